@@ -1,0 +1,1 @@
+"""govbot does: it reads git, GitHub and files, and hands facts to `govbot_rules`."""

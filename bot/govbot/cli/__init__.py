@@ -1,0 +1,56 @@
+"""The command line. Each module here whose name has no leading underscore holds one `command`."""
+
+import gc
+import importlib
+import sys
+from typing import Any
+
+import click
+
+from govbot.errors import describe
+
+CANNOT_RUN = 2
+
+
+class Commands(click.Group):
+    """Imports only the command that is asked for, since start-up is most of a small check's time."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        import pkgutil
+
+        return [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = f"{__name__}.{cmd_name}"
+        if not cmd_name.isalpha():
+            return None
+        try:
+            command: click.Command = importlib.import_module(module).command
+        except ModuleNotFoundError as error:
+            if error.name != module:
+                raise
+            return None
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            click.echo(f"govbot: {describe(error)}", err=True)
+            ctx.exit(CANNOT_RUN)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="govbot")
+def govbot() -> None:
+    """A required check for evaluation datasets kept in git."""
+
+
+def main() -> None:
+    # Rows are millions of small objects without cycles, which the collector would walk again and again.
+    gc.set_threshold(200_000, 50, 50)
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    govbot()

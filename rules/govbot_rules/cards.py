@@ -1,0 +1,75 @@
+"""What a dataset's card and changelog say. Lines count from 1."""
+
+from collections.abc import Mapping
+from datetime import date
+
+from msgspec import Struct
+
+from govbot_rules.places import Place
+
+# Each field and section under its English name, then its Turkish one, then any other spelling.
+FIELDS = {
+    "version": ("Version", "Sürüm"),
+    "date": ("Date", "Tarih"),
+    "owners": ("Owners", "Sahibi", "Owner"),
+    "purpose": ("Purpose", "Amaç"),
+    "examples": ("Examples", "Örnek sayısı"),
+    "source": ("Source", "Kaynak", "Sources"),
+}
+SECTIONS = {
+    "use": ("Intended use", "Kullanım amacı", "Intended uses"),
+    "structure": ("Example structure", "Örnek yapısı"),
+    "representation": ("Representation", "Temsil tablosu"),
+    "axes": ("Slice axes", "Slice eksenleri"),
+    "limitations": ("Known limitations", "Bilinen sınırlar", "Bilinmeyen sınırlar"),
+    "ethics": ("Ethics", "Etik"),
+    "changelog": ("Changelog", "Değişiklik logu", "Change log"),
+}
+
+
+class Stated(Struct, frozen=True):
+    """Text without its markup, and the line that it starts on."""
+
+    text: str
+    line: int
+
+
+class StatedVersion(Struct, frozen=True):
+    where: str  # "title", "Version field" or "front matter"
+    version: str | None  # None if the text there is no version
+    line: int
+
+
+class Section(Struct, frozen=True):
+    line: int  # of the heading
+    end: int  # its last line, subsections included
+    empty: bool
+
+
+class TableRow(Struct, frozen=True):
+    cells: tuple[str, ...]
+    line: int
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    version: str
+    day: date | None
+    summary: str  # with its continuation lines, and each link's address after the link's text
+    place: Place
+    end: int  # its last line
+    is_section: bool  # Keep a Changelog's form, not a bullet
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    path: str
+    versions: tuple[StatedVersion, ...]
+    fields: Mapping[str, Stated]  # by the keys of FIELDS
+    sections: Mapping[str, Section]  # by the keys of SECTIONS
+    table: tuple[TableRow, ...]  # the body of the Representation table
+    limitations: tuple[str, ...]  # each bullet and paragraph
+    entries: tuple[Entry, ...]  # the card's, then those of CHANGELOG.md
+    placeholders: tuple[Stated, ...]
+
+    @property
+    def version(self) -> str | None:
+        return next((stated.version for stated in self.versions if stated.version), None)

@@ -1,0 +1,130 @@
+"""What was read about one dataset. Facts hold ids, names, groups and counts, never a row's content."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct
+
+from govbot_rules.cards import Card
+from govbot_rules.manifest import Manifest, Pairing
+from govbot_rules.places import Place, Problem
+from govbot_rules.scores import Results
+from govbot_rules.trust import Trust
+
+Kind = Literal["text", "number", "boolean", "list", "object"]
+FaultKind = Literal[
+    "missing-id",
+    "repeated-id",
+    "orphan-record",
+    "join-conflict",
+    "lost-record",
+    "missing-field",
+    "missing-axis",
+    "two-values",
+    "undeclared-group",
+    "lacks-field",
+]
+FaultKey = tuple[FaultKind, str, str]  # the kind, then the field or axis, then the group; "" where there is none
+
+
+class Fault(Struct, frozen=True):
+    """The rows that share one defect."""
+
+    rows: int
+    first: Place
+    ids: tuple[str, ...] = ()  # a few of them, safe to show
+
+
+class AxisFacts(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str | None
+    counts: Mapping[str, int]  # every declared group, even an empty one, in the manifest's order
+    targets: Mapping[str, float]
+    valued: int  # the rows that have a group
+    closed: bool
+    multi: bool
+    stray: bool  # found, not declared, and in under half of the rows
+    pairing: Pairing
+    # This axis's column of `Profile.sizes`: the groups (none, one, or several if multi) of each combination.
+    column: list[tuple[str, ...]]
+
+    def share(self, group: str) -> float:
+        return 100 * self.counts.get(group, 0) / self.valued if self.valued else 0.0
+
+
+class Profile(Struct, frozen=True, kw_only=True):
+    """One version's rows, counted by combination of groups."""
+
+    rows: int
+    id: tuple[str, ...]
+    axes: Mapping[str, AxisFacts]
+    sizes: list[int]  # the rows in each combination
+    faults: Mapping[FaultKey, Fault]
+
+
+class PartDiff(Struct, frozen=True, kw_only=True):
+    """How one part differs. A dataset without parts has one, named ""."""
+
+    name: str
+    base: int
+    head: int
+    added: int
+    removed: int
+    modified: int
+    fields_added: tuple[str, ...] = ()
+    fields_removed: tuple[str, ...] = ()
+    fields_modified: Mapping[str, int] = {}
+    required_added: tuple[str, ...] = ()  # dotted paths
+    required_removed: tuple[str, ...] = ()
+    retyped: Mapping[str, tuple[tuple[Kind, ...], tuple[Kind, ...]]] = {}  # the base's kinds, and the new ones
+    removed_ids: tuple[str, ...] = ()  # a few, safe to show
+
+
+class Diff(Struct, frozen=True, kw_only=True):
+    parts: tuple[PartDiff, ...]
+    parts_added: tuple[str, ...] = ()
+    parts_removed: tuple[str, ...] = ()
+    faults: Mapping[FaultKey, Fault] = {}  # those that only a comparison shows
+
+    @property
+    def added(self) -> int:
+        return sum(part.added for part in self.parts)
+
+    @property
+    def removed(self) -> int:
+        return sum(part.removed for part in self.parts)
+
+    @property
+    def modified(self) -> int:
+        return sum(part.modified for part in self.parts)
+
+
+class Version(Struct, frozen=True, kw_only=True):
+    """A dataset at one commit. `profile` is None where `problem` says why it cannot be read."""
+
+    folder: str
+    manifest: Manifest  # the one that it was read with
+    has_manifest: bool
+    card: Card | None
+    profile: Profile | None
+    problem: Problem | None = None
+
+
+class DatasetFacts(Struct, frozen=True, kw_only=True):
+    name: str
+    base: Version | None  # None for a new dataset
+    head: Version | None  # None for a removed one
+    diff: Diff | None = None  # None unless both can be read
+    changed_assets: tuple[str, ...] = ()
+    tip_version: str | None = None
+    results: Results = Results()
+    trust: Trust | None = None
+    pull_request: int | None = None
+    audited_on: date | None = None  # in an audit, the base is the head and nothing is compared
+
+    @property
+    def folder(self) -> str:
+        version = self.head or self.base
+        assert version
+        return version.folder

@@ -1,0 +1,37 @@
+"""The bump table: each kind of change, and the bump that it needs unless the policy says otherwise."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+Bump = Literal["none", "patch", "minor", "major"]
+BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")
+
+KINDS: dict[str, Bump] = {
+    "dataset-removed": "major",
+    "part-removed": "major",
+    "axis-added": "major",
+    "axis-removed": "major",
+    "id-changed": "major",
+    "required-field-added": "major",
+    "required-field-removed": "major",
+    "field-type-changed": "major",
+    "dataset-added": "minor",
+    "base-unreadable": "minor",
+    "part-added": "minor",
+    "optional-field-added": "minor",
+    "optional-field-removed": "minor",
+    "group-added": "minor",
+    "group-removed": "minor",
+    "rows-removed": "minor",
+    "many-rows-added": "minor",
+    "many-rows-modified": "minor",
+    "shares-shifted": "minor",
+    "manifest-changed": "minor",
+    "rows-added": "patch",
+    "rows-modified": "patch",
+    "other-file-changed": "patch",
+}
+
+
+def highest(bumps: Iterable[Bump | None]) -> Bump:
+    return max((bump for bump in bumps if bump), key=BUMPS.index, default="none")

@@ -1,0 +1,25 @@
+"""Where something is in a repository."""
+
+from msgspec import Struct
+
+
+class Place(Struct, frozen=True, order=True):
+    path: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+class Problem(Struct, frozen=True):
+    """Why a file cannot be used."""
+
+    message: str
+    fix: str
+    path: str | None = None
+    line: int | None = None
+
+
+def in_folder(folder: str, name: str) -> str:
+    """The repository's root is the folder ""."""
+    return f"{folder}/{name}" if folder else name

@@ -1,0 +1,162 @@
+"""The one report from which the text, the comment, the JSON and the HTML page are made."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from govbot_rules.findings import Finding, RuleId, Verdict
+from govbot_rules.kinds import Bump
+from govbot_rules.settings import KeyChange
+from govbot_rules.trust import Agreement, Overlap
+
+FlagLevel = Literal["failing", "warning"]
+
+
+class Reason(Struct, frozen=True):
+    kind: str
+    bump: Bump
+    message: str
+
+
+class Bumps(Struct, frozen=True, kw_only=True):
+    required: Bump
+    declared: Bump | None
+    level: Bump
+    reasons: tuple[Reason, ...]  # the highest bump first
+    next_version: str | None  # the lowest version that would do, if the head's does not
+
+
+class Versions(Struct, frozen=True):
+    base: str | None
+    head: str | None
+
+
+class RowCounts(Struct, frozen=True, kw_only=True):
+    base: int | None
+    head: int | None
+    added: int | None
+    removed: int | None
+    modified: int | None
+
+
+class FieldChanges(Struct, frozen=True, kw_only=True):
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    modified: Mapping[str, int] = {}
+
+
+class Group(Struct, frozen=True, kw_only=True):
+    axis: str
+    value: str
+    n: int
+    share: float
+    target: float | None
+    deviation: float | None
+    base_n: int | None = None
+
+
+class Cell(Struct, frozen=True):
+    groups: Mapping[str, str]  # axes in name order
+    n: int
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    interval: tuple[float, float] | None
+    p: float | None = None
+    p_adjusted: float | None = None
+
+
+class Slice(Struct, frozen=True, kw_only=True):
+    axis: str
+    value: str
+    n: int
+    metrics: Mapping[str, float]
+    delta_vs_aggregate: Mapping[str, float]
+    scored: Mapping[str, int]
+    insufficient_sample: tuple[str, ...]
+    evidence: Mapping[str, Evidence]
+
+
+class Flag(Struct, frozen=True, kw_only=True):
+    axis: str
+    value: str
+    metric: str
+    reason: str
+    level: FlagLevel
+    confirmed: bool
+    tested: bool
+
+
+class Family(Struct, frozen=True, kw_only=True):
+    tests: int
+    alpha: float
+    correction: str
+
+
+class SliceReport(Struct, frozen=True, kw_only=True):
+    """Also the format of `slice-report.json`."""
+
+    dataset_version: str | None
+    run_id: str | None
+    aggregate: Mapping[str, float]
+    family: Family
+    skipped_metrics: tuple[str, ...]
+    stale: bool
+    slices: tuple[Slice, ...]
+    disparate_impact_flags: tuple[Flag, ...]
+
+
+class WorstSlice(Struct, frozen=True, kw_only=True):
+    """`metric` is None when the ranking is by representation; `representation` then has the group's figures."""
+
+    axis: str
+    value: str
+    n: int
+    metric: str | None
+    score: float | None = None  # the metric's value in this slice
+    gap: float | None = None  # points worse than the aggregate; negative if it is better
+    flag: FlagLevel | None = None
+    interval: tuple[float, float] | None = None
+    beyond_chance: bool | None = None  # None where it was not tested
+
+
+class Approvals(Struct, frozen=True, kw_only=True):
+    """Who must approve. Only `needed` and `seats` are known without the pull request."""
+
+    needed: int
+    seats: Mapping[str, tuple[str, ...]]  # each role that has a seat, with its people and teams
+    approved_by: tuple[str, ...] | None = None
+    empty_seats: tuple[str, ...] | None = None
+    ignored: Mapping[str, str] = {}  # a login, and why that approval does not count
+
+
+class DatasetReport(Struct, frozen=True, kw_only=True):
+    name: str
+    path: str
+    compared_with: str | None  # the base's folder, if it is another
+    version: Versions
+    bump: Bumps
+    rows: RowCounts
+    fields: FieldChanges
+    manifest_changes: tuple[KeyChange, ...]
+    representation: tuple[Group, ...]
+    without_value: Mapping[str, int]  # an axis, and the rows that have no group on it
+    pairwise: tuple[Cell, ...]
+    worst_slices: tuple[WorstSlice, ...]
+    results_from: str | None
+    slice_report: SliceReport | None
+    agreement: tuple[Agreement, ...]
+    overlap: Overlap | None
+    approvals: Approvals | None  # None in an audit, and where only a file outside the folder changed
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    schema_version: int = 1
+    verdict: Verdict
+    not_checked: tuple[RuleId, ...]
+    notes: tuple[str, ...]  # hints, written like a finding's message
+    findings: tuple[Finding, ...]  # the most severe first
+    datasets: tuple[DatasetReport, ...]
+    policy_changes: tuple[KeyChange, ...] = ()
+    policy_approvals: Approvals | None = None  # set when the policy or a dataset's owners changed
