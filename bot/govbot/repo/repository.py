@@ -1,0 +1,154 @@
+"""A git repository, which is only ever read, and never over the network."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from govbot.errors import CannotRun
+from govbot.repo.lfs import Pointer
+from govbot_rules.text import code
+
+try:
+    from git import Git, GitCommandError
+except ImportError:
+    raise CannotRun("git was not found. Install it, and put it on PATH.") from None
+
+# A larger blob gets a process of its own, which inflates it on another core while it is being read.
+_LARGE_BLOB = 1 << 20
+
+_READ_ONLY = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
+# The LFS filter would write objects into the repository.
+_CONFIG = ["core.fsmonitor=false", "filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"]
+
+
+class Supplier(Protocol):
+    """Fetches what a partial clone lacks. It is asked before every read, so it remembers what it has brought."""
+
+    def blobs(self, oids: Collection[str]) -> None: ...
+
+    def lfs(self, pointer: Pointer) -> Path:
+        """Downloads an LFS object, and says where it is."""
+
+
+class Repository:
+    def __init__(
+        self, path: Path | str = ".", supplier: Supplier | None = None, env: Mapping[str, str] | None = None
+    ) -> None:
+        self.supplier = supplier
+        self._env = {**(env or {}), **_READ_ONLY}
+        self._git = self._git_in(Path(path))
+        try:
+            bare, shallow, common, *up = self.run(
+                "rev-parse", "--is-bare-repository", "--is-shallow-repository", "--git-common-dir", "--show-cdup"
+            ).split("\n")
+        except CannotRun as error:
+            raise CannotRun(f"{error} Run govbot inside the repository that holds the datasets.") from None
+        self.is_bare, self.is_shallow = bare == "true", shallow == "true"
+        self.git_dir = Path(path, common).resolve()
+        self.root = self.git_dir if self.is_bare else Path(path, *up).resolve()
+        self._git = self._git_in(self.root)
+
+    def _git_in(self, folder: Path) -> Git:
+        git = Git(folder)
+        git.update_environment(**self._env)
+        git.set_persistent_git_options(c=_CONFIG)
+        return git
+
+    def close(self) -> None:
+        """Ends the processes that serve objects. The next read starts them again, and sees newly fetched ones."""
+        self._git.clear_cache()
+
+    def run(self, command: str, *args: str) -> str:
+        try:
+            return os.fsdecode(getattr(self._git, command)(*args, stdout_as_string=False))
+        except GitCommandError as error:
+            said = error.stderr.strip().removeprefix("stderr: '").removesuffix("'").split("\n")[0]
+            raise CannotRun(f"{code(f'git {command}')} failed: {code(said)}.") from None
+
+    def attempt(self, command: str, *args: str) -> str | None:
+        try:
+            return self.run(command, *args)
+        except CannotRun:
+            return None
+
+    def find_commit(self, ref: str) -> str | None:
+        return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+    def commit(self, ref: str) -> str:
+        found = self.find_commit(ref)
+        if found:
+            return found
+        branch = ref.removeprefix("origin/")
+        if branch == ref and self.find_commit(f"origin/{ref}"):
+            raise CannotRun(f"There is no local branch {code(ref)}. Name the remote's: {code(f'origin/{ref}')}.")
+        raise CannotRun(f"{code(ref)} is not a commit here. Check the name, or fetch it: {self._fetch(branch)}.")
+
+    def _fetch(self, branch: str) -> str:
+        deepen = " --unshallow" if self.is_shallow else ""
+        return code(f"git fetch{deepen} origin {branch}:refs/remotes/origin/{branch}")
+
+    def default_base(self) -> str:
+        """The remote's default branch, else `main`, else `master`."""
+        patterns = ["refs/remotes/*/HEAD", "refs/heads/ma*", "refs/remotes/origin/ma*"]
+        lines = self.run("for-each-ref", "--format=%(refname) %(symref)", *patterns).splitlines()
+        refs = {name: target or name for name, _, target in (line.partition(" ") for line in lines)}
+        heads = ["refs/remotes/origin/HEAD", *(name for name in refs if name.endswith("/HEAD"))]
+        names = [f"refs/{place}/{name}" for name in ("main", "master") for place in ("heads", "remotes/origin")]
+        for name in (*heads, *names):
+            if name in refs:
+                return refs[name]
+        raise CannotRun(
+            "There is no `main` or `master` branch to compare with. Name the base with `--base`, "
+            f"or fetch it: {self._fetch('main')}."
+        )
+
+    def merge_base(self, base: str, head: str) -> str:
+        found = self.attempt("merge-base", base, head)
+        if found:
+            return found
+        if self.is_shallow:
+            raise CannotRun("This shallow clone lacks the merge base. Run `git fetch --unshallow origin`.")
+        raise CannotRun("The base and the head have no commit in common. Name the right base with `--base`.")
+
+    def incomplete(self, what: str) -> CannotRun:
+        if self.attempt("config", "--get-regexp", r"remote\..*\.promisor|extensions\.partialclone"):
+            return CannotRun(f"This partial clone lacks {what}. Run `git fetch --refetch --no-filter origin`.")
+        return CannotRun(f"git cannot read {what}. Run `git fsck`, or clone the repository again.")
+
+    def blob_size(self, oid: str, path: str) -> int:
+        if self.supplier:
+            self.supplier.blobs([oid])
+        try:
+            return self._git.get_object_header(oid)[2]
+        except (ValueError, BrokenPipeError):
+            self.close()
+            raise self.incomplete(code(path)) from None
+
+    @contextmanager
+    def open_blob(self, oid: str, path: str) -> Iterator[BinaryIO]:
+        if self.blob_size(oid, path) < _LARGE_BLOB:
+            yield BytesIO(self._git.get_object_data(oid)[3])
+            return
+        process = self._git.cat_file("blob", oid, as_process=True)
+        try:
+            yield process.stdout
+            # A blob that ended early must not pass for a file with fewer rows.
+            if not process.stdout.peek(1) and process.proc.wait():
+                raise self.incomplete(code(path))
+        finally:
+            process.proc.kill()
+            process.proc.wait()
+
+    @cached_property
+    def lfs_objects(self) -> Path:
+        return self.git_dir / (self.attempt("config", "--path", "lfs.storage") or "lfs") / "objects"
