@@ -1,11 +1,13 @@
 """What a dataset's card and changelog say. Lines count from 1."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 
 from msgspec import Struct
 
 from govbot_rules.places import Place
+from govbot_rules.text import words
 
 # Each field and section under its English name, then its Turkish one, then any other spelling.
 FIELDS = {
@@ -73,3 +75,8 @@ class Card(Struct, frozen=True, kw_only=True):
     @property
     def version(self) -> str | None:
         return next((stated.version for stated in self.versions if stated.version), None)
+
+
+def says_something(text: str) -> bool:
+    """Whether there are words, other than a placeholder or a pull request's number."""
+    return bool(words(re.sub(r"<[^<>]*>|#\d+", "", text)))

@@ -10,6 +10,7 @@ from govbot_rules.cards import Card
 from govbot_rules.manifest import Manifest, Pairing
 from govbot_rules.places import Place, Problem
 from govbot_rules.scores import Results
+from govbot_rules.settings import KeyChange
 from govbot_rules.trust import Trust
 
 Kind = Literal["text", "number", "boolean", "list", "object"]
@@ -19,6 +20,7 @@ FaultKind = Literal[
     "orphan-record",
     "join-conflict",
     "lost-record",
+    "ambiguous-record",
     "missing-field",
     "missing-axis",
     "two-values",
@@ -101,14 +103,18 @@ class Diff(Struct, frozen=True, kw_only=True):
 
 
 class Version(Struct, frozen=True, kw_only=True):
-    """A dataset at one commit. `profile` is None where `problem` says why it cannot be read."""
+    """A dataset at one commit. `profile` is None where `problems` says why it cannot be read."""
 
     folder: str
     manifest: Manifest  # the one that it was read with
     has_manifest: bool
     card: Card | None
     profile: Profile | None
-    problem: Problem | None = None
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def number(self) -> str | None:
+        return self.card.version if self.card else None
 
 
 class DatasetFacts(Struct, frozen=True, kw_only=True):
@@ -116,10 +122,12 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     base: Version | None  # None for a new dataset
     head: Version | None  # None for a removed one
     diff: Diff | None = None  # None unless both can be read
+    manifest_changes: tuple[KeyChange, ...] = ()
     changed_assets: tuple[str, ...] = ()
     tip_version: str | None = None
     results: Results = Results()
     trust: Trust | None = None
+    hints: tuple[str, ...] = ()
     pull_request: int | None = None
     audited_on: date | None = None  # in an audit, the base is the head and nothing is compared
 

@@ -35,7 +35,7 @@ class Axis(Settings):
     multi: bool = False
     pairwise: Annotated[Pairing, BeforeValidator(_as_pairing, json_schema_input_type=bool | Pairing)] = Field(
         default={}, validate_default=True
-    )  # type: ignore[assignment]
+    )
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -51,12 +51,12 @@ def count(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
-def some(items: Iterable[str], most: int = 5, total: int | None = None) -> str:
+def some(items: Iterable[str], most: int = 5, total: int | None = None, joiner: str = ", ") -> str:
     """The first few of a list, and how many more there are."""
     listed = list(items)
     shown = listed[:most]
     more = (len(listed) if total is None else total) - len(shown)
-    return ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")
+    return joiner.join(shown) + (f"{joiner.strip(', ')} and {more:,} more" if more > 0 else "")
 
 
 def figure(value: float, digits: int = 2) -> str:

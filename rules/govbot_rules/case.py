@@ -1,0 +1,73 @@
+"""One dataset's facts and policy, with what several rules derive from them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from govbot_rules.bump import infer_bump
+from govbot_rules.cards import Card, Entry
+from govbot_rules.cells import groups_of, thin_cells
+from govbot_rules.facts import DatasetFacts, Fault, FaultKey, Profile
+from govbot_rules.findings import Level
+from govbot_rules.manifest import MANIFEST_FILE
+from govbot_rules.places import in_folder
+from govbot_rules.policy import Policy
+from govbot_rules.report import Bumps, Cell, Group, SliceReport
+from govbot_rules.slices import slice_report
+from govbot_rules.text import fold
+
+
+class Case:
+    def __init__(self, facts: DatasetFacts, policy: Policy) -> None:
+        """`policy` has the dataset's overrides merged in."""
+        self.facts, self.policy = facts, policy
+        self.card: Card | None = facts.head.card if facts.head else None
+        self.profile: Profile | None = facts.head.profile if facts.head else None
+        self.base_card: Card | None = facts.base.card if facts.base else None
+        self.base_profile: Profile | None = facts.base.profile if facts.base else None
+        self.manifest_path = in_folder(facts.folder, MANIFEST_FILE)
+        self.card_path = self.card.path if self.card else in_folder(facts.folder, "card.md")
+
+    @cached_property
+    def bump(self) -> Bumps:
+        return infer_bump(self.facts, self.policy.bump)
+
+    @property
+    def strict(self) -> Level:
+        return "warning" if self.bump.level == "patch" else "error"
+
+    @property
+    def forgiven(self) -> Profile | None:
+        """The base's profile, if a gap that it already has only warns."""
+        return self.base_profile if self.policy.existing_gaps == "warn" else None
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        return tuple(groups_of(self.profile, self.base_profile)) if self.profile else ()
+
+    @cached_property
+    def cells(self) -> tuple[Cell, ...] | None:
+        return thin_cells(self.profile, self.policy.pairwise) if self.profile else ()
+
+    @cached_property
+    def slice_report(self) -> SliceReport | None:
+        results, version = self.facts.results, self.card.version if self.card else None
+        if not (results.scores and self.profile):
+            return None
+        return slice_report(results.scores, self.profile, self.policy, version, stale=results.stale)
+
+    @cached_property
+    def new_entries(self) -> list[Entry]:
+        """The changelog's new or reworded entries for the head's version."""
+        if not self.card:
+            return []
+        known = {(entry.version, entry.summary) for entry in self.base_card.entries} if self.base_card else set()
+        ours = [entry for entry in self.card.entries if entry.version == self.card.version]
+        return [entry for entry in ours if (entry.version, entry.summary) not in known]
+
+    def faults(self, *kinds: str) -> Iterator[tuple[FaultKey, Fault, bool]]:
+        """The head's faults of these kinds, each with whether it is forgiven as an existing gap."""
+        base, diff = self.forgiven, self.facts.diff
+        before = {tuple(map(fold, key)): fault.rows for key, fault in base.faults.items()} if base else {}
+        for key, fault in {**(self.profile.faults if self.profile else {}), **(diff.faults if diff else {})}.items():
+            if key[0] in kinds:
+                yield key, fault, before.get(tuple(map(fold, key)), 0) >= fault.rows

@@ -1,0 +1,58 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.checks import FIX
+from govbot_rules.figures import COLUMNS, figures_of, rows_by_group, shows, whole_number
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code, figure, some
+
+RULE = Rule(
+    id="card-figures",
+    summary="The card's figures are those of the rows.",
+    finds=(
+        ("Examples or the Representation table disagrees with the rows, or there are targets and no table", "strict"),
+    ),
+    example="Twelve rows are deleted, and the card still says `Examples: 300`.",
+    remedy="`govbot fix` rewrites the figures.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    card, profile = case.card, case.profile
+    if not (card and profile):
+        return
+
+    def finding(message: str, line: int | None) -> Finding:
+        return RULE.finding(case.strict, message, f"{FIX}.", subject=card.path, path=card.path, line=line)
+
+    examples = card.fields.get("examples")
+    if examples and examples.text and (stated := whole_number(examples.text)) != profile.rows:
+        said = "no number of examples" if stated is None else f"{stated:,} examples"
+        yield finding(f"The card gives {said}, but the dataset has {profile.rows:,}.", examples.line)
+    expected = [group for group in case.groups if group.target is not None]
+    section = card.sections.get("representation")
+    if expected and not card.table:
+        yield finding(
+            "There are targets, but the card has no Representation table of six columns.",
+            section.line if section else None,
+        )
+        return
+    found, unknown = rows_by_group(card.table, profile)
+    wrong = [(row.line, f"line {row.line} is for a group that the dataset lacks") for row in unknown]
+    for group in case.groups:
+        name = code(f"{group.axis}={group.value}")
+        if group.target is not None and (group.axis, group.value) not in found:
+            wrong.append((card.table[-1].line, f"{name} has no line"))
+        for row in found.get((group.axis, group.value), ()):
+            cells = zip(COLUMNS, row.cells[2:], figures_of(group), strict=False)
+            stale = [
+                f"{column} {figure(value)}"
+                for column, cell, value in cells
+                if value is not None and not shows(cell, value)
+            ]
+            if stale:
+                wrong.append((row.line, f"{name} should have {', '.join(stale)}"))
+    if wrong:
+        yield finding(
+            f"The Representation table is out of date: {some((own for _, own in wrong), 2, joiner='; ')}.", wrong[0][0]
+        )

@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code
+
+RULE = Rule(
+    id="disparate-impact",
+    summary="No slice scores much worse than the whole.",
+    finds=(("a failing flag; at level major, any flag", "error"), ("a warning flag", "warning")),
+    example="`label_accuracy` is 0.90 overall and 0.78 for `age_band=55+`: a gap of 12 points, where 10 fails.",
+    remedy="Find out why the model does worse there. If the slice is small, add rows to it; with "
+    "`slices: {gate: significant}`, only a gap that is beyond chance blocks. Or add a waiver.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    report = case.slice_report
+    if report is None:
+        return
+    significant = case.policy.slices.gate == "significant"
+    fix = "Find out why the model does worse on this slice, or add a waiver to `.govbot.yml`. "
+    fix += (
+        "`gate: significant` spares only a gap that was tested, on per-example results, and could be chance."
+        if significant
+        else "With `slices: {gate: significant}` there, only a gap that is beyond chance blocks."
+    )
+    for flag in report.disparate_impact_flags:
+        name = f"{flag.axis}={flag.value}"
+        chance = (
+            "" if not flag.tested else " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."
+        )
+        stale = " The results are stale." if report.stale else ""
+        yield RULE.finding(
+            "error" if flag.level == "failing" or case.bump.level == "major" else "warning",
+            f"{code(flag.metric)} for {code(name)} is {flag.reason}.{chance}{stale}",
+            fix,
+            subject=f"{name}:{flag.metric}",
+            path=case.facts.results.path,
+            lowered=report.stale or (significant and flag.tested and not flag.confirmed),
+        )

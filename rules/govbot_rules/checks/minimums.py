@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.cells import counted_groups
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code, count, some
+
+RULE = Rule(
+    id="minimums",
+    summary="The dataset, and the groups of enough axes, are large enough to measure.",
+    finds=(
+        ("fewer than `minimums.rows` rows", "warning"),
+        (
+            "fewer than `minimums.axes` axes (all, if there are fewer) with `minimums.group` rows in every group",
+            "warning",
+        ),
+    ),
+    example="A pilot set has 30 rows.",
+    remedy="`govbot plan` gives the fewest rows to add.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if not case.profile:
+        return
+    limits, rows, axes = case.policy.minimums, case.profile.rows, case.profile.axes.values()
+    fix = "`govbot plan` gives the fewest rows to add."
+    if rows < limits.rows:
+        yield RULE.finding("warning", f"The dataset has {count(rows, 'row')}; the minimum is {limits.rows:,}.", fix)
+    thin = [
+        (axis.counts[group], axis.name, group)
+        for axis in axes
+        for group in counted_groups(axis)
+        if axis.counts[group] < limits.group
+    ]
+    full, needed = len(axes) - len({axis for _, axis, _ in thin}), min(limits.axes, len(axes))
+    if full < needed:
+        smallest = some((f"{code(f'{axis}={group}')} has {n}" for n, axis, group in sorted(thin)[:3]), total=len(thin))
+        message = (
+            f"{count(full, 'axis has', 'axes have')} {limits.group} rows in every group, "
+            f"and {needed} should: {smallest}."
+        )
+        yield RULE.finding("warning", message, fix)

@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.cells import MOST_CELLS, cell_name, folded, thin_cells
+from govbot_rules.checks import EXISTING
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.report import Cell
+from govbot_rules.text import code, count
+
+RULE = Rule(
+    id="pairwise-minimum",
+    summary="Every combination of groups from two axes (or three) has enough rows.",
+    finds=(("a cell with fewer than `pairwise.min` rows, or over a million cells", "strict"),),
+    example="`55+` and `K` each have enough rows, but only three rows are both.",
+    remedy="`govbot plan` gives the fewest rows to add. For cells that cannot exist, give an axis `pairwise: false` or "
+    "`pairwise: {except: [OTHER]}`. Or add a waiver.",
+)
+
+_FIX = (
+    "`govbot plan` gives the fewest rows to add. Or give an axis `pairwise: false` or `pairwise: {except: [OTHER]}` "
+    "in `dataset.yml`, or add a waiver to `.govbot.yml`."
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if case.cells is None:
+        message = f"The axes form over {MOST_CELLS:,} cells, which is the limit, so none was checked."
+        yield RULE.finding(
+            case.strict, message, "Give the axes with many groups `pairwise: false`.", path=case.manifest_path
+        )
+        return
+    base_cells = thin_cells(case.forgiven, case.policy.pairwise) if case.forgiven and case.cells else None
+    before = {_key(cell): cell.n for cell in base_cells or ()}
+    level, least = case.strict, case.policy.pairwise.min
+    for cell in case.cells:
+        subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
+        message = f"{code(subject)} has {count(cell.n, 'row')}; the minimum is {least}.{EXISTING if existing else ''}"
+        yield RULE.finding(level, message, _FIX, subject=subject, path=case.manifest_path, lowered=existing)
+
+
+def _key(cell: Cell) -> frozenset[tuple[str, ...]]:
+    return frozenset(folded(*own) for own in cell.groups.items())

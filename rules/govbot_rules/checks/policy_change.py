@@ -1,0 +1,31 @@
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.places import Problem
+from govbot_rules.policy import POLICY_FILE
+
+RULE = Rule(
+    id="policy-change",
+    summary="A change to the policy, or to a dataset's owners, is valid and has a major change's approvals.",
+    finds=(
+        ("the head's policy is invalid", "error"),
+        ("the policy or a dataset's owners changed, without the approvals of a major change", "pending"),
+        ("a first policy comes with a change to existing data, so the defaults judge that change", "notice"),
+    ),
+    example="A pull request adds a waiver for its own failing cell.",
+    remedy="Correct the line that is named, and get the approvals. Where nobody can approve, an admin can bypass the "
+    "required check.",
+)
+
+
+def invalid(problem: Problem) -> Finding:
+    return RULE.finding("error", problem.message, problem.fix, subject=POLICY_FILE, path=POLICY_FILE, line=problem.line)
+
+
+def set_aside() -> Finding:
+    return RULE.finding(
+        "notice",
+        "The base has no valid policy, and this change edits existing data, so the defaults judge it.",
+        "To have the new policy apply, merge it first, without the change to the data.",
+        subject=POLICY_FILE,
+        path=POLICY_FILE,
+        lowered=True,
+    )

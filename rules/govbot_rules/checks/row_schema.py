@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.checks._faults import fault_finding
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code, fold, some
+
+RULE = Rule(
+    id="row-schema",
+    summary="Rows have their required fields, and one declared group on each axis.",
+    finds=(
+        ("a `required` field or an axis without a value, two values on one axis, an undeclared group", "error"),
+        ("a new or edited row lacks a field that had a value in every base row", "warning"),
+    ),
+    example="A new row is tagged `gender:F`, while the manifest declares `K`, `E` and `Belirtilmemiş`.",
+    remedy="Correct the rows, or the manifest: declare the group, or give the axis `optional: true` or `multi: true`.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if not case.profile:
+        return
+    reported = set(map(fold, case.profile.id))
+    for (kind, name, group), fault, existing in case.faults(
+        "missing-field", "missing-axis", "two-values", "undeclared-group"
+    ):
+        reported.add(fold(name))
+        subject = None
+        if kind == "missing-field":
+            what, fix = f"no value in the required field {code(name)}", "Fill it in, or take it out of `required`."
+        elif kind == "missing-axis":
+            what = f"no group on the axis {code(name)}"
+            fix = "Give each row a group, or in `dataset.yml` give the axis its `field` or `optional: true`."
+        elif kind == "two-values":
+            what = f"several groups on the axis {code(name)}"
+            fix = "Keep one, or if a row can be in several, give the axis `multi: true` in `dataset.yml`."
+        else:
+            subject = f"{name}={group}"
+            what = f"the undeclared group {code(subject)}"
+            fix = f"Use one of {some(map(code, case.profile.axes[name].counts), 8)}, or declare it in `dataset.yml`."
+        yield fault_finding(RULE, "error", fault, what, fix, existing=existing, subject=subject)
+    for (_, name, _), fault, _ in case.faults("lacks-field"):
+        if fold(name) not in reported:
+            what = f"no value in {code(name)}, which had one in every row of the base"
+            yield fault_finding(
+                RULE, "warning", fault, what, "Fill it in, unless it is meant to be optional.", existing=False
+            )

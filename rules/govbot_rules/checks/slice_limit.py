@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.slices import gap
+from govbot_rules.text import code, figure
+from govbot_rules.thresholds import exceeds
+
+RULE = Rule(
+    id="slice-limit",
+    summary="No slice, and not the aggregate, is worse than a metric's `limit`.",
+    finds=(("a slice or the aggregate is worse than the metric's `limit`", "warning"),),
+    example="`direction_accuracy` is 0.80 for `region=East`, and its limit is 0.85.",
+    remedy="Improve the model there, or change the metric's `limit`.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    report = case.slice_report
+    if report is None:
+        return
+    for name, metrics in [("", report.aggregate), *((f"{own.axis}={own.value}", own.metrics) for own in report.slices)]:
+        for metric, value in metrics.items():
+            limit = case.policy.metrics[metric].limit
+            if limit is not None and exceeds(gap(case.policy.metrics[metric], value, limit), 0):
+                yield RULE.finding(
+                    "warning",
+                    f"{code(metric)} {f'for {code(name)}' if name else 'overall'} is {figure(value, 3)}; "
+                    f"the limit is {figure(limit, 3)}.",
+                    "Improve the model there, or change the metric's `limit` in `.govbot.yml`.",
+                    subject=f"{name}:{metric}" if name else None,
+                    path=case.facts.results.path,
+                    lowered=report.stale,
+                )

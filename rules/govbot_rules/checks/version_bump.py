@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.checks import FIX
+from govbot_rules.findings import Finding, Level, Rule
+from govbot_rules.kinds import highest
+from govbot_rules.text import some
+from govbot_rules.versions import bumped, is_above, release_of
+
+RULE = Rule(
+    id="version-bump",
+    summary="The card's version goes up by at least the bump that the change needs.",
+    finds=(
+        ("no version, or versions that disagree", "error"),
+        ("a declared bump below the required one, a lower version, or a new one not above the base tip's", "error"),
+        ("a skipped number, or lower parts that are not reset", "warning"),
+    ),
+    example="Rows are deleted, which needs a minor bump, and the version goes from 0.3.0 to 0.3.1.",
+    remedy="`govbot fix` sets the version everywhere that the card states it.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    stated = case.card.versions if case.card else ()
+    base, head, tip = case.base_card and case.base_card.version, case.card and case.card.version, case.facts.tip_version
+    bump = case.bump
+    wanted = bump.next_version or head or "0.1.0"
+    fix = f"{FIX}, or set the version to {wanted}."
+
+    def finding(level: Level, message: str, fix: str = fix) -> Finding:
+        return RULE.finding(level, message, fix, path=case.card_path, line=stated[0].line if stated else None)
+
+    if not head:
+        start = "Run `govbot init` on the folder, or write a card" if not case.card else f"{FIX}, or give the card"
+        fix = f"{start} {'with ' if not case.card else ''}the line `* **Version:** v{wanted}`."
+        yield finding("error", "The dataset states no version of the form X.Y.Z.", fix)
+        return
+    if any(own.version != head for own in stated):
+        places = some(f"{own.version or 'no X.Y.Z'} in the {own.where}" for own in stated)
+        yield finding("error", f"The card's versions disagree: {places}.")
+    if case.facts.audited_on:
+        return
+    if base and is_above(base, head):
+        yield finding("error", f"The version went down, from {base} to {head}.")
+    elif base and highest([bump.required, bump.declared]) != bump.declared:
+        declared = f"{base} to {head} is a {bump.declared} bump" if head != base else f"the version is still {head}"
+        yield finding("error", f"The change needs a {bump.required} bump, but {declared}.")
+    elif tip and head != base and not is_above(head, tip):
+        message = f"The base branch is already at {tip}, and {head} is not above it."
+        yield finding(
+            "error", message, f"Merge the base branch, then run `govbot fix`, or set the version to {wanted}."
+        )
+    elif base and bump.declared and bump.declared != "none":
+        steps = [bumped(own, bump.declared) for own in (base, tip) if own]
+        if release_of(head) not in (*steps, release_of(base)):
+            message = f"A {bump.declared} bump from {base} gives {steps[0]}, not {head}."
+            yield finding("warning", message, f"Use {steps[-1]}, unless the jump is meant.")

@@ -1,0 +1,66 @@
+"""Numbers as cards write them."""
+
+import re
+from collections.abc import Iterable
+
+from govbot_rules.cards import TableRow
+from govbot_rules.facts import AxisFacts, Profile
+from govbot_rules.report import Group
+from govbot_rules.text import fold, words
+from govbot_rules.thresholds import exceeds
+
+COLUMNS = "target", "rows", "share", "difference"
+
+WHOLE_NUMBER = re.compile(r"\d{1,3}(?:([,. '_\u00a0\u202f])\d{3})(?:\1\d{3}){0,4}(?!\d)|\d{1,18}")
+DECIMAL = re.compile(r"(?P<sign>[-−–]?)\s*%?\s*(?P<whole>\d{1,9}|(?=[.,]\d))(?:[.,](?P<decimals>\d{1,20}))?")
+
+_TOTALS = {"", "total", "toplam", "all", "sum"}
+
+
+def whole_number(text: str) -> int | None:
+    found = WHOLE_NUMBER.search(text)
+    return int(re.sub(r"\D", "", found[0])) if found else None
+
+
+def figures_of(group: Group) -> tuple[float | None, int, float, float | None]:
+    return group.target, group.n, group.share, group.deviation
+
+
+def shows(cell: str, value: float) -> bool:
+    """Whether a cell gives this value, to the precision that it shows. A count is exact."""
+    if isinstance(value, int):
+        return whole_number(cell) == value
+    found = DECIMAL.search(cell)
+    if not found:
+        return False
+    decimals = found["decimals"] or ""
+    shown = float(f"{found['whole']}.{decimals}0") * (-1 if found["sign"] else 1)
+    return not exceeds(abs(shown - value), 0.5 / 10 ** len(decimals))
+
+
+def rows_by_group(
+    table: Iterable[TableRow], profile: Profile
+) -> tuple[dict[tuple[str, str], list[TableRow]], list[TableRow]]:
+    """The table's rows for each axis and group, and those that are for no group."""
+    axes = {fold(name): axis for axis in profile.axes.values() for name in _spellings(axis)}
+    axes |= {fold(name): axis for name, axis in profile.axes.items()}
+    groups = {name: {fold(group): group for group in axis.counts} for name, axis in profile.axes.items()}
+    found: dict[tuple[str, str], list[TableRow]] = {}
+    unknown, axis = [], None
+    for row in table:
+        name, group = fold(row.cells[0]), fold(row.cells[1])
+        # An axis is often named only on its first row.
+        axis = axes.get(name) if name else axis
+        if axis and group in groups[axis.name]:
+            found.setdefault((axis.name, groups[axis.name][group]), []).append(row)
+        elif (
+            " ".join(words(group)) not in _TOTALS
+            and name not in _TOTALS - {""}
+            and (axis or any(map(words, row.cells[2:])))
+        ):
+            unknown.append(row)
+    return found, unknown if any(axis.targets for axis in profile.axes.values()) else []
+
+
+def _spellings(axis: AxisFacts) -> list[str]:
+    return [axis.title, f"{axis.title} ({axis.name})", f"{axis.name} ({axis.title})"] if axis.title else []

@@ -1,0 +1,67 @@
+"""Runs the rules, and applies the policy's levels and waivers to what they find."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from govbot_rules.case import Case
+from govbot_rules.checks import module_of
+from govbot_rules.findings import UNWAIVABLE, Finding, RuleId
+from govbot_rules.policy import Policy, Waiver
+from govbot_rules.text import code, fold
+
+_DATASET_RULES: tuple[RuleId, ...] = (
+    "dataset-readable",
+    "row-ids",
+    "row-schema",
+    "version-bump",
+    "changelog-entry",
+    "changelog-history",
+    "deletion-reason",
+    "card-complete",
+    "card-figures",
+    "representation",
+    "minimums",
+    "pairwise-minimum",
+    "results",
+    "disparate-impact",
+    "slice-limit",
+    "card-age",
+)
+
+
+def findings_of(case: Case) -> Iterator[Finding]:
+    """A removed dataset gets only the review rules."""
+    for rule in _DATASET_RULES if case.facts.head else ():
+        yield from module_of(rule).check(case)
+
+
+def settle(findings: Iterable[Finding], policy: Policy, names: Sequence[str], today: date) -> Iterator[Finding]:
+    """`names` are the dataset's name, then any other that a waiver may know it by; none outside a dataset."""
+    waivers = [waiver for waiver in policy.waivers if waiver.expires >= today and covers(waiver, names)]
+    for finding in findings:
+        level, message = finding.level, finding.message
+        chosen = policy.rules.get(finding.rule)
+        if chosen == "off":
+            continue
+        if chosen and not finding.lowered:
+            level = chosen
+        if waiver := next((waiver for waiver in waivers if _waives(waiver, finding)), None):
+            level, message = "notice", f"{message} Waived until {waiver.expires}: {code(waiver.reason.strip())}"
+        yield replace(finding, level=level, message=message, dataset=names[0] if names else finding.dataset)
+
+
+def covers(waiver: Waiver, names: Sequence[str]) -> bool:
+    return waiver.dataset is None or any(_fits(waiver.dataset, name) for name in names or [""])
+
+
+def _waives(waiver: Waiver, finding: Finding) -> bool:
+    if waiver.rule != finding.rule or finding.rule in UNWAIVABLE:
+        return False
+    return waiver.subject is None or _fits(fold(waiver.subject), fold(finding.subject or ""))
+
+
+def _fits(pattern: str, text: str) -> bool:
+    return pattern == text or fnmatchcase(text, pattern)
