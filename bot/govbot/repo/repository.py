@@ -48,13 +48,18 @@ class Repository:
         self._env = {**(env or {}), **_READ_ONLY}
         self._git = self._git_in(Path(path))
         try:
-            bare, shallow, common, *up = self.run(
-                "rev-parse", "--is-bare-repository", "--is-shallow-repository", "--git-common-dir", "--show-cdup"
+            bare, shallow, common, own, *up = self.run(
+                "rev-parse",
+                "--is-bare-repository",
+                "--is-shallow-repository",
+                "--git-common-dir",
+                "--git-dir",
+                "--show-cdup",
             ).split("\n")
         except CannotRun as error:
             raise CannotRun(f"{error} Run govbot inside the repository that holds the datasets.") from None
         self.is_bare, self.is_shallow = bare == "true", shallow == "true"
-        self.git_dir = Path(path, common).resolve()
+        self.git_dir, self._own_dir = Path(path, common).resolve(), Path(path, own).resolve()
         self.root = self.git_dir if self.is_bare else Path(path, *up).resolve()
         self._git = self._git_in(self.root)
 
@@ -112,8 +117,12 @@ class Repository:
             f"or fetch it: {self._fetch('main')}."
         )
 
-    def merge_base(self, base: str, head: str) -> str:
-        found = self.attempt("merge-base", base, head)
+    def parents_to_be(self) -> list[str]:
+        """The parents that a commit of the working tree would have: two while a merge is under way."""
+        return ["HEAD", "MERGE_HEAD"] if (self._own_dir / "MERGE_HEAD").exists() else ["HEAD"]
+
+    def merge_base(self, base: str, *heads: str) -> str:
+        found = self.attempt("merge-base", base, *heads)
         if found:
             return found
         if self.is_shallow:

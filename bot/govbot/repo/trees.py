@@ -20,6 +20,12 @@ _FILE, _LINK, _SUBMODULE = "100644", "120000", "160000"
 _UNHASHED = ""
 
 
+def refused_link(path: str) -> Unreadable:
+    return Unreadable(
+        "A symbolic link or a submodule is not followed.", "Commit the files themselves in its place.", path
+    )
+
+
 class Tree:
     """The files of a commit. Paths start at the repository's root, which is the folder ""."""
 
@@ -67,8 +73,7 @@ class Tree:
 
     def refuse_link(self, path: str) -> None:
         if self.is_link(path) or self.is_submodule(path):
-            what = "A symbolic link" if self.is_link(path) else "A submodule"
-            raise Unreadable(f"{what} is not followed.", "Commit the files themselves in its place.", path)
+            raise refused_link(path)
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
         return self.repository.open_blob(self.oid(path), path)

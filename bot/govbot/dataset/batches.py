@@ -1,0 +1,123 @@
+"""Records travel in batches, as bytes, and are parsed only when someone asks for their fields."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby, repeat
+from typing import Any, NamedTuple, Protocol
+
+from govbot.dataset.values import Row, as_ids, shown_id
+from govbot.errors import Unreadable
+from govbot_rules.manifest import PART, PATH
+from govbot_rules.places import Place
+from govbot_rules.text import fold_name
+
+Record = Any  # bytes, or a pair of them for a joined row
+_PARSED_AT_ONCE = 2000
+
+
+class BadRecord(Exception):
+    def __init__(self, index: int, message: str, fix: str) -> None:
+        super().__init__(message)
+        self.index, self.message, self.fix = index, message, fix
+
+
+class Table:
+    """Parsed records."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def fields(self) -> Collection[str]:
+        return set().union(*self.rows)
+
+    def exactly(self, name: str) -> Sequence[Any]:
+        return list(map(dict.get, self.rows, repeat(name)))
+
+    def column(self, name: str) -> Sequence[Any] | None:
+        """A field's values, found whatever its letter case, by name or by dotted path. None if no row has it."""
+        wanted = fold_name(name)
+        spellings = sorted((own for own in self.fields if fold_name(own) == wanted), key=lambda own: (own != name, own))
+        if not spellings:
+            return self._nested(name)
+        values = self.exactly(spellings[0])
+        for spelling in spellings[1:] if None in values else ():
+            values = [other if own is None else own for own, other in zip(values, self.exactly(spelling), strict=True)]
+        return values
+
+    def _nested(self, name: str) -> Sequence[Any] | None:
+        outer, dot, inner = name.partition(".")
+        values = self.column(outer) if dot else None
+        return values and Table([value if isinstance(value, dict) else {} for value in values]).column(inner)
+
+
+class Codec(Hashable, Protocol):
+    """How a file's records become rows. Equal records under equal codecs are equal rows."""
+
+    def parse(self, records: Sequence[Record]) -> Table: ...
+
+
+class RowFile(NamedTuple):
+    path: str
+    codec: Codec
+    name: str = ""  # its path inside the dataset's folder
+    part: str = ""
+
+
+class Batch:
+    def __init__(self, file: RowFile, records: Sequence[Record], lines: Sequence[int]) -> None:
+        self.file, self.records, self.lines = file, records, lines
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @cached_property
+    def table(self) -> Table:
+        try:
+            return self.file.codec.parse(self.records)
+        except BadRecord as bad:
+            raise Unreadable(bad.message, bad.fix, self.file.path, self.lines[bad.index] or None) from None
+
+    def place(self, index: int) -> Place:
+        return Place(self.file.path, self.lines[index] or None)
+
+    def column(self, name: str) -> Sequence[Any] | None:
+        if name in (PATH, PART):
+            return [self.file.name if name == PATH else self.file.part] * len(self)
+        return self.table.column(name)
+
+    def values(self, name: str) -> Sequence[Any]:
+        return self.column(name) or [None] * len(self)
+
+    def ids(self, fields: Sequence[str]) -> list[str]:
+        return as_ids([self.values(name) for name in fields]) if fields else [""] * len(self)
+
+    def shown(self, index: int, ids: Sequence[str]) -> str:
+        return shown_id(ids[index], self.place(index))
+
+
+class RowRef(NamedTuple):
+    """A record that was set aside, with where it came from."""
+
+    file: RowFile
+    line: int  # 0 in a format without lines
+    record: Record
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file.path, self.line or None)
+
+
+def rebatch(refs: Sequence[RowRef]) -> Iterator[Batch]:
+    for start in range(0, len(refs), _PARSED_AT_ONCE):
+        for file, own in groupby(refs[start : start + _PARSED_AT_ONCE], key=lambda ref: ref.file):
+            _, lines, records = zip(*own, strict=True)
+            yield Batch(file, records, lines)
+
+
+def rows_of(batches: Iterable[Batch]) -> Iterator[Row]:
+    for batch in batches:
+        yield from batch.table.rows

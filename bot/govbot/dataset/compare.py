@@ -1,0 +1,174 @@
+"""The row engine: reads the head once, and derives the base's counts from the head's and the difference."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from govbot.dataset.batches import Batch, RowFile, RowRef, rebatch, rows_of
+from govbot.dataset.cancel import Leftovers, cancel
+from govbot.dataset.census import Census
+from govbot.dataset.faults import Faults
+from govbot.dataset.layout import parts_of
+from govbot.dataset.part_diff import RowChanges, Side, diff_part
+from govbot.dataset.profile import Masks, profile_of
+from govbot.dataset.source import Source
+from govbot.dataset.values import Row
+from govbot_rules.facts import Diff, Profile
+from govbot_rules.manifest import PART, PATH
+from govbot_rules.text import fold
+
+
+class Counted(Struct, frozen=True):
+    census: Census
+    profile: Profile
+
+
+class Comparison(Struct, frozen=True):
+    base: Profile
+    head: Counted
+    diff: Diff
+    changes: tuple[RowChanges, ...]
+
+
+def count_rows(source: Source, masks: Masks | None = None) -> Counted:
+    census = Census(source.manifest, source.id).add_all(source.batches())
+    if not source.settle_id(_fields(census)):
+        return count_rows(source, masks)
+    return _counted(source, census, Masks() if masks is None else masks)
+
+
+def _counted(source: Source, census: Census, masks: Masks) -> Counted:
+    faults = Faults({**census.faults, **(source.join.faults if source.join else {})})
+    return Counted(census, profile_of(census, census.sizes(), faults, masks))
+
+
+def _fields(census: Census) -> set[str]:
+    return set().union(*census.fields.values())
+
+
+def compare(base: Source, head: Source, *, base_faults: bool = False) -> Comparison:
+    """With `base_faults`, the base's profile also counts its faults wherever the head has some."""
+    base_parts, head_parts = _parts(base, head)
+    census, leftovers, masks = Census(head.manifest, head.id), Leftovers(), Masks()
+    unchanged = _unchanged_files(base, head, base_parts, head_parts)
+    sizes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+
+    def head_batches() -> Iterator[tuple[str, Batch]]:
+        for part, batch in _by_part(head.batches(), head_parts, sizes[1]):
+            census.add(batch)
+            if batch.file.name in unchanged:
+                sizes[0][part] += len(batch)
+                leftovers.sample(part, batch)
+            else:
+                yield part, batch
+
+    base_batches = base.batches([name for name in base.layout.rows if name not in unchanged])
+    cancel(_by_part(base_batches, base_parts, sizes[0]), head_batches(), _Context(base, head), leftovers)
+    if not head.settle_id(_fields(census)):
+        return compare(base, head, base_faults=base_faults)
+    for name in unchanged:
+        base.nesting.around[base.path(name)] = head.nesting.around.get(head.path(name), b"{}")
+    counted = _counted(head, census, masks)
+    faults = (
+        head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
+    )
+    if _counts_alike(base, head) and not (base_faults and counted.profile.faults):
+        base_profile = _derived_profile(census, leftovers, masks)
+        base_fields = _fields(census)
+    else:
+        base_counted = count_rows(base, masks)
+        base_profile, base_fields = base_counted.profile, _fields(base_counted.census)
+    id_fields = _pairing_id(base, head, base_fields, _fields(census))
+    similar = max(base.manifest.pair_similar, head.manifest.pair_similar)
+    old_names, new_names = set(base_parts.values()), set(head_parts.values())
+    compared = []
+    for part in sorted(old_names | new_names) or [""]:
+        old = Side(leftovers.base[part], sizes[0][part], id_fields)
+        new = Side(leftovers.head[part], sizes[1][part], id_fields)
+        names = [name for name in head.layout.rows if head_parts.get(name, "") == part] if old.refs or new.refs else []
+        shared = _shared_rows(head, names, new, leftovers.shared[part])
+        compared.append(diff_part(part, old, new, shared, id_fields, similar, faults))
+    diffs, changes = zip(*compared, strict=True)
+    diff = Diff(
+        parts=diffs,
+        parts_added=tuple(sorted(new_names - old_names)),
+        parts_removed=tuple(sorted(old_names - new_names)),
+        faults=faults,
+    )
+    return Comparison(base_profile, counted, diff, changes)
+
+
+def _parts(base: Source, head: Source) -> tuple[Mapping[str, str], Mapping[str, str]]:
+    """Each side's files with the part that they are compared in; empty where all rows are compared as one."""
+    old, new = base.layout.parts, parts_of(head.layout.rows, head.manifest)
+    redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
+    return ({}, {}) if not old or redefined else (old, new)
+
+
+def _by_part(batches: Iterable[Batch], parts: Mapping[str, str], sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:
+    for batch in batches:
+        part = parts.get(batch.file.name, "")
+        sizes[part] += len(batch)
+        yield part, batch
+
+
+class _Context:
+    """What a row takes from its file, besides its bytes."""
+
+    def __init__(self, base: Source, head: Source) -> None:
+        self._path, self._part = (base.manifest.uses(own) or head.manifest.uses(own) for own in (PATH, PART))
+
+    def __call__(self, file: RowFile) -> Hashable:
+        return self._path and file.name, self._part and file.part
+
+
+def _unchanged_files(
+    base: Source, head: Source, base_parts: Mapping[str, str], head_parts: Mapping[str, str]
+) -> set[str]:
+    """The files that hold the same rows in the same part on both sides, and so are read once."""
+    read_alike = [(own.manifest.encoding, own.manifest.rows_at, len(own.layout.rows) == 1) for own in (base, head)]
+    if read_alike[0] != read_alike[1] or base.manifest.join or head.manifest.join:
+        return set()
+    return {
+        name
+        for name in set(base.layout.rows).intersection(head.layout.rows)
+        if (base_parts.get(name), base.layout.parts.get(name)) == (head_parts.get(name), head.layout.parts.get(name))
+        and head.tree.same_as(head.path(name), base.tree, base.path(name))
+    }
+
+
+def _counts_alike(base: Source, head: Source) -> bool:
+    return base.manifest.axes == head.manifest.axes and base.id == head.id
+
+
+def _derived_profile(census: Census, leftovers: Leftovers, masks: Masks) -> Profile:
+    sizes = census.sizes()
+    for refs, count in (leftovers.base, sizes.update), (leftovers.head, sizes.subtract):
+        for batch in rebatch([ref for own in refs.values() for ref in own]):
+            count(census.combinations.of(batch, batch.ids(census.id)))
+    return profile_of(census, sizes, Faults(), masks)
+
+
+def _pairing_id(base: Source, head: Source, base_fields: set[str], head_fields: set[str]) -> tuple[str, ...]:
+    for wanted, fields in (head.id, base_fields), (base.id, head_fields):
+        had = {PATH, PART, *map(fold, fields)}
+        if wanted and all(fold(name) in had or fold(name.partition(".")[0]) in had for name in wanted):
+            return wanted
+    return ()
+
+
+def _shared_rows(head: Source, names: Sequence[str], new: Side, sample: list[RowRef]) -> Iterator[list[Row]]:
+    """The rows that cancelled: first a sample, and only if that does not settle the fields, all of them."""
+    if sample:
+        yield list(rows_of(rebatch(sample)))
+    if names and new.rows - len(new.refs) > len(sample):
+        unshared = Counter((ref.file.name, ref.record) for ref in new.refs)
+        for batch in head.batches(names):
+            rows = []
+            for record, row in zip(batch.records, batch.table.rows, strict=True):
+                if unshared.get((batch.file.name, record)):
+                    unshared[batch.file.name, record] -= 1
+                else:
+                    rows.append(row)
+            yield rows

@@ -1,0 +1,73 @@
+"""Every row format, as batches of records."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import BinaryIO, NamedTuple
+
+from govbot.dataset.batches import Batch, RowFile
+from govbot.dataset.formats.documents import Nesting
+from govbot.dataset.formats.json_rows import JSON, json_batches
+from govbot.dataset.streams import inflated_chunks, line_chunks, raw_chunks
+from govbot.errors import Unreadable
+from govbot.limits import JSON_DOCUMENT, RECORD
+from govbot.repo.trees import Tree
+
+_TEXT_FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "json", "csv": "csv", "tsv": "tsv"}
+_TEXT_FORMATS |= {"yaml": "yaml", "yml": "yaml"}
+
+FORMAT_NAMES = "`.jsonl`, `.json`, `.csv`, `.tsv`, `.yaml` or `.parquet`"
+
+
+class Input(NamedTuple):
+    """A file to read, wherever it is kept. It can be opened again."""
+
+    path: str
+    open: Callable[[], AbstractContextManager[BinaryIO]]
+    size: Callable[[], int]
+
+    @classmethod
+    def in_tree(cls, tree: Tree, path: str) -> "Input":
+        return cls(path, lambda: tree.open(path), lambda: tree.size(path))
+
+
+def format_of(path: str) -> str | None:
+    name = path.lower()
+    if name.endswith(".parquet"):
+        return "parquet"
+    _, dot, suffix = name.removesuffix(".gz").rpartition(".")
+    return _TEXT_FORMATS.get(suffix) if dot else None
+
+
+def read_batches(
+    source: Input,
+    encoding: str = "utf-8",
+    nesting: Nesting | None = None,
+    name: str = "",
+    part: str = "",
+    *,
+    unnamed: str | None = None,
+) -> Iterator[Batch]:
+    """The file's records. `unnamed` is the format of a file whose name does not tell it."""
+    # Each format's module is imported on use, to keep start-up short.
+    path, kind, nesting = source.path, format_of(source.path) or unnamed, nesting or Nesting()
+    file = RowFile(path, JSON, name, part)
+    if kind is None:
+        raise Unreadable("The file's name does not tell its format.", f"End it with {FORMAT_NAMES}.", path)
+    with source.open() as stream:
+        if kind == "parquet":
+            from govbot.dataset.formats.parquet_rows import parquet_batches
+
+            yield from parquet_batches(stream, source.size(), file)
+            return
+        raw = inflated_chunks(stream, source.size(), path) if path.lower().endswith(".gz") else raw_chunks(stream)
+        chunks = line_chunks(raw, encoding, path, JSON_DOCUMENT if kind == "json" else RECORD)
+        if kind in ("csv", "tsv"):
+            from govbot.dataset.formats.csv_rows import csv_batches
+
+            yield from csv_batches(chunks, file, "\t" if kind == "tsv" else ",")
+        elif kind == "yaml":
+            from govbot.dataset.formats.yaml_rows import yaml_batches
+
+            yield from yaml_batches(chunks, file, nesting)
+        else:
+            yield from json_batches(chunks, file, nesting, one_per_line=kind == "jsonl")

@@ -1,0 +1,62 @@
+"""Everything that the rules need to know about one dataset."""
+
+from collections.abc import Callable
+from datetime import date
+
+from msgspec import Struct
+
+from govbot.dataset.folder import Folder
+from govbot.dataset.hints import hints_for
+from govbot.dataset.reading import Reading, changed_assets, read_rows, version_of
+from govbot.dataset.results.finding import ResultFiles, gather_results
+from govbot.dataset.results.grouping import Grouping
+from govbot_rules.facts import DatasetFacts
+from govbot_rules.manifest import Manifest
+from govbot_rules.policy import Policy
+from govbot_rules.scores import Results
+from govbot_rules.settings import changed_keys
+
+
+class Subject(Struct, frozen=True, kw_only=True):
+    """A dataset to check."""
+
+    name: str
+    base: Folder | None
+    head: Folder | None
+    policy: Policy  # with its overrides
+    supplied: Callable[[], ResultFiles | None] = lambda: None
+    tip_version: str | None = None
+    pull_request: int | None = None
+    audited_on: date | None = None  # an audit has no base
+
+
+def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
+    base, head, policy = subject.base, subject.head, subject.policy
+    reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn")
+    counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
+    new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
+    old = version_of(base, reading.base, reading.base_profile) if base else None
+    results, hints = Results(), list[str]()
+    if new and reading.head and counted:
+        results = gather_results(subject.supplied(), Grouping(reading.head, counted), reading.base, policy, new.number)
+        hints += hints_for(reading.head, counted, diff)
+    facts = DatasetFacts(
+        name=subject.name,
+        base=new if subject.audited_on else old,
+        head=new,
+        diff=diff,
+        manifest_changes=tuple(changed_keys(_meaning(base), _meaning(head))) if base and head and reading.head else (),
+        changed_assets=tuple(dict.fromkeys(changed_assets(reading.base, reading.head)))
+        if reading.base and reading.head
+        else (),
+        tip_version=subject.tip_version,
+        results=results,
+        hints=tuple(hints),
+        pull_request=subject.pull_request,
+        audited_on=subject.audited_on,
+    )
+    return facts, reading
+
+
+def _meaning(folder: Folder) -> dict[str, object]:
+    return (folder.valid_manifest or Manifest.parse({})).meaning()

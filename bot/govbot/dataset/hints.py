@@ -1,0 +1,80 @@
+"""Notes for a dataset that looks as if it needs a manifest key that it lacks."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from posixpath import dirname
+
+from govbot.dataset.compare import Counted
+from govbot.dataset.source import Source
+from govbot_rules.facts import Diff
+from govbot_rules.globs import matches
+from govbot_rules.text import code, is_private, some
+
+
+def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[str]:
+    manifest, profile = source.manifest, counted.profile
+    if not profile.id and manifest.id is None and diff and (diff.removed or diff.modified):
+        yield (
+            "The rows have no id, so they were paired by their content. "
+            "If a field tells them apart, add `id: FIELD` to `dataset.yml`."
+        )
+    yield from _nested_rows(source, counted)
+    yield from _unlike_files(source, counted)
+    for kind, name, _ in profile.faults:
+        if kind == "two-values":
+            line = code(f"{name}: {{multi: true}}")
+            yield f"Rows have several values for {code(name)}. If that is meant, add {line} to the manifest's `axes`."
+    for axis in profile.axes.values():
+        if profile.rows and not axis.valued and ("missing-axis", axis.name, "") not in profile.faults:
+            yield f"No row has a group on the axis {code(axis.name)}. Check its `field` in `dataset.yml`."
+    for pattern in manifest.files or ():
+        if not pattern.startswith("!") and not any(matches(pattern, name) for name in source.layout.rows):
+            yield f"{code(pattern)} in `files` matches no file of rows."
+    if "dataset.yaml" in source.layout.rows and counted.census.fields.get("dataset.yaml", set()) & {
+        "axes",
+        "files",
+        "required",
+    }:
+        yield "`dataset.yaml` was read as a row. If it is the manifest, rename it to `dataset.yml`."
+
+
+def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
+    """Files that are each one row, though they seem to hold many."""
+    lists = source.nesting.lists
+    lengths: Counter[str] = Counter()
+    for own in lists.values():
+        lengths.update({key: n for key, n in own.items() if not is_private(key)})
+    only_file = len(source.layout.rows) == 1
+    if (
+        lengths
+        and source.manifest.rows_at is None
+        and (only_file or (not counted.profile.id and lengths.total() > 5 * len(lists)))
+    ):
+        key = lengths.most_common(1)[0][0]
+        yield (
+            f"{some(map(code, lists), 2)} {'is' if len(lists) == 1 else 'are each'} read as one row, with lists under "
+            f"{some(map(code, lengths))}. If the rows are in a list, add {code(f'rows_at: {key}')} to `dataset.yml`."
+        )
+
+
+def _unlike_files(source: Source, counted: Counted) -> Iterator[str]:
+    by_file, profile = counted.census.fields, counted.profile
+    if source.manifest.parts or len(by_file) < 2 or profile.rows < 2 * len(by_file):
+        return
+    first: dict[str, str] = {}
+    for name, fields in by_file.items():
+        other = first.setdefault(source.layout.parts.get(name, ""), name)
+        if fields != by_file[other]:
+            break
+    else:
+        return
+    note = f"{code(other)} and {code(name)} have different fields, yet are read as one pool of rows."
+    note += ' If each file is a benchmark of its own, add `parts: "$path"` to `dataset.yml`.'
+    if repeated := profile.faults.get(("repeated-id", "", "")):
+        later = repeated.first.path.removeprefix(source.path(""))
+        later = min(later, name, other, key=lambda own: len(by_file[own]))
+        pattern = f"{dirname(later)}/*" if dirname(later) and len(set(map(dirname, by_file))) > 1 else later
+        line = code(f"join: {json.dumps([pattern], ensure_ascii=False)}")
+        note += f" If some hold more fields for the same rows, add {line}."
+    yield note

@@ -1,0 +1,128 @@
+"""What each file in a dataset's folder is for."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from govbot.dataset.formats import FORMAT_NAMES, format_of
+from govbot.errors import Unreadable
+from govbot_rules.globs import selects
+from govbot_rules.manifest import MANIFEST_FILE, PATH, Manifest
+from govbot_rules.places import Problem, in_folder
+from govbot_rules.text import code
+
+SLICE_REPORT = "slice-report.json"
+OTHER_PART = "other"
+
+_SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
+_UNVERSIONED = re.compile(
+    r"(^|/)(\.|__pycache__/)|(^|/)(LICEN[SC]E|requirements)[^/]*$|\.(md|markdown|py|ipynb|sh|js|ts|toml)$",
+    re.IGNORECASE,
+)
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """Names are paths inside the folder."""
+
+    rows: tuple[str, ...]
+    joined: tuple[str, ...]
+    ratings: tuple[str, ...]
+    results: tuple[str, ...]
+    assets: tuple[str, ...]
+    parts: Mapping[str, str]  # each file of rows, and its part; empty where there are no parts
+    unmatched: tuple[Problem, ...]  # keys that match nothing, which need not stop the reading
+
+
+def is_versioned(name: str) -> bool:
+    return not _UNVERSIONED.search(name)
+
+
+def is_data(name: str) -> bool:
+    return format_of(name) is not None and is_versioned(name) and name != MANIFEST_FILE
+
+
+def card_name(names: Iterable[str]) -> str | None:
+    return _first_of(names, "card.md", "readme.md")
+
+
+def changelog_name(names: Iterable[str]) -> str | None:
+    return _first_of(names, "changelog.md")
+
+
+def _first_of(names: Iterable[str], *wanted: str) -> str | None:
+    found = [name for name in names if name.lower() in wanted]
+    return min(found, key=lambda name: (wanted.index(name.lower()), name != name.lower()), default=None)
+
+
+def lay_out(folder: str, names: Sequence[str], manifest: Manifest) -> Layout:
+    path = in_folder(folder, MANIFEST_FILE)
+    names = [name for name in names if name != MANIFEST_FILE]
+    claims = [pattern for part, patterns in (manifest.parts or {}).items() if part != PATH for pattern in patterns]
+    named = {*(manifest.files or ()), *claims}
+    readable = [name for name in names if format_of(name)]
+    joined = _matching(manifest.join, readable)
+    ratings = _matching([label.file for label in manifest.labels.values() if label.file], readable)
+    results = [name for name in _results(names, manifest) if name not in named and name not in joined]
+    listed = _matching(manifest.assets or (), names)
+    taken = {*joined, *ratings, *results, *listed} - named
+    if manifest.files is None:
+        held_out = {name for name in readable if selects(manifest.held_out_from, in_folder(folder, name))}
+        wanted = {name for name in readable if is_data(name) and name not in held_out}
+    else:
+        wanted = set(_matching(manifest.files, readable))
+    rows = sorted(wanted.union(_matching(claims, readable)) - taken)
+    if manifest.files is not None and not rows:
+        fix = f"Its patterns start at the dataset's folder, and a data file's name ends with {FORMAT_NAMES}."
+        raise Unreadable("`files` matches no data file.", fix, path)
+    used = {*rows, *joined, *results}
+    assets = listed if manifest.assets is not None else filter(is_versioned, names)
+    parts = parts_of(rows, manifest)
+    return Layout(
+        rows=tuple(rows),
+        joined=tuple(joined),
+        ratings=tuple(ratings),
+        results=tuple(results),
+        assets=tuple(name for name in assets if name not in used),
+        parts=parts if manifest.parts or len(set(parts.values()) - {OTHER_PART}) > 1 else {},
+        unmatched=tuple(_unmatched(manifest, set(parts.values()), joined, path)),
+    )
+
+
+def _matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
+    return [name for name in names if selects(patterns, name)] if patterns else []
+
+
+def _results(names: Sequence[str], manifest: Manifest) -> list[str]:
+    if manifest.results is not None:
+        return sorted(
+            {*_matching(manifest.results, names), *{SLICE_REPORT}.intersection(names)},
+            key=lambda own: (own == SLICE_REPORT, own),
+        )
+    found = [name for name in names if name.startswith("results.") and (format_of(name) or name == "results.eval")]
+    return [name for name in found if "/" not in name] + [name for name in names if name == SLICE_REPORT]
+
+
+def parts_of(rows: Iterable[str], manifest: Manifest) -> dict[str, str]:
+    """Each file's part, even if that makes only one."""
+    if manifest.parts is None:
+        return {name: _split_of(name) for name in rows}
+    if PATH in manifest.parts:
+        return {name: name for name in rows}
+    claims = manifest.parts.items()
+    return {name: next((part for part, own in claims if selects(own, name)), OTHER_PART) for name in rows}
+
+
+def _split_of(name: str) -> str:
+    found = [_SPLITS[word] for word in re.findall(r"[^\W\d_]+", name.lower()) if word in _SPLITS]
+    return found[-1] if found else OTHER_PART
+
+
+def _unmatched(manifest: Manifest, parts: set[str], joined: list[str], path: str) -> Iterable[Problem]:
+    fix = "Correct the pattern, which starts at the dataset's folder, or remove it."
+    for part in manifest.parts or ():
+        if part != PATH and part not in parts:
+            yield Problem(f"{code(f'parts.{part}')} matches no data file.", fix, path)
+    for pattern in manifest.join:
+        if not pattern.startswith("!") and not _matching([pattern], joined):
+            yield Problem(f"{code(pattern)} in `join` matches no data file.", fix, path)

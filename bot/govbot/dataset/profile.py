@@ -1,0 +1,131 @@
+"""Turns counted combinations of tags into axes and groups, under names that are safe to show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import compress
+
+from govbot import limits
+from govbot.dataset.census import Census
+from govbot.dataset.faults import Faults
+from govbot.errors import Unreadable
+from govbot_rules.facts import AxisFacts, Profile
+from govbot_rules.manifest import Axis
+from govbot_rules.places import Place
+from govbot_rules.text import code, fold, fold_name, is_private
+
+Values = tuple[str, ...]
+
+
+class Masks(dict[tuple[str, str], str]):
+    """Stand-ins for names that may be row content. Both versions share them, so that a group is still the same one."""
+
+    def __init__(self) -> None:
+        self._used: Counter[Place] = Counter()
+
+    def name(self, scope: str, text: str, place: Place) -> str:
+        key = fold(scope), fold(text)
+        if key not in self:
+            self._used[place] += 1
+            self[key] = f"({place}" + (")" if self._used[place] == 1 else f", value {self._used[place]})")
+        return self[key]
+
+
+def profile_of(census: Census, sizes_by_number: Mapping[int, int], faults: Faults, masks: Masks) -> Profile:
+    """`sizes_by_number` may be another version's, if it was counted with the same combinations."""
+    sizes = [sizes_by_number.get(number, 0) for number in range(len(census.combinations.numbers))]
+    declared = census.combinations.axes
+    columns, names = _columns(census, sizes)
+    axes: dict[str, AxisFacts] = {}
+    faults = Faults(faults)
+    for name, axis in (declared if declared is not None else dict.fromkeys(sorted(names.values()))).items():
+        column = columns.get(fold_name(name)) or [()] * len(sizes)
+        if axis is None and is_private(name):
+            name = masks.name("", name, census.first_row(next(i for i, own in enumerate(column) if own))[0])
+        axes[name] = _AxisCounter(name, axis, census, masks, faults).count(column, sizes)
+    return Profile(rows=sum(sizes), id=census.id, axes=axes, sizes=sizes, faults=faults)
+
+
+def _columns(census: Census, sizes: list[int]) -> tuple[dict[str, list[Values]], dict[str, str]]:
+    """By folded axis: the values of each combination, and the axis's spelling."""
+    columns: dict[str, list[Values]] = {}
+    spelt: dict[str, list[Values]] = {}
+    for number, tags in compress(enumerate(census.combinations.numbers), sizes):
+        for axis, value in tags:
+            column = spelt.get(axis)
+            if column is None:
+                if len(columns) == limits.AXES:
+                    place, fix = census.first_row(number)[0], "Declare the axes that matter under `axes`."
+                    raise Unreadable(
+                        f"The tags name over the limit of {limits.AXES:,} axes.", fix, place.path, place.line
+                    )
+                column = spelt[axis] = columns.setdefault(fold_name(axis), [()] * len(sizes))
+            column[number] += (value,)
+    return columns, {fold_name(axis): axis for axis in sorted(spelt)}
+
+
+class _AxisCounter:
+    def __init__(self, name: str, axis: Axis | None, census: Census, masks: Masks, faults: Faults) -> None:
+        self.name, self.found, self.axis = name, axis is None, axis or Axis.parse({"optional": True})
+        self.census, self.masks, self.faults = census, masks, faults
+
+    def count(self, column: list[Values], sizes: list[int]) -> AxisFacts:
+        axis = self.axis
+        rows: dict[Values, int] = defaultdict(int)
+        for values, size in compress(zip(column, sizes, strict=True), sizes):
+            rows[values] += size
+        firsts = dict(compress(zip(column[::-1], range(len(column) - 1, -1, -1), strict=True), sizes[::-1]))
+        labels = self._labels(rows, firsts)
+        counts = dict.fromkeys(axis.declared or sorted(labels.values()), 0)
+        groups: dict[Values, Values] = {(): ()}
+        for values, size in rows.items():
+            groups[values] = self._groups(values, labels, counts, size, firsts[values])
+            for group in groups[values]:
+                counts[group] += size
+        valued = sum(size for values, size in rows.items() if groups[values])
+        stray = self.found and 2 * (sum(sizes) - rows.get((), 0)) < sum(sizes)
+        return AxisFacts(
+            name=self.name,
+            title=axis.title,
+            counts=counts if axis.declared else {group: n for group, n in counts.items() if n},
+            targets=axis.targets or {},
+            valued=valued,
+            closed=axis.declared is not None,
+            multi=axis.multi,
+            stray=stray,
+            pairing=axis.pairwise.model_copy(update={"enabled": False}) if stray else axis.pairwise,
+            column=list(map(groups.__getitem__, column)),
+        )
+
+    def _labels(self, rows: Mapping[Values, int], firsts: Mapping[Values, int]) -> dict[str, str]:
+        """By folded value: its declared spelling, else its commonest."""
+        uses: Counter[str] = Counter()
+        first: dict[str, int] = {}
+        for values, size in rows.items():
+            for value in values:
+                uses[value] += size
+                first.setdefault(value, firsts[values])
+        if len(uses) > limits.GROUPS:
+            place = self.census.first_row(next(iter(first.values())))[0]
+            message = f"The axis {code(self.name)} has over the limit of {limits.GROUPS:,} groups."
+            raise Unreadable(message, "An axis needs a field with few values. Correct `axes`.", place.path)
+        labels = {fold(group): group for group in self.axis.declared or ()}
+        for value in sorted(uses, key=lambda value: (-uses[value], value)):
+            if (key := fold_name(value)) not in labels:
+                hidden = is_private(value) and self.masks.name(self.name, value, self.census.first_row(first[value])[0])
+                labels[key] = hidden or value
+        return labels
+
+    def _groups(
+        self, values: Values, labels: dict[str, str], valid: Mapping[str, int], rows: int, first: int
+    ) -> Values:
+        groups = tuple(dict.fromkeys(labels[fold_name(value)] for value in values))
+        several = len(groups) > 1 and not self.axis.multi
+        found = [("undeclared-group", self.name, group) for group in groups if group not in valid]
+        if several:
+            found.append(("two-values", self.name, ""))
+        if not groups and not self.axis.optional:
+            found.append(("missing-axis", self.name, ""))
+        for key in found:
+            place, shown = self.census.first_row(first)
+            self.faults.add(key, rows, place, [shown])  # type: ignore[arg-type]
+        return () if several else tuple(group for group in groups if group in valid)

@@ -1,0 +1,83 @@
+"""Reads a dataset's two versions, whatever state they are in."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from govbot.dataset.compare import Comparison, Counted, compare, count_rows
+from govbot.dataset.folder import Folder
+from govbot.dataset.source import Source
+from govbot.errors import Unreadable
+from govbot_rules.facts import Profile, Version
+from govbot_rules.manifest import Manifest
+from govbot_rules.places import Problem
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    """A side's source is None where it is absent or unreadable, and there is a comparison only where both have one."""
+
+    base: Source | None = None
+    head: Source | None = None
+    base_profile: Profile | None = None
+    counted: Counted | None = None
+    comparison: Comparison | None = None
+    problems: tuple[Problem, ...] = ()  # the head's
+
+
+def read_rows(base: Folder | None, head: Folder | None, *, base_faults: bool = False) -> Reading:
+    if head is None:
+        return _base_alone(base)
+    try:
+        source = head.source()
+        for name in source.layout.assets:
+            if head.tree.is_link(head.at(name)):
+                head.tree.refuse_link(head.at(name))
+        reading = Reading(head=source, problems=source.layout.unmatched)
+        for old in base.readings_as_base(head) if base else ():
+            try:
+                found = compare(old, source, base_faults=base_faults)
+            except Unreadable:
+                # This raises if the fault is the head's.
+                reading = replace(reading, counted=reading.counted or count_rows(source))
+            else:
+                return replace(reading, base=old, base_profile=found.base, counted=found.head, comparison=found)
+        return replace(reading, counted=reading.counted or count_rows(source))
+    except Unreadable as error:
+        return Reading(problems=(error.problem,))
+
+
+def _base_alone(base: Folder | None) -> Reading:
+    for source in base.readings_as_base(None) if base else ():
+        try:
+            return Reading(base=source, base_profile=count_rows(source).profile)
+        except Unreadable:
+            continue
+    return Reading()
+
+
+def version_of(
+    folder: Folder, source: Source | None, profile: Profile | None, problems: tuple[Problem, ...] = ()
+) -> Version:
+    try:
+        card = folder.card
+    except Unreadable as error:
+        card, problems = None, (*problems, error.problem)
+    manifest = source.manifest if source else folder.valid_manifest or Manifest.parse({})
+    return Version(
+        folder=folder.path,
+        manifest=manifest,
+        has_manifest=folder.has_manifest,
+        card=card,
+        profile=profile,
+        problems=problems,
+    )
+
+
+def changed_assets(base: Source, head: Source) -> Iterator[str]:
+    """Either side's manifest can make a file an asset, so that a change cannot exempt what it edits."""
+    for name in sorted({*base.layout.assets, *head.layout.assets}):
+        if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
+            yield name
+    if base.around_rows != head.around_rows:
+        yield from (path.removeprefix(own.path("")) for own in (head, base) for path in list(own.nesting.around)[:1])

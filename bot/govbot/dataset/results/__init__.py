@@ -1,0 +1,1 @@
+"""Evaluation results: where they come from, and their sums by slice."""

@@ -1,0 +1,119 @@
+"""A finished `slice-report.json`. Its numbers must fit the head's rows, and nothing else in it is believed."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from govbot.dataset.results.grouping import Grouping
+from govbot.dataset.values import Row
+from govbot.errors import Unreadable
+from govbot_rules.cells import folded
+from govbot_rules.facts import Profile
+from govbot_rules.policy import Metric
+from govbot_rules.scores import MetricScores, Score, Scores, SliceKey
+from govbot_rules.settings import Text
+from govbot_rules.text import code, figure, is_private, some
+from govbot_rules.thresholds import exceeds
+
+_REWRITE = "Write it again with `govbot slices --results PATH`, or supply per-example results."
+
+Value = Annotated[float, Field(allow_inf_nan=False)] | None
+
+
+class FinishedSlice(BaseModel):
+    axis: Text
+    value: Text
+    n: int
+    metrics: dict[str, Value]
+    scored: dict[str, Annotated[int, Field(ge=0)]] = {}
+
+
+class FinishedReport(BaseModel):
+    dataset_version: Text | None
+    run_id: Text | None = None
+    aggregate: dict[str, Value]
+    slices: list[FinishedSlice]
+
+
+def parse_finished(document: Row) -> FinishedReport:
+    try:
+        return FinishedReport.model_validate(document)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        key = ".".join(map(str, first["loc"]))
+        raise Unreadable(f"The slice report is invalid at {_shown(key)}: {first['msg'].lower()}.", _REWRITE) from None
+
+
+def _shown(text: str) -> str:
+    return "a name that is not shown" if is_private(text) else code(text)
+
+
+def other_version(claimed: str | None, version: str | None) -> Unreadable:
+    return Unreadable(f"The slice report is for {_shown(claimed or 'no version')}, not for {version}.", _REWRITE)
+
+
+def score_finished(report: FinishedReport, grouping: Grouping, metrics: Mapping[str, Metric]) -> Scores:
+    slices = _matched(report, grouping.profile)
+    scored = {
+        name: _metric(name, metric, aggregate, slices, grouping)
+        for name, metric in metrics.items()
+        if (aggregate := report.aggregate.get(name)) is not None
+    }
+    if not scored:
+        raise Unreadable(f"The slice report has none of the policy's metrics: {some(map(code, metrics))}.", _REWRITE)
+    return Scores(metrics=scored, run_id=None if is_private(report.run_id or "") else report.run_id)
+
+
+def _matched(report: FinishedReport, profile: Profile) -> dict[SliceKey, FinishedSlice]:
+    known = {
+        folded(name, group): (axis.name, group)
+        for axis in profile.axes.values()
+        for name in (axis.title or axis.name, axis.name)
+        for group in axis.counts
+    }
+    slices: dict[SliceKey, FinishedSlice] = {}
+    for own in report.slices:
+        key, name = known.get(folded(own.axis, own.value)), _shown(f"{own.axis}={own.value}")
+        rows = profile.axes[key[0]].counts[key[1]] if key else 0
+        if own.n != rows or any(n > rows for n in own.scored.values()):
+            claimed = max(own.n, *own.scored.values(), 0) if own.n == rows else own.n
+            raise Unreadable(f"The slice report gives {name} {claimed:,} rows, but it has {rows:,}.", _REWRITE)
+        if key and slices.setdefault(key, own) is not own:
+            raise Unreadable(f"The slice report lists {name} twice.", _REWRITE)
+    return slices
+
+
+def _metric(
+    name: str, metric: Metric, aggregate: float, given: Mapping[SliceKey, FinishedSlice], grouping: Grouping
+) -> MetricScores:
+    eligible = grouping.eligible(grouping.kept(name, metric))
+    rows = {key: round(n) for key, n in grouping.by_slice(eligible).items()}
+    values = {key: given[key].metrics.get(name) if key in given else None for key in rows}
+    if any(value is not None and not 0 <= value <= 1 for value in (aggregate, *values.values())):
+        raise Unreadable(
+            f"The slice report has a value of {code(name)} outside 0 to 1.", "Write values on a `scale` of 0 to 1."
+        )
+    counts = {
+        key: given[key].scored.get(name, 0 if values[key] is None else rows[key]) if key in given else 0 for key in rows
+    }
+    examples = round(sum(eligible))
+    for axis in grouping.profile.axes.values():
+        own = [(values[key], counts[key]) for key in rows if key[0] == axis.name]
+        if axis.valued == sum(axis.counts.values()) == grouping.profile.rows and all(v is not None for v, _ in own):
+            examples = sum(n for _, n in own)
+            mean = sum((value or 0) * n for value, n in own) / examples if examples else aggregate
+            if not metric.calibration and exceeds(100 * abs(mean - aggregate), 1):
+                message = (
+                    f"The slice report's aggregate of {code(name)} is {figure(aggregate, 3)}, "
+                    f"but its slices of {code(axis.name)} average {figure(mean, 3)}."
+                )
+                raise Unreadable(message, _REWRITE)
+
+    def rest(value: float | None, n: int) -> float | None:
+        if value is None or n >= examples or metric.calibration:
+            return None
+        return min(1.0, max(0.0, (aggregate * examples - value * n) / (examples - n)))
+
+    slices = {key: Score(values[key], counts[key], rows[key], rest=rest(values[key], counts[key])) for key in rows}
+    return MetricScores(Score(aggregate, examples, round(sum(eligible))), slices)

@@ -1,0 +1,100 @@
+"""One version of a dataset's rows, which can be streamed as often as needed."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from govbot import limits
+from govbot.dataset.batches import Batch
+from govbot.dataset.formats import Input, format_of, read_batches
+from govbot.dataset.formats.documents import Nesting
+from govbot.dataset.join import Join
+from govbot.dataset.layout import Layout
+from govbot.errors import Unreadable
+from govbot.progress import advance
+from govbot.repo.trees import Tree
+from govbot_rules.manifest import MANIFEST_FILE, Manifest
+from govbot_rules.places import in_folder
+from govbot_rules.text import fold_name
+
+# A dataset of up to this size is read once and kept. YAML is always kept, being slow to read.
+_KEPT = 8 * limits.MIB
+
+
+def default_id(fields: Iterable[str]) -> tuple[str, ...]:
+    folded = set(map(fold_name, fields))
+    return next(((name,) for name in ("id", "scenario_id") if name in folded), ())
+
+
+class Source:
+    def __init__(self, tree: Tree, folder: str, manifest: Manifest, layout: Layout, *, borrowed: bool = False) -> None:
+        """`borrowed` says that the manifest is another version's, so its `rows_at` need not fit."""
+        self.tree, self.folder, self.manifest, self.layout = tree, folder, manifest, layout
+        self.nesting = Nesting(manifest.rows_at, guess=len(layout.rows) == 1, insist=not borrowed)
+        self.join: Join | None = None  # of the latest pass
+        self._kept: dict[str, list[Batch]] = {}
+        self._room = _KEPT
+
+    def path(self, name: str) -> str:
+        return in_folder(self.folder, name)
+
+    @cached_property
+    def id(self) -> tuple[str, ...]:
+        """The id's fields. A default is first judged by the first batch; `settle_id` has the last word."""
+        if self.manifest.id is not None:
+            return self.manifest.id
+        first = next((batch for name in self.layout.rows for batch in self.read(name)), None)
+        return default_id(first.table.fields) if first else ()
+
+    def settle_id(self, fields: Collection[str]) -> bool:
+        """Given the fields of all rows, whether `id` was right. If not, it now is."""
+        guessed = self.id
+        if self.manifest.id is None:
+            self.id = default_id(fields)
+        return guessed == self.id
+
+    def batches(self, names: Sequence[str] | None = None) -> Iterator[Batch]:
+        """The rows of these files, or of all, with their joined fields."""
+        own = (batch for name in (self.layout.rows if names is None else names) for batch in self.read(name))
+        if not self.manifest.join:
+            return own
+        if not self.id and self.layout.rows:
+            raise Unreadable("`join` needs an id, and the rows have none.", "Set `id`.", self.path(MANIFEST_FILE))
+        joined = (batch for name in self.layout.joined for batch in self.read(name))
+        self.join = Join(joined, self.id, set(self.layout.parts.values()))
+        return self.join.merge(own)
+
+    def read(self, name: str) -> Iterator[Batch]:
+        """One file's records, as they are in it."""
+        if name in self._kept:
+            return iter(self._kept[name])
+        path = self.path(name)
+        self.tree.refuse_link(path)
+        size = self.tree.size(path)
+        nesting = self.nesting if name in self._row_names else self._side_nesting
+        source = Input.in_tree(self.tree, path)
+        batches = read_batches(source, self.manifest.encoding, nesting, name, self.layout.parts.get(name, ""))
+        weight = size * (20 if name.lower().endswith((".gz", ".parquet")) else 1)
+        if weight > self._room and format_of(name) != "yaml":
+            return _announced(batches)
+        self._room -= weight
+        return iter(self._kept.setdefault(name, list(batches)))
+
+    @cached_property
+    def _row_names(self) -> frozenset[str]:
+        return frozenset(self.layout.rows)
+
+    @cached_property
+    def _side_nesting(self) -> Nesting:
+        return Nesting(self.manifest.rows_at, guess=len(self.layout.joined) <= 1)
+
+    @property
+    def around_rows(self) -> list[bytes]:
+        """The keys that stand beside the rows in files that keep them under a key."""
+        found = [*self.nesting.around.values(), *self._side_nesting.around.values()]
+        return sorted(set(found) - {b"{}"})
+
+
+def _announced(batches: Iterator[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        advance(len(batch))
+        yield batch

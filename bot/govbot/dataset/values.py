@@ -1,0 +1,90 @@
+"""What a field's value means. Python's `1 == 1.0 == True` must never decide whether a row changed."""
+
+import json
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from govbot_rules.facts import Kind
+from govbot_rules.places import Place
+from govbot_rules.text import is_private, words
+
+Row = dict[str, Any]
+
+# Decimal holds NaN, the infinities and numbers beyond a float, all of which msgspec would write as null.
+KINDS: dict[type, Kind] = {
+    str: "text",
+    int: "number",
+    float: "number",
+    Decimal: "number",
+    bool: "boolean",
+    list: "list",
+    dict: "object",
+}
+
+_ID_JOINER = "\x1f"
+_encode = msgspec.json.Encoder(order="deterministic", decimal_format="number").encode
+
+
+def canonical(value: object) -> bytes:
+    """JSON that is equal exactly when the values are."""
+    try:
+        return _encode(value)
+    except ValueError:  # NaN, or half of a surrogate pair, as a cut-off emoji leaves
+        return json.dumps(value, sort_keys=True, default=float).encode()
+
+
+def differ(old: object, new: object) -> bool:
+    return old != new if type(old) is str else canonical(old) != canonical(new)
+
+
+def has_value(value: object) -> bool:
+    return bool(value.strip()) if isinstance(value, str) else value is not None
+
+
+def as_text(value: object) -> str:
+    """How ids, groups and `where` see a value. Empty for no value."""
+    if isinstance(value, str):
+        return value.strip()
+    return "" if value is None else canonical(value).decode()
+
+
+def as_texts(column: Sequence[Any]) -> list[str]:
+    try:
+        return list(map(str.strip, column))
+    except TypeError:
+        return list(map(str if set(map(type, column)) == {int} else as_text, column))
+
+
+def as_ids(columns: Sequence[Sequence[Any]]) -> list[str]:
+    """One id for each row, from the columns of the id's fields. Empty where one of them has no value."""
+    if len(columns) == 1:
+        return as_texts(columns[0])
+    return [_ID_JOINER.join(own) if all(own) else "" for own in zip(*map(as_texts, columns), strict=True)]
+
+
+def id_text(row_id: str) -> str:
+    return row_id.replace(_ID_JOINER, "/")
+
+
+def shown_id(row_id: str, place: Place) -> str:
+    """A row's id, or its place where it has none or the id may be row content."""
+    private = not row_id or any(map(is_private, row_id.split(_ID_JOINER)))
+    return str(place) if private else id_text(row_id)
+
+
+def scalars(value: object) -> Iterator[object]:
+    """Every text, number and boolean inside a value, in order."""
+    pending = [value]
+    while pending:
+        own = pending.pop()
+        if isinstance(own, dict | list):
+            pending.extend(reversed(own.values() if isinstance(own, dict) else own))
+        elif own is not None:
+            yield own
+
+
+def words_in(value: object) -> list[str]:
+    return words(value if isinstance(value, str) else " ".join(map(as_text, scalars(value))))
