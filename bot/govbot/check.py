@@ -1,0 +1,165 @@
+"""The one pipeline that every front door calls: `examine` reads and runs the rules, `conclude` makes the report."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from govbot.dataset.folder import Folder
+from govbot.dataset.gather import Subject, gather
+from govbot.dataset.reading import Reading
+from govbot.dataset.results.finding import ResultFiles
+from govbot.governing import all_waivers
+from govbot.repo.repository import Repository
+from govbot.scope import Scope, scope_of_audit, scope_of_change
+from govbot.supplied import Supplied, assign_results
+from govbot_rules.case import Case
+from govbot_rules.checks.codeowners_coverage import uncovered
+from govbot_rules.checks.waiver_expired import expired
+from govbot_rules.findings import LEVELS, Finding, RuleId, verdict_of
+from govbot_rules.judge import covers, findings_of, settle
+from govbot_rules.policy import RULE_IDS
+from govbot_rules.report import Approvals, Report
+from govbot_rules.summary import approvals_needed, summarise
+from govbot_rules.text import code
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    base: str | None = None  # the base branch's tip; by default, the default branch
+    head: str | None = None  # by default, the working tree
+    merge_base: str | None = None  # where the caller knows it, no history is needed
+    results: Sequence[Supplied] = ()
+    artifact: Callable[[str], ResultFiles | None] | None = None  # asked with a dataset's name
+    pull_request: int | None = None
+    policy_file: Path | None = None
+    root_name: str | None = None  # the name of a dataset at the root; by default, the checkout's
+
+
+class Examined(Struct, frozen=True, kw_only=True):
+    """One dataset. `case` has its facts, its own policy and its bump."""
+
+    case: Case
+    base: Folder | None
+    head: Folder | None
+    names: tuple[str, ...]  # its name, then any other that a waiver may know it by
+    changed: tuple[str, ...]  # its added, edited and deleted files, under either folder; none in an audit
+    reading: Reading | None  # the rows, if they were asked to be kept
+
+    @property
+    def path(self) -> str:
+        return self.case.facts.folder
+
+
+class Examination(Struct, frozen=True, kw_only=True):
+    scope: Scope  # the trees, the changed paths, the governing policy and CODEOWNERS
+    datasets: tuple[Examined, ...]
+    today: date
+
+
+class Reviewed(Struct, frozen=True, kw_only=True):
+    """What the review rules found. Datasets are keyed by `Examined.path`."""
+
+    findings: Mapping[str | None, Sequence[Finding]] = {}  # None for those about the policy
+    approvals: Mapping[str | None, Approvals] = {}
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def check(repository: Repository, request: Request) -> Report:
+    return conclude(examine(repository, request))
+
+
+def examine(repository: Repository, request: Request, *, keep_rows: bool = False, audit: bool = False) -> Examination:
+    """An audit takes every dataset of the head as it stands."""
+    if audit:
+        scope = scope_of_audit(repository, request.head, request.policy_file, request.root_name)
+    else:
+        scope = scope_of_change(
+            repository, request.base, request.head, request.merge_base, request.policy_file, request.root_name
+        )
+    supplied = assign_results(request.results, scope)
+    datasets = []
+    for base, head in scope.pairs:
+        folders = [folder.path for folder in (head, base) if folder]
+        names = tuple(dict.fromkeys(map(scope.name_of, folders)))
+        subject = Subject(
+            name=names[0],
+            base=base,
+            head=head,
+            policy=scope.governing.policy.for_dataset(*names),
+            supplied=partial(_results, supplied.get(folders[0]), request, names[0]),
+            tip_version=None if audit else scope.tip_version(base, head),
+            pull_request=request.pull_request,
+            audited_on=today() if audit else None,
+        )
+        facts, reading = gather(subject)
+        changed = tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ()))
+        case, kept = Case(facts, subject.policy), reading if keep_rows else None
+        datasets.append(
+            Examined(case=case, base=base, head=head, names=(*names, *folders), changed=changed, reading=kept)
+        )
+    return Examination(scope=scope, datasets=tuple(datasets), today=today())
+
+
+def _results(given: ResultFiles | None, request: Request, name: str) -> ResultFiles | None:
+    return given or (request.artifact(name) if request.artifact else None)
+
+
+def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:
+    scope, reviews = examination.scope, reviewed or Reviewed()
+    findings = sorted(
+        _findings(examination, reviews),
+        key=lambda own: (LEVELS.index(own.level), own.dataset or "", RULE_IDS.index(own.rule)),
+    )
+    not_checked: list[RuleId] = []
+    if reviewed is None and not scope.is_audit:
+        not_checked = ["approvals", "codeowners-approval", *(["policy-change"] if scope.policy_changes else [])]  # type: ignore[list-item]
+    summaries = [
+        summarise(
+            own.case,
+            reviews.approvals.get(own.path)
+            or (approvals_needed(own.case.policy, own.case.bump.level) if own.changed else None),
+        )
+        for own in examination.datasets
+    ]
+    return Report(
+        verdict=verdict_of(findings),
+        not_checked=tuple(not_checked),
+        notes=(
+            *scope.notes,
+            *(f"{code(own.names[0])}: {hint}" for own in examination.datasets for hint in own.case.facts.hints),
+        ),
+        findings=tuple(findings),
+        datasets=tuple(summaries),
+        policy_changes=scope.policy_changes,
+        policy_approvals=reviews.approvals.get(None)
+        or (approvals_needed(scope.policy_reviewers, "major") if scope.policy_changes else None),
+    )
+
+
+def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
+    scope, today = examination.scope, examination.today
+    policy, owners = scope.governing.policy, scope.owners
+    for own in examination.datasets:
+        yield from settle(
+            [*findings_of(own.case), *reviews.findings.get(own.path, ())], own.case.policy, own.names, today
+        )
+    policies = {own.path: own.case.policy for own in examination.datasets}
+    for folder in scope.need_owners:
+        name = scope.name_of(folder.path)
+        own_policy = policies.get(folder.path) or policy.for_dataset(name)
+        yield from settle(
+            uncovered(folder.path, folder.paths, owners.rules, owners.path, own_policy), own_policy, [name], today
+        )
+    lapsed = [
+        expired(waiver)
+        for waiver in dict.fromkeys(all_waivers(policy))
+        if waiver.expires < today
+        and waiver not in scope.governing.dropped_waivers
+        and (scope.is_audit or scope.policy_changes or any(covers(waiver, own.names) for own in examination.datasets))
+    ]
+    yield from settle([*scope.findings, *lapsed, *reviews.findings.get(None, ())], policy, (), today)

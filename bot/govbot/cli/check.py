@@ -1,0 +1,45 @@
+import sys
+from pathlib import Path
+
+import click
+
+from govbot import progress
+from govbot.check import Request, check
+from govbot.cli import _options
+from govbot.render import render
+from govbot.repo.repository import Repository
+from govbot.supplied import Supplied
+
+
+@click.command("check")
+@_options.base
+@_options.head
+@_options.results
+@click.option(
+    "--pr", type=_options.pull_request, metavar="N", help="Also check this pull request's reviews, on GitHub."
+)
+@_options.policy
+@_options.report_format
+def command(
+    base: str | None,
+    head: str | None,
+    results: tuple[Supplied, ...],
+    pr: int | None,
+    policy_file: Path | None,
+    output_format: str,
+) -> None:
+    """Check a change to the datasets.
+
+    Exit status: 0 pass, 1 fail, 3 pending, 2 could not run.
+    """
+    repository = Repository()
+    request = Request(base=base, head=head, results=results, pull_request=pr, policy_file=policy_file)
+    with progress.shown():
+        if pr:
+            from govbot.github.local import check_pull_request
+
+            report = check_pull_request(pr, repository, request)
+        else:
+            report = check(repository, request)
+    click.echo(render(report, output_format))
+    sys.exit(_options.EXIT_STATUS[report.verdict])

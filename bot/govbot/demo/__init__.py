@@ -1,0 +1,1 @@
+"""A sample repository with a faulty change."""

@@ -1,0 +1,33 @@
+"""One report, several outputs."""
+
+import json
+import re
+
+import msgspec
+
+from govbot_rules.report import Report
+
+# JSON leaves these as they are, but a terminal or a workflow runner would obey them.
+_LIVE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#\[)")
+
+
+def render(report: Report, output_format: str) -> str:
+    if output_format == "json":
+        return to_json(report)
+    if output_format == "markdown":
+        from govbot.render import markdown
+
+        return markdown.render(report)
+    from govbot.render import text
+
+    return text.render(report)
+
+
+def to_json(value: object) -> str:
+    try:
+        content = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+    except UnicodeEncodeError:  # a file name that is not UTF-8, or half of a surrogate pair
+        content = json.dumps(msgspec.to_builtins(value), indent=2)
+    if content.isascii() and "##[" not in content and "\x7f" not in content:
+        return content
+    return _LIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", content)

@@ -1,0 +1,44 @@
+"""Lines for a terminal. click drops the colours where the output is not one."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+
+import click
+
+from govbot_rules.text import inert
+
+_WORD = re.compile(r"(?:[^\s`]|`[^`]*`|`)+")
+
+
+def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None, dim=dim or None)
+
+
+def wrapped(text: str, first: str = "", rest: str | None = None) -> Iterator[str]:
+    """A paragraph after the prefix `first`. A code span is never split, so that a command can be copied."""
+    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
+    rest = " " * len(click.unstyle(first)) if rest is None else rest
+    line, filled = first, False
+    for word in _WORD.findall(text):
+        if filled and len(click.unstyle(line + word)) >= width:
+            yield line
+            # A workflow runner obeys a line that starts with two colons.
+            line, filled = rest + ("\\" if word.startswith("::") else ""), False
+        line, filled = line + " " * filled + word, True
+    yield line
+
+
+def plain(text: str) -> str:
+    """Text from the repository, for a place where it stands alone."""
+    return re.sub(r"^\s*::", r"\\::", inert(text))
+
+
+def columns(rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
+    widths = [max(len(click.unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell + " " * (width - len(click.unstyle(cell))) for cell, width in zip(row, widths, strict=True) if width
+        )
+        yield (indent + "  ".join(cells)).rstrip()

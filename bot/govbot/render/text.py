@@ -1,0 +1,117 @@
+"""The report for a terminal: the verdict, what blocks and its remedy, then the rest."""
+
+from collections.abc import Iterator, Sequence
+
+from govbot.render import phrases
+from govbot.render.digest import Item, digest
+from govbot.render.terminal import columns, paint, plain, wrapped
+from govbot_rules.places import Place
+from govbot_rules.report import Approvals, DatasetReport, Report
+from govbot_rules.text import code, count, some
+
+_COLOURS = {"fail": "red", "error": "red", "pending": "magenta", "warning": "yellow", "notice": "blue", "pass": "green"}
+_FLAGS = {"failing": ("fails", "red"), "warning": ("warns", "yellow")}
+_DETAILS = 3
+
+
+def render(report: Report) -> str:
+    items = digest(report)
+    verdict = paint(report.verdict.upper(), _COLOURS[report.verdict], bold=True)
+    blocks = [[f"{verdict}: {phrases.headline(report, items)}."]]
+    names = set()
+    # Those that block come first.
+    for dataset in sorted(
+        report.datasets, key=lambda own: not any(item.blocks for item in items if item.dataset == own.name)
+    ):
+        own = [] if dataset.name in names else [item for item in items if item.dataset == dataset.name]
+        names.add(dataset.name)
+        blocks += [[*_change(dataset)], [*_items(own)], [*_slices(dataset), *_trust(dataset)]]
+    blocks += [
+        [*_items([item for item in items if item.dataset not in names])],
+        [*_policy(report)],
+        [*_closing(report)],
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _change(dataset: DatasetReport) -> Iterator[str]:
+    origin = f", compared with {plain(dataset.compared_with)}" if dataset.compared_with else ""
+    place = paint(f"in {plain(dataset.path)}{origin}", dim=True)
+    yield f"{paint(plain(dataset.name), bold=True)} {phrases.versions(dataset)}  {place}"
+    audited = dataset.bump.level == "minor" and dataset.bump.declared is None and not dataset.bump.reasons
+    yield f"  {phrases.rows(dataset).capitalize()}." + ("" if audited else f" {phrases.bump(dataset)}.")
+    for reason in dataset.bump.reasons:
+        message = reason.message
+        if reason.kind == "manifest-changed" and len(dataset.manifest_changes) > 4:
+            message = f"`dataset.yml` changed: {some((code(own.key) for own in dataset.manifest_changes), 8)}"
+        yield from wrapped(message, f"  {paint(reason.bump.ljust(5), 'cyan')}    ")
+
+
+def _items(items: Sequence[Item]) -> Iterator[str]:
+    for index, item in enumerate(items):
+        indent = " " * 11
+        where = f" {plain(str(Place(item.path, item.line)))}" if item.path else ""
+        if item.path and item.line is None and item.path.endswith("dataset.yml") and item.rule != "dataset-readable":
+            where = ""
+        label = paint(item.level.ljust(7), _COLOURS[item.level], bold=item.blocks)
+        yield f"  {label}  {paint(item.rule, bold=item.blocks)}{paint(where, dim=True)}"
+        yield from wrapped(item.message, indent)
+        shown = item.details[: _DETAILS + (len(item.details) == _DETAILS + 1)]
+        for detail in shown:
+            yield from wrapped(detail, f"{indent}- ")
+        if len(item.details) > len(shown):
+            yield f"{indent}- and {len(item.details) - len(shown):,} more (`--format json` lists all)"
+        repeated = any((own.rule, own.fix) == (item.rule, item.fix) for own in items[index + 1 : index + 2])
+        if item.level != "notice" and not repeated:
+            yield from wrapped(item.fix, f"{indent}{paint('fix:', 'green')} ")
+
+
+def _slices(dataset: DatasetReport) -> Iterator[str]:
+    if dataset.slice_report:
+        stale = paint(" (stale: from before this change)", "yellow") if dataset.slice_report.stale else ""
+        yield from wrapped(f"Results from {dataset.results_from}{stale}: {phrases.aggregate(dataset)}", "  ", "    ")
+    rows = []
+    for worst in dataset.worst_slices:
+        row = [plain(f"{worst.axis}={worst.value}"), count(worst.n, "row")]
+        if worst.metric is None or worst.score is None:
+            rows.append([*row, phrases.standing(dataset, worst)])
+            continue
+        interval = f" ({phrases.interval(worst.interval)})" if worst.interval else ""
+        score = f"{plain(worst.metric)} {phrases.percent(worst.score)}{interval}"
+        rows.append(
+            [*row, score, phrases.gap(worst), paint(*_FLAGS[worst.flag]) if worst.flag else "", phrases.chance(worst)]
+        )
+    if rows:
+        by_results = dataset.worst_slices[0].metric is not None
+        intervals = ", with 95% intervals" if any(worst.interval for worst in dataset.worst_slices) else ""
+        yield paint(f"  Worst slices{intervals if by_results else ', by representation'}:", bold=True)
+        yield from columns(rows, "    ")
+
+
+def _trust(dataset: DatasetReport) -> Iterator[str]:
+    for own in dataset.agreement:
+        yield from wrapped(f"Agreement on {phrases.agreement(own)}", "  ", "    ")
+    if dataset.overlap:
+        yield from wrapped(f"Overlap: {phrases.overlap(dataset.overlap)}", "  ", "    ")
+
+
+def _policy(report: Report) -> Iterator[str]:
+    if report.policy_changes:
+        yield paint("The policy changes:", bold=True)
+    for change in report.policy_changes:
+        yield from wrapped(change.describe(), "  - ")
+
+
+def _closing(report: Report) -> Iterator[str]:
+    for note in report.notes:
+        yield from wrapped(note, "Note: ")
+    needs = [(code(own.name), own.approvals) for own in report.datasets] + [("the policy", report.policy_approvals)]
+    sentences = [_needs(name, own) for name, own in needs if own]
+    if sentences:
+        start = "Reviews are not checked without `--pr`: " if report.not_checked else "Reviews: "
+        yield from wrapped(f"{start}{some(sentences, joiner='; ')}.", "", "  ")
+
+
+def _needs(name: str, approvals: Approvals) -> str:
+    given = "" if approvals.approved_by is None else f", and has {some(map(code, approvals.approved_by)) or 'none'}"
+    return f"{name} needs {phrases.approvals(approvals)}{given}"

@@ -1,0 +1,185 @@
+"""What a check covers: the trees, the policy in force, and the datasets to look at."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from posixpath import basename
+
+from msgspec import Struct
+
+from govbot import limits
+from govbot.dataset.folder import Folder
+from govbot.dataset.layout import is_data, is_versioned
+from govbot.discovery import changed_folders, find_datasets, holder, is_selected, pair_datasets
+from govbot.errors import Unreadable
+from govbot.governing import Governing, governing_policy, standing_policy
+from govbot.owners import OwnersFile, owner_changes, owners_after_merge, owners_at
+from govbot.repo.repository import Repository
+from govbot.repo.trees import Tree, WorkingTree, refused_link
+from govbot_rules.checks.dataset_readable import unreadable
+from govbot_rules.checks.ungoverned_file import ungoverned
+from govbot_rules.codeowners import LOCATIONS
+from govbot_rules.findings import Finding
+from govbot_rules.globs import selects
+from govbot_rules.manifest import MANIFEST_FILE
+from govbot_rules.policy import POLICY_FILE, Policy
+from govbot_rules.settings import KeyChange
+from govbot_rules.text import code, some
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    tip: Tree
+    base: Tree  # the merge base
+    head: Tree
+    governing: Governing
+    datasets: Mapping[str, Folder]  # all of the head's
+    pairs: Sequence[tuple[Folder | None, Folder | None]]  # the base and head of each dataset to check
+    owners: OwnersFile  # after the merge
+    need_owners: Sequence[Folder]
+    root_name: str
+    changed: Sequence[str] = ()
+    touched: Mapping[str, Sequence[str]] = {}  # each dataset's changed files
+    policy_changes: tuple[KeyChange, ...] = ()  # the policy's, and those of datasets' owners
+    findings: tuple[Finding, ...] = ()  # about no one dataset
+    is_audit: bool = False
+
+    def name_of(self, folder: str) -> str:
+        return basename(folder) or self.root_name
+
+    @property
+    def policy_reviewers(self) -> Policy:
+        """The policy whose major approvals a change of policy needs. A first one cannot name its own approvers."""
+        return Policy.parse({}) if self.governing.first else self.governing.policy
+
+    def tip_version(self, base: Folder | None, head: Folder | None) -> str | None:
+        for own in filter(None, (head, base)):
+            folder = base if base and self.tip is self.base and base.path == own.path else Folder(self.tip, own.path)
+            if card := folder.readable_card:
+                return card.version
+        return None
+
+    @property
+    def notes(self) -> Iterator[str]:
+        if not self.datasets and not self.pairs:
+            globs = some(code(own) for patterns in self.governing.globs for own in patterns)
+            yield (
+                f"This repository has no dataset: no folder matching {globs} holds a card, a manifest or data. "
+                "Name your folders under `datasets` in `.govbot.yml`, or run `govbot init FOLDER`."
+            )
+        for stray in ".govbot.yaml", "govbot.yml", ".github/govbot.yml":
+            if stray in self.head and POLICY_FILE not in self.head:
+                yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."
+
+
+def head_tree(repository: Repository, ref: str | None) -> Tree:
+    return Tree(repository, repository.commit(ref)) if ref else WorkingTree(repository)
+
+
+def scope_of_audit(repository: Repository, ref: str | None, policy_file: Path | None, root_name: str | None) -> Scope:
+    head = head_tree(repository, ref)
+    governing = standing_policy(head, policy_file)
+    datasets = find_datasets(head, governing.globs)
+    return Scope(
+        tip=head,
+        base=head,
+        head=head,
+        governing=governing,
+        datasets=datasets,
+        pairs=[(None, folder) for folder in datasets.values()],
+        owners=owners_at(head),
+        need_owners=list(datasets.values()),
+        root_name=root_name or repository.root.name,
+        is_audit=True,
+    )
+
+
+def scope_of_change(
+    repository: Repository,
+    base_ref: str | None,
+    head_ref: str | None,
+    merge_base: str | None,
+    policy_file: Path | None,
+    root_name: str | None,
+) -> Scope:
+    tip_commit, head = repository.commit(base_ref or repository.default_base()), head_tree(repository, head_ref)
+    merge_base = merge_base or repository.merge_base(
+        tip_commit, *([head.commit] if head.commit else repository.parents_to_be())
+    )
+    tip = Tree(repository, tip_commit)
+    base = tip if merge_base == tip_commit else Tree(repository, merge_base)
+    changed = head.changed_since(base)
+    governing = governing_policy(tip, base, head, changed, policy_file)
+    old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
+    touched = changed_folders(changed, old, new)
+    pairs = pair_datasets(old, new, {*touched, *_held_out_changed(head, new, touched, changed)})
+    for side, tree in enumerate((base, head)):
+        tree.prefetch(
+            path
+            for pair in pairs
+            if (own := pair[side])
+            for path in own.paths
+            if path.lower().endswith((".md", MANIFEST_FILE))
+        )
+    owners = owners_after_merge(tip, base, head, changed)
+    need_owners, policy_changes = [folder for _, folder in pairs if folder], governing.changes
+    if not set(LOCATIONS).isdisjoint(changed):
+        at_tip = old if tip is base else find_datasets(tip, governing.globs)
+        need_owners = [
+            *new.values(),
+            *(folder for path, folder in at_tip.items() if path not in old and path not in new),
+        ]
+        # A dataset that is moved or removed takes its CODEOWNERS line along, and its own review covers that.
+        staying = {path: folder for path, folder in at_tip.items() if path in new or path not in old}
+        policy_changes += tuple(owner_changes(staying, owners_at(tip).rules, owners.rules))
+    return Scope(
+        tip=tip,
+        base=base,
+        head=head,
+        governing=governing,
+        datasets=new,
+        pairs=pairs,
+        owners=owners,
+        need_owners=need_owners,
+        root_name=root_name or repository.root.name,
+        changed=changed,
+        touched=touched,
+        policy_changes=policy_changes,
+        findings=(*governing.findings, *_outside_datasets(head, new, changed, governing)),
+    )
+
+
+def _held_out_changed(
+    head: Tree, datasets: Mapping[str, Folder], touched: Mapping[str, object], changed: Sequence[str]
+) -> Iterator[str]:
+    """The untouched datasets whose `held_out_from` files changed."""
+    data = [path for path in changed if path in head and is_data(basename(path))]
+    others = [own for path, own in datasets.items() if data and path not in touched and own.has_manifest]
+    head.prefetch(own.at(MANIFEST_FILE) for own in others)
+    for folder in others:
+        try:
+            # Parsing hundreds of manifests would be most of the run.
+            mentions = b"held_out_from" in head.read(folder.at(MANIFEST_FILE), limits.SETTINGS_FILE).replace(b"\0", b"")
+        except Unreadable:
+            continue
+        if (
+            mentions
+            and (manifest := folder.valid_manifest)
+            and any(selects(manifest.held_out_from, path) for path in data)
+        ):
+            yield folder.path
+
+
+def _outside_datasets(
+    head: Tree, datasets: Mapping[str, Folder], changed: Sequence[str], governing: Governing
+) -> Iterator[Finding]:
+    for path in changed:
+        name = basename(path)
+        if (
+            path in head
+            and is_versioned(name)
+            and holder(path, datasets) is None
+            and is_selected(governing.globs, path)
+        ):
+            if head.is_link(path):
+                yield unreadable(refused_link(path).problem)
+            elif is_data(name) or head.is_submodule(path):
+                yield ungoverned(path)

@@ -1,0 +1,1 @@
+"""What govbot writes into a repository. Nothing here decides: the rules do."""
