@@ -1,0 +1,22 @@
+import signal
+import sys
+
+import click
+
+
+@click.command("action")
+# Not the shared option, which would stop at a missing file before the status could say so.
+@click.option("--results", metavar="[DATASET=]PATH", multiple=True, help="Evaluation results, as for `check`.")
+def command(results: tuple[str, ...]) -> None:
+    """Check the pull request of a GitHub workflow's event, and publish the comment and the status.
+
+    Exit status: 0 pass or pending, 1 fail, 2 could not run. If the status cannot be written, pending is 3.
+    """
+    from govbot.github.action import run
+
+    # A runner ends a cancelled job with SIGINT and then SIGTERM. Either leaves time to set the status.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(run(results))
+    finally:
+        signal.signal(signal.SIGTERM, before)

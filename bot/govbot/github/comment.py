@@ -1,0 +1,66 @@
+"""The one comment."""
+
+from github.IssueComment import IssueComment
+
+from govbot.github.client import Client, Refused
+from govbot.github.pulls import Pull, load_pull
+from govbot.render.markdown import MARKER
+
+_WORKFLOWS = "github-actions[bot]"
+
+
+def publish_comment(client: Client, pull: Pull, body: str, create: bool = True) -> str | None:
+    """Returns the comment's address, if there is one. Without `create`, only an earlier comment is edited."""
+    issue = client.repo.get_issue(pull.number)
+
+    # A write that failed may have gone through, so a repeat starts again from the list.
+    def publish() -> str | None:
+        marked = [comment for comment in issue.get_comments() if (comment.body or "").startswith(MARKER)]
+        ours = [comment for comment in marked if _is_ours(client, comment)]
+        comment = ours[0] if ours else None
+        differs = _bare(comment.body) != _bare(body) if comment else create
+        if differs and _still_current(client, pull):
+            if comment:
+                comment.edit(body)
+            else:
+                comment = issue.create_comment(body)
+        for duplicate in ours[1:]:
+            duplicate.delete()
+        return comment._rawData.get("html_url") if comment else None
+
+    try:
+        return client.ask("write the comment", publish)
+    except Refused as error:
+        if error.status != 404:
+            raise
+    # Someone deleted it in the meantime.
+    return client.ask("write the comment", publish)
+
+
+def _bare(body: str) -> str:
+    return body.replace("\r\n", "\n").strip()
+
+
+def _still_current(client: Client, pull: Pull) -> bool:
+    """A slow check of an older commit must not overwrite the newer one's comment."""
+    now = load_pull(client, pull.number)
+    return (now.head, now.branch) == (pull.head, pull.branch)
+
+
+def _is_ours(client: Client, comment: IssueComment) -> bool:
+    author = comment.user.login if comment.user else None
+    if client.login is None and author not in (None, _WORKFLOWS):
+        client.login = _own_login(client)
+    return author is not None and author.lower() == (client.login or _WORKFLOWS).lower()
+
+
+def _own_login(client: Client) -> str:
+    try:
+        return client.ask("name the token's user", lambda: client.api.get_user().login)
+    except Refused:  # an App's token, which only GraphQL names
+        pass
+    try:
+        _, answer = client.ask("name the token", lambda: client.api.requester.graphql_query("{viewer{login}}", {}))
+    except Refused:
+        return _WORKFLOWS
+    return str(answer["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"

@@ -1,0 +1,85 @@
+"""What an event asks govbot to judge. Jobs are small and plain, so that a queue can store them."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from govbot.errors import CannotRun
+from govbot.github.status import context_for
+from govbot_rules.text import code
+
+EVENTS = ("pull_request", "pull_request_review", "workflow_run", "merge_group")
+
+
+class PullJob(Struct, frozen=True, tag=True):
+    """`head` and `context` only say where the error goes if the pull request cannot be loaded."""
+
+    number: int
+    head: str | None = None
+    context: str | None = None
+
+
+class HeadJob(Struct, frozen=True, tag=True):
+    """Every open pull request that has this head."""
+
+    head: str
+    context: str | None = None
+
+
+class QueueJob(Struct, frozen=True, tag=True, kw_only=True):
+    head: str
+    base: str
+    branch: str
+    default_branch: str | None
+    number: int | None  # the queued pull request
+    clone_url: str | None
+
+
+Job = PullJob | HeadJob | QueueJob
+
+
+def job_of(event: str, payload: Mapping[str, Any]) -> Job:
+    try:
+        return _job_of(event, payload)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise CannotRun(f"The payload is not that of a {code(event)} event. Check `GITHUB_EVENT_PATH`.") from None
+
+
+def _job_of(event: str, payload: Mapping[str, Any]) -> Job:
+    repository = payload.get("repository") or {}
+    default = repository.get("default_branch")
+
+    def context(pull: Mapping[str, Any]) -> str | None:
+        base = pull.get("base") or {}
+        own_default = default or (base.get("repo") or {}).get("default_branch")
+        return context_for(base["ref"], own_default) if own_default and base.get("ref") else None
+
+    if event in ("pull_request", "pull_request_target", "pull_request_review"):
+        pull = payload["pull_request"]
+        head = (pull.get("head") or {}).get("sha")
+        return PullJob(int(pull["number"]), head and _commit(head), context(pull))
+    if event == "workflow_run":
+        run = payload["workflow_run"]
+        # A fork's run names no base. An error can pass nothing, so it goes to the likeliest context.
+        guess = "govbot" if str(run.get("event")).startswith("pull_request") else None
+        return HeadJob(_commit(run["head_sha"]), next(map(context, run.get("pull_requests") or ()), guess))
+    if event == "merge_group":
+        group = payload["merge_group"]
+        queued = re.search(r"/pr-(\d+)-[^/]*$", group.get("head_ref") or "")
+        return QueueJob(
+            head=_commit(group["head_sha"]),
+            base=_commit(group["base_sha"]),
+            branch=group["base_ref"].removeprefix("refs/heads/"),
+            default_branch=default,
+            number=int(queued[1]) if queued else None,
+            clone_url=repository.get("clone_url"),
+        )
+    raise CannotRun(f"govbot does not judge {code(event)} events. Run it on {', '.join(map(code, EVENTS))}.")
+
+
+def _commit(sha: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", sha):
+        raise ValueError
+    return sha

@@ -1,0 +1,122 @@
+"""A bare, shallow repository without blobs, into which only what a check needs is fetched."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from git import Git
+
+from govbot.errors import CannotRun
+from govbot.github import lfs
+from govbot.github.client import Client
+from govbot.github.downloads import site
+from govbot.github.fetcher import Fetcher
+from govbot.github.remotes import Remote
+from govbot.repo.lfs import Pointer
+from govbot.repo.repository import Repository
+from govbot.repo.trees import Tree
+
+_DEPTHS = (8, 64, 1024, 2**31 - 1)  # the last is git's "all"
+_TIP, _HEAD = "refs/govbot/base", "refs/govbot/head"
+
+
+class Mirror:
+    """`folder` may be kept between checks, but serves one at a time. `checkout` lends what it has, and is only read."""
+
+    def __init__(
+        self,
+        client: Client,
+        folder: Path,
+        remotes: Sequence[Remote],
+        checkout: Repository | None = None,
+        lfs_elsewhere: bool = True,
+    ) -> None:
+        self._client, self._checkout, self._lfs_elsewhere = client, checkout, lfs_elsewhere
+        self._folder = folder = folder.absolute()
+        self._fetcher = Fetcher(folder, remotes, client.token)
+        self._present: set[str] = set()
+        self.tip = ""  # the base's commit, once it is fetched
+        env = {"GIT_DIR": str(folder)}
+        # History is read without the checkout, whose own may be cut anywhere.
+        self._history, self._objects = Git(folder), Git(folder)
+        self._history.update_environment(**env)
+        if not (folder / "HEAD").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            self._history.init("--bare", "--template=")
+        if checkout:
+            env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = _quoted(checkout.git_dir / "objects")
+        self._objects.update_environment(**env)
+        self.repository = Repository(folder, supplier=self, env=env)
+
+    def close(self) -> None:
+        self.repository.close()
+        self._objects.clear_cache()
+
+    def fetch_queued(self, base: str, head: str) -> None:
+        self._fetcher.commits([f"+{base}:{_TIP}", f"+{head}:{_HEAD}"], depth=1)
+        self.tip = base
+
+    def fetch_pull(self, base: str, head: str, whole: bool = False) -> None:
+        """Fetches the latest commits of both, or all of them. `base` is a full ref or a commit."""
+        self._fetcher.commits([f"+{base}:{_TIP}", f"+{head}:{_HEAD}"], _DEPTHS[-1 if whole else 0])
+        self.tip = self.repository.commit(_TIP)
+
+    def merge_base(self, tip: str, head: str) -> str:
+        """Fetches ever more history until it is certain."""
+        for depth in (*_DEPTHS[1:], None):
+            found: str = self._history.merge_base(tip, head, with_exceptions=False)
+            # A cut between the two commits and the one found may hide a later common commit.
+            if found and (found == tip or not self._is_cut(tip, head, f"^{found}")):
+                return found
+            if depth:
+                self._fetcher.commits([tip, head], depth)
+        raise CannotRun("The pull request has no commit in common with its base. Rebase it onto the base.")
+
+    def _is_cut(self, *commits: str) -> bool:
+        cuts = self._folder / "shallow"
+        return cuts.exists() and not set(cuts.read_text().split()).isdisjoint(self._history.rev_list(*commits).split())
+
+    def blobs(self, oids: Collection[str]) -> None:
+        missing = [oid for oid in oids if oid not in self._present and not self._has(oid)]
+        if missing:
+            self._fetcher.blobs(missing)
+        self._present.update(oids)
+
+    def _has(self, oid: str) -> bool:
+        try:
+            self._objects.get_object_header(oid)
+        except ValueError:
+            return False
+        return True
+
+    def lfs(self, pointer: Pointer) -> Path:
+        remote = self._fetcher.remote
+        for objects in (self._checkout and self._checkout.lfs_objects, lfs.local_objects(remote.url)):
+            if objects and pointer.describes(pointer.stored_in(objects)):
+                return pointer.stored_in(objects)
+        trusted = [self._client.api_url, *([remote.url] if remote.takes_token else [])]
+        endpoint = self._lfs_address or lfs.endpoint_of(remote.url)
+        if urlsplit(endpoint).scheme not in ("http", "https") or not (
+            self._lfs_elsewhere or site(endpoint) in map(site, trusted)
+        ):
+            raise CannotRun(
+                "A file is kept on a Git LFS server that govbot cannot download from. "
+                "Use the Action, with `lfs: true` on its checkout step."
+            )
+        return lfs.fetch_object(self._client, pointer, endpoint, trusted, self.repository.lfs_objects)
+
+    @cached_property
+    def _lfs_address(self) -> str | None:
+        """From the base, so that a pull request cannot choose where govbot connects."""
+        tip = Tree(self.repository, self.tip)
+        if ".lfsconfig" not in tip:
+            return None
+        self.blobs([oid := tip.oid(".lfsconfig")])
+        found = (self.repository.attempt("config", "--blob", oid, key) for key in ("lfs.url", "remote.origin.lfsurl"))
+        return next(filter(None, found), None)
+
+
+def _quoted(path: Path) -> str:
+    """As one entry of a list of paths, whatever it holds."""
+    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'

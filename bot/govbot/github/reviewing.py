@@ -1,0 +1,87 @@
+"""Runs the review rules on an examination, and tells them what each reviewed commit held."""
+
+from collections.abc import Collection, Iterable
+from functools import cache, partial
+
+from govbot.check import Examination, Reviewed
+from govbot.discovery import ancestors
+from govbot.errors import CannotRun
+from govbot.github.mirror import Mirror
+from govbot.owners import owners_at
+from govbot.repo.trees import Tree
+from govbot.scope import Scope
+from govbot_rules import policy_approval
+from govbot_rules.checks import approvals, codeowners_approval
+from govbot_rules.codeowners import LOCATIONS
+from govbot_rules.findings import Finding
+from govbot_rules.judge import covers
+from govbot_rules.policy import POLICY_FILE
+from govbot_rules.report import Approvals
+from govbot_rules.reviews import People, Seen, count_ballot
+
+
+def _within(places: Collection[str], paths: Iterable[str]) -> list[str]:
+    """The paths that are one of these files, or below one of these folders."""
+    return [path for path in paths if path in places or any(folder in places for folder in ancestors(path))]
+
+
+class _History:
+    def __init__(self, scope: Scope, mirror: Mirror) -> None:
+        self._scope, self._mirror = scope, mirror
+        self._changes = cache(self._compare)
+
+    def _compare(self, commit: str) -> tuple[list[str], list[str]] | None:
+        """The paths that a reviewed commit proposed to change, and those that have changed since."""
+        scope = self._scope
+        if commit == scope.head.commit:
+            return list(scope.changed), []
+        try:
+            fork = self._mirror.merge_base(self._mirror.tip, commit)
+        except CannotRun:
+            return None
+        reviewed = Tree(self._mirror.repository, commit)
+        base = scope.base if fork == scope.base.commit else Tree(self._mirror.repository, fork)
+        return reviewed.changed_since(base), scope.head.changed_since(reviewed)
+
+    def seen(self, places: Collection[str], also: Collection[str], commit: str) -> Seen:
+        changes = self._changes(commit)
+        if changes is None:
+            return "gone"
+        proposed, since = changes
+        if _within({*places, *also}, since):
+            return "edited"
+        # The same files can be no change on an old base, and a removal or a revert on today's.
+        return "same" if _within(places, proposed) else "not-proposed"
+
+
+def review(examination: Examination, mirror: Mirror, people: People) -> Reviewed:
+    scope = examination.scope
+    history, tip_owners = _History(scope, mirror), cache(lambda: owners_at(scope.tip).rules)
+    findings: dict[str | None, list[Finding]] = {}
+    counted: dict[str | None, Approvals] = {}
+    for dataset in examination.datasets:
+        # An older sibling that stays is a dataset of its own.
+        gone = [dataset.base.path] if dataset.base and dataset.base.path not in scope.datasets else []
+        folders = {dataset.path, *gone}
+        if not (changed := _within(folders, dataset.changed)):
+            continue
+        ballot = count_ballot(people, partial(history.seen, folders, ()))
+        tally, missing = approvals.review(dataset.case.policy, dataset.case.bump.level, ballot, people)
+        if tally.needed:
+            missing += codeowners_approval.review(changed, tip_owners(), scope.owners.rules, ballot, people)
+        counted[dataset.path], findings[dataset.path] = tally, missing
+    if scope.policy_changes:
+        governing = scope.governing
+        ballot = count_ballot(people, partial(history.seen, {POLICY_FILE, *LOCATIONS}, _waived(examination)))
+        counted[None], findings[None] = policy_approval.review(
+            scope.policy_reviewers, scope.policy_changes, governing.new_waivers, governing.first, ballot, people
+        )
+    return Reviewed(findings=findings, approvals=counted)
+
+
+def _waived(examination: Examination) -> set[str]:
+    """The folders that a new waiver covers."""
+    scope = examination.scope
+    names = {path: (scope.name_of(path), path) for path in scope.datasets}
+    known = {**names, **{dataset.path: dataset.names for dataset in examination.datasets}}
+    return {path for path in known if any(covers(waiver, known[path]) for waiver in scope.governing.new_waivers)}

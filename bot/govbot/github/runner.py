@@ -1,0 +1,58 @@
+"""What the Action leaves with the runner: annotations, the job summary and outputs."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import mkdtemp
+
+from govbot.render import to_json
+from govbot.render.digest import digest
+from govbot_rules.kinds import highest
+from govbot_rules.report import Report
+from govbot_rules.text import inert, some
+
+_EACH_LEVEL = 10  # the runner drops the rest
+_LONGEST = 4000
+_COMMANDS = {"error": ("error",), "warning": ("warning",), "notice": ("pending", "notice")}
+
+
+def annotation(command: str, message: str, **properties: object) -> str:
+    def escaped(text: object) -> str:
+        return inert(str(text))[:_LONGEST].replace("%", "%25")
+
+    given = {
+        name: escaped(value).replace(":", "%3A").replace(",", "%2C") for name, value in properties.items() if value
+    }
+    listed = ",".join(f"{name}={value}" for name, value in given.items())
+    return f"::{command} {listed}".strip() + f"::{escaped(message)}"
+
+
+def annotations(report: Report) -> Iterator[str]:
+    items = digest(report)
+    for command, levels in _COMMANDS.items():
+        for item in islice((own for own in items if own.level in levels), _EACH_LEVEL):
+            title = f"govbot: {item.rule}" + (f" ({item.dataset})" if item.dataset else "")
+            message = " ".join(filter(None, (item.message, some(item.details, 3, joiner="; "), item.fix)))
+            yield annotation(command, message, file=item.path, line=item.line, title=title)
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with open(path, "a", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.write(text)
+
+
+def write_summary(body: str) -> None:
+    _append("GITHUB_STEP_SUMMARY", f"{body}\n")
+
+
+def write_outputs(report: Report | None) -> None:
+    """None where govbot could not run."""
+    outputs = {"verdict": "error"}
+    if report:
+        path = Path(mkdtemp(prefix="govbot-", dir=os.environ.get("RUNNER_TEMP") or None), "report.json")
+        path.write_text(to_json(report) + "\n", encoding="utf-8")
+        bump = highest(dataset.bump.required for dataset in report.datasets)
+        outputs = {"verdict": report.verdict, "required-bump": bump, "report": str(path)}
+    _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))

@@ -1,0 +1,77 @@
+"""Fetches a pull request or a merge group and checks it. Nothing here writes to GitHub."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from govbot.check import Examination, Request, Reviewed, conclude, examine
+from govbot.github.artifacts import Artifacts
+from govbot.github.client import Client
+from govbot.github.events import QueueJob
+from govbot.github.mirror import Mirror
+from govbot.github.people import PullPeople
+from govbot.github.pulls import Pull, load_pull
+from govbot.github.remotes import remotes_of, url_of
+from govbot.github.reviewing import review
+from govbot.repo.repository import Repository
+from govbot_rules.report import Report
+
+
+class Setup(Struct, frozen=True):
+    """Where govbot runs."""
+
+    cache: Path  # for one repository's git objects; it may be kept, but serves one check at a time
+    checkout: Repository | None = None  # lends the objects that it has
+    server_url: str | None = None
+    run_url: str | None = None  # what the status links to where there is no comment
+    results: tuple[str, ...] = ()  # as given to `--results`
+    lfs_elsewhere: bool = True  # whether the base's `.lfsconfig` may name another host
+
+
+@contextmanager
+def _mirror(client: Client, clone_url: str | None, setup: Setup) -> Iterator[Mirror]:
+    origin = url_of(setup.checkout, "origin") if setup.checkout else None
+    remotes = remotes_of(client, clone_url, setup.server_url, origin)
+    with closing(Mirror(client, setup.cache, remotes, setup.checkout, setup.lfs_elsewhere)) as mirror:
+        yield mirror
+
+
+def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -> Report:
+    """A `base` or `head` in the request is a commit of the checkout, and takes the place of the pull request's."""
+    with _mirror(client, pull.clone_url, setup) as mirror:
+        own = bool(request.base or request.head)
+        # A merged pull request is part of its branch, and would differ from it in nothing.
+        mirror.fetch_pull(f"refs/heads/{pull.branch}" if pull.is_open else pull.base_then, pull.head, whole=own)
+        request = replace(
+            request,
+            base=request.base or mirror.tip,
+            head=request.head or pull.head,
+            merge_base=None if own else mirror.merge_base(mirror.tip, pull.head),
+            pull_request=pull.number,
+        )
+        examination, notes = _examine(client, mirror, request, pull.head)
+        return _conclude(examination, review(examination, mirror, PullPeople(client, pull, mirror.tip)), notes)
+
+
+def report_on_queue(client: Client, job: QueueJob, setup: Setup, request: Request) -> Report:
+    pull = load_pull(client, job.number) if job.number else None
+    with _mirror(client, pull.clone_url if pull else job.clone_url, setup) as mirror:
+        mirror.fetch_queued(job.base, job.head)
+        request = replace(request, base=job.base, head=job.head, merge_base=job.base, pull_request=job.number)
+        examination, notes = _examine(client, mirror, request, pull.head if pull else job.head)
+        return _conclude(examination, None, notes)
+
+
+def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -> tuple[Examination, list[str]]:
+    with ExitStack() as cleanup:
+        artifacts = Artifacts(client, evaluated, cleanup)
+        request = replace(request, artifact=artifacts.results_for, root_name=client.name.partition("/")[2])
+        return examine(mirror.repository, request), artifacts.notes
+
+
+def _conclude(examination: Examination, reviewed: Reviewed | None, notes: list[str]) -> Report:
+    report = conclude(examination, reviewed)
+    return replace(report, notes=(*notes, *report.notes))

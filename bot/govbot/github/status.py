@@ -1,0 +1,63 @@
+"""The one commit status."""
+
+from typing import Literal
+
+from github.CommitStatus import CommitStatus
+from github.PaginatedList import PaginatedList
+
+from govbot.github.client import Client, Refused
+
+State = Literal["success", "pending", "failure", "error"]
+
+_LONGEST = 140
+
+
+def context_for(branch: str, default_branch: str) -> str:
+    """A verdict won against a lax branch must not count for the default one."""
+    return "govbot" if branch == default_branch else f"govbot ({branch})"
+
+
+def _fitted(description: str) -> str:
+    """GitHub refuses a longer one, and any character above U+FFFF."""
+    text = "".join(character if ord(character) <= 0xFFFF else "\ufffd" for character in description.replace("`", ""))
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+
+
+class Status:
+    def __init__(self, client: Client, commit: str, context: str) -> None:
+        self._client, self._commit, self._context = client, client.repo.get_commit(commit), context
+        self._standing: tuple[str, str] | None = None
+        self.refusal: Refused | None = None  # set once the token turns out not to be able to write
+
+    def withdraw_success(self) -> None:
+        """An earlier success must not outlive a check that is killed before it can say otherwise."""
+
+        def read() -> tuple[str, str] | None:
+            url = f"{self._commit.url}/status"
+            latest = PaginatedList(CommitStatus, self._client.api.requester, url, list_item="statuses")
+            ours = (status for status in latest if status.context.lower() == self._context.lower())
+            return next(((status.state, status.description) for status in ours), None)
+
+        try:
+            self._standing = self._client.ask("show the commit's status", read)
+        except Refused:
+            return
+        if self._standing and self._standing[0] == "success":
+            self.set("pending", "Checking again")
+
+    def set(self, state: State, description: str, link: str | None = None) -> bool:
+        """Whether the status now says so. One that already did is left alone, as a commit can hold only 1,000."""
+        description = _fitted(description)
+        if self._standing == (state, description) or self.refusal:
+            return not self.refusal
+        given = {"description": description, "context": self._context} | ({"target_url": link} if link else {})
+        self._standing = None  # a write that fails may still have gone through
+        try:
+            self._client.ask("set the commit status", lambda: self._commit.create_status(state, **given))
+        except Refused as error:
+            if error.status not in (403, 404):
+                raise
+            self.refusal = error
+            return False
+        self._standing = state, description
+        return True

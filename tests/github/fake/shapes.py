@@ -1,0 +1,92 @@
+"""The JSON of API replies and event payloads. `contract.completed` adds the keys that govbot has no use for."""
+
+import zlib
+
+
+def user(login):
+    if login is None:
+        return None
+    bot = login.endswith("[bot]") or login == "Copilot"
+    return {"login": login, "id": zlib.crc32(login.encode()), "type": "Bot" if bot else "User"}
+
+
+def repository(repo):
+    return {
+        "id": repo.id,
+        "name": repo.name.partition("/")[2],
+        "full_name": repo.name,
+        "url": f"{repo.hub.api_url}/repos/{repo.name}",
+        "clone_url": repo.clone_url,
+        "default_branch": repo.default_branch,
+    }
+
+
+def pull_request(pull):
+    repo = repository(pull.repo)
+    fork = {**repo, "id": -repo["id"], "full_name": f"{pull.author}/{repo['name']}", "clone_url": ""}
+    return {
+        "number": pull.number,
+        "url": f"{repo['url']}/pulls/{pull.number}",
+        "state": pull.state,
+        "user": user(pull.author),
+        "head": {"sha": pull.head, "ref": f"topic-{pull.number}", "repo": fork if pull.fork else repo},
+        "base": {"sha": pull.base_sha, "ref": pull.base, "repo": repo},
+    }
+
+
+def review(own):
+    submitted = {} if own["state"] == "PENDING" else {"submitted_at": own["at"]}
+    return {"id": own["id"], "user": user(own["login"]), "state": own["state"], "commit_id": own["commit"], **submitted}
+
+
+def comment(pull, own):
+    return {
+        "id": own["id"],
+        "url": f"{pull.repo.hub.api_url}/repos/{pull.repo.name}/issues/comments/{own['id']}",
+        "html_url": f"{pull.repo.hub.url}/{pull.repo.name}/pull/{pull.number}#issuecomment-{own['id']}",
+        "user": user(own["login"]),
+        "body": own["body"],
+    }
+
+
+def status(own):
+    return {key: own[key] for key in ("id", "state", "context", "description", "target_url")}
+
+
+def commits(repo, base, head):
+    """Oldest first. An author has an account if their address is at users.test and their name is not "nobody"."""
+    lines = repo.git("log", "--reverse", "--format=%H %an %P", f"{base}..{head}").splitlines()
+    return [
+        {"sha": sha, "author": None if name == "nobody" else user(name), "parents": [{"sha": own} for own in parents]}
+        for sha, name, *parents in map(str.split, lines)
+    ]
+
+
+def artifact(repo, own):
+    url = f"{repo.hub.api_url}/repos/{repo.name}/actions/artifacts/{own['id']}"
+    return {
+        "id": own["id"],
+        "name": own["name"],
+        "size_in_bytes": own.get("size", len(own["zip"])),
+        "url": url,
+        "archive_download_url": f"{url}/zip",
+        "expired": own["expired"],
+        "created_at": own["at"],
+        "workflow_run": {"id": own["run"]["id"], "head_sha": own["run"]["sha"]},
+    }
+
+
+def payload(event, pull, onto=None):
+    """For `merge_group` it also makes the queue's commit, on `onto` or the base's tip."""
+    common = {"repository": repository(pull.repo), "sender": user(pull.author), "installation": {"id": 1}}
+    if event == "workflow_run":
+        listed = [] if pull.fork else [pull_request(pull)]
+        run = {"head_sha": pull.head, "event": "pull_request", "pull_requests": listed}
+        return {"action": "completed", "workflow_run": run, **common}
+    if event == "merge_group":
+        base = onto or pull.repo.tip(pull.base)
+        ref = f"refs/heads/gh-readonly-queue/{pull.base}/pr-{pull.number}-{base}"
+        group = {"head_ref": ref, "base_ref": f"refs/heads/{pull.base}", "base_sha": base}
+        return {"action": "checks_requested", "merge_group": group | {"head_sha": pull.test_merge(base, ref)}, **common}
+    action = "submitted" if event == "pull_request_review" else "synchronize"
+    return {"action": action, "pull_request": pull_request(pull), **common}
