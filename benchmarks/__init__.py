@@ -1,0 +1,1 @@
+"""Measurements, each a ratio in one run. `docs/performance.md` has the figures."""
