@@ -29,12 +29,24 @@ _DATASET_RULES: tuple[RuleId, ...] = (
     "disparate-impact",
     "slice-limit",
     "card-age",
+    "saturation",
+)
+_TRUST_RULES: tuple[RuleId, ...] = (
+    "label-agreement",
+    "label-balance",
+    "degenerate-rater",
+    "label-provenance",
+    "contamination",
+    "duplicate-rows",
+    "personal-data",
 )
 
 
 def findings_of(case: Case) -> Iterator[Finding]:
     """A removed dataset gets only the review rules."""
     for rule in _DATASET_RULES if case.facts.head else ():
+        yield from module_of(rule).check(case)
+    for rule in _TRUST_RULES if case.facts.trust else ():
         yield from module_of(rule).check(case)
 
 

@@ -1,8 +1,18 @@
 """Facts about whether the labels and scores can be trusted."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
+
+from govbot_rules.places import Place
+
+if TYPE_CHECKING:
+    from govbot_rules.facts import Fault
+
+PersonalKind = Literal["e-mail address", "phone number", "IBAN", "card number", "Turkish identity number"]
+
+STUCK_RUN = 30  # rows
 
 
 class RaterPair(Struct, frozen=True, kw_only=True):
@@ -31,6 +41,30 @@ class Overlap(Struct, frozen=True, kw_only=True):
     conflicting: int
 
 
+class Run(Struct, frozen=True, kw_only=True):
+    """The longest stretch of rows in which a machine rater gives one answer while another rater's answers vary."""
+
+    label: str
+    rater: str
+    answer: str
+    rows: int
+    start: Place
+
+
+class Leak(Struct, frozen=True, kw_only=True):
+    """Rows whose text is in the held-out files."""
+
+    kind: Literal["new", "existing", "near"]  # existing: the base leaks the same text
+    rows: "Fault"
+    found_in: Place  # where the first row's text is
+
+
 class Trust(Struct, frozen=True, kw_only=True):
     agreement: tuple[Agreement, ...] = ()
+    human_ratings: Mapping[str, Mapping[str, int]] = {}  # by label, then by class
+    runs: tuple[Run, ...] = ()
     overlap: Overlap | None = None
+    leaks: tuple[Leak, ...] = ()
+    copies: "Fault | None" = None  # the rows that repeat an earlier row's text
+    conflicts: "Fault | None" = None  # for each text whose labels differ, the first row that disagrees
+    personal: Mapping[PersonalKind, "Fault"] = {}

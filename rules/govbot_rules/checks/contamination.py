@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.checks._faults import fault_finding
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code
+
+RULE = Rule(
+    id="contamination",
+    summary="No row's text is in the files that the dataset is held out from.",
+    finds=(("a row's text is in `held_out_from`", "error"), ("it nearly is", "warning")),
+    example="A batch of support tickets is added to `training/`, and 25 of them are already test rows.",
+    remedy="Remove the text from the training files; if a model was already trained on it, replace the row. "
+    "With `existing_gaps: warn`, a leak that the base has too only warns. Or add a waiver.",
+)
+
+_EXACT = (
+    "Remove the text from the training files, or replace the row if a model was trained on it. In `.govbot.yml`, "
+    "`existing_gaps: warn` spares a leak that the base has too, and a waiver any."
+)
+_NEAR = "Compare the two texts. If one is a copy of the other, remove it from the training files or replace the row."
+
+
+def check(case: Case) -> Iterator[Finding]:
+    for leak in case.facts.trust.leaks if case.facts.trust else ():
+        where = f"the held-out files, {'at' if leak.rows.rows == 1 else 'the first at'} {code(leak.found_in)}"
+        if leak.kind == "near":
+            yield fault_finding(RULE, "warning", leak.rows, f"a text that is nearly in {where}", _NEAR, existing=False)
+        else:
+            existing = leak.kind == "existing"
+            yield fault_finding(RULE, "error", leak.rows, f"a text that is in {where}", _EXACT, existing=existing)

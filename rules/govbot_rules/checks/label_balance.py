@@ -1,0 +1,28 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code, count, figure
+from govbot_rules.thresholds import reaches
+
+RULE = Rule(
+    id="label-balance",
+    summary="The human ratings vary enough for agreement to mean something.",
+    finds=(("under `agreement.min_minority` percent of the human ratings are outside the commonest class", "warning"),),
+    example="People rate 97 of 100 answers `pass`, so a judge that passes everything agrees with them 97% of the time.",
+    remedy="Add rows of the rarer classes, and have them rated.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    least = case.policy.agreement.min_minority
+    for label, classes in case.facts.trust.human_ratings.items() if case.facts.trust else ():
+        if total := sum(classes.values()):
+            commonest = max(classes, key=classes.__getitem__)
+            minority = 100 * (total - classes[commonest]) / total
+            if not reaches(minority, least):
+                message = (
+                    f"Of {count(total, 'human rating')} of {code(label)}, {figure(minority)}% are other than "
+                    f"{code(commonest)}; the minimum is {figure(least)}%. Agreement on such a set says little."
+                )
+                yield RULE.finding("warning", message, RULE.remedy, path=case.manifest_path)

@@ -1,0 +1,25 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code
+
+RULE = Rule(
+    id="label-provenance",
+    summary="A person has checked the labels that a model or a rule made.",
+    finds=(("labels from a model or rule with no human rater to check them", "warning"),),
+    example="`expected_label` has `source: model`, and its only raters are two more models.",
+    remedy="Have a person rate a sample of the rows, and list that column under the label's `raters` and `humans` "
+    "in `dataset.yml`.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    head, trust = case.facts.head, case.facts.trust
+    if not (head and trust):
+        return
+    for name, label in head.manifest.labels.items():
+        # A label whose ratings could not be read has no entry, and `dataset-readable` says why.
+        if label.source != "human" and not (label.human_raters and trust.human_ratings.get(name, True)):
+            message = f"{code(name)} comes from a {label.source}, and no person has rated any row to check it."
+            yield RULE.finding("warning", message, RULE.remedy, path=case.manifest_path)

@@ -1,0 +1,25 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.checks._faults import fault_finding
+from govbot_rules.findings import Finding, Rule
+
+RULE = Rule(
+    id="personal-data",
+    summary="No added or edited row holds a person's contact, bank or identity details.",
+    finds=(
+        (
+            "an added or edited row holds an e-mail address, phone number, IBAN, card number or Turkish identity number",
+            "warning",
+        ),
+    ),
+    example="A transcript was copied from production with the caller's phone number in it.",
+    remedy="Replace it with a placeholder, and rewrite the commits that hold it, since git keeps them. "
+    "If it is made up, add a waiver to `.govbot.yml`.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    for kind, rows in case.facts.trust.personal.items() if case.facts.trust else ():
+        what = f"{'an' if kind[0] in 'eI' else 'a'} {kind}"
+        yield fault_finding(RULE, "warning", rows, what, RULE.remedy, existing=False)
