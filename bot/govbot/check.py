@@ -162,4 +162,5 @@ def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
         and waiver not in scope.governing.dropped_waivers
         and (scope.is_audit or scope.policy_changes or any(covers(waiver, own.names) for own in examination.datasets))
     ]
-    yield from settle([*scope.findings, *lapsed, *reviews.findings.get(None, ())], policy, (), today)
+    yield from settle([*scope.findings, *lapsed], policy, (), today)
+    yield from settle(reviews.findings.get(None, ()), scope.policy_reviewers, (), today)

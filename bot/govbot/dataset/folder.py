@@ -1,10 +1,11 @@
 """A dataset's folder at one commit."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from govbot import limits
-from govbot.dataset.layout import card_name, changelog_name, is_data, lay_out
+from govbot.dataset.layout import card_name, changelog_name, lay_out
 from govbot.dataset.source import Source
 from govbot.dataset.streams import text_of
 from govbot.errors import Unreadable
@@ -69,28 +70,23 @@ class Folder:
         except Unreadable:
             return None
 
-    def source(self, manifest: Manifest | None = None, *, borrowed: bool = False) -> Source:
-        manifest = manifest or self.manifest
-        layout = lay_out(self.path, self.names, manifest)
+    def source(self, borrowed: Manifest | None = None, also_rows: Collection[str] = ()) -> Source:
+        """The rows, read with the folder's own manifest or with another version's."""
+        manifest = borrowed or self.manifest
+        layout = lay_out(self.path, self.names, manifest, also_rows)
         self.tree.prefetch(map(self.at, (*layout.rows, *layout.joined, *layout.ratings, *layout.results)))
-        return Source(self.tree, self.path, manifest, layout, borrowed=borrowed)
+        return Source(self.tree, self.path, manifest, layout, borrowed=borrowed is not None)
 
     def readings_as_base(self, head: "Folder | None") -> Iterator[Source]:
-        """The ways to read it, in the order to try them: its own manifest, the head's, and none."""
-        own = self.valid_manifest if self.has_manifest else None
-        theirs = head.valid_manifest if head else None
-        manifests = [(own, False)] if own else []
-        if head and theirs:
-            kept = set(head.names)
-            deleted = [name for name in self.names if name not in kept and is_data(name)]
-            files = None if theirs.files is None else (*theirs.files, *deleted)
-            manifests += [
-                (theirs.model_copy(update={"files": files, "encoding": name}), True)
-                for name in dict.fromkeys([theirs.encoding, "utf-8"])
-            ]
-            manifests.append((theirs.model_copy(update={"files": None, "encoding": "utf-8", "join": ()}), True))
-        for manifest, borrowed in [*manifests, (Manifest.parse({}), True)]:
-            try:
-                yield self.source(manifest, borrowed=borrowed)
-            except Unreadable:
-                continue
+        """The ways to read it, in the order to try them: with its own manifest, the head's, and none."""
+        if self.has_manifest:
+            with suppress(Unreadable):
+                yield self.source()
+        plain = Manifest.parse({})
+        if head and head.has_manifest and (theirs := head.valid_manifest):
+            deleted = set(lay_out(self.path, self.names, plain).rows).difference(head.names)
+            # Each step trusts the head's manifest less, so that one which does not fit cannot hide the base.
+            for keys in {}, {"encoding": "utf-8"}, {"encoding": "utf-8", "files": None, "join": ()}:
+                with suppress(Unreadable):
+                    yield self.source(theirs.model_copy(update=keys), deleted)
+        yield self.source(plain)

@@ -1,7 +1,7 @@
 """What each file in a dataset's folder is for."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -55,7 +55,7 @@ def _first_of(names: Iterable[str], *wanted: str) -> str | None:
     return min(found, key=lambda name: (wanted.index(name.lower()), name != name.lower()), default=None)
 
 
-def lay_out(folder: str, names: Sequence[str], manifest: Manifest) -> Layout:
+def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Collection[str] = ()) -> Layout:
     path = in_folder(folder, MANIFEST_FILE)
     names = [name for name in names if name != MANIFEST_FILE]
     claims = [pattern for part, patterns in (manifest.parts or {}).items() if part != PATH for pattern in patterns]
@@ -71,7 +71,7 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest) -> Layout:
         wanted = {name for name in readable if is_data(name) and name not in held_out}
     else:
         wanted = set(_matching(manifest.files, readable))
-    rows = sorted(wanted.union(_matching(claims, readable)) - taken)
+    rows = sorted((wanted.union(_matching(claims, readable)) - taken) | (set(also_rows) - {*joined, *ratings}))
     if manifest.files is not None and not rows:
         fix = f"Its patterns start at the dataset's folder, and a data file's name ends with {FORMAT_NAMES}."
         raise Unreadable("`files` matches no data file.", fix, path)
@@ -85,7 +85,7 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest) -> Layout:
         results=tuple(results),
         assets=tuple(name for name in assets if name not in used),
         parts=parts if manifest.parts or len(set(parts.values()) - {OTHER_PART}) > 1 else {},
-        unmatched=tuple(_unmatched(manifest, set(parts.values()), joined, path)),
+        unmatched=tuple(_unmatched(manifest, parts, joined, path)),
     )
 
 
@@ -118,11 +118,13 @@ def _split_of(name: str) -> str:
     return found[-1] if found else OTHER_PART
 
 
-def _unmatched(manifest: Manifest, parts: set[str], joined: list[str], path: str) -> Iterable[Problem]:
+def _unmatched(manifest: Manifest, parts: Mapping[str, str], joined: list[str], path: str) -> Iterable[Problem]:
     fix = "Correct the pattern, which starts at the dataset's folder, or remove it."
     for part in manifest.parts or ():
-        if part != PATH and part not in parts:
+        if part != PATH and part not in parts.values():
             yield Problem(f"{code(f'parts.{part}')} matches no data file.", fix, path)
+    if manifest.rows_at and not any(format_of(name) in ("json", "yaml") for name in (*parts, *joined)):
+        yield Problem("`rows_at` is set, but no data file is a JSON or YAML document.", "Remove it.", path)
     for pattern in manifest.join:
         if not pattern.startswith("!") and not _matching([pattern], joined):
             yield Problem(f"{code(pattern)} in `join` matches no data file.", fix, path)

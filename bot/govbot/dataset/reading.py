@@ -9,6 +9,7 @@ from govbot.dataset.compare import Comparison, Counted, compare, count_rows
 from govbot.dataset.folder import Folder
 from govbot.dataset.source import Source
 from govbot.errors import Unreadable
+from govbot.repo.trees import refused_link
 from govbot_rules.facts import Profile, Version
 from govbot_rules.manifest import Manifest
 from govbot_rules.places import Problem
@@ -30,9 +31,9 @@ def read_rows(base: Folder | None, head: Folder | None, *, base_faults: bool = F
         return _base_alone(base)
     try:
         source = head.source()
-        for name in source.layout.assets:
-            if head.tree.is_link(head.at(name)):
-                head.tree.refuse_link(head.at(name))
+        for path in map(head.at, (*source.layout.assets, *source.layout.results)):
+            if head.tree.is_link(path):
+                raise refused_link(path)
         reading = Reading(head=source, problems=source.layout.unmatched)
         for old in base.readings_as_base(head) if base else ():
             try:

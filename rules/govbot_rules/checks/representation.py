@@ -47,8 +47,8 @@ def check(case: Case) -> Iterator[Finding]:
         blocking = large and not documented
         message = (
             f"{code(subject)} has {figure(group.share)}% of the rows ({count(group.n, 'row')}), "
-            f"{figure(points)} points {'over' if group.deviation > 0 else 'under'} its target of {figure(group.target or 0)}% "
-            f"(limit: {figure(limits.document if blocking else limits.warn)})."
+            f"{figure(points)} points {'over' if group.deviation > 0 else 'under'} its target of "
+            f"{figure(group.target or 0)}% (limit: {figure(limits.document if blocking else limits.warn)})."
             f"{' The card documents it.' if documented else ''}{EXISTING if existing else ''}"
         )
         fix = "`govbot plan` gives the fewest rows to add."

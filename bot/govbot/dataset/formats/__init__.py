@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import BinaryIO, NamedTuple
 
+from govbot import limits
 from govbot.dataset.batches import Batch, RowFile
 from govbot.dataset.formats.documents import Nesting
 from govbot.dataset.formats.json_rows import JSON, json_batches
 from govbot.dataset.streams import inflated_chunks, line_chunks, raw_chunks
 from govbot.errors import Unreadable
-from govbot.limits import JSON_DOCUMENT, RECORD
 from govbot.repo.trees import Tree
 
 _TEXT_FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "json", "csv": "csv", "tsv": "tsv"}
@@ -60,7 +60,7 @@ def read_batches(
             yield from parquet_batches(stream, source.size(), file)
             return
         raw = inflated_chunks(stream, source.size(), path) if path.lower().endswith(".gz") else raw_chunks(stream)
-        chunks = line_chunks(raw, encoding, path, JSON_DOCUMENT if kind == "json" else RECORD)
+        chunks = line_chunks(raw, encoding, path, limits.JSON_DOCUMENT if kind == "json" else limits.RECORD)
         if kind in ("csv", "tsv"):
             from govbot.dataset.formats.csv_rows import csv_batches
 

@@ -88,7 +88,9 @@ def _sample(chunks: Iterator[bytes]) -> bytes:
 
 
 def _has_text(record: bytes, separator: bytes) -> bool:
-    return bool(record.lstrip(separator + b' \t\n"')) or b'"""' in record
+    if record.lstrip(separator + b' \t\n"'):
+        return True
+    return any(map(str.strip, next(csv.reader([record.decode()], delimiter=separator.decode()))))
 
 
 def _record_pattern(separator: bytes) -> bytes:
