@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from govbot_rules.facts import Fault
 
 PersonalKind = Literal["e-mail address", "phone number", "IBAN", "card number", "Turkish identity number"]
+LeakKind = Literal["new", "existing", "near"]  # existing: the base leaks the same text
 
 STUCK_RUN = 30  # rows
 
@@ -54,7 +55,7 @@ class Run(Struct, frozen=True, kw_only=True):
 class Leak(Struct, frozen=True, kw_only=True):
     """Rows whose text is in the held-out files."""
 
-    kind: Literal["new", "existing", "near"]  # existing: the base leaks the same text
+    kind: LeakKind
     rows: "Fault"
     found_in: Place  # where the first row's text is
 

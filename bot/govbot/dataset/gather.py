@@ -4,12 +4,14 @@ from collections.abc import Callable
 from datetime import date
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import hints_for
 from govbot.dataset.reading import Reading, changed_assets, read_rows, version_of
 from govbot.dataset.results.finding import ResultFiles, gather_results
 from govbot.dataset.results.grouping import Grouping
+from govbot.dataset.trust import assess
 from govbot_rules.facts import DatasetFacts
 from govbot_rules.manifest import Manifest
 from govbot_rules.policy import Policy
@@ -36,10 +38,13 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
     counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
     new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
     old = version_of(base, reading.base, reading.base_profile) if base else None
-    results, hints = Results(), list[str]()
+    results, hints, trust = Results(), list[str](), None
     if new and reading.head and counted:
         results = gather_results(subject.supplied(), Grouping(reading.head, counted), reading.base, policy, new.number)
         hints += hints_for(reading.head, counted, diff)
+        assessed = assess(reading, policy, audit=subject.audited_on is not None)
+        new = replace(new, problems=(*new.problems, *assessed.problems))
+        trust, hints = assessed.trust, hints + assessed.notes
     facts = DatasetFacts(
         name=subject.name,
         base=new if subject.audited_on else old,
@@ -51,6 +56,7 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
         else (),
         tip_version=subject.tip_version,
         results=results,
+        trust=trust,
         hints=tuple(hints),
         pull_request=subject.pull_request,
         audited_on=subject.audited_on,

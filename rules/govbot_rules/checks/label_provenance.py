@@ -20,6 +20,7 @@ def check(case: Case) -> Iterator[Finding]:
         return
     for name, label in head.manifest.labels.items():
         # A label whose ratings could not be read has no entry, and `dataset-readable` says why.
-        if label.source != "human" and not (label.human_raters and trust.human_ratings.get(name, True)):
+        checked = label.human_raters and trust.human_ratings.get(name) != {}
+        if label.source != "human" and not checked:
             message = f"{code(name)} comes from a {label.source}, and no person has rated any row to check it."
             yield RULE.finding("warning", message, RULE.remedy, path=case.manifest_path)

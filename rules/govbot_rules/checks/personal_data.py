@@ -9,7 +9,8 @@ RULE = Rule(
     summary="No added or edited row holds a person's contact, bank or identity details.",
     finds=(
         (
-            "an added or edited row holds an e-mail address, phone number, IBAN, card number or Turkish identity number",
+            "an added or edited row holds an e-mail address, phone number, IBAN, card number "
+            "or Turkish identity number",
             "warning",
         ),
     ),

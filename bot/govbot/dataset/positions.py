@@ -1,0 +1,42 @@
+"""Finds the dataset's row for each record of another file, by id and, where ids repeat, by part."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from govbot.dataset.batches import Batch
+from govbot.dataset.census import Census
+from govbot.dataset.values import as_ids, as_texts
+from govbot.errors import Unreadable
+from govbot_rules.text import code, some
+
+_AMBIGUOUS = -1
+
+
+class Positions:
+    def __init__(self, census: Census, what: str) -> None:
+        """`what` names the records in a message, such as "results"."""
+        self._census, self._what = census, what
+
+    def of(self, batch: Batch) -> tuple[list[int | None], list[str]]:
+        """Each record's row, or None if the dataset has none, and its id."""
+        table = batch.table
+        columns = [table.column(name) or table.column(name.removeprefix("$")) for name in self._census.id]
+        ids = as_ids([column or [None] * len(batch) for column in columns])
+        by_part = self._census.positions
+        positions = list(map(self._anywhere.get, ids))
+        if len(by_part) > 1 and (parts := table.column("part")):
+            named = zip(as_texts(parts), ids, positions, strict=True)
+            positions = [by_part[part].get(own) if part in by_part else found for part, own, found in named]
+        if len(by_part) > 1 and _AMBIGUOUS in positions:
+            place = batch.place(positions.index(_AMBIGUOUS))
+            fix = f"Give the {self._what} a `part` column, with one of {some(map(code, by_part))}."
+            raise Unreadable("This id is in several parts of the dataset.", fix, place.path, place.line)
+        return positions, ids
+
+    @cached_property
+    def _anywhere(self) -> Mapping[str, int]:
+        first, *others = self._census.positions.values() or [{}]
+        merged = dict(first) if others else first
+        for own in others:
+            merged |= own | dict.fromkeys(own.keys() & merged.keys(), _AMBIGUOUS)
+        return merged

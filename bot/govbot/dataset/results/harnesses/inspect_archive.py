@@ -1,0 +1,79 @@
+"""Inspect's `.eval` log, a zip archive. It is untrusted, so it is bounded and never unpacked."""
+
+import sys
+import zlib
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import IO
+
+from govbot import limits
+from govbot.dataset.batches import BadRecord
+from govbot.dataset.formats import Input
+from govbot.dataset.formats.json_rows import load_json
+from govbot.dataset.results.harnesses.records import Lined
+from govbot.dataset.streams import raw_chunks
+from govbot.errors import Unreadable
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+ARCHIVE = 2048 * limits.MIB
+MEMBERS = 1_000_000
+
+_ENTRY = b"PK\1\2"  # starts each member's entry in the archive's directory
+_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD
+_DAMAGED = zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError
+_EXPORT = "Supply the scores as JSON Lines instead, with the id and a column for each metric."
+
+
+def samples_in(file: Input) -> Iterator[Lined]:
+    """Each sample, as a log of its own."""
+    with TemporaryFile() as copy:
+        _copy(file, copy)
+        try:
+            with zipfile.ZipFile(copy) as archive:
+                for member in _samples(archive, file):
+                    with archive.open(member) as stream:
+                        # With no size given, a member that lies about its own would be inflated whole.
+                        content = stream.read(member.file_size + 1)
+                    yield 0, {"samples": [load_json(content)]}
+        except (*_DAMAGED, BadRecord):
+            raise _damaged(file) from None
+
+
+def _copy(file: Input, copy: IO[bytes]) -> None:
+    """A zip is read from its end, and a blob's stream cannot seek."""
+    if file.size() > ARCHIVE:
+        raise Unreadable(f"The archive is over the limit of {ARCHIVE // limits.MIB:,} MiB.", _EXPORT, file.path)
+    entries = 0
+    with file.open() as stream:
+        for chunk in raw_chunks(stream):
+            # Counted here, since opening the archive loads its whole directory.
+            entries += chunk.count(_ENTRY)
+            if entries > MEMBERS:
+                raise Unreadable(f"The archive is over the limit of {MEMBERS:,} members.", _EXPORT, file.path)
+            copy.write(chunk)
+
+
+def _samples(archive: zipfile.ZipFile, file: Input) -> list[zipfile.ZipInfo]:
+    members = {member.filename: member for member in archive.infolist()}  # a sample logged again replaces itself
+    if members.keys().isdisjoint({"header.json", "_journal/start.json"}):
+        raise Unreadable("This zip archive is not an Inspect log.", "Supply the results file itself.", file.path)
+    samples = [own for name, own in members.items() if name.startswith("samples/") and name.endswith(".json")]
+    if any(own.compress_type not in _METHODS for own in samples):
+        raise _damaged(file)
+    sizes = [own.file_size for own in samples]
+    if max(sizes, default=0) > limits.RECORD:
+        raise Unreadable(f"A sample is over the limit of {limits.RECORD // limits.MIB} MiB.", _EXPORT, file.path)
+    if sum(sizes) > max(limits.INFLATED_FREELY, limits.INFLATION * file.size()):
+        message = f"The archive inflates to over {limits.INFLATION} times its size, which is the limit."
+        raise Unreadable(message, _EXPORT, file.path)
+    return samples
+
+
+def _damaged(file: Input) -> Unreadable:
+    return Unreadable("The archive is damaged or cut short.", "Supply the log as Inspect wrote it.", file.path)

@@ -1,0 +1,60 @@
+"""Whether the labels and texts can be trusted. Each part is imported only for a dataset that uses it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from govbot.dataset.batches import rebatch
+from govbot.dataset.reading import Reading
+from govbot.dataset.trust.personal import personal_data
+from govbot.errors import Unreadable
+from govbot_rules.places import Problem
+from govbot_rules.policy import Policy
+from govbot_rules.trust import Trust
+
+
+class Assessment(Struct):
+    trust: Trust
+    problems: list[Problem]
+    notes: list[str]
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """What cannot be read is a finding, has no figures, and stops nothing else."""
+        try:
+            yield
+        except Unreadable as error:
+            self.problems.append(error.problem)
+
+
+def assess(reading: Reading, policy: Policy, *, audit: bool) -> Assessment:
+    head, counted = reading.head, reading.counted
+    assert head and counted
+    manifest, found = head.manifest, Assessment(Trust(), [], [])
+    if policy.rules.get("personal-data") != "off":
+        changes = reading.comparison.changes if reading.comparison else None
+        written = head.batches() if changes is None else rebatch([ref for own in changes for ref in own.written])
+        found.trust = Trust(personal=personal_data(written, manifest.text, counted.census.id))
+    for name in [name for name, label in manifest.labels.items() if label.raters]:
+        from govbot.dataset.trust.ratings import with_ratings
+
+        with found.attempt():
+            found.trust = with_ratings(found.trust, name, head, counted.census, found.notes)
+    if manifest.text:
+        from govbot.dataset.trust.duplicates import with_duplicates
+
+        with found.attempt():
+            found.trust = with_duplicates(found.trust, head, counted.census, found.notes)
+    if manifest.held_out_from and found.trust.overlap:
+        from govbot.dataset.trust.leaks import leaks_of
+
+        with found.attempt():
+            forgiving = policy.existing_gaps == "warn"
+            leaks = leaks_of(head, reading.base if forgiving else None, found.notes, all_existing=audit and forgiving)
+            near = sum(leak.rows.rows for leak in leaks if leak.kind == "near")
+            exact = sum(leak.rows.rows for leak in leaks) - near
+            overlap = replace(found.trust.overlap, contaminated=exact, near=near)
+            found.trust = replace(found.trust, leaks=leaks, overlap=overlap)
+    return found
