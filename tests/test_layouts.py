@@ -182,3 +182,15 @@ def test_a_plain_dataset_gets_no_hint(project):
 )
 def test_a_key_that_matches_nothing_is_an_error_that_names_it(project, content, key, value):
     assert f"`{key}" in project.change(None, files(content, **{key: value})).check().says("dataset-readable")
+
+
+def test_a_default_id_is_not_asked_of_a_part_that_has_none(project):
+    content = joined(ANSWERS) | shards(chat=dropping(TRAIN, "id"))
+    report = project.change(None, files(content, parts="$path", join="answers/*")).check()
+    assert report.of("dataset-readable") == report.of("row-ids") == []
+    assert project.save(files(content, parts="$path", join="answers/*", id="id")).check().levels("row-ids") == {"error"}
+
+
+def test_a_part_that_loses_its_id_keeps_its_rows(project):
+    report = compare(project, SPLIT, shards(train=TRAIN, test=dropping(TEST, "id")))
+    assert (report.diff, report.kinds) == ((0, 0, 0), {"required-field-removed"})

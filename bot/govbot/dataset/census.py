@@ -74,14 +74,24 @@ class Census:
         self.twins: list[tuple[int, int]] = []  # a later row with the same id, and that first one
         self.rows: Counter[str] = Counter()  # by part
         self.fields: dict[str, set[str]] = {}  # by file
-        self.faults = Faults()
+        self._faults = Faults()
+        self._missing_ids: dict[str, Faults] = {}  # by part
+
+    @property
+    def faults(self) -> Faults:
+        faults = Faults(self._faults)
+        for part, missing in self._missing_ids.items():
+            # An id that nobody declared is not asked of a part in which no row has it.
+            for key, fault in missing.items() if self.manifest.id or self.positions[part] else ():
+                faults.add(key, fault.rows, fault.first, fault.ids)
+        return faults
 
     def add(self, batch: Batch) -> None:
         ids = batch.ids(self.id)
         if self.id:
             self._add_ids(batch, ids)
         for name in self.manifest.required:
-            self.faults.add_rows(("missing-field", name, ""), batch, lacking(batch.values(name)), ids)
+            self._faults.add_rows(("missing-field", name, ""), batch, lacking(batch.values(name)), ids)
         self.combination_of.fromlist(self.combinations.of(batch, ids))
         self.rows[batch.file.part] += len(batch)
         self.fields.setdefault(batch.file.name, set()).update(batch.table.fields)
@@ -96,11 +106,12 @@ class Census:
         before = len(known)
         firsts = list(map(known.setdefault, ids, count(start)))
         if known.pop("", None) is not None:
-            self.faults.add_rows(("missing-id", "", ""), batch, [i for i, own in enumerate(ids) if not own], ids)
+            missing = self._missing_ids.setdefault(batch.file.part, Faults())
+            missing.add_rows(("missing-id", "", ""), batch, [i for i, own in enumerate(ids) if not own], ids)
         if len(known) - before < len(ids):
             repeats = [i for i, first in enumerate(firsts) if first != start + i and ids[i]]
             self.twins += [(start + i, firsts[i]) for i in repeats]
-            self.faults.add_rows(("repeated-id", "", ""), batch, repeats, ids)
+            self._faults.add_rows(("repeated-id", "", ""), batch, repeats, ids)
 
     def sizes(self) -> Counter[int]:
         return Counter(self.combination_of)

@@ -11,6 +11,8 @@ from govbot_rules.facts import Diff
 from govbot_rules.globs import matches
 from govbot_rules.text import code, is_private, some
 
+_LOOSER = "If rewritten rows show as removed and added, a lower `pair_similar`, such as 40, pairs more of them."
+
 
 def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[str]:
     manifest, profile = source.manifest, counted.profile
@@ -18,6 +20,7 @@ def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[s
         yield (
             "The rows have no id, so they were paired by their content. "
             "If a field tells them apart, add `id: FIELD` to `dataset.yml`."
+            + (f" {_LOOSER}" if diff.removed and diff.added else "")
         )
     yield from _nested_rows(source, counted)
     yield from _unlike_files(source, counted)

@@ -42,7 +42,7 @@ class Source:
         """The id's fields. A default is first judged by the first batch; `settle_id` has the last word."""
         if self.manifest.id is not None:
             return self.manifest.id
-        first = next((batch for name in self.layout.rows for batch in self.read(name)), None)
+        first = next((batch for name in (*self.layout.joined, *self.layout.rows) for batch in self.read(name)), None)
         return default_id(first.table.fields) if first else ()
 
     def settle_id(self, fields: Collection[str]) -> bool:
