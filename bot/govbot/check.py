@@ -13,6 +13,7 @@ from govbot.dataset.reading import Reading
 from govbot.dataset.results.finding import ResultFiles
 from govbot.governing import all_waivers
 from govbot.repo.repository import Repository
+from govbot.repo.trees import Tree
 from govbot.scope import Scope, scope_of_audit, scope_of_change
 from govbot.supplied import Supplied, assign_results
 from govbot_rules.case import Case
@@ -28,12 +29,13 @@ from govbot_rules.text import code
 
 class Request(Struct, frozen=True, kw_only=True):
     base: str | None = None  # the base branch's tip; by default, the default branch
-    head: str | None = None  # by default, the working tree
+    head: str | Tree | None = None  # by default, the working tree
     merge_base: str | None = None  # where the caller knows it, no history is needed
     results: Sequence[Supplied] = ()
     artifact: Callable[[str], ResultFiles | None] | None = None  # asked with a dataset's name
     pull_request: int | None = None
     policy_file: Path | None = None
+    rows_only: bool = False  # for a command that needs the diff, the counts and the card, and no verdict
     root_name: str | None = None  # the name of a dataset at the root; by default, the checkout's
 
 
@@ -94,6 +96,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             supplied=partial(_results, supplied.get(folders[0]), request, names[0]),
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
+            rows_only=request.rows_only,
             audited_on=today() if audit else None,
         )
         facts, reading = gather(subject)

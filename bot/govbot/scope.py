@@ -70,11 +70,15 @@ class Scope(Struct, frozen=True, kw_only=True):
                 yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."
 
 
-def head_tree(repository: Repository, ref: str | None) -> Tree:
+def head_tree(repository: Repository, ref: str | Tree | None) -> Tree:
+    if isinstance(ref, Tree):
+        return ref
     return Tree(repository, repository.commit(ref)) if ref else WorkingTree(repository)
 
 
-def scope_of_audit(repository: Repository, ref: str | None, policy_file: Path | None, root_name: str | None) -> Scope:
+def scope_of_audit(
+    repository: Repository, ref: str | Tree | None, policy_file: Path | None, root_name: str | None
+) -> Scope:
     head = head_tree(repository, ref)
     governing = standing_policy(head, policy_file)
     datasets = find_datasets(head, governing.globs)
@@ -95,7 +99,7 @@ def scope_of_audit(repository: Repository, ref: str | None, policy_file: Path | 
 def scope_of_change(
     repository: Repository,
     base_ref: str | None,
-    head_ref: str | None,
+    head_ref: str | Tree | None,
     merge_base: str | None,
     policy_file: Path | None,
     root_name: str | None,
@@ -151,7 +155,7 @@ def _held_out_changed(
     head: Tree, datasets: Mapping[str, Folder], touched: Mapping[str, object], changed: Sequence[str]
 ) -> Iterator[str]:
     """The untouched datasets whose `held_out_from` files changed."""
-    data = [path for path in changed if path in head and is_data(basename(path))]
+    data = [path for path in changed if is_versioned(basename(path))]
     others = [own for path, own in datasets.items() if data and path not in touched and own.has_manifest]
     head.prefetch(own.at(MANIFEST_FILE) for own in others)
     for folder in others:

@@ -30,6 +30,7 @@ class Subject(Struct, frozen=True, kw_only=True):
     tip_version: str | None = None
     pull_request: int | None = None
     audited_on: date | None = None  # an audit has no base
+    rows_only: bool = False  # no results, hints or scans
 
 
 def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
@@ -39,7 +40,7 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
     new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
     old = version_of(base, reading.base, reading.base_profile) if base else None
     results, hints, trust = Results(), list[str](), None
-    if new and reading.head and counted:
+    if new and reading.head and counted and not subject.rows_only:
         results = gather_results(subject.supplied(), Grouping(reading.head, counted), reading.base, policy, new.number)
         hints += hints_for(reading.head, counted, diff)
         assessed = assess(reading, policy, audit=subject.audited_on is not None)

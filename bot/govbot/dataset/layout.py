@@ -68,7 +68,8 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     taken = {*joined, *ratings, *results, *listed} - named
     if manifest.files is None:
         held_out = {name for name in readable if selects(manifest.held_out_from, in_folder(folder, name))}
-        wanted = {name for name in readable if is_data(name) and name not in held_out}
+        wanted = set(filter(is_data, readable))
+        wanted = wanted - held_out or wanted
     else:
         wanted = set(_matching(manifest.files, readable))
     rows = sorted((wanted.union(_matching(claims, readable)) - taken) | (set(also_rows) - {*joined, *ratings}))

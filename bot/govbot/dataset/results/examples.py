@@ -4,21 +4,18 @@ import math
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import compress, islice, repeat
 
 from govbot.dataset.batches import Batch
 from govbot.dataset.faults import EXAMPLES
+from govbot.dataset.positions import Positions
 from govbot.dataset.results.columns import BLANK, ScoreColumn
 from govbot.dataset.results.grouping import Grouping, no_such_field
 from govbot.dataset.results.metrics import calibration_scores, mean_scores
-from govbot.dataset.values import as_ids, as_texts
 from govbot.errors import Unreadable
 from govbot_rules.policy import Metric
 from govbot_rules.scores import MetricScores, Scores
 from govbot_rules.text import code, some
-
-_AMBIGUOUS = -1
 
 
 def score_examples(batches: Iterable[Batch], grouping: Grouping, metrics: Mapping[str, Metric]) -> Scores:
@@ -85,13 +82,14 @@ class _Joiner:
         inputs = [own for name, metric in metrics.items() for own in _inputs(name, metric)]
         self._wanted = {name: plain.get(name) or Metric.model_construct() for name in inputs}
         self._columns: dict[str, ScoreColumn] = {}
+        self._positions = Positions(grouping.census, "results")
         self._seen = bytearray(grouping.profile.rows)
         self.unknown, self.records = 0, 0
         self.unknown_ids: list[str] = []
 
     def add(self, batch: Batch) -> None:
         self.records += len(batch)
-        positions, ids = self._positions(batch)
+        positions, ids = self._positions.of(batch)
         if None in positions:
             strangers = [index for index, position in enumerate(positions) if position is None]
             self.unknown += len(strangers)
@@ -121,29 +119,6 @@ class _Joiner:
             raise no_such_field(name, "equals", metric.equals)
         column = self._columns[name] = ScoreColumn(metric.column or name, metric, len(self._seen), expected)
         return column
-
-    def _positions(self, batch: Batch) -> tuple[list[int | None], list[str]]:
-        table = batch.table
-        columns = [table.column(name) or table.column(name.removeprefix("$")) for name in self._census.id]
-        ids = as_ids([column or [None] * len(batch) for column in columns])
-        by_part = self._census.positions
-        positions = list(map(self._anywhere.get, ids))
-        if len(by_part) > 1 and (parts := table.column("part")):
-            named = zip(as_texts(parts), ids, positions, strict=True)
-            positions = [by_part[part].get(own) if part in by_part else found for part, own, found in named]
-        if len(by_part) > 1 and _AMBIGUOUS in positions:
-            place = batch.place(positions.index(_AMBIGUOUS))
-            fix = f"Give the results a `part` column, with one of {some(map(code, by_part))}."
-            raise Unreadable("This id is in several parts of the dataset.", fix, place.path, place.line)
-        return positions, ids
-
-    @cached_property
-    def _anywhere(self) -> Mapping[str, int]:
-        first, *others = self._census.positions.values() or [{}]
-        merged = dict(first) if others else first
-        for own in others:
-            merged |= own | dict.fromkeys(own.keys() & merged.keys(), _AMBIGUOUS)
-        return merged
 
     def finish(self) -> dict[str, "array[float]"]:
         for column in self._columns.values():
