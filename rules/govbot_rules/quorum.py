@@ -71,8 +71,8 @@ def _missing(what: str, approvals: Approvals, ballot: Ballot, unverified: list[s
         if empty:
             state = "not confirmed" if unverified else "empty"
             message += f" {'This seat is' if len(empty) == 1 else 'These seats are'} {state}: {some(map(code, empty))}."
-            asked = "; ".join(f"{handles(approvals.seats[role])} for {code(role)}" for role in dict.fromkeys(empty))
-            fix = f"Ask {asked}. One person fills one seat."
+            asked = " and ".join(_someone(approvals.seats[role]) for role in dict.fromkeys(empty))
+            fix = f"Ask {asked} to approve. One person fills one seat."
         if empty and unverified:
             message += f" govbot cannot verify who is in {handles(unverified)}."
             fix += f" {how_to_verify(unverified)}"
@@ -85,3 +85,8 @@ def _missing(what: str, approvals: Approvals, ballot: Ballot, unverified: list[s
             f"{handles(ballot.objecting)} requested changes.",
             "Ask them to review again and approve, or have a writer dismiss their review.",
         )
+
+
+def _someone(members: Sequence[str]) -> str:
+    alone = len(members) == 1 and "/" not in members[0]
+    return handles(members) if alone else f"one of {handles(members)}"

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from govbot.render import phrases
 from govbot.render.digest import Item
-from govbot.render.markdown_details import FLAGS, details
-from govbot.render.markdown_findings import ICONS, approvals, blockers, items_of, remarks
+from govbot.render.markdown_details import details
+from govbot.render.markdown_findings import ICONS, approvals, awaits_review, blockers, items_of, remarks
+from govbot.render.markdown_slices import worst_slices
 from govbot.render.markdown_text import Room, folded, more
+from govbot_rules.quorum import BYPASS
 from govbot_rules.report import DatasetReport, Report
-from govbot_rules.text import code, count
+from govbot_rules.settings import KeyChange
+from govbot_rules.text import code, count, some
 
 MARKER = "<!-- govbot -->"
 LARGEST = 65_000  # bytes
@@ -17,6 +20,7 @@ LARGEST = 65_000  # bytes
 _ROOMS = (Room(20, 50, 100, 2000), Room(10, 15, 25, 1000), Room(4, 8, 10, 600), Room(2, 4, 4, 300), Room(1, 2, 3, 80))
 _VERDICTS = {"pass": "✅ Passed", "pending": "⏳ Pending", "fail": "❌ Failed"}
 _REASONS = 3
+_KEYS, _KEYS_TEXT = 6, 400
 
 
 def is_governed(report: Report) -> bool:
@@ -50,18 +54,21 @@ def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
         return
     yield f"### {_VERDICTS[report.verdict]}: {phrases.headline(report, items)}"
     unclaimed = {name: [item for item in items if item.dataset == name] for name in {item.dataset for item in items}}
-    sections = [(dataset, unclaimed.pop(dataset.name, [])) for dataset in report.datasets]
-    sections.sort(key=lambda section: _standing(section[1]))
-    rest = [item for item in items if item.dataset in unclaimed]
-    if len(sections) > 1:
-        yield room.table(["", "Dataset", "Version", "Bump", "Rows"], [_overview(*section) for section in sections])
-    yield from _policy(report, rest, room)
-    for index, (dataset, own) in enumerate(sections[: room.datasets]):
-        yield "---" if index or len(sections) > 1 or rest or report.policy_changes else ""
-        yield from _dataset(dataset, own, room)
-    yield from more(len(sections) - room.datasets)
+    datasets = [(dataset, unclaimed.pop(dataset.name, [])) for dataset in report.datasets]
+    datasets.sort(key=lambda section: _standing(section[1]))
+    if len(datasets) > 1:
+        yield room.table(["", "Dataset", "Version", "Needs", "Rows"], [_overview(*section) for section in datasets])
+    yield _keys("The policy changes", report.policy_changes, room)
+    sections = [(own, _dataset(dataset, own, room)) for dataset, own in datasets[: room.datasets]]
+    if (rest := [item for item in items if item.dataset in unclaimed]) or report.policy_changes:
+        sections.append((rest, _outside_datasets(report, rest, room)))
+    for index, (_, blocks) in enumerate(sorted(sections, key=lambda section: _standing(section[0]))):
+        yield "---" if index else ""
+        yield from blocks
+    yield from more(len(datasets) - room.datasets)
     yield from folded(f"💡 {count(len(report.notes), 'hint')}", [room.bullets(report.notes)])
-    yield "<sub>govbot · `govbot check` gives this report locally, and `govbot rules NAME` explains a rule.</sub>"
+    bypass = f" {BYPASS}" if any(map(awaits_review, items)) else ""
+    yield f"<sub>`govbot check` gives this report locally, and `govbot rules NAME` explains a rule.{bypass}</sub>"
 
 
 def _standing(items: Sequence[Item]) -> int:
@@ -74,66 +81,35 @@ def _overview(dataset: DatasetReport, items: Sequence[Item]) -> list[str]:
     return [icon, code(dataset.name), code(phrases.versions(dataset)), dataset.bump.required, phrases.rows(dataset)]
 
 
-def _policy(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
-    """Also whatever concerns no dataset that changed."""
-    if report.policy_changes:
-        yield "**The policy changes:**"
-        yield room.bullets([change.describe() for change in report.policy_changes])
+def _keys(title: str, changes: Sequence[KeyChange], room: Room) -> str:
+    """Every changed key is named. Long values are left to the folded part."""
+    described = [change.describe() for change in changes]
+    if len(described) <= _KEYS and sum(map(len, described)) <= _KEYS_TEXT:
+        return f"**{title}:** {room.text('; '.join(described))}" if changes else ""
+    return f"**{title}:** {room.text(some(dict.fromkeys(code(change.key) for change in changes), room.items))}"
+
+
+def _outside_datasets(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
+    if report.datasets:
+        yield "**The policy**" if report.policy_changes else "**Outside these datasets**"
     yield from blockers(items, room)
     yield from approvals(report.policy_approvals, items, room)
     yield from remarks(items, room)
+    yield from folded("What changed in the policy", [room.bullets([own.describe() for own in report.policy_changes])])
 
 
 def _dataset(dataset: DatasetReport, items: Sequence[Item], room: Room) -> Iterator[str]:
     facts = [code(phrases.versions(dataset)), phrases.rows(dataset)]
     facts += [f"compared with {code(dataset.compared_with)}"] if dataset.compared_with else []
-    name = f"**{room.text(code(dataset.name))}** {room.text(' · '.join(facts))}"
-    # Every changed key of the manifest is shown, whatever the other reasons are.
-    reasons = [own for own in dataset.bump.reasons if own.kind != "manifest-changed" or not dataset.manifest_changes]
-    why = [f"{own.message} ({own.bump})" for own in reasons]
-    keys = [f"Manifest: {change.describe()}" for change in dataset.manifest_changes]
-    yield f"{name}<br>**{phrases.bump(dataset)}.**" + (f" Why: {room.text(why[0])}." if len(why) == 1 else "")
-    yield "\n".join(filter(None, [room.bullets(why, _REASONS) if len(why) > 1 else "", room.bullets(keys)]))
-    if blocking := list(blockers(items, room)):
-        yield from ["**What blocks the merge**", *blocking]
-    yield from _by_results(dataset, room)
-    yield from _by_representation(dataset, room)
+    why = some(dict.fromkeys(own.message for own in dataset.bump.reasons), _REASONS, joiner="; ")
+    lines = [
+        f"**Dataset {room.text(code(dataset.name))}** · {room.text(' · '.join(facts))}",
+        f"**{phrases.bump(dataset)}.**" + (f" Why: {room.text(why)}." if why else ""),
+        _keys("The manifest changes", dataset.manifest_changes, room),
+    ]
+    yield "<br>".join(filter(None, lines))
+    yield from blockers(items, room)
+    yield from worst_slices(dataset, room)
     yield from approvals(dataset.approvals, items, room)
     yield from remarks(items, room)
     yield from details(dataset, room)
-
-
-def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
-    if not dataset.slice_report:
-        return
-    stale = " ⚠️ **They are stale: from before this change.**" if dataset.slice_report.stale else ""
-    origin = room.text(f"Results from {dataset.results_from}.")
-    yield f"**Aggregate:** {room.text(phrases.aggregate(dataset))} <sub>{origin}</sub>{stale}"
-    rows = [
-        [
-            FLAGS[worst.flag] + phrases.slice_name(worst),
-            f"{worst.n:,}",
-            f"{code(worst.metric)} {phrases.percent(worst.score)}",
-            phrases.interval(worst.interval) or "–",
-            phrases.gap(worst),
-            phrases.chance(worst),
-        ]
-        for worst in dataset.worst_slices
-        if worst.score is not None
-    ]
-    if rows:
-        yield room.table(["Worst slices", "Rows:", "Score", "95% interval", "Gap", "Evidence"], rows)
-    if any(worst.beyond_chance is False for worst in dataset.worst_slices):
-        yield (
-            "<sub>The interval is where the slice's true score plausibly lies. A gap that may be chance is no proof "
-            "of fairness: these rows are too few to tell.</sub>"
-        )
-
-
-def _by_representation(dataset: DatasetReport, room: Room) -> Iterator[str]:
-    ranked = [worst for worst in dataset.worst_slices if worst.metric is None]
-    rows = [[phrases.slice_name(worst), f"{worst.n:,}", phrases.standing(dataset, worst)] for worst in ranked]
-    if rows:
-        why = "no slice has enough scores" if dataset.slice_report else "there are no evaluation results"
-        yield f"**Worst slices**, by representation, since {why}:"
-        yield room.table(["Slice", "Rows:", "Share"], rows)

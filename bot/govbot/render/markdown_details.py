@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from govbot.render import phrases
+from govbot.render.markdown_slices import FLAGS
 from govbot.render.markdown_text import Room, folded
 from govbot_rules.report import DatasetReport, Slice, SliceReport
 from govbot_rules.text import code, count, figure, some
 
-FLAGS = {"failing": "❌ ", "warning": "⚠️ ", None: ""}
 _METRICS = 8  # columns
 
 
@@ -45,7 +45,8 @@ def _slices(report: SliceReport, room: Room) -> Iterator[str]:
         text = FLAGS[flags.get((own.axis, own.value, metric))] + phrases.percent(own.metrics[metric])
         if evidence := own.evidence.get(metric):
             text += f" ({phrases.interval(evidence.interval)})" if evidence.interval else ""
-            text += f", p = {evidence.p_adjusted:.2g}" if evidence.p_adjusted is not None else ""
+            if (p := evidence.p_adjusted) is not None:
+                text += ", p < 0.001" if p < 0.001 else f", p = {p:.2g}"
         return text
 
     shown = metrics[: min(_METRICS, room.rows)]

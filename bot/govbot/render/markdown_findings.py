@@ -11,7 +11,7 @@ from govbot.render.digest import Item, digest
 from govbot.render.markdown_text import Room, folded, more
 from govbot_rules.findings import Finding
 from govbot_rules.places import Place
-from govbot_rules.quorum import handles
+from govbot_rules.quorum import BYPASS, handles
 from govbot_rules.report import Approvals, Report
 from govbot_rules.text import code, count, some
 
@@ -38,30 +38,33 @@ def awaits_review(item: Item) -> bool:
 
 
 def listed(items: Sequence[Item], room: Room, details: int = _DETAILS) -> str:
-    entries, shown = [], items[: room.items]
+    shown = items[: room.items]
+    entries = []
     for item, following in zip(shown, [*shown[1:], None], strict=False):
         where = f" · {room.text(code(Place(item.path, item.line)))}" if item.path else ""
-        lines = [f"- {ICONS[item.level]} {room.text(item.message)} <sub>{item.rule}{where}</sub>"]
-        if item.details:
-            lines.append(room.bullets(item.details, details, "  ") + "\n")
+        entry = f"- {ICONS[item.level]} {room.text(item.message)} <sub>{item.rule}{where}</sub>"
         if item.level != "notice" and not (following and (following.rule, following.fix) == (item.rule, item.fix)):
-            lines[-1] += "" if item.details else "<br>"
-            lines[-1] += (
-                "\n  " * bool(item.details)
-                + f"**{'Next' if item.level == 'pending' else 'Fix'}:** {room.text(item.fix)}"
-            )
-        entries.append("\n".join(lines))
-    return "\n".join([*entries, *(f"- {line}" for line in more(len(items) - len(shown)))])
+            fix = item.fix.removesuffix(f" {BYPASS}")  # the comment's last line says it once
+            entry += f"<br>**{'Next' if item.level == 'pending' else 'Fix'}:** {room.text(fix)}"
+        entries += [entry, room.bullets(item.details, details, "  ")]
+    return "\n".join(filter(None, [*entries, *(f"- {line}" for line in more(len(items) - len(shown)))]))
+
+
+def _blocking(items: Sequence[Item]) -> list[Item]:
+    return [item for item in items if item.blocks and not awaits_review(item)]
 
 
 def blockers(items: Sequence[Item], room: Room) -> Iterator[str]:
-    own = [item for item in items if item.blocks and not awaits_review(item)]
-    if own:
-        yield listed(own[:_UNFOLDED], room)
-    yield from folded(f"<b>{count(len(own) - _UNFOLDED, 'more blocker')}</b>", [listed(own[_UNFOLDED:], room)])
+    own = _blocking(items)
+    yield listed(own[:_UNFOLDED], room)
+    if len(own) > _UNFOLDED:
+        yield f"… and {count(len(own) - _UNFOLDED, 'more blocker')}, listed below."
 
 
 def remarks(items: Sequence[Item], room: Room) -> Iterator[str]:
+    own = _blocking(items)
+    if len(own) > _UNFOLDED or any(len(item.details) > _DETAILS for item in own):
+        yield from folded("Every blocker", [listed(own, room, room.rows)])
     for level in ("warning", "notice"):
         own = [item for item in items if item.level == level]
         yield from folded(f"{ICONS[level]} {count(len(own), level)}", [listed(own, room, room.rows)])
@@ -71,11 +74,11 @@ def approvals(tally: Approvals | None, items: Sequence[Item], room: Room) -> Ite
     waiting = [item for item in items if awaits_review(item)]
     if tally and tally.approved_by is None:
         yield f"**Approvals** are not checked here. This needs {room.text(phrases.approvals(tally))}."
-    elif tally and waiting:
-        yield f"**Approvals:** {len(tally.approved_by or ())} of {tally.needed}"
+    elif waiting:
+        yield "**Who still has to approve**"
     elif tally:
-        given = f"{handles(tally.approved_by)}; " if tally.approved_by else ""
-        yield f"**Approvals:** ✅ {room.text(given)}{tally.needed or 'none'} needed"
+        given = f"; given by {handles(tally.approved_by)}" if tally.approved_by else ""
+        yield f"**Approvals:** {tally.needed or 'none'} needed{room.text(given)}."
     said = " ".join(item.message for item in waiting)
     ignored = [(handles([login]), reason) for login, reason in tally.ignored.items()] if tally else []
     unsaid = [f"Not counted: {name} ({reason})" for name, reason in ignored if f"{name} ({reason})" not in said]

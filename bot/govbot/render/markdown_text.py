@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from govbot_rules.text import inert
 
+# GitHub would link such a word even behind a backslash, so one that is outside a span gets its own.
+_SPAN_OR_LIVE = re.compile(r"(`[^`]*`?)|(?<![^\s`])[^\s`]*(?:@|://|www\.)[^\s`]*", re.IGNORECASE)
 _SPECIAL = re.compile(r"[\\*\[\]<~$&]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -22,7 +24,7 @@ class Room(Struct, frozen=True):
         """`message` is plain text with `text.code` spans. GitHub finds no mention or link inside a span."""
         if len(message) > self.characters:
             message = message[: self.characters] + "…"
-        parts = inert(message).split("`")
+        parts = _SPAN_OR_LIVE.sub(lambda found: found[1] or f"`{found[0]}`", inert(message)).split("`")
         # Two spans that touch would read as one pair of double backticks.
         return "".join(
             f"`{part or ' '}`" if n % 2 else _SPECIAL.sub(r"\\\g<0>", part) or " " * (0 < n < len(parts) - 1)
