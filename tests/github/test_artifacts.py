@@ -127,3 +127,10 @@ def test_a_long_history_of_artifacts_is_read_only_as_far_as_the_heads_first_run(
     hub.calls.clear()
     assert act(pull).state == "success"
     assert len(hub.requests("/actions/")) <= 6
+
+
+def test_the_newest_is_found_in_a_list_that_starts_with_the_oldest(repo, pull, act):
+    for files in [EVEN] * 120 + [UNEVEN]:
+        repo.upload(pull.head, files)
+    repo.artifacts.reverse()
+    assert act(pull).blockers == {"disparate-impact"}

@@ -7,6 +7,10 @@ from os import environ
 
 import pytest
 
+from govbot.github.client import Client, Unavailable
+from govbot.github.events import PullJob
+from govbot.github.judge import give_up, judge
+from govbot.github.session import Setup
 from tests.github.sample import PATCH, results
 
 ALWAYS = 99
@@ -135,3 +139,16 @@ def test_a_success_does_not_outlive_a_run_that_is_stopped(hub, pull, step, act, 
         process.send_signal(sent)
     released.set()
     assert own.state == state
+
+
+def test_a_caller_that_will_try_again_gets_the_fault_and_can_give_up(tmp_path, hub, pull, slept):
+    client = Client(pull.repo.name, hub.token(), api_url=hub.api_url, patience=0)
+    hub.fail("GET .*/reviews", 429, SECONDARY, {"Retry-After": "30"})
+    with pytest.raises(Unavailable) as raised:
+        judge(client, PullJob(1), Setup(tmp_path / "cache"), last_try=False)
+    assert (raised.value.wait, slept, pull.status()) == (30, [], None)
+    give_up(client, PullJob(1), "It is too large.", may_comment=lambda: False)
+    assert pull.comments == []
+    [outcome] = give_up(client, PullJob(1), "It took too long.")
+    assert (outcome.published, pull.status()["state"]) == (True, "error")
+    assert "It took too long." in pull.comments[0]["body"]

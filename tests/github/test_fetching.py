@@ -13,6 +13,8 @@ from govbot.github.session import Setup
 from tests.github.fake.repo import git
 from tests.github.sample import BASE, MINOR, PATCH, ROWS, ROWS_FILE, dataset, jsonl, policy, relabelled
 
+needs_git_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
@@ -64,13 +66,13 @@ def test_only_what_is_needed_is_fetched_and_no_token_is_stored(tmp_path, hub, re
     assert not any(b"secret" in data or b"Authorization" in data for data in contents(cache).values())
 
 
-def test_many_shards_come_in_a_few_fetches(hub, repo, act):
+def test_many_shards_are_fetched_together(hub, repo, act):
     def shards(rows):
         return {ROWS_FILE: None} | {ROWS_FILE.replace("rows", f"s{n}"): jsonl(rows[n::30]) for n in range(30)}
 
     repo.commit(shards(ROWS))
     assert act(repo.open_pull(PATCH | shards(relabelled())).approve("ada")).state == "success"
-    assert len(hub.requests("/info/refs")) <= 4
+    assert len(hub.requests("/info/refs")) == 3  # the commits, the changed files, the other shards
 
 
 def test_the_token_is_in_no_command_line(tmp_path, repo, act):
@@ -133,6 +135,7 @@ def test_only_the_lfs_objects_that_are_read_are_downloaded(hub, in_lfs, act):
     assert len(hub.requests("GET /signed")) == 2
 
 
+@needs_git_lfs
 def test_the_checkouts_lfs_objects_are_not_downloaded_again(hub, in_lfs, step, act):
     own = step(in_lfs, checkout=True)
     subprocess.run(["git", "lfs", "clean"], cwd=own.workspace, input=PATCH[ROWS_FILE].encode(), capture_output=True)
@@ -161,3 +164,12 @@ def test_a_host_can_keep_lfs_to_the_repositorys_own_site(tmp_path, hub, repo, in
     client = Client(repo.name, hub.token(), api_url=hub.api_url)
     [outcome] = judge(client, PullJob(1), Setup(tmp_path / "cache", lfs_elsewhere=False))
     assert (outcome.state, hub.requests("/elsewhere")) == ("error", [])
+
+
+@needs_git_lfs
+def test_a_remote_on_disk_that_cannot_filter_serves_commits_and_lfs(hub, repo, in_lfs, act):
+    repo.clone_url = repo.path.as_uri()
+    repo.git("config", "uploadpack.allowFilter", "false")
+    for content in repo.lfs.values():
+        repo.git("lfs", "clean", stdin=content)
+    assert (act(in_lfs).state, hub.requests(r"\.git/")) == ("success", [])

@@ -13,7 +13,8 @@ def check(tmp_path, hub, repo, monkeypatch):
     git(tmp_path, "clone", "-q", str(repo.path), "clone")
     monkeypatch.chdir(tmp_path / "clone" / "eval")
     git(".", "remote", "set-url", "origin", repo.clone_url)
-    usual = {"GITHUB_API_URL": hub.api_url, "GITHUB_TOKEN": hub.token(), "GH_TOKEN": "", "GITHUB_REPOSITORY": ""}
+    unset = dict.fromkeys(["GH_TOKEN", "GOVBOT_TEAMS_TOKEN", "GITHUB_REPOSITORY", "GITHUB_SERVER_URL"])
+    usual = {"GITHUB_API_URL": hub.api_url, "GITHUB_TOKEN": hub.token(), **unset}
 
     def run(*args, **env):
         return CliRunner().invoke(govbot, ["check", "--pr", "1", "--format", "json", *args], env=usual | env)

@@ -168,3 +168,23 @@ def test_every_page_is_followed(hub, repo, act, terse):
     assert (run.state, len(pull.comments)) == ("success", 2)
     assert list(run.report["datasets"][0]["approvals"]["ignored"]) == ["cy", "root"]
     assert "artifact" in run.comment
+
+
+def test_thousands_of_findings_fit_in_the_comment_and_the_annotations(repo, act):
+    groups = [f"{'long ' * 10}{n}" for n in range(25)]
+    rows = [row | {"slice_tags": {"a": groups[n % 25], "b": groups[n // 12]}} for n, row in enumerate(ROWS)]
+    targets = dict.fromkeys("ab", dict.fromkeys(groups, 4))
+    sets = [dataset(rows=rows, folder=f"eval/datasets/set{n}", targets=targets) for n in range(12)]
+    run = act(repo.open_pull({path: content for files in sets for path, content in files.items()}))
+    assert len(run.report["findings"]) > 7000
+    assert run.state == "failure"
+    assert len(run.comment.encode()) < 65_000
+    assert run.log.count("::error ") == 10
+
+
+def test_without_graphql_a_workflow_still_knows_its_comment(hub, repo, act):
+    pull = repo.open_pull(PATCH)
+    pull.comment("stranger", MARKER)
+    hub.fail("graphql", 404, times=9)
+    act(pull)
+    assert "Passed" in act(pull.approve("ada")).comment

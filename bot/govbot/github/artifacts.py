@@ -55,8 +55,14 @@ class Artifacts:
 
     @cached_property
     def _latest(self) -> list[Artifact]:
+        def latest() -> list[Artifact]:
+            listing = self._client.repo.get_artifacts()
+            page = list(islice(listing, PAGE))
+            # GitHub lists the newest first, but does not promise to.
+            return page if not page or page[0].id >= page[-1].id else list(listing)
+
         try:
-            return self._client.ask("list the artifacts", lambda: list(islice(self._client.repo.get_artifacts(), PAGE)))
+            return self._client.ask("list the artifacts", latest)
         except Refused:
             self.notes.append(_UNLISTED)
             return []

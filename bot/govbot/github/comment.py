@@ -2,6 +2,7 @@
 
 from github.IssueComment import IssueComment
 
+from govbot.errors import CannotRun
 from govbot.github.client import Client, Refused
 from govbot.github.pulls import Pull, load_pull
 from govbot.render.markdown import MARKER
@@ -61,6 +62,6 @@ def _own_login(client: Client) -> str:
         pass
     try:
         _, answer = client.ask("name the token", lambda: client.api.requester.graphql_query("{viewer{login}}", {}))
-    except Refused:
+    except CannotRun:
         return _WORKFLOWS
     return str(answer["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"

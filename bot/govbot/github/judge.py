@@ -31,38 +31,49 @@ class Outcome(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
 
 
-def judge(client: Client, job: Job, setup: Setup, *, last_try: bool = True) -> list[Outcome]:
+def judge(
+    client: Client, job: Job, setup: Setup, *, last_try: bool = True, may_comment: Callable[[], bool] = lambda: True
+) -> list[Outcome]:
     """One outcome for each open pull request, or for the merge group.
 
-    A fault becomes an `error` status and outcome. Only where it is not the `last_try` is `Unavailable` raised instead.
+    A fault becomes an `error` status and outcome, and starts a comment if `may_comment`. Only where it is not the
+    `last_try` is `Unavailable` raised instead.
     """
+
+    def failed(status: Status | None, pull: Pull | None, error: Exception | KeyboardInterrupt) -> Outcome:
+        if isinstance(error, Unavailable) and not last_try:
+            raise error
+        cause = "The run was cancelled. Run govbot again." if isinstance(error, KeyboardInterrupt) else describe(error)
+        return _publish_error(client, status, pull, cause, may_comment, setup.run_url)
+
     try:
         if isinstance(job, QueueJob):
-            status = _queue_status(client, job)
-            return [_publish(client, status, None, setup, partial(report_on_queue, client, job, setup), last_try)]
+            return [_publish(client, _queue_status(client, job), None, setup, partial(report_on_queue, client, job))]
         pulls = pulls_of(client, job)
     except (Exception, KeyboardInterrupt) as error:
-        return [_failed(client, _hinted_status(client, job), None, setup.run_url, _cause(error, last_try))]
-    return [
-        _publish(
-            client, _pull_status(client, pull), pull, setup, partial(report_on_pull, client, pull, setup), last_try
-        )
-        for pull in pulls
-    ]
+        return [failed(_hinted_status(client, job), None, error)]
+    outcomes = []
+    for pull in pulls:
+        status = _pull_status(client, pull)
+        try:
+            outcomes.append(_publish(client, status, pull, setup, partial(report_on_pull, client, pull)))
+        except (Exception, KeyboardInterrupt) as error:
+            outcomes.append(failed(status, pull, error))
+    return outcomes
 
 
-def give_up(client: Client, job: Job, cause: str) -> list[Outcome]:
+def give_up(client: Client, job: Job, cause: str, may_comment: Callable[[], bool] = lambda: True) -> list[Outcome]:
     """Publishes `error` for a job whose `judge` never returned. `cause` is written like a finding's message."""
     pulls = None
     with suppress(CannotRun):
         pulls = None if isinstance(job, QueueJob) else pulls_of(client, job)
     if pulls is None:
-        return [_failed(client, _hinted_status(client, job), None, None, cause)]
-    return [_failed(client, _pull_status(client, pull), pull, None, cause) for pull in pulls]
+        return [_publish_error(client, _hinted_status(client, job), None, cause, may_comment)]
+    return [_publish_error(client, _pull_status(client, pull), pull, cause, may_comment) for pull in pulls]
 
 
 def pulls_of(client: Client, job: PullJob | HeadJob) -> list[Pull]:
-    if isinstance(job, HeadJob):
+    if isinstance(job, HeadJob):  # a run from a fork does not name its pull request
         return [pull for pull in open_pulls(client) if pull.head == job.head]
     return [pull for pull in [load_pull(client, job.number)] if pull.is_open]
 
@@ -84,41 +95,37 @@ def _hinted_status(client: Client, job: Job) -> Status | None:
 
 
 def _publish(
-    client: Client, status: Status, pull: Pull | None, setup: Setup, check: Callable[[Request], Report], last_try: bool
+    client: Client, status: Status, pull: Pull | None, setup: Setup, check: Callable[[Setup, Request], Report]
 ) -> Outcome:
+    status.withdraw_success()
+    report = check(setup, Request(results=tuple(map(Supplied.parse, setup.results))))
+    body, link, warnings = markdown.render(report), None, []
     try:
-        status.withdraw_success()
-        report = check(Request(results=tuple(map(Supplied.parse, setup.results))))
-        body, link, warnings = markdown.render(report), None, []
-        try:
-            link = publish_comment(client, pull, body, create=markdown.is_governed(report)) if pull else None
-        except Refused as error:
-            warnings.append(f"The comment needs `pull-requests: write`. {error}")
-        state, description = _STATES[report.verdict], markdown.one_line(report)
-        published = status.set(state, description, link or setup.run_url)
-    except (Exception, KeyboardInterrupt) as error:
-        return _failed(client, status, pull, setup.run_url, _cause(error, last_try))
+        link = publish_comment(client, pull, body, create=markdown.is_governed(report)) if pull else None
+    except Refused as error:
+        warnings.append(f"The comment needs `pull-requests: write`. {error}")
+    state, description = _STATES[report.verdict], markdown.one_line(report)
+    published = status.set(state, description, link or setup.run_url)
     if not published:
-        warnings.append(
-            "The token cannot write the commit status: it needs `statuses: write`, which a fork's run lacks."
-        )
+        warnings.append("The token cannot write the status: it needs `statuses: write`, which a fork's run lacks.")
     return Outcome(
         state=state, description=description, body=body, report=report, published=published, warnings=tuple(warnings)
     )
 
 
-def _cause(error: Exception | KeyboardInterrupt, last_try: bool) -> str:
-    if isinstance(error, Unavailable) and not last_try:
-        raise error
-    return "The run was cancelled. Run govbot again." if isinstance(error, KeyboardInterrupt) else describe(error)
-
-
-def _failed(client: Client, status: Status | None, pull: Pull | None, link: str | None, cause: str) -> Outcome:
+def _publish_error(
+    client: Client,
+    status: Status | None,
+    pull: Pull | None,
+    cause: str,
+    may_comment: Callable[[], bool],
+    link: str | None = None,
+) -> Outcome:
     body, published = markdown.render_error(cause), False
     with suppress(Exception):
         published = bool(status and status.set("error", f"Could not run. {cause}", link))
     # An earlier comment would go on showing a verdict that no longer stands.
     with suppress(Exception):
         if pull:
-            publish_comment(client, pull, body)
+            publish_comment(client, pull, body, create=may_comment())
     return Outcome(state="error", description=cause, body=body, report=None, published=published)

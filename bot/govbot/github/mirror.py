@@ -18,7 +18,7 @@ from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 
 _DEPTHS = (8, 64, 1024, 2**31 - 1)  # the last is git's "all"
-_TIP, _HEAD = "refs/govbot/base", "refs/govbot/head"
+TIP, HEAD = "refs/govbot/base", "refs/govbot/head"
 
 
 class Mirror:
@@ -54,13 +54,13 @@ class Mirror:
         self._objects.clear_cache()
 
     def fetch_queued(self, base: str, head: str) -> None:
-        self._fetcher.commits([f"+{base}:{_TIP}", f"+{head}:{_HEAD}"], depth=1)
+        self._fetcher.commits([f"+{base}:{TIP}", f"+{head}:{HEAD}"], depth=1)
         self.tip = base
 
     def fetch_pull(self, base: str, head: str, whole: bool = False) -> None:
         """Fetches the latest commits of both, or all of them. `base` is a full ref or a commit."""
-        self._fetcher.commits([f"+{base}:{_TIP}", f"+{head}:{_HEAD}"], _DEPTHS[-1 if whole else 0])
-        self.tip = self.repository.commit(_TIP)
+        self._fetcher.commits([f"+{base}:{TIP}", f"+{head}:{HEAD}"], _DEPTHS[-1 if whole else 0])
+        self.tip = self.repository.commit(TIP)
 
     def merge_base(self, tip: str, head: str) -> str:
         """Fetches ever more history until it is certain."""
@@ -113,7 +113,8 @@ class Mirror:
         if ".lfsconfig" not in tip:
             return None
         self.blobs([oid := tip.oid(".lfsconfig")])
-        found = (self.repository.attempt("config", "--blob", oid, key) for key in ("lfs.url", "remote.origin.lfsurl"))
+        keys = "lfs.url", "remote.origin.lfsurl"
+        found = (self.repository.attempt("config", "--no-includes", "--blob", oid, key) for key in keys)
         return next(filter(None, found), None)
 
 

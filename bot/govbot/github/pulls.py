@@ -1,5 +1,6 @@
 """Pull requests, as the API has them now. A payload may be old, so nothing is judged by it."""
 
+from github.GithubObject import NotSet
 from github.PullRequest import PullRequest
 from msgspec import Struct
 
@@ -35,8 +36,7 @@ def load_pull(client: Client, number: int) -> Pull:
     return client.ask(f"show pull request {number}", lambda: _pull(client, client.repo.get_pull(number).complete()))
 
 
-def open_pulls(client: Client) -> list[Pull]:
-    """All of them, since a workflow run from a fork does not name its pull request."""
-    return client.ask(
-        "list the open pull requests", lambda: [_pull(client, pull) for pull in client.repo.get_pulls(state="open")]
-    )
+def open_pulls(client: Client, base: str | None = None) -> list[Pull]:
+    """All of them, or those against one branch."""
+    listing = client.repo.get_pulls(state="open", base=base or NotSet)
+    return client.ask("list the open pull requests", lambda: [_pull(client, pull) for pull in listing])

@@ -13,10 +13,12 @@ from govbot.github.client import Client
 from govbot.github.events import QueueJob
 from govbot.github.mirror import Mirror
 from govbot.github.people import PullPeople
+from govbot.github.prefetch import likely_blobs
 from govbot.github.pulls import Pull, load_pull
 from govbot.github.remotes import remotes_of, url_of
 from govbot.github.reviewing import review
 from govbot.repo.repository import Repository
+from govbot.repo.trees import Tree
 from govbot_rules.report import Report
 
 
@@ -32,7 +34,7 @@ class Setup(Struct, frozen=True):
 
 
 @contextmanager
-def _mirror(client: Client, clone_url: str | None, setup: Setup) -> Iterator[Mirror]:
+def mirror_of(client: Client, clone_url: str | None, setup: Setup) -> Iterator[Mirror]:
     origin = url_of(setup.checkout, "origin") if setup.checkout else None
     remotes = remotes_of(client, clone_url, setup.server_url, origin)
     with closing(Mirror(client, setup.cache, remotes, setup.checkout, setup.lfs_elsewhere)) as mirror:
@@ -41,7 +43,7 @@ def _mirror(client: Client, clone_url: str | None, setup: Setup) -> Iterator[Mir
 
 def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -> Report:
     """A `base` or `head` in the request is a commit of the checkout, and takes the place of the pull request's."""
-    with _mirror(client, pull.clone_url, setup) as mirror:
+    with mirror_of(client, pull.clone_url, setup) as mirror:
         own = bool(request.base or request.head)
         # A merged pull request is part of its branch, and would differ from it in nothing.
         mirror.fetch_pull(f"refs/heads/{pull.branch}" if pull.is_open else pull.base_then, pull.head, whole=own)
@@ -58,7 +60,7 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
 
 def report_on_queue(client: Client, job: QueueJob, setup: Setup, request: Request) -> Report:
     pull = load_pull(client, job.number) if job.number else None
-    with _mirror(client, pull.clone_url if pull else job.clone_url, setup) as mirror:
+    with mirror_of(client, pull.clone_url if pull else job.clone_url, setup) as mirror:
         mirror.fetch_queued(job.base, job.head)
         request = replace(request, base=job.base, head=job.head, merge_base=job.base, pull_request=job.number)
         examination, notes = _examine(client, mirror, request, pull.head if pull else job.head)
@@ -66,6 +68,10 @@ def report_on_queue(client: Client, job: QueueJob, setup: Setup, request: Reques
 
 
 def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -> tuple[Examination, list[str]]:
+    if request.merge_base:
+        commits = request.base, request.merge_base, request.head
+        trees = {commit: Tree(mirror.repository, commit) for commit in commits}
+        mirror.blobs(likely_blobs(*(trees[commit] for commit in commits)))
     with ExitStack() as cleanup:
         artifacts = Artifacts(client, evaluated, cleanup)
         request = replace(request, artifact=artifacts.results_for, root_name=client.name.partition("/")[2])

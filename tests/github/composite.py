@@ -1,0 +1,48 @@
+"""Runs the steps of action.yml as a runner does."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+ROOT = Path(__file__).parents[2]
+ACTION = YAML(typ="safe").load(ROOT / "action.yml")
+PROBE = "open({!r}, 'w').close()"
+
+
+def booby_trap(workspace):
+    """Files that would be run if Python looked in the checkout. Returns the file that they would make."""
+    sprung = workspace.parent / "sprung"
+    for module in ("govbot", "click", "pip", "venv", "sitecustomize"):
+        (workspace / f"{module}.py").write_text(PROBE.format(str(sprung)))
+    return sprung
+
+
+def run_composite(step, inputs, done=()):
+    """`done` maps the ids of steps that are not to be run to their outputs. Returns the exit status and the outputs."""
+    env = dict(step.env)
+    context = {"github.token": env.pop("GITHUB_TOKEN"), "runner.temp": env["RUNNER_TEMP"]}
+    done = {"python": {"python-path": sys.executable}, **dict(done)}  # actions/setup-python
+
+    def filled(text):
+        return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: context.get(found[1], ""), text)
+
+    context |= {f"inputs.{name}": inputs.get(name, filled(own["default"])) for name, own in ACTION["inputs"].items()}
+    status = 0
+    for own in ACTION["runs"]["steps"]:
+        if own["id"] not in done and not status:
+            assert own["shell"] == "bash"
+            (script := step.temp / f"{own['id']}.sh").write_text(filled(own["run"]))
+            (step.temp / "output").write_text("")
+            given = {name: filled(value) for name, value in own["env"].items()}
+            status = subprocess.run(
+                ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail", script],
+                cwd=filled(own.get("working-directory", str(step.workspace))),
+                env=os.environ | env | {"GITHUB_ACTION_PATH": str(ROOT)} | given,
+            ).returncode
+            done[own["id"]] = step.outputs
+        context |= {f"steps.{own['id']}.outputs.{name}": value for name, value in done.get(own["id"], {}).items()}
+    return status, {name: filled(own["value"]) for name, own in ACTION["outputs"].items()}
