@@ -11,6 +11,20 @@ _HEADERS = {
     "en": ("Axis", "Group", "Target %", "Rows", "Actual %", "Difference"),
     "tr": ("Eksen", "Grup", "Hedef %", "Adet", "Gerçek %", "Fark"),
 }
+# What only a person can say, in English and Turkish. `card-complete` warns until each is replaced.
+PROMPTS = {
+    "purpose": ("<what this dataset measures>", "<bu veri seti neyi ölçer>"),
+    "source": ("<where the rows come from, and their licence>", "<satırların kaynağı ve lisansı>"),
+    "use": ("<what it may be used for, and what not>", "<ne için kullanılır, ne için kullanılmaz>"),
+    "structure": ("<what each field of a row holds>", "<bir satırın her alanı ne tutar>"),
+    "representation": (
+        "<set targets in dataset.yml, and govbot fix writes the table here>",
+        "<dataset.yml içinde hedefleri belirleyin, govbot fix tabloyu buraya yazar>",
+    ),
+    "axes": ("<which groups matter, and why>", "<hangi gruplar önemli, neden>"),
+    "limitations": ("<whom and what the rows leave out>", "<satırlar kimi ve neyi dışarıda bırakır>"),
+    "ethics": ("<consent, personal data and possible harm>", "<rıza, kişisel veri ve olası zarar>"),
+}
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])")
 
 

@@ -1,0 +1,112 @@
+"""Writes a dataset's files into a draft, and checks the draft until it passes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from govbot.adoption.card import write_card
+from govbot.adoption.owners import give_owners
+from govbot.adoption.place import folder_to_adopt
+from govbot.adoption.policy import PolicyFile
+from govbot.adoption.proposal import manifest_lines, propose
+from govbot.adoption.trial import Trial
+from govbot.adoption.workflows import add_workflows
+from govbot.check import Examined, conclude, today
+from govbot.chosen import readable
+from govbot.dataset.folder import Folder
+from govbot.discovery import find_datasets
+from govbot.errors import CannotRun
+from govbot.history.commits import folder_in
+from govbot.owners import owners_at
+from govbot.repo.trees import Tree
+from govbot.writing.document import Document
+from govbot.writing.draft import Draft
+from govbot.writing.repair import Wishes, repair, with_card
+from govbot.writing.yaml_edits import add
+from govbot_rules.codeowners import LOCATIONS
+from govbot_rules.findings import Finding
+from govbot_rules.manifest import MANIFEST_FILE
+from govbot_rules.report import Report
+from govbot_rules.text import code
+
+
+class Adoption:
+    def __init__(self, draft: Draft, argument: Path | None, base: str | None) -> None:
+        self.draft, self.policy = draft, PolicyFile(draft)
+        self.folder = folder_to_adopt(argument, draft, self.policy.policy)
+        self.name = self.folder.rpartition("/")[2] or draft.repository.root.name
+        self.proposed: dict[str, Any] = {}
+        self.notes: list[str] = []
+        self._trial = Trial(draft, self.folder, base)
+
+    def write(self, owners: Sequence[str], *, solo: bool, forks: bool) -> Report:
+        """Returns what `check` will say."""
+        self.policy.govern(self.folder)
+        if solo:
+            self.policy.work_alone()
+        add_workflows(self.draft, forks=forks)
+        self._write_manifest()
+        listed = self._write_owners(owners)
+        self._write_card(self._trial.dataset(self._now(), self.name), listed)
+        return self._pass()
+
+    def _now(self) -> Folder:
+        return folder_in(self.draft, self.folder, [self.policy.policy.datasets]) or Folder(self.draft, self.folder)
+
+    def _write_manifest(self) -> None:
+        folder, repository = self._now(), self.draft.repository
+        base = Tree(repository, self._trial.base and repository.commit(self._trial.base))
+        path = folder.at(MANIFEST_FILE)
+        # One that only says how to read the files, as with `encoding`, was written to get this far.
+        if folder.has_manifest and (path in base or folder.manifest.model_fields_set & {"id", "text", "axes"}):
+            return
+        proposal = propose(folder)
+        self.proposed = proposal.keys
+        if folder.has_manifest:
+            document = self.draft.document(path)
+            for key, value in proposal.keys.items():
+                add(document, [key], value)
+        else:
+            document = Document("".join(f"{line}\n" for line in manifest_lines(proposal)).encode(), path)
+        self.draft.put(document)
+
+    def _write_owners(self, owners: Sequence[str]) -> list[str]:
+        folder, policy = self._now(), self.policy.policy
+        required = policy.for_dataset(self.name).codeowners.required
+        paths = [*folder.paths, folder.at("card.md")]
+        listed = give_owners(self.draft, self.folder, paths, [*owners, *required], ())
+        if not set(LOCATIONS).isdisjoint(self.draft.written):
+            # Once CODEOWNERS changes, every dataset must have owners.
+            for other in find_datasets(self.draft, [policy.datasets]).values():
+                before, name = self.draft.document(owners_at(self.draft).path).text, other.path.rpartition("/")[2]
+                give_owners(self.draft, other.path, other.paths, policy.for_dataset(name).codeowners.required, listed)
+                if self.draft.document(owners_at(self.draft).path).text != before:
+                    self.notes.append(f"See that CODEOWNERS is right for {code(other.path)}, which lacked owners too.")
+        return listed
+
+    def _write_card(self, dataset: Examined, owners: list[str]) -> None:
+        assert dataset.head and dataset.case.facts.head
+        readable(dataset.case.facts.head)
+        write_card(self.draft, dataset.head, self.name, dataset.case, owners, str(today()))
+        folder = self._now()
+        assert folder.card
+        repair(
+            self.draft, replace(dataset, head=folder, case=with_card(dataset.case, folder.card)), Wishes(day=today())
+        )
+
+    def _pass(self) -> Report:
+        examination = self._trial.examine()
+        report = conclude(examination)
+        if (examination.scope.governing.first or not self._trial.base) and self.policy.ease(self._blocking(report)):
+            report = conclude(self._trial.examine())
+        if self.policy.waive(self._blocking(report), self.name, today()):
+            report = conclude(self._trial.examine())
+        for finding in self._blocking(report):
+            if finding.rule != "deletion-reason":
+                raise CannotRun(f"The change would not pass, so no file was written. {finding.message} {finding.fix}")
+        return report
+
+    def _blocking(self, report: Report) -> list[Finding]:
+        return [own for own in report.findings if own.level in ("error", "pending") and own.dataset == self.name]

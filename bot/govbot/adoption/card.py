@@ -1,0 +1,66 @@
+"""A card for a dataset that has none, or the parts that its card lacks."""
+
+from govbot.dataset.folder import Folder
+from govbot.dataset.layout import changelog_name
+from govbot.dataset.shape import Shape
+from govbot.writing.card_files import CardFiles
+from govbot.writing.cards import PROMPTS, new_card
+from govbot.writing.document import Document
+from govbot.writing.draft import Draft
+from govbot_rules.cards import FIELDS, SECTIONS, Card
+from govbot_rules.case import Case
+from govbot_rules.text import code, is_private
+
+_WORDS = {
+    "text": "metin",
+    "number": "sayı",
+    "boolean": "doğru/yanlış",
+    "list": "liste",
+    "object": "nesne",
+    "no values": "değer yok",
+    "See": "Bkz.",
+}
+_MOST_FIELDS = 40
+
+
+def _is_card(card: Card) -> bool:
+    """A README may be about something else, and is then left alone."""
+    states_version = any(own.where != "title" for own in card.versions)
+    return card.path.lower().endswith("card.md") or states_version or len(card.fields) + len(card.sections) >= 3
+
+
+def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list[str], day: str) -> None:
+    """All but the version, the figures and the changelog's entry, which `repair` writes."""
+    files = CardFiles(draft, folder, case.policy) if case.card and _is_card(case.card) else None
+    language = files.language if files else case.policy.language
+    parts = {key: both[language == "tr"] for key, both in PROMPTS.items()}
+    parts |= {key: text for key, text in _known(folder, case, language).items() if text}
+    parts |= {"owners": ", ".join(map(code, owners)), "date": day, "examples": str(case.profile and case.profile.rows)}
+    if files is None:
+        text = new_card(name, parts | {"version": "v0.1.0"}, {"changelog": ""} | parts, language)
+        draft.put(Document(f"{text.rstrip()}\n".encode(), folder.at("card.md")))
+        return
+    for key in FIELDS:
+        if key in parts and key not in files.card.fields:
+            files.add_field(key, parts[key])
+    for key in SECTIONS:
+        if key in parts and key not in files.card.sections and not (key == "changelog" and files.card.entries):
+            files.add_section(key, parts[key].split("\n"))
+    draft.put(files.main)
+
+
+def _known(folder: Folder, case: Case, language: str) -> dict[str, str]:
+    def word(text: str) -> str:
+        return _WORDS[text] if language == "tr" else text
+
+    shape, log = Shape(), changelog_name(folder.names)
+    if first := next(folder.source().batches(), None):
+        shape.add(first.table.rows)
+    fields = [
+        (name, sorted(map(str, kinds)) or ["no values"]) for name, kinds in shape.kinds.items() if not is_private(name)
+    ]
+    return {
+        "structure": "\n".join(f"- {code(name)}: {', '.join(map(word, own))}" for name, own in fields[:_MOST_FIELDS]),
+        "axes": "\n".join(f"- {code(name)}" for name in (case.profile.axes if case.profile else ())),
+        "changelog": f"{word('See')} [{log}]({log})." if log else "",
+    }

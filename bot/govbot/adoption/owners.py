@@ -1,0 +1,50 @@
+"""CODEOWNERS lines that give every file of a dataset its owners."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from govbot.errors import CannotRun
+from govbot.owners import owners_at
+from govbot.writing.draft import Draft
+from govbot_rules.codeowners import CodeOwners
+from govbot_rules.text import code
+
+
+def handle(text: str) -> str:
+    """As CODEOWNERS spells it. The `@` may be left out."""
+    owner = text if "@" in text else f"@{text}"
+    if CodeOwners.parse(f"* {owner}").owners("file") != (owner,):
+        raise CannotRun(f"{code(text)} is not an owner. Give `--owner` a person or a team, as `@ada` or `@acme/ml`.")
+    return owner
+
+
+def _pattern(path: str) -> str:
+    return "/" + re.sub(r"[^\w ./+=@,~%-]", "?", path).replace(" ", "\\ ")
+
+
+def _union(*groups: Iterable[str]) -> tuple[str, ...]:
+    owners: dict[str, str] = {}
+    for group in groups:
+        for owner in group:
+            owners.setdefault(owner.lower(), owner)
+    return tuple(owners.values())
+
+
+def give_owners(draft: Draft, folder: str, paths: Sequence[str], add: Sequence[str], spare: Sequence[str]) -> list[str]:
+    """Every file keeps its owners and gains `add`; where the folder has none, it gets `spare`. Returns the folder's."""
+    file = owners_at(draft)
+    had = {path: file.rules.owners(path) for path in paths}
+    commonest = Counter(filter(None, had.values())).most_common(1)
+    usual = _union(commonest[0][0] if commonest else spare, add)
+    if not usual:
+        raise CannotRun(f"CODEOWNERS names no owner for {code(folder or '.')}. Name one: `--owner @you`.")
+    wanted = {path: _union(own, add) if own else usual for path, own in had.items()}
+    if wanted != had:
+        lines = [" ".join([f"{_pattern(folder)}/" if folder else "*", *usual])]
+        lines += [" ".join([_pattern(path), *own]) for path, own in wanted.items() if own != usual]
+        document = draft.document(file.path)
+        # A line for the whole repository goes first, or it would override every other.
+        document.insert(0 if not folder and not commonest else len(document), lines)
+        draft.put(document)
+    return list(usual)

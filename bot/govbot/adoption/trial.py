@@ -1,0 +1,58 @@
+"""Checks a draft as `govbot check` will, also where `check` would not yet look at the dataset."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from govbot.check import Examination, Examined, Request, examine
+from govbot.dataset.folder import Folder
+from govbot.dataset.gather import Subject, gather
+from govbot.discovery import is_selected
+from govbot.errors import CannotRun
+from govbot.history.commits import folder_in
+from govbot.writing.draft import Draft
+from govbot_rules.case import Case
+from govbot_rules.policy import POLICY_FILE
+
+
+class Trial:
+    def __init__(self, draft: Draft, folder: str, base: str | None) -> None:
+        self._draft, self._folder = draft, folder
+        self.base = base or self._usual_base()  # None before the first commit
+
+    def _usual_base(self) -> str | None:
+        if not self._draft.repository.find_commit("HEAD"):
+            return None
+        try:
+            return self._draft.repository.default_base()
+        except CannotRun:
+            return "HEAD"
+
+    def examine(self, *, rows_only: bool = False) -> Examination:
+        repository, request = self._draft.repository, Request(base=self.base, head=self._draft, rows_only=rows_only)
+        if self.base is None:
+            found = examine(repository, request, audit=True)
+            return replace(found, datasets=tuple(map(_as_new, found.datasets)))
+        found = examine(repository, request)
+        if is_selected(found.scope.governing.globs, self._folder):
+            return found
+        # The base's policy does not name the folder, so it is first checked after the merge, by this policy.
+        with TemporaryDirectory() as scratch:
+            policy = Path(scratch, POLICY_FILE)
+            policy.write_bytes(self._draft.document(POLICY_FILE).content)
+            return examine(repository, replace(request, policy_file=policy))
+
+    def dataset(self, head: Folder, name: str) -> Examined:
+        """Its rows and its card, whether or not the draft has changed them yet."""
+        found = self.examine(rows_only=True)
+        if own := next((own for own in found.datasets if own.head and own.path == self._folder), None):
+            return own
+        governing = found.scope.governing
+        base, policy = folder_in(found.scope.base, self._folder, governing.globs), governing.policy.for_dataset(name)
+        facts, _ = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
+        return Examined(case=Case(facts, policy), base=base, head=head, names=(name,), changed=(), reading=None)
+
+
+def _as_new(dataset: Examined) -> Examined:
+    return replace(dataset, case=Case(replace(dataset.case.facts, base=None, audited_on=None), dataset.case.policy))

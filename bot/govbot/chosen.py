@@ -1,0 +1,34 @@
+"""The one dataset that a command is about."""
+
+from pathlib import Path
+
+from govbot.dataset.folder import Folder
+from govbot.errors import CannotRun, Unreadable
+from govbot.scope import Scope
+from govbot.supplied import named
+from govbot_rules.facts import Profile, Version
+from govbot_rules.policy import Policy
+from govbot_rules.text import code, some
+
+
+def choose(dataset: str | None, scope: Scope) -> Folder:
+    """By its name or path; else the only one, or the one that the command runs in."""
+    folders = list(scope.datasets) if dataset is None else named(dataset, scope)
+    if not folders:
+        raise CannotRun(next(scope.notes))
+    here = [own for own in folders if own and Path.cwd().is_relative_to(scope.head.repository.root / own)]
+    if len(folders) > 1 and not here:
+        raise CannotRun(f"Name the dataset: one of {some((code(own or '.') for own in folders), 10)}.")
+    return scope.datasets[max(here or folders, key=len)]
+
+
+def policy_for(folder: Folder, scope: Scope) -> Policy:
+    return scope.governing.policy.for_dataset(scope.name_of(folder.path))
+
+
+def readable(version: Version) -> Profile:
+    """Its rows' profile. A command cannot go on where `check` would report `dataset-readable`."""
+    for problem in version.problems:
+        raise Unreadable(problem.message, problem.fix, problem.path, problem.line)
+    assert version.profile
+    return version.profile

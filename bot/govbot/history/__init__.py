@@ -1,0 +1,1 @@
+"""A dataset's past, replayed with the code that checks a change."""

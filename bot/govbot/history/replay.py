@@ -1,0 +1,126 @@
+"""What each commit did to a dataset, and to one row of it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+from govbot.dataset.batches import RowRef, rebatch, rows_of
+from govbot.dataset.folder import Folder
+from govbot.dataset.gather import Subject, gather
+from govbot.dataset.part_diff import changed_fields
+from govbot.dataset.reading import Reading, version_of
+from govbot.dataset.source import Source
+from govbot.dataset.values import id_text
+from govbot.errors import Unreadable
+from govbot.history.commits import Commit, Snapshot, folder_in
+from govbot.repo.trees import Tree
+from govbot.scope import Scope
+from govbot.settings import read_settings
+from govbot_rules.bump import infer_bump
+from govbot_rules.facts import DatasetFacts
+from govbot_rules.kinds import Bump, highest
+from govbot_rules.manifest import MANIFEST_FILE
+from govbot_rules.policy import POLICY_FILE, Policy
+from govbot_rules.report import Reason
+from govbot_rules.text import is_private
+from govbot_rules.versions import is_above
+
+
+class RowEvent(Struct, frozen=True):
+    change: Literal["added", "removed", "modified"]
+    part: str | None
+    fields: tuple[str, ...] = ()  # those that were edited
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    commit: str
+    date: str
+    subject: str
+    path: str
+    version: str | None
+    declared: Bump | None
+    required: Bump | None  # None where the rows cannot be read
+    too_low: bool
+    rows: int | None
+    reasons: tuple[Reason, ...]
+    row: tuple[RowEvent, ...] | UnsetType = UNSET
+
+
+def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Iterator[Step]:
+    """`commits` come oldest first. Each is judged by its parent's policy, or by today's if there was none."""
+    repository, globs = scope.head.repository, scope.governing.globs
+    after: Snapshot | None = None
+    last: Step | None = None
+    for commit in commits:
+        before = after if after and after.commit == commit.parent else Snapshot(repository, commit.parent, after)
+        after = Snapshot(repository, commit.oid, before)
+        base, head = folder_in(before, commit.folder_before, globs), folder_in(after, commit.folder, globs)
+        if not (base or head):
+            continue
+        names = scope.name_of(commit.folder), scope.name_of(commit.folder_before)
+        policy = (_policy_at(before) or scope.governing.policy).for_dataset(*names)
+        if last and base and head and _same_data(base, head):
+            old, new = version_of(base, None, None), version_of(head, None, None)
+            facts, reading, rows = DatasetFacts(name=names[0], base=old, head=new), Reading(), last.rows
+        else:
+            facts, reading = gather(Subject(name=names[0], base=base, head=head, policy=policy, rows_only=True))
+            rows = reading.counted.profile.rows if reading.counted else None if head else 0
+        bump = infer_bump(facts, policy.bump)
+        was, version = (own.number if own else None for own in (facts.base, facts.head))
+        last = Step(
+            commit=commit.oid,
+            date=commit.day,
+            subject=commit.subject,
+            path=commit.folder or ".",
+            version=version,
+            declared=bump.declared,
+            required=None if rows is None else bump.required,
+            too_low=bool(was and version)
+            and (highest([bump.required, bump.declared]) != bump.declared or is_above(was or "", version or "")),
+            rows=rows,
+            reasons=bump.reasons,
+            row=UNSET if row_id is None else tuple(_events(reading, row_id)),
+        )
+        yield last
+
+
+def _policy_at(tree: Tree) -> Policy | None:
+    try:
+        return read_settings(Policy, tree, POLICY_FILE)
+    except Unreadable:
+        return None
+
+
+def _same_data(base: Folder, head: Folder) -> bool:
+    """Whether only the card or the like changed, so that no row need be read."""
+    changed = {own for own in base.names + head.names if not head.tree.same_as(head.at(own), base.tree, base.at(own))}
+    try:
+        layouts = [folder.source().layout for folder in (base, head)]
+    except Unreadable:
+        return False
+    return not any(changed.intersection([MANIFEST_FILE, *own.rows, *own.joined, *own.assets]) for own in layouts)
+
+
+def _events(reading: Reading, row_id: str) -> Iterator[RowEvent]:
+    for part in reading.comparison.changes if reading.comparison else ():
+        for index in _with_id([new for _, new in part.modified], part.id, row_id):
+            old, new = rows_of(rebatch(part.modified[index]))
+            names = ("(not shown)" if is_private(name) else name for name in changed_fields(old, new, part.ignored))
+            yield RowEvent("modified", part.part or None, tuple(names))
+        yield from (RowEvent("removed", part.part or None) for _ in _with_id(part.removed, part.id, row_id))
+        yield from (RowEvent("added", part.part or None) for _ in _with_id(part.added, part.id, row_id))
+    if reading.counted and not reading.base:
+        for name, positions in reading.counted.census.positions.items():
+            yield from (RowEvent("added", name or None) for own in positions if id_text(own) == row_id)
+    if reading.base and not reading.head:
+        yield from (RowEvent("removed", name or None) for name in _parts_with_id(reading.base, row_id))
+
+
+def _with_id(refs: Sequence[RowRef], id_fields: Sequence[str], row_id: str) -> list[int]:
+    ids = (own for batch in rebatch(refs) for own in batch.ids(id_fields))
+    return [index for index, own in enumerate(ids) if id_text(own) == row_id]
+
+
+def _parts_with_id(source: Source, row_id: str) -> list[str]:
+    return [batch.file.part for batch in source.batches() if row_id in map(id_text, batch.ids(source.id))]

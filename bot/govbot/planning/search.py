@@ -1,0 +1,77 @@
+"""Narrows the gap between the lower bound and the best plan, until it closes or time runs out."""
+
+import time
+from collections import Counter
+
+from govbot.errors import CannotRun
+from govbot.planning.building import build
+from govbot.planning.exact import fewest
+from govbot.planning.needs import MOST_ROWS, Kind, Needs
+from govbot.planning.solver import Model
+from govbot_rules.text import code, figure
+
+_WAYS_OUT = "Raise `representation.warn`, change the targets, or remove rows."
+
+
+class NoPlan(CannotRun):
+    """It is proven that adding rows cannot meet the policy."""
+
+
+def search(needs: Needs, seconds: float) -> tuple[Counter[Kind], int]:
+    """The best rows found, and a total that no plan can be below."""
+    deadline = time.monotonic() + seconds
+    totals = _totals(needs, 0, deadline)
+    if totals is None:
+        raise _why_not(needs, deadline) or _out_of_time(seconds)
+    bound, best, step, failed = totals[0], None, 1, totals[0] - 1
+    while totals and (built := build(needs, *totals, deadline)):
+        if built[1]:
+            failed, step = totals[0], max(2 * step, built[1] // 2)
+        else:
+            best = built[0]
+        wanted = (failed + best.total() + 1) // 2 if best else failed + step // 2
+        totals = _totals(needs, wanted, deadline) if not best or wanted < best.total() else None
+        if totals and best and totals[0] >= best.total():
+            break
+    if (best is None or best.total() > bound) and time.monotonic() < deadline:
+        better, proven = fewest(needs, bound, best.total() - 1 if best else MOST_ROWS, deadline)
+        best = better or best
+        if proven and not best:
+            raise NoPlan("No plan exists: the cells' minimum and the targets contradict each other. " + _WAYS_OUT)
+        bound = best.total() if best and proven else bound
+    if not best:
+        raise _out_of_time(seconds)
+    return best, bound
+
+
+def _totals(needs: Needs, at_least: int, deadline: float) -> tuple[int, list[int]] | None:
+    """The lowest total that each axis allows by itself, and which axes are to reach `minimums.group`."""
+    model = Model()
+    total, full, _ = needs.constrain(model, at_least, MOST_ROWS)
+    values, proven = model.minimise(deadline)
+    return (values[total], [values[own] for own in full]) if values and proven else None
+
+
+def _why_not(needs: Needs, deadline: float) -> NoPlan | None:
+    within = f"within {figure(needs.tolerance)} points"
+    for number, axis in enumerate(needs.axes):
+        model = Model()
+        needs.constrain_axis(model, number, model.variable(0, MOST_ROWS, cost=1), model.variable(0, 0))
+        if model.minimise(deadline) == (None, True):
+            unwanted = [group for group, target in axis.targets.items() if not target and axis.counts[group]]
+            cause = (
+                f"{code(unwanted[0])} has rows, and a target of 0"
+                if unwanted
+                else f"they sum to {figure(sum(axis.targets.values()))}"
+            )
+            return NoPlan(
+                f"No plan exists: no {MOST_ROWS:,} rows or fewer bring {code(axis.name)} {within} of its targets "
+                f"({cause}). {_WAYS_OUT}"
+            )
+    if time.monotonic() < deadline:
+        return NoPlan(f"No plan exists: no total up to {MOST_ROWS:,} rows is {within} on every axis. {_WAYS_OUT}")
+    return None
+
+
+def _out_of_time(seconds: float) -> CannotRun:
+    return CannotRun(f"No plan was found in {figure(seconds)} s. Raise `--time-limit`.")

@@ -1,0 +1,103 @@
+"""Changed rows for a terminal. `[-old-]` and `{+new+}` mark words, so that nothing depends on colour."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import takewhile
+
+from msgspec import UNSET
+
+from govbot.changes import CellChange, DatasetChanges, RowChange
+from govbot.dataset.values import canonical
+from govbot.render.terminal import paint, plain, wrapped
+from govbot_rules.places import Place
+from govbot_rules.text import count, inert
+
+_MARKS = {"modified": ("~", "edited", "yellow"), "removed": ("-", "removed", "red"), "added": ("+", "added", "green")}
+_SHORT = 40  # characters, up to which a text is shown whole on both sides
+_LONGEST = 240
+_CONTEXT = 50
+_CELLS = 30
+_MOST_TOKENS = 4000  # matching is quadratic at worst
+_TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
+
+
+def lines(dataset: DatasetChanges, *, full: bool, filtered: bool) -> Iterator[str]:
+    """With `full`, nothing within a row is cut short."""
+    counts = ", ".join(f"{n:,} {_MARKS[kind][1]}" for kind, n in dataset.counts.items() if n)
+    yield f"{paint(plain(dataset.name), bold=True)}: {counts or 'no row differs'}"
+    for reason in dataset.reasons:
+        if "rows-" not in reason.kind:
+            yield from wrapped(reason.message, f"  {paint(reason.bump.ljust(5), 'cyan')}  ")
+    for kind, (mark, verb, colour) in _MARKS.items():
+        rows: list[RowChange] = getattr(dataset, kind)
+        for row in rows:
+            where = plain(str(Place(row.path, row.line)))
+            name = f"{_cut(inert(row.id), full)}  " if row.id else ""
+            yield from ("", f"{paint(f'{mark} {name}', colour, bold=True)}{paint(where, dim=True)}")
+            yield from _fields(row, full)
+        if not filtered and (more := dataset.counts[kind] - len(rows)):
+            yield from ("", f"… and {count(more, f'more {verb} row')}. `--limit 0` shows all, and `--id` one.")
+
+
+def _fields(row: RowChange, full: bool) -> Iterator[str]:
+    fields = [(cell.path, _change(cell, full)) for cell in row.cells]
+    fields += [(name, _value(value, full)) for name, value in (row.row or {}).items()]
+    for name, text in fields if full else fields[:_CELLS]:
+        yield f"    {plain(_cut(name, full) + ':')} {text}"
+    if not full and len(fields) > _CELLS:
+        yield f"    … and {count(len(fields) - _CELLS, 'more field')}. `--full` shows all."
+
+
+def _cut(text: str, full: bool) -> str:
+    return text if full or len(text) <= _LONGEST else f"{text[:_LONGEST]}… ({len(text):,} characters)"
+
+
+def _written(value: object) -> str:
+    """As JSON, so that `1`, `1.0` and `"1"` look different, with every invisible character spelt out."""
+    text = canonical(value).decode()
+    return inert(text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+
+
+def _value(value: object, full: bool) -> str:
+    return "(absent)" if value is UNSET else _cut(_written(value), full)
+
+
+def _change(cell: CellChange, full: bool) -> str:
+    old, new = cell.old, cell.new
+    if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > _SHORT:
+        return f'"{"".join(_words(old, new, full))}"'
+    return f"{paint(_value(old, full), 'red')} → {paint(_value(new, full), 'green')}"
+
+
+def _words(old: str, new: str, full: bool) -> Iterator[str]:
+    runs = list(_runs(_TOKEN.findall(old), _TOKEN.findall(new)))
+    for index, (before, after) in enumerate(runs):
+        if not full and index == 2 * _CELLS:
+            yield "… (more changes; `--full` shows all)"
+            return
+        removed, added = (_written(own)[1:-1] for own in (before, after))
+        if before != after:
+            yield paint(f"[-{_cut(removed, full)}-]", "red", bold=True) if removed else ""
+            yield paint(f"{{+{_cut(added, full)}+}}", "green", bold=True) if added else ""
+        elif full or len(added) <= 2 * _CONTEXT:
+            yield added
+        else:
+            yield f"{added[:_CONTEXT] if index else ''}…{added[-_CONTEXT:] if index < len(runs) - 1 else ''}"
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, old, new)))
+
+
+def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    """Stretches of the two texts, by turns equal and different."""
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    before, after = old[start : len(old) - end], new[start : len(new) - end]
+    middle = [("".join(before), "".join(after))]
+    if max(len(before), len(after)) <= _MOST_TOKENS:
+        steps = SequenceMatcher(str.isspace, before, after).get_opcodes()
+        middle = [("".join(before[i:j]), "".join(after[k:m])) for _, i, j, k, m in steps]
+    head, tail = "".join(old[:start]), "".join(old[len(old) - end :])
+    return (run for run in [(head, head), *middle, (tail, tail)] if any(run))

@@ -1,0 +1,45 @@
+"""An audit as one page: self-contained, printable, and without row content."""
+
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from govbot.check import Examination
+from govbot.render import evidence, phrases
+from govbot.render.digest import digest
+from govbot_rules.judge import covers
+from govbot_rules.report import Report
+from govbot_rules.text import count, figure, inert
+from govbot_rules.thresholds import exceeds
+
+
+def render(examination: Examination, report: Report) -> str:
+    environment = Environment(
+        loader=PackageLoader("govbot.render"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+    )
+    environment.filters |= {"message": _message, "figure": figure, "percent": phrases.percent, "count": count}
+    environment.filters["thousands"] = "{:,}".format
+    environment.globals |= {"phrases": phrases, "evidence": evidence, "covers": covers, "exceeds": exceeds}
+    commit, uncommitted = evidence.origin_of(examination.scope.head)
+    return environment.get_template("audit.html").render(
+        report=report,
+        datasets=list(zip(examination.datasets, report.datasets, strict=True)),
+        items=digest(report),
+        repository=examination.scope.root_name,
+        commit=commit,
+        uncommitted=set(uncommitted),
+        today=examination.today,
+        govbot=version("govbot"),
+    )
+
+
+def _message(text: str) -> Markup:
+    """A finding's text, in which every second piece between backticks comes from the repository."""
+    pieces = inert(text).split("`")
+    return Markup().join(Markup("<code>{}</code>").format(own) if i % 2 else own for i, own in enumerate(pieces))

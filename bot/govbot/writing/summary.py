@@ -1,0 +1,85 @@
+"""A changelog entry's summary of the diff: counts and names, never a row.
+
+Its wording is closed, so `fix` knows its own summary from a person's without leaving a mark in the card.
+Cards keep these words, so a wording may be added here but never changed.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.text import code
+
+# In English, then in Turkish. A count stands before the first three, and names may follow any.
+_WORDS = {
+    "added": ("added", "eklendi"),
+    "removed": ("removed", "silindi"),
+    "modified": ("edited", "düzenlendi"),
+    "first": ("first version", "ilk sürüm"),
+    "base-unreadable": ("unreadable data repaired", "okunamayan veri onarıldı"),
+    "fields-added": ("new field", "yeni alan"),
+    "fields-removed": ("field dropped", "alan kaldırıldı"),
+    "field-type-changed": ("type changed", "tür değişti"),
+    "required-field-added": ("now required", "artık zorunlu"),
+    "required-field-removed": ("required field dropped", "zorunlu alan kaldırıldı"),
+    "part-added": ("new part", "yeni bölüm"),
+    "part-removed": ("part dropped", "bölüm kaldırıldı"),
+    "axis-added": ("new axis", "yeni eksen"),
+    "axis-removed": ("axis dropped", "eksen kaldırıldı"),
+    "group-added": ("new group", "yeni grup"),
+    "group-removed": ("group emptied", "grup boşaldı"),
+    "id-changed": ("id changed", "kimlik alanı değişti"),
+    "manifest-added": ("manifest added", "manifest eklendi"),
+    "manifest-changed": ("manifest changed", "manifest değişti"),
+    "other-file-changed": ("file changed", "dosya değişti"),
+    "nothing": ("none changed", "değişiklik yok"),
+}
+_NAMED = 4
+_SPAN = r"`[^`]*`"
+_NAME = rf"(?:{_SPAN}|…)"
+_CLAUSE = rf"(?:\d+ )?(?:{'|'.join(own for both in _WORDS.values() for own in both)})(?: \({_NAME}(?:, {_NAME})*\))?"
+OWN_SUMMARY = re.compile(rf"(?<![\w→] )(?<!\w)(?:\d+ → )?\d+ (?:rows?|satır): {_CLAUSE}(?:; {_CLAUSE})*\.(?!\S)")
+
+
+def summary_of(case: Case, language: str) -> str:
+    assert case.profile
+    rows, before, turkish = case.profile.rows, case.base_profile, language == "tr"
+    size = f"{before.rows} → {rows}" if before and before.rows != rows else str(rows)
+    clauses = [
+        f"{f'{n} ' if n else ''}{_WORDS[key][turkish]}{_names(names)}"
+        for key, n, names in [*_changes(case)] or [("nothing", 0, ())]
+    ]
+    return f"{size} {'satır' if turkish else 'row' if size == '1' else 'rows'}: {'; '.join(clauses)}."
+
+
+def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
+    diff, told = case.facts.diff, set[str]()
+    if not (case.base_card and case.base_card.version):
+        yield "first", 0, ()
+    if diff:
+        for key in "added", "removed", "modified":
+            if n := getattr(diff, key):
+                yield key, n, [own for part in diff.parts for own in part.fields_modified if key == "modified"]
+        for key in "added", "removed":
+            if names := [own for part in diff.parts for own in getattr(part, f"fields_{key}")]:
+                told.update(names)
+                yield f"fields-{key}", 0, names
+    parts = {part.name for part in diff.parts} if diff else set()
+    for reason in case.bump.reasons:
+        names = [span.strip("`") for span in re.findall(_SPAN, reason.message)]
+        if reason.kind == "manifest-changed":
+            if case.facts.base and case.facts.base.has_manifest:
+                yield reason.kind, 0, [own.key for own in case.facts.manifest_changes]
+            else:
+                yield "manifest-added", 0, ()
+        elif reason.kind.startswith("required-field"):
+            if names := [own for own in names if own not in {*told, *parts, "required"}]:
+                yield reason.kind, 0, names
+        elif reason.kind in _WORDS:
+            yield reason.kind, 0, [*names, *(["…"] if reason.message.endswith(" more") else [])]
+
+
+def _names(names: Iterable[str]) -> str:
+    # A name such as "Reason: x" or "#12" must not pass for a deletion's reason or a link.
+    shown = list(dict.fromkeys("…" if re.search("[:#…]", name) else code(name) for name in names))
+    return f" ({', '.join(shown[:_NAMED] + ['…'] * (len(shown) > _NAMED))})" if shown else ""
