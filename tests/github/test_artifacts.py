@@ -1,6 +1,9 @@
+import gzip
 import io
 import zipfile
 
+import pyarrow.json
+import pyarrow.parquet
 import pytest
 
 from tests.github.fake.hub import WORKFLOW
@@ -8,6 +11,11 @@ from tests.github.sample import FOLDER, MAJOR, PATCH, UNFAIR, dataset, relabelle
 
 EVEN = {"results.jsonl": results()}
 UNEVEN = {"results.jsonl": UNFAIR}
+
+
+def parquet(lines):
+    pyarrow.parquet.write_table(pyarrow.json.read_json(io.BytesIO(lines.encode())), buffer := io.BytesIO())
+    return buffer.getvalue()
 
 
 @pytest.fixture
@@ -62,6 +70,10 @@ def test_a_token_that_cannot_list_artifacts_is_told_so(hub, repo, pull, act):
         {"golden/results.jsonl": results(), "other/results.jsonl": UNFAIR},
         {"golden.jsonl": results(), "other.jsonl": UNFAIR},
         {"../../results.jsonl": results()},
+        {".deepeval/.latest_test_run.json": results()},
+        {"samples_golden.jsonl": results(), "results_2026.json": "{}"},
+        {"results.jsonl.gz": gzip.compress(results().encode())},
+        {"results.parquet": parquet(results())},
     ],
     ids=lambda files: ",".join(files),
 )

@@ -50,7 +50,7 @@ def _chosen(members: Sequence[ZipInfo], dataset: str) -> list[ZipInfo]:
         return basename(member.filename).removesuffix(".gz").rpartition(".")[0]
 
     found = [own for own in members if format_of(own.filename) or own.filename.endswith(".eval")]
-    found = [own for own in found if not basename(own.filename).startswith(".")]
+    found = [own for own in found if not basename(own.filename).startswith(".")] or found
     found = [own for own in found if dataset in (*own.filename.split("/")[:-1], stem(own))] or found
     return (
         [own for own in found if stem(own) == "results"]

@@ -18,7 +18,7 @@ from govbot_rules.report import Report
 
 
 def check_pull_request(number: int, repository: Repository, request: Request) -> Report:
-    base, head = (ref and repository.commit(ref) for ref in (request.base, request.head))
+    base, head = (repository.commit(ref) if isinstance(ref, str) else ref for ref in (request.base, request.head))
     with closing(_client(repository)) as client, TemporaryDirectory(prefix="govbot-") as scratch:
         setup = Setup(Path(scratch), repository, os.environ.get("GITHUB_SERVER_URL"))
         return report_on_pull(client, load_pull(client, number), setup, replace(request, base=base, head=head))

@@ -68,7 +68,7 @@ def report_on_queue(client: Client, job: QueueJob, setup: Setup, request: Reques
 
 
 def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -> tuple[Examination, list[str]]:
-    if request.merge_base:
+    if request.merge_base and isinstance(request.head, str):
         commits = request.base, request.merge_base, request.head
         trees = {commit: Tree(mirror.repository, commit) for commit in commits}
         mirror.blobs(likely_blobs(*(trees[commit] for commit in commits)))
