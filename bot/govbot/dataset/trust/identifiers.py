@@ -20,12 +20,15 @@ _ADDRESS = re.compile(
     rb"@(?:(?<=[\w+-]@)|(?<=[\xc3-\xd5][\x80-\xbf]@))(?<!\bgit@)(?:[\w\x80-\xdf-]{1,63}+\.){1,8}"
     rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|Com)(?![\w(])"
 )
-_INTERNATIONAL = re.compile(rb"\+(?<![0a+]\+) ?\(?0(?:[ .()-]{0,2}0){7,15}(?![0a])")
-_ACCOUNT = re.compile(rb"00(?<=aa00)(?<![0a]aa00)(?:[0a]{11,30}|(?:[ -][0a]{4}){2,7}(?:[ -][0a]{1,4})?)(?![0a])")
+# A letter after a backslash ends no word: in a JSON record, it is a line break or a tab.
+_INTERNATIONAL = re.compile(rb"\+(?:(?<![0a+]\+)|(?<=\\a\+)) ?\(?0(?:[ .()-]{0,2}0){7,15}(?![0a])")
+_ACCOUNT = re.compile(
+    rb"00(?<=aa00)(?:(?<![0a]aa00)|(?<=\\aaa00))(?:[0a]{11,30}|(?:[ -][0a]{4}){2,7}(?:[ -][0a]{1,4})?)(?![0a])"
+)
 _NUMBER = re.compile(
-    rb"000(?<![0a/]000)(?<!0[.-]000)(?:"
+    rb"000(?<!0000)(?:(?<![a/.]000)|(?<=\\a000)|(?<=a\.000))(?<!00-000)(?:"  # not in a word, a path or a decimal
     rb"0{11,13}|0{8}"  # a card or an identity number, unbroken
-    rb"|0(?<![0a]{4} 0000)[ -](?:0000[ -]0000[ -]0000|0{6}[ -]0{4,5})(?! 0000)"  # a card, in groups
+    rb"|0(?<!(?:00|aa)00 0000)[ -](?:0000[ -]0000[ -]0000|0{6}[ -]0{4,5})(?! 0000)"  # a card, in groups
     rb"|0?(?:\) ?|[ .-])0{3,4}[ .-]00[ .-]?00|00 0{6}|0 0{7}"  # a phone number without its country
     rb")(?![0a]|[.-]0)"
 )
@@ -44,11 +47,8 @@ class Candidate(NamedTuple):
     before: bytes  # the few words that lead up to it
 
 
-def candidates(texts: Sequence[bytes], *, escaped: bool = False) -> Iterator[Candidate]:
-    """`escaped` texts may be JSON, in which the `n` of a line break would pass for a letter."""
+def candidates(texts: Sequence[bytes]) -> Iterator[Candidate]:
     content = _BETWEEN.join(texts)
-    if escaped and b"\\" in content:
-        content = content.replace(b"\\n", b"\n").replace(b"\\t", b"\t").replace(b"\\r", b"\r")
     if b"\xc2" in content or b"\xe2" in content:
         for marks, plain in _TYPESET.items():
             for mark in marks:

@@ -11,7 +11,8 @@ from itertools import chain
 from rapidfuzz.distance import LCSseq
 
 SHARED = 80  # percent of the longer text's words, in the same order
-QUOTED = 8  # a text of this many words also matches any that holds it whole
+# With fewer words than this, one other word makes another question, and a longer text may hold them all by chance.
+TELLING = 8
 
 _WIDTHS = 3, 5  # words in an anchor
 _ANCHORS = 16  # of one text
@@ -26,12 +27,13 @@ def is_near(text: bytes, other: bytes) -> bool:
 
 
 def _alike(ours: list[bytes], theirs: list[bytes]) -> bool:
-    needed = -(-SHARED * max(len(ours), len(theirs)) // 100)
-    return min(len(ours), len(theirs)) >= needed and LCSseq.similarity(ours, theirs, score_cutoff=needed) > 0
+    shorter, longer = (len(ours), len(theirs)) if len(ours) < len(theirs) else (len(theirs), len(ours))
+    needed = max(-(-SHARED * longer // 100), min(shorter, TELLING))
+    return shorter >= needed and LCSseq.similarity(ours, theirs, score_cutoff=needed) > 0
 
 
 def _quoted(text: bytes, other: bytes) -> bool:
-    return text in other and text.count(b" ") + 1 >= QUOTED and b" %b " % text in b" %b " % other
+    return text in other and text.count(b" ") + 1 >= TELLING and b" %b " % text in b" %b " % other
 
 
 def _runs(words: list[bytes], width: int) -> Iterator[int]:

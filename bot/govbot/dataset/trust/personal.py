@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from govbot.dataset.batches import Batch
@@ -50,9 +50,17 @@ def personal_data(
 def _suspects(batch: Batch) -> Batch:
     records = batch.records
     # A joined record is a pair, and an escape can spell any character.
-    if not isinstance(records[0], bytes) or b"\\u" in b"".join(records):
+    if not isinstance(records[0], bytes):
         records = list(map(canonical, batch.table.rows))
-    items = dict.fromkeys(found.item for found in candidates(records, escaped=True))
+    elif b"\\" in (content := b"".join(records)) and b"\\u" in content:
+        records = list(records)
+        items = [item for item, record in enumerate(records) if b"\\u" in record]
+        for item, row in zip(items, _only(batch, items).table.rows, strict=True):
+            records[item] = canonical(row)
+    return _only(batch, dict.fromkeys(found.item for found in candidates(records)))
+
+
+def _only(batch: Batch, items: Collection[int]) -> Batch:
     return Batch(batch.file, [batch.records[item] for item in items], [batch.lines[item] for item in items])
 
 
