@@ -1,0 +1,48 @@
+"""Which open pull requests a move of their base may have outdated. When in doubt, all of them."""
+
+from collections.abc import Iterator
+
+from govbot.discovery import changed_folders, find_datasets
+from govbot.errors import CannotRun, Unreadable
+from govbot.github.client import Client
+from govbot.github.mirror import Mirror
+from govbot.github.pulls import Pull
+from govbot.github.session import Setup, mirror_of
+from govbot.governing import standing_policy
+from govbot.repo.trees import Tree
+from govbot_rules.codeowners import LOCATIONS
+from govbot_rules.policy import POLICY_FILE
+
+_SETTINGS = {POLICY_FILE, *LOCATIONS}
+
+
+def outdated(client: Client, setup: Setup, pulls: list[Pull], before: str) -> list[Pull]:
+    """`pulls` share a base, whose tip was `before`."""
+    try:
+        with mirror_of(client, pulls[0].clone_url, setup) as mirror:
+            return list(_outdated(mirror, pulls, before))
+    except (CannotRun, Unreadable):
+        return pulls
+
+
+def _outdated(mirror: Mirror, pulls: list[Pull], before: str) -> Iterator[Pull]:
+    mirror.fetch_pull(f"refs/heads/{pulls[0].branch}", before)
+    tip = mirror.tip
+    old, new = Tree(mirror.repository, before), Tree(mirror.repository, tip)
+    moved = new.changed_since(old)
+    # After a force-push, a pull request also proposes whatever the branch has lost.
+    if not _SETTINGS.isdisjoint(moved) or mirror.merge_base(tip, before) != before:
+        yield from pulls
+        return
+    globs = standing_policy(new).globs
+    datasets = find_datasets(old, globs), find_datasets(new, globs)
+    if not (folders := changed_folders(moved, *datasets).keys()):
+        return
+    for pull in pulls:
+        mirror.fetch_pull(tip, pull.head)
+        head = Tree(mirror.repository, pull.head)
+        # The base may have taken in some of its commits, so what it proposed until now counts too.
+        forks = {mirror.merge_base(commit, pull.head) for commit in (before, tip)}
+        changed = {path for fork in forks for path in head.changed_since(Tree(mirror.repository, fork))}
+        if not _SETTINGS.isdisjoint(changed) or folders & changed_folders(changed, *datasets).keys():
+            yield pull

@@ -1,0 +1,71 @@
+"""Installation tokens, each for one repository. They live in memory only."""
+
+import threading
+import time
+from contextlib import closing, suppress
+from typing import Any
+
+import jwt
+
+from github import Auth
+from govbot.app.settings import Settings
+from govbot.app.tasks import Task
+from govbot.errors import CannotRun
+from govbot.github.client import Client, connect
+
+PATIENCE = 3  # seconds of rate limit that a task sits out; for a longer one it gives up its place
+_LIFETIME = 3600
+_MARGIN = 120
+_LOGIN_KEPT = 600
+
+
+class Tokens:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._lock = settings, threading.Lock()
+        self._auth = Auth.AppAuth(
+            settings.app_id, sign_func=lambda claims: jwt.encode(claims, settings.private_key, "RS256")
+        )
+        self._tokens: dict[tuple[int, str, str], tuple[str, float]] = {}
+        self._login: str | None = None
+        self._login_until = 0.0
+
+    def token(self, task: Task) -> str:
+        """Good for as long as a check may take."""
+        token, usable_until = self._tokens.get(_key(task), ("", 0))
+        if time.time() < usable_until:
+            return token
+        if task.repository_id is None:
+            only: dict[str, object] = {"repositories": [task.repository.partition("/")[2]]}
+        else:
+            only = {"repository_ids": [task.repository_id]}
+        path, now = f"/app/installations/{task.installation}/access_tokens", time.time()
+        token = str(self._ask("issue a token for the App", task, "POST", path, only)["token"])
+        with self._lock:
+            self._tokens = {key: kept for key, kept in self._tokens.items() if now < kept[1]}
+            self._tokens[_key(task)] = token, now + _LIFETIME - _MARGIN - self._settings.caps.seconds
+        return token
+
+    def forget(self, task: Task) -> None:
+        with self._lock:
+            self._tokens.pop(_key(task), None)
+
+    def login(self, task: Task) -> str | None:
+        """The account that the App writes as, if the server will say. It changes when the App is renamed."""
+        if time.time() > self._login_until:
+            with suppress(CannotRun, KeyError):
+                self._login = self._ask("name the App", task, "GET", "/app")["slug"] + "[bot]"
+            self._login_until = time.time() + _LOGIN_KEPT
+        return self._login
+
+    def _ask(self, to: str, task: Task, method: str, path: str, body: object = None) -> Any:
+        api_url = self._settings.api_url
+        # The client only lends its rules for retries.
+        with (
+            closing(Client(task.repository, "none", api_url=api_url, patience=PATIENCE)) as client,
+            closing(connect(self._auth, api_url)) as app,
+        ):
+            return client.ask(to, lambda: app.requester.requestJsonAndCheck(method, path, input=body)[1])
+
+
+def _key(task: Task) -> tuple[int, str, str]:
+    return task.installation, task.home, task.repository
