@@ -11,7 +11,7 @@
 - id: govbot-check
   name: govbot check
   description: Refuse a commit that fails govbot's rules. One that only waits for results goes through.
-  entry: python -m govbot.hook
+  entry: python -P -m govbot.hook
   language: python
   pass_filenames: false
   always_run: true

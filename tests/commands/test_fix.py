@@ -91,8 +91,12 @@ def test_the_table_gains_and_loses_groups_with_the_manifest(project):
     fix(project)
     assert unrepaired(project) == set()
     assert re.findall(r"^\|(.*?)\| (\S+) \| ([\d.]+) ", project.read(CARD), re.MULTILINE) == [
-        (" language ", "tr", "26.5"), (" ", "de", "25"), (" ", r"a\|b\_", "48.5"), (" label ", "refund", "67"), (" label ", "other", "33"),
-    ]  # fmt: skip
+        (" language ", "tr", "26.5"),
+        (" ", "de", "25"),
+        (" ", r"a\|b\_", "48.5"),
+        (" label ", "refund", "67"),
+        (" label ", "other", "33"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -160,6 +164,14 @@ def test_a_persons_summary_and_high_version_stay(project, version, written, expe
     fix(project, "--reason", "a copy")
     assert project.read(CARD).endswith(f"## Changelog\n\n{expected.format(today())}\n{OLD_ENTRY}\n")
     assert {rule for rule, level in project.check().findings if level == "error"} == set()
+
+
+def test_a_new_dataset_keeps_the_past_that_it_brings(project):
+    project.start(None).save(SOUND.but(version="2.0.0"))
+    fix(project)
+    project.write({CARD: project.read(CARD).replace("** v2.0.0", "** v3.0.0"), ROWS: jsonl(SOUND.rows[1:])})
+    fix(project)
+    assert project.read(CARD).endswith(f"\n\n- v3.0.0 ({today()}): 199 rows: first version.\n{OLD_ENTRY}\n")
 
 
 def test_it_never_invents_a_reason_even_from_a_fields_name(project):

@@ -84,18 +84,26 @@ def test_new_data_gets_narrow_waivers_that_expire(project):
 
 def test_it_proposes_the_id_the_text_and_the_axes(project):
     rows = [
-        {"case_id": row["id"], "prompt": row["text"], "score": i / 7, "mail": f"u{i % 2}@example.com", "meta": {"topic": "abc"[i % 3]},
-         "family": "x" if i % 3 else "y", "intents": ["buy", "ask"][: 1 + i % 2], "tone": ["calm", "rude", "calm", None][i % 4]}
+        {
+            "case_id": row["id"],
+            "prompt": row["text"],
+            "score": i / 7,
+            "mail": f"u{i % 2}@example.com",
+            "meta": {"topic": "abc"[i % 3]},
+            "family": "x" if i % 3 else "y",
+            "intents": ["buy", "ask"][: 1 + i % 2],
+            "tone": ["calm", "rude", "calm", None][i % 4],
+        }
         for i, row in enumerate(ROWS)
-    ]  # fmt: skip
+    ]
     assert proposed(project, {"rows.jsonl": jsonl(rows)}) == {
         "id": "case_id",
         "required": ["prompt"],
         "text": ["prompt"],
         "axes": {
-            "family": None,
-            "intents": {"multi": True},
-            "tone": {"optional": True},
+            "family": {"field": "family"},
+            "intents": {"field": "intents", "multi": True},
+            "tone": {"field": "tone", "optional": True},
             "topic": {"field": "meta.topic", "pairwise": {"except": ["family"]}},
         },
     }
@@ -126,7 +134,7 @@ ANSWERS = [{"id": row["id"], "label": row["label"]} for row in ROWS]
         ({"a.csv": table([{"id": i % 2, "text": f"Say {i}"} for i in range(9)])}, {"id": []}, 9),
         (
             {"a.jsonl": jsonl([row | {"slice_tags": [f"size:{i % 2}"]} for i, row in enumerate(ROWS)])},
-            {"axes": {"size": None}},
+            {"axes": {"size": {"optional": False}}},
             64,
         ),
         (
@@ -168,6 +176,13 @@ def test_a_second_dataset_needs_no_owner_and_solo_needs_no_approval(project):
     assert project.save(SOUND.next("2.0.0")).check().dataset["approvals"]["needed"] == 0
 
 
+def test_the_folder_that_holds_one_dataset_means_that_one_and_the_language_is_kept(project):
+    project.write({f"{FOLDER}/set.csv": table(ROWS), "package.json": {"name": "x"}}).commit().switch("-c", "adopt")
+    init(project, ".", "--owner", "@ada", "--language", "tr")
+    assert "64 satır: ilk sürüm" in project.read(f"{FOLDER}/card.md")
+    assert loaded(project, ".govbot.yml") == {"language": "tr"}
+
+
 def test_it_works_before_the_first_commit(project):
     assert project.write({f"{FOLDER}/set.csv": table(FLAWED)}).run("init", "--owner", "@ada").exit_code == 0
     assert project.commit().run("audit").exit_code == 0
@@ -191,6 +206,7 @@ def test_it_does_not_waive_a_deletion_that_the_branch_made(project):
         ({".gitignore": "datasets/\n"}, [FOLDER, "--owner", "@ada"], "git ignores"),
         ({"set.csv": "a\n1\n"}, ["set.csv", "--owner", "@ada"], "is a folder"),
         ({".github": "a file\n"}, [FOLDER, "--owner", "@ada"], "No file was changed"),
+        ({".govbot.yml": "{}", f"{FOLDER}/v1/a.csv": "a\n1\n"}, [f"{FOLDER}/v1", "--owner", "@ada"], "is part of"),
         ({}, [FOLDER], "--owner"),
         ({}, [FOLDER, "--owner", "ada lovelace"], "not an owner"),
         ({}, ["../elsewhere", "--owner", "@ada"], "not in this repository"),
@@ -207,11 +223,25 @@ def test_bad_input_is_named_and_nothing_is_written(project, files, args, said):
 @pytest.mark.parametrize(
     "text",
     [
-        "", "# only a comment", "---\n", "{}", "a: 1\n...\n", "  a: 1\n", '{"a": 1}', '{\n  "k": {\n    "l": [\n      "x"\n    ]\n  }\n}',
-        "k:\n# next\na: 1\n", "k: ~\n", "k:\n  l: x  # ours\n", "k: {l: [x,y]}\n", "k:\n  l: []\n", "k:\n    m: |\n      # text\n\n# next\na: 1",
-        "k:\n  l:\n  - x\n  m: 2\n", "k:\r\n  l:\r\n    -   x\r\n    -\r\n      y\r\n", "k:\n  l:\n    -\n      p: 1\n",
+        "",
+        "# only a comment",
+        "---\n",
+        "{}",
+        "a: 1\n...\n",
+        "  a: 1\n",
+        '{"a": 1}',
+        '{\n  "k": {\n    "l": [\n      "x"\n    ]\n  }\n}',
+        "k:\n# next\na: 1\n",
+        "k: ~\n",
+        "k:\n  l: x  # ours\n",
+        "k: {l: [x,y]}\n",
+        "k:\n  l: []\n",
+        "k:\n    m: |\n      # text\n\n# next\na: 1",
+        "k:\n  l:\n  - x\n  m: 2\n",
+        "k:\r\n  l:\r\n    -   x\r\n    -\r\n      y\r\n",
+        "k:\n  l:\n    -\n      p: 1\n",
     ],
-)  # fmt: skip
+)
 def test_yaml_of_any_style_gains_a_value_and_keeps_the_rest(text):
     document, expected = Document(text.encode(), "file.yml"), YAML(typ="safe").load(text) or {}
     assert add(document, ["k", "l"], [{"new": "a: b"}])

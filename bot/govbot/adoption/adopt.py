@@ -25,6 +25,7 @@ from govbot.writing.document import Document
 from govbot.writing.draft import Draft
 from govbot.writing.repair import Wishes, repair, with_card
 from govbot.writing.yaml_edits import add
+from govbot_rules.case import Case
 from govbot_rules.codeowners import LOCATIONS
 from govbot_rules.findings import Finding
 from govbot_rules.manifest import MANIFEST_FILE
@@ -41,15 +42,21 @@ class Adoption:
         self.notes: list[str] = []
         self._trial = Trial(draft, self.folder, base)
 
-    def write(self, owners: Sequence[str], *, solo: bool, forks: bool) -> Report:
+    def write(self, owners: Sequence[str], *, solo: bool, forks: bool, language: str | None) -> Report:
         """Returns what `check` will say."""
         self.policy.govern(self.folder)
         if solo:
             self.policy.work_alone()
+        if language:
+            self.policy.add(["language"], language, "The language of the cards.")
         add_workflows(self.draft, forks=forks)
         self._write_manifest()
         listed = self._write_owners(owners)
-        self._write_card(self._trial.dataset(self._now(), self.name), listed)
+        dataset = self._trial.dataset(self._now(), self.name)
+        if language:
+            policy = dataset.case.policy.model_copy(update={"language": language})
+            dataset = replace(dataset, case=Case(dataset.case.facts, policy))
+        self._write_card(dataset, listed)
         return self._pass()
 
     def _now(self) -> Folder:

@@ -15,6 +15,7 @@ from govbot_rules.text import fold, is_private
 
 _TEXT_WORDS = {"text", "prompt", "question", "input", "query", "transcript", "sentence", "utterance", "soru", "metin"}
 _NOT_AXES = re.compile(r"ans|(choice|option|annotat|rater|worker|writer|author|split).*|name|email|date|id|idx")
+_ABOUT_THE_ROW = re.compile(r"(annotat|rater|worker|licen[cs]e).*|source|url|uuid|hash")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _MOST_AXES = 8
 _MOST_GROUPS, _MOST_NUMBERS, _MOST_CROSSED = 100, 12, 12
@@ -25,7 +26,10 @@ def text_fields(survey: Survey, taken: Collection[str]) -> Iterator[str]:
     for name, column in survey.columns.items():
         named = bool(_TEXT_WORDS.intersection(column.name_words))
         is_prose = column.words >= (1 if named else 4) and not column.kinds & {"number", "boolean"}
-        if is_prose and name not in taken and not _is_tags(name):
+        is_aside = any(map(_ABOUT_THE_ROW.fullmatch, column.name_words)) or (
+            "." in name and 2 * column.valued < survey.rows
+        )
+        if is_prose and not is_aside and name not in taken and not _is_tags(name):
             yield name
 
 
@@ -41,7 +45,9 @@ def axes_in_tags(profile: Profile) -> dict[str, dict[str, Any]]:
         rows = several.rows if several else 0
         if not name.startswith("("):  # a name that is not shown
             keys = {"multi": 20 * rows >= profile.rows, "optional": axis.valued + rows < profile.rows}
-            axes[name] = {key: True for key in keys if keys[key]} | ({"pairwise": False} if axis.stray else {})
+            axes[name] = ({key: True for key in keys if keys[key]} or {"optional": False}) | (
+                {"pairwise": False} if axis.stray else {}
+            )
     return axes
 
 
@@ -66,7 +72,7 @@ def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str
         leaf = name.rpartition(".")[2]
         short = leaf != name and leaves.count(fold(leaf)) == 1 and fold(leaf) not in map(fold, survey.columns)
         if fold(name) not in map(fold, axes):
-            axes[leaf if short else name] = {"field": name, **keys} if short else keys
+            axes[leaf if short else name] = {"field": name, **keys}
     return axes
 
 

@@ -1,7 +1,9 @@
 """Which folder `init` is about."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from govbot.dataset.folder import Folder
 from govbot.dataset.layout import is_data
 from govbot.discovery import find_datasets, holder
 from govbot.errors import CannotRun
@@ -22,8 +24,9 @@ def folder_to_adopt(argument: Path | None, draft: Draft, policy: Policy) -> str:
     for inner in place, *place.parents:
         if inner != root and inner.is_relative_to(root) and (inner / ".git").exists():
             raise CannotRun(f"{code(inner)} is another repository. Run `govbot init` inside it.")
-    if argument is None:
-        folder = _implied(folder, draft, policy)
+    datasets = find_datasets(draft, [policy.datasets])
+    if argument is None or _only_holds_datasets(folder, draft, datasets):
+        folder = _implied(folder, draft, datasets)
     # A path that git ignores is never checked, and never reaches a pull request.
     hidden = draft.repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder or ".")
     ignored = [path for path in hidden.split("\0") if is_data(path.removeprefix(f"{folder}/"))]
@@ -32,8 +35,13 @@ def folder_to_adopt(argument: Path | None, draft: Draft, policy: Policy) -> str:
     return folder
 
 
-def _implied(here: str, draft: Draft, policy: Policy) -> str:
-    datasets = find_datasets(draft, [policy.datasets])
+def _only_holds_datasets(folder: str, draft: Draft, datasets: Mapping[str, Folder]) -> bool:
+    inner = {holder(path, datasets) for path in draft.below(folder) if is_data(path.removeprefix(f"{folder}/"))}
+    outer = holder(f"{folder}/file", datasets)
+    return folder not in datasets and bool(inner - {outer}) and (outer not in inner or not folder)
+
+
+def _implied(here: str, draft: Draft, datasets: Mapping[str, Folder]) -> str:
     if (inside := holder(f"{here}/file", datasets)) is not None:
         return inside
     below = [path for path in datasets if not here or path.startswith(f"{here}/")]

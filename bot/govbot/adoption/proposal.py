@@ -9,7 +9,7 @@ from govbot.adoption.files import propose_files, propose_pools
 from govbot.adoption.ids import Ids, id_candidates
 from govbot.dataset.compare import count_rows
 from govbot.dataset.folder import Folder
-from govbot.dataset.source import Source
+from govbot.dataset.source import Source, default_id
 from govbot.dataset.tags import TAGS_FIELD
 from govbot.writing.yaml_edits import flow
 from govbot_rules.facts import AxisFacts, Profile
@@ -22,7 +22,7 @@ _COMMENTS = {
     "rows_at": "Where the list of rows is in each file.",
     "parts": "Each file is compared by itself, and has its own ids.",
     "join": "These files hold more fields for the same rows.",
-    "id": "What tells rows apart. With [], they are paired by their content.",
+    "id": "What tells rows apart. With none, or [], they are paired by their content.",
     "required": "Fields that every row must have.",
     "text": "Free text, which is checked for duplicates and personal data.",
     "axes": "Give an axis `targets`, in percent, to have its shares checked. `pairwise` leaves out cells.",
@@ -56,7 +56,9 @@ def propose(folder: Folder) -> Proposal:
     keys |= propose_pools(Ids(rows, id_candidates(survey.columns.values())), dict(rows.layout.parts))
     if "join" in keys:
         survey = Survey(source().batches())
-    taken = [keys["id"]] if keys["id"] else []
+    if not keys["id"] and not default_id(survey.columns):
+        del keys["id"]
+    taken = [keys["id"]] if keys.get("id") else []
     tagged = any(fold(name.partition(".")[0]) == TAGS_FIELD for name in survey.columns)
     axes = (axes_in_tags(count_rows(source()).profile) if tagged else {}) or axes_in_fields(survey, taken)
     text = list(text_fields(survey, [*taken, *(own.get("field", name) for name, own in axes.items())]))

@@ -15,7 +15,7 @@ from govbot.writing.draft import Draft
 from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.places import in_folder
 from govbot_rules.report import Report
-from govbot_rules.text import code, count, some
+from govbot_rules.text import code, some
 
 
 @click.command("init")
@@ -25,8 +25,11 @@ from govbot_rules.text import code, count, some
 )
 @click.option("--solo", is_flag=True, help="Work alone: no change needs an approval.")
 @click.option("--forks", is_flag=True, help="Write the workflows that also serve pull requests from forks.")
+@click.option("--language", type=click.Choice(["en", "tr"]), help="The card's language. Default: the policy's.")
 @_options.base
-def command(folder: Path | None, owners: tuple[str, ...], solo: bool, forks: bool, base: str | None) -> None:
+def command(
+    folder: Path | None, owners: tuple[str, ...], solo: bool, forks: bool, language: str | None, base: str | None
+) -> None:
     """Put a folder under govbot, or start a new dataset.
 
     Writes the manifest, the card, the policy, a CODEOWNERS line and the workflows, as one change that passes.
@@ -35,7 +38,7 @@ def command(folder: Path | None, owners: tuple[str, ...], solo: bool, forks: boo
     existing = set(draft.entries)
     adoption = Adoption(draft, folder, base)
     with progress.shown():
-        report = adoption.write(list(map(handle, owners)), solo=solo, forks=forks)
+        report = adoption.write(list(map(handle, owners)), solo=solo, forks=forks, language=language)
     draft.save()
     if not draft.written:
         click.echo(f"Nothing to write: {code(adoption.name)} is already set up.")
@@ -62,10 +65,11 @@ def _left(adoption: Adoption, report: Report) -> Iterator[str]:
     for finding in own:
         if finding.rule == "card-complete":
             yield f"Fill in {code(finding.path)}. {finding.message}"
-    if others := [
-        each.rule for each in own if each.level == "warning" and each.rule != "card-complete" and each.subject
-    ]:
-        yield f"See the {count(len(others), 'warning')} of {some(map(code, dict.fromkeys(others)))}."
+    warned = [
+        each.rule for each in own if each.level == "warning" and each.rule not in ("card-complete", "representation")
+    ]
+    if warned:
+        yield f"Look at what `govbot check` warns of: {some(map(code, dict.fromkeys(warned)))}."
     blocking = [finding for finding in report.findings if finding.level in ("error", "pending")]
     for finding in blocking[:3]:
         yield f"The rest of this branch does not pass yet: {finding.message} {finding.fix}"

@@ -10,7 +10,6 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.gather import Subject, gather
 from govbot.dataset.part_diff import changed_fields
 from govbot.dataset.reading import Reading, version_of
-from govbot.dataset.source import Source
 from govbot.dataset.values import id_text
 from govbot.errors import Unreadable
 from govbot.history.commits import Commit, Snapshot, folder_in
@@ -19,12 +18,11 @@ from govbot.scope import Scope
 from govbot.settings import read_settings
 from govbot_rules.bump import infer_bump
 from govbot_rules.facts import DatasetFacts
-from govbot_rules.kinds import Bump, highest
+from govbot_rules.kinds import Bump
 from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.policy import POLICY_FILE, Policy
 from govbot_rules.report import Reason
 from govbot_rules.text import is_private
-from govbot_rules.versions import is_above
 
 
 class RowEvent(Struct, frozen=True):
@@ -50,6 +48,8 @@ class Step(Struct, frozen=True, kw_only=True):
 def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Iterator[Step]:
     """`commits` come oldest first. Each is judged by its parent's policy, or by today's if there was none."""
     repository, globs = scope.head.repository, scope.governing.globs
+    manifest = scope.datasets[commits[-1].folder].valid_manifest if commits else None
+    todays_id = (manifest and manifest.id) or ()
     after: Snapshot | None = None
     last: Step | None = None
     for commit in commits:
@@ -76,11 +76,10 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             version=version,
             declared=bump.declared,
             required=None if rows is None else bump.required,
-            too_low=bool(was and version)
-            and (highest([bump.required, bump.declared]) != bump.declared or is_above(was or "", version or "")),
+            too_low=bool(was and version and bump.next_version),
             rows=rows,
             reasons=bump.reasons,
-            row=UNSET if row_id is None else tuple(_events(reading, row_id)),
+            row=UNSET if row_id is None else tuple(_events(reading, row_id, todays_id)),
         )
         yield last
 
@@ -102,25 +101,22 @@ def _same_data(base: Folder, head: Folder) -> bool:
     return not any(changed.intersection([MANIFEST_FILE, *own.rows, *own.joined, *own.assets]) for own in layouts)
 
 
-def _events(reading: Reading, row_id: str) -> Iterator[RowEvent]:
+def _events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:
+    """A version from before the manifest has no id of its own."""
     for part in reading.comparison.changes if reading.comparison else ():
-        for index in _with_id([new for _, new in part.modified], part.id, row_id):
+        fields = part.id or todays_id
+        for index in _with_id([new for _, new in part.modified], fields, row_id):
             old, new = rows_of(rebatch(part.modified[index]))
             names = ("(not shown)" if is_private(name) else name for name in changed_fields(old, new, part.ignored))
             yield RowEvent("modified", part.part or None, tuple(names))
-        yield from (RowEvent("removed", part.part or None) for _ in _with_id(part.removed, part.id, row_id))
-        yield from (RowEvent("added", part.part or None) for _ in _with_id(part.added, part.id, row_id))
-    if reading.counted and not reading.base:
-        for name, positions in reading.counted.census.positions.items():
-            yield from (RowEvent("added", name or None) for own in positions if id_text(own) == row_id)
-    if reading.base and not reading.head:
-        yield from (RowEvent("removed", name or None) for name in _parts_with_id(reading.base, row_id))
+        yield from (RowEvent("removed", part.part or None) for _ in _with_id(part.removed, fields, row_id))
+        yield from (RowEvent("added", part.part or None) for _ in _with_id(part.added, fields, row_id))
+    if not reading.comparison and (source := reading.head or reading.base):
+        for batch in source.batches():
+            if row_id in map(id_text, batch.ids(source.id or todays_id)):
+                yield RowEvent("added" if reading.head else "removed", batch.file.part or None)
 
 
 def _with_id(refs: Sequence[RowRef], id_fields: Sequence[str], row_id: str) -> list[int]:
     ids = (own for batch in rebatch(refs) for own in batch.ids(id_fields))
     return [index for index, own in enumerate(ids) if id_text(own) == row_id]
-
-
-def _parts_with_id(source: Source, row_id: str) -> list[str]:
-    return [batch.file.part for batch in source.batches() if row_id in map(id_text, batch.ids(source.id))]

@@ -1,5 +1,6 @@
 """Gives a fixed number of new rows their groups, one axis at a time."""
 
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,26 +14,33 @@ from govbot_rules.text import code
 
 _MOST_VARIABLES = 200_000
 _ROUNDS = 3
-_SECONDS_AN_AXIS = 1.5
 # All preferences together weigh less than this, and so less than one row missing from a cell.
 _PREFERENCES = 0.2
 
 
-def build(needs: Needs, total: int, full: Sequence[int], deadline: float) -> tuple[Counter[Kind], int] | None:
-    """The rows, and how many their cells still lack. None if time ran out."""
+def attempts(
+    needs: Needs, total: int, full: Sequence[int], deadline: float, patience: float
+) -> Iterator[tuple[Counter[Kind], int]]:
+    """Rows that meet each axis's own limits, and how many their cells still lack.
+
+    After the first, each attempt places one axis again. `patience` is the seconds to spend on an axis.
+    """
     axes = needs.axes
     order = sorted(range(len(axes)), key=lambda own: (axes[own].multi, -len(axes[own].counts)))
-    rows: Counter[Kind] = Counter({((),) * len(axes): total})
+    rows: Counter[Kind] | None = Counter({((),) * len(axes): total})
     placed: set[int] = set()
+    if rows and not axes:
+        yield rows, 0
     for number in order * _ROUNDS:
-        if len(placed) == len(axes) and not _lacking(needs, rows):
-            break
+        if time.monotonic() > deadline:
+            return
         placed.add(number)
-        found = _place(needs, _without(rows, number), number, placed, full[number], deadline)
-        if found is None:
-            return None
-        rows = found
-    return rows, _lacking(needs, rows)
+        assert rows
+        rows = _place(needs, _without(rows, number), number, placed, full[number], deadline, patience)
+        if rows is None:
+            return
+        if len(placed) == len(axes):
+            yield rows, _lacking(needs, rows)
 
 
 def _without(rows: Counter[Kind], number: int) -> Counter[Kind]:
@@ -53,7 +61,7 @@ def _lacking(needs: Needs, rows: Counter[Kind]) -> int:
 
 
 def _place(
-    needs: Needs, rows: Counter[Kind], number: int, placed: set[int], full: int, deadline: float
+    needs: Needs, rows: Counter[Kind], number: int, placed: set[int], full: int, deadline: float, patience: float
 ) -> Counter[Kind] | None:
     """Fills as much as it can of the cells that this axis forms with those already placed."""
     model, axis, total = Model(), needs.axes[number], rows.total()
@@ -77,8 +85,8 @@ def _place(
             for cell, n in cells.items():
                 model.require(total_of([*filling[cell], model.variable(cost=1)]), n)
     _prefer_balance(model, axis, added, total)
-    values = model.minimise(min(deadline, time.monotonic() + _SECONDS_AN_AXIS), gap=_PREFERENCES).values
-    values = values or model.minimise(deadline, gap=total).values
+    values = model.minimise(min(deadline, time.monotonic() + patience), gap=_PREFERENCES).values
+    values = values or model.minimise(deadline, gap=math.inf).values
     if values is None:
         return None
     found: Counter[Kind] = Counter()

@@ -9,19 +9,26 @@ from govbot.planning.solver import Model, total_of
 from govbot_rules.cells import counted_groups
 from govbot_rules.facts import AxisFacts
 
-_MOST_KINDS = 10_000
+_FEW_KINDS, _MOST_KINDS = 500, 10_000
+
+
+def _kinds(needs: Needs) -> int:
+    sizes = [(axis, len(counted_groups(axis))) for axis in needs.axes]
+    return math.prod((2**n - 1 if axis.multi else n) + needs.may_be_blank(axis) for axis, n in sizes)
+
+
+def is_small(needs: Needs) -> bool:
+    """Whether this model is likely to be the quickest way to the best plan."""
+    return _kinds(needs) <= _FEW_KINDS
 
 
 def fewest(needs: Needs, low: int, high: int, deadline: float) -> tuple[Counter[Kind] | None, bool]:
     """The best rows found with a total in this range, and whether it is proven that none are better."""
-    sizes = (len(counted_groups(axis)) for axis in needs.axes)
-    if math.prod(2**n if axis.multi else n + 1 for axis, n in zip(needs.axes, sizes, strict=True)) > 4 * _MOST_KINDS:
+    if _kinds(needs) > _MOST_KINDS:
         return None, False
     model = Model()
     total, _, added = needs.constrain(model, low, high)
     kinds = {kind: model.variable(0, high) for kind in product(*(_choices(needs, axis) for axis in needs.axes))}
-    if len(kinds) > _MOST_KINDS:
-        return None, False
     model.require({**total_of(kinds.values()), total: -1}, 0, 0)
     for number, own in enumerate(added):
         model.require({**total_of(kinds[kind] for kind in kinds if kind[number]), own.valued: -1}, 0, 0)

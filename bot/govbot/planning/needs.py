@@ -1,20 +1,23 @@
 """What the added rows must achieve, as constraints on how many of them each group gets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
+from itertools import combinations
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from govbot.planning.solver import Model, total_of
-from govbot_rules.cells import counted_groups
+from govbot_rules.cells import counted_groups, thin_cells
 from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.policy import Policy
-from govbot_rules.report import Cell
 from govbot_rules.thresholds import exceeds
 
 MOST_ROWS = 10_000_000
 
 Kind = tuple[tuple[str, ...], ...]  # a new row's groups on each axis: none, one, or several if it is `multi`
-Shortfalls = Mapping[tuple[int, ...], Mapping[tuple[str, ...], int]]  # by axes, then by cell: the rows that it lacks
+Cells = Counter[tuple[str, ...]]  # the rows that each lacks
+Shortfalls = Mapping[tuple[int, ...], Cells]  # by axes
 
 
 class Added(NamedTuple):
@@ -27,35 +30,54 @@ class Added(NamedTuple):
 class Needs:
     """Axes are named by their index in `axes`."""
 
-    def __init__(self, profile: Profile, policy: Policy, cells: Sequence[Cell], optional: Collection[str]) -> None:
+    def __init__(self, profile: Profile, policy: Policy, optional: Collection[str]) -> None:
+        self.profile, self._policy = profile, policy
         self.rows, self.minimums = profile.rows, policy.minimums
         self.tolerance = min(policy.representation.warn, policy.representation.document)
         self.axes = [axis for axis in profile.axes.values() if counted_groups(axis)]
         # An axis with no group to fill meets the minimum as it is.
         self.full_axes = min(policy.minimums.axes, len(profile.axes)) - (len(profile.axes) - len(self.axes))
         index = {axis.name: number for number, axis in enumerate(self.axes)}
-        shortfalls: dict[tuple[int, ...], dict[tuple[str, ...], int]] = defaultdict(dict)
-        for cell in cells:
+        shortfalls: dict[tuple[int, ...], Cells] = defaultdict(Counter)
+        for cell in thin_cells(profile, policy.pairwise) or ():
             shortfalls[tuple(index[name] for name in cell.groups)][*cell.groups.values()] = policy.pairwise.min - cell.n
+        # What triples ask of pairs, and pairs of groups, lets an axis be placed before those that it is crossed with.
+        for size in 3, 2:
+            for axes in [own for own in shortfalls if len(own) == size]:
+                for kept in combinations(axes, size - 1):
+                    shortfalls[kept] |= self._implied(axes, shortfalls[axes], kept)
+        self._least = [shortfalls.pop((number,), Counter()) for number in range(len(self.axes))]
         self.shortfalls: Shortfalls = dict(shortfalls)
         self._optional = optional
-        self._least = [self._for_cells(number) for number in range(len(self.axes))]
+
+    def after(self, rows: Counter[Kind]) -> "Needs":
+        """What is still needed once these rows are in."""
+        axes = {
+            name: replace(axis, column=[*axis.column, *[()] * len(rows)]) for name, axis in self.profile.axes.items()
+        }
+        for number, axis in enumerate(self.axes):
+            counts = Counter(axis.counts)
+            for kind, n in rows.items():
+                counts.update(dict.fromkeys(kind[number], n))
+            valued = axis.valued + sum(n for kind, n in rows.items() if kind[number])
+            column = [*axis.column, *(kind[number] for kind in rows)]
+            axes[axis.name] = replace(axis, counts=counts, valued=valued, column=column)
+        sizes = [*self.profile.sizes, *rows.values()]
+        return Needs(replace(self.profile, rows=sum(sizes), axes=axes, sizes=sizes), self._policy, self._optional)
 
     def may_be_blank(self, axis: AxisFacts) -> bool:
         """Elsewhere, giving a row a group can only help."""
         return axis.stray or (axis.name in self._optional and bool(axis.targets))
 
-    def _for_cells(self, number: int) -> Counter[str]:
-        """The fewest rows that each group needs for its cells. One row can fill several only along a `multi` axis."""
-        least: Counter[str] = Counter()
-        for axes, cells in self.shortfalls.items():
-            if number in axes:
-                apart: Counter[tuple[str, ...]] = Counter()
-                for cell, n in cells.items():
-                    shared = (group for own, group in zip(axes, cell, strict=True) if self.axes[own].multi)
-                    apart[cell[axes.index(number)], *shared] += n
-                for (group, *_), n in apart.items():
-                    least[group] = max(least[group], n)
+    def _implied(self, axes: tuple[int, ...], cells: Mapping[tuple[str, ...], int], kept: tuple[int, ...]) -> Cells:
+        """The rows that cells of fewer axes need for these. One row can fill several only along a `multi` axis."""
+        at, shared = [axes.index(own) for own in kept], [i for i, own in enumerate(axes) if self.axes[own].multi]
+        apart: Cells = Counter()
+        for cell, n in cells.items():
+            apart[tuple(cell[i] for i in (*at, *shared))] += n
+        least: Cells = Counter()
+        for cell, n in apart.items():
+            least[cell[: len(kept)]] = max(least[cell[: len(kept)]], n)
         return least
 
     def constrain_axis(self, model: Model, number: int, total: int, full: int) -> Added:
@@ -64,7 +86,7 @@ class Needs:
         # With no row on the axis, every share is 0.
         empty = not axis.valued and any(exceeds(target, self.tolerance) for target in axis.targets.values())
         valued = model.variable(int(empty))
-        groups = {group: model.variable(self._least[number][group]) for group in counted_groups(axis)}
+        groups = {group: model.variable(self._least[number][group,]) for group in counted_groups(axis)}
         model.require({total: 1, valued: -1}, 0, MOST_ROWS if self.may_be_blank(axis) else 0)
         self.share_out(model, axis, valued, groups.values())
         if axis.stray:  # on half of the rows, it would gain cells

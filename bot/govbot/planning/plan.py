@@ -1,7 +1,6 @@
 """A dataset's plan, checked by the rules themselves before anyone sees it."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from govbot.errors import CannotRun
 from govbot_rules.case import Case
 from govbot_rules.checks import minimums, pairwise_minimum, representation
-from govbot_rules.facts import DatasetFacts, Profile, Version
+from govbot_rules.facts import DatasetFacts, Version
 from govbot_rules.findings import Finding
 from govbot_rules.policy import Minimums, Pairwise, Policy, Representation
 
@@ -43,13 +42,13 @@ def plan_for(version: Version, policy: Policy, seconds: float) -> Plan:
     from govbot.planning.search import search
 
     optional = [name for name, axis in (version.manifest.axes or {}).items() if axis.optional]
-    needs = Needs(profile, policy, case.cells, optional)
+    needs = Needs(profile, policy, optional)
     kinds, bound = search(needs, seconds)
     rows = tuple(
         Addition({axis.name: own if own[1:] else own[0] for axis, own in zip(needs.axes, kind, strict=True) if own}, n)
         for kind, n in sorted(kinds.items(), key=lambda own: (-own[1], own[0]))
     )
-    after = replace(version, profile=with_rows(profile, rows))
+    after = replace(version, profile=needs.after(kinds).profile)
     if left := _gaps(Case(replace(case.facts, head=after), policy)):
         raise CannotRun(f"The plan that was found fails its check: {left[0].message} Please report this.")
     return Plan(total=kinds.total(), optimal=kinds.total() == bound, at_least=bound, rows=rows)
@@ -67,15 +66,3 @@ def _without_rules_that_are_off(policy: Policy) -> Policy:
 def _gaps(case: Case) -> list[Finding]:
     off_target = [own for own in representation.check(case) if own.subject]
     return [*pairwise_minimum.check(case), *off_target, *minimums.check(case)]
-
-
-def with_rows(profile: Profile, rows: Sequence[Addition]) -> Profile:
-    axes = {}
-    for name, axis in profile.axes.items():
-        counts = Counter(axis.counts)
-        for row in rows:
-            counts.update(dict.fromkeys(row.on(name), row.count))
-        valued = axis.valued + sum(row.count for row in rows if row.on(name))
-        axes[name] = replace(axis, counts=counts, valued=valued, column=[*axis.column, *(row.on(name) for row in rows)])
-    sizes = [*profile.sizes, *(row.count for row in rows)]
-    return replace(profile, rows=sum(sizes), axes=axes, sizes=sizes)

@@ -4,12 +4,13 @@ import time
 from collections import Counter
 
 from govbot.errors import CannotRun
-from govbot.planning.building import build
-from govbot.planning.exact import fewest
+from govbot.planning.building import attempts
+from govbot.planning.exact import fewest, is_small
 from govbot.planning.needs import MOST_ROWS, Kind, Needs
 from govbot.planning.solver import Model
 from govbot_rules.text import code, figure
 
+_TOP_UPS = 50
 _WAYS_OUT = "Raise `representation.warn`, change the targets, or remove rows."
 
 
@@ -23,25 +24,48 @@ def search(needs: Needs, seconds: float) -> tuple[Counter[Kind], int]:
     totals = _totals(needs, 0, deadline)
     if totals is None:
         raise _why_not(needs, deadline) or _out_of_time(seconds)
-    bound, best, step, failed = totals[0], None, 1, totals[0] - 1
-    while totals and (built := build(needs, *totals, deadline)):
-        if built[1]:
-            failed, step = totals[0], max(2 * step, built[1] // 2)
-        else:
-            best = built[0]
-        wanted = (failed + best.total() + 1) // 2 if best else failed + step // 2
-        totals = _totals(needs, wanted, deadline) if not best or wanted < best.total() else None
-        if totals and best and totals[0] >= best.total():
-            break
+    bound, patience = totals[0], seconds / (8 * len(needs.axes) + 8)
+    best = _first_plan(needs, deadline, patience)
+    if best and not is_small(needs):
+        best = _shrunk(needs, best, bound, deadline, 3 * patience)
     if (best is None or best.total() > bound) and time.monotonic() < deadline:
         better, proven = fewest(needs, bound, best.total() - 1 if best else MOST_ROWS, deadline)
         best = better or best
         if proven and not best:
-            raise NoPlan("No plan exists: the cells' minimum and the targets contradict each other. " + _WAYS_OUT)
+            raise NoPlan(f"No plan exists: the cells' minimum and the targets contradict each other. {_WAYS_OUT}")
         bound = best.total() if best and proven else bound
     if not best:
         raise _out_of_time(seconds)
     return best, bound
+
+
+def _first_plan(needs: Needs, deadline: float, patience: float) -> Counter[Kind] | None:
+    """Builds as many rows as the bound allows, then plans again for whatever their cells still lack."""
+    plan: Counter[Kind] = Counter()
+    for _ in range(_TOP_UPS):
+        totals = _totals(needs, 0, deadline)
+        attempt = totals and next(attempts(needs, *totals, deadline, patience), None)
+        if not attempt:
+            break
+        plan += attempt[0]
+        if not attempt[1]:
+            return plan
+        needs = needs.after(attempt[0])
+    return None
+
+
+def _shrunk(needs: Needs, best: Counter[Kind], bound: int, deadline: float, patience: float) -> Counter[Kind]:
+    """Tries the bound, then halves the range. Not finding rows for a total proves nothing, so the bound stays."""
+    low = wanted = bound
+    while low < best.total() and (now := time.monotonic()) < deadline:
+        totals, until = _totals(needs, wanted, deadline), min(deadline, now + max((deadline - now) / 2, 4 * patience))
+        tries = attempts(needs, *totals, until, patience) if totals and totals[0] < best.total() else ()
+        if found := next((rows for rows, lacking in tries if not lacking), None):
+            best = found
+        else:
+            low = wanted + 1
+        wanted = (low + best.total()) // 2
+    return best
 
 
 def _totals(needs: Needs, at_least: int, deadline: float) -> tuple[int, list[int]] | None:

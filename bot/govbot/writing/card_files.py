@@ -72,7 +72,9 @@ class CardFiles:
         return line, found.span(1)
 
     def set_value(self, line: int, span: tuple[int, int], text: str) -> None:
-        self.main.splice(line, span, text if self.main[line][: span[0]].endswith((" ", "\t")) else f" {text}")
+        before = "" if self.main[line][: span[0]].endswith((" ", "\t")) else " "
+        after = " " if self.main[line][span[1] :].startswith(("|", "#")) else ""
+        self.main.splice(line, span, f"{before}{text}{after}")
 
     def add_field(self, key: str, value: str) -> None:
         line, fields = field_line(key, value, self.language), self.card.fields

@@ -44,8 +44,12 @@ def unreleased(card: Card, base: Card | None) -> Entry | None:
         new = [
             own for own in new if is_above(own.version, base.version) or (own.version == base.version and has > had > 0)
         ]
-    elif card.entries:
-        new = [own for own in new if not any(is_above(other.version, own.version) for other in card.entries)]
+    else:
+        # A card that comes with its past has only new entries. This change's has the card's number, or is `fix`'s.
+        stated = {own.version for own in card.versions}
+        latest = max((own.version for own in card.entries), key=Version.parse, default="")
+        ahead = bool(latest) and not any(own and is_above(own, latest) for own in stated)
+        new = [own for own in new if own.version == latest and (ahead or OWN_SUMMARY.match(own.summary))]
     return max(new, key=lambda entry: Version.parse(entry.version), default=None)
 
 

@@ -87,7 +87,8 @@ def _steps(files: CardFiles, dataset: Examined, wishes: Wishes) -> Iterator[str]
         reason=wishes.reason,
         pull_request=wishes.pull_request,
     )
-    set_entry(files, release, unreleased(files.card, case.base_card), _base_text(dataset))
+    entry = unreleased(replace(files.card, versions=start.versions), case.base_card)
+    set_entry(files, release, entry, _base_text(dataset))
     if logged := changed():
         yield "the changelog entry"
     # A run on a later day, with nothing new to say, changes nothing.
