@@ -1,5 +1,6 @@
 """Wall time and peak memory of whole commands, their child processes included."""
 
+import compileall
 import statistics
 import subprocess
 import sys
@@ -57,6 +58,9 @@ def run(
 
 def side_by_side(commands: Sequence[Sequence[object]], cwd: Path, repeats: int = 3) -> list[Measured]:
     """One run of each for memory, which also warms the caches; then the median time of runs that take turns."""
+    for source in "bot", "rules":
+        # As an installation does; PYTHONDONTWRITEBYTECODE would otherwise put compiling into every run.
+        compileall.compile_dir(Path(__file__).parent.parent / source, quiet=1)
     firsts = [run(command, cwd, memory=True) for command in commands]
     times = zip(*([run(command, cwd).seconds for command in commands] for _ in range(repeats)), strict=True)
     return [first._replace(seconds=statistics.median(own)) for first, own in zip(firsts, times, strict=True)]

@@ -67,6 +67,10 @@ SAME = {
     "excel.csv": ("sep=;\n" + table(ROWS, ";")).encode("utf-8-sig"),
     "utf16be.csv": "\ufeff".encode("utf-16-be") + table(ROWS, "\t").encode("utf-16-be"),
     "padded-header.csv": CSV.replace("id,text,group", " id , text,group "),
+    "typed.csv": "".join(
+        ", ".join(own) + "\n"
+        for own in [ROWS[0], *(['"' + cell.replace('"', '""') + '"' for cell in row.values()] for row in ROWS)]
+    ),
     "title.csv": "Golden set\n" + CSV,
     "padded-title.csv": "Golden set,,\n,,\n" + CSV,
     "titles.csv": "Golden set\nExported:,2026-05-01\n\n" + CSV,
@@ -141,7 +145,13 @@ def test_a_record_knows_the_line_that_it_starts_on(name, content, lines):
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
 BAD = {
     "broken line": ("a.jsonl", '{}\n\n{"a": SECRET}\n', 3, "JSON"),
-    "conflict markers": ("a.jsonl", "{}\n<<<<<<< SECRET\n{}\n", 2, "JSON"),
+    "conflict markers": ("a.jsonl", "{}\n<<<<<<< SECRET\n{}\n", 2, "merge conflict"),
+    "comment": ("a.jsonl", "// SECRET\n{}\n", 1, "comment"),
+    "Python's spelling": ("a.jsonl", "{'SECRET': 1}\n", 1, "Python"),
+    "curly quotes": ("a.jsonl", "{“SECRET”: 1}\n", 1, "curly"),
+    "last comma": ("a.json", "[\n{},\n]", 3, "comma"),
+    "fenced table": ("a.csv", "```csv\na,b\n1,2\n```\n", 1, "fence"),
+    "fenced YAML": ("a.yml", "```yaml\na: 1\n```\n", 1, "fence"),
     "two on a line": ("a.jsonl", "{}\n{} {}\n", 2, "JSON"),
     "not an object": ("a.jsonl", '{}\n"SECRET"\n', 2, "assets"),
     "list of texts": ("a.json", '[\n"SECRET"]', 2, "assets"),
@@ -158,7 +168,7 @@ BAD = {
     "one column with a comma": ("a.csv", "text\nhi\nSECRET, you\nbye\nno\n", 3, "2 cells"),
     "open quote": ("a.csv", 'a,b\n1,"SECRET\n2,x\n', 2, "quote"),
     "lost quote": ("a.csv", 'a,b\n1,"SECRET\n2,"x"\n', 2, "quote"),
-    "tab in YAML": ("a.yml", "- a: 1\n\tSECRET: 2\n", 2, "YAML"),
+    "tab in YAML": ("a.yml", "- a: 1\n\tSECRET: 2\n", 2, "tab"),
     "repeated YAML key": ("a.yml", "- SECRET: 1\n  SECRET: 2\n", 2, "line 1"),
     "alias bomb": ("a.yml", ALIASES, 14, "Aliases"),
     "alias of itself": ("a.yml", "a: &SECRET [*SECRET]\n", 1, "alias"),

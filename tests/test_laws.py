@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from builders import jsonl, table
 from govbot.dataset import cancel, streams
 from govbot.dataset.folder import Folder
-from govbot.dataset.formats.csv_rows import _records
+from govbot.dataset.formats.csv_records import records_in
 from govbot.dataset.gather import Subject, gather
+from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
 from govbot_rules.bump import infer_bump
 from govbot_rules.kinds import BUMPS
@@ -96,15 +97,15 @@ def test_a_table_of_texts_is_the_same_however_it_is_saved(rows, separator, newli
     assert judged({"a.jsonl": jsonl(rows)}, {"a.csv": saved})[1].reasons == ()
 
 
-@given(st.text('a,"\n', max_size=24))
+@given(st.text('a,"\n', max_size=24), st.booleans())
 @settings(max_examples=500)
-def test_records_are_cut_where_the_csv_module_cuts_them(text):
-    from govbot.errors import Unreadable
-
+def test_records_are_cut_where_the_csv_module_cuts_them(text, at_once):
     text += "\n"
     try:
         records = [
-            own for found, _ in _records([line.encode() for line in text.splitlines(True)], b",", "x") for own in found
+            own
+            for found, _ in records_in([text.encode()] if at_once else text.encode().splitlines(True), b",", "x")
+            for own in found
         ]
     except Unreadable:
         assert '"' in text

@@ -100,6 +100,16 @@ def test_a_policy_as_windows_saves_it(project, encode):
     assert report.findings == set()
 
 
+def test_numbers_and_days_as_people_type_them():
+    typed = {
+        "representation": {"warn": "2,5%"},
+        "pairwise": {"min": "3"},
+        "waivers": [waiver() | {"expires": "30.06.2027"}],
+    }
+    policy = Policy.parse(typed)
+    assert (policy.representation.warn, policy.pairwise.min, str(policy.waivers[0].expires)) == (2.5, 3, "2027-06-30")
+
+
 def test_overrides_merge_key_by_key_but_metrics_are_replaced():
     override = {
         "slices": {"min_n": 9},

@@ -102,7 +102,7 @@ def test_a_small_sample_is_not_shown_and_leaves_the_results_incomplete(project, 
 
 def test_a_spreadsheet_of_scores(project, tmp_path):
     results = [
-        {"ID": own["id"], "Label_Accuracy": own["label_accuracy"]} for own in scores(tr=50, hit=" 0,5", miss="TRUE")
+        {"ID": own["id"], "Label Accuracy": own["label_accuracy"]} for own in scores(tr=50, hit=" 0,5", miss="TRUE")
     ]
     (tmp_path / "x.csv").write_bytes(("Run 7;\r\n" + table(results, ";", "\r\n")).encode("utf-16"))
     assert report_of(project.change(SOUND, PATCH).check("--results", tmp_path / "x.csv"))["aggregate"] == {

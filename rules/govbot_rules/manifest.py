@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from govbot_rules.globs import escapes
-from govbot_rules.policy import Percent
+from govbot_rules.policy import Gap, Percent
 from govbot_rules.settings import Settings, Text, Texts, refuse
 from govbot_rules.text import code, figure, fold
 from govbot_rules.thresholds import exceeds
@@ -93,7 +93,7 @@ class Manifest(Settings):
     id: Texts | None = None
     required: Texts = ()
     encoding: str = "utf-8"
-    pair_similar: Annotated[float, Field(gt=0, le=100, strict=True)] = 60
+    pair_similar: Gap = 60
     assets: Texts | None = None
     results: Texts | None = None
     axes: dict[str, Axis] | None = None
@@ -139,7 +139,9 @@ class Manifest(Settings):
         return pseudo_field in (*(self.id or ()), *(axis.field for axis in (self.axes or {}).values()))
 
     def meaning(self) -> dict[str, Any]:
-        return {key: _unordered(value) for key, value in super().meaning().items()}
+        keys = super().meaning()
+        fields = {key: list(map(fold, keys[key])) for key in ("id", "required", "text") if keys[key]}
+        return {key: _unordered(value) for key, value in (keys | fields).items()}
 
 
 def _unordered(value: Any) -> Any:

@@ -6,19 +6,20 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from govbot_rules.days import day_in
 from govbot_rules.findings import RuleId
 from govbot_rules.globs import escapes
 from govbot_rules.kinds import KINDS, Bump
-from govbot_rules.settings import InvalidKey, Settings, Text, Texts, nearest, refuse
+from govbot_rules.settings import TYPED, InvalidKey, Settings, Text, Texts, nearest, refuse
 from govbot_rules.text import code
 
 POLICY_FILE = ".govbot.yml"
 RULE_IDS: tuple[RuleId, ...] = get_args(RuleId)
 
-Count = Annotated[int, Field(ge=0, strict=True)]
-Percent = Annotated[float, Field(ge=0, le=100, strict=True)]
-Gap = Annotated[float, Field(gt=0, le=100, strict=True)]
-Ratio = Annotated[float, Field(gt=1, strict=True)]
+Count = Annotated[int, Field(ge=0, strict=True), TYPED]
+Percent = Annotated[float, Field(ge=0, le=100, strict=True), TYPED]
+Gap = Annotated[float, Field(gt=0, le=100, strict=True), TYPED]
+Ratio = Annotated[float, Field(gt=1, strict=True), TYPED]
 
 _HANDLE = re.compile(r"@[\w-]+(/[\w.-]+)?")
 
@@ -64,7 +65,7 @@ class Pairwise(Settings):
 
 
 class Slices(Settings):
-    min_n: Annotated[int, Field(ge=1, strict=True)] = 5
+    min_n: Annotated[int, Field(ge=1, strict=True), TYPED] = 5
     required_for: tuple[Literal["patch", "minor", "major"], ...] = ("major",)
     gate: Literal["threshold", "significant"] = "threshold"
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
@@ -160,9 +161,10 @@ class Waiver(Settings):
     @field_validator("expires", mode="before")
     @classmethod
     def _written_as_a_day(cls, day: Any) -> Any:
-        if not isinstance(day, date) and not re.fullmatch(r"\d{4}-\d\d-\d\d", str(day)):
-            raise refuse("should be a day written as YYYY-MM-DD")
-        return day
+        found = day_in(str(day))
+        if found is None:
+            raise refuse("should be a day that can be read in only one way, such as YYYY-MM-DD")
+        return found
 
 
 _DEFAULT_METRICS = {

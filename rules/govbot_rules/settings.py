@@ -1,6 +1,7 @@
 """What the policy and the manifest share: strict models, errors that carry a key's path, and changed keys."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
@@ -31,6 +32,15 @@ def _as_list(value: object) -> object:
 
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list, json_schema_input_type=Text | list[Text])]
+
+
+def _as_number(value: object) -> object:
+    """Also "50", "12,5" and "50%", as people type them."""
+    typed = re.fullmatch(r"%? ?(\d{1,9})(?:[.,](\d\d?))? ?%?", value.strip()) if isinstance(value, str) else None
+    return value if typed is None else float(f"{typed[1]}.{typed[2]}") if typed[2] else int(typed[1])
+
+
+TYPED = BeforeValidator(_as_number)
 
 
 def refuse(problem: str, *key: str | int) -> PydanticCustomError:

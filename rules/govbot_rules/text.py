@@ -22,6 +22,12 @@ def fold(text: str) -> str:
 fold_name = lru_cache(maxsize=1 << 16)(fold)
 
 
+@lru_cache(maxsize=1 << 16)
+def field_key(name: str) -> str:
+    """Under which `label_accuracy` is also the spreadsheet's `Label Accuracy`."""
+    return re.sub(r"[\s-]", "_", fold(name))
+
+
 def words(text: str) -> list[str]:
     """The case-folded runs of letters and digits."""
     return _WORD.findall(fold(text))

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import sys
 from typing import Any
 
@@ -53,4 +54,9 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 50)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    govbot()
+    # pydantic would search every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    try:
+        govbot()
+    finally:
+        gc.freeze()  # spares the last collection, at exit

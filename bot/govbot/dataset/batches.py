@@ -1,15 +1,15 @@
 """Records travel in batches, as bytes, and are parsed only when someone asks for their fields."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import groupby, repeat
 from typing import Any, NamedTuple, Protocol
 
-from govbot.dataset.values import Row, as_ids, shown_id
+from govbot.dataset.values import Row, as_ids, canonicals, shown_id
 from govbot.errors import Unreadable
 from govbot_rules.manifest import PART, PATH
 from govbot_rules.places import Place
-from govbot_rules.text import fold_name
+from govbot_rules.text import field_key
 
 Record = Any  # bytes, or a pair of them for a joined row
 _PARSED_AT_ONCE = 2000
@@ -31,20 +31,27 @@ class Table:
         return len(self.rows)
 
     @cached_property
-    def fields(self) -> Collection[str]:
-        return set().union(*self.rows)
+    def fields(self) -> frozenset[str]:
+        return frozenset(set().union(*self.rows))
+
+    def hashable(self, column: Sequence[Any]) -> Sequence[Hashable]:
+        """One of its columns, as keys that are equal only where the values are."""
+        if type(column[0]) is str and set(map(type, column)) <= {str, type(None)}:
+            return column
+        return canonicals(column)
 
     def exactly(self, name: str) -> Sequence[Any]:
         return list(map(dict.get, self.rows, repeat(name)))
 
     def column(self, name: str) -> Sequence[Any] | None:
         """A field's values, found whatever its letter case, by name or by dotted path. None if no row has it."""
-        wanted = fold_name(name)
-        spellings = sorted((own for own in self.fields if fold_name(own) == wanted), key=lambda own: (own != name, own))
+        spellings = _spellings(self.fields).get(field_key(name))
         if not spellings:
             return self._nested(name)
+        if name in spellings[1:]:
+            spellings = sorted(spellings, key=lambda own: own != name)
         values = self.exactly(spellings[0])
-        for spelling in spellings[1:] if None in values else ():
+        for spelling in spellings[1:]:
             values = [other if own is None else own for own, other in zip(values, self.exactly(spelling), strict=True)]
         return values
 
@@ -52,6 +59,14 @@ class Table:
         outer, dot, inner = name.partition(".")
         values = self.column(outer) if dot else None
         return values and Table([value if isinstance(value, dict) else {} for value in values]).column(inner)
+
+
+@lru_cache(maxsize=64)
+def _spellings(fields: frozenset[str]) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for name in sorted(fields):
+        spellings.setdefault(field_key(name), []).append(name)
+    return spellings
 
 
 class Codec(Hashable, Protocol):

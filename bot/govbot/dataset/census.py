@@ -9,7 +9,7 @@ from typing import Any
 from govbot.dataset.batches import Batch
 from govbot.dataset.faults import Faults
 from govbot.dataset.tags import TAGS_FIELD, Tag, TagReader
-from govbot.dataset.values import canonical, has_value, shown_id
+from govbot.dataset.values import has_value, shown_id
 from govbot_rules.manifest import Manifest
 from govbot_rules.places import Place
 
@@ -33,7 +33,7 @@ class Combinations:
     def of(self, batch: Batch, ids: Sequence[str]) -> list[int]:
         found = {origin: column for origin in self._origins if (column := batch.column(origin[1]))}
         columns = list(found.values())
-        tokens = [_hashable(column) for column in columns] or [[None] * len(batch)]
+        tokens = list(map(batch.table.hashable, columns)) or [[None] * len(batch)]
         keys: Sequence[Hashable] = tokens[0] if len(tokens) == 1 else list(zip(*tokens, strict=True))
         known = self._spellings.setdefault(tuple(found), {})
         numbers: list[Any] = list(map(known.get, keys))
@@ -57,10 +57,6 @@ class Combinations:
             settled = dict(tags)
             tags += [tag for tag in more if tag[0] not in settled] if settled else more
         return tuple(tags)
-
-
-def _hashable(column: Sequence[Any]) -> Sequence[Hashable]:
-    return column if set(map(type, column)) <= {str, type(None)} else list(map(canonical, column))
 
 
 class Census:
@@ -123,7 +119,10 @@ class Census:
 
 def lacking(column: Sequence[Any]) -> list[int]:
     """The rows that have no value."""
-    kinds = set(map(type, column))
-    if all(map(str.strip, column)) if kinds == {str} else kinds.isdisjoint((str, type(None))):
+    try:
+        complete = all(map(str.strip, column))
+    except TypeError:
+        complete = set(map(type, column)).isdisjoint((str, type(None)))
+    if complete:
         return []
     return [index for index, value in enumerate(column) if not has_value(value)]

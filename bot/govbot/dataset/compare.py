@@ -16,7 +16,7 @@ from govbot.dataset.source import Source
 from govbot.dataset.values import Row
 from govbot_rules.facts import Diff, Profile
 from govbot_rules.manifest import PART, PATH
-from govbot_rules.text import fold
+from govbot_rules.text import field_key
 
 
 class Counted(Struct, frozen=True):
@@ -152,8 +152,8 @@ def _derived_profile(census: Census, leftovers: Leftovers, masks: Masks) -> Prof
 
 def _pairing_id(base: Source, head: Source, base_fields: set[str], head_fields: set[str]) -> tuple[str, ...]:
     for wanted, fields in (head.id, base_fields), (base.id, head_fields):
-        had = {PATH, PART, *map(fold, fields)}
-        if wanted and all(fold(name) in had or fold(name.partition(".")[0]) in had for name in wanted):
+        had = {PATH, PART, *map(field_key, fields)}
+        if wanted and all(field_key(name) in had or field_key(name.partition(".")[0]) in had for name in wanted):
             return wanted
     return ()
 

@@ -9,7 +9,7 @@ from govbot.dataset.faults import Faults
 from govbot.dataset.formats.json_rows import JSON
 from govbot.dataset.values import Row, as_text, as_texts, canonical, differ
 from govbot_rules.globs import matches
-from govbot_rules.text import fold_name, is_private
+from govbot_rules.text import field_key, is_private
 
 _NOTHING = b"{}"
 
@@ -17,7 +17,7 @@ _NOTHING = b"{}"
 class JoinedTable(Table):
     def __init__(self, own: Table, extra: Table, keys: frozenset[str]) -> None:
         self.conflicts: dict[str, list[int]] = {}
-        dropped = [name for name in extra.fields if fold_name(name) in keys]
+        dropped = [name for name in extra.fields if field_key(name) in keys]
         for name in dropped:
             for row in extra.rows:
                 row.pop(name, None)
@@ -49,7 +49,7 @@ class Join:
 
     def __init__(self, batches: Iterable[Batch], id_fields: Sequence[str], parts: Collection[str]) -> None:
         self._id, self._parts = id_fields, parts
-        self._keys = frozenset(map(fold_name, id_fields))
+        self._keys = frozenset(map(field_key, id_fields))
         self._records: dict[str, dict[str, bytes]] = {part: {} for part in ("", *parts)}
         self._used: dict[str, set[str]] = {part: set() for part in ("", *parts)}
         self._sources: list[tuple[Batch, list[str], list[str]]] = []  # the joined records, their parts and their ids
@@ -69,7 +69,7 @@ class Join:
             if row_id and (known := self._records[part].setdefault(row_id, record)) is not record:
                 first, second = JSON.parse([known, record]).rows
                 for name in second:
-                    if fold_name(name) not in self._keys and _clash(name, first, second):
+                    if field_key(name) not in self._keys and _clash(name, first, second):
                         self._conflict(name, batch, [index], ids)
                         first[f"{name} (joined)"] = second[name]
                 self._records[part][row_id] = canonical(second | first)

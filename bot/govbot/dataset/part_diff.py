@@ -11,7 +11,7 @@ from govbot.dataset.pairing import Pairing
 from govbot.dataset.shape import FieldPath, Shape, outermost, value_at
 from govbot.dataset.values import Row, differ, has_value, shown_id
 from govbot_rules.facts import PartDiff
-from govbot_rules.text import fold, is_private
+from govbot_rules.text import field_key, is_private
 
 
 class RowChanges(Struct, frozen=True):
@@ -61,7 +61,7 @@ def diff_part(
     added_fields, removed_fields = head.kinds.keys() - base.kinds.keys(), base.kinds.keys() - head.kinds.keys()
     ignored = frozenset(added_fields | removed_fields)
     pairing = Pairing(old.refs, new.refs, ignored)
-    lost_its_id = not any(new.ids) and not set(map(fold, removed_fields)).isdisjoint(map(fold, id_fields))
+    lost_its_id = not any(new.ids) and not set(map(field_key, removed_fields)).isdisjoint(map(field_key, id_fields))
     removed, added = pairing.pair([""] * len(old.ids) if lost_its_id else old.ids, new.ids, similar)
     modified, edits = _edits([(old.refs[i], new.refs[j]) for i, j in pairing.pairs], ignored)
     label = _FieldLabels(old.refs, new.refs)

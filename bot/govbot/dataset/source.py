@@ -14,14 +14,14 @@ from govbot.progress import advance
 from govbot.repo.trees import Tree
 from govbot_rules.manifest import MANIFEST_FILE, Manifest
 from govbot_rules.places import in_folder
-from govbot_rules.text import fold_name
+from govbot_rules.text import field_key
 
 # A dataset of up to this size is read once and kept. YAML is always kept, being slow to read.
 _KEPT = 8 * limits.MIB
 
 
 def default_id(fields: Iterable[str]) -> tuple[str, ...]:
-    folded = set(map(fold_name, fields))
+    folded = set(map(field_key, fields))
     return next(((name,) for name in ("id", "scenario_id") if name in folded), ())
 
 

@@ -36,6 +36,13 @@ def canonical(value: object) -> bytes:
         return json.dumps(value, sort_keys=True, default=float).encode()
 
 
+def canonicals(values: Sequence[object]) -> list[bytes]:
+    try:
+        return list(map(_encode, values))
+    except ValueError:
+        return list(map(canonical, values))
+
+
 def differ(old: object, new: object) -> bool:
     return old != new if type(old) is str else canonical(old) != canonical(new)
 

@@ -22,6 +22,9 @@ BRANCH = "drop-noisy-rows"
 _SEED = 7
 
 _POLICY = """\
+metrics:
+  direction_accuracy: {warn_gap: 5, fail_gap: 10}
+  label_accuracy: {warn_gap: 5, fail_gap: 10}
 reviews:
   roles:
     assessment: ["@acme/assessment"]

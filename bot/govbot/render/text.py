@@ -69,7 +69,9 @@ def _items(items: Sequence[Item]) -> Iterator[str]:
 def _slices(dataset: DatasetReport) -> Iterator[str]:
     if dataset.slice_report:
         stale = paint(" (stale: from before this change)", "yellow") if dataset.slice_report.stale else ""
-        yield from wrapped(f"Results from {dataset.results_from}{stale}: {phrases.aggregate(dataset)}", "  ", "    ")
+        skipped = some(map(code, dataset.slice_report.skipped_metrics))
+        scores = phrases.aggregate(dataset) + (f"; none for {skipped}" if skipped else "")
+        yield from wrapped(f"Results from {dataset.results_from}{stale}: {scores}", "  ", "    ")
     rows = []
     for worst in dataset.worst_slices:
         row = [plain(f"{worst.axis}={worst.value}"), count(worst.n, "row")]

@@ -1,11 +1,15 @@
 """A git repository, which is only ever read, and never over the network."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+import sys
+from bisect import bisect
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO, Protocol
 
 from govbot.errors import CannotRun
@@ -19,6 +23,8 @@ except ImportError:
 
 # A larger blob gets a process of its own, which inflates it on another core while it is being read.
 _LARGE_BLOB = 1 << 20
+_MANY = 32  # blobs
+_PRELOADED = 32 << 20  # bytes
 
 _READ_ONLY = {
     "GIT_OPTIONAL_LOCKS": "0",
@@ -45,6 +51,8 @@ class Repository:
         self, path: Path | str = ".", supplier: Supplier | None = None, env: Mapping[str, str] | None = None
     ) -> None:
         self.supplier = supplier
+        self._sizes: dict[str, int] = {}
+        self._loaded: dict[str, bytes] = {}
         self._env = {**(env or {}), **_READ_ONLY}
         self._git = self._git_in(Path(path))
         try:
@@ -134,21 +142,59 @@ class Repository:
             return CannotRun(f"This partial clone lacks {what}. Run `git fetch --refetch --no-filter origin`.")
         return CannotRun(f"git cannot read {what}. Run `git fsck`, or clone the repository again.")
 
-    def blob_size(self, oid: str, path: str) -> int:
+    def preload(self, oids: Collection[str]) -> None:
+        """Reads many small blobs in two requests, where one by one each would take two."""
         if self.supplier:
-            self.supplier.blobs([oid])
-        try:
-            return self._git.get_object_header(oid)[2]
-        except (ValueError, BrokenPipeError):
-            self.close()
-            raise self.incomplete(code(path)) from None
+            self.supplier.blobs(oids)
+        wanted = [oid for oid in oids if oid and oid not in self._sizes]
+        if len(wanted) < _MANY:
+            return
+        # A blob that is missing is reported when it is read.
+        with suppress(GitCommandError):
+            headers = map(str.split, self._batch("--batch-check", wanted).decode().splitlines())
+            sizes = {own[0]: int(own[2]) for own in headers if len(own) == 3}
+            room = _PRELOADED - sum(map(len, self._loaded.values()))
+            small = sorted(sizes, key=sizes.__getitem__)
+            small = small[: bisect(list(accumulate(map(sizes.__getitem__, small))), room)]
+            contents = BytesIO(self._batch("--batch=", small))
+            for oid in small:
+                self._loaded[oid] = contents.read(sizes[oid] + 2)[1:-1]  # each is between two newlines
+            self._sizes.update(sizes)
+
+    def _batch(self, option: str, oids: Sequence[str]) -> bytes:
+        with TemporaryFile() as listed:
+            listed.write("".join(f"{oid}\n" for oid in oids).encode())
+            listed.seek(0)
+            options = {"istream": listed, "stdout_as_string": False, "strip_newline_in_stdout": False}
+            answer: bytes = self._git.cat_file(option, "--buffer", **options)
+            return answer
+
+    def blob_size(self, oid: str, path: str) -> int:
+        if oid not in self._sizes:
+            self.preload([oid])
+            try:
+                self._sizes[oid] = self._git.get_object_header(oid)[2]
+            except (ValueError, BrokenPipeError):
+                self.close()
+                raise self.incomplete(code(path)) from None
+        return self._sizes[oid]
+
+    def open_blob(self, oid: str, path: str) -> AbstractContextManager[BinaryIO]:
+        if oid in self._loaded:
+            return BytesIO(self._loaded[oid])
+        if self.blob_size(oid, path) < _LARGE_BLOB:
+            return BytesIO(self._git.get_object_data(oid)[3])
+        return self._stream(oid, path)
 
     @contextmanager
-    def open_blob(self, oid: str, path: str) -> Iterator[BinaryIO]:
-        if self.blob_size(oid, path) < _LARGE_BLOB:
-            yield BytesIO(self._git.get_object_data(oid)[3])
-            return
+    def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:
         process = self._git.cat_file("blob", oid, as_process=True)
+        if sys.platform == "linux":
+            import fcntl
+
+            # With room to write ahead, git inflates while the last chunk is parsed.
+            with suppress(OSError):
+                fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, _LARGE_BLOB)
         try:
             yield process.stdout
             # A blob that ended early must not pass for a file with fewer rows.

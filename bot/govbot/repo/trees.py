@@ -67,9 +67,9 @@ class Tree:
         return self.entries[path].startswith(_SUBMODULE)
 
     def prefetch(self, paths: Iterable[str]) -> None:
-        """Has a partial clone fetch these files in one request."""
-        if self.repository.supplier:
-            self.repository.supplier.blobs({self.oid(path) for path in paths if not self.is_submodule(path)})
+        """Says that these files will be read, so that they are fetched and loaded together."""
+        if self.commit:
+            self.repository.preload({self.oid(path) for path in paths if not self.is_submodule(path)})
 
     def refuse_link(self, path: str) -> None:
         if self.is_link(path) or self.is_submodule(path):

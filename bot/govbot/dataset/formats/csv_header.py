@@ -17,6 +17,7 @@ class Header(NamedTuple):
     cells: list[str]
     end: int  # its last line
     titles: int = 0  # rows above it that are not empty
+    spaced: bool = False  # a space follows each separator, as people type it
     fit: float = 1.0  # the share of the rows from it on that have as many cells
 
 
@@ -65,7 +66,11 @@ def _header_among(lines: list[_Line], separator: str) -> Header | None:
     titles = next((n for n in range(min(_MOST_TITLES, len(lines) - 1), 0, -1) if _are_titles(lines, n)), 0)
     header, table = lines[titles], lines[titles:]
     fit = sum(len(line.cells) == len(header.cells) for line in table) / len(table)
-    return Header(separator, header.cells, header.end, titles, fit) if len(header.cells) > 1 else None
+    if len(header.cells) < 2:
+        return None
+    spaced = len(table) > 1 and all(cell[:1] in " " for line in table for cell in line.cells[1:2])
+    spaced = spaced and all(cell.startswith(" ") for cell in header.cells[1:])
+    return Header(separator, header.cells, header.end, titles, spaced, fit)
 
 
 def _are_titles(lines: list[_Line], n: int) -> bool:

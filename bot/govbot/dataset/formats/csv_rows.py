@@ -1,18 +1,18 @@
 """CSV and TSV. Records are cut out as bytes, so that those which cancel are never parsed."""
 
 import csv
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from io import BytesIO
-from itertools import accumulate, chain, compress, repeat
+from itertools import chain, compress, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from govbot import limits
 from govbot.dataset.batches import BadRecord, Batch, RowFile, Table
 from govbot.dataset.formats.csv_header import field_names, find_header
-from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded, too_long
+from govbot.dataset.formats.csv_records import records_in
+from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded
 from govbot.dataset.values import Row
 from govbot.errors import Unreadable
 
@@ -34,8 +34,11 @@ class CellTable(Table):
         return [dict(compress(zip(names, cells, strict=True), map(str.strip, cells))) for cells in self._cells]
 
     @cached_property
-    def fields(self) -> Collection[str]:
-        return self._names
+    def fields(self) -> frozenset[str]:
+        return frozenset(self._names)
+
+    def hashable(self, column: Sequence[Any]) -> Sequence[Hashable]:
+        return column
 
     def exactly(self, name: str) -> Sequence[Any]:
         return list(map(itemgetter(self._names.index(name)), self._cells))
@@ -44,12 +47,15 @@ class CellTable(Table):
 class CsvCodec(NamedTuple):
     names: tuple[str, ...]
     separator: str
+    spaced: bool
 
     def parse(self, records: Sequence[bytes]) -> Table:
         try:
-            cells = list(csv.reader(map(bytes.decode, records), delimiter=self.separator))
+            cells = list(csv.reader(map(bytes.decode, records), delimiter=self.separator, skipinitialspace=self.spaced))
         except UnicodeDecodeError as error:
             raise BadRecord(records.index(error.object), NOT_UTF8, SET_ENCODING) from None
+        if len(cells) != len(records):
+            raise BadRecord(0, "From here on, spaces before a quote hide where a cell ends.", "Remove them.")
         width = len(self.names)
         if set(map(len, cells)) != {width}:
             for index, own in enumerate(cells):
@@ -66,9 +72,12 @@ def csv_batches(chunks: Iterator[bytes], file: RowFile, usual_separator: str) ->
     if header is None:
         return
     decoded(b"".join(BytesIO(start).readlines()[: header.end]), file.path)
-    file = file._replace(codec=CsvCodec(field_names(header.cells), header.separator))
+    if start.lstrip().startswith(b"```"):
+        raise Unreadable("The table is inside a Markdown code fence.", "Remove the fence.", file.path, 1)
+    cells = [cell.strip().strip('"') for cell in header.cells] if header.spaced else header.cells
+    file = file._replace(codec=CsvCodec(field_names(cells), header.separator, header.spaced))
     separator = header.separator.encode()
-    for records, lines in _records(chain([start], chunks), separator, file.path):
+    for records, lines in records_in(chain([start], chunks), separator, file.path, spaced=header.spaced):
         if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + b' \t\n"'))):
             keep = [line > header.end and _has_text(own, separator) for own, line in zip(records, lines, strict=True)]
             records, lines = list(compress(records, keep)), list(compress(lines, keep))
@@ -91,40 +100,3 @@ def _has_text(record: bytes, separator: bytes) -> bool:
     if record.lstrip(separator + b' \t\n"'):
         return True
     return any(map(str.strip, next(csv.reader([record.decode()], delimiter=separator.decode()))))
-
-
-def _record_pattern(separator: bytes) -> bytes:
-    at_cell_start, at_cell_end = rb"(?<![^%b\n])" % re.escape(separator), rb"(?=[%b\n])" % re.escape(separator)
-    quoted = rb'"[^"]*+(?:""[^"]*+)*+"' + at_cell_end
-    # Text may follow a closing quote only on one line: across lines it is the sign of a lost quote.
-    quoted_then_text = rb'"[^"\n]*+(?:""[^"\n]*+)*+"'
-    inside_a_cell = rb'(?<=[^%b\n])"' % re.escape(separator)
-    return rb'[^"\n]*+(?:(?:%b(?:%b|%b)|%b)[^"\n]*+)*+\n' % (at_cell_start, quoted, quoted_then_text, inside_a_cell)
-
-
-def _records(chunks: Iterable[bytes], separator: bytes, path: str) -> Iterator[tuple[list[bytes], Sequence[int]]]:
-    """Whole records, and the line that each starts on."""
-    record = re.compile(_record_pattern(separator))
-    record_or_rest = re.compile(record.pattern + rb"|(?s:.+)")
-    line, rest, tried = 1, [b""], 0
-    for chunk in chain(chunks, [b""]):
-        rest.append(chunk)
-        # Waiting until a long record has doubled keeps the work linear.
-        if chunk and sum(map(len, rest)) < 2 * tried:
-            continue
-        content = b"".join(rest)
-        quoted = b'"' in content
-        records = record_or_rest.findall(content) if quoted else BytesIO(content).readlines()
-        rest = [records.pop() if quoted and not record.fullmatch(records[-1]) else b""]
-        tried = len(rest[0])
-        spanned = content.count(b"\n", 0, len(content) - tried) if quoted else len(records)
-        if spanned > len(records):
-            yield records, list(accumulate(map(bytes.count, records[:-1], repeat(b"\n")), initial=line))
-        elif records:
-            yield records, range(line, line + spanned)
-        line += spanned
-        if tried > limits.RECORD:
-            raise too_long("A record, or a quote that is left open,", limits.RECORD, path, line)
-    if tried:
-        message = "A quote that opens in this record is not closed at the end of its cell, so it would swallow rows."
-        raise Unreadable(message, "Close it, and write a quote inside a quoted cell twice.", path, line)

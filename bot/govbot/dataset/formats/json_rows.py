@@ -13,6 +13,7 @@ import msgspec
 
 from govbot import limits
 from govbot.dataset.batches import BadRecord, Batch, RowFile, Table
+from govbot.dataset.formats.causes import json_remedy
 from govbot.dataset.formats.documents import Nesting, in_batches
 from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded, whole
 from govbot.dataset.values import Row, canonical
@@ -46,7 +47,8 @@ def load_json(content: bytes) -> Any:
     except json.JSONDecodeError as error:
         what = error.msg.removesuffix(" at").removesuffix(" starting").lower()
         line = min(error.lineno - 1, content.rstrip().count(b"\n"))
-        raise BadRecord(line, f"This is not valid JSON: {what}, at column {error.colno}.", "Correct it.") from None
+        fix = json_remedy(error.doc.split("\n", line + 1)[line])
+        raise BadRecord(line, f"This is not valid JSON: {what}, at column {error.colno}.", fix) from None
     except RecursionError:
         raise BadRecord(0, *TOO_DEEP) from None
     except (ValueError, ArithmeticError):

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from govbot import limits
+from govbot.dataset.formats.causes import yaml_remedy
 from govbot.dataset.formats.json_rows import TOO_DEEP
 from govbot.errors import Unreadable
 
@@ -130,5 +131,5 @@ def _invalid(error: YAMLError, text: str, path: str) -> Unreadable:
         marks = [getattr(error, "context_mark", None), *marks]
     mark = next(filter(None, marks), None)
     line = mark.line + 1 if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
-    fix = "Indent with spaces, close brackets and quotes, and quote text that has `: ` or starts with `@`, `%` or `*`."
-    return Unreadable("This is not valid YAML.", fix, path, min(line, text.count("\n") or 1))
+    line = min(line, text.count("\n") or 1)
+    return Unreadable("This is not valid YAML.", yaml_remedy(text.split("\n", line)[line - 1]), path, line)

@@ -37,8 +37,9 @@ class ScoreColumn:
             return [own in among if own else BLANK for own in as_texts(column)]
         low, high = self._metric.scale or (0, 1)
         try:
-            plain = low <= min(column) and max(column) <= high and set(map(type, column)) <= {int, float, bool}
-        except (TypeError, ArithmeticError):
+            distinct = set(column)
+            plain = set(map(type, distinct)) <= {int, float, bool} and low <= min(distinct) and max(distinct) <= high
+        except TypeError:
             plain = False
         if not plain:
             texts = as_texts(column)
