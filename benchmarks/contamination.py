@@ -29,7 +29,7 @@ def column(path: Path, field: str) -> list[bytes]:
 def found_in(texts: Sequence[bytes], corpus: Sequence[bytes]) -> dict[int, int]:
     """Each text that the index finds, with the corpus's text that it was found near."""
     index = NearIndex(texts)
-    return {number: at for at, other in enumerate(corpus) for number in index.matches(other)}
+    return {number: at for at, number in index.matches(corpus)}
 
 
 def edited(text: bytes, percent: int, vocabulary: Sequence[bytes], chance: random.Random) -> bytes:

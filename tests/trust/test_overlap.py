@@ -43,6 +43,7 @@ def test_a_wording_is_the_folded_words(text):
         pytest.param({"a.txt": f"{OTHER}\r\n{TEXT}", "README.md": "Notes"}, (1, 0), id="plain text"),
         pytest.param({"a.json": {"data": [{"text": OTHER}, {"text": TEXT}]}}, (1, 0), id="under a key"),
         pytest.param({"a.jsonl": chat(OTHER, TEXT)}, (1, 0), id="a chat"),
+        pytest.param({"a.jsonl": chat(OTHER, TEXT).replace("messages", "text")}, (1, 0), id="a chat in the field"),
         pytest.param({"a.jsonl": jsonl([{"text": OTHER}]) + chat(TEXT)}, (1, 0), id="mixed shapes"),
         pytest.param({"a.jsonl": chat(f"{OTHER * 9} {TEXT} {OTHER}")}, (0, 1), id="inside a prompt"),
         pytest.param({"a.jsonl": jsonl([{"text": TEXT.replace("nine", "ten")}])}, (0, 1), id="one other word"),
@@ -157,7 +158,9 @@ def test_copies_and_conflicts(project):
     ],
 )
 def test_what_is_near(text, other, near):
-    assert is_near(text.encode(), other.encode()) == bool([*NearIndex([text.encode()]).matches(other.encode())]) == near
+    assert (
+        is_near(text.encode(), other.encode()) == bool([*NearIndex([text.encode()]).matches([other.encode()])]) == near
+    )
 
 
 @pytest.mark.parametrize("vocabulary", [8, 30, 5000])
@@ -168,5 +171,4 @@ def test_edited_copies_are_found_among_many_texts(vocabulary):
     for number, text in enumerate(texts[::10]):
         for at in chance.sample(range(40), 3):
             text[at] = b"other"
-        assert list(index.matches(b" ".join(text))) == [10 * number]
-        assert not list(index.matches(b" ".join(chance.choices(known, k=40))))
+        assert list(index.matches([b" ".join(chance.choices(known, k=40)), b" ".join(text)])) == [(1, 10 * number)]

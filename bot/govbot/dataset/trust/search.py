@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from itertools import compress
 
 from govbot.dataset.batches import Batch
 from govbot.dataset.source import Source
@@ -15,6 +16,8 @@ from govbot.progress import advance
 from govbot_rules.places import Place
 
 Texts = Mapping[bytes, Collection[bytes]]  # each text, with the wordings of its fields
+
+_NO_PLAIN_TEXT = {type(None), list, dict}
 
 
 class Search:
@@ -50,33 +53,41 @@ class Search:
         for batch in records_in(self._source, path, encoding):
             advance(len(batch))
             unseen = {name for name in unseen if batch.column(name) is None}
-            columns = [batch.values(name) for name in self._fields]
-            for index, fields in enumerate(wordings(batch, self._fields)):
-                if text := whole(fields):
-                    self._compare(text, batch, index)
-                if not all(fields) and any(column[index] is None for column in columns):
-                    self._compare_values(batch.table.rows[index], batch, index)
+            others, indices = self._texts_in(batch)
+            self.compared |= bool(others)
+            for at in compress(range(len(others)), map(self._texts.__contains__, others)):
+                self._note_exact(others[at], batch.place(indices[at]))
+            for at, number in self._index.matches(others):
+                self.near.setdefault(self._numbered[number], batch.place(indices[at]))
         if unseen:
             self.unlike.append(path)
 
-    def _compare(self, other: bytes, batch: Batch, index: int) -> None:
-        self.compared = True
-        if other in self._texts:
-            self._note_exact(other, batch.place(index))
-        for number in self._index.matches(other):
-            self.near.setdefault(self._numbered[number], batch.place(index))
+    def _texts_in(self, batch: Batch) -> tuple[list[bytes], list[int]]:
+        """The texts to compare, and the record that each is in."""
+        others, indices = [], []
+        columns = map(batch.values, self._fields)
+        other_shapes = {index for column in columns for index, own in enumerate(column) if type(own) in _NO_PLAIN_TEXT}
+        for index, fields in enumerate(wordings(batch, self._fields)):
+            if text := whole(fields):
+                others.append(text)
+                indices.append(index)
+            if index in other_shapes:
+                others += self._values_in(batch.table.rows[index], batch.place(index))
+                indices += [index] * (len(others) - len(indices))
+        return others, indices
 
-    def _compare_values(self, record: Row, batch: Batch, index: int) -> None:
-        """In a record of another shape, such as a chat, any value may be a row's text or one of its fields."""
-        values = [(wording(own), isinstance(own, str)) for own in scalars(record)]
-        found = {other for other, _ in values}
-        for other in [other for other, is_text in values if other and is_text]:
-            self._compare(other, batch, index)
-            for text in self._by_longest_field.get(other, ()):
-                if found.issuperset(filter(None, self._texts[text])):
-                    self._note_exact(text, batch.place(index))
+    def _values_in(self, record: Row, place: Place) -> list[bytes]:
+        """In a record of another shape, such as a chat, any value may be a row's text, or one of its fields."""
+        values = list(scalars(record))
+        found = list(map(wording, values))
+        if texts := [text for own in found for text in self._by_longest_field.get(own, ())]:
+            present = {b"", *found}
+            for text in texts:
+                if present.issuperset(self._texts[text]):
+                    self._note_exact(text, place)
                 else:
-                    self.near.setdefault(text, batch.place(index))
+                    self.near.setdefault(text, place)
+        return [own for own, value in zip(found, values, strict=True) if own and isinstance(value, str)]
 
     def _note_exact(self, text: bytes, place: Place) -> None:
         self.exact.setdefault(text, place)
