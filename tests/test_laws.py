@@ -97,20 +97,24 @@ def test_a_table_of_texts_is_the_same_however_it_is_saved(rows, separator, newli
     assert judged({"a.jsonl": jsonl(rows)}, {"a.csv": saved})[1].reasons == ()
 
 
-@given(st.text('a,"\n', max_size=24), st.booleans())
+@given(st.text('a," \n', max_size=24), st.booleans(), st.booleans())
 @settings(max_examples=500)
-def test_records_are_cut_where_the_csv_module_cuts_them(text, at_once):
+def test_records_are_cut_where_the_csv_module_cuts_them(text, at_once, spaced):
     text += "\n"
     try:
         records = [
             own
-            for found, _ in records_in([text.encode()] if at_once else text.encode().splitlines(True), b",", "x")
+            for found, _ in records_in(
+                [text.encode()] if at_once else text.encode().splitlines(True), b",", "x", spaced=spaced
+            )
             for own in found
         ]
     except Unreadable:
         assert '"' in text
     else:
-        assert list(csv.reader(map(bytes.decode, records))) == list(csv.reader(io.StringIO(text)))
+        assert [next(csv.reader([own.decode()], skipinitialspace=spaced)) for own in records] == list(
+            csv.reader(io.StringIO(text), skipinitialspace=spaced)
+        )
 
 
 @given(any_rows, any_rows, any_rows, identities, st.randoms())

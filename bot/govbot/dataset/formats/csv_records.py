@@ -52,8 +52,8 @@ def _cut(content: bytes, record: bytes) -> tuple[list[bytes], list[bytes]]:
 
 
 def _record_pattern(separator: bytes, spaced: bool) -> bytes:
-    cell_start = rb"(?:(?<![^%b\n])%b)" % (separator, rb"|(?<=%b )" % separator if spaced else b"")
     quoted = rb'"[^"]*+(?:""[^"]*+)*+"(?=[%b\n])' % separator
     # Text may follow a closing quote only on one line: across lines it is the sign of a lost quote.
-    quoted_then_text = rb'"[^"\n]*+(?:""[^"\n]*+)*+"'
-    return rb'[^"\n]*+(?:(?:%b(?:%b|%b)|(?!%b)")[^"\n]*+)*+\n' % (cell_start, quoted, quoted_then_text, cell_start)
+    unquoted = rb'(?:"[^"\n]*+(?:""[^"\n]*+)*+"|(?!"))[^%b\n]*+' % separator
+    cell = rb"%b(?>%b|%b)" % (b" *+" if spaced else b"", quoted, unquoted)
+    return rb"%b(?:%b%b)*+\n" % (cell, separator, cell)

@@ -54,8 +54,6 @@ class CsvCodec(NamedTuple):
             cells = list(csv.reader(map(bytes.decode, records), delimiter=self.separator, skipinitialspace=self.spaced))
         except UnicodeDecodeError as error:
             raise BadRecord(records.index(error.object), NOT_UTF8, SET_ENCODING) from None
-        if len(cells) != len(records):
-            raise BadRecord(0, "From here on, spaces before a quote hide where a cell ends.", "Remove them.")
         width = len(self.names)
         if set(map(len, cells)) != {width}:
             for index, own in enumerate(cells):

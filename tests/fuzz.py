@@ -1,0 +1,88 @@
+"""Coverage-guided fuzzing of the parsers that govbot has of its own. It needs `atheris`, and is not part of CI.
+
+python tests/fuzz.py card|codeowners|tags|table -max_total_time=600
+"""
+
+import sys
+import tempfile
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["govbot", "govbot_rules"]):
+    from govbot.dataset.batches import rows_of
+    from govbot.dataset.card import parse_card
+    from govbot.dataset.formats import Input, csv_rows, read_batches  # noqa: F401
+    from govbot.dataset.formats.json_rows import load_document
+    from govbot.dataset.streams import text_of
+    from govbot.dataset.tags import TagReader
+    from govbot.errors import Unreadable
+    from govbot_rules.codeowners import CodeOwners
+    from govbot_rules.days import day_in
+    from govbot_rules.figures import shows, whole_number
+    from govbot_rules.manifest import Manifest
+    from govbot_rules.versions import bumped, step
+
+from builders import SOUND
+
+AXES = Manifest.parse({"axes": {"a": {"groups": ["x", "y"]}, "b": {"multi": True}}}).axes
+
+
+def card(data):
+    text = text_of(data, "card.md")
+    parsed = parse_card(text, "card.md", (text, "CHANGELOG.md"))
+    for own in (*parsed.versions, *parsed.entries):
+        assert not own.version or step(own.version, bumped(own.version, "minor")) == "minor"
+    for cell in (*(own.text for own in parsed.fields.values()), *(own for row in parsed.table for own in row.cells)):
+        day_in(cell), whole_number(cell), shows(cell, 1.5)
+    assert all(1 <= own.line <= text.count("\n") for own in (*parsed.fields.values(), *parsed.table))
+
+
+def codeowners(data):
+    path, _, text = data.decode(errors="replace").partition("\n")
+    owners = CodeOwners.parse(text)
+    assert all("@" in owner for owner in owners.owners(path))
+    assert owners.line_of(path) not in owners.skipped_lines
+
+
+def tags(data):
+    for reader in TagReader(None), TagReader(AXES):
+        found = reader.tags(data.decode(errors="replace"))
+        with suppress(Unreadable):
+            value = load_document(data, "tags")
+            found += reader.tags(value) + reader.of_axis("b", value)
+        assert all(axis.strip() and value.strip() for axis, value in found)
+
+
+def table(data):
+    batches = list(read_batches(Input("a.csv", lambda: BytesIO(data), data.__len__)))
+    lines = [line for batch in batches for line in batch.lines]
+    assert len(list(rows_of(batches))) == len(lines) and lines == sorted(set(lines))
+
+
+SEEDS = {
+    card: ["---\nversion: 1.0.0\n---\n" + SOUND.card(), "## [1.0.0-rc.1] - 1 Ocak 2027\n- a <b> [c](d)\n  - `e`\n"],
+    codeowners: ["a/b/c.csv\n* @a\n/a/**/*.csv @a/b c@d.org # e\na\\ b/ @c\n[x] @y\n"],
+    tags: ['["a:x", "b=y", "x", {"axis": "a", "value": ["y"]}]', "a:x; b:y|y", "['a:x', \"y\"]", '{"a": 1}'],
+    table: [
+        'Title;;\n\nid;a;a\n1;"x\ny";"q" r\n',
+        "sep=|\n# x\na|b\n1|2\n",
+        'a, b\n1, "2, 3"\n',
+        "\ufeffa\tb\r\n1\t2\r\n",
+    ],
+}
+
+if __name__ == "__main__":
+    target = next(own for own in SEEDS if own.__name__ == sys.argv[1])
+
+    def run(data):
+        with suppress(Unreadable):
+            target(data)
+
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(SEEDS[target]):
+            Path(corpus, str(number)).write_text(seed, encoding="utf-8")
+        atheris.Setup([sys.argv[0], corpus, "-timeout=10", *sys.argv[2:]], run)
+        atheris.Fuzz()
