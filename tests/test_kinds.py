@@ -163,6 +163,12 @@ def test_a_rename_keeps_the_old_names_overrides(project):
     assert project.change(SOUND, SOUND.but(folder="datasets/pilot"), policy).check().of("pairwise-minimum")
 
 
+def test_a_rename_cannot_pick_a_name_with_laxer_overrides(project):
+    policy = {"overrides": {"pilot": {"rules": {"deletion-reason": "off"}, "reviews": {"minor": {"count": 0}}}}}
+    report = project.change(SOUND, rows(ROWS[1:]).but(folder="datasets/pilot"), policy).check()
+    assert (report.levels("deletion-reason"), report.dataset["approvals"]["needed"]) == ({"error"}, 2)
+
+
 def test_a_first_manifest_cannot_call_the_rows_that_it_deletes_an_asset(project):
     base = files({"a.jsonl": jsonl(ROWS[:9]), "b.jsonl": jsonl(ROWS[9:]), "results.jsonl": jsonl(ROWS)})
     report = project.change(base, files({"a.jsonl": jsonl(ROWS[:9])}, assets="b.jsonl")).check()

@@ -88,11 +88,13 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     for base, head in scope.pairs:
         folders = [folder.path for folder in (head, base) if folder]
         names = tuple(dict.fromkeys(map(scope.name_of, folders)))
+        # A change must not choose its judge by renaming a dataset to a name with laxer overrides.
+        judged_as = names[-1:] if base and base.path not in scope.datasets else names
         subject = Subject(
             name=names[0],
             base=base,
             head=head,
-            policy=scope.governing.policy.for_dataset(*names),
+            policy=scope.governing.policy.for_dataset(*judged_as),
             supplied=partial(_results, supplied.get(folders[0]), request, names[0]),
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
