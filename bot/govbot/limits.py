@@ -1,4 +1,4 @@
-"""The most that govbot reads. docs/limits.md states each of these."""
+"""The most that govbot reads. docs/files.md states each of these."""
 
 MIB = 1 << 20
 

@@ -5,7 +5,7 @@ from govbot_rules.facts import Profile
 from govbot_rules.policy import Metric, Policy
 from govbot_rules.report import Evidence, Family, Flag, FlagLevel, Slice, SliceReport
 from govbot_rules.scores import Score, Scores
-from govbot_rules.text import figure
+from govbot_rules.text import figure, percent
 from govbot_rules.thresholds import exceeds, reaches
 
 
@@ -89,14 +89,14 @@ def _raised(metric: Metric, own: Score, overall: Score) -> tuple[FlagLevel, str]
         if reason := _reached(metric, own.value, own.rest, "the remaining rows'", metric.fail_gap, metric.fail_ratio):
             return "warning", reason
         if metric.fail_ratio and not exceeds(own.rest, 0) and exceeds(own.value, 0):
-            return "warning", f"{figure(own.value, 3)}, while the remaining rows have 0"
+            return "warning", f"{percent(own.value)}, while the remaining rows have none"
     return None
 
 
 def _reached(
     metric: Metric, value: float, reference: float, whose: str, points: float | None, ratio: float | None
 ) -> str | None:
-    shown, against = figure(value, 3), f"{whose} {figure(reference, 3)}"
+    shown, against = percent(value), f"{whose} {percent(reference)}"
     worse = gap(metric, value, reference)
     if points and reaches(worse, points):
         return f"{shown}, {figure(worse, 1)} points worse than {against} (threshold: {figure(points)})"

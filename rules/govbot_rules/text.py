@@ -65,6 +65,11 @@ def some(items: Iterable[str], most: int = 5, total: int | None = None, joiner: 
     return joiner.join(shown) + (f"{joiner.strip(', ')} and {more:,} more" if more > 0 else "")
 
 
+def percent(value: float) -> str:
+    """A metric's value, from 0 to 1."""
+    return f"{100 * value:.1f}%"
+
+
 def figure(value: float, digits: int = 2) -> str:
     """A number without trailing zeros."""
     return f"{round(value, digits) + 0.0:.12g}"

@@ -7,7 +7,7 @@ from govbot.render import phrases
 from govbot.render.markdown_slices import FLAGS
 from govbot.render.markdown_text import Room, folded
 from govbot_rules.report import DatasetReport, Slice, SliceReport
-from govbot_rules.text import code, count, figure, some
+from govbot_rules.text import code, count, figure, percent, some
 
 _METRICS = 8  # columns
 
@@ -42,7 +42,7 @@ def _slices(report: SliceReport, room: Room) -> Iterator[str]:
     def cell(own: Slice, metric: str) -> str:
         if metric not in own.metrics:
             return "insufficient sample" if metric in own.insufficient_sample else ""
-        text = FLAGS[flags.get((own.axis, own.value, metric))] + phrases.percent(own.metrics[metric])
+        text = FLAGS[flags.get((own.axis, own.value, metric))] + percent(own.metrics[metric])
         if evidence := own.evidence.get(metric):
             text += f" ({phrases.interval(evidence.interval)})" if evidence.interval else ""
             if (p := evidence.p_adjusted) is not None:
@@ -50,7 +50,7 @@ def _slices(report: SliceReport, room: Room) -> Iterator[str]:
         return text
 
     shown = metrics[: min(_METRICS, room.rows)]
-    rows = [["all", "", *(phrases.percent(report.aggregate[metric]) for metric in shown)]]
+    rows = [["all", "", *(percent(report.aggregate[metric]) for metric in shown)]]
     for own in sorted(report.slices, key=lambda own: (own.axis, own.value) not in flagged)[: room.rows]:
         rows.append([code(f"{own.axis}={own.value}"), f"{own.n:,}", *(cell(own, metric) for metric in shown)])
     rows += [[]] * (len(report.slices) + 1 - len(rows))  # only counted
@@ -106,7 +106,7 @@ def _trust(dataset: DatasetReport, room: Room) -> Iterator[str]:
             code(own.label),
             " and ".join(map(code, pair.raters)),
             f"{pair.n:,}",
-            "–" if pair.raw is None else phrases.percent(pair.raw),
+            "–" if pair.raw is None else percent(pair.raw),
             *map(shown, (pair.kappa, pair.prevalence_index, pair.bias_index)),
         ]
         for own in dataset.agreement

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from govbot.render import phrases
 from govbot.render.markdown_text import Room
 from govbot_rules.report import DatasetReport
-from govbot_rules.text import code
+from govbot_rules.text import code, percent
 
 FLAGS = {"failing": "❌ ", "warning": "⚠️ ", None: ""}
 
@@ -28,7 +28,7 @@ def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
             FLAGS[worst.flag] + phrases.slice_name(worst),
             f"{worst.n:,}",
             ("" if shared else f"{code(worst.metric)} ")
-            + phrases.percent(worst.score or 0)
+            + percent(worst.score or 0)
             + (f" ({phrases.interval(worst.interval)})" if worst.interval else ""),
             phrases.gap(worst),
             phrases.chance(worst),

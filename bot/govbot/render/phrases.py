@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from govbot.render.digest import Item
 from govbot_rules.report import Approvals, DatasetReport, Report, WorstSlice
-from govbot_rules.text import code, count, figure, some
+from govbot_rules.text import code, count, figure, percent, some
 from govbot_rules.trust import Agreement, Overlap
 
 
@@ -44,11 +44,6 @@ def rows(dataset: DatasetReport) -> str:
     ]
     size = f"{own.base:,} → {count(own.head, 'row')}" if own.base and own.base != own.head else count(own.head, "row")
     return f"{size} ({', '.join(moves)})" if moves and own.base else size
-
-
-def percent(value: float) -> str:
-    """A metric's value, from 0 to 1."""
-    return f"{100 * value:.1f}%"
 
 
 def aggregate(dataset: DatasetReport) -> str:

@@ -7,7 +7,7 @@ from govbot.render.digest import Item, digest
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot_rules.places import Place
 from govbot_rules.report import Approvals, DatasetReport, Report
-from govbot_rules.text import code, count, some
+from govbot_rules.text import code, count, percent, some
 
 _COLOURS = {"fail": "red", "error": "red", "pending": "magenta", "warning": "yellow", "notice": "blue", "pass": "green"}
 _FLAGS = {"failing": ("fails", "red"), "warning": ("warns", "yellow")}
@@ -79,7 +79,7 @@ def _slices(dataset: DatasetReport) -> Iterator[str]:
             rows.append([*row, phrases.standing(dataset, worst)])
             continue
         interval = f" ({phrases.interval(worst.interval)})" if worst.interval else ""
-        score = f"{plain(worst.metric)} {phrases.percent(worst.score)}{interval}"
+        score = f"{plain(worst.metric)} {percent(worst.score)}{interval}"
         rows.append(
             [*row, score, phrases.gap(worst), paint(*_FLAGS[worst.flag]) if worst.flag else "", phrases.chance(worst)]
         )

@@ -25,7 +25,12 @@ def check(case: Case) -> Iterator[Finding]:
         if significant
         else "With `slices: {gate: significant}` there, only a gap that is beyond chance blocks."
     )
-    for flag in report.disparate_impact_flags:
+    behind = {
+        (own.axis, own.value, name): abs(delta)
+        for own in report.slices
+        for name, delta in own.delta_vs_aggregate.items()
+    }
+    for flag in sorted(report.disparate_impact_flags, key=lambda flag: -behind[flag.axis, flag.value, flag.metric]):
         name = f"{flag.axis}={flag.value}"
         chance = (
             "" if not flag.tested else " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from govbot_rules.case import Case
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.slices import gap
-from govbot_rules.text import code, figure
+from govbot_rules.text import code, percent
 from govbot_rules.thresholds import exceeds
 
 RULE = Rule(
@@ -25,8 +25,8 @@ def check(case: Case) -> Iterator[Finding]:
             if limit is not None and exceeds(gap(case.policy.metrics[metric], value, limit), 0):
                 yield RULE.finding(
                     "warning",
-                    f"{code(metric)} {f'for {code(name)}' if name else 'overall'} is {figure(value, 3)}; "
-                    f"the limit is {figure(limit, 3)}.",
+                    f"{code(metric)} {f'for {code(name)}' if name else 'overall'} is {percent(value)}; "
+                    f"the limit is {percent(limit)}.",
                     "Improve the model there, or change the metric's `limit` in `.govbot.yml`.",
                     subject=f"{name}:{metric}" if name else None,
                     path=case.facts.results.path,
