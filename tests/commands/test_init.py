@@ -3,7 +3,7 @@ import json
 import pytest
 from ruamel.yaml import YAML
 
-from builders import FOLDER, SOUND, jsonl, sound_rows, table
+from builders import FOLDER, SOUND, TARGETS, jsonl, sound_rows, table
 from govbot.writing.document import Document
 from govbot.writing.yaml_edits import add
 from govbot_rules.codeowners import CodeOwners
@@ -181,6 +181,24 @@ def test_the_folder_that_holds_one_dataset_means_that_one_and_the_language_is_ke
     init(project, ".", "--owner", "@ada", "--language", "tr")
     assert "64 satır: ilk sürüm" in project.read(f"{FOLDER}/card.md")
     assert loaded(project, ".govbot.yml") == {"language": "tr"}
+
+
+def test_targets_that_the_card_states_go_into_the_manifest(project):
+    project.start(
+        SOUND.but(extra={"dataset.yml": None})
+        .card_with("| channel | chat", "| Kanal | chat")
+        .card_with("| channel |", "| |")
+    )
+    init(project)
+    axes = loaded(project, f"{FOLDER}/dataset.yml")["axes"]
+    assert {name: own["targets"] for name, own in axes.items() if "targets" in own} == TARGETS
+    assert axes["channel"]["title"] == "Kanal"
+
+
+def test_a_dataset_at_the_root_takes_no_file_from_its_owner(project):
+    project.write({"set.csv": table(ROWS), "src/a.py": "", "CODEOWNERS": "/src/ @dev\n"}).commit().switch("-c", "adopt")
+    init(project, "--owner", "@ada")
+    assert project.read("CODEOWNERS") == "* @ada\n/src/ @dev\n"
 
 
 def test_it_works_before_the_first_commit(project):

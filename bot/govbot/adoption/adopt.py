@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from govbot.adoption.card import write_card
-from govbot.adoption.owners import give_owners
+from govbot.adoption.owners import give_owners, own_the_rest
 from govbot.adoption.place import folder_to_adopt
 from govbot.adoption.policy import PolicyFile
 from govbot.adoption.proposal import manifest_lines, propose
@@ -83,7 +83,9 @@ class Adoption:
         folder, policy = self._now(), self.policy.policy
         required = policy.for_dataset(self.name).codeowners.required
         paths = [*folder.paths, folder.at("card.md")]
-        listed = give_owners(self.draft, self.folder, paths, [*owners, *required], ())
+        if not self.folder:
+            own_the_rest(self.draft, owners)
+        listed = give_owners(self.draft, self.folder, paths, [*(owners if self.folder else ()), *required], ())
         if not set(LOCATIONS).isdisjoint(self.draft.written):
             # Once CODEOWNERS changes, every dataset must have owners.
             for other in find_datasets(self.draft, [policy.datasets]).values():
@@ -106,7 +108,7 @@ class Adoption:
     def _pass(self) -> Report:
         examination = self._trial.examine()
         report = conclude(examination)
-        if (examination.scope.governing.first or not self._trial.base) and self.policy.ease(self._blocking(report)):
+        if (examination.scope.governing.first or not self._trial.base) and self.policy.ease(self._found(report)):
             report = conclude(self._trial.examine())
         if self.policy.waive(self._blocking(report), self.name, today()):
             report = conclude(self._trial.examine())
@@ -116,4 +118,7 @@ class Adoption:
         return report
 
     def _blocking(self, report: Report) -> list[Finding]:
-        return [own for own in report.findings if own.level in ("error", "pending") and own.dataset == self.name]
+        return [own for own in self._found(report) if own.level in ("error", "pending")]
+
+    def _found(self, report: Report) -> list[Finding]:
+        return [own for own in report.findings if own.dataset == self.name]

@@ -1,6 +1,7 @@
 """Which fields are free text, and which divide the rows into groups."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import Any
@@ -8,9 +9,12 @@ from typing import Any
 from govbot.adoption.columns import Column, Survey
 from govbot.dataset.tags import TAGS_FIELD, TagReader
 from govbot.dataset.values import as_text
+from govbot_rules.cards import Card
 from govbot_rules.cells import cell_sizes
 from govbot_rules.facts import AxisFacts, Profile
+from govbot_rules.figures import DECIMAL
 from govbot_rules.manifest import Axis
+from govbot_rules.settings import InvalidKey
 from govbot_rules.text import fold, is_private
 
 _TEXT_WORDS = {"text", "prompt", "question", "input", "query", "transcript", "sentence", "utterance", "soru", "metin"}
@@ -90,6 +94,26 @@ def _groups(column: Column) -> tuple[set[str], bool]:
     groups = split if multi else whole
     unfit = any(is_private(group) or group.startswith(("[", "{")) for group in map(as_text, groups))
     return set() if unfit else groups, multi
+
+
+def targets_in_card(card: Card | None, axis: AxisFacts) -> dict[str, Any]:
+    """Those that the card's table already states for these groups, under the axis's name or some title."""
+    stated: dict[str, dict[str, float]] = defaultdict(dict)
+    name = ""
+    for row in card.table if card else ():
+        name = row.cells[0] or name
+        if row.cells[1] and (found := DECIMAL.search(row.cells[2])):
+            stated[name][row.cells[1]] = float(f"{found['whole']}.{found['decimals'] or 0}")
+    fitting = [name for name, own in stated.items() if set(map(fold, own)).issuperset(map(fold, axis.counts))]
+    fitting = [name for name in fitting if fold(name) == fold(axis.name)] or fitting
+    if len(fitting) != 1 or not axis.counts:
+        return {}
+    keys = {"title": fitting[0]} if fold(fitting[0]) != fold(axis.name) else {}
+    try:
+        Axis.parse({"targets": stated[fitting[0]], "multi": axis.multi})
+    except InvalidKey:
+        return {}
+    return {**keys, "targets": stated[fitting[0]]}
 
 
 def without_impossible_cells(axes: dict[str, dict[str, Any]], profile: Profile) -> dict[str, dict[str, Any]]:

@@ -31,6 +31,15 @@ def _union(*groups: Iterable[str]) -> tuple[str, ...]:
     return tuple(owners.values())
 
 
+def own_the_rest(draft: Draft, owners: Sequence[str]) -> None:
+    """For a dataset at the root. The line goes first, or it would override every other in the repository."""
+    file = owners_at(draft)
+    if owners and not all(map(file.rules.owners, [*draft.entries, "card.md"])):
+        document = draft.document(file.path)
+        document.insert(0, [" ".join(["*", *owners])])
+        draft.put(document)
+
+
 def give_owners(draft: Draft, folder: str, paths: Sequence[str], add: Sequence[str], spare: Sequence[str]) -> list[str]:
     """Every file keeps its owners and gains `add`; where the folder has none, it gets `spare`. Returns the folder's."""
     file = owners_at(draft)
@@ -44,7 +53,6 @@ def give_owners(draft: Draft, folder: str, paths: Sequence[str], add: Sequence[s
         lines = [" ".join([f"{_pattern(folder)}/" if folder else "*", *usual])]
         lines += [" ".join([_pattern(path), *own]) for path, own in wanted.items() if own != usual]
         document = draft.document(file.path)
-        # A line for the whole repository goes first, or it would override every other.
-        document.insert(0 if not folder and not commonest else len(document), lines)
+        document.insert(len(document), lines)
         draft.put(document)
     return list(usual)

@@ -64,13 +64,14 @@ class PolicyFile:
             if self.policy.reviews.quorum(level)[0]:
                 self.notes.append(f"Set {code(f'reviews.{level}')} to `{{count: 0}}`: `init` only adds to the policy.")
 
-    def ease(self, blocking: Sequence[Finding]) -> bool:
+    def ease(self, findings: Sequence[Finding]) -> bool:
         """For a first policy: lets existing gaps and absent results pass. Says whether it changed."""
         before = self.policy
-        if any(own.rule in _GAP_RULES for own in blocking):
+        # A thin cell only warns in a patch, but would block the next larger change.
+        if any(own.rule in _GAP_RULES and (own.level == "error" or own.rule == "pairwise-minimum") for own in findings):
             self.add(["existing_gaps"], "warn", "A gap that the base already has only warns, unless it deepens.")
         unset = "required_for" not in self.policy.slices.model_fields_set
-        if unset and any((own.rule, own.level) == ("results", "pending") for own in blocking):
+        if unset and any((own.rule, own.level) == ("results", "pending") for own in findings):
             self.add(["slices", "required_for"], [], "No change waits for results. Remove this once CI supplies them.")
         return self.policy is not before
 

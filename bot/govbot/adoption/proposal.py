@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from govbot.adoption.axes import axes_in_fields, axes_in_tags, text_fields, without_impossible_cells
+from govbot.adoption.axes import axes_in_fields, axes_in_tags, targets_in_card, text_fields, without_impossible_cells
 from govbot.adoption.columns import Survey
 from govbot.adoption.files import propose_files, propose_pools
 from govbot.adoption.ids import Ids, id_candidates
@@ -64,6 +64,7 @@ def propose(folder: Folder) -> Proposal:
     text = list(text_fields(survey, [*taken, *(own.get("field", name) for name, own in axes.items())]))
     required = [name for name in text if survey.columns[name].valued == survey.rows]
     profile = count_rows(source(axes=axes)).profile
+    axes = {name: own | targets_in_card(folder.readable_card, profile.axes[name]) for name, own in axes.items()}
     found = {"required": required, "text": text, "axes": without_impossible_cells(axes, profile)}
     keys |= {key: value for key, value in found.items() if value}
     return Proposal({key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile)
@@ -77,7 +78,7 @@ def manifest_lines(proposal: Proposal) -> Iterator[str]:
             for name, keys in proposal.keys[key].items():
                 yield f"  {flow(name)}:"
                 yield from (f"    {own}: {flow(value)}" for own, value in keys.items())
-                yield from _shares(proposal.profile.axes[name])
+                yield from () if "targets" in keys else _shares(proposal.profile.axes[name])
         elif key in proposal.keys:
             yield from ("", f"# {comment}", f"{key}: {flow(proposal.keys[key])}")
         elif key in _EXAMPLES:

@@ -10,7 +10,7 @@ from govbot.render import evidence, phrases
 from govbot.render.digest import digest
 from govbot_rules.judge import covers
 from govbot_rules.report import Report
-from govbot_rules.text import count, figure, inert
+from govbot_rules.text import count, figure, inert, percent
 from govbot_rules.thresholds import exceeds
 
 
@@ -23,7 +23,7 @@ def render(examination: Examination, report: Report) -> str:
         lstrip_blocks=True,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
-    environment.filters |= {"message": _message, "figure": figure, "percent": phrases.percent, "count": count}
+    environment.filters |= {"message": _message, "figure": figure, "percent": percent, "count": count}
     environment.filters["thousands"] = "{:,}".format
     environment.globals |= {"phrases": phrases, "evidence": evidence, "covers": covers, "exceeds": exceeds}
     commit, uncommitted = evidence.origin_of(examination.scope.head)
