@@ -99,6 +99,7 @@ TABLES = {
     "short record": ("a,b,c\n1\n2,3,4\n", [{"a": "1"}, {"a": "2", "b": "3", "c": "4"}]),
     "stray quotes": ('a,b\n5" disk,"x\ny"\n"q" said,z\n', [{"a": '5" disk', "b": "x\ny"}, {"a": "q said", "b": "z"}]),
     "spaces before quotes": ('a, b\n1, 2\n "3\n", 4\n', [{"a": "1", "b": "2"}, {"a": "3\n", "b": "4"}]),
+    "an empty typed row over two lines": ('a, b\n1, 2\n, " \n"\n', [{"a": "1", "b": "2"}]),
     "a lone quote mark": ('a,b\n"""",\n', [{"a": '"'}]),
     "padding stays": ("a,b\n 1 ,  \n", [{"a": " 1 "}]),
     "header only": ("a,b\n", []),

@@ -19,6 +19,7 @@ from govbot.errors import Unreadable
 csv.field_size_limit(limits.RECORD)
 
 _SAMPLE_LINES = 200
+_PADDING = b' \t\n"'
 
 
 class CellTable(Table):
@@ -49,9 +50,16 @@ class CsvCodec(NamedTuple):
     separator: str
     spaced: bool
 
+    def cells(self, records: Sequence[bytes]) -> list[list[str]]:
+        return list(csv.reader(map(bytes.decode, records), delimiter=self.separator, skipinitialspace=self.spaced))
+
+    def has_text(self, record: bytes) -> bool:
+        rest = record.lstrip(self.separator.encode() + _PADDING)
+        return bool(rest) or any(map(str.strip, self.cells([record])[0]))
+
     def parse(self, records: Sequence[bytes]) -> Table:
         try:
-            cells = list(csv.reader(map(bytes.decode, records), delimiter=self.separator, skipinitialspace=self.spaced))
+            cells = self.cells(records)
         except UnicodeDecodeError as error:
             raise BadRecord(records.index(error.object), NOT_UTF8, SET_ENCODING) from None
         width = len(self.names)
@@ -73,11 +81,12 @@ def csv_batches(chunks: Iterator[bytes], file: RowFile, usual_separator: str) ->
     if start.lstrip().startswith(b"```"):
         raise Unreadable("The table is inside a Markdown code fence.", "Remove the fence.", file.path, 1)
     cells = [cell.strip().strip('"') for cell in header.cells] if header.spaced else header.cells
-    file = file._replace(codec=CsvCodec(field_names(cells), header.separator, header.spaced))
+    codec = CsvCodec(field_names(cells), header.separator, header.spaced)
+    file = file._replace(codec=codec)
     separator = header.separator.encode()
     for records, lines in records_in(chain([start], chunks), separator, file.path, spaced=header.spaced):
-        if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + b' \t\n"'))):
-            keep = [line > header.end and _has_text(own, separator) for own, line in zip(records, lines, strict=True)]
+        if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + _PADDING))):
+            keep = [line > header.end and codec.has_text(own) for own, line in zip(records, lines, strict=True)]
             records, lines = list(compress(records, keep)), list(compress(lines, keep))
         if records:
             yield Batch(file, records, lines)
@@ -92,9 +101,3 @@ def _sample(chunks: Iterator[bytes]) -> bytes:
         if lines >= _SAMPLE_LINES or size > limits.MIB:
             break
     return b"".join(held)
-
-
-def _has_text(record: bytes, separator: bytes) -> bool:
-    if record.lstrip(separator + b' \t\n"'):
-        return True
-    return any(map(str.strip, next(csv.reader([record.decode()], delimiter=separator.decode()))))
