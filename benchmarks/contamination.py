@@ -1,6 +1,7 @@
 """The search of held-out files: `python -m benchmarks.contamination scale|accuracy --help`."""
 
 import json
+import os
 import random
 import subprocess
 import tempfile
@@ -106,9 +107,11 @@ def scale(sample: Path, field: str, rows: int, corpus: int) -> None:
             with (root / path).open("w") as file:
                 file.writelines(json.dumps({"id": at, "text": text.decode()}) + "\n" for at, text in enumerate(own))
         command = [GOVBOT, "check", "--format", "json"]
-        watched, timed = run(command, root, memory=True), run(command, root)
+        watched, before, timed = run(command, root, memory=True), sum(os.times()[2:4]), run(command, root)
+        busy = sum(os.times()[2:4]) - before
         size = (root / "train.jsonl").stat().st_size >> 20
     print(f"{rows:,} rows against {corpus:,} ({size} MiB): {timed.seconds:.1f} s, {watched.mib:.0f} MiB.")
+    print(f"Processor time: {busy:.1f} s.")
     print(json.loads(timed.output)["datasets"][0]["overlap"])
 
 

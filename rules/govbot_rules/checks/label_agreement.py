@@ -4,7 +4,7 @@ from govbot_rules.case import Case
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.text import code, count, figure, some
 from govbot_rules.thresholds import reaches
-from govbot_rules.trust import Agreement
+from govbot_rules.trust import Agreement, RaterPair
 
 RULE = Rule(
     id="label-agreement",
@@ -17,27 +17,35 @@ RULE = Rule(
     remedy="Read the rows on which the raters differ, sharpen the guideline or the judge's prompt, and rate again.",
 )
 
-_FIX = "Read the rows on which they differ, sharpen the guideline or the judge's prompt, and rate again."
-
 
 def check(case: Case) -> Iterator[Finding]:
     head, trust, least = case.facts.head, case.facts.trust, case.policy.agreement.min
     if not (head and trust):
         return
     for own in trust.agreement:
-        classes = some(f"{code(name)} {n:,}" for name, n in own.classes.items())
-        for who, statistic, value, raw, n in _statistics(own, head.manifest.labels[own.label].human_raters):
-            if value is not None and raw is not None and not reaches(value, least):
+        humans = head.manifest.labels[own.label].human_raters
+        judged = [pair for pair in own.pairs if sum(rater in humans for rater in pair.raters) == 1]
+        found = [("the raters have an alpha", own.alpha, _raw(own.raw, own.items))]
+        found += [(f"{' and '.join(map(code, it.raters))} have a kappa", it.kappa, _beside(it)) for it in judged]
+        for what, value, beside in found:
+            if value is not None and not reaches(value, least):
                 message = (
-                    f"On {code(own.label)}, {who} have {statistic} of {figure(value, 3)}; the minimum is "
-                    f"{figure(least, 3)}. Raw agreement is {figure(100 * raw, 1)}% on {count(n, 'row')} "
-                    f"(all ratings: {classes})."
+                    f"On {code(own.label)}, {what} of {figure(value, 3)}; the minimum is {figure(least, 3)}. "
+                    f"{beside} (all ratings: {_classes(own)})."
                 )
-                yield RULE.finding("warning", message, _FIX, path=case.manifest_path)
+                yield RULE.finding("warning", message, RULE.remedy, path=case.manifest_path)
 
 
-def _statistics(own: Agreement, humans: tuple[str, ...]) -> Iterator[tuple[str, str, float | None, float | None, int]]:
-    yield "the raters", "an alpha", own.alpha, own.raw, own.items
-    for pair in own.pairs:
-        if sum(rater in humans for rater in pair.raters) == 1:
-            yield " and ".join(map(code, pair.raters)), "a kappa", pair.kappa, pair.raw, pair.n
+def _raw(share: float | None, rows: int) -> str:
+    return f"Raw agreement is {figure(100 * (share or 0), 1)}% on {count(rows, 'row')}"
+
+
+def _beside(pair: RaterPair) -> str:
+    if pair.prevalence_index is None or pair.bias_index is None:
+        return _raw(pair.raw, pair.n)
+    indices = f"a prevalence index of {figure(pair.prevalence_index)} and a bias index of {figure(pair.bias_index)}"
+    return f"{_raw(pair.raw, pair.n)}, with {indices}"
+
+
+def _classes(own: Agreement) -> str:
+    return some(f"{code(name)} {n:,}" for name, n in own.classes.items())

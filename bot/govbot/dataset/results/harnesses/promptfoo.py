@@ -25,7 +25,7 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
             prompts.add(as_text(record.get("promptIdx")))
             if len(prompts) > 1:
                 message = "These results of promptfoo mix several prompts or providers, and their mean describes none."
-                fix = "Evaluate one prompt with one provider; `--filter-providers` and `--prompts` choose them."
+                fix = "Evaluate one prompt with one provider; `--filter-prompts` and `--filter-providers` choose them."
                 raise Unreadable(message, fix, line=line or None)
             named.update(mapping(record.get("namedScores")))
             scores, overall = _scores(record)
