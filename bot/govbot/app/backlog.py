@@ -10,12 +10,11 @@ from uuid import uuid4
 import msgspec
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
-from msgspec.structs import replace
 
 from govbot.app.database import is_sqlite
 from govbot.app.lease import Lease
 from govbot.app.logs import log
-from govbot.app.tasks import Task
+from govbot.app.tasks import Task, merged
 from govbot.errors import CannotRun
 
 # Stored with every task, so never to be changed. DBOS's own version is a hash of the code: an upgrade would strand
@@ -95,9 +94,7 @@ class Backlog:
             own.workflow_id: own.input["args"][0] for own in waiting if own.input and own.workflow_id != own_id
         }:
             tasks = [task, *msgspec.convert(list(same.values()), list[Task])]
-            # A retry is older than its place in the queue says.
-            newest = next((own for own in reversed(tasks) if not own.failures), task)
-            task = replace(newest, failures=max(own.failures for own in tasks))
+            task = merged(tasks)
             self._delete(list(same))
             log("collapsed", repository=task.repository, delivery=task.delivery, tasks=len(tasks))
         perform(task)

@@ -9,26 +9,36 @@ reached, when the server is gone, or when the server's lease has run out.
 import multiprocessing
 import os
 import signal
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import TypeVar
 
 import psutil  # type: ignore[import-untyped]
+from msgspec import Struct
 
 from govbot.app.cache import size_of
-from govbot.app.settings import Caps
 from govbot.errors import CannotRun
 from govbot.limits import MIB
 
 _WATCH_SECONDS = 0.1
 _WATCHES_PER_DISK_WATCH = 10
+_NICENESS = 5  # answering deliveries comes first
+_LONGEST_TEMP_PATH = 70  # that leaves room for the name of the fork server's socket
 _FORK_SERVER = multiprocessing.get_context("forkserver")
 
 T = TypeVar("T")
+
+
+class Caps(Struct, frozen=True):
+    seconds: int
+    memory: int  # bytes
+    disk: int  # bytes
 
 
 class OverCap(CannotRun):
@@ -47,8 +57,8 @@ class LeaseLost(Exception):
 def start_fork_server() -> None:
     os.environ["PYTHONSAFEPATH"] = "1"  # or it would import from the working directory
     _FORK_SERVER.set_forkserver_preload(["govbot.app.preload"])
-    from multiprocessing import forkserver
-
+    if len(tempfile.gettempdir()) > _LONGEST_TEMP_PATH:
+        tempfile.tempdir = "/tmp"
     forkserver.ensure_running()
 
 
@@ -78,7 +88,7 @@ def run_capped(function: Callable[[], T], caps: Caps, folder: Path, lease_until:
 
 
 def _supervise(function: Callable[[], object], caps: Caps, folder: Path, server: Connection) -> None:
-    os.setsid()
+    os.setpgid(0, 0)  # not a session, which Linux would give as much processor time as the whole server
     try:
         server.send(_watch(function, caps, folder, server))
     finally:
@@ -114,6 +124,7 @@ def _fork(function: Callable[[], object], server: Connection) -> Connection:
     if os.fork() == 0:
         try:
             server.close()
+            os.nice(_NICENESS)
             with suppress(OSError):  # if the machine runs out of memory, Linux then spares the server
                 Path("/proc/self/oom_score_adj").write_text("1000")
             writer.send(function())

@@ -1,10 +1,26 @@
-"""What the fork server imports once, so that no check pays for it. Not Arrow, which starts threads."""
+"""What the fork server does once, so that no check pays for it."""
 
 import gc
+import os
 from importlib import import_module
+from pkgutil import walk_packages
 
-for module in "app.capped", "app.work", "cli", "dataset.card", "dataset.formats.csv_rows", "dataset.formats.yaml_rows":
-    import_module(f"govbot.{module}")
+from govbot_rules.manifest import Manifest
+from govbot_rules.policy import Policy
+
+_STARTS_THREADS = {"govbot.dataset.formats.parquet_rows"}  # a fork would copy their locks
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start some too
+
+for name in "govbot.app.capped", "govbot.app.work", "govbot.cli":
+    import_module(name)
+for name in "govbot.dataset", "govbot_rules":
+    for module in walk_packages(import_module(name).__path__, f"{name}."):
+        if module.name not in _STARTS_THREADS:
+            import_module(module.name)
+
+# pydantic builds a model's validator at its first use.
+Policy.parse({})
+Manifest.parse({})
 
 gc.freeze()
 gc.set_threshold(200_000, 50, 50)  # as for the command line

@@ -13,17 +13,12 @@ from msgspec import Struct
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
+from govbot.app.capped import Caps
 from govbot.errors import CannotRun
 from govbot.github.client import PUBLIC_API
 from govbot.limits import MIB
 
 LONGEST_CHECK = 2700  # seconds; an installation token has to outlast it
-
-
-class Caps(Struct, frozen=True):
-    seconds: int
-    memory: int  # bytes
-    disk: int  # bytes
 
 
 class Settings(Struct, frozen=True, kw_only=True):

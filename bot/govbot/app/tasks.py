@@ -1,15 +1,18 @@
 """What a delivery asks for. Tasks are stored as JSON, which every later release must read: only add optional fields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from govbot.errors import CannotRun
 from govbot.github.events import EVENTS, HeadJob, Job, PullJob, job_of
+
+QUIET_FAILURES = 2  # after these, the status says `error`
 
 _Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _COMMAND = re.compile(r"\s*/govbot(\s|$)", re.IGNORECASE)
@@ -58,6 +61,17 @@ class Task(Struct, frozen=True, kw_only=True):
         job = self.job
         about = job.number if isinstance(job, PullJob) else job.head if isinstance(job, HeadJob) else job
         return _digest([self.installation, self.repository, self.home, about])
+
+
+def merged(tasks: Sequence[Task]) -> Task:
+    """One for several on the same subject, oldest first.
+
+    New deliveries must not put off an `error` for ever, and yet each is owed the whole series of later tries.
+    """
+    failures = max(task.failures for task in tasks)
+    if new := [task for task in tasks if not task.failures]:
+        return replace(new[-1], failures=min(failures, QUIET_FAILURES))
+    return replace(tasks[-1], failures=failures)
 
 
 def _digest(value: object) -> str:

@@ -10,10 +10,10 @@ import jwt
 from github import Auth
 from govbot.app.settings import Settings
 from govbot.app.tasks import Task
+from govbot.app.work import PATIENCE
 from govbot.errors import CannotRun
 from govbot.github.client import Client, connect
 
-PATIENCE = 3  # seconds of rate limit that a task sits out; for a longer one it gives up its place
 _LIFETIME = 3600
 _MARGIN = 120
 _LOGIN_KEPT = 600

@@ -9,7 +9,6 @@ from msgspec import Struct
 from govbot.app.cache import Shelf
 from govbot.app.moved import outdated
 from govbot.app.tasks import BranchJob, CommandJob, Task
-from govbot.app.tokens import PATIENCE
 from govbot.discovery import find_datasets
 from govbot.errors import CannotRun, describe
 from govbot.github import mirror
@@ -25,6 +24,8 @@ from govbot.render.markdown import MARKER
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot_rules.policy import POLICY_FILE
+
+PATIENCE = 3  # seconds of rate limit that a task sits out; for a longer one it gives up its place
 
 
 class Order(Struct, frozen=True, kw_only=True):

@@ -3,6 +3,7 @@
 import logging
 import random
 import time
+from collections.abc import Callable
 from functools import partial
 
 import msgspec
@@ -10,17 +11,16 @@ from msgspec.structs import replace
 
 from govbot.app.backlog import Backlog
 from govbot.app.cache import Shelf
-from govbot.app.capped import LeaseLost, OverCap, run_capped
+from govbot.app.capped import Caps, LeaseLost, OverCap, run_capped
 from govbot.app.lease import Lease
 from govbot.app.logs import log
-from govbot.app.settings import Caps, Settings
-from govbot.app.tasks import BranchJob, Task
+from govbot.app.settings import Settings
+from govbot.app.tasks import QUIET_FAILURES, BranchJob, Task
 from govbot.app.tokens import Tokens
 from govbot.app.work import Done, Fault, Order, work
 
-# Seconds before each new try. The status says `error` from the third failure, and the rest outlast a day's outage.
+# Seconds before each new try. Together they outlast a day's outage.
 _BACKOFF = (1, 3, 30, 120, 480, 1800, 3600, 7200, 14400, 28800, 43200)
-_QUIET_FAILURES = 2
 _GIVE_UP_SECONDS = 60
 
 
@@ -36,7 +36,7 @@ class Worker:
             self._backlog.add(task, _spread(wait))
             return
         try:
-            result = self._attempt(task)
+            result = self._attempt(task, self._lease.this_term())
         except LeaseLost:
             _log("interrupted", task, logging.WARNING)
             self._backlog.add(task, _BACKOFF[0])
@@ -49,25 +49,26 @@ class Worker:
         seconds = round(time.monotonic() - started, 3)
         _log("finished", task, seconds=seconds, published=result.published, queued=len(result.follow))
 
-    def _attempt(self, task: Task) -> Done | Fault:
+    def _attempt(self, task: Task, term: Callable[[], float]) -> Done | Fault:
         try:
-            result = self._run(task, self._settings.caps)
+            result = self._run(task, term, self._settings.caps)
         except OverCap as error:
-            return self._give_up(task, str(error))
-        if isinstance(result, Fault) and task.failures >= _QUIET_FAILURES and not result.gone:
-            told = self._give_up(task, result.cause)
+            return self._give_up(task, term, str(error))
+        if isinstance(result, Fault) and task.failures >= QUIET_FAILURES and not result.gone:
+            told = self._give_up(task, term, result.cause)
             if isinstance(told, Done) and told.follow:
                 return told
         return result
 
-    def _give_up(self, task: Task, cause: str) -> Done | Fault:
+    def _give_up(self, task: Task, term: Callable[[], float], cause: str) -> Done | Fault:
+        cause += " A comment that says `/govbot` runs the check again."
         # What the check left on disk is still there, and may be what was over the cap.
         try:
-            return self._run(task, replace(self._settings.caps, seconds=_GIVE_UP_SECONDS, disk=2**63), cause)
+            return self._run(task, term, replace(self._settings.caps, seconds=_GIVE_UP_SECONDS, disk=2**63), cause)
         except OverCap as error:
             return Fault.of(error)
 
-    def _run(self, task: Task, caps: Caps, give_up: str | None = None) -> Done | Fault:
+    def _run(self, task: Task, term: Callable[[], float], caps: Caps, give_up: str | None = None) -> Done | Fault:
         settings = self._settings
         try:
             order = Order(
@@ -82,7 +83,7 @@ class Worker:
                 give_up=give_up,
             )
             folder = Shelf(settings.cache, task.home).contents
-            return run_capped(partial(work, order), caps, folder, lambda: self._lease.until)
+            return run_capped(partial(work, order), caps, folder, term)
         except (OverCap, LeaseLost):
             raise
         except Exception as error:
@@ -92,7 +93,7 @@ class Worker:
         self._tokens.forget(task)  # it may have been revoked, or predate a new permission
         if fault.wait:
             self._limited_until[task.installation] = time.monotonic() + fault.wait
-        if task.failures >= (_QUIET_FAILURES if fault.gone else len(_BACKOFF)):
+        if task.failures >= (QUIET_FAILURES if fault.gone else len(_BACKOFF)):
             _log("abandoned", task, logging.ERROR, cause=fault.cause)
             return
         delay = _spread(max(fault.wait, _BACKOFF[task.failures]))

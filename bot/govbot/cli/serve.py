@@ -17,6 +17,8 @@ def command(host: str, port: int) -> None:
     It needs GOVBOT_APP_ID, GOVBOT_PRIVATE_KEY and GOVBOT_WEBHOOK_SECRET. The queue is a SQLite file in the working
     directory, unless GOVBOT_DATABASE_URL names PostgreSQL. docs/app.md lists every setting.
     """
+    if os.name != "posix":
+        raise CannotRun("`govbot serve` does not run on Windows. Use the image, or WSL.")
     if not all(map(find_spec, _EXTRA)):
         raise CannotRun("`govbot serve` needs the extra `app`. In a clone of govbot, run `pip install '.[app]'`.")
     from govbot.app.settings import read_settings
