@@ -53,6 +53,7 @@ SPELLINGS = {
         "| channel | chat", "| Total | | 100 | 199 | 100 | |\n| channel | chat"
     ),
     "bold entry": CARD.replace(ENTRY, "* **v1.1.0** (01.04.2026) — Dropped one.\n  * **Reason:** a copy."),
+    "reasons below": CARD.replace("Reason: a copy.", "Reason:\n  - a copy"),
     "named entry": CARD.replace(ENTRY, "- support-v1.1.0 (1 April 2026): Dropped one.\nReason: a copy."),
     "Keep a Changelog": CARD.replace(ENTRY + "\n", "")
     + "\n## [1.1.0] - 2026-04-01\n### Removed\n- One. Reason: a copy.\n",

@@ -102,6 +102,23 @@ TABLES = {
     "an empty typed row over two lines": ('a, b\n1, 2\n, " \n"\n', [{"a": "1", "b": "2"}]),
     "a lone quote mark": ('a,b\n"""",\n', [{"a": '"'}]),
     "padding stays": ("a,b\n 1 ,  \n", [{"a": " 1 "}]),
+    "mostly unnamed columns": (
+        "question,,\nWhy,Because,x\nHow,So,y\n",
+        [
+            {"question": a, "(unnamed)": b, "(unnamed) (2)": c}
+            for a, b, c in [("Why", "Because", "x"), ("How", "So", "y")]
+        ],
+    ),
+    "a title of two cells": (
+        "Golden set;Exported 2026;;\nq;a;b;c\n1;2;3;4\n",
+        [{"q": "1", "a": "2", "b": "3", "c": "4"}],
+    ),
+    "a header in two rows": ("Key,,Scores\nid,name,f1\n1,x,2\n", [{"id": "1", "name": "x", "f1": "2"}]),
+    "one column with a gap": ("Prompt\nA\n\nB; c\nD\nE\n", [{"Prompt": own} for own in ["A", "B; c", "D", "E"]]),
+    "one column of queries": (
+        "Query\nGo\nGet 1 now; ok\nGet 2 now; ok\n",
+        [{"Query": own} for own in ["Go", "Get 1 now; ok", "Get 2 now; ok"]],
+    ),
     "header only": ("a,b\n", []),
     "nothing": ("", []),
 }
@@ -168,6 +185,7 @@ BAD = {
     "extra cell": ("a.csv", "a,b\n1,2\nSECRET,4,5\n", 3, "3 cells"),
     "extra cells in every row": ("a.csv", "a,b\nx,y,z\nx,y,z\nx,y,z\n", 2, "3 cells"),
     "one column with a comma": ("a.csv", "text\nhi\nSECRET, you\nbye\nno\n", 3, "2 cells"),
+    "conflict in a table": ("a.csv", "a,b\n<<<<<<< SECRET\n1,2\n=======\n", 2, "conflict"),
     "open quote": ("a.csv", 'a,b\n1,"SECRET\n2,x\n', 2, "quote"),
     "lost quote": ("a.csv", 'a,b\n1,"SECRET\n2,"x"\n', 2, "quote"),
     "tab in YAML": ("a.yml", "- a: 1\n\tSECRET: 2\n", 2, "tab"),
@@ -279,3 +297,26 @@ def test_a_bad_manifest(project, manifest, line, word):
     report = project.change(None, files({"a.csv": CSV, "dataset.yml": manifest})).check()
     assert [(own["path"], own["line"]) for own in report.of("dataset-readable")] == [(f"{FOLDER}/dataset.yml", line)]
     assert word in report.says("dataset-readable")
+
+
+def test_a_data_file_may_be_named_like_a_licence(project):
+    content = {"license_renewal.jsonl": jsonl(ROWS), "requirements_qa.csv": CSV, "LICENSE.txt": "x"}
+    assert project.change(None, files(content)).check().dataset["rows"]["head"] == 6
+
+
+def test_a_workbook_is_not_a_dataset_of_no_rows(project):
+    assert "Export" in project.change(None, files({"rows.xlsx": b"PK"})).check().says("dataset-readable")
+    assert project.save(files({"rows.xlsx": b"PK", "rows.csv": CSV})).check().of("dataset-readable") == []
+
+
+@pytest.mark.parametrize(
+    "before, content, manifest, words",
+    [
+        (None, {"a.csv": "Golden set\nq,a\n1,2\n"}, {}, "Line 2 of"),
+        (None, {"a.csv": CSV, "dataset.yaml": "id: id\n"}, {}, "rename it"),
+        (None, {"a.csv": CSV, "results/1.csv": "id,f1\nx,1\ny,1\n"}, {}, "`results: results/1.csv`"),
+        ({"a.csv": CSV, "b.csv": CSV}, {"a.csv": CSV, "b.csv": "id\n"}, {"files": "a.csv"}, "edits `b.csv`"),
+    ],
+)
+def test_a_doubtful_reading_is_pointed_out(project, before, content, manifest, words):
+    assert words in project.change(before and files(before), files(content, **manifest)).check().notes

@@ -144,6 +144,7 @@ def test_quorums(reviews, quorums):
         ({}, {("changelog-entry", "notice")}),
         ({"dataset": "sup*"}, {("changelog-entry", "notice")}),
         ({"dataset": "other"}, {("changelog-entry", "error")}),
+        ({"subject": "*/card.md"}, {("changelog-entry", "notice")}),
         ({"subject": "x"}, {("changelog-entry", "error")}),
         ({"rule": "version-bump"}, {("changelog-entry", "error")}),
         ({"days": -1}, {("changelog-entry", "error"), ("waiver-expired", "warning")}),
@@ -175,3 +176,18 @@ def test_unreadable_rows_cannot_be_waived(project):
 
 def test_an_expired_waiver_does_not_trouble_a_change_to_code(project):
     assert project.start(policy={"waivers": [waiver(days=-9)]}).write({"app.py": ""}).check().findings == set()
+
+
+def test_a_dataset_that_moves_to_a_new_glob_is_still_compared(project):
+    project.change(SOUND, SOUND.but(folder="evals/support", rows=SOUND.rows[1:]), {"datasets": ["datasets/*"]})
+    report = project.write({POLICY: {"datasets": ["evals/*"]}}).check()
+    assert (report.diff, report.verdict, "merge them first" in report.notes) == ((0, 1, 0), "fail", True)
+
+
+def test_results_are_not_data_that_sets_a_first_policy_aside(project):
+    head = SOUND.but(version="1.0.1", extra={"results.jsonl": '{"id": "r000", "label_accuracy": 1}'})
+    assert project.change(SOUND, head).write({POLICY: LAX}).check().of("policy-change") == []
+
+
+def test_an_override_for_no_dataset_is_pointed_out(project):
+    assert "`suport`" in project.change(SOUND, UNLOGGED, {"overrides": {"suport": LAX}}).check().notes

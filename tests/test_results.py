@@ -253,3 +253,19 @@ def test_naming_results(project, tmp_path):
         assert [own["dataset"] for own in project.check("--results", f"{name}={path}").of("disparate-impact")] == [
             "support"
         ]
+
+
+@pytest.mark.parametrize("extra", [{"rows.jsonl": "{"}, {}], ids=["unreadable base", "newly named"])
+def test_results_that_the_base_has_are_stale_however_it_was_read(project, extra):
+    out = {"out.jsonl": jsonl(scores())}
+    base = SOUND.but(manifest=SOUND.manifest | {"files": ["rows.jsonl"]}, extra=out | extra)
+    head = MAJOR.but(manifest=base.manifest | {"results": "out.jsonl"}, extra=out)
+    assert project.change(base, head).check().levels("results") == {"pending"}
+
+
+def test_a_finished_report_cannot_make_incomplete_results_complete(project):
+    (project.path.parent / "some.jsonl").write_text(jsonl(scores()[:80]))
+    project.change(SOUND, MAJOR).run("slices", "--results", "../some.jsonl")
+    assert "120 rows have no result" in project.check().says("results")
+    by_hand = finished("2.0.0", scored={"label_accuracy": 45})
+    assert "5 rows have no result" in project.save(MAJOR.but(extra=by_hand)).check().says("results")

@@ -56,6 +56,12 @@ BROKEN = {
     "history dated anew": (PATCH.card_with("(2026-03-01)", "(2026-03-02)"), "changelog-history", "warning"),
     "no reason": (DELETION.card_with(" Reason: a copy.", ""), "deletion-reason", "error"),
     "empty reason": (DELETION.card_with("a copy.", "(#12)"), "deletion-reason", "error"),
+    "reason, then a sibling": (
+        DELETION.card_with(" Reason: a copy.", "\n  - Reason:\n  - By: Ada"),
+        "deletion-reason",
+        "error",
+    ),
+    "reason to do": (DELETION.card_with("a copy.", "TODO"), "deletion-reason", "error"),
     "reason in a comment": (DELETION.card_with("Reason: a copy.", "<!-- Reason: x -->"), "deletion-reason", "error"),
     "empty field": (MINOR.card_with("Made up.", ""), "card-complete", "warning"),
     "only a comment": (MINOR.card_with("Nobody here is real.", "<!-- later -->"), "card-complete", "warning"),
@@ -138,6 +144,9 @@ def test_exactly_the_warning_limit_is_within_it(project):
         ("- Gaps\n  - language is uneven\n  - tr is rare", "error"),
         ("- Each language needs training.", "error"),
         ("- language\n\n    ```\n    tr\n    ```", "error"),
+        ("Gaps.\n\n<details><pre>language tr</pre></details>", "error"),
+        ("<ul><li>language</li><li>tr</li></ul>", "error"),
+        ("- ~~language tr~~ is mended", "error"),
         ("- tr is rare. <!-- language -->", "error"),
     ],
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from govbot.dataset.layout import is_data
+from govbot.dataset.layout import is_data, results_among
 from govbot.discovery import Globs, changed_folders, find_datasets
 from govbot.errors import CannotRun, Unreadable, describe
 from govbot.repo.trees import Tree
@@ -13,6 +13,7 @@ from govbot.settings import parse_settings, read_settings
 from govbot_rules.checks import policy_change
 from govbot_rules.findings import Finding
 from govbot_rules.judge import covers
+from govbot_rules.manifest import Manifest
 from govbot_rules.places import in_folder
 from govbot_rules.policy import POLICY_FILE, Policy, Waiver
 from govbot_rules.settings import KeyChange, changed_keys
@@ -73,9 +74,9 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
     dropped = tuple(waiver for waiver in all_waivers(before) if waiver not in all_waivers(after))
     if isinstance(ruling, Policy):
         policy = ruling.model_copy(update={"waivers": ruling.waivers + added})
-        return Governing(
-            policy=policy, globs=[policy.datasets], changes=changes, new_waivers=added, dropped_waivers=dropped
-        )
+        # New globs can only add to what is checked.
+        globs = [policy.datasets, *([after.datasets] if after.datasets != before.datasets else [])]
+        return Governing(policy=policy, globs=globs, changes=changes, new_waivers=added, dropped_waivers=dropped)
     globs = [defaults.datasets, after.datasets]
     if new and not _touches_existing_data(base, changed, globs):
         return Governing(policy=new, globs=[new.datasets], first=True, changes=changes, new_waivers=added)
@@ -121,6 +122,7 @@ def _changes(old: Policy, new: Policy) -> Iterator[KeyChange]:
 def _touches_existing_data(base: Tree, changed: Sequence[str], globs: Globs) -> bool:
     existing = find_datasets(base, globs)
     for folder, paths in changed_folders(changed, existing).items():
-        if any(is_data(path.removeprefix(in_folder(folder, ""))) for path in paths):
+        names = [path.removeprefix(in_folder(folder, "")) for path in paths]
+        if set(filter(is_data, names)).difference(results_among(names, Manifest.parse({}))):
             return True
     return False

@@ -65,6 +65,15 @@ class Scope(Struct, frozen=True, kw_only=True):
                 f"This repository has no dataset: no folder matching {globs} holds a card, a manifest or data. "
                 "Name your folders under `datasets` in `.govbot.yml`, or run `govbot init FOLDER`."
             )
+        if self.governing.changes and not self.governing.first and self.pairs:
+            yield (
+                "Of this change's edits to `.govbot.yml`, only new waivers and `datasets` apply to it. "
+                "For the others to apply, merge them first, in a pull request of their own."
+            )
+        known = set(map(self.name_of, self.datasets))
+        unused = [name for name in self.governing.policy.overrides if name not in known]
+        if unused and (self.pairs or self.governing.changes):
+            yield f"`overrides` in `.govbot.yml` names {some(map(code, unused))}, but no dataset has that name here."
         for stray in ".govbot.yaml", "govbot.yml", ".github/govbot.yml":
             if stray in self.head and POLICY_FILE not in self.head:
                 yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."

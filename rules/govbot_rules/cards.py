@@ -57,6 +57,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     version: str
     day: date | None
     summary: str  # with its continuation lines, and each link's address after the link's text
+    reason: str  # what follows `Reason:`, within its own bullet or paragraph
     place: Place
     end: int  # its last line
     is_section: bool  # Keep a Changelog's form, not a bullet
@@ -79,4 +80,4 @@ class Card(Struct, frozen=True, kw_only=True):
 
 def says_something(text: str) -> bool:
     """Whether there are words, other than a placeholder or a pull request's number."""
-    return bool(words(re.sub(r"<[^<>]*>|#\d+", "", text)))
+    return bool(words(re.sub(r"<[^<>]*>|#\d+|\b(?i:todo|tbd|fixme)\b", "", text)))

@@ -72,7 +72,7 @@ def covers(waiver: Waiver, names: Sequence[str]) -> bool:
 def _waives(waiver: Waiver, finding: Finding) -> bool:
     if waiver.rule != finding.rule or finding.rule in UNWAIVABLE:
         return False
-    return waiver.subject is None or _fits(fold(waiver.subject), fold(finding.subject or ""))
+    return waiver.subject is None or _fits(fold(waiver.subject), fold(finding.subject or finding.path or ""))
 
 
 def _fits(pattern: str, text: str) -> bool:

@@ -103,6 +103,7 @@ class SliceReport(Struct, frozen=True, kw_only=True):
     family: Family
     skipped_metrics: tuple[str, ...]
     stale: bool
+    rows_without_result: int
     slices: tuple[Slice, ...]
     disparate_impact_flags: tuple[Flag, ...]
 

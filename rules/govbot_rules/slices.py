@@ -58,6 +58,7 @@ def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str 
         family=Family(tests=tests, alpha=policy.slices.alpha, correction=policy.slices.correction),
         skipped_metrics=tuple(name for name in policy.metrics if name not in aggregate),
         stale=stale,
+        rows_without_result=scores.missing_rows,
         slices=tuple(slices),
         disparate_impact_flags=tuple(flags),
     )

@@ -7,9 +7,11 @@ from govbot.dataset.markdown import Block
 from govbot_rules.cards import Entry
 from govbot_rules.days import DAY, day_in
 from govbot_rules.places import Place
+from govbot_rules.text import fold
 from govbot_rules.versions import VERSION, version_in
 
 _START = re.compile(rf"\[?(?:(?:version|sürüm) |[\w.-]{{1,80}}[-_ ](?=v))?v?({VERSION.pattern})\]?", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:reason|gerekçe|neden) ?:")
 _BETWEEN = " \n:,()[]-–—"
 
 
@@ -37,6 +39,16 @@ def _continues(first: Block, block: Block) -> bool:
     return bool(block.items) and not starts_with_version(block)
 
 
+def _reason(blocks: Sequence[Block]) -> str:
+    reasons = []
+    for index, block in enumerate(blocks):
+        for text in _REASON.split(fold(block.text))[1:]:
+            # It may go on below: in a list of its own, or in the next paragraph.
+            below = [own for own in blocks[index + 1 : index + 2] if own.items[: len(block.items)] == block.items]
+            reasons += [text, *(own.text for own in below if not text.strip() and not own.level)]
+    return " ".join(reasons)
+
+
 def _entry(first: Block, rest: Sequence[Block], path: str) -> Entry:
     start = _START.match(first.text)
     assert start
@@ -51,6 +63,7 @@ def _entry(first: Block, rest: Sequence[Block], path: str) -> Entry:
         version=start[1],
         day=day,
         summary=" ".join([summary, *(f"<{link}>" for link in links)]),
+        reason=_reason([first, *rest]),
         place=Place(path, first.line),
         end=rest[-1].end if rest else first.end,
         is_section=bool(first.level),

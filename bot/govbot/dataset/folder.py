@@ -84,9 +84,10 @@ class Folder:
                 yield self.source()
         plain = Manifest.parse({})
         if head and head.has_manifest and (theirs := head.valid_manifest):
-            deleted = set(lay_out(self.path, self.names, plain).rows).difference(head.names)
             # Each step trusts the head's manifest less, so that one which does not fit cannot hide the base.
             for keys in {}, {"encoding": "utf-8"}, {"encoding": "utf-8", "files": None, "join": ()}:
                 with suppress(Unreadable):
+                    deleted = set(lay_out(self.path, self.names, plain).rows).difference(head.names)
                     yield self.source(theirs.model_copy(update=keys), deleted)
-        yield self.source(plain)
+        with suppress(Unreadable):
+            yield self.source(plain)

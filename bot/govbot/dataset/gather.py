@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.hints import hints_for
+from govbot.dataset.hints import hints_for, no_longer_rows
 from govbot.dataset.reading import Reading, changed_assets, read_rows, version_of
 from govbot.dataset.results.finding import ResultFiles, gather_results
 from govbot.dataset.results.grouping import Grouping
@@ -41,8 +41,10 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
     old = version_of(base, reading.base, reading.base_profile) if base else None
     results, hints, trust = Results(), list[str](), None
     if new and reading.head and counted and not subject.rows_only:
-        results = gather_results(subject.supplied(), Grouping(reading.head, counted), reading.base, policy, new.number)
+        results = gather_results(subject.supplied(), Grouping(reading.head, counted), base, policy, new.number)
         hints += hints_for(reading.head, counted, diff)
+        if base and reading.base and not base.has_manifest:
+            hints += no_longer_rows(reading.base, reading.head)
         assessed = assess(reading, policy, audit=subject.audited_on is not None)
         new = replace(new, problems=(*new.problems, *assessed.problems))
         trust, hints = assessed.trust, hints + assessed.notes

@@ -1,14 +1,17 @@
 """Notes for a dataset that looks as if it needs a manifest key that it lacks."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from posixpath import dirname
 
 from govbot.dataset.compare import Counted
+from govbot.dataset.layout import is_data
 from govbot.dataset.source import Source
 from govbot_rules.facts import Diff
 from govbot_rules.globs import matches
+from govbot_rules.manifest import Manifest
 from govbot_rules.text import code, is_private, some
 
 _LOOSER = "If rewritten rows show as removed and added, a lower `pair_similar`, such as 40, pairs more of them."
@@ -34,12 +37,21 @@ def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[s
     for pattern in manifest.files or ():
         if not pattern.startswith("!") and not any(matches(pattern, name) for name in source.layout.rows):
             yield f"{code(pattern)} in `files` matches no file of rows."
-    if "dataset.yaml" in source.layout.rows and counted.census.fields.get("dataset.yaml", set()) & {
-        "axes",
-        "files",
-        "required",
-    }:
-        yield "`dataset.yaml` was read as a row. If it is the manifest, rename it to `dataset.yml`."
+    for path, number in list(source.nesting.headers.items())[:3]:
+        yield f"Line {number} of {code(path)} was taken for the header, and the lines above it for titles."
+
+
+def no_longer_rows(base: Source, head: Source) -> Iterator[str]:
+    """A first manifest also decides which of the base's files were rows, and so could hide an edit of some."""
+    edited = [
+        name
+        for name in head.layout.assets
+        if is_data(name)
+        and base.path(name) in base.tree
+        and not head.tree.same_as(head.path(name), base.tree, base.path(name))
+    ]
+    if edited:
+        yield f"This change edits {some(map(code, edited))}, where its new manifest has no rows to compare."
 
 
 def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
@@ -63,7 +75,15 @@ def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
 
 def _unlike_files(source: Source, counted: Counted) -> Iterator[str]:
     by_file, profile = counted.census.fields, counted.profile
+    if by_file.get("dataset.yaml", {""}) <= Manifest.model_fields.keys():
+        yield "`dataset.yaml` was read as a row. If it is the manifest, rename it to `dataset.yml`."
+        return
     if source.manifest.parts or len(by_file) < 2 or profile.rows < 2 * len(by_file):
+        return
+    results = [name for name in by_file if re.search("result|score|prediction", name, re.IGNORECASE)]
+    if results and any(fields != by_file[results[0]] for fields in by_file.values()):
+        line = code(f"results: {results[0]}")
+        yield f"{code(results[0])} was read as rows. If it holds results, add {line} to `dataset.yml`."
         return
     first: dict[str, str] = {}
     for name, fields in by_file.items():

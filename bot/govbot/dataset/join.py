@@ -11,6 +11,7 @@ from govbot.dataset.values import Row, as_text, as_texts, canonical, differ
 from govbot_rules.globs import matches
 from govbot_rules.text import field_key, is_private
 
+RIVAL = " (joined)"  # after a field's name, for the second of two values that conflict
 _NOTHING = b"{}"
 
 
@@ -26,7 +27,7 @@ class JoinedTable(Table):
                 if _clash(name, row, more):
                     self.conflicts.setdefault(name, []).append(index)
                     # Both values stay in the row, so that an edit of either is seen.
-                    more[f"{name} (joined)"] = more[name]
+                    more[name + RIVAL] = more[name]
         super().__init__(list(map(dict.__or__, extra.rows, own.rows)))
 
 
@@ -71,7 +72,7 @@ class Join:
                 for name in second:
                     if field_key(name) not in self._keys and _clash(name, first, second):
                         self._conflict(name, batch, [index], ids)
-                        first[f"{name} (joined)"] = second[name]
+                        first[name + RIVAL] = second[name]
                 self._records[part][row_id] = canonical(second | first)
 
     def _conflict(self, name: str, batch: Batch, indices: list[int], ids: list[str]) -> None:

@@ -16,10 +16,9 @@ SLICE_REPORT = "slice-report.json"
 OTHER_PART = "other"
 
 _SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
-_UNVERSIONED = re.compile(
-    r"(^|/)(\.|__pycache__/)|(^|/)(LICEN[SC]E|requirements)[^/]*$|\.(md|markdown|py|ipynb|sh|js|ts|toml)$",
-    re.IGNORECASE,
-)
+_HIDDEN = re.compile(r"(^|/)(\.|__pycache__/)")
+_NO_ASSET = re.compile(r"(^|/)(LICEN[SC]E|requirements)[^/]*$|(?i:\.(md|markdown|py|ipynb|sh|js|ts|toml))$")
+_UNSUPPORTED = (".xlsx", ".xls", ".ods", ".arrow", ".feather", ".sqlite", ".zip", ".zst", ".xz", ".bz2")
 
 
 class Layout(Struct, frozen=True, kw_only=True):
@@ -35,11 +34,11 @@ class Layout(Struct, frozen=True, kw_only=True):
 
 
 def is_versioned(name: str) -> bool:
-    return not _UNVERSIONED.search(name)
+    return is_data(name) or not (_HIDDEN.search(name) or _NO_ASSET.search(name))
 
 
 def is_data(name: str) -> bool:
-    return format_of(name) is not None and is_versioned(name) and name != MANIFEST_FILE
+    return format_of(name) is not None and not _HIDDEN.search(name) and name != MANIFEST_FILE
 
 
 def card_name(names: Iterable[str]) -> str | None:
@@ -63,7 +62,7 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     readable = [name for name in names if format_of(name)]
     joined = _matching(manifest.join, readable)
     ratings = _matching([label.file for label in manifest.labels.values() if label.file], readable)
-    results = [name for name in _results(names, manifest) if name not in named and name not in joined]
+    results = [name for name in results_among(names, manifest) if name not in named and name not in joined]
     listed = _matching(manifest.assets or (), names)
     taken = {*joined, *ratings, *results, *listed} - named
     if manifest.files is None:
@@ -76,6 +75,8 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     if manifest.files is not None and not rows:
         fix = f"Its patterns start at the dataset's folder, and a data file's name ends with {FORMAT_NAMES}."
         raise Unreadable("`files` matches no data file.", fix, path)
+    if not rows and manifest.assets is None:
+        _refuse_unsupported(folder, names)
     used = {*rows, *joined, *results}
     assets = listed if manifest.assets is not None else filter(is_versioned, names)
     parts = parts_of(rows, manifest)
@@ -90,11 +91,20 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     )
 
 
+def _refuse_unsupported(folder: str, names: Iterable[str]) -> None:
+    for name in names:
+        if name.lower().endswith(_UNSUPPORTED) and is_versioned(name):
+            fix = f"Export its rows as {FORMAT_NAMES}. If it holds none, list it under `assets` in `dataset.yml`."
+            raise Unreadable(
+                "govbot does not read this format, and the dataset has no other rows.", fix, in_folder(folder, name)
+            )
+
+
 def _matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
     return [name for name in names if selects(patterns, name)] if patterns else []
 
 
-def _results(names: Sequence[str], manifest: Manifest) -> list[str]:
+def results_among(names: Sequence[str], manifest: Manifest) -> list[str]:
     if manifest.results is not None:
         return sorted(
             {*_matching(manifest.results, names), *{SLICE_REPORT}.intersection(names)},

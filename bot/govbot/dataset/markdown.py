@@ -11,6 +11,8 @@ from markdown_it.token import Token
 
 _MARKUP = re.compile(r"[\n\\`*\[<&~]|\b_|_\b")
 _COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
+_PRE = re.compile(r"<pre\b.*?(</pre>|\Z)", re.DOTALL | re.IGNORECASE)
+_PASSAGE = re.compile(r"</?(?:li|p|tr)>", re.IGNORECASE)
 _TAG = re.compile(
     r"</?(a|b|i|u|s|p|em|br|hr|h[1-6]|li|ol|ul|td|th|tr|div|img|kbd|pre|sub|sup|code|span|small|table|tbody|thead|center"
     r"|strong|details|summary|picture|blockquote)(\s+[\w-]+(=[^<>]*)?)?\s*/?>",
@@ -72,8 +74,13 @@ def blocks_of(text: str) -> Iterator[Block]:
             end = opening.map[1] if opening.map else end
             seen, prose = _seen(inline), _seen(inline, code=False)
             yield Block("heading" if level else "text", seen, line, end, level, tuple(items), (), links, prose)
-        elif token.type == "html_block" and (seen := _without_markup(token.content).strip()):
-            yield Block("text", seen, line, end, items=tuple(items), prose=seen)
+        elif token.type == "html_block":
+            shown = _COMMENT.sub("", token.content)
+            if _PRE.search(shown):
+                yield Block("code", "", line, end, items=tuple(items))
+            for passage in _PASSAGE.split(_PRE.sub("", shown)):
+                if seen := _without_markup(passage).strip():
+                    yield Block("text", seen, line, end, items=tuple(items), prose=seen)
         elif token.type in ("fence", "code_block") and token.content.strip():
             yield Block("code", "", line, end, items=tuple(items))
 
@@ -84,9 +91,11 @@ def _without_markup(html: str) -> str:
 
 
 def _seen(inline: Sequence[Token], *, code: bool = True) -> str:
-    pieces = []
+    pieces, struck = [], 0
     for token in inline:
-        if token.type in ("softbreak", "hardbreak"):
+        if struck or token.type == "s_open":
+            struck += {"s_open": 1, "s_close": -1}.get(token.type, 0)
+        elif token.type in ("softbreak", "hardbreak"):
             pieces.append("\n")
         elif token.type == "html_inline":
             pieces.append(_without_markup(token.content))

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from govbot.dataset.batches import RowRef, rebatch, rows_of
 from govbot.dataset.faults import EXAMPLES, Faults
+from govbot.dataset.join import RIVAL
 from govbot.dataset.pairing import Pairing
 from govbot.dataset.shape import FieldPath, Shape, outermost, value_at
 from govbot.dataset.values import Row, differ, has_value, shown_id
@@ -60,6 +61,9 @@ def diff_part(
     base, head = (old.shape + common, new.shape + common) if common else (Shape(), Shape())
     added_fields, removed_fields = head.kinds.keys() - base.kinds.keys(), base.kinds.keys() - head.kinds.keys()
     ignored = frozenset(added_fields | removed_fields)
+    added_fields, removed_fields = (
+        {own for own in fields if not own.endswith(RIVAL)} for fields in (added_fields, removed_fields)
+    )
     pairing = Pairing(old.refs, new.refs, ignored)
     lost_its_id = not any(new.ids) and not set(map(field_key, removed_fields)).isdisjoint(map(field_key, id_fields))
     removed, added = pairing.pair([""] * len(old.ids) if lost_its_id else old.ids, new.ids, similar)

@@ -1,10 +1,9 @@
-import re
 from collections.abc import Iterator
 
 from govbot_rules.cards import Entry, says_something
 from govbot_rules.case import Case
 from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import count, fold
+from govbot_rules.text import count
 
 RULE = Rule(
     id="deletion-reason",
@@ -13,8 +12,6 @@ RULE = Rule(
     example='Twelve rows are deleted, and the entry says only "Cleaned up".',
     remedy='`govbot fix --reason "why they had to go"` adds it. govbot never makes a reason up.',
 )
-
-_REASON = re.compile(r"\b(?:reason|gerekçe|neden) ?:(.*)", re.DOTALL)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -31,5 +28,4 @@ def check(case: Case) -> Iterator[Finding]:
 
 
 def gives_reason(entry: Entry) -> bool:
-    found = _REASON.search(fold(entry.summary))
-    return found is not None and says_something(found[1])
+    return says_something(entry.reason)

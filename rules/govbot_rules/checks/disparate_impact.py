@@ -23,7 +23,7 @@ def check(case: Case) -> Iterator[Finding]:
     fix += (
         "`gate: significant` spares only a gap that was tested, on per-example results, and could be chance."
         if significant
-        else "With `slices: {gate: significant}` there, only a gap that is beyond chance blocks."
+        else "Once the base's policy has `slices: {gate: significant}`, only a gap that is beyond chance blocks."
     )
     behind = {
         (own.axis, own.value, name): abs(delta)

@@ -57,10 +57,10 @@ def check(case: Case) -> Iterator[Finding]:
 
 def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tuple[Level, str, str]]:
     if scores.missing_rows:
-        ids = some(map(code, scores.missing_ids), 3, scores.missing_rows)
+        ids = f" ({some(map(code, scores.missing_ids), 3, scores.missing_rows)})" if scores.missing_ids else ""
         yield (
             incomplete,
-            f"{count(scores.missing_rows, 'row has', 'rows have')} no result ({ids}).",
+            f"{count(scores.missing_rows, 'row has', 'rows have')} no result{ids}.",
             "Evaluate every row.",
         )
     gated = {name: own for name, own in scores.metrics.items() if case.policy.metrics[name].has_thresholds}

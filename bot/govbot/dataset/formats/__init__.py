@@ -64,7 +64,7 @@ def read_batches(
         if kind in ("csv", "tsv"):
             from govbot.dataset.formats.csv_rows import csv_batches
 
-            yield from csv_batches(chunks, file, "\t" if kind == "tsv" else ",")
+            yield from csv_batches(chunks, file, "\t" if kind == "tsv" else ",", nesting.headers)
         elif kind == "yaml":
             from govbot.dataset.formats.yaml_rows import yaml_batches
 

@@ -63,8 +63,10 @@ class CsvCodec(NamedTuple):
         except UnicodeDecodeError as error:
             raise BadRecord(records.index(error.object), NOT_UTF8, SET_ENCODING) from None
         width = len(self.names)
-        if set(map(len, cells)) != {width}:
+        if width == 1 or set(map(len, cells)) != {width}:
             for index, own in enumerate(cells):
+                if records[index].startswith(b"<<<<<<< "):
+                    raise BadRecord(index, "This line is a merge conflict's marker.", "Resolve the conflict.")
                 if len(own) > width:
                     message = f"This record has {len(own)} cells, but the header has {width}."
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")
@@ -72,7 +74,10 @@ class CsvCodec(NamedTuple):
         return CellTable(self.names, cells)
 
 
-def csv_batches(chunks: Iterator[bytes], file: RowFile, usual_separator: str) -> Iterator[Batch]:
+def csv_batches(
+    chunks: Iterator[bytes], file: RowFile, usual_separator: str, guessed: dict[str, int]
+) -> Iterator[Batch]:
+    """`guessed` gains the header's line, if rows above it were taken for titles."""
     start = _sample(chunks)
     header = find_header(start.decode(errors="replace"), usual_separator)
     if header is None:
@@ -84,6 +89,8 @@ def csv_batches(chunks: Iterator[bytes], file: RowFile, usual_separator: str) ->
     codec = CsvCodec(field_names(cells), header.separator, header.spaced)
     file = file._replace(codec=codec)
     separator = header.separator.encode()
+    if header.is_a_guess:
+        guessed[file.path] = header.end
     for records, lines in records_in(chain([start], chunks), separator, file.path, spaced=header.spaced):
         if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + _PADDING))):
             keep = [line > header.end and codec.has_text(own) for own, line in zip(records, lines, strict=True)]

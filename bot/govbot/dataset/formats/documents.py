@@ -1,4 +1,4 @@
-"""Where the rows are in a file that is one JSON or YAML object."""
+"""Where the rows are in a file that holds more than rows."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,6 +17,7 @@ class Nesting:
     def __init__(self, rows_at: str | None = None, *, guess: bool = False, insist: bool = False) -> None:
         self._rows_at, self._guess, self._insist = rows_at, guess, insist
         self.around: dict[str, bytes] = {}  # by file, the keys beside the rows
+        self.headers: dict[str, int] = {}  # by table whose header was guessed, its line
         self.lists: dict[str, dict[str, int]] = {}  # by file read as one row, the lengths of its lists of objects
 
     def keys_to_rows(self, document: Row, path: str) -> list[str] | None:

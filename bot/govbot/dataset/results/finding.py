@@ -1,4 +1,4 @@
-"""Chooses a dataset's results, and says whether they are stale."""
+"""Chooses a dataset's results, and scores them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from govbot.dataset.batches import Batch, rows_of
-from govbot.dataset.formats import Input, read_batches
-from govbot.dataset.layout import SLICE_REPORT
+from govbot.dataset.batches import Batch
+from govbot.dataset.folder import Folder
+from govbot.dataset.formats import Input
+from govbot.dataset.results.committed import choose_committed, results_of
 from govbot.dataset.results.examples import score_examples
 from govbot.dataset.results.grouping import Grouping
 from govbot.dataset.results.reading import read_results
-from govbot.dataset.source import Source
-from govbot.dataset.values import canonical
 from govbot.errors import Unreadable
 from govbot_rules.policy import Policy
 from govbot_rules.scores import Results
@@ -29,15 +28,15 @@ class ResultFiles(NamedTuple):
 
 
 def gather_results(
-    supplied: ResultFiles | None, grouping: Grouping, base: Source | None, policy: Policy, version: str | None
+    supplied: ResultFiles | None, grouping: Grouping, base: Folder | None, policy: Policy, version: str | None
 ) -> Results:
     head = grouping.source
-    deleted = tuple(map(base.path, base.layout.results)) if base and not head.layout.results else ()
+    deleted = tuple(map(base.at, results_of(base))) if base and not head.layout.results else ()
     if supplied:
         return _scored(Results(origin=supplied.origin, deleted=deleted), supplied.files, grouping, policy, version)
     if not head.layout.results:
         return Results(deleted=deleted)
-    names, stale = _committed(head, base)
+    names, stale = choose_committed(head, base)
     results = Results(origin=f"the committed {some(map(code, names), 3)}", path=head.path(names[0]), stale=stale)
     return _scored(results, [Input.in_tree(head.tree, head.path(name)) for name in names], grouping, policy, version)
 
@@ -70,57 +69,3 @@ def _examples(content: object) -> Iterator[Batch]:
             "A finished slice report cannot be read together with other results.", "Supply only one of them."
         )
     return content
-
-
-def _committed(head: Source, base: Source | None) -> tuple[list[str], bool]:
-    """The files to read, and whether they are stale."""
-    names = head.layout.results
-    matched = [name for name in names if name != SLICE_REPORT]
-    choices = [[name] for name in names] if head.manifest.results is None else [matched, [*names[len(matched) :]]]
-    choices = [choice for choice in choices if choice]
-    staleness = _Staleness(head, base) if base and base.layout.results else None
-    for choice in choices:
-        if fresh := staleness.fresh(choice) if staleness else choice:
-            return fresh, False
-    return choices[0], True
-
-
-class _Staleness:
-    """Results are stale if they parse to what the base has, whatever their names, order or spelling."""
-
-    def __init__(self, head: Source, base: Source) -> None:
-        self._head, self._base = head, base
-        self._digests: dict[tuple[Source, str], int | None] = {}
-
-    def fresh(self, names: list[str]) -> list[str]:
-        head, base, old = self._head, self._base, self._base.layout.results
-        same = {
-            name for name in old if name in names and head.tree.same_as(head.path(name), base.tree, base.path(name))
-        }
-        edited = [name for name in names if name not in same]
-        if not edited:
-            return []
-        before = [self._digest(base, name) for name in old]
-        fresh = [
-            name for name in edited if self._digest(head, name) not in set(before) - {None} and not self._copied(name)
-        ]
-        # The same rows, dealt into other files.
-        regrouped = sum(self._digest(head, name) or 1 for name in edited) == sum(
-            digest or 0 for name, digest in zip(old, before, strict=True) if name not in same and name != SLICE_REPORT
-        )
-        return [] if regrouped else fresh
-
-    def _copied(self, name: str) -> bool:
-        head, base = self._head, self._base
-        return self._digest(head, name) is None and any(
-            head.tree.same_as(head.path(name), base.tree, base.path(old)) for old in base.layout.results
-        )
-
-    def _digest(self, source: Source, name: str) -> int | None:
-        if (source, name) not in self._digests:
-            try:
-                rows = rows_of(read_batches(Input.in_tree(source.tree, source.path(name)), unnamed="json"))
-                self._digests[source, name] = sum(map(hash, map(canonical, rows)))
-            except Unreadable:
-                self._digests[source, name] = None
-        return self._digests[source, name]

@@ -1,5 +1,6 @@
 """A finished `slice-report.json`. Its numbers must fit the head's rows, and nothing else in it is believed."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -34,6 +35,7 @@ class FinishedReport(BaseModel):
     run_id: Text | None = None
     aggregate: dict[str, Value]
     slices: list[FinishedSlice]
+    rows_without_result: Annotated[int, Field(ge=0)] | None = None
 
 
 def parse_finished(document: Row) -> FinishedReport:
@@ -62,7 +64,21 @@ def score_finished(report: FinishedReport, grouping: Grouping, metrics: Mapping[
     }
     if not scored:
         raise Unreadable(f"The slice report has none of the policy's metrics: {some(map(code, metrics))}.", _REWRITE)
-    return Scores(metrics=scored, run_id=None if is_private(report.run_id or "") else report.run_id)
+    missing = report.rows_without_result
+    if missing is None:
+        missing = min(_unscored(name, own, slices) for name, own in scored.items())
+    return Scores(
+        metrics=scored, missing_rows=missing, run_id=None if is_private(report.run_id or "") else report.run_id
+    )
+
+
+def _unscored(name: str, scores: MetricScores, given: Mapping[SliceKey, FinishedSlice]) -> int:
+    """The most rows that the slices of one axis say have no score."""
+    short: Counter[str] = Counter()
+    for key, own in scores.slices.items():
+        if key in given and name in given[key].scored:
+            short[key[0]] += max(0, own.eligible - own.scored)
+    return max(short.values(), default=0)
 
 
 def _matched(report: FinishedReport, profile: Profile) -> dict[SliceKey, FinishedSlice]:
