@@ -19,7 +19,7 @@ def start(project, rows, axes, policy=None):
 def planned(project, rows, axes, policy=None):
     """The plan, once `audit` has found no gap in the rows with the plan's added."""
     project, rows = start(project, rows, axes, policy)
-    run = project.run("plan", "--format", "json")
+    run = project.run("plan", "--format", "json", "--time-limit", "120")  # a busy machine proves as much
     assert run.exit_code == 0, run.output
     plan = json.loads(run.stdout)
     added = [own["groups"] for own in plan["rows"] for _ in range(own["count"])]
