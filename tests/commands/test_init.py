@@ -52,7 +52,7 @@ def proposed(project, files):
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-@pytest.mark.parametrize("folder", [FOLDER, "eval/our [own] set", "."])
+@pytest.mark.parametrize("folder", [FOLDER, f"{FOLDER}/inner", "eval/our [own] set", "."])
 @pytest.mark.parametrize("committed", [True, False])
 def test_its_change_passes(project, policy, folder, committed):
     data = {f"{folder}/set.csv": table(FLAWED)}
@@ -224,7 +224,6 @@ def test_it_does_not_waive_a_deletion_that_the_branch_made(project):
         ({".gitignore": "datasets/\n"}, [FOLDER, "--owner", "@ada"], "git ignores"),
         ({"set.csv": "a\n1\n"}, ["set.csv", "--owner", "@ada"], "is a folder"),
         ({".github": "a file\n"}, [FOLDER, "--owner", "@ada"], "No file was changed"),
-        ({".govbot.yml": "{}", f"{FOLDER}/v1/a.csv": "a\n1\n"}, [f"{FOLDER}/v1", "--owner", "@ada"], "is part of"),
         ({}, [FOLDER], "--owner"),
         ({}, [FOLDER, "--owner", "ada lovelace"], "not an owner"),
         ({}, ["../elsewhere", "--owner", "@ada"], "not in this repository"),

@@ -1,20 +1,14 @@
-"""Checks a draft as `govbot check` will, also where `check` would not yet look at the dataset."""
-
-from pathlib import Path
-from tempfile import TemporaryDirectory
+"""Checks a draft as `govbot check` will, even before the repository's first commit."""
 
 from msgspec.structs import replace
 
 from govbot.check import Examination, Examined, Request, examine
 from govbot.dataset.folder import Folder
 from govbot.dataset.gather import Subject, gather
-from govbot.discovery import holder, is_selected
 from govbot.errors import CannotRun
 from govbot.history.commits import folder_in
 from govbot.writing.draft import Draft
 from govbot_rules.case import Case
-from govbot_rules.policy import POLICY_FILE
-from govbot_rules.text import code
 
 
 class Trial:
@@ -35,17 +29,7 @@ class Trial:
         if self.base is None:
             found = examine(repository, request, audit=True)
             return replace(found, datasets=tuple(map(_as_new, found.datasets)))
-        found = examine(repository, request)
-        if is_selected(found.scope.governing.globs, self._folder):
-            return found
-        if (outer := holder(f"{self._folder}/file", found.scope.datasets)) is not None:
-            fix = "Run `govbot init` on that, or first merge a policy whose `datasets` names this folder."
-            raise CannotRun(f"{code(self._folder)} is part of the dataset {code(outer or '.')}. {fix}")
-        # The base's policy does not name the folder, so it is first checked after the merge, by this policy.
-        with TemporaryDirectory() as scratch:
-            policy = Path(scratch, POLICY_FILE)
-            policy.write_bytes(self._draft.document(POLICY_FILE).content)
-            return examine(repository, replace(request, policy_file=policy))
+        return examine(repository, request)
 
     def dataset(self, head: Folder, name: str) -> Examined:
         """Its rows and its card, whether or not the draft has changed them yet."""
