@@ -135,6 +135,14 @@ def test_yaml_is_version_1_2():
     assert read("row.yml", text) == [expected | {"none": None, "t": "true"}]
 
 
+def test_nan_and_null_differ_in_parquet():
+    assert [str(row["x"]) for row in read("a.parquet", parquet(pyarrow.table({"x": [1.0, None, float("nan")]})))] == [
+        "1.0",
+        "None",
+        "NaN",
+    ]
+
+
 def test_parquet_types_become_json_values():
     columns = {
         "day": [datetime.date(2026, 1, 2)],

@@ -190,6 +190,13 @@ def test_triples(project):
     assert set(report.subjects("pairwise-minimum")) == {"channel=chat,language=de,tone=angry"}
 
 
+def test_an_axis_of_many_groups_leaves_the_other_cells_as_they_are(project):
+    rows = [row | {"topic": f"t{i % 100}"} for i, row in enumerate(thin(3))]
+    report = project.change(None, SOUND.but(rows=rows, manifest={"axes": MANIFEST["axes"] | {"topic": {}}})).check()
+    cells = {tuple(cell["groups"].values()): cell["n"] for cell in report.dataset["pairwise"]}
+    assert (len(cells), cells["voice", "de"], cells["en", "t0"], cells["de", "t0"]) == (501, 3, 1, 0)
+
+
 def test_too_many_cells_are_refused_and_not_passed(project):
     rows = [{"id": i, "a": f"a{i}", "b": f"b{i}"} for i in range(1001)]
     report = project.change(None, SOUND.but(rows=rows, manifest={"axes": {"a": {}, "b": {}}})).check()

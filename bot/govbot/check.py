@@ -1,5 +1,6 @@
 """The one pipeline that every front door calls: `examine` reads and runs the rules, `conclude` makes the report."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
@@ -19,7 +20,7 @@ from govbot.supplied import Supplied, assign_results
 from govbot_rules.case import Case
 from govbot_rules.checks.codeowners_coverage import uncovered
 from govbot_rules.checks.waiver_expired import expired
-from govbot_rules.findings import LEVELS, Finding, RuleId, verdict_of
+from govbot_rules.findings import LEVELS, Finding, Level, RuleId, verdict_of
 from govbot_rules.judge import covers, findings_of, settle
 from govbot_rules.policy import RULE_IDS
 from govbot_rules.report import Approvals, Report
@@ -116,10 +117,11 @@ def _results(given: ResultFiles | None, request: Request, name: str) -> ResultFi
 
 def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:
     scope, reviews = examination.scope, reviewed or Reviewed()
-    findings = sorted(
-        _findings(examination, reviews),
-        key=lambda own: (LEVELS.index(own.level), own.dataset or "", RULE_IDS.index(own.rule)),
-    )
+    by_rule: dict[tuple[Level, str, RuleId], list[Finding]] = defaultdict(list)
+    for finding in _findings(examination, reviews):
+        by_rule[finding.level, finding.dataset or "", finding.rule].append(finding)
+    order = sorted(by_rule, key=lambda own: (LEVELS.index(own[0]), own[1], RULE_IDS.index(own[2])))
+    findings = [finding for key in order for finding in by_rule[key]]
     not_checked: list[RuleId] = []
     if reviewed is None and not scope.is_audit:
         not_checked = ["approvals", "codeowners-approval", *(["policy-change"] if scope.policy_changes else [])]  # type: ignore[list-item]

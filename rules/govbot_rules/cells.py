@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, compress, product
 
+from msgspec.structs import replace
+
 from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.policy import Pairwise
 from govbot_rules.report import Cell, Group
 from govbot_rules.text import fold_name
 
 MOST_CELLS = 1_000_000
+_WIDE = 50  # groups
 
 
 def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
@@ -47,13 +50,26 @@ def crossings(profile: Profile, order: int) -> Iterator[tuple[AxisFacts, ...]]:
                 yield own
 
 
+def _summed(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> dict[tuple[tuple[str, ...], ...], int]:
+    summed: dict[tuple[tuple[str, ...], ...], int] = defaultdict(int)
+    for groups, size in compress(zip(zip(*(axis.column for axis in axes), strict=True), sizes, strict=True), sizes):
+        summed[groups] += size
+    return summed
+
+
+def _merged(axes: Sequence[AxisFacts], profile: Profile) -> tuple[Mapping[str, AxisFacts], list[int]]:
+    """These axes, and the sizes of the combinations that only they tell apart."""
+    if len(axes) in (0, len(profile.axes)):
+        return {axis.name: axis for axis in axes}, profile.sizes
+    summed = _summed(axes, profile.sizes)
+    merged = {axis.name: replace(axis, column=[own[n] for own in summed]) for n, axis in enumerate(axes)}
+    return merged, list(summed.values())
+
+
 def cell_sizes(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> Mapping[tuple[str, ...], int]:
     """The rows in each cell that has some."""
-    by_groups: dict[tuple[tuple[str, ...], ...], int] = defaultdict(int)
-    for groups, size in compress(zip(zip(*(axis.column for axis in axes), strict=True), sizes, strict=True), sizes):
-        by_groups[groups] += size
     cells: dict[tuple[str, ...], int] = defaultdict(int)
-    for groups, size in by_groups.items():
+    for groups, size in _summed(axes, sizes).items():
         for cell in product(*groups):
             cells[cell] += size
     return cells
@@ -71,8 +87,14 @@ def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
             return None
         crossed.append(axes)
     thin = []
+    # An axis of many groups multiplies the combinations, so the cells of the others are summed without it.
+    narrow, narrow_sizes = _merged([axis for axis in profile.axes.values() if len(axis.counts) < _WIDE], profile)
     for axes in crossed:
-        sizes, names = cell_sizes(axes, profile.sizes), [axis.name for axis in axes]
+        names = [axis.name for axis in axes]
+        if all(name in narrow for name in names):
+            sizes = cell_sizes([narrow[name] for name in names], narrow_sizes)
+        else:
+            sizes = cell_sizes(axes, profile.sizes)
         for cell in product(*(groups[name] for name in names)):
             if (n := sizes.get(cell, 0)) < policy.min:
                 thin.append(Cell(dict(zip(names, cell, strict=True)), n))

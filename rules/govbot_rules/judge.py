@@ -60,7 +60,7 @@ def settle(findings: Iterable[Finding], policy: Policy, names: Sequence[str], to
             continue
         if chosen and not finding.lowered:
             level = chosen
-        if waiver := next((waiver for waiver in waivers if _waives(waiver, finding)), None):
+        if waivers and (waiver := next((waiver for waiver in waivers if _waives(waiver, finding)), None)):
             level, message = "notice", f"{message} Waived until {waiver.expires}: {code(waiver.reason.strip())}"
         yield replace(finding, level=level, message=message, dataset=names[0] if names else finding.dataset)
 

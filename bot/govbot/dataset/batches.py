@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple, Protocol
 
 from govbot.dataset.values import Row, as_ids, canonicals, shown_id
@@ -128,7 +129,7 @@ class RowRef(NamedTuple):
 
 def rebatch(refs: Sequence[RowRef]) -> Iterator[Batch]:
     for start in range(0, len(refs), _PARSED_AT_ONCE):
-        for file, own in groupby(refs[start : start + _PARSED_AT_ONCE], key=lambda ref: ref.file):
+        for file, own in groupby(refs[start : start + _PARSED_AT_ONCE], key=itemgetter(0)):
             _, lines, records = zip(*own, strict=True)
             yield Batch(file, records, lines)
 

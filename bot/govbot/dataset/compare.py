@@ -63,7 +63,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False) -> Compari
             else:
                 yield part, batch
 
-    base_batches = base.batches([name for name in base.layout.rows if name not in unchanged])
+    base_batches = base.batches([name for name in base.layout.rows if name not in unchanged], parsed=False)
     cancel(_by_part(base_batches, base_parts, sizes[0]), head_batches(), _Context(base, head), leftovers)
     if not head.settle_id(_fields(census)):
         return compare(base, head, base_faults=base_faults)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from govbot.dataset.batches import Batch, Codec, Table
 from govbot.dataset.faults import Faults
-from govbot.dataset.formats.json_rows import JSON
+from govbot.dataset.formats.json_rows import JSON, peek_ids
 from govbot.dataset.values import Row, as_text, as_texts, canonical, differ
 from govbot_rules.globs import matches
 from govbot_rules.text import field_key, is_private
@@ -19,8 +19,9 @@ class JoinedTable(Table):
     def __init__(self, own: Table, extra: Table, keys: frozenset[str]) -> None:
         self.conflicts: dict[str, list[int]] = {}
         dropped = [name for name in extra.fields if field_key(name) in keys]
+        # The row's own value replaces that of a key that it spells alike.
         for name in dropped:
-            for row in extra.rows:
+            for row in extra.rows if name not in own.fields else ():
                 row.pop(name, None)
         for name in set(extra.fields).intersection(own.fields).difference(dropped):
             for index, (row, more) in enumerate(zip(own.rows, extra.rows, strict=True)):
@@ -48,7 +49,11 @@ class JoinedCodec(NamedTuple):
 class Join:
     """One pass over a dataset's rows, with each row's joined record beside it."""
 
-    def __init__(self, batches: Iterable[Batch], id_fields: Sequence[str], parts: Collection[str]) -> None:
+    def __init__(
+        self, batches: Iterable[Batch], id_fields: Sequence[str], parts: Collection[str], *, parsed: bool
+    ) -> None:
+        """Unless the rows are to be `parsed`, only their ids are, and `faults` misses conflicts."""
+        self._parsed = parsed
         self._id, self._parts = id_fields, parts
         self._keys = frozenset(map(field_key, id_fields))
         self._records: dict[str, dict[str, bytes]] = {part: {} for part in ("", *parts)}
@@ -58,8 +63,11 @@ class Join:
         for batch in batches:
             self._index(batch)
 
+    def _ids(self, batch: Batch) -> list[str]:
+        return batch.ids(self._id) if self._parsed else peek_ids(batch, self._id)
+
     def _index(self, batch: Batch) -> None:
-        ids = batch.ids(self._id)
+        ids = self._ids(batch)
         parts = [""] * len(batch)
         if self._parts and (named := batch.column("part")):
             parts = [part if part in self._parts else "" for part in as_texts(named)]
@@ -80,7 +88,7 @@ class Join:
 
     def merge(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         for batch in batches:
-            part, ids = batch.file.part, batch.ids(self._id)
+            part, ids = batch.file.part, self._ids(batch)
             extra = list(map(self._records[""].get, ids, repeat(_NOTHING)))
             if part:
                 self._refuse_ambiguous(batch, ids, extra)
@@ -90,9 +98,10 @@ class Join:
             self._used[""].update(ids)
             codec = JoinedCodec(batch.file.codec, self._keys)
             merged = Batch(batch.file._replace(codec=codec), list(zip(batch.records, extra, strict=True)), batch.lines)
-            merged.table = table = JoinedTable(batch.table, JSON.parse(extra), self._keys)
-            for name, indices in table.conflicts.items():
-                self._conflict(name, batch, indices, ids)
+            if self._parsed:
+                merged.table = table = JoinedTable(batch.table, JSON.parse(extra), self._keys)
+                for name, indices in table.conflicts.items():
+                    self._conflict(name, batch, indices, ids)
             yield merged
         for batch, parts, ids in self._sources:
             if any(parts) or not self._used[""].issuperset(ids) or not all(ids):
@@ -107,6 +116,8 @@ class Join:
     def lost_since(self, base: "Join", base_patterns: Sequence[str], patterns: Sequence[str]) -> Faults:
         """The rows that are still here, but whose record is not. Each pattern is a kind of record of its own."""
         faults = Faults()
+        if len(patterns) == 1 and self._records[""].keys() >= self._used[""]:
+            return faults
         for pattern in [own for own in patterns if own in base_patterns and not own.startswith("!")] or ["**"]:
             still: dict[str, set[str]] = {part: set() for part in self._used}
             for batch, parts, ids in self._sources:

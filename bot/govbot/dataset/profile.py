@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import compress
+from itertools import compress, repeat
 
 from govbot import limits
 from govbot.dataset.census import Census
@@ -34,33 +34,15 @@ def profile_of(census: Census, sizes_by_number: Mapping[int, int], faults: Fault
     """`sizes_by_number` may be another version's, if it was counted with the same combinations."""
     sizes = [sizes_by_number.get(number, 0) for number in range(len(census.combinations.numbers))]
     declared = census.combinations.axes
-    columns, names = _columns(census, sizes)
-    axes: dict[str, AxisFacts] = {}
-    faults = Faults(faults)
-    for name, axis in (declared if declared is not None else dict.fromkeys(sorted(names.values()))).items():
-        column = columns.get(fold_name(name)) or [()] * len(sizes)
+    columns, axes, faults = census.combinations.columns(), dict[str, AxisFacts](), Faults(faults)
+    spellings = {fold_name(name): name for name in sorted(columns)}
+    found = [name for name in sorted(spellings.values()) if any(compress(columns[name], sizes))]
+    for name, axis in (declared if declared is not None else dict.fromkeys(found)).items():
+        column = columns.get(name) or [()] * len(sizes)
         if axis is None and is_private(name):
             name = masks.name("", name, census.first_row(next(i for i, own in enumerate(column) if own))[0])
         axes[name] = _AxisCounter(name, axis, census, masks, faults).count(column, sizes)
     return Profile(rows=sum(sizes), id=census.id, axes=axes, sizes=sizes, faults=faults)
-
-
-def _columns(census: Census, sizes: list[int]) -> tuple[dict[str, list[Values]], dict[str, str]]:
-    """By folded axis: the values of each combination, and the axis's spelling."""
-    columns: dict[str, list[Values]] = {}
-    spelt: dict[str, list[Values]] = {}
-    for number, tags in compress(enumerate(census.combinations.numbers), sizes):
-        for axis, value in tags:
-            column = spelt.get(axis)
-            if column is None:
-                if len(columns) == limits.AXES:
-                    place, fix = census.first_row(number)[0], "Declare the axes that matter under `axes`."
-                    raise Unreadable(
-                        f"The tags name over the limit of {limits.AXES:,} axes.", fix, place.path, place.line
-                    )
-                column = spelt[axis] = columns.setdefault(fold_name(axis), [()] * len(sizes))
-            column[number] += (value,)
-    return columns, {fold_name(axis): axis for axis in sorted(spelt)}
 
 
 class _AxisCounter:
@@ -73,10 +55,10 @@ class _AxisCounter:
         rows: dict[Values, int] = defaultdict(int)
         for values, size in compress(zip(column, sizes, strict=True), sizes):
             rows[values] += size
-        firsts = dict(compress(zip(column[::-1], range(len(column) - 1, -1, -1), strict=True), sizes[::-1]))
+        firsts = dict(zip(column[::-1], range(len(column) - 1, -1, -1), strict=True))
         labels = self._labels(rows, firsts)
         counts = dict.fromkeys(axis.declared or sorted(labels.values()), 0)
-        groups: dict[Values, Values] = {(): ()}
+        groups: dict[Values, Values] = {}
         for values, size in rows.items():
             groups[values] = self._groups(values, labels, counts, size, firsts[values])
             for group in groups[values]:
@@ -93,7 +75,7 @@ class _AxisCounter:
             multi=axis.multi,
             stray=stray,
             pairing=axis.pairwise.model_copy(update={"enabled": False}) if stray else axis.pairwise,
-            column=list(map(groups.__getitem__, column)),
+            column=list(map(groups.get, column, repeat(()))),
         )
 
     def _labels(self, rows: Mapping[Values, int], firsts: Mapping[Values, int]) -> dict[str, str]:

@@ -52,15 +52,15 @@ class Source:
             self.id = default_id(fields)
         return guessed == self.id
 
-    def batches(self, names: Sequence[str] | None = None) -> Iterator[Batch]:
-        """The rows of these files, or of all, with their joined fields."""
+    def batches(self, names: Sequence[str] | None = None, *, parsed: bool = True) -> Iterator[Batch]:
+        """The rows of these files, or of all, with their joined fields. `parsed` says whether most will be."""
         own = (batch for name in (self.layout.rows if names is None else names) for batch in self.read(name))
         if not self.manifest.join:
             return own
         if not self.id and self.layout.rows:
             raise Unreadable("`join` needs an id, and the rows have none.", "Set `id`.", self.path(MANIFEST_FILE))
         joined = (batch for name in self.layout.joined for batch in self.read(name))
-        self.join = Join(joined, self.id, set(self.layout.parts.values()))
+        self.join = Join(joined, self.id, set(self.layout.parts.values()), parsed=parsed)
         return self.join.merge(own)
 
     def read(self, name: str) -> Iterator[Batch]:

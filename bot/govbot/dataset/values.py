@@ -44,7 +44,12 @@ def canonicals(values: Sequence[object]) -> list[bytes]:
 
 
 def differ(old: object, new: object) -> bool:
-    return old != new if type(old) is str else canonical(old) != canonical(new)
+    if type(old) is str or type(old) is type(new) is int:
+        return old != new
+    try:
+        return _encode(old) != _encode(new)
+    except ValueError:
+        return canonical(old) != canonical(new)
 
 
 def has_value(value: object) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from govbot.render.digest import Item
 from govbot_rules.report import Approvals, DatasetReport, Report, WorstSlice
 from govbot_rules.text import code, count, figure, percent, some
-from govbot_rules.trust import Agreement, Overlap
+from govbot_rules.trust import Agreement, Overlap, RaterPair
 
 
 def headline(report: Report, items: Sequence[Item]) -> str:
@@ -102,6 +102,14 @@ def agreement(own: Agreement) -> str:
     raw = "undefined" if own.raw is None else percent(own.raw)
     figures = f"raw agreement {raw}, alpha {_statistic(own.alpha)}, Fleiss' kappa {_statistic(own.fleiss)}"
     return f"{code(own.label)}, {count(own.items, 'item')}: {figures}; ratings: {classes or 'none'}"
+
+
+def rater_pair(own: RaterPair) -> str:
+    raw = "undefined" if own.raw is None else percent(own.raw)
+    figures = f"raw agreement {raw}, Cohen's kappa {_statistic(own.kappa)}"
+    if own.prevalence_index is not None:
+        figures += f", prevalence index {_statistic(own.prevalence_index)}, bias index {_statistic(own.bias_index)}"
+    return f"{' and '.join(map(code, own.raters))}, {count(own.n, 'item')}: {figures}"
 
 
 def overlap(own: Overlap) -> str:

@@ -93,6 +93,8 @@ def _slices(dataset: DatasetReport) -> Iterator[str]:
 def _trust(dataset: DatasetReport) -> Iterator[str]:
     for own in dataset.agreement:
         yield from wrapped(f"Agreement on {phrases.agreement(own)}", "  ", "    ")
+        for pair in sorted(own.pairs, key=lambda pair: 1 if pair.kappa is None else pair.kappa)[:_DETAILS]:
+            yield from wrapped(phrases.rater_pair(pair), "    - ")
     if dataset.overlap:
         yield from wrapped(f"Overlap: {phrases.overlap(dataset.overlap)}", "  ", "    ")
 

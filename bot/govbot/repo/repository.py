@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, Protocol
 
 from govbot.errors import CannotRun
-from govbot.repo.lfs import Pointer
+from govbot.repo.lfs import LONGEST_POINTER, Pointer
 from govbot_rules.text import code
 
 try:
@@ -182,9 +182,12 @@ class Repository:
     def open_blob(self, oid: str, path: str) -> AbstractContextManager[BinaryIO]:
         if oid in self._loaded:
             return BytesIO(self._loaded[oid])
-        if self.blob_size(oid, path) < _LARGE_BLOB:
-            return BytesIO(self._git.get_object_data(oid)[3])
-        return self._stream(oid, path)
+        if self.blob_size(oid, path) >= _LARGE_BLOB:
+            return self._stream(oid, path)
+        content = self._git.get_object_data(oid)[3]
+        if len(content) <= LONGEST_POINTER:  # it is read once more, to see whether it is one
+            self._loaded[oid] = content
+        return BytesIO(content)
 
     @contextmanager
     def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:

@@ -3,10 +3,13 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from io import BytesIO
 from itertools import chain, compress
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -16,7 +19,7 @@ from govbot.dataset.batches import BadRecord, Batch, RowFile, Table
 from govbot.dataset.formats.causes import json_remedy
 from govbot.dataset.formats.documents import Nesting, in_batches
 from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded, whole
-from govbot.dataset.values import Row, canonical
+from govbot.dataset.values import Row, as_ids, canonical
 from govbot.errors import Unreadable
 
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
@@ -71,6 +74,23 @@ class JsonCodec:
 
 
 JSON = JsonCodec()
+
+
+@cache
+def _only_fields(names: tuple[str, ...]) -> Callable[[bytes], Any]:
+    fields = {f"field{n}": name for n, name in enumerate(names)}
+    return msgspec.json.Decoder(msgspec.defstruct("Fields", list(fields), rename=fields, gc=False)).decode
+
+
+def peek_ids(batch: Batch, fields: Sequence[str]) -> list[str]:
+    """`batch.ids`, without parsing the other fields where that can be avoided."""
+    if batch.file.codec is JSON:
+        with suppress(*_REFUSED, ValueError):
+            found = list(map(_only_fields(tuple(fields)), batch.records))
+            ids = as_ids([list(map(attrgetter(f"field{n}"), found)) for n in range(len(fields))])
+            if all(ids):
+                return ids
+    return batch.ids(fields)
 
 
 def _row(index: int, record: bytes) -> Row:

@@ -3,10 +3,13 @@
 import datetime
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import repeat
 from typing import Any, BinaryIO
 
+import msgspec
 import pyarrow
 import pyarrow.parquet
 from pyarrow import types
@@ -14,6 +17,8 @@ from pyarrow import types
 from govbot.dataset.batches import Batch, RowFile
 from govbot.dataset.streams import refuse_bomb
 from govbot.errors import Unreadable
+
+_NOT_JSON = re.compile(r"binary|decimal|date\d|time(stamp|\d)|duration|interval|map<|extension<")
 
 
 def _plain(value: object) -> object:
@@ -37,12 +42,23 @@ def parquet_batches(stream: BinaryIO, size: int, file: RowFile) -> Iterator[Batc
         refuse_bomb(max(table.metadata.num_rows, sum(group.total_byte_size for group in groups)), size, file.path)
         for batch in table.iter_batches(batch_size=1024, use_threads=False):
             columns = [_values(column) for column in batch.columns]
-            names = batch.schema.names
-            records = [_encode(dict(zip(names, row, strict=True))).encode() for row in zip(*columns, strict=True)]
+            rows = list(map(dict, map(zip, repeat(batch.schema.names), zip(*columns, strict=True))))
+            records = _records(rows, batch.schema)
             if records:
                 yield Batch(file, records, [0] * len(records))
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError, OverflowError):
         raise Unreadable("The file is not Parquet that can be read.", "Write it again.", file.path) from None
+
+
+def _records(rows: list[Any], schema: Any) -> list[bytes]:
+    kinds = " ".join(str(field.type) for field in schema)
+    if _NOT_JSON.search(kinds):
+        return [_encode(row).encode() for row in rows]
+    records = list(map(msgspec.json.encode, rows))
+    if not re.search("float|double", kinds):
+        return records
+    # msgspec writes NaN as null.
+    return [_encode(row).encode() if b"null" in own else own for own, row in zip(records, rows, strict=True)]
 
 
 def _values(column: Any) -> list[Any]:

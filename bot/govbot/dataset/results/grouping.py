@@ -1,5 +1,6 @@
 """Sums over slices, by way of sums over combinations of groups."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import and_
@@ -31,7 +32,10 @@ class Grouping:
         return members
 
     def by_slice(self, by_combination: Sequence[float]) -> dict[SliceKey, float]:
-        return {key: sum(map(by_combination.__getitem__, numbers)) for key, numbers in self.members.items()}
+        if by_combination is self.profile.sizes:
+            return {(axis, group): self.profile.axes[axis].counts[group] for axis, group in self.members}
+        packed = array("d", by_combination)  # stays in the processor's cache
+        return {key: sum(map(packed.__getitem__, numbers)) for key, numbers in self.members.items()}
 
     def totals(self, values: Sequence[float]) -> list[float]:
         """The sum over each combination of one value for each row."""

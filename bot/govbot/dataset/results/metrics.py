@@ -17,7 +17,7 @@ def mean_scores(grouping: Grouping, eligible: Sequence[float], values: Sequence[
         sizes = grouping.totals([value == value for value in values])
         values = [value if value == value else 0.0 for value in values]
         totals = grouping.totals(values)
-    binary = set(values[:100]) <= {0, 1} and set(values) <= {0, 1}
+    binary = {0.0, 1.0}.issuperset(values)
     squares = totals if binary else grouping.totals(list(map(mul, values, values)))
     overall = Sums(round(sum(sizes)), math.fsum(totals), math.fsum(squares))
     if not overall.n:
@@ -26,7 +26,8 @@ def mean_scores(grouping: Grouping, eligible: Sequence[float], values: Sequence[
     def score(own: Sums, eligible: float) -> Score:
         return Score(_mean(own), own.n, round(eligible), own, _mean(overall - own))
 
-    n, total, square, rows = map(grouping.by_slice, (sizes, totals, squares, eligible))
+    n, total, rows = map(grouping.by_slice, (sizes, totals, eligible))
+    square = total if binary else grouping.by_slice(squares)
     slices = {key: score(Sums(round(n[key]), total[key], square[key]), rows[key]) for key in n}
     return MetricScores(score(overall, sum(eligible)), slices, binary)
 
