@@ -52,11 +52,11 @@ def settle(worker):
     until(lambda: time.sleep(0.2) or not any(worker.queue.values()), 600)
 
 
-def open_pulls(hub):
+def open_pulls(hub, repositories=REPOSITORIES, each=PULLS):
     """Minor changes with two approvals and results in an artifact, so that a check does all that it can."""
     pulls = []
-    for repo in (hub.hosted() for _ in range(REPOSITORIES)):
-        for n in range(PULLS):
+    for repo in (hub.hosted() for _ in range(repositories)):
+        for n in range(each):
             rows = sample.ROWS[:n] + sample.ROWS[n + 1 :]
             pulls.append(pull := repo.open_pull(sample.dataset("1.1.0", rows)).approve("ada", "bo"))
             repo.upload(pull.head, {"results.jsonl": sample.results(rows)})
@@ -83,7 +83,6 @@ def measure(scratch, sender, count, settings):
         seconds = time.perf_counter() - began
         busy = 1 - (psutil.cpu_times().idle - idle) / seconds / os.cpu_count()
         assert all(state(pull) == "success" and len(pull.comments) == 1 for pull in pulls)
-        reads, writes = (len(hub.requests(f"{method} /api/v3/(?!app)")) / len(pulls) for method in ("GET", "P[A-Z]+"))
         # Checks run flat out all the while.
         waits = sender.submit(send, ports, [bodies[n % len(bodies)] for n in range(RATE * SECONDS)], RATE).result()
         settle(workers[0])
@@ -91,14 +90,25 @@ def measure(scratch, sender, count, settings):
         p99 = quantiles(waits, n=100)[-1]
         return (
             f"{median(waits):.0f} ms | {p99:.0f} ms{'' if p99 < TARGET_MS else ' (misses the target)'} | "
-            f"{len(pulls) / seconds:.1f} | {busy:.0%} | {busy_mib:.0f} MiB | {reads:.1f} + {writes:.1f}"
+            f"{len(pulls) / seconds:.1f} | {busy:.0%} | {busy_mib:.0f} MiB"
         )
+
+
+def count_requests(scratch):
+    """Those that count against an installation's rate limit."""
+    with AppHub(scratch / "hub") as hub, App(hub, scratch / "worker") as worker:
+        data, other = open_pulls(hub, 1, 1)[0], hub.hosted().open_pull({"README.md": "New.\n"})
+        for name, pull in ("dataset", data), ("dataset, again", data), ("other", other), ("other, again", other):
+            hub.calls.clear()
+            settle(worker.tell(pull))
+            reads, writes = (len(hub.requests(f"{method} /api/v3/(?!app)")) for method in ("GET", "P[A-Z]+"))
+            print(f"{name}: {reads} reads, {writes} writes")
 
 
 def main():
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start; {RATE} deliveries a second")
-    print("| queue | workers | median answer | p99 | checks a second | cores busy | memory a worker | reads + writes |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| queue | workers | median answer | p99 | checks a second | cores busy | memory a worker |")
+    print("|---|---|---|---|---|---|---|")
     # The load has a process of its own, or the fake's threads would delay it.
     with ProcessPoolExecutor(1, get_context("spawn")) as sender:
         sender.submit(send, [], [], RATE).result()
@@ -110,6 +120,8 @@ def main():
                 url = started.enter_context(postgres.Postgres()).url if queue == "PostgreSQL" else ""
                 figures = measure(Path(scratch), sender, count, {"GOVBOT_DATABASE_URL": url})
                 print(f"| {queue} | {count} | {figures} |", flush=True)
+    with TemporaryDirectory() as scratch:
+        count_requests(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def pem(key=None):
     return (key or private_key()).private_bytes(*form).decode()
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=150):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"

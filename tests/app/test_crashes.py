@@ -45,7 +45,7 @@ def kill_in_a_check(hub, app):
     """Adds more checks that cannot finish than one worker has places for, so that `app` dies holding some."""
     with hub.stalled("/info/refs", times=100):
         for _ in range(5):
-            app.tell(hub.hosted().open_pull(sample.PATCH))
+            app.tell(hub.hosted().open_pull({"README.md": "New.\n"}))
         until(app.checks)
         app.kill()
 
