@@ -54,6 +54,8 @@ SPELLINGS = {
     ),
     "bold entry": CARD.replace(ENTRY, "* **v1.1.0** (01.04.2026) — Dropped one.\n  * **Reason:** a copy."),
     "reasons below": CARD.replace("Reason: a copy.", "Reason:\n  - a copy"),
+    "a model in the title": CARD.replace("support v1.1.0", "support v1.1.0 (for Router 4.1.0)"),
+    "a sum of examples": CARD.replace("** 199", "** 150 train + 49 test = 199"),
     "named entry": CARD.replace(ENTRY, "- support-v1.1.0 (1 April 2026): Dropped one.\nReason: a copy."),
     "Keep a Changelog": CARD.replace(ENTRY + "\n", "")
     + "\n## [1.1.0] - 2026-04-01\n### Removed\n- One. Reason: a copy.\n",
@@ -144,3 +146,11 @@ def test_figures_are_compared_to_the_precision_shown(cell, value, right):
 )
 def test_versions(text, version):
     assert version_in(text) == version
+
+
+def test_fix_leaves_a_models_version_and_the_terms_of_a_sum(project):
+    base = SOUND.card_with("support v1.0.0", "support v1.0.0 (Router 4.1.0)").card_with("** 200", "** 150 + 50 = 200")
+    project.start(base, {"bump": {"kinds": {"rows-removed": "none"}}}).save(base.but(rows=SOUND.rows[1:]))
+    project.run("fix", "--reason", "a copy")
+    card = project.read(f"{SOUND.folder}/card.md")
+    assert ("v1.0.0 (Router 4.1.0)" in card, "150 + 50 = 199" in card, project.check().verdict) == (True, True, "pass")

@@ -269,3 +269,14 @@ def test_a_finished_report_cannot_make_incomplete_results_complete(project):
     assert "120 rows have no result" in project.check().says("results")
     by_hand = finished("2.0.0", scored={"label_accuracy": 45})
     assert "5 rows have no result" in project.save(MAJOR.but(extra=by_hand)).check().says("results")
+
+
+@pytest.mark.parametrize("head, level", [(PATCH, "warning"), (MAJOR, "error")])
+def test_a_judge_that_failed_on_every_row_leaves_the_results_incomplete(project, head, level):
+    results = [own | {"hallucination": None} for own in scores()]
+    assert project.change(SOUND, head).check(results=results).levels("results") == {level}
+
+
+def test_the_worst_slices_say_how_many_rows_were_scored(project):
+    (project.path.parent / "r.jsonl").write_text(jsonl(scores(tr=5)[:80]))
+    assert "20 of 50 rows" in project.change(SOUND, PATCH).run("check", "--results", "../r.jsonl").stdout

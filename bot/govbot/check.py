@@ -1,7 +1,7 @@
 """The one pipeline that every front door calls: `examine` reads and runs the rules, `conclude` makes the report."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
 from pathlib import Path
@@ -27,13 +27,15 @@ from govbot_rules.report import Approvals, Report
 from govbot_rules.summary import approvals_needed, summarise
 from govbot_rules.text import code
 
+Artifact = Callable[[str, Collection[str]], ResultFiles | None]  # asked with a dataset's name, and those of all
+
 
 class Request(Struct, frozen=True, kw_only=True):
     base: str | None = None  # the base branch's tip; by default, the default branch
     head: str | Tree | None = None  # by default, the working tree
     merge_base: str | None = None  # where the caller knows it, no history is needed
     results: Sequence[Supplied] = ()
-    artifact: Callable[[str], ResultFiles | None] | None = None  # asked with a dataset's name
+    artifact: Artifact | None = None
     pull_request: int | None = None
     policy_file: Path | None = None
     rows_only: bool = False  # for a command that needs the diff, the counts and the card, and no verdict
@@ -96,7 +98,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             base=base,
             head=head,
             policy=scope.governing.policy.for_dataset(*judged_as),
-            supplied=partial(_results, supplied.get(folders[0]), request, names[0]),
+            supplied=partial(_results, supplied.get(folders[0]), request, names[0], scope),
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
             rows_only=request.rows_only,
@@ -111,8 +113,8 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     return Examination(scope=scope, datasets=tuple(datasets), today=today())
 
 
-def _results(given: ResultFiles | None, request: Request, name: str) -> ResultFiles | None:
-    return given or (request.artifact(name) if request.artifact else None)
+def _results(given: ResultFiles | None, request: Request, name: str, scope: Scope) -> ResultFiles | None:
+    return given or (request.artifact(name, set(map(scope.name_of, scope.datasets))) if request.artifact else None)
 
 
 def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:

@@ -17,8 +17,15 @@ DECIMAL = re.compile(r"(?P<sign>[-−–]?)\s*%?\s*(?P<whole>\d{1,9}|(?=[.,]\d))
 _TOTALS = {"", "total", "toplam", "all", "sum"}
 
 
+def number_in(text: str, start: int = 0, end: int | None = None) -> re.Match[str] | None:
+    """The first whole number, or in a sum such as `40 + 40 = 80`, the result."""
+    end = len(text) if end is None else end
+    is_sum = re.search(r"\+[^=]*=", text[start:end])
+    return WHOLE_NUMBER.search(text, start + (is_sum.end() if is_sum else 0), end)
+
+
 def whole_number(text: str) -> int | None:
-    found = WHOLE_NUMBER.search(text)
+    found = number_in(text)
     return int(re.sub(r"\D", "", found[0])) if found else None
 
 

@@ -37,10 +37,10 @@ def how_to_verify(unverified: Sequence[str]) -> str:
     if any(handle.startswith("@") for handle in unverified):
         remedies.append(
             "Give govbot a token that can read the organisation's teams (the `teams-token` input, or "
-            "`GOVBOT_TEAMS_TOKEN`) and check the team's name, or name people instead of the team."
+            "`GOVBOT_TEAMS_TOKEN`) and check the team's name. Naming people instead works once that is merged."
         )
     if not all(handle.startswith("@") for handle in unverified):
-        remedies.append("Write the owner in CODEOWNERS as a handle, not as an e-mail address.")
+        remedies.append("Write the owner in CODEOWNERS as a handle, and merge that first, on its own.")
     return " ".join(remedies)
 
 
@@ -71,7 +71,7 @@ def _missing(what: str, approvals: Approvals, ballot: Ballot, unverified: list[s
         if empty:
             state = "not confirmed" if unverified else "empty"
             message += f" {'This seat is' if len(empty) == 1 else 'These seats are'} {state}: {some(map(code, empty))}."
-            asked = " and ".join(_someone(approvals.seats[role]) for role in dict.fromkeys(empty))
+            asked = ", and also ".join(_someone(approvals.seats[role]) for role in dict.fromkeys(empty))
             fix = f"Ask {asked} to approve. One person fills one seat."
         if empty and unverified:
             message += f" govbot cannot verify who is in {handles(unverified)}."

@@ -36,6 +36,7 @@ def _by_results(report: SliceReport, policy: Policy) -> tuple[WorstSlice, ...]:
             value=own.value,
             n=own.n,
             metric=name,
+            scored=own.scored[name],
             score=own.metrics[name],
             gap=settled(gap(policy.metrics[name], own.metrics[name], report.aggregate[name])),
             flag=flags.get((own.axis, own.value, name)),

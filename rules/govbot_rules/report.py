@@ -103,7 +103,7 @@ class SliceReport(Struct, frozen=True, kw_only=True):
     family: Family
     skipped_metrics: tuple[str, ...]
     stale: bool
-    rows_without_result: int
+    rows_without_result: int = 0
     slices: tuple[Slice, ...]
     disparate_impact_flags: tuple[Flag, ...]
 
@@ -115,6 +115,7 @@ class WorstSlice(Struct, frozen=True, kw_only=True):
     value: str
     n: int
     metric: str | None
+    scored: int | None = None  # the examples that have the metric
     score: float | None = None  # the metric's value in this slice
     gap: float | None = None  # points worse than the aggregate; negative if it is better
     flag: FlagLevel | None = None
@@ -157,6 +158,7 @@ class Report(Struct, frozen=True, kw_only=True):
     verdict: Verdict
     not_checked: tuple[RuleId, ...]
     notes: tuple[str, ...]  # hints, written like a finding's message
+    cautions: tuple[str, ...] = ()  # what could not be looked at, and might have changed the verdict
     findings: tuple[Finding, ...]  # the most severe first
     datasets: tuple[DatasetReport, ...]
     policy_changes: tuple[KeyChange, ...] = ()

@@ -38,6 +38,7 @@ class MetricScores(Struct, frozen=True):
 
 class Scores(Struct, frozen=True, kw_only=True):
     metrics: Mapping[str, MetricScores]
+    blank: tuple[str, ...] = ()  # metrics whose column holds only nulls, as when a judge failed
     run_id: str | None = None
     missing_rows: int = 0  # dataset rows without a result
     missing_ids: tuple[str, ...] = ()  # a few, safe to show

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 LONGEST_NAME = 64
 
@@ -30,7 +30,14 @@ def field_key(name: str) -> str:
 
 def words(text: str) -> list[str]:
     """The case-folded runs of letters and digits."""
-    return _WORD.findall(fold(text))
+    return (_WORD if text.isascii() else _word_with_marks()).findall(fold(text))
+
+
+@cache
+def _word_with_marks() -> re.Pattern[str]:
+    """In Hindi or Thai, a vowel sign or a tone mark is what tells two words apart."""
+    marks = "".join(own for own in map(chr, range(0x300, 0x3100)) if unicodedata.category(own).startswith("M"))
+    return re.compile(rf"[^\W_]++(?:[{marks}]++[^\W_]*+)*+")
 
 
 def is_private(text: str) -> bool:

@@ -11,10 +11,21 @@ VERSION = re.compile(
 )
 
 
-def version_in(text: str, which: int = 0) -> str | None:
+def version_in(text: str) -> str | None:
     """`v0.3.0`, `0.3.0` and `golden-v0.3.0` are all 0.3.0."""
-    found = [own for own in VERSION.findall(text) if Version.is_valid(own)]
-    return found[which] if found else None
+    return next(filter(Version.is_valid, VERSION.findall(text)), None)
+
+
+def version_in_title(title: str) -> re.Match[str] | None:
+    """The last version after a `v`. A bare one counts only at the end of a card's title: it may be a model's."""
+    found = [own for own in VERSION.finditer(title) if Version.is_valid(own[0])]
+    marked = [own for own in found if title[: own.start()].lower().endswith("v")]
+    bare = [
+        own
+        for own in found
+        if re.search(r"(?i)card|kart|^\W*\S+ \d", title) and not re.search(r"\w", title[own.end() :])
+    ]
+    return next(reversed(marked or bare), None)
 
 
 def is_above(version: str, other: str) -> bool:

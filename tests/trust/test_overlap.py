@@ -172,3 +172,32 @@ def test_edited_copies_are_found_among_many_texts(vocabulary):
         for at in chance.sample(range(40), 3):
             text[at] = b"other"
         assert list(index.matches([b" ".join(chance.choices(known, k=40)), b" ".join(text)])) == [(1, 10 * number)]
+
+
+@pytest.mark.parametrize(
+    "corpus",
+    [
+        {"a.csv": f'"{TEXT}",x\n{OTHER},y\n'},
+        {"a.json": {TEXT: "x"}},
+        {"a.jsonl": jsonl([{"text": " ", "prompt": TEXT}])},
+        {"a.txt.gz": gzip.compress(TEXT.encode())},
+    ],
+    ids=["no header", "as a key", "blank field", "gzipped text"],
+)
+def test_a_leak_in_an_odd_place(project, corpus):
+    assert found(against(project, corpus)) == (1, 0)
+
+
+@pytest.mark.parametrize("turns", [[TEXT], [OTHER, TEXT]])
+def test_a_chat_leaks_whatever_its_key_order_and_field(project, turns):
+    rows = [{"text": [{"content": own, "role": "human"} for own in turns]}]
+    assert found(against(project, {"a.jsonl": chat(*turns)}, rows)) == (1, 0)
+
+
+def test_a_vowel_sign_tells_words_apart(project):
+    assert found(against(project, {"a.txt": "यह दान है"}, [{"text": "यह दिन है"}])) == (0, 0)
+
+
+def test_a_held_out_list_of_texts_gets_a_remedy_that_applies(project):
+    remedy = against(project, {"a.json": ["a", "b"]}).says("dataset-readable")
+    assert "`held_out_from`" in remedy and "`assets`" not in remedy

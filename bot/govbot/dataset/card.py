@@ -7,7 +7,7 @@ from govbot.dataset.changelog import entries_in, starts_with_version
 from govbot.dataset.markdown import Block, blocks_of
 from govbot_rules.cards import FIELDS, SECTIONS, Card, Section, Stated, StatedVersion, TableRow
 from govbot_rules.text import words
-from govbot_rules.versions import version_in
+from govbot_rules.versions import version_in, version_in_title
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(---|\.\.\.)[ \t]*\n", re.DOTALL)
 _VERSION_KEY = re.compile(r"^version[ \t]*:([^#\n]*)", re.MULTILINE | re.IGNORECASE)
@@ -111,8 +111,8 @@ def _versions(
     for own in [own for own in fields if own.line < preamble] or fields[:1]:
         if own.text:
             yield StatedVersion("Version field", version_in(own.text), own.line)
-    if title and (version := version_in(title.text, -1)):
-        yield StatedVersion("title", version, title.line)
+    if title and (version := version_in_title(title.text)):
+        yield StatedVersion("title", version[0], title.line)
     if front and (found := _VERSION_KEY.search(front[0])):
         yield StatedVersion("front matter", version_in(found[1]), front[0].count("\n", 0, found.start()) + 1)
 

@@ -1,5 +1,6 @@
 """Finds a commit's newest `slice-report` artifact."""
 
+from collections.abc import Collection
 from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property, partial
@@ -15,7 +16,7 @@ from govbot.errors import Unreadable
 from govbot.github import archives
 from govbot.github.client import PAGE, Client, Refused
 from govbot.github.downloads import TooLarge, download
-from govbot_rules.text import code
+from govbot_rules.text import code, some
 
 _SHARED = "slice-report"
 _UNLISTED = "Workflow artifacts were not searched for results: give the token `actions: read`."
@@ -28,15 +29,16 @@ class Artifacts:
         self._client, self._commit, self._cleanup = client, commit, cleanup
         self._by_name: dict[str, Artifact | None] = {}
         self._downloads: dict[int, IO[bytes]] = {}
-        self.notes: list[str] = []
+        self.cautions: list[str] = []
 
-    def results_for(self, dataset: str) -> ResultFiles | None:
+    def results_for(self, dataset: str, others: Collection[str]) -> ResultFiles | None:
         artifact = self._newest(f"{_SHARED}-{dataset}", _SHARED)
         if artifact is None:
             return None
         origin = f"the artifact {code(artifact.name)} of workflow run {artifact.workflow_run.id}"
         try:
-            return ResultFiles(archives.results_in(self._download(artifact), dataset), origin)
+            files = archives.results_in(self._download(artifact), dataset, others if artifact.name == _SHARED else ())
+            return ResultFiles(files, f"{some((code(own.path) for own in files), 3)} in {origin}") if files else None
         except Unreadable as error:
             return ResultFiles([_failing(artifact.name, error)], origin)
         except Refused as error:
@@ -64,7 +66,7 @@ class Artifacts:
         try:
             return self._client.ask("list the artifacts", latest)
         except Refused:
-            self.notes.append(_UNLISTED)
+            self.cautions.append(_UNLISTED)
             return []
 
     def _named(self, name: str) -> Artifact | None:

@@ -68,6 +68,9 @@ class Client:
         login: str | None = None,
         patience: float = PATIENCE,
     ) -> None:
+        for name, own in ("GITHUB_TOKEN", token), ("GOVBOT_TEAMS_TOKEN", teams_token):
+            if own and not (own.isascii() and own.isprintable()):
+                raise CannotRun(f"`{name}` holds a line break or a character that no token has. Paste it again.")
         self.name, self.token, self.api_url, self.login = repository, token, api_url.rstrip("/"), login
         self.api = connect(Auth.Token(token), api_url)
         self.teams_api = connect(Auth.Token(teams_token), api_url) if teams_token else self.api

@@ -54,8 +54,8 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
             merge_base=None if own else mirror.merge_base(mirror.tip, pull.head),
             pull_request=pull.number,
         )
-        examination, notes = _examine(client, mirror, request, pull.head)
-        return _conclude(examination, review(examination, mirror, PullPeople(client, pull, mirror.tip)), notes)
+        examination, cautions = _examine(client, mirror, request, pull.head)
+        return _conclude(examination, review(examination, mirror, PullPeople(client, pull, mirror.tip)), cautions)
 
 
 def report_on_queue(client: Client, job: QueueJob, setup: Setup, request: Request) -> Report:
@@ -63,8 +63,8 @@ def report_on_queue(client: Client, job: QueueJob, setup: Setup, request: Reques
     with mirror_of(client, pull.clone_url if pull else job.clone_url, setup) as mirror:
         mirror.fetch_queued(job.base, job.head)
         request = replace(request, base=job.base, head=job.head, merge_base=job.base, pull_request=job.number)
-        examination, notes = _examine(client, mirror, request, pull.head if pull else job.head)
-        return _conclude(examination, None, notes)
+        examination, cautions = _examine(client, mirror, request, pull.head if pull else job.head)
+        return _conclude(examination, None, cautions)
 
 
 def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -> tuple[Examination, list[str]]:
@@ -75,9 +75,8 @@ def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -
     with ExitStack() as cleanup:
         artifacts = Artifacts(client, evaluated, cleanup)
         request = replace(request, artifact=artifacts.results_for, root_name=client.name.partition("/")[2])
-        return examine(mirror.repository, request), artifacts.notes
+        return examine(mirror.repository, request), artifacts.cautions
 
 
-def _conclude(examination: Examination, reviewed: Reviewed | None, notes: list[str]) -> Report:
-    report = conclude(examination, reviewed)
-    return replace(report, notes=(*notes, *report.notes))
+def _conclude(examination: Examination, reviewed: Reviewed | None, cautions: list[str]) -> Report:
+    return replace(conclude(examination, reviewed), cautions=tuple(cautions))

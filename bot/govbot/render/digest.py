@@ -53,7 +53,9 @@ def digest(report: Report) -> list[Item]:
         if len(findings) < _GROUPED_FROM or (len(findings) < 6 and findings[0].rule not in _HEADLINES):
             items += [_item([own], own.message, ()) for own in findings]
         else:
-            headline = _HEADLINES.get(findings[0].rule, "{} findings.").format(f"{len(findings):,}")
+            headline = _HEADLINES.get(findings[0].rule, f"{{}} findings of {code(findings[0].rule)}.").format(
+                f"{len(findings):,}"
+            )
             items.append(
                 _item(findings, *(_cells(report, findings, headline) or (headline, [own.message for own in findings])))
             )

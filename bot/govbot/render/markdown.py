@@ -53,6 +53,7 @@ def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
         yield room.bullets(report.notes)
         return
     yield f"### {_VERDICTS[report.verdict]}: {phrases.headline(report, items)}"
+    yield from (f"⚠️ {room.text(own)}" for own in report.cautions)
     unclaimed = {name: [item for item in items if item.dataset == name] for name in {item.dataset for item in items}}
     datasets = [(dataset, unclaimed.pop(dataset.name, [])) for dataset in report.datasets]
     datasets.sort(key=lambda section: _standing(section[1]))
@@ -68,7 +69,7 @@ def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
     yield from more(len(datasets) - room.datasets)
     yield from folded(f"💡 {count(len(report.notes), 'hint')}", [room.bullets(report.notes)])
     bypass = f" {BYPASS}" if any(map(awaits_review, items)) else ""
-    yield f"<sub>`govbot check` gives this report locally, and `govbot rules NAME` explains a rule.{bypass}</sub>"
+    yield f"<sub>`govbot check --pr N` gives this locally, and `govbot rules NAME` explains a rule.{bypass}</sub>"
 
 
 def _standing(items: Sequence[Item]) -> int:

@@ -26,7 +26,7 @@ def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
     rows = [
         [
             FLAGS[worst.flag] + phrases.slice_name(worst),
-            f"{worst.n:,}",
+            phrases.size(worst),
             ("" if shared else f"{code(worst.metric)} ")
             + percent(worst.score or 0)
             + (f" ({phrases.interval(worst.interval)})" if worst.interval else ""),

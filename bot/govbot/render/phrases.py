@@ -55,6 +55,10 @@ def slice_name(worst: WorstSlice) -> str:
     return code(f"{worst.axis}={worst.value}")
 
 
+def size(worst: WorstSlice) -> str:
+    return f"{worst.n:,}" if worst.scored in (None, worst.n) else f"{worst.scored:,} of {worst.n:,}"
+
+
 def gap(worst: WorstSlice) -> str:
     points = figure(abs(worst.gap or 0), 1)
     return (
@@ -73,6 +77,8 @@ def chance(worst: WorstSlice) -> str:
     """Never says that a gap which is not confirmed is no gap."""
     if worst.beyond_chance is None:
         return "not tested"
+    if (worst.gap or 0) <= 0:
+        return "not behind on these rows"
     return "beyond chance" if worst.beyond_chance else "may be chance, or real"
 
 

@@ -7,7 +7,7 @@ from govbot.render.digest import Item, digest
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot_rules.places import Place
 from govbot_rules.report import Approvals, DatasetReport, Report
-from govbot_rules.text import code, count, percent, some
+from govbot_rules.text import code, percent, some
 
 _COLOURS = {"fail": "red", "error": "red", "pending": "magenta", "warning": "yellow", "notice": "blue", "pass": "green"}
 _FLAGS = {"failing": ("fails", "red"), "warning": ("warns", "yellow")}
@@ -74,7 +74,7 @@ def _slices(dataset: DatasetReport) -> Iterator[str]:
         yield from wrapped(f"Results from {dataset.results_from}{stale}: {scores}", "  ", "    ")
     rows = []
     for worst in dataset.worst_slices:
-        row = [plain(f"{worst.axis}={worst.value}"), count(worst.n, "row")]
+        row = [plain(f"{worst.axis}={worst.value}"), f"{phrases.size(worst)} {'row' if worst.n == 1 else 'rows'}"]
         if worst.metric is None or worst.score is None:
             rows.append([*row, phrases.standing(dataset, worst)])
             continue
@@ -107,7 +107,7 @@ def _policy(report: Report) -> Iterator[str]:
 
 
 def _closing(report: Report) -> Iterator[str]:
-    for note in report.notes:
+    for note in *report.cautions, *report.notes:
         yield from wrapped(note, "Note: ")
     needs = [(code(own.name), own.approvals) for own in report.datasets] + [("the policy", report.policy_approvals)]
     sentences = [_needs(name, own) for name, own in needs if own]

@@ -8,8 +8,8 @@ from govbot.writing.card_files import CardFiles, is_placeholder, visible
 from govbot.writing.numbers import whole_like
 from govbot_rules.cards import StatedVersion
 from govbot_rules.days import DAY
-from govbot_rules.figures import WHOLE_NUMBER, whole_number
-from govbot_rules.versions import VERSION
+from govbot_rules.figures import number_in, whole_number
+from govbot_rules.versions import VERSION, version_in_title
 
 _SHORT_VERSION = re.compile(r"(?<![\d.])\d{1,9}(\.\d{1,9})?(?![\d.])")
 
@@ -22,7 +22,8 @@ def _search(files: CardFiles, line: int, span: tuple[int, int], *patterns: re.Pa
 def _place(files: CardFiles, stated: StatedVersion) -> tuple[int, tuple[int, int]]:
     text = files.main[stated.line]
     if stated.where == "title":
-        return stated.line, max((found.span() for found in VERSION.finditer(visible(text))), default=(0, 0))
+        found = version_in_title(visible(text))
+        return stated.line, found.span() if found else (0, 0)
     if stated.where == "front matter":
         found = re.match(r"[^:]*:[ \t]?(.*?)\s*(#|$)", text)
         assert found
@@ -78,7 +79,7 @@ def set_examples(files: CardFiles, rows: int) -> None:
         line, span = files.value_of("examples", field.line)
         if is_placeholder(files.main[line][slice(*span)]):
             files.set_value(line, span, str(rows))
-        elif found := _search(files, line, span, WHOLE_NUMBER):
+        elif found := number_in(visible(files.main[line]), *span):
             files.main.splice(line, found.span(), whole_like(found, rows))
         else:
             files.set_value(line, (span[0], span[0]), f"{rows}; ")

@@ -70,6 +70,7 @@ def _steps(files: CardFiles, dataset: Examined, wishes: Wishes) -> Iterator[str]
     bump = with_card(case, files.card).bump
     is_first = bump.declared is None and not (case.base_card and case.base_card.entries)
     is_release = is_first or bump.required != "none" or bump.declared not in (None, "none")
+    is_release = is_release or bool(case.facts.diff and case.facts.diff.removed)  # whatever bump the policy asks
     examples = start.fields.get("examples")
     if examples or is_release:
         set_examples(files, case.profile.rows)

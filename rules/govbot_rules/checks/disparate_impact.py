@@ -19,12 +19,12 @@ def check(case: Case) -> Iterator[Finding]:
     if report is None:
         return
     significant = case.policy.slices.gate == "significant"
-    fix = "Find out why the model does worse on this slice, or add a waiver to `.govbot.yml`. "
-    fix += (
-        "`gate: significant` spares only a gap that was tested, on per-example results, and could be chance."
-        if significant
-        else "Once the base's policy has `slices: {gate: significant}`, only a gap that is beyond chance blocks."
-    )
+    fix = "Find out why the model does worse on this slice, or add a waiver to `.govbot.yml`."
+    gate = " Once the base's policy has `slices: {gate: significant}`, only a gap that is beyond chance blocks."
+    if significant:
+        gate = " `gate: significant` spares only a gap that was tested, on per-example results, and could be chance."
+    elif all(flag.confirmed for flag in report.disparate_impact_flags):
+        gate = " No `gate` spares a gap that is beyond chance."
     behind = {
         (own.axis, own.value, name): abs(delta)
         for own in report.slices
@@ -39,7 +39,7 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.finding(
             "error" if flag.level == "failing" or case.bump.level == "major" else "warning",
             f"{code(flag.metric)} for {code(name)} is {flag.reason}.{chance}{stale}",
-            fix,
+            fix + gate,
             subject=f"{name}:{flag.metric}",
             path=case.facts.results.path,
             lowered=report.stale or (significant and flag.tested and not flag.confirmed),

@@ -12,7 +12,7 @@ RULE = Rule(
         ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
         ("unreadable results, or a report for another version or other rows", "error"),
         (
-            "incomplete results: a row has none, no metric has thresholds, or a slice of `min_n` rows lacks a metric",
+            "incomplete results: a row has none, no metric has thresholds, or one that has lacks scores in a slice",
             "warning; error at a level in `required_for`",
         ),
         ("results for unknown ids; the committed file was deleted", "warning"),
@@ -68,6 +68,9 @@ def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tup
         wanted = some(code(name) for name, metric in case.policy.metrics.items() if metric.has_thresholds)
         fix = f"Report one of {wanted}, or give" if wanted else "Give"
         yield incomplete, "No metric in the results has thresholds.", f"{fix} a metric `fail_gap` in `.govbot.yml`."
+    if failed := [name for name in scores.blank if case.policy.metrics[name].has_thresholds]:
+        message = f"Every score of {some(map(code, failed))} is blank or an error, so nothing was judged by it."
+        yield incomplete, message, "Run the evaluation again, or leave that column out."
     least = case.policy.slices.min_n
     lacking = [
         f"{code(f'{axis}={group}')} lacks {code(name)}"

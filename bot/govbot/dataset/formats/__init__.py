@@ -38,6 +38,11 @@ def format_of(path: str) -> str | None:
     return _TEXT_FORMATS.get(suffix) if dot else None
 
 
+def chunks_of(stream: BinaryIO, source: Input) -> Iterator[bytes]:
+    gzipped = source.path.lower().endswith(".gz")
+    return inflated_chunks(stream, source.size(), source.path) if gzipped else raw_chunks(stream)
+
+
 def read_batches(
     source: Input,
     encoding: str = "utf-8",
@@ -59,8 +64,9 @@ def read_batches(
 
             yield from parquet_batches(stream, source.size(), file)
             return
-        raw = inflated_chunks(stream, source.size(), path) if path.lower().endswith(".gz") else raw_chunks(stream)
-        chunks = line_chunks(raw, encoding, path, limits.JSON_DOCUMENT if kind == "json" else limits.RECORD)
+        chunks = line_chunks(
+            chunks_of(stream, source), encoding, path, limits.JSON_DOCUMENT if kind == "json" else limits.RECORD
+        )
         if kind in ("csv", "tsv"):
             from govbot.dataset.formats.csv_rows import csv_batches
 

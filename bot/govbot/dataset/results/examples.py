@@ -41,6 +41,7 @@ def score_examples(batches: Iterable[Batch], grouping: Grouping, metrics: Mappin
     missing = [] if complete else _without_result(list(values.values()), wanted)
     return Scores(
         metrics=scored,
+        blank=tuple(name for name in metrics if name in joiner.nulls and name not in scored),
         missing_rows=len(missing),
         missing_ids=tuple(_shown_rows(grouping, missing[:EXAMPLES])),
         unknown_rows=joiner.unknown,
@@ -86,6 +87,7 @@ class _Joiner:
         self._seen = bytearray(grouping.profile.rows)
         self.unknown, self.records = 0, 0
         self.unknown_ids: list[str] = []
+        self.nulls: set[str] = set()  # those whose first value is null
 
     def add(self, batch: Batch) -> None:
         self.records += len(batch)
@@ -110,6 +112,8 @@ class _Joiner:
             deque(map(self._seen.__setitem__, positions, repeat(1)), maxlen=0)
         for name, metric in self._wanted.items():
             if values := batch.column(metric.column or name):
+                if values[0] is None:
+                    self.nulls.add(name)
                 column = self._columns.get(name) or self._start(name, metric)
                 (column.put if first_time else column.average_in)(positions, column.scores(batch, values, positions))
 

@@ -11,6 +11,11 @@ from govbot_rules.text import fold, is_private
 _WHOLE = re.compile(r"(-?\d+)\.0")
 
 
+def _is_content(answer: str) -> bool:
+    """A sentence or a long number is what someone wrote, not the name of a class."""
+    return is_private(answer) or len(answer.split()) > 4 or sum(map(str.isdigit, answer)) > 6
+
+
 class Classes:
     """Gives answers that fold alike one name: their first spelling, or its place if that may be row content."""
 
@@ -29,6 +34,6 @@ class Classes:
             for index, text in enumerate(texts):
                 if text not in self._by_spelling:
                     plain = whole[1] if (whole := _WHOLE.fullmatch(text)) else text
-                    name = self._masks.name("", plain, batch.place(index)) if is_private(plain) else plain
+                    name = self._masks.name("", plain, batch.place(index)) if _is_content(plain) else plain
                     self._by_spelling[text] = self._by_meaning.setdefault(fold(plain), name)
         return list(map(self._by_spelling.__getitem__, texts))

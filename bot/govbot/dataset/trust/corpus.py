@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename
 
 from govbot.dataset.batches import Batch, RowFile
-from govbot.dataset.formats import FORMAT_NAMES, Input, format_of, read_batches
+from govbot.dataset.formats import FORMAT_NAMES, Input, chunks_of, format_of, read_batches
 from govbot.dataset.formats.documents import Nesting
 from govbot.dataset.formats.json_rows import JSON
 from govbot.dataset.layout import is_versioned
 from govbot.dataset.source import Source
-from govbot.dataset.streams import decoded, line_chunks, raw_chunks
+from govbot.dataset.streams import decoded, line_chunks
 from govbot.dataset.values import canonical
 from govbot.errors import Unreadable
 from govbot_rules.globs import matches, selects
@@ -45,10 +45,10 @@ def _may_hold_text(name: str) -> bool:
 def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
     source.tree.refuse_link(path)
     file = Input.in_tree(source.tree, path)
-    if path.lower().endswith(".txt"):
+    if path.lower().endswith((".txt", ".txt.gz")):
         return _lines(file, source.manifest.text or (), encoding)
     if format_of(path) is None:
-        fix = f"Store it as `.txt`, {FORMAT_NAMES}, or leave it out of `held_out_from` with a `!` pattern."
+        fix = f"Store it as `.txt`, {FORMAT_NAMES}."
         raise Unreadable("This held-out file is in no format that can be read.", fix, path)
     return read_batches(file, encoding, Nesting(source.manifest.rows_at))
 
@@ -57,7 +57,7 @@ def _lines(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]
     """Each line is a record, with the line in the first of the fields."""
     start = 1
     with file.open() as stream:
-        for chunk in line_chunks(raw_chunks(stream), encoding, file.path):
+        for chunk in line_chunks(chunks_of(stream, file), encoding, file.path):
             lines = decoded(chunk, file.path).split("\n")[:-1]
             records = [canonical({fields[0]: line}) for line in lines]
             yield Batch(RowFile(file.path, JSON), records, range(start, start + len(lines)))

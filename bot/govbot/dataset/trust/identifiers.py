@@ -18,7 +18,7 @@ _TYPESET = {"\u00a0\u2009\u202f": b" ", "\u2010\u2011\u2013": b"-"}
 
 _ADDRESS = re.compile(
     rb"@(?:(?<=[\w+-]@)|(?<=[\xc3-\xd5][\x80-\xbf]@))(?<!\bgit@)(?:[\w\x80-\xdf-]{1,63}+\.){1,8}"
-    rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|Com)(?![\w(])"
+    rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|Com|Org|Net|Edu|Gov)(?![\w(])"
 )
 # A letter after a backslash ends no word: in a JSON record, it is a line break or a tab.
 _INTERNATIONAL = re.compile(rb"\+(?:(?<![0a+]\+)|(?<=\\a\+)) ?\(?0(?:[ .()-]{0,2}0){7,15}(?![0a])")

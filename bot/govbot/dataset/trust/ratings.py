@@ -39,6 +39,10 @@ def with_ratings(trust: Trust, name: str, source: Source, census: Census, notes:
             f"No row has two ratings of {code(name)}, so its agreement is unknown. "
             "To compare a rater with the label itself, list the label's own field under `raters` too."
         )
+    elif label.source != "human" and set(label.raters) == set(label.human_raters) and name not in label.raters:
+        notes.append(
+            f"The raters were compared with each other, not with {code(name)}. To check it, list it under `raters` too."
+        )
     human: Counter[str] = Counter()
     for rater in label.human_raters:
         human.update(filter(None, columns[rater]))

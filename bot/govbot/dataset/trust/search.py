@@ -6,18 +6,21 @@ from contextlib import suppress
 from itertools import compress
 
 from govbot.dataset.batches import Batch
+from govbot.dataset.formats.json_rows import NOT_ROWS
 from govbot.dataset.source import Source
 from govbot.dataset.trust.corpus import records_in
 from govbot.dataset.trust.near import NearIndex
 from govbot.dataset.trust.wording import whole, wording, wordings
-from govbot.dataset.values import Row, scalars
+from govbot.dataset.values import Row, has_value, scalars
 from govbot.errors import Unreadable
 from govbot.progress import advance
 from govbot_rules.places import Place
 
 Texts = Mapping[bytes, Collection[bytes]]  # each text, with the wordings of its fields
 
-_NO_PLAIN_TEXT = {type(None), list, dict}
+
+def _is_plain_text(value: object) -> bool:
+    return has_value(value) and not isinstance(value, list | dict)
 
 
 class Search:
@@ -45,8 +48,17 @@ class Search:
                     self._file(path, encoding)
                     break
             else:
-                self._file(path, last)
+                self._last_try(path, last)
         return self
+
+    def _last_try(self, path: str, encoding: str) -> None:
+        try:
+            self._file(path, encoding)
+        except Unreadable as error:
+            problem = error.problem
+            fix = problem.fix.replace(NOT_ROWS, "Make each text an object.")
+            fix += " Or leave the file out of `held_out_from` with a `!` pattern."
+            raise Unreadable(problem.message, fix, problem.path, problem.line) from None
 
     def _file(self, path: str, encoding: str) -> None:
         unseen = set(self._fields)
@@ -54,6 +66,10 @@ class Search:
             advance(len(batch))
             unseen = {name for name in unseen if batch.column(name) is None}
             others, indices = self._texts_in(batch)
+            # A table without a header has its first record there, and a mapping may have texts as keys.
+            for text in self._texts.keys() & map(wording, batch.table.fields if unseen else ()):
+                if b" " in text:
+                    self._note_exact(text, Place(path))
             self.compared |= bool(others)
             for at in compress(range(len(others)), map(self._texts.__contains__, others)):
                 self._note_exact(others[at], batch.place(indices[at]))
@@ -66,7 +82,7 @@ class Search:
         """The texts to compare, and the record that each is in."""
         others, indices = [], []
         columns = map(batch.values, self._fields)
-        other_shapes = {index for column in columns for index, own in enumerate(column) if type(own) in _NO_PLAIN_TEXT}
+        other_shapes = {index for column in columns for index, own in enumerate(column) if not _is_plain_text(own)}
         for index, fields in enumerate(wordings(batch, self._fields)):
             if text := whole(fields):
                 others.append(text)
@@ -87,7 +103,10 @@ class Search:
                     self._note_exact(text, place)
                 else:
                     self.near.setdefault(text, place)
-        return [own for own, value in zip(found, values, strict=True) if own and isinstance(value, str)]
+        texts = [own for own, value in zip(found, values, strict=True) if own and isinstance(value, str)]
+        return texts + [
+            own for value in record.values() if isinstance(value, list) and (own := wording(value)) in self._texts
+        ]
 
     def _note_exact(self, text: bytes, place: Place) -> None:
         self.exact.setdefault(text, place)

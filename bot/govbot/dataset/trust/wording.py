@@ -1,18 +1,31 @@
 """A text's wording: its case-folded words, with one space between them. Texts are equal when their wordings are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from govbot.dataset.batches import Batch
-from govbot.dataset.values import as_text, scalars
+from govbot.dataset.values import as_text
 from govbot_rules.text import words
 
 _PLAIN = bytes(ord(chr(own).lower()) if own < 128 and chr(own).isalnum() else 32 for own in range(256))
 
 
 def wording(value: object) -> bytes:
-    text = value if isinstance(value, str) else " ".join(map(as_text, scalars(value)))
+    text = value if isinstance(value, str) else " ".join(_said(value))
     # The first gives what the second would, five times as fast.
     return b" ".join(text.encode().translate(_PLAIN).split()) if text.isascii() else " ".join(words(text)).encode()
+
+
+def _said(value: object) -> Iterator[str]:
+    """The texts inside a value, whatever the order of its keys. Who speaks in a chat is no part of what is said."""
+    pending = [value]
+    while pending:
+        own = pending.pop()
+        if isinstance(own, dict):
+            pending += (own[key] for key in sorted(own, reverse=True) if key != "role" or "content" not in own)
+        elif isinstance(own, list):
+            pending += reversed(own)
+        else:
+            yield as_text(own)
 
 
 def wordings(batch: Batch, fields: Sequence[str]) -> list[tuple[bytes, ...]]:

@@ -23,9 +23,14 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
         for case in (own for key in _LISTS for own in objects(_run(top).get(key))):
             metrics, name = objects(case.get("metricsData")), as_text(case.get("name"))
             scores = {"success": None if any(own.get("error") for own in metrics) else case.get("success")}
-            scores |= {as_text(own.get("name")): None if own.get("error") else own.get("score") for own in metrics}
+            repeats = [scores]
+            for own in metrics:
+                # A name that comes again is a repeat, and is averaged as one.
+                if (metric := as_text(own.get("name"))) in repeats[-1] and metric != "success":
+                    repeats.append({})
+                repeats[-1][metric] = None if own.get("error") else own.get("score")
             carriers = case.get("metadata"), case.get("additionalMetadata")
-            yield Example(0, scores, carriers, None if _FROM_POSITION.fullmatch(name) else name)
+            yield from (Example(0, own, carriers, None if _FROM_POSITION.fullmatch(name) else name) for own in repeats)
 
 
 HARNESS = Harness("DeepEval", _wrote, _read, "`metadata.ID` or `name` of its test case")
