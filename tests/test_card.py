@@ -112,7 +112,17 @@ def test_days(text, day):
 
 @pytest.mark.parametrize(
     "text, n",
-    [("1,200", 1200), ("1.200 satır", 1200), ("1 200 300", 1200300), ("300 (200 + 100)", 300), ("none", None)],
+    [
+        ("1,200", 1200),
+        ("1.200 satır", 1200),
+        ("1 200 300", 1200300),
+        ("300 (200 + 100)", 300),
+        ("none", None),
+        ("2 splits, 60 rows", 60),
+        ("v2 export, 60 (30 rows each)", 60),
+        ("40 train + 20 test", None),
+        ("60; 40 train + 20 test", 60),
+    ],
 )
 def test_whole_numbers(text, n):
     assert whole_number(text) == n
@@ -154,3 +164,29 @@ def test_fix_leaves_a_models_version_and_the_terms_of_a_sum(project):
     project.run("fix", "--reason", "a copy")
     card = project.read(f"{SOUND.folder}/card.md")
     assert ("v1.0.0 (Router 4.1.0)" in card, "150 + 50 = 199" in card, project.check().verdict) == (True, True, "pass")
+
+
+OTHER_TABLE = (
+    "| Source | Licence | Year | Rows | Share | Note |\n|-|-|-|-|-|-|\n| Forum | CC-BY | 2020 | 40 | 66 | keep |\n"
+)
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_another_table_in_the_section_is_not_the_representation_table(project, alone):
+    card = re.sub(r"(\|.*\n)+", lambda found: ("" if alone else found[0] + "\n") + OTHER_TABLE, SOUND.card())
+    base = SOUND.but(extra={"card.md": card.replace("** 2026-03-01", "** made 2024-01-01, updated 2026-03-01")})
+    project.start(base).save(base.but(rows=SOUND.rows[1:])).run("fix", "--reason", "a copy")
+    fixed = project.read(f"{SOUND.folder}/card.md")
+    assert (OTHER_TABLE + "\n" in fixed, "made 2024-01-01, updated" in fixed, project.check().findings) == (
+        True,
+        True,
+        set(),
+    )
+
+
+def test_a_conflict_in_the_card_is_neither_passed_nor_fixed(project):
+    project.change(
+        SOUND, MINOR.card_with(ENTRY, f"<<<<<<< HEAD\n{ENTRY}\n=======\n- v1.0.1 (2026-04-01): x\n>>>>>>> main")
+    )
+    assert "conflict" in project.check().says("dataset-readable")
+    assert (project.run("fix").exit_code, project.git("status", "--short")) == (2, "")

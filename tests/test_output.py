@@ -102,3 +102,11 @@ def test_the_demo(project):
     assert project.run("demo", "sample").exit_code == 2
     assert project.run("check", "--head", "main", cwd="sample").exit_code == 0
     assert project.run("audit", "--head", "main", cwd="sample").stdout.count("pairwise-minimum") == 0
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl", "card.md", "report.json"])
+@pytest.mark.parametrize("command", ["audit --html", "slices --results ../r.jsonl --output"])
+def test_no_output_lands_among_a_datasets_own_files(project, command, name):
+    (project.path.parent / "r.jsonl").write_text(jsonl([{"id": "r000", "label_accuracy": 1}]))
+    run = project.start().run(*command.split(), f"{SOUND.folder}/{name}")
+    assert (run.exit_code, "own files" in run.stderr, project.git("status", "--short")) == (2, True, "")

@@ -87,7 +87,8 @@ def test_a_partial_clone_is_never_filled_behind_the_users_back(project, omitted)
 
 def test_outside_a_repository_and_before_the_first_commit(project, tmp_path):
     assert "inside the repository" in project.run("check", cwd="..").stderr
-    assert (project.run("check").exit_code, project.run("check", "--base=--help").exit_code) == (2, 2)
+    assert project.run("check", "--base=--help").exit_code == 2
+    assert project.save(SOUND).check().kinds == {"dataset-added"}
 
 
 def test_without_git_the_message_says_so(project):

@@ -101,6 +101,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             supplied=partial(_results, supplied.get(folders[0]), request, names[0], scope),
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
+            merged=scope.with_the_bases_news,
             rows_only=request.rows_only,
             audited_on=today() if audit else None,
         )

@@ -1,12 +1,16 @@
 """The one dataset that a command is about."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from govbot.dataset.folder import Folder
+from govbot.dataset.layout import is_data
+from govbot.discovery import holder
 from govbot.errors import CannotRun, Unreadable
 from govbot.scope import Scope
 from govbot.supplied import named
 from govbot_rules.facts import Profile, Version
+from govbot_rules.places import in_folder
 from govbot_rules.policy import Policy
 from govbot_rules.text import code, some
 
@@ -20,6 +24,16 @@ def choose(dataset: str | None, scope: Scope) -> Folder:
     if len(folders) > 1 and not here:
         raise CannotRun(f"Name the dataset: one of {some((code(own or '.') for own in folders), 10)}.")
     return scope.datasets[max(here or folders, key=len)]
+
+
+def refuse_dataset_file(output: Path, scope: Scope, may_be: Callable[[Folder, str], bool]) -> None:
+    """In a dataset's folder, an output would replace a file of the dataset or be read as its rows."""
+    place, root = output.resolve(), scope.head.repository.root
+    path = place.relative_to(root).as_posix() if place.is_relative_to(root) else None
+    if path and (folder := holder(path, scope.datasets)) is not None:
+        name = path.removeprefix(in_folder(folder, ""))
+        if (path in scope.head or is_data(name)) and not may_be(scope.datasets[folder], name):
+            raise CannotRun(f"{code(output)} would be one of a dataset's own files. Name a place outside its folder.")
 
 
 def policy_for(folder: Folder, scope: Scope) -> Policy:

@@ -13,6 +13,7 @@ from govbot.discovery import changed_folders, find_datasets, holder, is_selected
 from govbot.errors import Unreadable
 from govbot.governing import Governing, governing_policy, standing_policy
 from govbot.owners import OwnersFile, owner_changes, owners_after_merge, owners_at
+from govbot.repo.overlay import Overlay
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree, WorkingTree, refused_link
 from govbot_rules.checks.dataset_readable import unreadable
@@ -56,6 +57,13 @@ class Scope(Struct, frozen=True, kw_only=True):
             if card := folder.readable_card:
                 return card.version
         return None
+
+    def with_the_bases_news(self, tree: Tree) -> Tree:
+        """With what the base branch has changed since the merge base, outside the datasets under check."""
+        checked = {own.path: own for pair in self.pairs for own in pair if own}
+        news = set(self.tip.changed_since(self.base)).difference(self.changed)
+        news = {path for path in news if holder(path, checked) is None}
+        return Overlay(tree, self.tip, news) if news else tree
 
     @property
     def notes(self) -> Iterator[str]:
@@ -113,17 +121,13 @@ def scope_of_change(
     policy_file: Path | None,
     root_name: str | None,
 ) -> Scope:
-    tip_commit, head = repository.commit(base_ref or repository.default_base()), head_tree(repository, head_ref)
-    merge_base = merge_base or repository.merge_base(
-        tip_commit, *([head.commit] if head.commit else repository.parents_to_be())
-    )
-    tip = Tree(repository, tip_commit)
-    base = tip if merge_base == tip_commit else Tree(repository, merge_base)
+    head = head_tree(repository, head_ref)
+    tip, base = _tip_and_merge_base(repository, base_ref, head, merge_base)
     changed = head.changed_since(base)
     governing = governing_policy(tip, base, head, changed, policy_file)
     old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
     touched = changed_folders(changed, old, new)
-    pairs = pair_datasets(old, new, {*touched, *_held_out_changed(head, new, touched, changed)})
+    pairs = pair_datasets(old, new, {*touched, *held_out_changed(head, new, touched, changed)})
     for side, tree in enumerate((base, head)):
         tree.prefetch(
             path
@@ -160,7 +164,16 @@ def scope_of_change(
     )
 
 
-def _held_out_changed(
+def _tip_and_merge_base(repository: Repository, ref: str | None, head: Tree, known: str | None) -> tuple[Tree, Tree]:
+    if ref is None and head.commit is None and not repository.attempt("rev-list", "--all", "--max-count=1"):
+        return (Tree(repository, None),) * 2  # before the first commit, everything is new
+    tip = Tree(repository, repository.commit(ref or repository.default_base()))
+    assert tip.commit
+    found = known or repository.merge_base(tip.commit, *([head.commit] if head.commit else repository.parents_to_be()))
+    return tip, tip if found == tip.commit else Tree(repository, found)
+
+
+def held_out_changed(
     head: Tree, datasets: Mapping[str, Folder], touched: Mapping[str, object], changed: Sequence[str]
 ) -> Iterator[str]:
     """The untouched datasets whose `held_out_from` files changed."""

@@ -19,9 +19,14 @@ DAY = re.compile(
 )
 
 
+def last_day(text: str, start: int = 0, end: int | None = None) -> re.Match[str] | None:
+    """As in "created 2024-03-01, updated 2026-12-01"."""
+    return max(DAY.finditer(text, start, len(text) if end is None else end), key=lambda own: own.start(), default=None)
+
+
 def day_in(text: str) -> date | None:
     """None if there is no day, or it could be either of two, as 01/02/2027 could."""
-    found = DAY.search(text)
+    found = last_day(text)
     if not found:
         return None
     if found["mark"]:

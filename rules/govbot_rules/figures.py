@@ -1,7 +1,8 @@
 """Numbers as cards write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from govbot_rules.cards import TableRow
 from govbot_rules.facts import AxisFacts, Profile
@@ -14,14 +15,22 @@ COLUMNS = "target", "rows", "share", "difference"
 WHOLE_NUMBER = re.compile(r"\d{1,3}(?:([,. '_\u00a0\u202f])\d{3})(?:\1\d{3}){0,4}(?!\d)|\d{1,18}")
 DECIMAL = re.compile(r"(?P<sign>[-−–]?)\s*%?\s*(?P<whole>\d{1,9}|(?=[.,]\d))(?:[.,](?P<decimals>\d{1,20}))?")
 
+_SUM = re.compile(r"\D*\d[\d.,]*[^;(,+]*\+\s*\d[^=]*(?P<equals>=)?")
+_ROWS = re.compile(r"\W*(rows|examples|satır|örnek)", re.IGNORECASE)
 _TOTALS = {"", "total", "toplam", "all", "sum"}
 
 
 def number_in(text: str, start: int = 0, end: int | None = None) -> re.Match[str] | None:
-    """The first whole number, or in a sum such as `40 + 40 = 80`, the result."""
+    """The number that counts rows: the first before a word for them, else the first; of a sum, only its result."""
     end = len(text) if end is None else end
-    is_sum = re.search(r"\+[^=]*=", text[start:end])
-    return WHOLE_NUMBER.search(text, start + (is_sum.end() if is_sum else 0), end)
+    if terms := _SUM.match(text, start, end):
+        return WHOLE_NUMBER.search(text, terms.end(), end) if terms["equals"] else None
+    found = [
+        own for own in WHOLE_NUMBER.finditer(text, start, end) if not text[own.start() - 1 : own.start()].isalpha()
+    ]
+    aside = text.find("(", start, end)
+    counting = (own for own in found if _ROWS.match(text, own.end()) and not 0 <= aside < own.start())
+    return next(counting, found[0] if found else None)
 
 
 def whole_number(text: str) -> int | None:
@@ -43,6 +52,13 @@ def shows(cell: str, value: float) -> bool:
     decimals = found["decimals"] or ""
     shown = float(f"{found['whole']}.{decimals}0") * (-1 if found["sign"] else 1)
     return not exceeds(abs(shown - value), 0.5 / 10 ** len(decimals))
+
+
+def own_rows(table: Sequence[TableRow], profile: Profile) -> list[TableRow]:
+    """Without the section's other tables, in which no line names an axis."""
+    names = {fold(name) for axis in profile.axes.values() for name in (axis.name, *_spellings(axis))}
+    tables = ([row for _, row in own] for _, own in groupby(enumerate(table), key=lambda it: it[1].line - it[0]))
+    return [row for own in tables if any(fold(row.cells[0]) in names for row in own) for row in own]
 
 
 def rows_by_group(

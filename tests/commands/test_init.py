@@ -268,3 +268,13 @@ def test_yaml_of_any_style_gains_a_value_and_keeps_the_rest(text):
     assert found == expected | {"k": inner | {"l": ["x"] if inner.get("l") == "x" else inner.get("l", [])}}
     if text.startswith("{"):
         assert json.loads(document.content)["k"]["l"]
+
+
+def test_whoever_owns_a_kind_of_file_keeps_later_ones(project):
+    project.write({"datasets/a/rows.csv": table(sound_rows()), "CODEOWNERS": "* @all\n*.csv @data\n"}).commit()
+    project.run("init", "datasets/a", "--owner", "@ada")
+    owners = CodeOwners.parse(project.read("CODEOWNERS"))
+    assert (owners.owners("datasets/a/new/b.csv"), owners.owners("datasets/a/card.md")) == (
+        ("@data", "@ada"),
+        ("@all", "@ada"),
+    )

@@ -201,3 +201,12 @@ def test_a_vowel_sign_tells_words_apart(project):
 def test_a_held_out_list_of_texts_gets_a_remedy_that_applies(project):
     remedy = against(project, {"a.json": ["a", "b"]}).says("dataset-readable")
     assert "`held_out_from`" in remedy and "`assets`" not in remedy
+
+
+@pytest.mark.parametrize("policy", [None, FORGIVING])
+def test_held_out_files_that_the_base_has_gained_since_count(project, policy):
+    base = GUARDED.but(rows=SOUND.rows)
+    project.change(base, GUARDED.next("1.0.1"), policy, {"training/a.txt": OTHER})
+    assert project.check().verdict == "pass"
+    project.switch("main").write({"training/b.txt": TEXT}).commit().switch("change")
+    assert project.check().levels("contamination") == {"error"}

@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from posixpath import splitext
 
 from govbot.errors import CannotRun
 from govbot.owners import owners_at
 from govbot.writing.draft import Draft
 from govbot_rules.codeowners import CodeOwners
+from govbot_rules.places import in_folder
 from govbot_rules.text import code
 
 
@@ -21,6 +24,10 @@ def handle(text: str) -> str:
 
 def _pattern(path: str) -> str:
     return "/" + re.sub(r"[^\w ./+=@,~%-]", "?", path).replace(" ", "\\ ")
+
+
+def _suffix(path: str) -> str:
+    return splitext(path)[1]
 
 
 def _union(*groups: Iterable[str]) -> tuple[str, ...]:
@@ -51,7 +58,14 @@ def give_owners(draft: Draft, folder: str, paths: Sequence[str], add: Sequence[s
     wanted = {path: _union(own, add) if own else usual for path, own in had.items()}
     if wanted != had:
         lines = [" ".join([f"{_pattern(folder)}/" if folder else "*", *usual])]
-        lines += [" ".join([_pattern(path), *own]) for path, own in wanted.items() if own != usual]
+        for suffix, paths_alike in groupby(sorted(wanted, key=_suffix), key=_suffix):
+            alike = {path: wanted[path] for path in paths_alike}
+            later = _union(file.rules.owners(in_folder(folder, f"a-later-file{suffix}")), add)
+            # Whoever owns a kind of file keeps those that are added later.
+            if suffix and later != usual and set(alike.values()) == {later}:
+                lines.append(" ".join([f"{_pattern(folder).rstrip('/')}/**/*{_pattern(suffix)[1:]}", *later]))
+            else:
+                lines += [" ".join([_pattern(path), *own]) for path, own in alike.items() if own != usual]
         document = draft.document(file.path)
         document.insert(len(document), lines)
         draft.put(document)

@@ -1,7 +1,5 @@
 """Checks a draft as `govbot check` will, even before the repository's first commit."""
 
-from msgspec.structs import replace
-
 from govbot.check import Examination, Examined, Request, examine
 from govbot.dataset.folder import Folder
 from govbot.dataset.gather import Subject, gather
@@ -25,11 +23,7 @@ class Trial:
             return "HEAD"
 
     def examine(self, *, rows_only: bool = False) -> Examination:
-        repository, request = self._draft.repository, Request(base=self.base, head=self._draft, rows_only=rows_only)
-        if self.base is None:
-            found = examine(repository, request, audit=True)
-            return replace(found, datasets=tuple(map(_as_new, found.datasets)))
-        return examine(repository, request)
+        return examine(self._draft.repository, Request(base=self.base, head=self._draft, rows_only=rows_only))
 
     def dataset(self, head: Folder, name: str) -> Examined:
         """Its rows and its card, whether or not the draft has changed them yet."""
@@ -40,7 +34,3 @@ class Trial:
         base, policy = folder_in(found.scope.base, self._folder, governing.globs), governing.policy.for_dataset(name)
         facts, _ = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
         return Examined(case=Case(facts, policy), base=base, head=head, names=(name,), changed=(), reading=None)
-
-
-def _as_new(dataset: Examined) -> Examined:
-    return replace(dataset, case=Case(replace(dataset.case.facts, base=None, audited_on=None), dataset.case.policy))

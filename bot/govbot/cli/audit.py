@@ -5,6 +5,7 @@ import click
 
 from govbot import progress
 from govbot.check import Request, conclude, examine
+from govbot.chosen import refuse_dataset_file
 from govbot.cli import _options
 from govbot.render import render
 from govbot.repo.repository import Repository
@@ -36,6 +37,7 @@ def command(
         from govbot.render import html
         from govbot.writing.files import write_output
 
+        refuse_dataset_file(page, examination.scope, lambda _, name: name.endswith(".html"))
         write_output(page, html.render(examination, report).encode(errors="backslashreplace"))
     click.echo(render(report, output_format))
     sys.exit(_options.EXIT_STATUS[report.verdict])

@@ -5,10 +5,10 @@ import click
 from msgspec.structs import replace
 
 from govbot import progress
-from govbot.chosen import choose, policy_for, readable
+from govbot.chosen import choose, policy_for, readable, refuse_dataset_file
 from govbot.cli import _options
 from govbot.dataset.gather import Subject, gather
-from govbot.dataset.layout import SLICE_REPORT
+from govbot.dataset.layout import SLICE_REPORT, results_among
 from govbot.dataset.results.finding import gather_results
 from govbot.dataset.results.grouping import Grouping
 from govbot.errors import CannotRun, Unreadable
@@ -53,6 +53,7 @@ def command(dataset: str | None, arguments: tuple[str, ...], output: Path | None
     target = output or repository.root / folder.at(SLICE_REPORT)
     if any(own.path.resolve() == target.resolve() for own in supplied):
         raise CannotRun(f"The report would overwrite the results, {code(target)}. Name another `--output`.")
+    refuse_dataset_file(target, scope, lambda own, name: bool(results_among([name], own.manifest)))
     policy = policy_for(folder, scope)
     with progress.shown():
         facts, reading = gather(Subject(name="", base=None, head=folder, policy=policy, rows_only=True))

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from govbot.dataset.changelog import entries_in, starts_with_version
 from govbot.dataset.markdown import Block, blocks_of
+from govbot.errors import Unreadable
 from govbot_rules.cards import FIELDS, SECTIONS, Card, Section, Stated, StatedVersion, TableRow
 from govbot_rules.text import words
 from govbot_rules.versions import version_in, version_in_title
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(---|\.\.\.)[ \t]*\n", re.DOTALL)
+_CONFLICT = re.compile("^<{7} ", re.MULTILINE)
 _VERSION_KEY = re.compile(r"^version[ \t]*:([^#\n]*)", re.MULTILINE | re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"<[^\W\d_][^<>=]{0,300}(?<!\s)>")
 _FIELD_KEYS = {" ".join(words(name)): key for key, names in FIELDS.items() for name in names}
@@ -18,6 +20,10 @@ _SECTION_KEYS = {" ".join(words(name)): key for key, names in SECTIONS.items() f
 
 def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -> Card:
     """`changelog` is the text and the path of the CHANGELOG.md beside it."""
+    for content, file in filter(None, [(text, path), changelog]):
+        if (marker := _CONFLICT.search(content)) and "\n>>>>>>> " in content:
+            line = content.count("\n", 0, marker.start()) + 1
+            raise Unreadable("This line is a merge conflict's marker.", "Resolve the conflict.", file, line)
     front = _FRONT_MATTER.match(text)
     blocks = list(blocks_of("\n" * front[0].count("\n") + text[front.end() :] if front else text))
     title = _title(blocks)

@@ -12,6 +12,7 @@ from govbot.dataset.reading import Reading, changed_assets, read_rows, version_o
 from govbot.dataset.results.finding import ResultFiles, gather_results
 from govbot.dataset.results.grouping import Grouping
 from govbot.dataset.trust import assess
+from govbot.repo.trees import Tree
 from govbot_rules.facts import DatasetFacts
 from govbot_rules.manifest import Manifest
 from govbot_rules.policy import Policy
@@ -30,6 +31,7 @@ class Subject(Struct, frozen=True, kw_only=True):
     tip_version: str | None = None
     pull_request: int | None = None
     audited_on: date | None = None  # an audit has no base
+    merged: Callable[[Tree], Tree] = lambda tree: tree  # gives held-out files as they will be after the merge
     rows_only: bool = False  # no results, hints or scans
 
 
@@ -45,7 +47,7 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
         hints += hints_for(reading.head, counted, diff)
         if base and reading.base and not base.has_manifest:
             hints += no_longer_rows(reading.base, reading.head)
-        assessed = assess(reading, policy, audit=subject.audited_on is not None)
+        assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
         new = replace(new, problems=(*new.problems, *assessed.problems))
         trust, hints = assessed.trust, hints + assessed.notes
     facts = DatasetFacts(

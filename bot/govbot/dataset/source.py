@@ -1,6 +1,7 @@
 """One version of a dataset's rows, which can be streamed as often as needed."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 
 from govbot import limits
@@ -33,6 +34,12 @@ class Source:
         self.join: Join | None = None  # of the latest pass
         self._kept: dict[str, list[Batch]] = {}
         self._room = _KEPT
+
+    def within(self, tree: Tree) -> "Source":
+        """The same rows, in a tree that differs only outside their folder."""
+        moved = copy(self)
+        moved.tree = tree
+        return moved
 
     def path(self, name: str) -> str:
         return in_folder(self.folder, name)

@@ -67,6 +67,7 @@ class Client:
         teams_token: str | None = None,
         login: str | None = None,
         patience: float = PATIENCE,
+        advice: str = "Check the token and its permissions.",
     ) -> None:
         for name, own in ("GITHUB_TOKEN", token), ("GOVBOT_TEAMS_TOKEN", teams_token):
             if own and not (own.isascii() and own.isprintable()):
@@ -75,7 +76,7 @@ class Client:
         self.api = connect(Auth.Token(token), api_url)
         self.teams_api = connect(Auth.Token(teams_token), api_url) if teams_token else self.api
         self.repo = self.api.get_repo(repository)
-        self._patience = patience
+        self._patience, self._advice = patience, advice
 
     def close(self) -> None:
         self.api.close()
@@ -98,7 +99,7 @@ class Client:
                     self._wait_out(wait, to)
                     continue
                 if error.status < 500:
-                    advice = "Check the token and its permissions."
+                    advice = self._advice if error.status != 404 else f"It may not exist. {self._advice}"
                     raise Refused(f"GitHub refused to {to}: {code(said)}. {advice}", error.status) from None
             pause = next(pauses, None)
             if pause is None:

@@ -7,7 +7,7 @@ from datetime import date
 from govbot.writing.card_files import CardFiles, is_placeholder, visible
 from govbot.writing.numbers import whole_like
 from govbot_rules.cards import StatedVersion
-from govbot_rules.days import DAY
+from govbot_rules.days import last_day
 from govbot_rules.figures import number_in, whole_number
 from govbot_rules.versions import VERSION, version_in_title
 
@@ -65,7 +65,7 @@ def set_date(files: CardFiles, day: date) -> None:
         files.add_field("date", str(day))
         return
     line, span = files.value_of("date", field.line)
-    if found := _search(files, line, span, DAY):
+    if found := last_day(visible(files.main[line]), *span):
         files.main.splice(line, found.span(), day_like(found[0], day))
     else:
         files.set_value(line, span, str(day))

@@ -8,7 +8,7 @@ from govbot.writing.cards import PROMPTS, escaped, table
 from govbot.writing.numbers import Style
 from govbot_rules.cards import TableRow
 from govbot_rules.facts import Profile
-from govbot_rules.figures import COLUMNS, figures_of, rows_by_group, shows, whole_number
+from govbot_rules.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, whole_number
 from govbot_rules.report import Group
 
 _RULER = re.compile(r"\s*\|?(\s*:?-+:?\s*\|){5,}\s*:?-+:?\s*\|?\s*")
@@ -50,10 +50,10 @@ class _Line:
 
 
 def set_table(files: CardFiles, profile: Profile, groups: Sequence[Group], examples_before: int | None) -> None:
-    if not files.card.table:
+    if not own_rows(files.card.table, profile):
         _add_table(files, table(groups, files.language))
         return
-    rows = files.card.table
+    rows = own_rows(files.card.table, profile)
     style = Style((cell for row in rows for cell in (row.cells[2], *row.cells[4:6])), files.language)
     found, unknown = rows_by_group(rows, profile)
     for group in groups:
@@ -97,7 +97,7 @@ def _add_table(files: CardFiles, lines: list[str]) -> None:
 
 def _add_rows(files: CardFiles, profile: Profile, groups: Sequence[Group], style: Style) -> None:
     """Each after the last row of its axis, and written like that row."""
-    rows = files.card.table
+    rows = own_rows(files.card.table, profile)
     found, unknown = rows_by_group(rows, profile)
     by_axis: dict[str, list[TableRow]] = {}
     for (axis, _), own in found.items():
@@ -118,8 +118,8 @@ def _add_rows(files: CardFiles, profile: Profile, groups: Sequence[Group], style
 
 
 def _remove_rows(files: CardFiles, profile: Profile) -> None:
-    rows = {row.line: row for row in files.card.table}
-    gone = [row.line for row in rows_by_group(files.card.table, profile)[1]]
+    rows = {row.line: row for row in own_rows(files.card.table, profile)}
+    gone = [row.line for row in rows_by_group(own_rows(files.card.table, profile), profile)[1]]
     for number in gone:
         # An axis is often named only on its first row.
         if (below := rows.get(number + 1)) and not below.cells[0] and (axis := _Line(files.main[number])[0]):

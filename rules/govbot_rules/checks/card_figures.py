@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from govbot_rules.case import Case
 from govbot_rules.checks import FIX
-from govbot_rules.figures import COLUMNS, figures_of, rows_by_group, shows, whole_number
+from govbot_rules.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, whole_number
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.text import code, figure, some
 
@@ -30,19 +30,20 @@ def check(case: Case) -> Iterator[Finding]:
         said = "no number of examples" if stated is None else f"{stated:,} examples"
         yield finding(f"The card gives {said}, but the dataset has {profile.rows:,}.", examples.line)
     expected = [group for group in case.groups if group.target is not None]
+    table = own_rows(card.table, profile)
     section = card.sections.get("representation")
-    if expected and not card.table:
+    if expected and not table:
         yield finding(
             "There are targets, but the card has no Representation table of six columns.",
             section.line if section else None,
         )
         return
-    found, unknown = rows_by_group(card.table, profile)
+    found, unknown = rows_by_group(table, profile)
     wrong = [(row.line, f"line {row.line} is for a group that the dataset lacks") for row in unknown]
     for group in case.groups:
         name = code(f"{group.axis}={group.value}")
         if group.target is not None and (group.axis, group.value) not in found:
-            wrong.append((card.table[-1].line, f"{name} has no line"))
+            wrong.append((table[-1].line, f"{name} has no line"))
         for row in found.get((group.axis, group.value), ()):
             cells = zip(COLUMNS, row.cells[2:], figures_of(group), strict=False)
             stale = [

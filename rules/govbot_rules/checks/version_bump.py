@@ -48,7 +48,9 @@ def check(case: Case) -> Iterator[Finding]:
     elif tip and head != base and not is_above(head, tip):
         message = f"The base branch is already at {tip}, and {head} is not above it."
         yield finding(
-            "error", message, f"Merge the base branch, then run `govbot fix`, or set the version to {wanted}."
+            "error",
+            message,
+            f"Merge the base branch and resolve any conflict. Then run `govbot fix`, or set the version to {wanted}.",
         )
     elif base and bump.declared and bump.declared != "none":
         steps = [bumped(own, bump.declared) for own in (base, tip) if own]

@@ -1,6 +1,6 @@
 """Whether the labels and texts can be trusted. Each part is imported only for a dataset that uses it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from govbot.dataset.batches import rebatch
 from govbot.dataset.reading import Reading
 from govbot.dataset.trust.personal import personal_data
 from govbot.errors import Unreadable
+from govbot.repo.trees import Tree
 from govbot_rules.places import Problem
 from govbot_rules.policy import Policy
 from govbot_rules.trust import Trust
@@ -29,7 +30,7 @@ class Assessment(Struct):
             self.problems.append(error.problem)
 
 
-def assess(reading: Reading, policy: Policy, *, audit: bool) -> Assessment:
+def assess(reading: Reading, policy: Policy, merged: Callable[[Tree], Tree], *, audit: bool) -> Assessment:
     head, counted = reading.head, reading.counted
     assert head and counted
     manifest, found = head.manifest, Assessment(Trust(), [], [])
@@ -52,7 +53,8 @@ def assess(reading: Reading, policy: Policy, *, audit: bool) -> Assessment:
 
         with found.attempt():
             forgiving = policy.existing_gaps == "warn"
-            leaks = leaks_of(head, reading.base if forgiving else None, found.notes, all_existing=audit and forgiving)
+            base = reading.base.within(merged(reading.base.tree)) if reading.base and forgiving else None
+            leaks = leaks_of(head.within(merged(head.tree)), base, found.notes, all_existing=audit and forgiving)
             near = sum(leak.rows.rows for leak in leaks if leak.kind == "near")
             exact = sum(leak.rows.rows for leak in leaks) - near
             overlap = replace(found.trust.overlap, contaminated=exact, near=near)

@@ -1,0 +1,30 @@
+"""A tree with some of its files taken from another."""
+
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from typing import BinaryIO
+
+from govbot.repo.trees import Tree
+
+
+class Overlay(Tree):
+    def __init__(self, under: Tree, over: Tree, paths: Collection[str]) -> None:
+        """One of `paths` that `over` lacks is gone."""
+        super().__init__(under.repository, under.commit)
+        self._under, self._over, self._paths = under, over, frozenset(paths)
+        self.entries = {path: entry for path, entry in under.entries.items() if path not in self._paths}
+        self.entries |= {path: over.entries[path] for path in paths if path in over}
+
+    def _holder(self, path: str) -> Tree:
+        return self._over if path in self._paths else self._under
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        listed = list(paths)
+        for tree in self._under, self._over:
+            tree.prefetch(path for path in listed if self._holder(path) is tree)
+
+    def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
+        return self._holder(path)._open_stored(path)
+
+    def _stored_size(self, path: str) -> int:
+        return self._holder(path)._stored_size(path)
