@@ -21,13 +21,10 @@ def git(*args: str, given: bytes | None = None) -> bytes:
 
 
 def load(ref: str) -> pl.DataFrame:
-    names = git("ls-tree", "-r", "--name-only", ref, FOLDER).decode().split()
-    names = [name for name in names if not name.endswith((".md", ".yml"))]
-    content = (
-        git("cat-file", "--batch=", given="".join(f"{ref}:{name}\n" for name in names).encode())
-        if names[1:]
-        else git("cat-file", "blob", f"{ref}:{names[0]}")
-    )
+    listing = git("ls-tree", "-r", ref, FOLDER).decode().splitlines()
+    oids, names = zip(*(line.split()[2:] for line in listing if not line.endswith((".md", ".yml"))), strict=True)
+    many = len(oids) > 1
+    content = git("cat-file", "--batch=", given="\n".join(oids).encode()) if many else git("cat-file", "blob", oids[0])
     return {"csv": pl.read_csv, "parquet": pl.read_parquet}.get(names[0].rpartition(".")[2], pl.read_ndjson)(content)
 
 

@@ -13,7 +13,10 @@ from hypothesis import strategies as st
 from builders import jsonl, table
 from govbot.dataset import cancel, streams
 from govbot.dataset.folder import Folder
+from govbot.dataset.formats.csv_columns import regular_columns
 from govbot.dataset.formats.csv_records import records_in
+from govbot.dataset.formats.json_rows import JSON
+from govbot.dataset.formats.json_skim import skimmed
 from govbot.dataset.gather import Subject, gather
 from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
@@ -183,3 +186,34 @@ def test_rows_without_an_id_pair_as_a_search_of_every_pair_would(old, new, perce
             paired.append((i, j))
     facts, _ = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": jsonl(after)}, pair_similar=percent)
     assert facts.diff.modified == len(paired)
+
+
+@given(
+    st.lists(st.lists(st.text('a,"\n ', max_size=4), min_size=2, max_size=3), min_size=1, max_size=4),
+    st.text('a,"', max_size=6),
+)
+@settings(max_examples=300)
+def test_a_regular_table_splits_as_the_csv_module_reads_it(cells, typed):
+    records = [
+        ",".join('"' + own.replace('"', '""') + '"' if own.strip("a ") else own for own in row) + "\n" for row in cells
+    ]
+    even = all(len(row) == 2 for row in cells)
+    assert regular_columns([own.encode() for own in records], ",", 2) == (
+        [*map(list, zip(*cells, strict=True))] if even else None
+    )
+    if (found := regular_columns([f"{typed}\n".encode()], ",", 2)) is not None:
+        assert [cell for (cell,) in found] == next(csv.reader([typed]))
+
+
+@given(any_rows.filter(bool))
+def test_skimmed_columns_are_those_of_the_whole_rows(rows):
+    records = [json.dumps(row).encode() for row in rows * 16]
+    whole, quick = JSON.parse(records), skimmed(records)
+    assert (quick is not None) == (whole.fields == rows[0].keys())
+    for name in whole.fields if quick else ():
+        column = quick.column(name)
+        assert repr(list(column)) == repr([column[i] for i in range(len(records))]) == repr(whole.column(name))
+
+
+def test_skimming_does_not_let_bad_bytes_through():
+    assert skimmed([b'{"a": ["x"]}'] * 16 + [b'{"a": ["\xfe"]}']) is None

@@ -13,7 +13,6 @@ from govbot_rules.report import Cell, Group
 from govbot_rules.text import fold_name
 
 MOST_CELLS = 1_000_000
-_WIDE = 50  # groups
 
 
 def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
@@ -34,6 +33,10 @@ def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
 
 def folded(*names: str) -> tuple[str, ...]:
     return tuple(map(fold_name, names))
+
+
+def is_wide(axis: AxisFacts) -> bool:
+    return len(axis.counts) >= 50
 
 
 def counted_groups(axis: AxisFacts) -> list[str]:
@@ -88,7 +91,7 @@ def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
         crossed.append(axes)
     thin = []
     # An axis of many groups multiplies the combinations, so the cells of the others are summed without it.
-    narrow, narrow_sizes = _merged([axis for axis in profile.axes.values() if len(axis.counts) < _WIDE], profile)
+    narrow, narrow_sizes = _merged([axis for axis in profile.axes.values() if not is_wide(axis)], profile)
     for axes in crossed:
         names = [axis.name for axis in axes]
         if all(name in narrow for name in names):

@@ -69,7 +69,6 @@ def test_what_can_change_no_verdict_is_not_queued(shared, repo):
         ("ping", {"zen": "Keep it logically awesome."}),
         ("star", about(repo, action="created")),
         ("pull_request", good | {"action": "labeled"}),
-        ("pull_request", good | {"action": "closed"}),
         ("pull_request", good | {"action": "edited", "changes": {"title": {"from": "x"}}}),
         ("workflow_run", payload("workflow_run", pull) | {"action": "requested"}),
         ("merge_group", payload("merge_group", pull) | {"action": "destroyed"}),

@@ -155,3 +155,12 @@ def test_a_pull_request_whose_change_the_base_took_in_is_released(shared, repo):
     pull.push({"README.md": "New.\n"})
     assert checked_after(shared, repo, lambda: repo.commit({}, parents=[first])) == [pull]
     assert state(pull) == "success"
+
+
+def test_closing_a_pull_request_checks_another_with_its_head(shared, repo):
+    pull = repo.open_pull(sample.UNDERSTATED)
+    twin = payload("pull_request", pull) | {"action": "closed"}
+    twin["pull_request"] |= {"number": 99, "merged": False}
+    assert shared.post("pull_request", twin) == 202
+    shared.settle()
+    assert state(pull) == "failure"

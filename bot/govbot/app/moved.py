@@ -10,6 +10,7 @@ from govbot.github.pulls import Pull
 from govbot.github.session import Setup, mirror_of
 from govbot.governing import standing_policy
 from govbot.repo.trees import Tree
+from govbot.scope import held_out_changed
 from govbot_rules.codeowners import LOCATIONS
 from govbot_rules.policy import POLICY_FILE
 
@@ -36,7 +37,7 @@ def _outdated(mirror: Mirror, pulls: list[Pull], before: str) -> Iterator[Pull]:
         return
     globs = standing_policy(new).globs
     datasets = find_datasets(old, globs), find_datasets(new, globs)
-    if not (folders := changed_folders(moved, *datasets).keys()):
+    if not (folders := {*changed_folders(moved, *datasets), *held_out_changed(new, datasets[1], {}, moved)}):
         return
     for pull in pulls:
         mirror.fetch_pull(tip, pull.head)

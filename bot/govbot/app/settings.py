@@ -65,7 +65,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
         server_url=read(
             "GITHUB_SERVER_URL", lambda text: text and _web_address(text), "an address such as `https://HOST`", ""
         ),
-        cache=Path(env.get("GOVBOT_CACHE_DIR") or "govbot-cache").absolute(),
+        cache=Path(env.get("GOVBOT_CACHE_DIR") or "govbot-cache").expanduser().absolute(),
         concurrency=number("GOVBOT_CONCURRENCY", 4, 1, 256),
         caps=Caps(
             seconds=number("GOVBOT_CHECK_SECONDS", 600, 1, LONGEST_CHECK),

@@ -113,7 +113,7 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job | BranchJob | Command
         case "pull_request", "closed":
             # The push says the same, but GitHub sends neither twice.
             pull = payload["pull_request"]
-            return _moved(pull["base"]["ref"], pull["base"].get("sha")) if pull.get("merged") else None
+            return _moved(pull["base"]["ref"], pull["base"].get("sha")) if pull.get("merged") else _same_head(pull)
         case "pull_request", "edited" if changes and "base" not in changes:
             return None
         case "repository", "edited" if "default_branch" in changes:  # the statuses' contexts change with it
@@ -125,6 +125,11 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job | BranchJob | Command
             author = comment.get("user") or payload["sender"]
             return None if author["login"].endswith("[bot]") else CommandJob(issue["number"], author["login"])
     return job_of(event, payload) if event in EVENTS else None
+
+
+def _same_head(closed: dict[str, Any]) -> HeadJob:
+    """Another pull request may have the same head, and so have been showing this one's status."""
+    return msgspec.convert({"head": closed["head"]["sha"]}, HeadJob)
 
 
 def _moved(branch: str, before: str | None) -> BranchJob:

@@ -14,6 +14,7 @@ from govbot.app.work import PATIENCE
 from govbot.errors import CannotRun
 from govbot.github.client import Client, connect
 
+_ADVICE = "Check `GOVBOT_APP_ID` and `GOVBOT_PRIVATE_KEY`, and that the App is installed on the repository."
 _LIFETIME = 3600
 _MARGIN = 120
 _LOGIN_KEPT = 600
@@ -61,7 +62,7 @@ class Tokens:
         api_url = self._settings.api_url
         # The client only lends its rules for retries.
         with (
-            closing(Client(task.repository, "none", api_url=api_url, patience=PATIENCE)) as client,
+            closing(Client(task.repository, "none", api_url=api_url, patience=PATIENCE, advice=_ADVICE)) as client,
             closing(connect(self._auth, api_url)) as app,
         ):
             return client.ask(to, lambda: app.requester.requestJsonAndCheck(method, path, input=body)[1])

@@ -41,5 +41,6 @@ def command(
             report = check_pull_request(pr, repository, request)
         else:
             report = check(repository, request)
-    click.echo(render(report, output_format))
+    # Only text has colours for click to search for and drop.
+    click.echo(render(report, output_format), color=None if output_format == "text" else True)
     sys.exit(_options.EXIT_STATUS[report.verdict])

@@ -1,5 +1,6 @@
 """Records travel in batches, as bytes, and are parsed only when someone asks for their fields."""
 
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby, repeat
@@ -22,6 +23,13 @@ class BadRecord(Exception):
         self.index, self.message, self.fix = index, message, fix
 
 
+class LazyColumn(Sequence[Any]):
+    """Values that are parsed when they are looked at."""
+
+    @abstractmethod
+    def as_keys(self) -> Sequence[Hashable]: ...
+
+
 class Table:
     """Parsed records."""
 
@@ -37,6 +45,8 @@ class Table:
 
     def hashable(self, column: Sequence[Any]) -> Sequence[Hashable]:
         """One of its columns, as keys that are equal only where the values are."""
+        if isinstance(column, LazyColumn):
+            return column.as_keys()
         if type(column[0]) is str and set(map(type, column)) <= {str, type(None)}:
             return column
         return canonicals(column)

@@ -9,6 +9,7 @@ from typing import Any
 from govbot.dataset.batches import Batch
 from govbot.dataset.combinations import Combinations
 from govbot.dataset.faults import Faults
+from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.values import has_value, shown_id
 from govbot_rules.manifest import Manifest
 from govbot_rules.places import Place
@@ -38,7 +39,7 @@ class Census:
         return faults
 
     def add(self, batch: Batch) -> None:
-        ids = batch.ids(self.id)
+        ids = skim(batch).ids(self.id)
         if self.id:
             self._add_ids(batch, ids)
         for name in self.manifest.required:

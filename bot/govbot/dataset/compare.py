@@ -9,6 +9,7 @@ from govbot.dataset.batches import Batch, RowFile, RowRef, rebatch, rows_of
 from govbot.dataset.cancel import Leftovers, cancel
 from govbot.dataset.census import Census
 from govbot.dataset.faults import Faults
+from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.layout import parts_of
 from govbot.dataset.part_diff import RowChanges, Side, diff_part
 from govbot.dataset.profile import Masks, profile_of
@@ -74,7 +75,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False) -> Compari
         head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
     )
     if _counts_alike(base, head) and not (base_faults and counted.profile.faults):
-        base_profile = _derived_profile(census, leftovers, masks)
+        base_profile = _derived_profile(census, counted.profile, leftovers, masks)
         base_fields = _fields(census)
     else:
         base_counted = count_rows(base, masks)
@@ -142,11 +143,11 @@ def _counts_alike(base: Source, head: Source) -> bool:
     return base.manifest.axes == head.manifest.axes and base.id == head.id
 
 
-def _derived_profile(census: Census, leftovers: Leftovers, masks: Masks) -> Profile:
-    sizes = census.sizes()
+def _derived_profile(census: Census, head: Profile, leftovers: Leftovers, masks: Masks) -> Profile:
+    sizes = Counter(dict(enumerate(head.sizes)))
     for refs, count in (leftovers.base, sizes.update), (leftovers.head, sizes.subtract):
         for batch in rebatch([ref for own in refs.values() for ref in own]):
-            count(census.combinations.of(batch, batch.ids(census.id)))
+            count(census.combinations.of(batch, skim(batch).ids(census.id)))
     return profile_of(census, sizes, Faults(), masks)
 
 

@@ -1,12 +1,14 @@
 """Joined files: more fields for the same rows, by id."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import compress, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from govbot.dataset.batches import Batch, Codec, Table
 from govbot.dataset.faults import Faults
-from govbot.dataset.formats.json_rows import JSON, peek_ids
+from govbot.dataset.formats.json_rows import JSON
+from govbot.dataset.formats.json_skim import skim, skimmed
 from govbot.dataset.values import Row, as_text, as_texts, canonical, differ
 from govbot_rules.globs import matches
 from govbot_rules.text import field_key, is_private
@@ -17,19 +19,35 @@ _NOTHING = b"{}"
 
 class JoinedTable(Table):
     def __init__(self, own: Table, extra: Table, keys: frozenset[str]) -> None:
+        self._own, self._extra = own, extra
+        self._more = frozenset(name for name in extra.fields if field_key(name) not in keys)
+        self._shared = self._more & own.fields
         self.conflicts: dict[str, list[int]] = {}
-        dropped = [name for name in extra.fields if field_key(name) in keys]
-        # The row's own value replaces that of a key that it spells alike.
-        for name in dropped:
-            for row in extra.rows if name not in own.fields else ():
-                row.pop(name, None)
-        for name in set(extra.fields).intersection(own.fields).difference(dropped):
+        for name in self._shared:
             for index, (row, more) in enumerate(zip(own.rows, extra.rows, strict=True)):
                 if _clash(name, row, more):
                     self.conflicts.setdefault(name, []).append(index)
-                    # Both values stay in the row, so that an edit of either is seen.
-                    more[name + RIVAL] = more[name]
-        super().__init__(list(map(dict.__or__, extra.rows, own.rows)))
+
+    def __len__(self) -> int:
+        return len(self._own)
+
+    @cached_property
+    def rows(self) -> list[Row]:  # type: ignore[override]
+        extra = [{name: row[name] for name in row if name in self._more} for row in self._extra.rows]
+        for name, indices in self.conflicts.items():
+            for index in indices:
+                # Both values stay in the row, so that an edit of either is seen.
+                extra[index][name + RIVAL] = extra[index][name]
+        return list(map(dict.__or__, extra, self._own.rows))
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return self._own.fields | self._more
+
+    def exactly(self, name: str) -> Sequence[Any]:
+        if name in self._shared:
+            return super().exactly(name)
+        return (self._extra if name in self._more else self._own).exactly(name)
 
 
 def _clash(name: str, row: Row, more: Row) -> bool:
@@ -52,7 +70,7 @@ class Join:
     def __init__(
         self, batches: Iterable[Batch], id_fields: Sequence[str], parts: Collection[str], *, parsed: bool
     ) -> None:
-        """Unless the rows are to be `parsed`, only their ids are, and `faults` misses conflicts."""
+        """Unless the rows are to be `parsed`, `faults` misses conflicts."""
         self._parsed = parsed
         self._id, self._parts = id_fields, parts
         self._keys = frozenset(map(field_key, id_fields))
@@ -63,11 +81,8 @@ class Join:
         for batch in batches:
             self._index(batch)
 
-    def _ids(self, batch: Batch) -> list[str]:
-        return batch.ids(self._id) if self._parsed else peek_ids(batch, self._id)
-
     def _index(self, batch: Batch) -> None:
-        ids = self._ids(batch)
+        ids = skim(batch).ids(self._id)
         parts = [""] * len(batch)
         if self._parts and (named := batch.column("part")):
             parts = [part if part in self._parts else "" for part in as_texts(named)]
@@ -88,7 +103,7 @@ class Join:
 
     def merge(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         for batch in batches:
-            part, ids = batch.file.part, self._ids(batch)
+            part, ids = batch.file.part, skim(batch).ids(self._id)
             extra = list(map(self._records[""].get, ids, repeat(_NOTHING)))
             if part:
                 self._refuse_ambiguous(batch, ids, extra)
@@ -99,7 +114,7 @@ class Join:
             codec = JoinedCodec(batch.file.codec, self._keys)
             merged = Batch(batch.file._replace(codec=codec), list(zip(batch.records, extra, strict=True)), batch.lines)
             if self._parsed:
-                merged.table = table = JoinedTable(batch.table, JSON.parse(extra), self._keys)
+                merged.table = table = JoinedTable(batch.table, skimmed(extra) or JSON.parse(extra), self._keys)
                 for name, indices in table.conflicts.items():
                     self._conflict(name, batch, indices, ids)
             yield merged

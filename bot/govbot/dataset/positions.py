@@ -1,10 +1,11 @@
 """Finds the dataset's row for each record of another file, by id and, where ids repeat, by part."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from govbot.dataset.batches import Batch
 from govbot.dataset.census import Census
+from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.values import as_ids, as_texts
 from govbot.errors import Unreadable
 from govbot_rules.text import code, some
@@ -17,13 +18,13 @@ class Positions:
         """`what` names the records in a message, such as "results"."""
         self._census, self._what = census, what
 
-    def of(self, batch: Batch) -> tuple[list[int | None], list[str]]:
+    def of(self, batch: Batch) -> tuple[Sequence[int | None], list[str]]:
         """Each record's row, or None if the dataset has none, and its id."""
-        table = batch.table
+        table = skim(batch).table
         columns = [table.column(name) or table.column(name.removeprefix("$")) for name in self._census.id]
         ids = as_ids([column or [None] * len(batch) for column in columns])
         by_part = self._census.positions
-        positions = list(map(self._anywhere.get, ids))
+        positions: Sequence[int | None] = self._in_order(ids) or list(map(self._anywhere.get, ids))
         if len(by_part) > 1 and (parts := table.column("part")):
             named = zip(as_texts(parts), ids, positions, strict=True)
             positions = [by_part[part].get(own) if part in by_part else found for part, own, found in named]
@@ -32,6 +33,19 @@ class Positions:
             fix = f"Give the {self._what} a `part` column, with one of {some(map(code, by_part))}."
             raise Unreadable("This id is in several parts of the dataset.", fix, place.path, place.line)
         return positions, ids
+
+    def _in_order(self, ids: list[str]) -> range | None:
+        """Records usually follow the rows, and comparing ids is far cheaper than looking each up."""
+        start = self._anywhere.get(ids[0])
+        if start is not None and self._ordered[start : start + len(ids)] == ids:
+            return range(start, start + len(ids))
+        return None
+
+    @cached_property
+    def _ordered(self) -> list[str]:
+        """Empty unless each row has an id of its own."""
+        by_part = self._census.positions
+        return list(self._anywhere) if len(by_part) == 1 and len(self._anywhere) == self._census.rows.total() else []
 
     @cached_property
     def _anywhere(self) -> Mapping[str, int]:

@@ -8,6 +8,7 @@ from govbot import limits
 from govbot.dataset.batches import Batch
 from govbot.dataset.formats import Input, format_of, read_batches
 from govbot.dataset.formats.documents import Nesting
+from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.join import Join
 from govbot.dataset.layout import Layout
 from govbot.errors import Unreadable
@@ -50,7 +51,7 @@ class Source:
         if self.manifest.id is not None:
             return self.manifest.id
         first = next((batch for name in (*self.layout.joined, *self.layout.rows) for batch in self.read(name)), None)
-        return default_id(first.table.fields) if first else ()
+        return default_id(skim(first).table.fields) if first else ()
 
     def settle_id(self, fields: Collection[str]) -> bool:
         """Given the fields of all rows, whether `id` was right. If not, it now is."""

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from io import BytesIO
 from itertools import chain, compress, repeat
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from govbot import limits
 from govbot.dataset.batches import BadRecord, Batch, RowFile, Table
+from govbot.dataset.formats.csv_columns import regular_columns
 from govbot.dataset.formats.csv_header import field_names, find_header
 from govbot.dataset.formats.csv_records import records_in
 from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded
@@ -23,16 +23,16 @@ _PADDING = b' \t\n"'
 
 
 class CellTable(Table):
-    def __init__(self, names: tuple[str, ...], cells: list[list[str]]) -> None:
-        self._names, self._cells = names, cells
+    def __init__(self, names: tuple[str, ...], columns: Sequence[Sequence[str]]) -> None:
+        self._names, self._columns = names, columns
 
     def __len__(self) -> int:
-        return len(self._cells)
+        return len(self._columns[0])
 
     @cached_property
     def rows(self) -> list[Row]:  # type: ignore[override]
-        names = self._names
-        return [dict(compress(zip(names, cells, strict=True), map(str.strip, cells))) for cells in self._cells]
+        names, records = self._names, zip(*self._columns, strict=True)
+        return [dict(compress(zip(names, cells, strict=True), map(str.strip, cells))) for cells in records]
 
     @cached_property
     def fields(self) -> frozenset[str]:
@@ -42,7 +42,7 @@ class CellTable(Table):
         return column
 
     def exactly(self, name: str) -> Sequence[Any]:
-        return list(map(itemgetter(self._names.index(name)), self._cells))
+        return self._columns[self._names.index(name)]
 
 
 class CsvCodec(NamedTuple):
@@ -58,6 +58,10 @@ class CsvCodec(NamedTuple):
         return bool(rest) or any(map(str.strip, self.cells([record])[0]))
 
     def parse(self, records: Sequence[bytes]) -> Table:
+        regular = None if self.spaced else regular_columns(records, self.separator, len(self.names))
+        return CellTable(self.names, regular or self._columns(records))
+
+    def _columns(self, records: Sequence[bytes]) -> Sequence[Sequence[str]]:
         try:
             cells = self.cells(records)
         except UnicodeDecodeError as error:
@@ -71,7 +75,7 @@ class CsvCodec(NamedTuple):
                     message = f"This record has {len(own)} cells, but the header has {width}."
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")
                 own.extend([""] * (width - len(own)))
-        return CellTable(self.names, cells)
+        return list(zip(*cells, strict=True))
 
 
 def csv_batches(

@@ -3,13 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cache
 from io import BytesIO
 from itertools import chain, compress
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -19,14 +16,14 @@ from govbot.dataset.batches import BadRecord, Batch, RowFile, Table
 from govbot.dataset.formats.causes import json_remedy
 from govbot.dataset.formats.documents import Nesting, in_batches
 from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded, whole
-from govbot.dataset.values import Row, as_ids, canonical
+from govbot.dataset.values import Row, canonical
 from govbot.errors import Unreadable
 
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
 NOT_ROWS = "If the file holds no rows, list it under `assets` in `dataset.yml`, or leave it out of `files`."
 
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
-_REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
 
 
@@ -41,7 +38,7 @@ def load_json(content: bytes) -> Any:
     """Also takes the NaN and the lone surrogates that Python's `json` writes. `BadRecord.index` is the line, from 0."""
     try:
         return msgspec.json.decode(content)
-    except _REFUSED:
+    except REFUSED:
         pass
     try:
         return _lenient(content.decode().lstrip("\ufeff"))
@@ -69,28 +66,11 @@ class JsonCodec:
     def parse(self, records: Sequence[bytes]) -> Table:
         try:
             return Table(list(map(_decode_row, records)))
-        except _REFUSED:
+        except REFUSED:
             return Table([_row(index, record) for index, record in enumerate(records)])
 
 
 JSON = JsonCodec()
-
-
-@cache
-def _only_fields(names: tuple[str, ...]) -> Callable[[bytes], Any]:
-    fields = {f"field{n}": name for n, name in enumerate(names)}
-    return msgspec.json.Decoder(msgspec.defstruct("Fields", list(fields), rename=fields, gc=False)).decode
-
-
-def peek_ids(batch: Batch, fields: Sequence[str]) -> list[str]:
-    """`batch.ids`, without parsing the other fields where that can be avoided."""
-    if batch.file.codec is JSON:
-        with suppress(*_REFUSED, ValueError):
-            found = list(map(_only_fields(tuple(fields)), batch.records))
-            ids = as_ids([list(map(attrgetter(f"field{n}"), found)) for n in range(len(fields))])
-            if all(ids):
-                return ids
-    return batch.ids(fields)
 
 
 def _row(index: int, record: bytes) -> Row:
@@ -160,7 +140,7 @@ def _document_batches(content: bytes, file: RowFile, nesting: Nesting) -> Iterat
         return
     try:
         records, lines = _written_records(content, keys)
-    except _REFUSED:
+    except REFUSED:
         records, lines = _lenient_records(content, keys, file.path)
     yield from in_batches(file, records, lines)
 
@@ -190,6 +170,6 @@ def _lenient_records(content: bytes, keys: list[str], path: str) -> tuple[Sequen
     plain = re.sub(r"NaN|Infinity|\\u(?=[dD][89a-fA-F])", "0", decoded(content, path).lstrip("\ufeff"))
     try:
         lines = _written_records(plain.encode(), keys)[1]
-    except (*_REFUSED, KeyError):
+    except (*REFUSED, KeyError):
         lines = [0] * len(rows)
     return list(map(canonical, rows)), lines

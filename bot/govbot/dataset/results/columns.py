@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import deque
 from collections.abc import Sequence
+from struct import pack
 from typing import Any
 
 from govbot.dataset.batches import Batch
@@ -63,7 +64,7 @@ class ScoreColumn:
     def put(self, positions: Sequence[int], scores: Sequence[float]) -> None:
         """For rows that have no result yet."""
         if isinstance(positions, range):
-            self.values[positions.start : positions.stop] = array("d", scores)
+            self.values[positions.start : positions.stop] = array("d", pack(f"{len(scores)}d", *scores))
         else:
             deque(map(self.values.__setitem__, positions, scores), maxlen=0)
 

@@ -92,7 +92,7 @@ class _Joiner:
     def add(self, batch: Batch) -> None:
         self.records += len(batch)
         positions, ids = self._positions.of(batch)
-        if None in positions:
+        if not isinstance(positions, range) and None in positions:
             strangers = [index for index, position in enumerate(positions) if position is None]
             self.unknown += len(strangers)
             self.unknown_ids += [batch.shown(index, ids) for index in strangers[: EXAMPLES - len(self.unknown_ids)]]
@@ -103,10 +103,9 @@ class _Joiner:
             self._put(batch, positions)  # type: ignore[arg-type]
 
     def _put(self, batch: Batch, positions: Sequence[int]) -> None:
-        run = range(positions[0], positions[0] + len(positions))
-        if positions == list(run):  # results usually come in the order of the rows
-            positions, first_time = run, 1 not in self._seen[run.start : run.stop]
-            self._seen[run.start : run.stop] = b"\1" * len(run)
+        if isinstance(positions, range):
+            first_time = 1 not in self._seen[positions.start : positions.stop]
+            self._seen[positions.start : positions.stop] = b"\1" * len(positions)
         else:
             first_time = len(set(positions)) == len(positions) and not any(map(self._seen.__getitem__, positions))
             deque(map(self._seen.__setitem__, positions, repeat(1)), maxlen=0)

@@ -1,7 +1,6 @@
 """Sums over slices, by way of sums over combinations of groups."""
 
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import and_
 
@@ -9,9 +8,40 @@ from govbot.dataset.compare import Counted
 from govbot.dataset.source import Source
 from govbot.dataset.values import as_texts
 from govbot.errors import Unreadable
+from govbot_rules.cells import is_wide
+from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.policy import Metric
 from govbot_rules.scores import SliceKey
 from govbot_rules.text import code, fold
+
+
+def _added_up(numbers: Sequence[int], values: Sequence[float], size: int) -> list[float]:
+    totals = [0.0] * size
+    for number, value in zip(numbers, values, strict=True):
+        totals[number] += value
+    return totals
+
+
+class _SliceSums:
+    def __init__(self, axes: Sequence[AxisFacts], profile: Profile) -> None:
+        kinds: Iterable[tuple[tuple[str, ...], ...]] = zip(*(axis.column for axis in axes), strict=True)
+        self._kind_of: list[int] | None = None  # by combination, where these axes alone tell fewer apart
+        if 0 < len(axes) < len(profile.axes):
+            numbers: dict[tuple[tuple[str, ...], ...], int] = {}
+            self._kind_of = [numbers.setdefault(kind, len(numbers)) for kind in kinds]
+            kinds = numbers
+        self._members: dict[SliceKey, list[int]] = {}
+        for axis, column in zip(axes, zip(*kinds, strict=True), strict=False):
+            own: dict[str, list[int]] = {group: [] for group, n in axis.counts.items() if n}
+            for number, groups in enumerate(column):
+                for group in groups:
+                    own[group].append(number)
+            self._members.update({(axis.name, group): found for group, found in own.items()})
+
+    def of(self, values: Sequence[float]) -> dict[SliceKey, float]:
+        if self._kind_of:
+            values = _added_up(self._kind_of, values, len(self._kind_of))
+        return {key: sum(map(values.__getitem__, numbers)) for key, numbers in self._members.items()}
 
 
 class Grouping:
@@ -20,29 +50,23 @@ class Grouping:
         self._fields: dict[str, list[str] | None] = {}
 
     @cached_property
-    def members(self) -> dict[SliceKey, list[int]]:
-        """The combinations in each slice that has rows."""
-        members = {}
-        for axis in self.profile.axes.values():
-            own: dict[str, list[int]] = {group: [] for group, n in axis.counts.items() if n}
-            for number, groups in enumerate(axis.column):
-                for group in groups:
-                    own[group].append(number)
-            members.update({(axis.name, group): numbers for group, numbers in own.items()})
-        return members
+    def _sums(self) -> list["_SliceSums"]:
+        """An axis of many groups multiplies the combinations, so the other axes are summed without it."""
+        axes = self.profile.axes.values()
+        return [_SliceSums([axis for axis in axes if is_wide(axis) == wide], self.profile) for wide in (False, True)]
 
     def by_slice(self, by_combination: Sequence[float]) -> dict[SliceKey, float]:
+        """For each slice that has rows."""
         if by_combination is self.profile.sizes:
-            return {(axis, group): self.profile.axes[axis].counts[group] for axis, group in self.members}
-        packed = array("d", by_combination)  # stays in the processor's cache
-        return {key: sum(map(packed.__getitem__, numbers)) for key, numbers in self.members.items()}
+            return {
+                (axis.name, group): n for axis in self.profile.axes.values() for group, n in axis.counts.items() if n
+            }
+        narrow, wide = self._sums
+        return narrow.of(by_combination) | wide.of(by_combination)
 
     def totals(self, values: Sequence[float]) -> list[float]:
         """The sum over each combination of one value for each row."""
-        totals = [0.0] * len(self.profile.sizes)
-        for number, value in zip(self.census.combination_of, values, strict=True):
-            totals[number] += value
-        return totals
+        return _added_up(self.census.combination_of, values, len(self.profile.sizes))
 
     def field(self, name: str) -> list[str] | None:
         """A field of the dataset as text, for each row; None if no row has it."""
