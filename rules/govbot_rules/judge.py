@@ -8,46 +8,26 @@ from msgspec.structs import replace
 
 from govbot_rules.case import Case
 from govbot_rules.checks import module_of
-from govbot_rules.findings import UNWAIVABLE, Finding, RuleId
-from govbot_rules.policy import Policy, Waiver
+from govbot_rules.findings import UNWAIVABLE, Finding
+from govbot_rules.policy import RULE_IDS, Policy, Waiver
 from govbot_rules.text import code, fold
 
-_DATASET_RULES: tuple[RuleId, ...] = (
-    "dataset-readable",
-    "row-ids",
-    "row-schema",
-    "version-bump",
-    "changelog-entry",
-    "changelog-history",
-    "deletion-reason",
-    "card-complete",
-    "card-figures",
-    "representation",
-    "minimums",
-    "pairwise-minimum",
-    "results",
-    "disparate-impact",
-    "slice-limit",
-    "card-age",
-    "saturation",
-)
-_TRUST_RULES: tuple[RuleId, ...] = (
-    "label-agreement",
-    "label-balance",
-    "degenerate-rater",
-    "label-provenance",
-    "contamination",
-    "duplicate-rows",
-    "personal-data",
-)
+# These look beyond one dataset's facts, and are called by whoever has what they need.
+_OTHERS = {
+    "ungoverned-file",
+    "approvals",
+    "codeowners-coverage",
+    "codeowners-approval",
+    "policy-change",
+    "waiver-expired",
+}
 
 
 def findings_of(case: Case) -> Iterator[Finding]:
     """A removed dataset gets only the review rules."""
-    for rule in _DATASET_RULES if case.facts.head else ():
-        yield from module_of(rule).check(case)
-    for rule in _TRUST_RULES if case.facts.trust else ():
-        yield from module_of(rule).check(case)
+    for rule in RULE_IDS if case.facts.head else ():
+        if rule not in _OTHERS:
+            yield from module_of(rule).check(case)
 
 
 def settle(findings: Iterable[Finding], policy: Policy, names: Sequence[str], today: date) -> Iterator[Finding]:
