@@ -6,12 +6,14 @@ from pytest import approx
 from builders import MANIFEST, SOUND, edited, files, jsonl
 from govbot.check import Request, check
 from govbot.repo.repository import Repository
+from govbot_rules.days import day_in
 from govbot_rules.findings import Finding, verdict_of
 from govbot_rules.globs import matches, selects
 from govbot_rules.manifest import Label, Manifest
 from govbot_rules.policy import Policy
 from govbot_rules.policy_approval import _concern
 from govbot_rules.settings import InvalidKey
+from govbot_rules.text import is_private
 from govbot_rules.versions import step, version_in_title
 
 ROWS = SOUND.rows
@@ -266,3 +268,26 @@ def test_groups_below_target_come_first_then_those_without_one_then_the_rest(pro
     axes = {"language": {"targets": {"en": 49.5, "tr": 25, "de": 25.5}}, "tone": {"groups": ["rare", "usual"]}}
     worst = project.change(None, SOUND.but(rows=rows, manifest={"axes": axes})).check().dataset["worst_slices"]
     assert [own["value"] for own in worst] == ["de", "rare", "usual"]
+
+
+def test_a_metric_without_a_failing_gap_is_ranked_as_if_it_were_10(project):
+    metrics = {"plain": {}, "gated": {"fail_gap": 10.5}}
+    a, b = ([{"plain": value, "gated": value}] * 10 for value in (0.7, 0.8))
+    assert teams(project, metrics, a=a, b=b).dataset["worst_slices"][0]["metric"] == "plain"
+
+
+def test_a_missing_required_owner_is_an_error(project):
+    report = project.change(SOUND, PATCH, {"codeowners": {"required": ["@ada"]}}).check()
+    assert report.findings == {("codeowners-coverage", "error")}
+
+
+@pytest.mark.parametrize("minority, levels", [(20, set()), (19, {"warning"})])
+def test_a_minority_class_exactly_on_its_minimum(project, minority, levels):
+    rows = [{"ada": "n" if i < minority else "y"} for i in range(200 - (20 - minority) * 9)]
+    head = files({"a.jsonl": jsonl(rows)}, labels={"ada": {"raters": "ada"}})
+    assert project.change(None, head).check().levels("label-balance") == levels
+
+
+def test_what_is_private_and_which_day_counts():
+    assert [is_private(own) for own in ("x" * 64, "x" * 65, "a@b.co", "@ada")] == [False, True, True, False]
+    assert str(day_in("made 2024-01-01, updated 2026-03-01")) == "2026-03-01"
