@@ -5,6 +5,7 @@ import gzip
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
+from io import RawIOBase
 from typing import BinaryIO
 
 import webencodings
@@ -26,13 +27,23 @@ def raw_chunks(stream: BinaryIO) -> Iterator[bytes]:
     return iter(partial(stream.read, _CHUNK), b"")
 
 
-def inflated_chunks(stream: BinaryIO, size: int, path: str) -> Iterator[bytes]:
-    total = 0
+class _Counted(RawIOBase):
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self.bytes = stream, 0
+
+    def read(self, size: int = -1) -> bytes:
+        content = self._stream.read(size)
+        self.bytes += len(content)
+        return content
+
+
+def inflated_chunks(stream: BinaryIO, path: str) -> Iterator[bytes]:
+    compressed, total = _Counted(stream), 0
     try:
-        with gzip.GzipFile(fileobj=stream) as inflated:
+        with gzip.GzipFile(fileobj=compressed) as inflated:
             for chunk in iter(partial(inflated.read, _CHUNK), b""):
                 total += len(chunk)
-                refuse_bomb(total, size, path)
+                refuse_bomb(total, compressed.bytes, path)
                 yield chunk
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise Unreadable("The file is not gzip, or is cut short.", "Compress it again.", path) from None

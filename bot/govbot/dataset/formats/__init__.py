@@ -40,7 +40,7 @@ def format_of(path: str) -> str | None:
 
 def chunks_of(stream: BinaryIO, source: Input) -> Iterator[bytes]:
     gzipped = source.path.lower().endswith(".gz")
-    return inflated_chunks(stream, source.size(), source.path) if gzipped else raw_chunks(stream)
+    return inflated_chunks(stream, source.path) if gzipped else raw_chunks(stream)
 
 
 def read_batches(
