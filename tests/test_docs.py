@@ -1,0 +1,62 @@
+"""The docs say what the code does."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from govbot.dataset.card import parse_card
+from govbot.settings import parse_settings
+from govbot_rules.kinds import KINDS
+from govbot_rules.manifest import Manifest
+from govbot_rules.policy import Policy
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+def test_the_policys_defaults():
+    defaults, waivers, manifest = blocks("docs/configuration.md", "yaml")
+    assert parse_settings(Policy, defaults.encode(), "").meaning() == Policy.parse({}).meaning()
+    assert parse_settings(Policy, waivers.encode(), "").waivers
+    assert parse_settings(Manifest, manifest.encode(), "").axes
+
+
+@pytest.mark.parametrize("text", blocks("docs/layouts.md", "yaml"))
+def test_each_layouts_manifest_is_valid(text):
+    assert parse_settings(Manifest, text.encode(), "").model_fields_set
+
+
+def test_the_bump_table():
+    table = re.findall(
+        r"^\| `([\w-]+)` \|.*\| (\w+) \|$", (ROOT / "docs/bumps.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
+    assert dict(table) == KINDS
+
+
+def test_the_sample_card():
+    card = parse_card(blocks("docs/files.md", "markdown")[0], "card.md")
+    assert (card.version, len(card.fields), len(card.table), len(card.entries)) == ("0.4.0", 6, 2, 1)
+
+
+def test_the_readme_shows_the_demos_real_output(project, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "110")
+    (shown,) = blocks("README.md", "text")
+    assert project.run("demo", "sample").stdout.startswith(shown)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
