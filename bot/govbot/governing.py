@@ -29,7 +29,7 @@ class Governing(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
 
 
-def _read(tree: Tree) -> Policy | Unreadable | None:
+def policy_at(tree: Tree) -> Policy | Unreadable | None:
     try:
         return read_settings(Policy, tree, POLICY_FILE)
     except Unreadable as error:
@@ -47,13 +47,13 @@ def standing_policy(tree: Tree, file: Path | None = None) -> Governing:
 
 
 def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], file: Path | None) -> Governing:
-    ruling, defaults = named_policy(file) if file else _read(tip), Policy.parse({})
+    ruling, defaults = named_policy(file) if file else policy_at(tip), Policy.parse({})
     if POLICY_FILE not in changed:
         if isinstance(ruling, Unreadable):
             raise _invalid_base(ruling)
         policy = ruling or defaults
         return Governing(policy=policy, globs=[policy.datasets])
-    old, new = _read(base), _read(head)
+    old, new = policy_at(base), policy_at(head)
     if isinstance(new, Unreadable):
         if isinstance(ruling, Unreadable):
             raise _invalid_base(new)
@@ -70,8 +70,9 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
                 POLICY_FILE, old and ("invalid" if isinstance(old, Unreadable) else "present"), new and "present"
             ),
         )
-    added = tuple(waiver for waiver in all_waivers(after) if waiver not in all_waivers(before))
-    dropped = tuple(waiver for waiver in all_waivers(before) if waiver not in all_waivers(after))
+    had, has = all_waivers(before), all_waivers(after)
+    added = tuple(waiver for waiver in has if waiver not in had)
+    dropped = tuple(waiver for waiver in had if waiver not in has)
     if isinstance(ruling, Policy):
         policy = ruling.model_copy(update={"waivers": ruling.waivers + added})
         # New globs can only add to what is checked.

@@ -12,15 +12,14 @@ from govbot.dataset.part_diff import changed_fields
 from govbot.dataset.reading import Reading, version_of
 from govbot.dataset.values import id_text
 from govbot.errors import Unreadable
+from govbot.governing import policy_at
 from govbot.history.commits import Commit, Snapshot, folder_in
-from govbot.repo.trees import Tree
 from govbot.scope import Scope
-from govbot.settings import read_settings
 from govbot_rules.bump import infer_bump
 from govbot_rules.facts import DatasetFacts
 from govbot_rules.kinds import Bump
 from govbot_rules.manifest import MANIFEST_FILE
-from govbot_rules.policy import POLICY_FILE, Policy
+from govbot_rules.policy import Policy
 from govbot_rules.report import Reason
 from govbot_rules.text import is_private
 
@@ -59,7 +58,8 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
         if not (base or head):
             continue
         names = scope.name_of(commit.folder), scope.name_of(commit.folder_before)
-        policy = (_policy_at(before) or scope.governing.policy).for_dataset(*names)
+        parents = policy_at(before)
+        policy = (parents if isinstance(parents, Policy) else scope.governing.policy).for_dataset(*names)
         if last and base and head and _same_data(base, head):
             old, new = version_of(base, None, None), version_of(head, None, None)
             facts, reading, rows = DatasetFacts(name=names[0], base=old, head=new), Reading(), last.rows
@@ -82,13 +82,6 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             row=UNSET if row_id is None else tuple(_events(reading, row_id, todays_id)),
         )
         yield last
-
-
-def _policy_at(tree: Tree) -> Policy | None:
-    try:
-        return read_settings(Policy, tree, POLICY_FILE)
-    except Unreadable:
-        return None
 
 
 def _same_data(base: Folder, head: Folder) -> bool:
