@@ -50,10 +50,10 @@ class _Line:
 
 
 def set_table(files: CardFiles, profile: Profile, groups: Sequence[Group], examples_before: int | None) -> None:
-    if not own_rows(files.card.table, profile):
+    rows = own_rows(files.card.table, profile)
+    if not rows:
         _add_table(files, table(groups, files.language))
         return
-    rows = own_rows(files.card.table, profile)
     style = Style((cell for row in rows for cell in (row.cells[2], *row.cells[4:6])), files.language)
     found, unknown = rows_by_group(rows, profile)
     for group in groups:
@@ -118,11 +118,12 @@ def _add_rows(files: CardFiles, profile: Profile, groups: Sequence[Group], style
 
 
 def _remove_rows(files: CardFiles, profile: Profile) -> None:
-    rows = {row.line: row for row in own_rows(files.card.table, profile)}
-    gone = [row.line for row in rows_by_group(own_rows(files.card.table, profile), profile)[1]]
+    rows = own_rows(files.card.table, profile)
+    by_line = {row.line: row for row in rows}
+    gone = [row.line for row in rows_by_group(rows, profile)[1]]
     for number in gone:
         # An axis is often named only on its first row.
-        if (below := rows.get(number + 1)) and not below.cells[0] and (axis := _Line(files.main[number])[0]):
+        if (below := by_line.get(number + 1)) and not below.cells[0] and (axis := _Line(files.main[number])[0]):
             line = _Line(files.main[number + 1])
             line[0] = axis
             files.main[number + 1] = str(line)
