@@ -1,6 +1,6 @@
 """Which folder `init` is about."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from govbot.dataset.folder import Folder
@@ -29,14 +29,18 @@ def folder_to_adopt(argument: Path | None, draft: Draft, policy: Policy) -> str:
         folder = _implied(folder, draft, datasets)
     # A path that git ignores is never checked, and never reaches a pull request.
     hidden = draft.repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder or ".")
-    ignored = [path for path in hidden.split("\0") if is_data(path.removeprefix(f"{folder}/"))]
-    if ignored and not any(is_data(path.removeprefix(f"{folder}/")) for path in draft.below(folder)):
+    ignored = _data_among(hidden.split("\0"), folder)
+    if ignored and not _data_among(draft.below(folder), folder):
         raise CannotRun(f"git ignores {some(map(code, ignored), 3)}. Take the data out of `.gitignore` first.")
     return folder
 
 
+def _data_among(paths: Iterable[str], folder: str) -> list[str]:
+    return [path for path in paths if is_data(path.removeprefix(f"{folder}/"))]
+
+
 def _only_holds_datasets(folder: str, draft: Draft, datasets: Mapping[str, Folder]) -> bool:
-    inner = {holder(path, datasets) for path in draft.below(folder) if is_data(path.removeprefix(f"{folder}/"))}
+    inner = {holder(path, datasets) for path in _data_among(draft.below(folder), folder)}
     outer = holder(f"{folder}/file", datasets)
     return folder not in datasets and bool(inner - {outer}) and (outer not in inner or not folder)
 
