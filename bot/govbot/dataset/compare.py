@@ -60,7 +60,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False) -> Compari
             census.add(batch)
             if batch.file.name in unchanged:
                 sizes[0][part] += len(batch)
-                leftovers.sample(part, batch)
+                leftovers.sample(part, batch, range(len(batch)))
             else:
                 yield part, batch
 
