@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -18,7 +17,7 @@ _NULL = msgspec.Raw(b"null")
 
 
 class _Written(LazyColumn):
-    def __init__(self, written: list[msgspec.Raw]) -> None:
+    def __init__(self, written: Sequence[msgspec.Raw]) -> None:
         self._written = written
 
     def as_keys(self) -> Sequence[Hashable]:
@@ -42,7 +41,8 @@ class _Written(LazyColumn):
 class _Skimmed(Table):
     def __init__(self, records: Sequence[bytes], nested: dict[str, bool]) -> None:
         self._records, self._raw, self._names = records, nested, list(nested)
-        self._structs = list(map(_decoder(tuple(nested.items())), records))
+        structs = map(_decoder(tuple(nested.items())), records)
+        self._columns = list(zip(*map(msgspec.structs.astuple, structs), strict=True))
 
     def __len__(self) -> int:
         return len(self._records)
@@ -56,7 +56,7 @@ class _Skimmed(Table):
         return frozenset(self._names)
 
     def exactly(self, name: str) -> Sequence[Any]:
-        column = list(map(attrgetter(f"field{self._names.index(name)}"), self._structs))
+        column = self._columns[self._names.index(name)]
         return _Written(column) if self._raw[name] else column
 
 

@@ -125,7 +125,7 @@ class _Joiner:
 
     def finish(self) -> dict[str, "array[float]"]:
         for column in self._columns.values():
-            for later, first in self._census.twins:
+            for later, first in self._census.ids.twins:
                 column.values[later] = column.values[first]
         return {name: column.values for name, column in self._columns.items()}
 
