@@ -21,7 +21,7 @@ try:
 except ImportError:
     raise CannotRun("git was not found. Install it, and put it on PATH.") from None
 
-# A larger blob gets a process of its own, which inflates it on another core while it is being read.
+# A larger blob is inflated on another core while it is being read.
 _LARGE_BLOB = 1 << 20
 _MANY = 32  # blobs
 _PRELOADED = 32 << 20  # bytes
@@ -35,6 +35,8 @@ _READ_ONLY = {
 }
 # The LFS filter would write objects into the repository.
 _CONFIG = ["core.fsmonitor=false", "filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"]
+# By default git holds a packed blob of up to 512 MiB in memory, and keeps all that it has read of the pack mapped.
+_CONFIG += [f"core.bigFileThreshold={_LARGE_BLOB}", "core.packedGitWindowSize=16m", "core.packedGitLimit=64m"]
 
 
 class Supplier(Protocol):
@@ -183,11 +185,24 @@ class Repository:
         if oid in self._loaded:
             return BytesIO(self._loaded[oid])
         if self.blob_size(oid, path) >= _LARGE_BLOB:
-            return self._stream(oid, path)
+            try:
+                return self._inflate((self.git_dir / "objects" / oid[:2] / oid[2:]).open("rb"), oid, path)
+            except OSError:
+                return self._stream(oid, path)
         content = self._git.get_object_data(oid)[3]
         if len(content) <= LONGEST_POINTER:  # it is read once more, to see whether it is one
             self._loaded[oid] = content
         return BytesIO(content)
+
+    @contextmanager
+    def _inflate(self, file: BinaryIO, oid: str, path: str) -> Iterator[BinaryIO]:
+        from govbot.repo import loose
+
+        try:
+            with loose.inflated(file, self._sizes[oid]) as stream:
+                yield stream
+        except loose.Damaged:
+            raise self.incomplete(code(path)) from None
 
     @contextmanager
     def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:
