@@ -1,23 +1,26 @@
 """A Markdown file as a flat list of blocks, each with the text that a reader sees and its lines."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Literal, NamedTuple
+from bisect import bisect
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+from typing import Any, Literal, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_core import StateCore
-from markdown_it.token import Token
+from msgspec import Struct
+from pyromark import Options, events_with_range
 
-_MARKUP = re.compile(r"[\n\\`*\[<&~]|\b_|_\b")
-_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
-_PRE = re.compile(r"<pre\b.*?(</pre>|\Z)", re.DOTALL | re.IGNORECASE)
-_PASSAGE = re.compile(r"</?(?:li|p|tr)>", re.IGNORECASE)
-_TAG = re.compile(
-    r"</?(a|b|i|u|s|p|em|br|hr|h[1-6]|li|ol|ul|td|th|tr|div|img|kbd|pre|sub|sup|code|span|small|table|tbody|thead|center"
-    r"|strong|details|summary|picture|blockquote)(\s+[\w-]+(=[^<>]*)?)?\s*/?>",
-    re.IGNORECASE,
+# Most cards have no HTML, so these are compiled on use.
+_COMMENT = r"(?s)<!--.*?(-->|\Z)"
+_PRE = r"(?is)<pre\b.*?(</pre>|\Z)"
+_PASSAGE = r"(?i)</?(?:li|p|tr)>"
+_TAG = (
+    r"(?i)</?(a|b|i|u|s|p|em|br|hr|h[1-6]|li|ol|ul|td|th|tr|div|img|kbd|pre|sub|sup|code|span|small|table|tbody|thead"
+    r"|center|strong|details|summary|picture|blockquote)(\s+[\w-]+(=[^<>]*)?)?\s*/?>"
 )
+# GitHub lets any table follow a line of text; the parser, only one that starts with a pipe.
+_BARE_HEADER = re.compile(r"^ *+(?=(?:[^\W\d]|\*\*).*+\n *+\|?[ :]*+-[- :]*+\|[-| :]*+$)(?=.*\|)", re.MULTILINE)
+_DEEPEST = 20  # a list inside more lists than this counts as part of its item
+_BLOCKS = {"Paragraph", "Heading", "BlockQuote", "List", "Item", "Table", "HtmlBlock", "CodeBlock", "Rule"}
 
 
 class Block(NamedTuple):
@@ -32,73 +35,93 @@ class Block(NamedTuple):
     prose: str = ""  # the text outside code spans
 
 
-@cache
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    parser.core.ruler.at("inline", _parse_inline)
-    return parser
+class _Node(Struct):
+    kind: str
+    value: Any  # a leaf's text, or a container's attributes
+    line: int
+    end: int
+    children: list["_Node"] = []
 
 
-def _parse_inline(state: StateCore) -> None:
-    """Most of a card is table cells without markup, which need no parsing."""
-    for token in state.tokens:
-        if token.type == "inline" and _MARKUP.search(token.content):
-            token.children = state.md.inline.parse(token.content, state.md, state.env, [])
-        elif token.type == "inline":
-            token.children = [Token("text", "", 0, content=token.content)]
+def _tree(text: str) -> list[_Node]:
+    text = _BARE_HEADER.sub(r"\g<0>|", text)
+    starts = list(accumulate((len(line) + 1 for line in text.encode().split(b"\n")), initial=0))
+    path = [_Node("", None, 0, 0)]
+    for event, span in events_with_range(text, options=Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH):
+        kind, value = _named(event)
+        if kind == "End":
+            path.pop()
+            continue
+        lines = bisect(starts, span["start"]), bisect(starts, max(span["start"], span["end"] - 1))
+        node = _Node(*(_named(value) if kind == "Start" else (kind, value)), *lines)
+        path[-1].children.append(node)
+        if kind == "Start":
+            path.append(node)
+    return path[0].children
+
+
+def _named(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def blocks_of(text: str) -> Iterator[Block]:
-    tokens = _parser().parse(text)
-    items: list[int] = []
-    cells: list[Token] | None = None
-    for index, token in enumerate(tokens):
-        line, end = (token.map[0] + 1, token.map[1]) if token.map else (0, 0)
-        if token.type == "list_item_open":
-            items.append(index)
-        elif token.type == "list_item_close":
-            items.pop()
-        elif token.type in ("tbody_open", "tbody_close"):
-            cells = [] if token.nesting > 0 else None
-        elif token.type == "tr_close" and cells:
-            line, texts = (cells[0].map or [0])[0] + 1, tuple(_seen(own.children or ()) for own in cells)
-            prose = " ".join(_seen(own.children or (), code=False) for own in cells)
-            yield Block("row", " ".join(texts), line, line, items=tuple(items), cells=texts, prose=prose)
-            cells = []
-        elif token.type == "inline" and cells is not None:
-            cells.append(token)
-        elif token.type == "inline" and (opening := tokens[index - 1]).type != "th_open":
-            inline = token.children or ()
-            links = tuple(str(own.attrs["href"]) for own in inline if own.type == "link_open")
-            level = int(opening.tag[1]) if opening.type == "heading_open" else 0
-            end = opening.map[1] if opening.map else end
-            seen, prose = _seen(inline), _seen(inline, code=False)
-            yield Block("heading" if level else "text", seen, line, end, level, tuple(items), (), links, prose)
-        elif token.type == "html_block":
-            shown = _COMMENT.sub("", token.content)
-            if _PRE.search(shown):
-                yield Block("code", "", line, end, items=tuple(items))
-            for passage in _PASSAGE.split(_PRE.sub("", shown)):
-                if seen := _without_markup(passage).strip():
-                    yield Block("text", seen, line, end, items=tuple(items), prose=seen)
-        elif token.type in ("fence", "code_block") and token.content.strip():
-            yield Block("code", "", line, end, items=tuple(items))
+    pending: list[tuple[_Node, tuple[int, ...]]] = [(node, ()) for node in reversed(_tree(text))]
+    while pending:
+        node, items = pending.pop()
+        if node.kind in ("BlockQuote", "List", "Item"):
+            items += (id(node),) * (node.kind == "Item" and len(items) < _DEEPEST)
+            pending += [(child, items) for child in reversed(list(_with_paragraphs(node.children)))]
+        else:
+            yield from _leaves(node, items)
+
+
+def _with_paragraphs(nodes: list[_Node]) -> Iterator[_Node]:
+    """An item of a tight list holds its text bare."""
+    for are_blocks, run in groupby(nodes, key=lambda node: node.kind in _BLOCKS):
+        own = list(run)
+        yield from own if are_blocks else [_Node("Paragraph", None, own[0].line, own[-1].end, own)]
+
+
+def _leaves(node: _Node, items: tuple[int, ...]) -> Iterator[Block]:
+    if node.kind in ("Paragraph", "Heading"):
+        level = int(node.value["level"][1]) if node.kind == "Heading" else 0
+        seen, prose, links = _seen(node)
+        yield Block("heading" if level else "text", seen, node.line, node.end, level, items, (), links, prose)
+    elif node.kind == "Table":
+        for row in node.children[1:]:
+            cells, outside_code, _ = zip(*map(_seen, row.children), strict=True)
+            yield Block("row", " ".join(cells), row.line, row.line, 0, items, cells, (), " ".join(outside_code))
+    elif node.kind == "HtmlBlock":
+        shown = re.sub(_COMMENT, "", "".join(own.value for own in node.children))
+        if re.search(_PRE, shown):
+            yield Block("code", "", node.line, node.end, items=items)
+        for passage in re.split(_PASSAGE, re.sub(_PRE, "", shown)):
+            if seen := _without_markup(passage).strip():
+                yield Block("text", seen, node.line, node.end, items=items, prose=seen)
+    elif node.kind == "CodeBlock" and any(own.value.strip() for own in node.children):
+        yield Block("code", "", node.line, node.end, items=items)
 
 
 def _without_markup(html: str) -> str:
     """What is left of an unknown tag is a placeholder."""
-    return _TAG.sub(" ", _COMMENT.sub("", html))
+    return re.sub(_TAG, " ", re.sub(_COMMENT, "", html))
 
 
-def _seen(inline: Sequence[Token], *, code: bool = True) -> str:
-    pieces, struck = [], 0
-    for token in inline:
-        if struck or token.type == "s_open":
-            struck += {"s_open": 1, "s_close": -1}.get(token.type, 0)
-        elif token.type in ("softbreak", "hardbreak"):
-            pieces.append("\n")
-        elif token.type == "html_inline":
-            pieces.append(_without_markup(token.content))
-        elif code or token.type != "code_inline":
-            pieces.append(token.content)
-    return "".join(pieces).strip()
+def _seen(block: _Node) -> tuple[str, str, tuple[str, ...]]:
+    """Its text, its text outside code spans, and its links."""
+    seen, prose, links, pending = [], [], [], block.children[::-1]
+    while pending:
+        node = pending.pop()
+        if node.kind == "Link":
+            links.append(node.value["dest_url"])
+        if node.kind in ("SoftBreak", "HardBreak"):
+            text = "\n"
+        elif node.kind == "InlineHtml":
+            text = _without_markup(node.value)
+        else:
+            text = node.value if node.kind in ("Text", "Code") else ""
+        seen.append(text)
+        prose.append("" if node.kind == "Code" else text)
+        if node.kind != "Strikethrough":
+            pending += node.children[::-1]
+    return "".join(seen).strip(), "".join(prose).strip(), tuple(links)
