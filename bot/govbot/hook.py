@@ -7,7 +7,4 @@ from govbot.cli._options import EXIT_STATUS
 
 if __name__ == "__main__":
     sys.argv.insert(1, "check")
-    try:
-        main()
-    except SystemExit as stop:
-        sys.exit(0 if stop.code == EXIT_STATUS["pending"] else stop.code)
+    main(passing=[EXIT_STATUS["pending"]])
