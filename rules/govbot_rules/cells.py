@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, compress, product
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations, product
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from govbot_rules.report import Cell, Group
 from govbot_rules.text import fold_name
 
 MOST_CELLS = 1_000_000
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
@@ -53,11 +56,18 @@ def crossings(profile: Profile, order: int) -> Iterator[tuple[AxisFacts, ...]]:
                 yield own
 
 
+def rows_by(keys: Iterable[Key], sizes: Sequence[int]) -> dict[Key, int]:
+    """Given a key for each combination, the rows of each key that has some."""
+    rows: dict[Key, int] = {}
+    known = rows.get
+    for key, size in zip(keys, sizes, strict=True):
+        if size:
+            rows[key] = known(key, 0) + size
+    return rows
+
+
 def _summed(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> dict[tuple[tuple[str, ...], ...], int]:
-    summed: dict[tuple[tuple[str, ...], ...], int] = defaultdict(int)
-    for groups, size in compress(zip(zip(*(axis.column for axis in axes), strict=True), sizes, strict=True), sizes):
-        summed[groups] += size
-    return summed
+    return rows_by(zip(*(axis.column for axis in axes), strict=True), sizes)
 
 
 def _merged(axes: Sequence[AxisFacts], profile: Profile) -> tuple[Mapping[str, AxisFacts], list[int]]:
@@ -105,4 +115,4 @@ def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
 
 
 def cell_name(groups: Mapping[str, str]) -> str:
-    return ",".join([f"{axis}={group}" for axis, group in groups.items()])
+    return ",".join(map("=".join, groups.items()))

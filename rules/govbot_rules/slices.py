@@ -97,10 +97,11 @@ def _raised(metric: Metric, own: Score, overall: Score) -> tuple[FlagLevel, str]
 def _reached(
     metric: Metric, value: float, reference: float, whose: str, points: float | None, ratio: float | None
 ) -> str | None:
-    shown, against = percent(value), f"{whose} {percent(reference)}"
     worse = gap(metric, value, reference)
     if points and reaches(worse, points):
-        return f"{shown}, {figure(worse, 1)} points worse than {against} (threshold: {figure(points)})"
-    if ratio and exceeds(reference, 0) and reaches(value / reference, ratio):
-        return f"{shown}, {figure(value / reference, 1)} times {against} (threshold: {figure(ratio)})"
-    return None
+        how, threshold = f"{figure(worse, 1)} points worse than", points
+    elif ratio and exceeds(reference, 0) and reaches(value / reference, ratio):
+        how, threshold = f"{figure(value / reference, 1)} times", ratio
+    else:
+        return None
+    return f"{percent(value)}, {how} {whose} {percent(reference)} (threshold: {figure(threshold)})"

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from govbot_rules.scores import Sums
 
 _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 
 
+# Thousands of small slices have few different counts.
+@lru_cache(maxsize=4096)
 def wilson(own: Sums) -> tuple[float, float]:
     n, share = own.n, own.total / own.n
     middle, scale = share + _Z**2 / (2 * n), 1 + _Z**2 / n
@@ -30,6 +33,7 @@ def _variance_of_mean(own: Sums) -> float:
     return spread / (own.n - 1) / own.n if spread > 1e-12 * max(own.squares, 1e-3) else 0.0
 
 
+@lru_cache(maxsize=4096)
 def fisher(own: Sums, rest: Sums, *, lower: bool) -> float:
     """Fisher's exact test: the chance of so few ones (if `lower`), or so many, were the two sets alike."""
     ones, others = round(own.total), round(rest.total)

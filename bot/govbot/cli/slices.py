@@ -65,13 +65,13 @@ def command(dataset: str | None, arguments: tuple[str, ...], output: Path | None
     if problem := case.facts.results.problem:
         raise Unreadable(problem.message, problem.fix, problem.path or str(supplied[0].path), problem.line)
     assert case.slice_report
-    content = f"{to_json(case.slice_report)}\n"
+    content = to_json(case.slice_report) + b"\n"
     if str(output) == "-":
         click.echo(content, nl=False)
     elif output:
-        write_output(output, content.encode())
+        write_output(output, content)
     else:
-        write_all({target: content.encode()})
+        write_all({target: content})
     _tell(case, None if str(output) == "-" else str(output or folder.at(SLICE_REPORT)))
     sys.exit(1 if any(flag.level == "failing" for flag in case.slice_report.disparate_impact_flags) else 0)
 

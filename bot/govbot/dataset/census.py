@@ -10,9 +10,8 @@ from govbot.dataset.combinations import Combinations
 from govbot.dataset.faults import Faults
 from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.row_ids import RowIds
-from govbot.dataset.values import has_value, shown_id
+from govbot.dataset.values import has_value
 from govbot_rules.manifest import Manifest
-from govbot_rules.places import Place
 
 
 class Census:
@@ -46,10 +45,6 @@ class Census:
 
     def sizes(self) -> Counter[int]:
         return Counter(self.combination_of)
-
-    def first_row(self, combination: int) -> tuple[Place, str]:
-        place, row_id = self.combinations.firsts[combination]
-        return place, shown_id(row_id, place)
 
 
 def lacking(column: Sequence[Any]) -> list[int]:

@@ -1,12 +1,14 @@
 """The combinations of groups that rows are in."""
 
 from collections.abc import Hashable, Sequence
-from itertools import islice
+from itertools import compress, count, islice, repeat
+from operator import is_
 from typing import Any
 
 from govbot import limits
 from govbot.dataset.batches import Batch
 from govbot.dataset.tags import TAGS_FIELD, Tag, TagReader
+from govbot.dataset.values import shown_id
 from govbot.errors import Unreadable
 from govbot_rules.manifest import Manifest
 from govbot_rules.places import Place
@@ -21,7 +23,7 @@ class Combinations:
     def __init__(self, manifest: Manifest) -> None:
         self.axes = manifest.axes
         self.numbers: dict[tuple[Tag, ...], int] = {}
-        self.firsts: list[tuple[Place, str]] = []  # the first row of each, and its id
+        self.firsts: list[tuple[str, int, str]] = []  # the path, line and id of the first row of each
         self._reader = TagReader(manifest.axes)
         self._spellings: dict[tuple[tuple[str | None, str], ...], dict[Hashable, int]] = {}
         self._columns: dict[str, list[tuple[str, ...]]] = {}
@@ -44,14 +46,20 @@ class Combinations:
             if len(known) > _REMEMBERED:
                 known.clear()
             axes = [axis for axis, _ in found]
-            for index in [index for index, number in enumerate(numbers) if number is None]:
-                if keys[index] not in known:
+            for index in compress(count(), map(is_, numbers, repeat(None))):
+                if (number := known.get(keys[index])) is None:
                     tags = self._tags(axes, [column[index] for column in columns])
-                    if tags not in self.numbers:
-                        self.firsts.append((batch.place(index), ids[index]))
-                    known[keys[index]] = self.numbers.setdefault(tags, len(self.numbers))
-                numbers[index] = known[keys[index]]
+                    number = known[keys[index]] = self.numbers.setdefault(tags, len(self.firsts))
+                    if number == len(self.firsts):
+                        self.firsts.append((batch.file.path, batch.lines[index], ids[index]))
+                numbers[index] = number
         return numbers
+
+    def first_row(self, number: int) -> tuple[Place, str]:
+        """The first row that is in a combination, and how to show it."""
+        path, line, row_id = self.firsts[number]
+        place = Place(path, line or None)
+        return place, shown_id(row_id, place)
 
     def columns(self) -> dict[str, list[tuple[str, ...]]]:
         """For each spelling of an axis, its values in each combination."""
@@ -67,7 +75,7 @@ class Combinations:
 
     def _new_column(self, axis: str, number: int) -> list[tuple[str, ...]]:
         if len(self._folded) == limits.AXES:
-            place, fix = self.firsts[number][0], "Declare the axes that matter under `axes`."
+            place, fix = self.first_row(number)[0], "Declare the axes that matter under `axes`."
             raise Unreadable(f"The tags name over the limit of {limits.AXES:,} axes.", fix, place.path, place.line)
         return self._columns.setdefault(axis, self._folded.setdefault(fold(axis), [()] * len(self.numbers)))
 

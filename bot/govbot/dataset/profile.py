@@ -1,13 +1,15 @@
 """Turns counted combinations of tags into axes and groups, under names that are safe to show."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import compress, repeat
 
 from govbot import limits
 from govbot.dataset.census import Census
 from govbot.dataset.faults import Faults
 from govbot.errors import Unreadable
+from govbot_rules.cells import rows_by
 from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.manifest import Axis
 from govbot_rules.places import Place
@@ -32,7 +34,7 @@ class Masks(dict[tuple[str, str], str]):
 
 def profile_of(census: Census, sizes_by_number: Mapping[int, int], faults: Faults, masks: Masks) -> Profile:
     """`sizes_by_number` may be another version's, if it was counted with the same combinations."""
-    sizes = [sizes_by_number.get(number, 0) for number in range(len(census.combinations.numbers))]
+    sizes = list(map(sizes_by_number.get, range(len(census.combinations.numbers)), repeat(0)))
     declared = census.combinations.axes
     columns, axes, faults = census.combinations.columns(), dict[str, AxisFacts](), Faults(faults)
     spellings = {fold_name(name): name for name in sorted(columns)}
@@ -40,27 +42,34 @@ def profile_of(census: Census, sizes_by_number: Mapping[int, int], faults: Fault
     for name, axis in (declared if declared is not None else dict.fromkeys(found)).items():
         column = columns.get(name) or [()] * len(sizes)
         if axis is None and is_private(name):
-            name = masks.name("", name, census.first_row(next(i for i, own in enumerate(column) if own))[0])
-        axes[name] = _AxisCounter(name, axis, census, masks, faults).count(column, sizes)
+            name = masks.name(
+                "", name, census.combinations.first_row(next(i for i, own in enumerate(column) if own))[0]
+            )
+        axes[name] = _AxisCounter(name, axis, column, census, masks, faults).count(sizes)
     return Profile(rows=sum(sizes), id=census.id, axes=axes, sizes=sizes, faults=faults)
 
 
 class _AxisCounter:
-    def __init__(self, name: str, axis: Axis | None, census: Census, masks: Masks, faults: Faults) -> None:
+    def __init__(
+        self, name: str, axis: Axis | None, column: list[Values], census: Census, masks: Masks, faults: Faults
+    ) -> None:
         self.name, self.found, self.axis = name, axis is None, axis or Axis.parse({"optional": True})
-        self.census, self.masks, self.faults = census, masks, faults
+        self.column, self.census, self.masks, self.faults = column, census, masks, faults
 
-    def count(self, column: list[Values], sizes: list[int]) -> AxisFacts:
-        axis = self.axis
-        rows: dict[Values, int] = defaultdict(int)
-        for values, size in compress(zip(column, sizes, strict=True), sizes):
-            rows[values] += size
-        firsts = dict(zip(column[::-1], range(len(column) - 1, -1, -1), strict=True))
-        labels = self._labels(rows, firsts)
+    @cached_property
+    def _firsts(self) -> dict[Values, int]:
+        return dict(zip(self.column[::-1], range(len(self.column) - 1, -1, -1), strict=True))
+
+    def _first_row(self, values: Values) -> tuple[Place, str]:
+        return self.census.combinations.first_row(self._firsts[values])
+
+    def count(self, sizes: list[int]) -> AxisFacts:
+        axis, rows = self.axis, rows_by(self.column, sizes)
+        labels = self._labels(rows)
         counts = dict.fromkeys(axis.declared or sorted(labels.values()), 0)
         groups: dict[Values, Values] = {}
         for values, size in rows.items():
-            groups[values] = self._groups(values, labels, counts, size, firsts[values])
+            groups[values] = self._groups(values, labels, counts, size)
             for group in groups[values]:
                 counts[group] += size
         valued = sum(size for values, size in rows.items() if groups[values])
@@ -75,31 +84,29 @@ class _AxisCounter:
             multi=axis.multi,
             stray=stray,
             pairing=axis.pairwise.model_copy(update={"enabled": False}) if stray else axis.pairwise,
-            column=list(map(groups.get, column, repeat(()))),
+            column=list(map(groups.get, self.column, repeat(()))),
         )
 
-    def _labels(self, rows: Mapping[Values, int], firsts: Mapping[Values, int]) -> dict[str, str]:
+    def _labels(self, rows: Mapping[Values, int]) -> dict[str, str]:
         """By folded value: its declared spelling, else its commonest."""
         uses: Counter[str] = Counter()
-        first: dict[str, int] = {}
+        first: dict[str, Values] = {}
         for values, size in rows.items():
             for value in values:
                 uses[value] += size
-                first.setdefault(value, firsts[values])
+                first.setdefault(value, values)
         if len(uses) > limits.GROUPS:
-            place = self.census.first_row(next(iter(first.values())))[0]
+            place = self._first_row(next(iter(first.values())))[0]
             message = f"The axis {code(self.name)} has over the limit of {limits.GROUPS:,} groups."
             raise Unreadable(message, "An axis needs a field with few values. Correct `axes`.", place.path)
         labels = {fold(group): group for group in self.axis.declared or ()}
         for value in sorted(uses, key=lambda value: (-uses[value], value)):
             if (key := fold_name(value)) not in labels:
-                hidden = is_private(value) and self.masks.name(self.name, value, self.census.first_row(first[value])[0])
+                hidden = is_private(value) and self.masks.name(self.name, value, self._first_row(first[value])[0])
                 labels[key] = hidden or value
         return labels
 
-    def _groups(
-        self, values: Values, labels: dict[str, str], valid: Mapping[str, int], rows: int, first: int
-    ) -> Values:
+    def _groups(self, values: Values, labels: dict[str, str], valid: Mapping[str, int], rows: int) -> Values:
         groups = tuple(dict.fromkeys(labels[fold_name(value)] for value in values))
         several = len(groups) > 1 and not self.axis.multi
         found = [("undeclared-group", self.name, group) for group in groups if group not in valid]
@@ -108,6 +115,6 @@ class _AxisCounter:
         if not groups and not self.axis.optional:
             found.append(("missing-axis", self.name, ""))
         for key in found:
-            place, shown = self.census.first_row(first)
+            place, shown = self._first_row(values)
             self.faults.add(key, rows, place, [shown])  # type: ignore[arg-type]
         return () if several else tuple(group for group in groups if group in valid)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import Any
 
 from govbot.dataset.batches import BadRecord
 from govbot.dataset.formats.json_rows import load_json
@@ -36,14 +38,19 @@ class TagReader:
             value = _listed(value)
         if isinstance(value, dict):
             return self._mapped(value)
-        found: list[Tag] = []
-        for item in value if isinstance(value, list) else [value]:
+        items: list[Any] = value if isinstance(value, list) else [value]
+        try:
+            return list(chain.from_iterable(map(self._known.__getitem__, items)))
+        except (KeyError, TypeError):
+            found: list[Tag] = []
+        for item in items:
             if isinstance(item, dict):
                 found += self._mapped(item)
                 continue
             text = item if type(item) is str else as_text(item)
-            known = self._known.get(text)
-            found += self._known.setdefault(text, self._written(text)) if known is None else known
+            if text not in self._known:
+                self._known[text] = self._written(text)
+            found += self._known[text]
         return found
 
     def _mapped(self, mapping: dict[str, object]) -> list[Tag]:

@@ -52,7 +52,7 @@ def write_outputs(report: Report | None) -> None:
     outputs = {"verdict": "error"}
     if report:
         path = Path(mkdtemp(prefix="govbot-", dir=os.environ.get("RUNNER_TEMP") or None), "report.json")
-        path.write_text(to_json(report) + "\n", encoding="utf-8")
+        path.write_bytes(to_json(report) + b"\n")
         bump = highest(dataset.bump.required for dataset in report.datasets)
         outputs = {"verdict": report.verdict, "required-bump": bump, "report": str(path)}
     _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))

@@ -8,10 +8,10 @@ import msgspec
 from govbot_rules.report import Report
 
 # JSON leaves these as they are, but a terminal or a workflow runner would obey them.
-_LIVE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#\[)")
+_LIVE = r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#\[)"
 
 
-def render(report: Report, output_format: str) -> str:
+def render(report: Report, output_format: str) -> str | bytes:
     if output_format == "json":
         return to_json(report)
     if output_format == "markdown":
@@ -23,11 +23,11 @@ def render(report: Report, output_format: str) -> str:
     return text.render(report)
 
 
-def to_json(value: object) -> str:
+def to_json(value: object) -> bytes:
     try:
-        content = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+        content = msgspec.json.format(msgspec.json.encode(value), indent=2)
     except UnicodeEncodeError:  # a file name that is not UTF-8, or half of a surrogate pair
-        content = json.dumps(msgspec.to_builtins(value), indent=2)
-    if content.isascii() and "##[" not in content and "\x7f" not in content:
+        content = json.dumps(msgspec.to_builtins(value), indent=2).encode()
+    if content.isascii() and b"\x7f" not in content and (b"#" not in content or b"##[" not in content):
         return content
-    return _LIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", content)
+    return re.sub(_LIVE, lambda found: f"\\u{ord(found[0]):04x}", content.decode()).encode()

@@ -32,9 +32,10 @@ def check(case: Case) -> Iterator[Finding]:
     base_cells = thin_cells(case.forgiven, case.policy.pairwise) if case.forgiven and case.cells else None
     before = {_key(cell): cell.n for cell in base_cells or ()}
     level, least = case.strict, case.policy.pairwise.min
+    shortfall = {n: f"has {count(n, 'row')}; the minimum is {least}." for n in {cell.n for cell in case.cells}}
     for cell in case.cells:
         subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
-        message = f"{code(subject)} has {count(cell.n, 'row')}; the minimum is {least}.{EXISTING if existing else ''}"
+        message = f"{code(subject)} {shortfall[cell.n]}{EXISTING if existing else ''}"
         yield RULE.finding(level, message, _FIX, subject=subject, path=case.manifest_path, lowered=existing)
 
 

@@ -104,7 +104,7 @@ def _metric(
     name: str, metric: Metric, aggregate: float, given: Mapping[SliceKey, FinishedSlice], grouping: Grouping
 ) -> MetricScores:
     eligible = grouping.eligible(grouping.kept(name, metric))
-    rows = {key: round(n) for key, n in grouping.by_slice(eligible).items()}
+    rows = {key: round(n) for key, n in eligible.slices.items()}
     values = {key: given[key].metrics.get(name) if key in given else None for key in rows}
     if any(value is not None and not 0 <= value <= 1 for value in (aggregate, *values.values())):
         raise Unreadable(
@@ -113,7 +113,7 @@ def _metric(
     counts = {
         key: given[key].scored.get(name, 0 if values[key] is None else rows[key]) if key in given else 0 for key in rows
     }
-    examples = round(sum(eligible))
+    examples = round(eligible.overall)
     for axis in grouping.profile.axes.values():
         own = [(values[key], counts[key]) for key in rows if key[0] == axis.name]
         if axis.valued == sum(axis.counts.values()) == grouping.profile.rows and all(v is not None for v, _ in own):
@@ -132,4 +132,4 @@ def _metric(
         return min(1.0, max(0.0, (aggregate * examples - value * n) / (examples - n)))
 
     slices = {key: Score(values[key], counts[key], rows[key], rest=rest(values[key], counts[key])) for key in rows}
-    return MetricScores(Score(aggregate, examples, round(sum(eligible))), slices)
+    return MetricScores(Score(aggregate, examples, round(eligible.overall)), slices)

@@ -1,35 +1,48 @@
-"""Sums over slices, by way of sums over combinations of groups."""
+"""Sums over slices, by way of sums over kinds of rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from math import fsum
 from operator import and_
+from typing import NamedTuple
 
 from govbot.dataset.compare import Counted
 from govbot.dataset.source import Source
 from govbot.dataset.values import as_texts
 from govbot.errors import Unreadable
 from govbot_rules.cells import is_wide
-from govbot_rules.facts import AxisFacts, Profile
+from govbot_rules.facts import AxisFacts
 from govbot_rules.policy import Metric
 from govbot_rules.scores import SliceKey
 from govbot_rules.text import code, fold
 
+# Given each row's kind and the number of kinds, it makes some lists of one total for each kind.
+Tally = Callable[[Sequence[int], int], list[list[float]]]
 
-def _added_up(numbers: Sequence[int], values: Sequence[float], size: int) -> list[float]:
+
+class Summed(NamedTuple):
+    overall: float
+    slices: dict[SliceKey, float]  # each slice that has rows
+
+
+def _added_up(values: Iterable[float], kinds: Sequence[int], size: int) -> list[float]:
     totals = [0.0] * size
-    for number, value in zip(numbers, values, strict=True):
-        totals[number] += value
+    for kind, value in zip(kinds, values, strict=True):
+        totals[kind] += value
     return totals
 
 
-class _SliceSums:
-    def __init__(self, axes: Sequence[AxisFacts], profile: Profile) -> None:
+class _Kinds:
+    """The kinds of rows that some axes tell apart."""
+
+    def __init__(self, axes: Sequence[AxisFacts], counted: Counted) -> None:
         kinds: Iterable[tuple[tuple[str, ...], ...]] = zip(*(axis.column for axis in axes), strict=True)
-        self._kind_of: list[int] | None = None  # by combination, where these axes alone tell fewer apart
-        if 0 < len(axes) < len(profile.axes):
+        self.of_row, self.size = counted.census.combination_of, len(counted.profile.sizes)
+        if len(axes) < len(counted.profile.axes):
             numbers: dict[tuple[tuple[str, ...], ...], int] = {}
-            self._kind_of = [numbers.setdefault(kind, len(numbers)) for kind in kinds]
-            kinds = numbers
+            kind_of = [numbers.setdefault(kind, len(numbers)) for kind in kinds]
+            kinds, self.of_row, self.size = numbers, array("I", map(kind_of.__getitem__, self.of_row)), len(numbers)
         self._members: dict[SliceKey, list[int]] = {}
         for axis, column in zip(axes, zip(*kinds, strict=True), strict=False):
             own: dict[str, list[int]] = {group: [] for group, n in axis.counts.items() if n}
@@ -38,35 +51,33 @@ class _SliceSums:
                     own[group].append(number)
             self._members.update({(axis.name, group): found for group, found in own.items()})
 
-    def of(self, values: Sequence[float]) -> dict[SliceKey, float]:
-        if self._kind_of:
-            values = _added_up(self._kind_of, values, len(self._kind_of))
-        return {key: sum(map(values.__getitem__, numbers)) for key, numbers in self._members.items()}
+    def summed(self, totals: Sequence[float]) -> Summed:
+        return Summed(fsum(totals), {key: sum(map(totals.__getitem__, own)) for key, own in self._members.items()})
 
 
 class Grouping:
     def __init__(self, source: Source, counted: Counted) -> None:
-        self.source, self.census, self.profile = source, counted.census, counted.profile
+        self.source, self.census, self.profile, self._counted = source, counted.census, counted.profile, counted
         self._fields: dict[str, list[str] | None] = {}
 
     @cached_property
-    def _sums(self) -> list["_SliceSums"]:
-        """An axis of many groups multiplies the combinations, so the other axes are summed without it."""
+    def _kinds(self) -> list[_Kinds]:
+        """An axis of many groups multiplies the kinds, so the other axes are summed without it."""
+        apart = ([axis for axis in self.profile.axes.values() if is_wide(axis) == wide] for wide in (False, True))
+        return [_Kinds(axes, self._counted) for axes in list(filter(None, apart)) or [[]]]
+
+    @cached_property
+    def rows(self) -> Summed:
         axes = self.profile.axes.values()
-        return [_SliceSums([axis for axis in axes if is_wide(axis) == wide], self.profile) for wide in (False, True)]
+        return Summed(self.profile.rows, {(own.name, group): n for own in axes for group, n in own.counts.items() if n})
 
-    def by_slice(self, by_combination: Sequence[float]) -> dict[SliceKey, float]:
-        """For each slice that has rows."""
-        if by_combination is self.profile.sizes:
-            return {
-                (axis.name, group): n for axis in self.profile.axes.values() for group, n in axis.counts.items() if n
-            }
-        narrow, wide = self._sums
-        return narrow.of(by_combination) | wide.of(by_combination)
+    def tallied(self, tally: Tally) -> list[Summed]:
+        found = [list(map(kinds.summed, tally(kinds.of_row, kinds.size))) for kinds in self._kinds]
+        return [Summed(own[0].overall, own[0].slices | own[-1].slices) for own in zip(*found, strict=True)]
 
-    def totals(self, values: Sequence[float]) -> list[float]:
-        """The sum over each combination of one value for each row."""
-        return _added_up(self.census.combination_of, values, len(self.profile.sizes))
+    def summed(self, values: Sequence[float]) -> Summed:
+        """`values` has one for each row."""
+        return self.tallied(lambda kinds, size: [_added_up(values, kinds, size)])[0]
 
     def field(self, name: str) -> list[str] | None:
         """A field of the dataset as text, for each row; None if no row has it."""
@@ -96,8 +107,8 @@ class Grouping:
             return map(fits.__getitem__, self.census.combination_of)
         raise no_such_field(metric, "where", field)
 
-    def eligible(self, kept: bytes | None) -> Sequence[float]:
-        return self.profile.sizes if kept is None else self.totals(kept)
+    def eligible(self, kept: bytes | None) -> Summed:
+        return self.rows if kept is None else self.summed(kept)
 
 
 def no_such_field(metric: str, key: str, field: str) -> Unreadable:

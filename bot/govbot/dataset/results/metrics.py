@@ -1,35 +1,43 @@
 """A metric's value over all rows and over each slice."""
 
-import math
+from array import array
 from collections.abc import Sequence
-from operator import mul, sub
+from math import floor, isnan
+from operator import eq, mul, sub
 
-from govbot.dataset.results.grouping import Grouping
+from govbot.dataset.results.grouping import Grouping, Summed
 from govbot_rules.scores import MetricScores, Score, Sums
 
 _BINS = 10
 
 
-def mean_scores(grouping: Grouping, eligible: Sequence[float], values: Sequence[float]) -> MetricScores | None:
-    sizes: Sequence[float] = grouping.profile.sizes
-    totals = grouping.totals(values)
-    if math.isnan(sum(totals)):
-        sizes = grouping.totals([value == value for value in values])
-        values = [value if value == value else 0.0 for value in values]
-        totals = grouping.totals(values)
-    binary = {0.0, 1.0}.issuperset(values)
-    squares = totals if binary else grouping.totals(list(map(mul, values, values)))
-    overall = Sums(round(sum(sizes)), math.fsum(totals), math.fsum(squares))
-    if not overall.n:
+def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -> MetricScores | None:
+    n, total = grouping.rows, grouping.summed(values)
+    if isnan(total.overall):
+        n = grouping.summed(present := _present(values))
+        total = grouping.summed(values := _zeroed(values, present))
+    if not n.overall:
         return None
+    binary = {0.0, 1.0}.issuperset(values)
+    squares = total if binary else grouping.summed(array("d", map(mul, values, values)))
+    overall = Sums(round(n.overall), total.overall, squares.overall)
 
     def score(own: Sums, eligible: float) -> Score:
         return Score(_mean(own), own.n, round(eligible), own, _mean(overall - own))
 
-    n, total, rows = map(grouping.by_slice, (sizes, totals, eligible))
-    square = total if binary else grouping.by_slice(squares)
-    slices = {key: score(Sums(round(n[key]), total[key], square[key]), rows[key]) for key in n}
-    return MetricScores(score(overall, sum(eligible)), slices, binary)
+    slices = {
+        key: score(Sums(round(size), total.slices[key], squares.slices[key]), eligible.slices[key])
+        for key, size in n.slices.items()
+    }
+    return MetricScores(score(overall, eligible.overall), slices, binary)
+
+
+def _present(values: Sequence[float]) -> bytes:
+    return bytes(map(eq, values, values))
+
+
+def _zeroed(values: Sequence[float], present: bytes) -> Sequence[float]:
+    return array("d", (value if there else 0.0 for value, there in zip(values, present, strict=True)))
 
 
 def _mean(sums: Sums) -> float | None:
@@ -37,30 +45,31 @@ def _mean(sums: Sums) -> float | None:
 
 
 def calibration_scores(
-    grouping: Grouping, eligible: Sequence[float], confidence: Sequence[float], correct: Sequence[float]
+    grouping: Grouping, eligible: Summed, confidence: Sequence[float], correct: Sequence[float]
 ) -> MetricScores | None:
     """The expected calibration error: each bin's excess of confidence over correctness, summed, over the examples."""
-    sizes = [0] * len(grouping.profile.sizes)
-    bins = [[0.0] * len(sizes) for _ in range(_BINS)]
-    closed = [*bins, bins[-1]]  # a confidence of 1 is in the last bin
-    for number, sure, excess in zip(
-        grouping.census.combination_of, confidence, map(sub, confidence, correct), strict=True
-    ):
-        if excess == excess:
-            sizes[number] += 1
-            closed[int(sure * _BINS + 1e-9)][number] += excess
-    examples, overall = sum(sizes), list(map(sum, bins))
-    if not examples:
+    n = grouping.rows
+    if isnan(sum(confidence) + sum(correct)):
+        present = _present(array("d", map(sub, confidence, correct)))
+        n, confidence, correct = grouping.summed(present), _zeroed(confidence, present), _zeroed(correct, present)
+    if not n.overall:
         return None
 
-    def score(excesses: Sequence[float], n: int, eligible: float) -> Score:
-        return Score(
-            _error(excesses, n), n, round(eligible), rest=_error(list(map(sub, overall, excesses)), examples - n)
-        )
+    def tally(kinds: Sequence[int], size: int) -> list[list[float]]:
+        bins = [[0.0] * size for _ in range(_BINS)]
+        closed, scale = [*bins, bins[-1]], float(_BINS)  # a confidence of 1 is in the last bin
+        for kind, sure, right in zip(kinds, confidence, correct, strict=True):
+            closed[floor(sure * scale + 1e-9)][kind] += sure - right
+        return bins
 
-    n, rows, *by_bin = map(grouping.by_slice, (sizes, eligible, *bins))
-    slices = {key: score([own[key] for own in by_bin], round(n[key]), rows[key]) for key in n}
-    return MetricScores(score(overall, examples, sum(eligible)), slices)
+    overall, by_bin = zip(*grouping.tallied(tally), strict=True)
+
+    def score(excesses: Sequence[float], size: float, eligible: float) -> Score:
+        rest = _error(list(map(sub, overall, excesses)), round(n.overall - size))
+        return Score(_error(excesses, round(size)), round(size), round(eligible), rest=rest)
+
+    slices = {key: score([own[key] for own in by_bin], size, eligible.slices[key]) for key, size in n.slices.items()}
+    return MetricScores(score(overall, n.overall, eligible.overall), slices)
 
 
 def _error(excesses: Sequence[float], n: int) -> float | None:
