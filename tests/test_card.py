@@ -190,3 +190,12 @@ def test_a_conflict_in_the_card_is_neither_passed_nor_fixed(project):
     )
     assert "conflict" in project.check().says("dataset-readable")
     assert (project.run("fix").exit_code, project.git("status", "--short")) == (2, "")
+
+
+def test_a_table_without_outer_pipes_may_follow_a_line_of_text(project):
+    bare = re.sub(r"(?m)^\| ?| ?\|$", "", CARD).replace("\nAxis |", "As of today:\nAxis |")
+    assert project.change(SOUND, MINOR.but(extra={"card.md": bare})).check().findings == set()
+
+
+def test_lists_may_be_nested_to_any_depth():
+    assert parse_card("## Known limitations\n" + "- " * 50_000 + "deep\n", "card.md").limitations[-1].strip() == "deep"

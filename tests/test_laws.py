@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 
 from builders import jsonl, table
 from govbot.dataset import cancel, streams
+from govbot.dataset.batches import Batch, RowFile
+from govbot.dataset.compare import count_rows
 from govbot.dataset.folder import Folder
 from govbot.dataset.formats.csv_columns import regular_columns
 from govbot.dataset.formats.csv_records import records_in
 from govbot.dataset.formats.json_rows import JSON
 from govbot.dataset.formats.json_skim import skimmed
 from govbot.dataset.gather import Subject, gather
+from govbot.dataset.positions import Positions
 from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
 from govbot_rules.bump import infer_bump
@@ -217,3 +220,44 @@ def test_skimmed_columns_are_those_of_the_whole_rows(rows):
 
 def test_skimming_does_not_let_bad_bytes_through():
     assert skimmed([b'{"a": ["x"]}'] * 16 + [b'{"a": ["\xfe"]}']) is None
+
+
+in_batches = st.lists(
+    st.tuples(st.sampled_from("pq"), st.lists(st.integers(0, 9), min_size=1, max_size=12)), max_size=5
+)
+
+
+@given(in_batches, in_batches, in_batches, st.randoms())
+@settings(max_examples=300)
+def test_what_does_not_cancel_is_the_difference_of_the_multisets_in_file_order(start, old, new, chance):
+    def side(batches, lines):
+        for part, numbers in batches:
+            kept = [b"%d" % own for own in numbers if chance.random() < 0.9]
+            lines += [(part, own) for own in kept]
+            yield part, Batch(RowFile("a", None), kept, range(len(lines) - len(kept), len(lines)))
+
+    before, after, left = [], [], cancel.Leftovers()
+    cancel.cancel(side(start + old + start, before), side(start + new + start, after), lambda _: None, left)
+    for refs, own, other in (left.base, before, after), (left.head, after, before):
+        assert Counter((part, ref.record) for part in refs for ref in refs[part]) == Counter(own) - Counter(other)
+        for part, found in refs.items():
+            assert [own[line] for line in sorted({ref.line for ref in found})] == [(part, ref.record) for ref in found]
+    shared = Counter((part, ref.record) for part in left.shared for ref in left.shared[part])
+    assert shared == Counter(before) & Counter(after)
+
+
+@given(
+    st.lists(st.integers(0, 14), min_size=1, max_size=30),
+    st.lists(st.integers(0, 14), min_size=1, max_size=30),
+    st.booleans(),
+)
+def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order):
+    def batches(ids):
+        return Folder(Files({"a.jsonl": jsonl({"id": own, "pad": "x" * 9} for own in ids)}), "d").source()
+
+    row_ids = list(dict.fromkeys(row_ids)) if in_order else row_ids
+    record_ids = row_ids[:5] + record_ids[:1] + row_ids[5:] if in_order else record_ids
+    with tiny_batches():
+        positions = Positions(count_rows(batches(row_ids)).census, "results")
+        found = [own for batch in batches(record_ids).batches() for own in positions.of(batch)[0]]
+    assert found == [row_ids.index(own) if own in row_ids else None for own in record_ids]

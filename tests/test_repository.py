@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import zlib
 
 import pytest
 
@@ -148,3 +149,27 @@ def test_the_root_as_a_dataset(project):
 
 def test_no_dataset_at_all_names_the_key(project):
     assert "`datasets`" in project.change(None, SOUND.but(folder="evals/a")).check().notes
+
+
+LARGE = SOUND.but(rows=[row | {"note": f"{n} " * 200} for n, row in enumerate(sound_rows(6000))])
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_large_file_is_read_whole_however_git_stores_it(project, packed):
+    project.change(LARGE, LARGE.next("1.0.1", rows=edited(LARGE.rows, 5999)))
+    if packed:
+        project.git("repack", "-ad")
+    report = project.check("--head", "change")
+    assert (report.findings, report.diff, report.dataset["rows"]["base"]) == (set(), (0, 0, 1), 6000)
+
+
+@pytest.mark.parametrize("damage", ["cut", "checksum", "shorter"])
+def test_a_damaged_large_object_gives_no_verdict(project, damage):
+    oid = project.change(LARGE, LARGE.next("1.0.1", rows=edited(LARGE.rows))).git("rev-parse", f"main:{ROWS_FILE}")
+    file = project.path / ".git/objects" / oid[:2] / oid[2:]
+    stored = file.read_bytes()
+    without_last_row = zlib.compress(zlib.decompress(stored)[:-1].rpartition(b"\n")[0] + b"\n")
+    file.chmod(0o644)
+    file.write_bytes({"cut": stored[:-2000], "checksum": stored[:-4] + b"1234", "shorter": without_last_row}[damage])
+    run = project.run("check")
+    assert (run.exit_code, "git fsck" in run.stderr) == (2, True)

@@ -280,3 +280,15 @@ def test_a_judge_that_failed_on_every_row_leaves_the_results_incomplete(project,
 def test_the_worst_slices_say_how_many_rows_were_scored(project):
     (project.path.parent / "r.jsonl").write_text(jsonl(scores(tr=5)[:80]))
     assert "20 of 50 rows" in project.change(SOUND, PATCH).run("check", "--results", "../r.jsonl").stdout
+
+
+def test_an_axis_of_many_groups_changes_no_other_slice(project):
+    rows = [row | {"topic": f"t{n % 50}"} for n, row in enumerate(ROWS)]
+    results = [own | {"confidence": n % 11 / 10 if n % 7 else None} for n, own in enumerate(scores(tr=7, en=2))]
+    policy, reports = {"slices": {"min_n": 1}}, []
+    project.start(None, policy)
+    for axes in ["language"], ["topic"], ["language", "topic"]:
+        project.save(SOUND.but(rows=rows, manifest={"axes": {axis: {} for axis in axes}}))
+        reports.append({own["value"]: own["metrics"] for own in report_of(project.check(results=results))["slices"]})
+    assert reports[2] == {group: approx(own) for group, own in (reports[0] | reports[1]).items()}
+    assert (len(reports[2]), reports[2]["tr"]["label_accuracy"], len(reports[2]["t1"])) == (53, 0.86, 2)
