@@ -11,7 +11,6 @@ from govbot_rules.findings import Finding, verdict_of
 from govbot_rules.globs import matches, selects
 from govbot_rules.manifest import Label, Manifest
 from govbot_rules.policy import Policy
-from govbot_rules.policy_approval import _concern
 from govbot_rules.settings import InvalidKey
 from govbot_rules.text import is_private
 from govbot_rules.versions import step, version_in_title
@@ -91,19 +90,12 @@ def test_versions():
     assert [bool(version_in_title(own)) for own in titles] == [True, True, False, False]
 
 
-@pytest.mark.parametrize(
-    "keys, waived, concerned",
-    [
-        (["language"], ["b"], False),
-        (["language", "owners of x/y/a"], [], True),
-        (["owners of x/b"], [], False),
-        (["a"], [], False),
-        (["language"], ["b", "a"], True),
-    ],
-)
-def test_which_policy_changes_concern_a_dataset(keys, waived, concerned):
-    waivers = [{"rule": "minimums", "dataset": own, "reason": "x", "expires": "2027-01-01"} for own in waived]
-    assert _concern("a", keys, Policy.parse({"waivers": waivers}).waivers) == concerned
+@pytest.mark.parametrize(("owned", "needed"), [("support", 3), ("other", 2)])
+def test_new_owners_need_only_their_own_datasets_quorum(project, owned, needed):
+    project.save(SOUND.but(folder="datasets/other"))
+    project.start(SOUND, {"overrides": {"support": {"reviews": {"major": {"count": 3}}}}})
+    project.write({".github/CODEOWNERS": f"* @acme/data\n/datasets/{owned}/ @ada\n"})
+    assert project.check().json["policy_approvals"]["needed"] == needed
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,8 @@ def dataset(name="golden", groups=4, text="x"):
 
 
 def finding(level="error", rule="version-bump", name="golden", text="x", n=0):
-    return Finding(rule=rule, level=level, dataset=name, message=f"Saw {code(text)}.", fix=f"Remedy {n}.", path=text)
+    place = {"dataset": name, "folder": name and f"datasets/{name}", "path": text}
+    return Finding(rule=rule, level=level, message=f"Saw {code(text)}.", fix=f"Remedy {n}.", **place)
 
 
 def report(datasets, findings, text="x"):

@@ -1,5 +1,6 @@
 """Which policy judges a change, and what it can say."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -191,3 +192,34 @@ def test_results_are_not_data_that_sets_a_first_policy_aside(project):
 
 def test_an_override_for_no_dataset_is_pointed_out(project):
     assert "`suport`" in project.change(SOUND, UNLOGGED, {"overrides": {"suport": LAX}}).check().notes
+
+
+@pytest.mark.parametrize(
+    ("standing", "added", "level"),
+    [("scratch-*", None, "error"), ("support", None, "notice"), ("x", "scratch-*", "notice")],
+)
+def test_a_rename_does_not_gain_another_names_waivers(project, standing, added, level):
+    project.change(SOUND, UNLOGGED.but(folder="datasets/scratch-support"), {"waivers": [waiver(dataset=standing)]})
+    project.write({POLICY: {"waivers": [waiver(dataset=own) for own in (standing, added) if own]}})
+    assert project.check().levels("changelog-entry") == {level}
+
+
+def test_the_approvals_announced_for_a_change_of_policy_are_the_most_that_it_needs(project):
+    strict = {"overrides": {"support": {"reviews": {"major": {"count": 3}}}}}
+    assert project.start(SOUND, strict).write({POLICY: strict | LAX}).check().json["policy_approvals"]["needed"] == 3
+
+
+def test_the_line_that_is_suggested_for_codeowners_works(project):
+    project.start(None).save(SOUND.but(folder="datasets/a [en]")).write({".github/CODEOWNERS": ""})
+    line = project.check().of("codeowners-coverage")[0]["fix"].split("`")[1]
+    assert project.write({".github/CODEOWNERS": line}).check().of("codeowners-coverage") == []
+
+
+def test_datasets_of_one_name_keep_their_own_findings(project):
+    clean, broken = (f"{parent}/datasets/support" for parent in "ab")
+    project.save(SOUND.but(folder=clean)).start(SOUND.but(folder=broken))
+    project.save(SOUND.next("1.0.1", rows=edited(SOUND.rows), folder=clean)).save(UNLOGGED.but(folder=broken))
+    assert [own["folder"] for own in project.check().json["findings"]] == [broken]
+    comment, text = project.run("check", "--format", "markdown").stdout, project.run("check").stdout
+    assert re.search(f"❌.*{broken}.*\n.*✅.*{clean}", comment)
+    assert text.index(f"in {broken}") < text.index("changelog-entry") < text.index(f"in {clean}")

@@ -1,4 +1,4 @@
-"""The one pipeline that every front door calls: `examine` reads and runs the rules, `conclude` makes the report."""
+"""The one pipeline that every front door calls: `examine` reads; `conclude` runs the rules and makes the report."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -13,6 +13,7 @@ from govbot.dataset.gather import Subject, gather
 from govbot.dataset.reading import Reading
 from govbot.dataset.results.finding import ResultFiles
 from govbot.governing import all_waivers
+from govbot.guarded import own_reviews
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope import Scope, scope_of_audit, scope_of_change
@@ -90,14 +91,12 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     datasets = []
     for base, head in scope.pairs:
         folders = [folder.path for folder in (head, base) if folder]
-        names = tuple(dict.fromkeys(map(scope.name_of, folders)))
-        # A change must not choose its judge by renaming a dataset to a name with laxer overrides.
-        judged_as = names[-1:] if base and base.path not in scope.datasets else names
+        names, renamed = scope.known_as(folders), base is not None and base.path not in scope.datasets
         subject = Subject(
             name=names[0],
             base=base,
             head=head,
-            policy=scope.governing.policy.for_dataset(*judged_as),
+            policy=scope.policy_for(scope.governing.policy, folders, renamed=renamed),
             supplied=partial(_results, supplied.get(folders[0]), request, names[0], scope),
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
@@ -108,9 +107,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
         facts, reading = gather(subject)
         changed = tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ()))
         case, kept = Case(facts, subject.policy), reading if keep_rows else None
-        datasets.append(
-            Examined(case=case, base=base, head=head, names=(*names, *folders), changed=changed, reading=kept)
-        )
+        datasets.append(Examined(case=case, base=base, head=head, names=names, changed=changed, reading=kept))
     return Examination(scope=scope, datasets=tuple(datasets), today=today())
 
 
@@ -120,10 +117,10 @@ def _results(given: ResultFiles | None, request: Request, name: str, scope: Scop
 
 def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:
     scope, reviews = examination.scope, reviewed or Reviewed()
-    by_rule: dict[tuple[Level, str, RuleId], list[Finding]] = defaultdict(list)
+    by_rule: dict[tuple[Level, str, str, RuleId], list[Finding]] = defaultdict(list)
     for finding in _findings(examination, reviews):
-        by_rule[finding.level, finding.dataset or "", finding.rule].append(finding)
-    order = sorted(by_rule, key=lambda own: (LEVELS.index(own[0]), own[1], RULE_IDS.index(own[2])))
+        by_rule[finding.level, finding.dataset or "", finding.folder or "", finding.rule].append(finding)
+    order = sorted(by_rule, key=lambda own: (LEVELS.index(own[0]), *own[1:3], RULE_IDS.index(own[3])))
     findings = [finding for key in order for finding in by_rule[key]]
     not_checked: list[RuleId] = []
     if reviewed is None and not scope.is_audit:
@@ -132,7 +129,7 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
         summarise(
             own.case,
             reviews.approvals.get(own.path)
-            or (approvals_needed(own.case.policy, own.case.bump.level) if own.changed else None),
+            or (approvals_needed(own.case.policy.reviews, own.case.bump.level) if own.changed else None),
         )
         for own in examination.datasets
     ]
@@ -146,25 +143,27 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
         findings=tuple(findings),
         datasets=tuple(summaries),
         policy_changes=scope.policy_changes,
-        policy_approvals=reviews.approvals.get(None)
-        or (approvals_needed(scope.policy_reviewers, "major") if scope.policy_changes else None),
+        policy_approvals=reviews.approvals.get(None) or _policy_approvals(scope),
     )
+
+
+def _policy_approvals(scope: Scope) -> Approvals | None:
+    quorums = [scope.policy_reviewers.reviews, *own_reviews(scope)] if scope.policy_changes else []
+    return max((approvals_needed(own, "major") for own in quorums), key=lambda own: own.needed, default=None)
 
 
 def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
     scope, today = examination.scope, examination.today
     policy, owners = scope.governing.policy, scope.owners
     for own in examination.datasets:
-        yield from settle(
-            [*findings_of(own.case), *reviews.findings.get(own.path, ())], own.case.policy, own.names, today
-        )
+        found = [*findings_of(own.case), *reviews.findings.get(own.path, ())]
+        yield from settle(found, own.case.policy, own.names, today, own.path)
     policies = {own.path: own.case.policy for own in examination.datasets}
     for folder in scope.need_owners:
         name = scope.name_of(folder.path)
         own_policy = policies.get(folder.path) or policy.for_dataset(name)
-        yield from settle(
-            uncovered(folder.path, folder.paths, owners.rules, owners.path, own_policy), own_policy, [name], today
-        )
+        unowned = uncovered(folder.path, folder.paths, owners.rules, owners.path, own_policy)
+        yield from settle(unowned, own_policy, [name], today, folder.path)
     lapsed = [
         expired(waiver)
         for waiver in dict.fromkeys(all_waivers(policy))

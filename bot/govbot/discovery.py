@@ -1,7 +1,7 @@
 """Finds the datasets of a commit, and which of the base's each of the head's is a version of."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
 from govbot.dataset.folder import Folder
@@ -41,7 +41,16 @@ def find_datasets(tree: Tree, globs: Globs) -> dict[str, Folder]:
     return dict(reversed(found.items()))
 
 
-def holder(path: str, datasets: Mapping[str, Folder]) -> str | None:
+def folder_in(tree: Tree, path: str, globs: Globs) -> Folder | None:
+    """It counts as a dataset even before the policy named it."""
+    return find_datasets(tree, [*globs, [path or "."]]).get(path) if tree.below(path) else None
+
+
+def dataset_name(folder: str, root_name: str) -> str:
+    return basename(folder) or root_name
+
+
+def holder(path: str, datasets: Container[str]) -> str | None:
     return next((folder for folder in ancestors(path) if folder in datasets), None)
 
 

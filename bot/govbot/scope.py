@@ -6,21 +6,19 @@ from posixpath import basename
 
 from msgspec import Struct
 
-from govbot import limits
 from govbot.dataset.folder import Folder
 from govbot.dataset.layout import is_data, is_versioned
-from govbot.discovery import changed_folders, find_datasets, holder, is_selected, pair_datasets
-from govbot.errors import Unreadable
+from govbot.discovery import changed_folders, dataset_name, find_datasets, holder, is_selected, pair_datasets
 from govbot.governing import Governing, governing_policy, standing_policy
+from govbot.held_out import held_out_changed, with_news
 from govbot.owners import OwnersFile, owner_changes, owners_after_merge, owners_at
-from govbot.repo.overlay import Overlay
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree, WorkingTree, refused_link
 from govbot_rules.checks.dataset_readable import unreadable
 from govbot_rules.checks.ungoverned_file import ungoverned
 from govbot_rules.codeowners import LOCATIONS
 from govbot_rules.findings import Finding
-from govbot_rules.globs import selects
+from govbot_rules.judge import covers
 from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.policy import POLICY_FILE, Policy
 from govbot_rules.settings import KeyChange
@@ -44,7 +42,19 @@ class Scope(Struct, frozen=True, kw_only=True):
     is_audit: bool = False
 
     def name_of(self, folder: str) -> str:
-        return basename(folder) or self.root_name
+        return dataset_name(folder, self.root_name)
+
+    def known_as(self, folders: Sequence[str]) -> tuple[str, ...]:
+        """What a waiver may call the datasets in these folders: their names, then their paths."""
+        return tuple(dict.fromkeys([*map(self.name_of, folders), *(folder or "." for folder in folders)]))
+
+    def policy_for(self, policy: Policy, folders: Sequence[str], *, renamed: bool) -> Policy:
+        """`folders` are the head's and the base's. A change must not choose its judge by renaming a dataset."""
+        if not renamed:
+            return policy.for_dataset(*map(self.name_of, folders))
+        policy, old = policy.for_dataset(self.name_of(folders[-1])), self.known_as(folders[-1:])
+        waivers = (own for own in policy.waivers if covers(own, old) or own in self.governing.new_waivers)
+        return policy.model_copy(update={"waivers": tuple(waivers)})
 
     @property
     def policy_reviewers(self) -> Policy:
@@ -60,10 +70,8 @@ class Scope(Struct, frozen=True, kw_only=True):
 
     def with_the_bases_news(self, tree: Tree) -> Tree:
         """With what the base branch has changed since the merge base, outside the datasets under check."""
-        checked = {own.path: own for pair in self.pairs for own in pair if own}
-        news = set(self.tip.changed_since(self.base)).difference(self.changed)
-        news = {path for path in news if holder(path, checked) is None}
-        return Overlay(tree, self.tip, news) if news else tree
+        checked = {own.path for pair in self.pairs for own in pair if own}
+        return with_news(tree, self.tip, self.base, self.changed, outside=checked)
 
     @property
     def notes(self) -> Iterator[str]:
@@ -127,19 +135,25 @@ def scope_of_change(
     governing = governing_policy(tip, base, head, changed, policy_file)
     old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
     touched = changed_folders(changed, old, new)
-    pairs = pair_datasets(old, new, {*touched, *held_out_changed(head, new, touched, changed)})
-    for side, tree in enumerate((base, head)):
+    at_tip = old if tip is base else find_datasets(tip, governing.globs)
+    pairs = pair_datasets(old, new, touched)
+    # These are read as the base branch has them now, since a row that it has gained can leak too.
+    untouched = {path: folder for path, folder in at_tip.items() if path not in touched}
+    if exposed := list(held_out_changed(tip, untouched, changed)):
+        merged = with_news(head, tip, base, changed)
+        pairs += [(folder, folder.within(merged)) for folder in exposed]
+    for tree in base, head:
         tree.prefetch(
             path
             for pair in pairs
-            if (own := pair[side])
+            for own in pair
+            if own and own.tree is tree
             for path in own.paths
             if path.lower().endswith((".md", MANIFEST_FILE))
         )
     owners = owners_after_merge(tip, base, head, changed)
     need_owners, policy_changes = [folder for _, folder in pairs if folder], governing.changes
     if not set(LOCATIONS).isdisjoint(changed):
-        at_tip = old if tip is base else find_datasets(tip, governing.globs)
         need_owners = [
             *new.values(),
             *(folder for path, folder in at_tip.items() if path not in old and path not in new),
@@ -171,27 +185,6 @@ def _tip_and_merge_base(repository: Repository, ref: str | None, head: Tree, kno
     assert tip.commit
     found = known or repository.merge_base(tip.commit, *([head.commit] if head.commit else repository.parents_to_be()))
     return tip, tip if found == tip.commit else Tree(repository, found)
-
-
-def held_out_changed(
-    head: Tree, datasets: Mapping[str, Folder], touched: Mapping[str, object], changed: Sequence[str]
-) -> Iterator[str]:
-    """The untouched datasets whose `held_out_from` files changed."""
-    data = [path for path in changed if is_versioned(basename(path))]
-    others = [own for path, own in datasets.items() if data and path not in touched and own.has_manifest]
-    head.prefetch(own.at(MANIFEST_FILE) for own in others)
-    for folder in others:
-        try:
-            # Parsing hundreds of manifests would be most of the run.
-            mentions = b"held_out_from" in head.read(folder.at(MANIFEST_FILE), limits.SETTINGS_FILE).replace(b"\0", b"")
-        except Unreadable:
-            continue
-        if (
-            mentions
-            and (manifest := folder.valid_manifest)
-            and any(selects(manifest.held_out_from, path) for path in data)
-        ):
-            yield folder.path
 
 
 def _outside_datasets(

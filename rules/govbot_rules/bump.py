@@ -1,6 +1,7 @@
 """Which bump a change needs, and why."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from govbot_rules.facts import AxisFacts, DatasetFacts, Diff, PartDiff, Profile, Version
 from govbot_rules.kinds import BUMPS, KINDS, Bump, highest
@@ -44,12 +45,20 @@ def _most(kind: str) -> int:
     return 200 if kind == "manifest-changed" else 3
 
 
+def version_fault(
+    base: str | None, head: str, tip: str | None, required: Bump, declared: Bump | None
+) -> Literal["lower", "too-small", "taken"] | None:
+    if base and is_above(base, head):
+        return "lower"
+    if base and highest([required, declared]) != declared:
+        return "too-small"
+    return "taken" if tip and head != base and not is_above(head, tip) else None
+
+
 def _next_version(
     base: str | None, head: str | None, tip: str | None, required: Bump, declared: Bump | None
 ) -> str | None:
-    too_low = base and head and (highest([required, declared]) != declared or is_above(base, head))
-    taken = tip and head and head != base and not is_above(head, tip)
-    if head and not too_low and not taken:
+    if head and not version_fault(base, head, tip, required, declared):
         return None
     latest = tip if tip and (not base or is_above(tip, base)) else base
     if latest is None:

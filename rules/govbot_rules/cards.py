@@ -77,6 +77,11 @@ class Card(Struct, frozen=True, kw_only=True):
     def version(self) -> str | None:
         return next((stated.version for stated in self.versions if stated.version), None)
 
+    def entries_since(self, base: "Card | None") -> list[Entry]:
+        """The new or reworded ones."""
+        known = {(entry.version, entry.summary) for entry in base.entries} if base else set()
+        return [entry for entry in self.entries if (entry.version, entry.summary) not in known]
+
 
 def says_something(text: str) -> bool:
     """Whether there are words, other than a placeholder or a pull request's number."""

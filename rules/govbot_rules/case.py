@@ -58,11 +58,8 @@ class Case:
     @cached_property
     def new_entries(self) -> list[Entry]:
         """The changelog's new or reworded entries for the head's version."""
-        if not self.card:
-            return []
-        known = {(entry.version, entry.summary) for entry in self.base_card.entries} if self.base_card else set()
-        ours = [entry for entry in self.card.entries if entry.version == self.card.version]
-        return [entry for entry in ours if (entry.version, entry.summary) not in known]
+        card = self.card
+        return [own for own in card.entries_since(self.base_card) if own.version == card.version] if card else []
 
     def faults(self, *kinds: str) -> Iterator[tuple[FaultKey, Fault, bool]]:
         """The head's faults of these kinds, each with whether it is forgiven as an existing gap."""

@@ -15,6 +15,11 @@ _ESCAPE = re.compile(r"\\(.)")
 _UNSUPPORTED = re.compile(r"^!|[][]|\*\*\*|//")
 
 
+def pattern_for(path: str) -> str:
+    """From the root, with `?` for each character that a pattern cannot hold."""
+    return "/" + re.sub(r"[^\w ./+=@,~%-]", "?", path).replace(" ", "\\ ")
+
+
 class _Node:
     """A place in the tree of all patterns' segments. Patterns that start alike share their way there."""
 

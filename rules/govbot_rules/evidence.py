@@ -10,7 +10,9 @@ from govbot_rules.report import Evidence
 from govbot_rules.scores import MetricScores, SliceKey
 
 
-def weigh(metrics: Mapping[str, MetricScores], policy: Policy) -> tuple[dict[tuple[SliceKey, str], Evidence], int]:
+def evidence_of(
+    metrics: Mapping[str, MetricScores], policy: Policy
+) -> tuple[dict[tuple[SliceKey, str], Evidence], int]:
     """The evidence for each slice and metric, and the size of the family of tests."""
     evidence: dict[tuple[SliceKey, str], Evidence] = {}
     family: list[tuple[SliceKey, str]] = []

@@ -26,6 +26,8 @@ FaultKind = Literal[
     "two-values",
     "undeclared-group",
     "lacks-field",
+    "copy",
+    "conflicting-copy",
 ]
 FaultKey = tuple[FaultKind, str, str]  # the kind, then the field or axis, then the group; "" where there is none
 

@@ -41,6 +41,7 @@ RuleId = Literal[
 ]
 
 LEVELS: tuple[Level, ...] = ("error", "pending", "warning", "notice")
+BLOCKING = ("error", "pending")
 UNWAIVABLE = {"approvals", "codeowners-approval", "codeowners-coverage", "policy-change", "dataset-readable"}
 
 
@@ -50,6 +51,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     rule: RuleId
     level: Level
     dataset: str | None = None
+    folder: str | None = None  # the dataset's, since two may have one name
     subject: str | None = None
     message: str
     fix: str
@@ -80,7 +82,7 @@ class Rule(Struct, frozen=True, kw_only=True):
         lowered: bool = False,
     ) -> Finding:
         """With `lowered`, a blocking finding becomes a warning. The dataset's name is filled in by `judge`."""
-        if lowered and level in ("error", "pending"):
+        if lowered and level in BLOCKING:
             level = "warning"
         return Finding(
             rule=self.id, level=level, subject=subject, message=message, fix=fix, path=path, line=line, lowered=lowered

@@ -30,9 +30,12 @@ def findings_of(case: Case) -> Iterator[Finding]:
             yield from module_of(rule).check(case)
 
 
-def settle(findings: Iterable[Finding], policy: Policy, names: Sequence[str], today: date) -> Iterator[Finding]:
+def settle(
+    findings: Iterable[Finding], policy: Policy, names: Sequence[str], today: date, folder: str | None = None
+) -> Iterator[Finding]:
     """`names` are the dataset's name, then any other that a waiver may know it by; none outside a dataset."""
     waivers = [waiver for waiver in policy.waivers if waiver.expires >= today and covers(waiver, names)]
+    dataset, place = (names[0], folder or ".") if names else (None, None)
     for finding in findings:
         level, message = finding.level, finding.message
         chosen = policy.rules.get(finding.rule)
@@ -42,7 +45,7 @@ def settle(findings: Iterable[Finding], policy: Policy, names: Sequence[str], to
             level = chosen
         if waivers and (waiver := next((waiver for waiver in waivers if _waives(waiver, finding)), None)):
             level, message = "notice", f"{message} Waived until {waiver.expires}: {code(waiver.reason.strip())}"
-        yield replace(finding, level=level, message=message, dataset=names[0] if names else finding.dataset)
+        yield replace(finding, level=level, message=message, dataset=dataset, folder=place)
 
 
 def covers(waiver: Waiver, names: Sequence[str]) -> bool:

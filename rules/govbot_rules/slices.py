@@ -1,6 +1,6 @@
 """The slice report: each slice's metrics, and the flags that they raise."""
 
-from govbot_rules.evidence import weigh
+from govbot_rules.evidence import evidence_of
 from govbot_rules.facts import Profile
 from govbot_rules.policy import Metric, Policy
 from govbot_rules.report import Evidence, Family, Flag, FlagLevel, Slice, SliceReport
@@ -23,7 +23,7 @@ def is_confirmed(evidence: Evidence | None, policy: Policy) -> bool | None:
 
 def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str | None, *, stale: bool) -> SliceReport:
     aggregate = {name: own.overall.value for name, own in scores.metrics.items() if own.overall.value is not None}
-    evidence, tests = weigh(scores.metrics, policy)
+    evidence, tests = evidence_of(scores.metrics, policy)
     slices, flags = [], []
     for axis in profile.axes.values():
         for group, n in axis.counts.items():

@@ -4,14 +4,14 @@ from collections import Counter
 
 from govbot_rules.case import Case
 from govbot_rules.kinds import Bump
-from govbot_rules.policy import Policy
+from govbot_rules.policy import Reviews
 from govbot_rules.ranking import worst_slices
 from govbot_rules.report import Approvals, DatasetReport, FieldChanges, RowCounts, Versions
 
 
-def approvals_needed(policy: Policy, level: Bump) -> Approvals:
-    needed, seats = policy.reviews.quorum(level)
-    return Approvals(needed=needed, seats={seat: policy.reviews.roles[seat] for seat in seats})
+def approvals_needed(reviews: Reviews, level: Bump) -> Approvals:
+    needed, seats = reviews.quorum(level)
+    return Approvals(needed=needed, seats={seat: reviews.roles[seat] for seat in seats})
 
 
 def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:

@@ -1,5 +1,7 @@
 """Each event that leads to a check."""
 
+import json
+
 import pytest
 
 from tests.app.rig import BOT, about, comments, state
@@ -126,6 +128,21 @@ def test_two_pull_requests_cannot_both_claim_a_version(shared, repo, event):
     assert state(rival) == "success"
     assert checked_after(shared, repo, lambda: repo.commit(sample.PATCH), event) == [rival]
     assert state(rival) == "failure"
+
+
+@pytest.mark.parametrize("moved", ["rows", "training"])
+def test_a_leak_that_only_the_merge_would_make_is_found(shared, repo, moved):
+    manifest = json.dumps({"text": ["text"], "held_out_from": ["training/*"]})
+    sides = {
+        "rows": sample.dataset(folder=OTHER) | {f"{OTHER}/dataset.yml": manifest},
+        "training": {"training/b.txt": sample.ROWS[0]["text"]},
+    }
+    repo.commit({"training/a.txt": "Nothing like a row."})
+    landing = sides.pop(moved)
+    pull = repo.open_pull(*sides.values())
+    repo.open_pull({"README.md": "New.\n"})
+    assert checked_after(shared, repo, lambda: repo.commit(landing)) == [pull]
+    assert state(pull) == "failure" and "contamination" in pull.comments[0]["body"]
 
 
 def test_a_move_that_concerns_no_dataset_checks_nothing(shared, repo):

@@ -278,3 +278,19 @@ def test_whoever_owns_a_kind_of_file_keeps_later_ones(project):
         ("@data", "@ada"),
         ("@all", "@ada"),
     )
+
+
+def test_it_waives_nothing_that_a_branch_did_to_a_governed_dataset(project):
+    rows = [row for row in SOUND.rows if row["language"] != "de"]
+    project.change(SOUND, SOUND.next("2.0.0", "Dropped German. Reason: too hard.", rows=rows))
+    run = project.run("init", FOLDER)
+    assert (run.exit_code, "does not pass yet" in run.output) == (0, True)
+    assert "error" in project.check().levels("representation")
+
+
+def test_the_waivers_of_a_dataset_at_the_root_hold_in_any_clone(project):
+    project.write({".govbot.yml": "datasets: [.]\n"}).commit().switch("-c", "adopt").write({"set.csv": table(FLAWED)})
+    init(project, ".", "--owner", "@ada")
+    project.path = project.path.rename(project.path.with_name("elsewhere"))
+    report = project.check()
+    assert (report.verdict, "Waived until" in report.text) == ("pass", True)

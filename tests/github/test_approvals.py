@@ -106,6 +106,14 @@ def test_an_approval_of_a_commit_that_is_gone_is_void(repo, act, commit):
     assert "can no longer be fetched" in run.comment
 
 
+def test_a_fault_of_the_server_is_not_taken_for_a_commit_that_is_gone(hub, repo, act):
+    pull = repo.open_pull(PATCH)
+    pull.review("ada", commit="1" * 40)
+    hub.on("GET .*/reviews", lambda: hub.fail("GET .*/info/refs", 502, times=9), after=True)
+    run = act(pull)
+    assert (run.state, "can no longer be fetched" in run.comment) == ("error", False)
+
+
 def test_an_approval_from_before_a_dataset_existed_does_not_approve_its_removal(repo, act):
     pull = repo.open_pull({"README.md": "Typo."}).approve("ada", "bo")
     new = dataset(folder="eval/datasets/new")

@@ -71,13 +71,32 @@ def test_an_admin_is_not_excused_once_there_is_a_policy(repo, act):
     assert act(repo.open_pull(policy(reviews=NOBODY), author="root")).blockers == {"policy-change"}
 
 
-@pytest.mark.parametrize("change", [{"overrides": {}}, {"waivers": [WAIVER]}, {"datasets": ["!" + FOLDER]}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"overrides": {}},
+        {"waivers": [WAIVER]},
+        {"waivers": [WAIVER | {"dataset": FOLDER}]},
+        {"datasets": ["!" + FOLDER]},
+        {"rules": {"approvals": "off"}},
+    ],
+)
 def test_a_datasets_own_quorum_cannot_be_lifted_by_fewer_people(repo, act, change):
     strict = {"reviews": NOBODY, "overrides": {"golden": {"reviews": {"major": {"count": 2}}}}}
     repo.commit(policy(**strict))
     pull = repo.open_pull(policy(**strict | change))
     assert act(pull).blockers == {"policy-change"}
     assert act(pull.approve("ada", "bo")).state == "success"
+
+
+@pytest.mark.parametrize(
+    "change", [{"waivers": [WAIVER | {"dataset": "other"}]}, {"overrides": {"other": {"language": "tr"}}}]
+)
+def test_a_datasets_own_quorum_is_not_asked_about_another_dataset(repo, act, change):
+    strict = {"golden": {"reviews": {"major": {"count": 2}}}}
+    repo.commit(policy(reviews=NOBODY, overrides=strict))
+    changed = change | {"overrides": strict | change.get("overrides", {})}
+    assert act(repo.open_pull(policy(reviews=NOBODY, **changed))).state == "success"
 
 
 @pytest.mark.parametrize("level", ["off", "warning"])

@@ -210,3 +210,13 @@ def test_held_out_files_that_the_base_has_gained_since_count(project, policy):
     assert project.check().verdict == "pass"
     project.switch("main").write({"training/b.txt": TEXT}).commit().switch("change")
     assert project.check().levels("contamination") == {"error"}
+
+
+@pytest.mark.parametrize("base", [None, SOUND, GUARDED.but(rows=SOUND.rows)])
+@pytest.mark.parametrize("policy", [None, FORGIVING])
+def test_a_row_that_the_base_has_gained_since_must_not_be_trained_on(project, base, policy):
+    project.start(base, policy, {"training/a.txt": OTHER}).write({"training/b.txt": TEXT}).commit()
+    assert project.check().verdict == "pass"
+    project.switch("main").save(GUARDED.next("1.0.1")).commit().switch("change")
+    assert project.check().findings == {("contamination", "error")}
+    assert project.write({"training/b.txt": OTHER}).check().findings == set()

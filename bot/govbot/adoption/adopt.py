@@ -16,9 +16,8 @@ from govbot.adoption.workflows import add_workflows
 from govbot.check import Examined, conclude, today
 from govbot.chosen import readable
 from govbot.dataset.folder import Folder
-from govbot.discovery import find_datasets
+from govbot.discovery import dataset_name, find_datasets, folder_in
 from govbot.errors import CannotRun
-from govbot.history.commits import folder_in
 from govbot.owners import owners_at
 from govbot.repo.trees import Tree
 from govbot.writing.document import Document
@@ -27,7 +26,7 @@ from govbot.writing.repair import Wishes, repair, with_card
 from govbot.writing.yaml_edits import add
 from govbot_rules.case import Case
 from govbot_rules.codeowners import LOCATIONS
-from govbot_rules.findings import Finding
+from govbot_rules.findings import BLOCKING, Finding
 from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.report import Report
 from govbot_rules.text import code
@@ -37,7 +36,7 @@ class Adoption:
     def __init__(self, draft: Draft, argument: Path | None, base: str | None) -> None:
         self.draft, self.policy = draft, PolicyFile(draft)
         self.folder = folder_to_adopt(argument, draft, self.policy.policy)
-        self.name = self.folder.rpartition("/")[2] or draft.repository.root.name
+        self.name = dataset_name(self.folder, draft.repository.root.name)
         self.proposed: dict[str, Any] = {}
         self.notes: list[str] = []
         self._trial = Trial(draft, self.folder, base)
@@ -88,10 +87,14 @@ class Adoption:
         listed = give_owners(self.draft, self.folder, paths, [*(owners if self.folder else ()), *required], ())
         if not set(LOCATIONS).isdisjoint(self.draft.written):
             # Once CODEOWNERS changes, every dataset must have owners.
+            file = owners_at(self.draft).path
             for other in find_datasets(self.draft, [policy.datasets]).values():
-                before, name = self.draft.document(owners_at(self.draft).path).text, other.path.rpartition("/")[2]
-                give_owners(self.draft, other.path, other.paths, policy.for_dataset(name).codeowners.required, listed)
-                if self.draft.document(owners_at(self.draft).path).text != before:
+                before = self.draft.document(file).text
+                required = policy.for_dataset(
+                    dataset_name(other.path, self.draft.repository.root.name)
+                ).codeowners.required
+                give_owners(self.draft, other.path, other.paths, required, listed)
+                if self.draft.document(file).text != before:
                     self.notes.append(f"See that CODEOWNERS is right for {code(other.path)}, which lacked owners too.")
         return listed
 
@@ -108,9 +111,13 @@ class Adoption:
     def _pass(self) -> Report:
         examination = self._trial.examine()
         report = conclude(examination)
-        if (examination.scope.governing.first or not self._trial.base) and self.policy.ease(self._found(report)):
+        if (examination.scope.governing.first or not self._trial.base) and self.policy.ease(self.findings_in(report)):
             report = conclude(self._trial.examine())
-        if self.policy.waive(self._blocking(report), self.name, today()):
+        # What a branch does to a dataset that is governed already is its author's to answer for.
+        if any(own.path == self.folder and _is_an_edit(own.case) for own in examination.datasets):
+            return report
+        # The root's name is the checkout's, which differs from clone to clone.
+        if self.policy.waive(self._blocking(report), self.name if self.folder else ".", today()):
             report = conclude(self._trial.examine())
         for finding in self._blocking(report):
             if finding.rule != "deletion-reason":
@@ -118,7 +125,12 @@ class Adoption:
         return report
 
     def _blocking(self, report: Report) -> list[Finding]:
-        return [own for own in self._found(report) if own.level in ("error", "pending")]
+        return [own for own in self.findings_in(report) if own.level in BLOCKING]
 
-    def _found(self, report: Report) -> list[Finding]:
-        return [own for own in report.findings if own.dataset == self.name]
+    def findings_in(self, report: Report) -> list[Finding]:
+        return [own for own in report.findings if own.folder == (self.folder or ".")]
+
+
+def _is_an_edit(case: Case) -> bool:
+    base = case.facts.base
+    return bool(base and base.card and base.has_manifest) and case.bump.required != "none"

@@ -33,11 +33,11 @@ def text_fields(survey: Survey, taken: Collection[str]) -> Iterator[str]:
         is_aside = any(map(_ABOUT_THE_ROW.fullmatch, column.name_words)) or (
             "." in name and 2 * column.valued < survey.rows
         )
-        if is_prose and not is_aside and name not in taken and not _is_tags(name):
+        if is_prose and not is_aside and name not in taken and not is_tags(name):
             yield name
 
 
-def _is_tags(name: str) -> bool:
+def is_tags(name: str) -> bool:
     return fold(name.partition(".")[0]) == TAGS_FIELD
 
 
@@ -58,7 +58,7 @@ def axes_in_tags(profile: Profile) -> dict[str, dict[str, Any]]:
 def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str, Any]]:
     found = []
     for name, column in survey.columns.items():
-        if name in taken or _is_tags(name) or 2 * column.valued < survey.rows:
+        if name in taken or is_tags(name) or 2 * column.valued < survey.rows:
             continue
         groups, multi = _groups(column)
         numeric = all(map(_NUMBER.fullmatch, groups))

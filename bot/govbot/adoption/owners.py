@@ -1,6 +1,5 @@
 """CODEOWNERS lines that give every file of a dataset its owners."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -9,7 +8,7 @@ from posixpath import splitext
 from govbot.errors import CannotRun
 from govbot.owners import owners_at
 from govbot.writing.draft import Draft
-from govbot_rules.codeowners import CodeOwners
+from govbot_rules.codeowners import CodeOwners, pattern_for
 from govbot_rules.places import in_folder
 from govbot_rules.text import code
 
@@ -20,10 +19,6 @@ def handle(text: str) -> str:
     if CodeOwners.parse(f"* {owner}").owners("file") != (owner,):
         raise CannotRun(f"{code(text)} is not an owner. Give `--owner` a person or a team, as `@ada` or `@acme/ml`.")
     return owner
-
-
-def _pattern(path: str) -> str:
-    return "/" + re.sub(r"[^\w ./+=@,~%-]", "?", path).replace(" ", "\\ ")
 
 
 def _suffix(path: str) -> str:
@@ -57,15 +52,15 @@ def give_owners(draft: Draft, folder: str, paths: Sequence[str], add: Sequence[s
         raise CannotRun(f"CODEOWNERS names no owner for {code(folder or '.')}. Name one: `--owner @you`.")
     wanted = {path: _union(own, add) if own else usual for path, own in had.items()}
     if wanted != had:
-        lines = [" ".join([f"{_pattern(folder)}/" if folder else "*", *usual])]
+        lines = [" ".join([f"{pattern_for(folder)}/" if folder else "*", *usual])]
         for suffix, paths_alike in groupby(sorted(wanted, key=_suffix), key=_suffix):
             alike = {path: wanted[path] for path in paths_alike}
             later = _union(file.rules.owners(in_folder(folder, f"a-later-file{suffix}")), add)
             # Whoever owns a kind of file keeps those that are added later.
             if suffix and later != usual and set(alike.values()) == {later}:
-                lines.append(" ".join([f"{_pattern(folder).rstrip('/')}/**/*{_pattern(suffix)[1:]}", *later]))
+                lines.append(" ".join([f"{pattern_for(folder).rstrip('/')}/**/*{pattern_for(suffix)[1:]}", *later]))
             else:
-                lines += [" ".join([_pattern(path), *own]) for path, own in alike.items() if own != usual]
+                lines += [" ".join([pattern_for(path), *own]) for path, own in alike.items() if own != usual]
         document = draft.document(file.path)
         document.insert(len(document), lines)
         draft.put(document)

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from govbot.adoption.axes import axes_in_fields, axes_in_tags, targets_in_card, text_fields, without_impossible_cells
+from govbot.adoption.axes import (
+    axes_in_fields,
+    axes_in_tags,
+    is_tags,
+    targets_in_card,
+    text_fields,
+    without_impossible_cells,
+)
 from govbot.adoption.columns import Survey
 from govbot.adoption.files import propose_files, propose_pools
 from govbot.adoption.ids import Ids, id_candidates
 from govbot.dataset.compare import count_rows
 from govbot.dataset.folder import Folder
 from govbot.dataset.source import Source, default_id
-from govbot.dataset.tags import TAGS_FIELD
 from govbot.writing.yaml_edits import flow
 from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.manifest import PATH, Manifest
-from govbot_rules.text import fold
 
 _COMMENTS = {
     "files": "The files of rows. The others are versioned as they are.",
@@ -59,7 +64,7 @@ def propose(folder: Folder) -> Proposal:
     if not keys["id"] and not default_id(survey.columns):
         del keys["id"]
     taken = [keys["id"]] if keys.get("id") else []
-    tagged = any(fold(name.partition(".")[0]) == TAGS_FIELD for name in survey.columns)
+    tagged = any(map(is_tags, survey.columns))
     axes = (axes_in_tags(count_rows(source()).profile) if tagged else {}) or axes_in_fields(survey, taken)
     text = list(text_fields(survey, [*taken, *(own.get("field", name) for name, own in axes.items())]))
     required = [name for name in text if survey.columns[name].valued == survey.rows]

@@ -3,8 +3,8 @@
 from govbot.check import Examination, Examined, Request, examine
 from govbot.dataset.folder import Folder
 from govbot.dataset.gather import Subject, gather
+from govbot.discovery import folder_in
 from govbot.errors import CannotRun
-from govbot.history.commits import folder_in
 from govbot.writing.draft import Draft
 from govbot_rules.case import Case
 

@@ -9,8 +9,8 @@ from govbot.github.mirror import Mirror
 from govbot.github.pulls import Pull
 from govbot.github.session import Setup, mirror_of
 from govbot.governing import standing_policy
+from govbot.held_out import held_out_changed, may_be_held_out
 from govbot.repo.trees import Tree
-from govbot.scope import held_out_changed
 from govbot_rules.codeowners import LOCATIONS
 from govbot_rules.policy import POLICY_FILE
 
@@ -37,13 +37,21 @@ def _outdated(mirror: Mirror, pulls: list[Pull], before: str) -> Iterator[Pull]:
         return
     globs = standing_policy(new).globs
     datasets = find_datasets(old, globs), find_datasets(new, globs)
-    if not (folders := {*changed_folders(moved, *datasets), *held_out_changed(new, datasets[1], {}, moved)}):
+    folders = changed_folders(moved, *datasets).keys()
+    if not folders and not any(map(may_be_held_out, moved)):
         return
     for pull in pulls:
         mirror.fetch_pull(tip, pull.head)
         head = Tree(mirror.repository, pull.head)
         # The base may have taken in some of its commits, so what it proposed until now counts too.
         forks = {mirror.merge_base(commit, pull.head) for commit in (before, tip)}
-        changed = {path for fork in forks for path in head.changed_since(Tree(mirror.repository, fork))}
-        if not _SETTINGS.isdisjoint(changed) or folders & changed_folders(changed, *datasets).keys():
+        changed = sorted({path for fork in forks for path in head.changed_since(Tree(mirror.repository, fork))})
+        proposed = find_datasets(head, globs)
+        touched = changed_folders(changed, *datasets, proposed).keys()
+        if (
+            not _SETTINGS.isdisjoint(changed)
+            or folders & touched
+            or any(held_out_changed(head, {path: proposed[path] for path in touched & proposed.keys()}, moved))
+            or any(held_out_changed(new, {path: datasets[1][path] for path in folders & datasets[1].keys()}, changed))
+        ):
             yield pull

@@ -13,14 +13,14 @@ from govbot.discovery import find_datasets
 from govbot.errors import CannotRun, describe
 from govbot.github import mirror
 from govbot.github.client import Client, Refused, Unavailable
-from govbot.github.events import HeadJob, Job, PullJob, QueueJob
+from govbot.github.events import HeadJob, PullJob, QueueJob
+from govbot.github.identity import app_login
 from govbot.github.judge import Outcome, give_up, judge, pulls_of
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, open_pulls
 from govbot.github.session import Setup
 from govbot.github.status import context_for
 from govbot.governing import standing_policy
-from govbot.render.markdown import MARKER
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot_rules.policy import POLICY_FILE
@@ -84,7 +84,8 @@ def _work(client: Client, order: Order, shelf: Shelf) -> Done | Fault:
             pulls = outdated(client, setup, pulls, job.before)
             shelf.keep()
         return _follow(pulls)
-    _name_the_app(client, order, job)
+    if not client.login and not isinstance(job, QueueJob):
+        client.login = app_login(client, order.app_id, job.number if isinstance(job, PullJob) else None)
     # What the payload said of the head is used only to give up, so an old delivery cannot misplace an error.
     job = PullJob(job.number) if isinstance(job, PullJob) else job
     shelf.begin(order.cache_cap)
@@ -103,7 +104,8 @@ def _give_up(client: Client, order: Order, shelf: Shelf, cause: str) -> Done | F
     if isinstance(job, CommandJob):  # the verdict stands, and its author may be anyone
         return Fault(cause)
     with suppress(CannotRun):
-        _name_the_app(client, order, job)
+        if not client.login and not isinstance(job, QueueJob):
+            client.login = app_login(client, order.app_id, job.number if isinstance(job, PullJob) else None)
     return _told(give_up(client, job, cause, may_comment=partial(_is_governed, shelf)))
 
 
@@ -127,20 +129,3 @@ def _is_governed(shelf: Shelf) -> bool:
     with closing(Repository(shelf.git, env={"GIT_DIR": str(shelf.git)})) as repository:
         trees = (Tree(repository, repository.find_commit(ref)) for ref in (mirror.TIP, mirror.HEAD))
         return any(POLICY_FILE in tree or find_datasets(tree, standing_policy(tree).globs) for tree in trees)
-
-
-def _name_the_app(client: Client, order: Order, job: Job) -> None:
-    """Where `GET /app` is not answered, an earlier comment tells who we are. It names the App that wrote it."""
-    if client.login or isinstance(job, QueueJob):
-        return
-    client.login = f"app-{order.app_id}[bot]"  # nobody yet
-    if isinstance(job, PullJob):
-        issue = client.repo.get_issue(job.number)
-        for comment in client.ask("list the comments", lambda: list(issue.get_comments())):
-            author, app = comment.user.login if comment.user else "", comment._rawData.get("performed_via_github_app")
-            ours = (
-                order.app_id in (str(app.get("id")), app.get("client_id")) if app else author != "github-actions[bot]"
-            )
-            if ours and author.endswith("[bot]") and (comment.body or "").startswith(MARKER):
-                client.login = author
-                return

@@ -12,6 +12,7 @@ from govbot.cli import _options
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot.repo.repository import Repository
 from govbot.writing.draft import Draft
+from govbot_rules.findings import BLOCKING
 from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.places import in_folder
 from govbot_rules.report import Report
@@ -55,7 +56,7 @@ def command(
 
 def _left(adoption: Adoption, report: Report) -> Iterator[str]:
     manifest = code(in_folder(adoption.folder, MANIFEST_FILE))
-    own = [finding for finding in report.findings if finding.dataset == adoption.name]
+    own = adoption.findings_in(report)
     if adoption.proposed:
         yield f"Read {manifest}: its keys are guesses."
     elif any(dataset.name == adoption.name and not dataset.rows.head for dataset in report.datasets):
@@ -70,7 +71,7 @@ def _left(adoption: Adoption, report: Report) -> Iterator[str]:
     ]
     if warned:
         yield f"Look at what `govbot check` warns of: {some(map(code, dict.fromkeys(warned)))}."
-    blocking = [finding for finding in report.findings if finding.level in ("error", "pending")]
+    blocking = [finding for finding in report.findings if finding.level in BLOCKING]
     for finding in blocking[:3]:
         yield f"The rest of this branch does not pass yet: {finding.message} {finding.fix}"
     if any(path.startswith(FOLDER) for path in adoption.draft.written):

@@ -11,7 +11,7 @@ from govbot_rules.text import fold
 from govbot_rules.versions import VERSION, version_in
 
 _START = re.compile(rf"\[?(?:(?:version|sürüm) |[\w.-]{{1,80}}[-_ ](?=v))?v?({VERSION.pattern})\]?", re.IGNORECASE)
-_REASON = re.compile(r"\b(?:reason|gerekçe|neden) ?:")
+REASON_LABEL = re.compile(r"\b(?:reason|gerekçe|neden) ?:", re.IGNORECASE)
 _BETWEEN = " \n:,()[]-–—"
 
 
@@ -42,7 +42,7 @@ def _continues(first: Block, block: Block) -> bool:
 def _reason(blocks: Sequence[Block]) -> str:
     reasons = []
     for index, block in enumerate(blocks):
-        for text in _REASON.split(fold(block.text))[1:]:
+        for text in REASON_LABEL.split(fold(block.text))[1:]:
             # It may go on below: in a list of its own, or in the next paragraph.
             below = [own for own in blocks[index + 1 : index + 2] if own.items[: len(block.items)] == block.items]
             reasons += [text, *(own.text for own in below if not text.strip() and not own.level)]

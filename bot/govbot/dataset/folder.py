@@ -22,6 +22,9 @@ class Folder:
         self.tree, self.path = tree, path
         self._inner = tuple(f"{own}/" for own in inner)
 
+    def within(self, tree: Tree) -> "Folder":
+        return Folder(tree, self.path, [own.removesuffix("/") for own in self._inner])
+
     @cached_property
     def paths(self) -> list[str]:
         return [path for path in self.tree.below(self.path) if not path.startswith(self._inner)]

@@ -1,1 +1,1 @@
-"""GitHub: the API, fetching, reviews and publishing. Only `action` and `local` read the environment."""
+"""GitHub: the API, fetching, reviews and publishing."""

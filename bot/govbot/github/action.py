@@ -10,7 +10,7 @@ import click
 
 from govbot.errors import CannotRun, describe
 from govbot.github import runner
-from govbot.github.client import PUBLIC_API, Client
+from govbot.github.client import client_in
 from govbot.github.events import job_of
 from govbot.github.judge import Outcome, judge
 from govbot.github.session import Setup
@@ -50,8 +50,7 @@ def _judge(results: tuple[str, ...]) -> list[Outcome]:
     except ValueError:
         raise CannotRun("The file that `GITHUB_EVENT_PATH` names is not JSON.") from None
     job = job_of(_required("GITHUB_EVENT_NAME"), payload)
-    api_url, teams_token = env.get("GITHUB_API_URL") or PUBLIC_API, env.get("GOVBOT_TEAMS_TOKEN", "").strip()
-    client = Client(name, _required("GITHUB_TOKEN"), api_url=api_url, teams_token=teams_token)
+    client = client_in(env, name, _required("GITHUB_TOKEN"))
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:

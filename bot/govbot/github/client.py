@@ -38,6 +38,12 @@ class Unavailable(CannotRun):
         self.wait = wait
 
 
+def client_in(env: Mapping[str, str], repository: str, token: str) -> "Client":
+    """For the API, and with the teams' token, that the environment names."""
+    api_url, teams_token = env.get("GITHUB_API_URL") or PUBLIC_API, env.get("GOVBOT_TEAMS_TOKEN", "").strip()
+    return Client(repository, token.strip(), api_url=api_url, teams_token=teams_token)
+
+
 def connect(auth: Auth.Auth, api_url: str) -> Github:
     # PyGithub's own retries repeat a POST that may have gone through, and its throttles only add seconds.
     return Github(

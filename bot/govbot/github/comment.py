@@ -1,13 +1,8 @@
 """The one comment."""
 
-from github.IssueComment import IssueComment
-
-from govbot.errors import CannotRun
 from govbot.github.client import Client, Refused
+from govbot.github.identity import is_ours
 from govbot.github.pulls import Pull, load_pull
-from govbot.render.markdown import MARKER
-
-_WORKFLOWS = "github-actions[bot]"
 
 
 def publish_comment(client: Client, pull: Pull, body: str, create: bool = True) -> str | None:
@@ -16,8 +11,7 @@ def publish_comment(client: Client, pull: Pull, body: str, create: bool = True) 
 
     # A write that failed may have gone through, so a repeat starts again from the list.
     def publish() -> str | None:
-        marked = [comment for comment in issue.get_comments() if (comment.body or "").startswith(MARKER)]
-        ours = [comment for comment in marked if _is_ours(client, comment)]
+        ours = [comment for comment in issue.get_comments() if is_ours(client, comment)]
         comment = ours[0] if ours else None
         differs = _bare(comment.body) != _bare(body) if comment else create
         if differs and _still_current(client, pull):
@@ -46,22 +40,3 @@ def _still_current(client: Client, pull: Pull) -> bool:
     """A slow check of an older commit must not overwrite the newer one's comment."""
     now = load_pull(client, pull.number)
     return (now.head, now.branch) == (pull.head, pull.branch)
-
-
-def _is_ours(client: Client, comment: IssueComment) -> bool:
-    author = comment.user.login if comment.user else None
-    if client.login is None and author not in (None, _WORKFLOWS):
-        client.login = _own_login(client)
-    return author is not None and author.lower() == (client.login or _WORKFLOWS).lower()
-
-
-def _own_login(client: Client) -> str:
-    try:
-        return client.ask("name the token's user", lambda: client.api.get_user().login)
-    except Refused:  # an App's token, which only GraphQL names
-        pass
-    try:
-        _, answer = client.ask("name the token", lambda: client.api.requester.graphql_query("{viewer{login}}", {}))
-    except CannotRun:
-        return _WORKFLOWS
-    return str(answer["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"

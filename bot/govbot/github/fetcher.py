@@ -23,7 +23,13 @@ _CONFIG = (
     "http.lowSpeedTime=120",
 )
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-_PASSING_FAULT = re.compile(r"(error:|HTTP) (5\d\d|429)|early EOF|Connection reset")
+_PASSING_FAULT = re.compile(
+    r"(error:|HTTP) (5\d\d|429)|early EOF|Connection reset|Failed to connect|resolve host|timed out"
+)
+
+
+class Interrupted(Unavailable):
+    """The server or the network failed, which says nothing about what was asked for."""
 
 
 class Fetcher:
@@ -44,7 +50,7 @@ class Fetcher:
         self._fetch("the files", oids, ["fetch.negotiationAlgorithm=noop"], [])
 
     def _fetch(self, what: str, wanted: Collection[str], config: list[str], options: list[str]) -> None:
-        complaints = []
+        complaints, passing = [], False
         for remote in self._remotes:
             said = self._run(remote, wanted, config, options)
             if said and _PASSING_FAULT.search(said):
@@ -54,7 +60,8 @@ class Fetcher:
                 self._remotes = [remote]
                 return
             complaints.append(said.rpartition("fatal: ")[2].partition("\n")[0])
-        raise Unavailable(
+            passing = passing or bool(_PASSING_FAULT.search(said))
+        raise (Interrupted if passing else Unavailable)(
             f"git could not fetch {what}: {code(complaints[0] if complaints else 'no address is known')}. "
             "Check that the token has `contents: read`, and run govbot again."
         )

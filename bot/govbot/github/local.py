@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from govbot.check import Request
 from govbot.errors import CannotRun
-from govbot.github.client import PUBLIC_API, Client
+from govbot.github.client import Client, client_in
 from govbot.github.pulls import load_pull
 from govbot.github.remotes import hosted_at, url_of
 from govbot.github.session import Setup, report_on_pull
@@ -35,6 +35,4 @@ def _client(repository: Repository) -> Client:
         raise CannotRun("The remote is not on github.com. Set `GITHUB_API_URL`, such as to `https://HOST/api/v3`.")
     if not (token := env.get("GITHUB_TOKEN") or env.get("GH_TOKEN")):
         raise CannotRun("`--pr` needs a token in `GITHUB_TOKEN`. `gh auth token` prints yours.")
-    return Client(
-        name, token, api_url=env.get("GITHUB_API_URL") or PUBLIC_API, teams_token=env.get("GOVBOT_TEAMS_TOKEN")
-    )
+    return client_in(env, name, token)

@@ -6,7 +6,9 @@ from functools import cache, partial
 from govbot.check import Examination, Reviewed
 from govbot.discovery import ancestors
 from govbot.errors import CannotRun
+from govbot.github.fetcher import Interrupted
 from govbot.github.mirror import Mirror
+from govbot.guarded import own_reviews, waived_folders
 from govbot.owners import owners_at
 from govbot.repo.trees import Tree
 from govbot.scope import Scope
@@ -14,7 +16,6 @@ from govbot_rules import policy_approval
 from govbot_rules.checks import approvals, codeowners_approval
 from govbot_rules.codeowners import LOCATIONS
 from govbot_rules.findings import Finding
-from govbot_rules.judge import covers
 from govbot_rules.policy import POLICY_FILE
 from govbot_rules.report import Approvals
 from govbot_rules.reviews import People, Seen, count_ballot
@@ -37,6 +38,8 @@ class _History:
             return list(scope.changed), []
         try:
             fork = self._mirror.merge_base(self._mirror.tip, commit)
+        except Interrupted:
+            raise
         except CannotRun:
             return None
         reviewed = Tree(self._mirror.repository, commit)
@@ -71,17 +74,9 @@ def review(examination: Examination, mirror: Mirror, people: People) -> Reviewed
             missing += codeowners_approval.review(changed, tip_owners(), scope.owners.rules, ballot, people)
         counted[dataset.path], findings[dataset.path] = tally, missing
     if scope.policy_changes:
-        governing = scope.governing
-        ballot = count_ballot(people, partial(history.seen, {POLICY_FILE, *LOCATIONS}, _waived(examination)))
+        ballot = count_ballot(people, partial(history.seen, {POLICY_FILE, *LOCATIONS}, waived_folders(scope)))
+        usual, first = scope.policy_reviewers.reviews, scope.governing.first
         counted[None], findings[None] = policy_approval.review(
-            scope.policy_reviewers, scope.policy_changes, governing.new_waivers, governing.first, ballot, people
+            usual, own_reviews(scope), scope.policy_changes, first, ballot, people
         )
     return Reviewed(findings=findings, approvals=counted)
-
-
-def _waived(examination: Examination) -> set[str]:
-    """The folders that a new waiver covers."""
-    scope = examination.scope
-    names = {path: (scope.name_of(path), path) for path in scope.datasets}
-    known = {**names, **{dataset.path: dataset.names for dataset in examination.datasets}}
-    return {path for path in known if any(covers(waiver, known[path]) for waiver in scope.governing.new_waivers)}

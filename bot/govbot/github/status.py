@@ -27,7 +27,7 @@ class Status:
     def __init__(self, client: Client, commit: str, context: str) -> None:
         self._client, self._commit, self._context = client, client.repo.get_commit(commit), context
         self._standing: tuple[str, str] | None = None
-        self.refusal: Refused | None = None  # set once the token turns out not to be able to write
+        self._may_write = True  # until the token turns out not to
 
     def withdraw_success(self) -> None:
         """An earlier success must not outlive a check that is killed before it can say otherwise."""
@@ -48,8 +48,8 @@ class Status:
     def set(self, state: State, description: str, link: str | None = None) -> bool:
         """Whether the status now says so. One that already did is left alone, as a commit can hold only 1,000."""
         description = _fitted(description)
-        if self._standing == (state, description) or self.refusal:
-            return not self.refusal
+        if self._standing == (state, description) or not self._may_write:
+            return self._may_write
         given = {"description": description, "context": self._context} | ({"target_url": link} if link else {})
         self._standing = None  # a write that fails may still have gone through
         try:
@@ -57,7 +57,7 @@ class Status:
         except Refused as error:
             if error.status not in (403, 404):
                 raise
-            self.refusal = error
+            self._may_write = False
             return False
         self._standing = state, description
         return True

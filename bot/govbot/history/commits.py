@@ -1,18 +1,12 @@
 """The commits that changed a dataset, followed back through renames."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from io import BytesIO
 from posixpath import dirname
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from govbot import limits
-from govbot.dataset.folder import Folder
 from govbot.discovery import Globs, changed_folders, find_datasets, pair_datasets
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
-
-_LARGEST_KEPT = 256 * limits.MIB
 
 
 class Commit(NamedTuple):
@@ -22,32 +16,6 @@ class Commit(NamedTuple):
     subject: str
     folder: str
     folder_before: str
-
-
-class Snapshot(Tree):
-    """Each version is a head and then a base. Snapshots hand on their files' bytes, so git is asked for each once."""
-
-    def __init__(self, repository: Repository, commit: str | None, earlier: "Snapshot | None" = None) -> None:
-        super().__init__(repository, commit)
-        current = set(map(self.oid, self.entries)) if earlier else ()
-        kept = earlier._blobs.items() if earlier else ()
-        self._blobs: dict[str, bytes] = {oid: content for oid, content in kept if oid in current}
-        self._room: int = _LARGEST_KEPT - sum(map(len, self._blobs.values()))
-
-    def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
-        oid = self.oid(path)
-        if oid not in self._blobs:
-            if self._stored_size(path) > self._room:
-                return super()._open_stored(path)
-            with super()._open_stored(path) as stream:
-                self._blobs[oid] = stream.read()
-            self._room -= len(self._blobs[oid])
-        return BytesIO(self._blobs[oid])
-
-
-def folder_in(tree: Tree, path: str, globs: Globs) -> Folder | None:
-    """It counts as a dataset even before the policy named it."""
-    return find_datasets(tree, [*globs, [path or "."]]).get(path) if tree.below(path) else None
 
 
 def commits_of(repository: Repository, start: str, folder: str, globs: Globs) -> Iterator[Commit]:

@@ -11,9 +11,11 @@ from govbot.dataset.gather import Subject, gather
 from govbot.dataset.part_diff import changed_fields
 from govbot.dataset.reading import Reading, version_of
 from govbot.dataset.values import id_text
+from govbot.discovery import folder_in
 from govbot.errors import Unreadable
 from govbot.governing import policy_at
-from govbot.history.commits import Commit, Snapshot, folder_in
+from govbot.history.commits import Commit
+from govbot.history.snapshot import Snapshot
 from govbot.scope import Scope
 from govbot_rules.bump import infer_bump
 from govbot_rules.facts import DatasetFacts
@@ -57,14 +59,14 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
         base, head = folder_in(before, commit.folder_before, globs), folder_in(after, commit.folder, globs)
         if not (base or head):
             continue
-        names = scope.name_of(commit.folder), scope.name_of(commit.folder_before)
-        parents = policy_at(before)
-        policy = (parents if isinstance(parents, Policy) else scope.governing.policy).for_dataset(*names)
+        name, folders, parents = scope.name_of(commit.folder), (commit.folder, commit.folder_before), policy_at(before)
+        ruling = parents if isinstance(parents, Policy) else scope.governing.policy
+        policy = scope.policy_for(ruling, folders, renamed=not after.below(commit.folder_before))
         if last and base and head and _same_data(base, head):
             old, new = version_of(base, None, None), version_of(head, None, None)
-            facts, reading, rows = DatasetFacts(name=names[0], base=old, head=new), Reading(), last.rows
+            facts, reading, rows = DatasetFacts(name=name, base=old, head=new), Reading(), last.rows
         else:
-            facts, reading = gather(Subject(name=names[0], base=base, head=head, policy=policy, rows_only=True))
+            facts, reading = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
             rows = reading.counted.profile.rows if reading.counted else None if head else 0
         bump = infer_bump(facts, policy.bump)
         was, version = (own.number if own else None for own in (facts.base, facts.head))

@@ -7,8 +7,8 @@ from heapq import nsmallest
 from msgspec import Struct
 
 from govbot_rules.cells import cell_name
-from govbot_rules.findings import Finding, Level, RuleId
-from govbot_rules.report import Cell, Report
+from govbot_rules.findings import BLOCKING, Finding, Level, RuleId
+from govbot_rules.report import Cell, DatasetReport, Report
 from govbot_rules.text import code, count, some
 
 _GROUPED_FROM = 3
@@ -29,16 +29,16 @@ class Item(Struct, frozen=True, kw_only=True):
     rule: RuleId
     level: Level
     dataset: str | None
+    folder: str | None
     message: str
     details: tuple[str, ...]  # a line for each finding, or for each pair of axes; a renderer shows as many as fit
     fix: str
     path: str | None
     line: int | None
-    findings: int
 
     @property
     def blocks(self) -> bool:
-        return self.level in ("error", "pending")
+        return self.level in BLOCKING
 
 
 def digest(report: Report) -> list[Item]:
@@ -47,7 +47,7 @@ def digest(report: Report) -> list[Item]:
     for finding in report.findings:
         # What a rule finds row by row differs in its remedy, and is grouped only when there is much of it.
         fix = None if finding.rule in ("row-schema", "dataset-readable") else finding.fix
-        alike[finding.level, finding.dataset, finding.rule, fix].append(finding)
+        alike[finding.level, finding.folder, finding.rule, fix].append(finding)
     items = []
     for findings in alike.values():
         if len(findings) < _GROUPED_FROM or (len(findings) < 6 and findings[0].rule not in _HEADLINES):
@@ -62,6 +62,15 @@ def digest(report: Report) -> list[Item]:
     return items
 
 
+def by_dataset(report: Report, items: Sequence[Item]) -> tuple[list[tuple[DatasetReport, list[Item]]], list[Item]]:
+    """Each checked dataset with its items, and the items of none."""
+    own: dict[str | None, list[Item]] = {dataset.path: [] for dataset in report.datasets}
+    rest: list[Item] = []
+    for item in items:
+        own.get(item.folder, rest).append(item)
+    return [(dataset, own[dataset.path]) for dataset in report.datasets], rest
+
+
 def _item(findings: Sequence[Finding], message: str, details: Iterable[str]) -> Item:
     first = findings[0]
     one_file = all(own.path == first.path for own in findings)
@@ -69,12 +78,12 @@ def _item(findings: Sequence[Finding], message: str, details: Iterable[str]) -> 
         rule=first.rule,
         level=first.level,
         dataset=first.dataset,
+        folder=first.folder,
         message=message,
         details=tuple(details),
         fix=" ".join(list(dict.fromkeys(own.fix for own in findings))[:2]),
         path=first.path if one_file else None,
         line=first.line if one_file else None,
-        findings=len(findings),
     )
 
 
@@ -85,7 +94,7 @@ def _cells(report: Report, findings: Sequence[Finding], headline: str) -> tuple[
     subjects = {own.subject for own in findings}
     by_axes: dict[tuple[str, ...], list[Cell]] = defaultdict(list)
     for dataset in report.datasets:
-        for cell in dataset.pairwise if dataset.name == findings[0].dataset else ():
+        for cell in dataset.pairwise if dataset.path == findings[0].folder else ():
             if cell_name(cell.groups) in subjects:
                 by_axes[tuple(cell.groups)].append(cell)
     lines = []

@@ -6,8 +6,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from govbot.check import Examination
-from govbot.render import evidence, phrases
+from govbot.provenance import files_of, origin_of
+from govbot.render import phrases
 from govbot.render.digest import digest
+from govbot.render.heat_maps import heat_maps
 from govbot_rules.judge import covers
 from govbot_rules.report import Report
 from govbot_rules.text import count, figure, inert, percent
@@ -25,8 +27,9 @@ def render(examination: Examination, report: Report) -> str:
     )
     environment.filters |= {"message": _message, "figure": figure, "percent": percent, "count": count}
     environment.filters["thousands"] = "{:,}".format
-    environment.globals |= {"phrases": phrases, "evidence": evidence, "covers": covers, "exceeds": exceeds}
-    commit, uncommitted = evidence.origin_of(examination.scope.head)
+    environment.globals |= {"phrases": phrases, "covers": covers, "exceeds": exceeds}
+    environment.globals |= {"files_of": files_of, "heat_maps": heat_maps}
+    commit, uncommitted = origin_of(examination.scope.head)
     return environment.get_template("audit.html").render(
         report=report,
         datasets=list(zip(examination.datasets, report.datasets, strict=True)),

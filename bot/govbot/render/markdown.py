@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from govbot.render import phrases
-from govbot.render.digest import Item
+from govbot.render.digest import Item, by_dataset
 from govbot.render.markdown_details import details
 from govbot.render.markdown_findings import ICONS, approvals, awaits_review, blockers, items_of, remarks
 from govbot.render.markdown_slices import worst_slices
@@ -54,14 +54,13 @@ def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
         return
     yield f"### {_VERDICTS[report.verdict]}: {phrases.headline(report, items)}"
     yield from (f"⚠️ {room.text(own)}" for own in report.cautions)
-    unclaimed = {name: [item for item in items if item.dataset == name] for name in {item.dataset for item in items}}
-    datasets = [(dataset, unclaimed.pop(dataset.name, [])) for dataset in report.datasets]
+    datasets, rest = by_dataset(report, items)
     datasets.sort(key=lambda section: _standing(section[1]))
     if len(datasets) > 1:
-        yield room.table(["", "Dataset", "Version", "Needs", "Rows"], [_overview(*section) for section in datasets])
+        yield room.table(["", "Dataset", "Version", "Needs", "Rows"], [_overview(*own, report) for own in datasets])
     yield _keys("The policy changes", report.policy_changes, room)
     sections = [(own, _dataset(dataset, own, room)) for dataset, own in datasets[: room.datasets]]
-    if (rest := [item for item in items if item.dataset in unclaimed]) or report.policy_changes:
+    if rest or report.policy_changes:
         sections.append((rest, _outside_datasets(report, rest, room)))
     for index, (_, blocks) in enumerate(sorted(sections, key=lambda section: _standing(section[0]))):
         yield "---" if index else ""
@@ -77,9 +76,10 @@ def _standing(items: Sequence[Item]) -> int:
     return 0 if "error" in levels else 1 if "pending" in levels else 2
 
 
-def _overview(dataset: DatasetReport, items: Sequence[Item]) -> list[str]:
+def _overview(dataset: DatasetReport, items: Sequence[Item], report: Report) -> list[str]:
     icon = (ICONS["error"], ICONS["pending"], "✅")[_standing(items)]
-    return [icon, code(dataset.name), code(phrases.versions(dataset)), dataset.bump.required, phrases.rows(dataset)]
+    name = dataset.path if sum(own.name == dataset.name for own in report.datasets) > 1 else dataset.name
+    return [icon, code(name), code(phrases.versions(dataset)), dataset.bump.required, phrases.rows(dataset)]
 
 
 def _keys(title: str, changes: Sequence[KeyChange], room: Room) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from govbot.render import phrases
-from govbot.render.digest import Item, digest
+from govbot.render.digest import Item, by_dataset, digest
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot_rules.places import Place
 from govbot_rules.report import Approvals, DatasetReport, Report
@@ -18,16 +18,12 @@ def render(report: Report) -> str:
     items = digest(report)
     verdict = paint(report.verdict.upper(), _COLOURS[report.verdict], bold=True)
     blocks = [[f"{verdict}: {phrases.headline(report, items)}."]]
-    names = set()
+    sections, rest = by_dataset(report, items)
     # Those that block come first.
-    for dataset in sorted(
-        report.datasets, key=lambda own: not any(item.blocks for item in items if item.dataset == own.name)
-    ):
-        own = [] if dataset.name in names else [item for item in items if item.dataset == dataset.name]
-        names.add(dataset.name)
+    for dataset, own in sorted(sections, key=lambda section: not any(item.blocks for item in section[1])):
         blocks += [[*_change(dataset)], [*_items(own)], [*_slices(dataset), *_trust(dataset)]]
     blocks += [
-        [*_items([item for item in items if item.dataset not in names])],
+        [*_items(rest)],
         [*_policy(report)],
         [*_closing(report)],
     ]

@@ -7,6 +7,7 @@ from datetime import date
 from msgspec import Struct
 from semver import Version
 
+from govbot.dataset.changelog import REASON_LABEL
 from govbot.dataset.markdown import blocks_of
 from govbot.writing.card_files import CardFiles, visible
 from govbot.writing.cards import escaped
@@ -20,7 +21,6 @@ from govbot_rules.text import inert, words
 from govbot_rules.versions import VERSION, is_above
 
 _REASON = {"en": "Reason:", "tr": "Gerekçe:"}
-_REASON_LABEL = re.compile(r"\b(?:reason|gerekçe|neden) ?:", re.IGNORECASE)
 _UNRELEASED = re.compile(r"(#+) \[?(unreleased|yay[ıi][nm]lanma\w+)\b", re.IGNORECASE)
 _NO_DAY = re.compile(r"YYYY-MM-DD|\bDATE\b|\\?<date>|\bTBD\b|\bunreleased\b", re.IGNORECASE)
 _AFTER_VERSION = re.compile(r"\]?\0*[*_`]*")
@@ -36,8 +36,7 @@ class Release(Struct, frozen=True, kw_only=True):
 
 def unreleased(card: Card, base: Card | None) -> Entry | None:
     """The entry that this change brought, whoever wrote it."""
-    known = [(entry.version, entry.summary) for entry in base.entries] if base else []
-    new = [entry for entry in card.entries if (entry.version, entry.summary) not in known]
+    new = card.entries_since(base)
     if base and base.version:
         # One more entry under the base's number was written for this change. A reworded one is history.
         had, has = (sum(entry.version == base.version for entry in own.entries) for own in (base, card))
@@ -67,17 +66,17 @@ def set_entry(files: CardFiles, release: Release, entry: Entry | None, base_text
 
     if entry := current():
         _set_heading(document, entry, release, renewed=_set_summary(document, entry, release.summary))
-    if (entry := current()) and not says_something(_REASON_LABEL.split(entry.summary)[0]):
+    if (entry := current()) and not says_something(REASON_LABEL.split(entry.summary)[0]):
         _add_summary(document, entry, release.summary)
     if release.reason and (entry := current()) and not _has_reason(entry, release.reason):
-        label = f"{_REASON[files.language]} " if _REASON_LABEL.split(entry.summary)[-1] else ""
+        label = f"{_REASON[files.language]} " if REASON_LABEL.split(entry.summary)[-1] else ""
         _append(document, entry, label + escaped(release.reason.strip()))
     if release.pull_request and (entry := current()) and not links(entry, release.pull_request):
         _append(document, entry, f"(#{release.pull_request})")
 
 
 def _has_reason(entry: Entry, reason: str) -> bool:
-    given = " ".join(words(" ".join(_REASON_LABEL.split(entry.summary)[1:])))
+    given = " ".join(words(" ".join(REASON_LABEL.split(entry.summary)[1:])))
     return f" {' '.join(words(inert(reason)))} " in f" {given} "
 
 

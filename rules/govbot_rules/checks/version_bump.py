@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from govbot_rules.bump import version_fault
 from govbot_rules.case import Case
 from govbot_rules.checks import FIX
 from govbot_rules.findings import Finding, Level, Rule
-from govbot_rules.kinds import highest
 from govbot_rules.text import some
-from govbot_rules.versions import bumped, is_above, release_of
+from govbot_rules.versions import bumped, release_of
 
 RULE = Rule(
     id="version-bump",
@@ -22,8 +22,8 @@ RULE = Rule(
 
 def check(case: Case) -> Iterator[Finding]:
     stated = case.card.versions if case.card else ()
-    base, head, tip = case.base_card and case.base_card.version, case.card and case.card.version, case.facts.tip_version
-    bump = case.bump
+    base, head = (card.version if card else None for card in (case.base_card, case.card))
+    bump, tip = case.bump, case.facts.tip_version
     wanted = bump.next_version or head or "0.1.0"
     fix = f"{FIX}, or set the version to {wanted}."
 
@@ -40,12 +40,13 @@ def check(case: Case) -> Iterator[Finding]:
         yield finding("error", f"The card's versions disagree: {places}.")
     if case.facts.audited_on:
         return
-    if base and is_above(base, head):
+    fault = version_fault(base, head, tip, bump.required, bump.declared)
+    if fault == "lower":
         yield finding("error", f"The version went down, from {base} to {head}.")
-    elif base and highest([bump.required, bump.declared]) != bump.declared:
+    elif fault == "too-small":
         declared = f"{base} to {head} is a {bump.declared} bump" if head != base else f"the version is still {head}"
         yield finding("error", f"The change needs a {bump.required} bump, but {declared}.")
-    elif tip and head != base and not is_above(head, tip):
+    elif fault == "taken":
         message = f"The base branch is already at {tip}, and {head} is not above it."
         yield finding(
             "error",

@@ -13,8 +13,8 @@ from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.text import code, some
 from govbot_rules.trust import Overlap, Trust
 
-_COPY: FaultKey = ("repeated-id", "text", "")
-_CONFLICT: FaultKey = ("two-values", "text", "")
+_COPY: FaultKey = ("copy", "", "")
+_CONFLICT: FaultKey = ("conflicting-copy", "", "")
 
 
 def with_duplicates(trust: Trust, source: Source, census: Census, notes: list[str]) -> Trust:

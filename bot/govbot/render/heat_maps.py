@@ -1,25 +1,14 @@
-"""What the evidence page shows beyond the report: the files' digests, and every cell."""
+"""Every cell of every pair of axes, for the evidence page."""
 
-import hashlib
-from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from govbot.dataset.folder import Folder
-from govbot.errors import CannotRun, Unreadable
-from govbot.repo.trees import Tree
 from govbot_rules.case import Case
 from govbot_rules.cells import cell_sizes, counted_groups, crossings
 from govbot_rules.facts import AxisFacts
 
 _MOST_MAPS = 120
 _MOST_ROWS, _MOST_COLUMNS = 80, 20
-
-
-class File(NamedTuple):
-    name: str
-    size: int | None
-    sha256: str | None  # None for a link, or for content that is not here
 
 
 class HeatMap(NamedTuple):
@@ -30,26 +19,6 @@ class HeatMap(NamedTuple):
     largest: int
     minimum: int  # 0 where the manifest gives this pair no cells
     omitted: int  # groups that do not fit on a page
-
-
-def files_of(folder: Folder) -> Iterator[File]:
-    for name, path in zip(folder.names, folder.paths, strict=True):
-        try:
-            with folder.tree.open(path) as stream:
-                digest = hashlib.sha256()
-                while chunk := stream.read(1 << 20):
-                    digest.update(chunk)
-            yield File(name, folder.tree.size(path), digest.hexdigest())
-        except (Unreadable, CannotRun):
-            yield File(name, None, None)
-
-
-def origin_of(tree: Tree) -> tuple[str | None, list[str]]:
-    """The commit, and the paths that differ from it."""
-    if tree.commit:
-        return tree.commit, []
-    commit = tree.repository.find_commit("HEAD")
-    return commit, tree.changed_since(Tree(tree.repository, commit))
 
 
 def heat_maps(case: Case) -> tuple[list[HeatMap], int]:
