@@ -20,7 +20,7 @@ from govbot.dataset.formats.csv_records import records_in
 from govbot.dataset.formats.json_rows import JSON
 from govbot.dataset.formats.json_skim import skimmed
 from govbot.dataset.gather import Subject, gather
-from govbot.dataset.positions import Positions
+from govbot.dataset.positions import Positions, keys_of
 from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
 from govbot_rules.bump import infer_bump
@@ -259,5 +259,5 @@ def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order)
     record_ids = row_ids[:5] + record_ids[:1] + row_ids[5:] if in_order else record_ids
     with tiny_batches():
         positions = Positions(count_rows(batches(row_ids)).census, "results")
-        found = [own for batch in batches(record_ids).batches() for own in positions.of(batch)[0]]
+        found = [own for batch in batches(record_ids).batches() for own in positions.of(keys_of(batch, ["id"]))]
     assert found == [row_ids.index(own) if own in row_ids else None for own in record_ids]

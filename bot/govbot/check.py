@@ -97,7 +97,8 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             base=base,
             head=head,
             policy=scope.policy_for(scope.governing.policy, folders, renamed=renamed),
-            supplied=partial(_results, supplied.get(folders[0]), request, names[0], scope),
+            supplied=supplied.get(folders[0]),
+            artifact=partial(_artifact, request, names[0], scope),
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
             merged=scope.with_the_bases_news,
@@ -111,8 +112,8 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     return Examination(scope=scope, datasets=tuple(datasets), today=today())
 
 
-def _results(given: ResultFiles | None, request: Request, name: str, scope: Scope) -> ResultFiles | None:
-    return given or (request.artifact(name, set(map(scope.name_of, scope.datasets))) if request.artifact else None)
+def _artifact(request: Request, name: str, scope: Scope) -> ResultFiles | None:
+    return request.artifact(name, set(map(scope.name_of, scope.datasets))) if request.artifact else None
 
 
 def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:

@@ -32,7 +32,8 @@ class Supplied(NamedTuple):
 
 
 def files_of(paths: Sequence[Path]) -> ResultFiles:
-    return ResultFiles([_input(path) for path in paths], f"the file {some((code(path.name) for path in paths), 3)}")
+    origin = f"the file {some((code(path.name) for path in paths), 3)}"
+    return ResultFiles([_input(path) for path in paths], origin, on_disk=True)
 
 
 def _input(path: Path) -> Input:

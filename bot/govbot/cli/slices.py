@@ -9,7 +9,7 @@ from govbot.chosen import choose, policy_for, readable, refuse_dataset_file
 from govbot.cli import _options
 from govbot.dataset.gather import Subject, gather
 from govbot.dataset.layout import SLICE_REPORT, results_among
-from govbot.dataset.results.finding import gather_results
+from govbot.dataset.results.finding import gather_results, reading_ahead
 from govbot.dataset.results.grouping import Grouping
 from govbot.errors import CannotRun, Unreadable
 from govbot.render import phrases, to_json
@@ -55,12 +55,12 @@ def command(dataset: str | None, arguments: tuple[str, ...], output: Path | None
         raise CannotRun(f"The report would overwrite the results, {code(target)}. Name another `--output`.")
     refuse_dataset_file(target, scope, lambda own, name: bool(results_among([name], own.manifest)))
     policy = policy_for(folder, scope)
-    with progress.shown():
+    with progress.shown(), reading_ahead(files_of([own.path for own in supplied]), folder, policy) as files:
         facts, reading = gather(Subject(name="", base=None, head=folder, policy=policy, rows_only=True))
         assert facts.head
         readable(facts.head)
         assert reading.head and reading.counted
-        files, grouping = files_of([own.path for own in supplied]), Grouping(reading.head, reading.counted)
+        grouping = Grouping(reading.head, reading.counted)
         case = Case(replace(facts, results=gather_results(files, grouping, None, policy, facts.head.number)), policy)
     if problem := case.facts.results.problem:
         raise Unreadable(problem.message, problem.fix, problem.path or str(supplied[0].path), problem.line)

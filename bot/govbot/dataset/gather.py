@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import hints_for, no_longer_rows
 from govbot.dataset.reading import Reading, changed_assets, read_rows, version_of
-from govbot.dataset.results.finding import ResultFiles, gather_results
+from govbot.dataset.results.finding import ResultFiles, gather_results, reading_ahead
 from govbot.dataset.results.grouping import Grouping
 from govbot.dataset.trust import assess
 from govbot.repo.trees import Tree
@@ -27,7 +27,8 @@ class Subject(Struct, frozen=True, kw_only=True):
     base: Folder | None
     head: Folder | None
     policy: Policy  # with its overrides
-    supplied: Callable[[], ResultFiles | None] = lambda: None
+    supplied: ResultFiles | None = None
+    artifact: Callable[[], ResultFiles | None] = lambda: None  # asked only if none are supplied
     tip_version: str | None = None
     pull_request: int | None = None
     audited_on: date | None = None  # an audit has no base
@@ -36,6 +37,11 @@ class Subject(Struct, frozen=True, kw_only=True):
 
 
 def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
+    with reading_ahead(subject.supplied, subject.head, subject.policy) as supplied:
+        return _gather(subject, supplied)
+
+
+def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, Reading]:
     base, head, policy = subject.base, subject.head, subject.policy
     reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn")
     counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
@@ -43,7 +49,8 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
     old = version_of(base, reading.base, reading.base_profile) if base else None
     results, hints, trust = Results(), list[str](), None
     if new and reading.head and counted and not subject.rows_only:
-        results = gather_results(subject.supplied(), Grouping(reading.head, counted), base, policy, new.number)
+        grouping = Grouping(reading.head, counted)
+        results = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
         hints += hints_for(reading.head, counted, diff)
         if base and reading.base and not base.has_manifest:
             hints += no_longer_rows(reading.base, reading.head)

@@ -2,12 +2,32 @@
 
 import marshal
 from array import array
-from bisect import bisect
 from functools import cached_property
 from itertools import count
+from struct import pack
+from typing import NamedTuple
 
 from govbot.dataset.batches import Batch
 from govbot.dataset.faults import Faults
+
+_WORTH_NUMPY = 500_000  # ids
+
+
+class PackedIds(NamedTuple):
+    where: Batch  # without its records
+    content: bytes
+
+    @classmethod
+    def of(cls, batch: Batch, ids: list[str]) -> "PackedIds":
+        return cls(Batch(batch.file, (), batch.lines), marshal.dumps(ids, 2))  # later versions look for repeats
+
+    def unpacked(self) -> list[str]:
+        ids: list[str] = marshal.loads(self.content)
+        return ids
+
+
+def hashes_of(ids: list[str]) -> "array[int]":
+    return array("q", pack(f"{len(ids)}q", *map(hash, ids)))
 
 
 class RowIds:
@@ -15,33 +35,28 @@ class RowIds:
 
     def __init__(self, *, declared: bool) -> None:
         self._declared = declared
-        self._packed: list[tuple[Batch, bytes]] = []
-        self._starts: list[int] = []
-        self._hashes = array("q")
+        self._packed: list[PackedIds] = []
+        self.hashes = array("q")  # by position
 
     def add(self, batch: Batch, ids: list[str]) -> None:
-        self._packed.append((Batch(batch.file, (), batch.lines), marshal.dumps(ids, 2)))
-        self._starts.append(len(self._hashes))
-        self._hashes.fromlist(list(map(hash, ids)))
-
-    def between(self, start: int, stop: int) -> list[str]:
-        first, last = bisect(self._starts, start) - 1, bisect(self._starts, stop - 1)
-        ids: list[str] = []
-        for _, packed in self._packed[first:last]:
-            ids += marshal.loads(packed)
-        return ids[start - self._starts[first] : stop - self._starts[first]] if ids else []
+        self._packed.append(PackedIds.of(batch, ids))
+        self.hashes += hashes_of(ids)
 
     @cached_property
     def are_distinct(self) -> bool:
         """True only if every row has an id, and no other row of any part has the same."""
-        hashes = set(self._hashes)
-        return len(hashes) == len(self._hashes) and hash("") not in hashes
+        hashes = self.hashes + hashes_of([""])
+        if len(hashes) < _WORTH_NUMPY:
+            return len(set(hashes)) == len(hashes)
+        import numpy
+
+        return bool(numpy.diff(numpy.sort(hashes)).all())
 
     @cached_property
     def index(self) -> "IdIndex":
         index = IdIndex()
-        for (batch, packed), start in zip(self._packed, self._starts, strict=True):
-            index.add(batch, marshal.loads(packed), start)
+        for packed in self._packed:
+            index.add(packed.where, packed.unpacked())
         return index
 
     @property
@@ -65,10 +80,12 @@ class IdIndex:
         self.positions: dict[str, dict[str, int]] = {}  # by part, then by id: the first row that has it
         self.twins: list[tuple[int, int]] = []  # a later row with the same id, and that first one
         self.repeated = Faults()
+        self._rows = 0
         self.missing: dict[str, Faults] = {}  # by part
 
-    def add(self, batch: Batch, ids: list[str], start: int) -> None:
-        known = self.positions.setdefault(batch.file.part, {})
+    def add(self, batch: Batch, ids: list[str]) -> None:
+        known, start = self.positions.setdefault(batch.file.part, {}), self._rows
+        self._rows += len(ids)
         before = len(known)
         firsts = list(map(known.setdefault, ids, count(start)))
         if known.pop("", None) is not None:

@@ -2,35 +2,34 @@
 
 import math
 from array import array
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, islice, repeat
+from typing import Any
 
-from govbot.dataset.batches import Batch
 from govbot.dataset.faults import EXAMPLES
 from govbot.dataset.positions import Positions
-from govbot.dataset.results.columns import BLANK, ScoreColumn
+from govbot.dataset.results.columns import ScoreColumn
 from govbot.dataset.results.grouping import Grouping, no_such_field
 from govbot.dataset.results.metrics import calibration_scores, mean_scores
+from govbot.dataset.results.pages import BLANK, Page, inputs_of, wanted_by
 from govbot.errors import Unreadable
 from govbot_rules.policy import Metric
 from govbot_rules.scores import MetricScores, Scores
 from govbot_rules.text import code, some
 
 
-def score_examples(batches: Iterable[Batch], grouping: Grouping, metrics: Mapping[str, Metric]) -> Scores:
-    if not grouping.census.id:
-        raise Unreadable("Results join the rows by id, and the dataset has none.", "Set `id` in `dataset.yml`.")
+def score_examples(pages: Iterable[Page], grouping: Grouping, metrics: Mapping[str, Metric]) -> Scores:
     joiner = _Joiner(grouping, metrics)
-    for batch in batches:
-        joiner.add(batch)
+    for page in pages:
+        joiner.add(page)
     values = joiner.finish()
     scored: dict[str, MetricScores] = {}
     wanted: list[bytes | None] = []
     for name, metric in metrics.items():
-        if all(own in values for own in _inputs(name, metric)):
+        if all(own in values for own in inputs_of(name, metric)):
             kept = grouping.kept(name, metric)
-            columns = [values[own] if kept is None else _only(values[own], kept) for own in _inputs(name, metric)]
+            columns = [values[own] if kept is None else _only(values[own], kept) for own in inputs_of(name, metric)]
             summed = calibration_scores if metric.calibration else mean_scores
             if own := summed(grouping, grouping.eligible(kept), *columns):
                 scored[name] = own
@@ -49,16 +48,11 @@ def score_examples(batches: Iterable[Batch], grouping: Grouping, metrics: Mappin
     )
 
 
-def _inputs(name: str, metric: Metric) -> tuple[str, ...]:
-    """Names of metrics, or of plain columns."""
-    return (metric.calibration.confidence, metric.calibration.correct) if metric.calibration else (name,)
-
-
 def _only(values: Sequence[float], kept: bytes) -> Sequence[float]:
     return array("d", [value if keep else BLANK for value, keep in zip(values, kept, strict=True)])
 
 
-def _without_result(columns: list["array[float]"], wanted: list[bytes | None]) -> list[int]:
+def _without_result(columns: list[Sequence[float]], wanted: list[bytes | None]) -> list[int]:
     missing = list(compress(range(len(columns[0])), map(math.isnan, columns[0])))
     for column in columns[1:]:
         missing = [position for position in missing if math.isnan(column[position])]
@@ -78,56 +72,56 @@ def _shown_rows(grouping: Grouping, positions: list[int]) -> Iterator[str]:
 
 class _Joiner:
     def __init__(self, grouping: Grouping, metrics: Mapping[str, Metric]) -> None:
-        self._grouping, self._census = grouping, grouping.census
-        plain = {name: metric for name, metric in metrics.items() if not metric.calibration}
-        inputs = [own for name, metric in metrics.items() for own in _inputs(name, metric)]
-        self._wanted = {name: plain.get(name) or Metric.model_construct() for name in inputs}
-        self._columns: dict[str, ScoreColumn] = {}
+        self._grouping, self._census, self._wanted = grouping, grouping.census, wanted_by(metrics)
+        self._columns: dict[str, ScoreColumn] = defaultdict(lambda: ScoreColumn(grouping.profile.rows))
         self._positions = Positions(grouping.census, "results")
         self._seen = bytearray(grouping.profile.rows)
         self.unknown, self.records = 0, 0
         self.unknown_ids: list[str] = []
-        self.nulls: set[str] = set()  # those whose first value is null
+        self.nulls: set[str] = set()
 
-    def add(self, batch: Batch) -> None:
-        self.records += len(batch)
-        positions, ids = self._positions.of(batch)
+    def add(self, page: Page) -> None:
+        positions, scores, where = self._positions.of(page.keys), page.scores, page.keys.ids.where
+        self.records += len(positions)
+        for index, (message, fix) in page.faults.items():
+            if positions[index] is not None:
+                place = where.place(index)
+                raise Unreadable(message, fix, place.path, place.line)
         if not isinstance(positions, range) and None in positions:
-            strangers = [index for index, position in enumerate(positions) if position is None]
+            strangers, ids = [index for index, own in enumerate(positions) if own is None], page.keys.ids.unpacked()
             self.unknown += len(strangers)
-            self.unknown_ids += [batch.shown(index, ids) for index in strangers[: EXAMPLES - len(self.unknown_ids)]]
+            self.unknown_ids += [where.shown(index, ids) for index in strangers[: EXAMPLES - len(self.unknown_ids)]]
             known = [position is not None for position in positions]
-            batch = Batch(batch.file, list(compress(batch.records, known)), list(compress(batch.lines, known)))
             positions = list(compress(positions, known))
+            scores = {name: list(compress(own, known)) for name, own in scores.items()}
         if positions:
-            self._put(batch, positions)  # type: ignore[arg-type]
+            self.nulls |= page.nulls
+            self._put(positions, scores)  # type: ignore[arg-type]
 
-    def _put(self, batch: Batch, positions: Sequence[int]) -> None:
+    def _put(self, positions: Sequence[int], scores: Mapping[str, Sequence[Any]]) -> None:
         if isinstance(positions, range):
             first_time = 1 not in self._seen[positions.start : positions.stop]
             self._seen[positions.start : positions.stop] = b"\1" * len(positions)
         else:
             first_time = len(set(positions)) == len(positions) and not any(map(self._seen.__getitem__, positions))
             deque(map(self._seen.__setitem__, positions, repeat(1)), maxlen=0)
-        for name, metric in self._wanted.items():
-            if values := batch.column(metric.column or name):
-                if values[0] is None:
-                    self.nulls.add(name)
-                column = self._columns.get(name) or self._start(name, metric)
-                (column.put if first_time else column.average_in)(positions, column.scores(batch, values, positions))
+        for name, own in scores.items():
+            column, field = self._columns[name], self._wanted[name].equals
+            values = self._equal(own, positions, name, field) if field else own
+            (column.put if first_time else column.average_in)(positions, values)
 
-    def _start(self, name: str, metric: Metric) -> ScoreColumn:
-        expected = self._grouping.field(metric.equals) if metric.equals else None
-        if metric.equals and expected is None:
-            raise no_such_field(name, "equals", metric.equals)
-        column = self._columns[name] = ScoreColumn(metric.column or name, metric, len(self._seen), expected)
-        return column
+    def _equal(self, answers: Sequence[str], positions: Sequence[int], name: str, field: str) -> list[float]:
+        if (expected := self._grouping.field(field)) is None:
+            raise no_such_field(name, "equals", field)
+        pairs = zip(answers, map(expected.__getitem__, positions), strict=True)
+        return [own == right if own and right else BLANK for own, right in pairs]
 
-    def finish(self) -> dict[str, "array[float]"]:
-        for column in self._columns.values():
+    def finish(self) -> dict[str, Sequence[float]]:
+        columns = {name: column.values for name, column in self._columns.items()}
+        for values in columns.values():
             for later, first in self._census.ids.twins:
-                column.values[later] = column.values[first]
-        return {name: column.values for name, column in self._columns.items()}
+                values[later] = values[first]
+        return dict(columns)
 
     def nothing_scored(self) -> Unreadable:
         if self.unknown == self.records:

@@ -1,30 +1,51 @@
 """Chooses a dataset's results, and scores them."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from govbot.dataset.batches import Batch
 from govbot.dataset.folder import Folder
 from govbot.dataset.formats import Input
 from govbot.dataset.results.committed import choose_committed, results_of
 from govbot.dataset.results.examples import score_examples
 from govbot.dataset.results.grouping import Grouping
+from govbot.dataset.results.pages import Page
 from govbot.dataset.results.reading import read_results
+from govbot.dataset.values import Row
 from govbot.errors import Unreadable
 from govbot_rules.policy import Policy
 from govbot_rules.scores import Results
 from govbot_rules.text import code, some
 from govbot_rules.versions import version_in
 
+_WORTH_A_PROCESS = 1 << 20  # bytes
+
 
 class ResultFiles(NamedTuple):
-    """Results from outside the repository. `origin` is in words, such as "the artifact `slice-report`"."""
+    """`origin` is in words, such as "the artifact `slice-report`"."""
 
     files: Sequence[Input]
     origin: str
+    on_disk: bool = False  # so that another process can open them
+    ahead: Mapping[tuple[str, ...], Callable[[], Row | list[Page]]] = {}  # by the id that they are being read with
+
+
+@contextmanager
+def reading_ahead(supplied: ResultFiles | None, head: Folder | None, policy: Policy) -> Iterator[ResultFiles | None]:
+    """Large results are read on another core, while this one reads the rows."""
+    with ExitStack() as running:
+        if supplied and supplied.on_disk and head and sum(file.size() for file in supplied.files) > _WORTH_A_PROCESS:
+            from govbot.aside import aside
+
+            with suppress(Unreadable):  # it is reported with the rows
+                source = head.source()
+                read = partial(read_results, supplied.files, source, policy.metrics)
+                id_fields = source.id  # known before the fork, since it may take reading rows
+                supplied = supplied._replace(ahead={id_fields: running.enter_context(aside(read))})
+        yield supplied
 
 
 def gather_results(
@@ -33,26 +54,24 @@ def gather_results(
     head = grouping.source
     deleted = tuple(map(base.at, results_of(base))) if base and not head.layout.results else ()
     if supplied:
-        return _scored(Results(origin=supplied.origin, deleted=deleted), supplied.files, grouping, policy, version)
+        return _scored(Results(origin=supplied.origin, deleted=deleted), supplied, grouping, policy, version)
     if not head.layout.results:
         return Results(deleted=deleted)
     names, stale = choose_committed(head, base)
-    results = Results(origin=f"the committed {some(map(code, names), 3)}", path=head.path(names[0]), stale=stale)
-    return _scored(results, [Input.in_tree(head.tree, head.path(name)) for name in names], grouping, policy, version)
+    files = [Input.in_tree(head.tree, head.path(name)) for name in names]
+    found = ResultFiles(files, f"the committed {some(map(code, names), 3)}")
+    return _scored(Results(origin=found.origin, path=files[0].path, stale=stale), found, grouping, policy, version)
 
 
-def _scored(
-    results: Results, files: Sequence[Input], grouping: Grouping, policy: Policy, version: str | None
-) -> Results:
+def _scored(results: Results, found: ResultFiles, grouping: Grouping, policy: Policy, version: str | None) -> Results:
     try:
-        first = read_results(files[0], grouping.source)
-        if not isinstance(first, dict) or len(files) > 1:
-            contents = chain([first], (read_results(file, grouping.source) for file in files[1:]))
-            batches = chain.from_iterable(map(_examples, contents))
-            return replace(results, scores=score_examples(batches, grouping, policy.metrics))
+        ahead = found.ahead.get(grouping.source.id)
+        content = ahead() if ahead else read_results(found.files, grouping.source, policy.metrics)
+        if not isinstance(content, dict):
+            return replace(results, scores=score_examples(content, grouping, policy.metrics))
         from govbot.dataset.results.finished import other_version, parse_finished, score_finished
 
-        report = parse_finished(first)
+        report = parse_finished(content)
         claimed = version_in(report.dataset_version or "")
         if claimed == version:
             return replace(results, scores=score_finished(report, grouping, policy.metrics))
@@ -61,11 +80,3 @@ def _scored(
         raise other_version(report.dataset_version, version)
     except Unreadable as error:
         return replace(results, problem=error.problem)
-
-
-def _examples(content: object) -> Iterator[Batch]:
-    if not isinstance(content, Iterator):
-        raise Unreadable(
-            "A finished slice report cannot be read together with other results.", "Supply only one of them."
-        )
-    return content

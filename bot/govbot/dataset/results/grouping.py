@@ -3,8 +3,9 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from math import fsum
-from operator import and_
+from operator import and_, sub
 from typing import NamedTuple
 
 from govbot.dataset.compare import Counted
@@ -17,8 +18,7 @@ from govbot_rules.policy import Metric
 from govbot_rules.scores import SliceKey
 from govbot_rules.text import code, fold
 
-# Given each row's kind and the number of kinds, it makes some lists of one total for each kind.
-Tally = Callable[[Sequence[int], int], list[list[float]]]
+_NEGATED = bytes([1, 0]).ljust(256, b"\0")
 
 
 class Summed(NamedTuple):
@@ -33,16 +33,18 @@ def _added_up(values: Iterable[float], kinds: Sequence[int], size: int) -> list[
     return totals
 
 
-class _Kinds:
+class Kinds:
     """The kinds of rows that some axes tell apart."""
 
     def __init__(self, axes: Sequence[AxisFacts], counted: Counted) -> None:
         kinds: Iterable[tuple[tuple[str, ...], ...]] = zip(*(axis.column for axis in axes), strict=True)
-        self.of_row, self.size = counted.census.combination_of, len(counted.profile.sizes)
+        self.of_row = counted.census.combination_of
+        self.sizes: Sequence[float] = counted.profile.sizes
         if len(axes) < len(counted.profile.axes):
             numbers: dict[tuple[tuple[str, ...], ...], int] = {}
             kind_of = [numbers.setdefault(kind, len(numbers)) for kind in kinds]
-            kinds, self.of_row, self.size = numbers, array("I", map(kind_of.__getitem__, self.of_row)), len(numbers)
+            kinds, self.of_row = numbers, array("I", map(kind_of.__getitem__, self.of_row))
+            self.sizes = _added_up(self.sizes, kind_of, len(numbers))
         self._members: dict[SliceKey, list[int]] = {}
         for axis, column in zip(axes, zip(*kinds, strict=True), strict=False):
             own: dict[str, list[int]] = {group: [] for group, n in axis.counts.items() if n}
@@ -50,6 +52,16 @@ class _Kinds:
                 for group in groups:
                     own[group].append(number)
             self._members.update({(axis.name, group): found for group, found in own.items()})
+
+    def totals(self, values: Sequence[float]) -> list[float]:
+        """`values` has one for each row. As bytes, each is 0 or 1, and only the rarer need be counted."""
+        if not isinstance(values, bytes | bytearray):
+            return _added_up(values, self.of_row, len(self.sizes))
+        mostly_ones = 2 * values.count(1) > len(values)
+        rarer = [0.0] * len(self.sizes)
+        for kind in compress(self.of_row, values.translate(_NEGATED) if mostly_ones else values):
+            rarer[kind] += 1.0
+        return list(map(sub, self.sizes, rarer)) if mostly_ones else rarer
 
     def summed(self, totals: Sequence[float]) -> Summed:
         return Summed(fsum(totals), {key: sum(map(totals.__getitem__, own)) for key, own in self._members.items()})
@@ -61,23 +73,23 @@ class Grouping:
         self._fields: dict[str, list[str] | None] = {}
 
     @cached_property
-    def _kinds(self) -> list[_Kinds]:
+    def _kinds(self) -> list[Kinds]:
         """An axis of many groups multiplies the kinds, so the other axes are summed without it."""
         apart = ([axis for axis in self.profile.axes.values() if is_wide(axis) == wide] for wide in (False, True))
-        return [_Kinds(axes, self._counted) for axes in list(filter(None, apart)) or [[]]]
+        return [Kinds(axes, self._counted) for axes in list(filter(None, apart)) or [[]]]
 
     @cached_property
     def rows(self) -> Summed:
         axes = self.profile.axes.values()
         return Summed(self.profile.rows, {(own.name, group): n for own in axes for group, n in own.counts.items() if n})
 
-    def tallied(self, tally: Tally) -> list[Summed]:
-        found = [list(map(kinds.summed, tally(kinds.of_row, kinds.size))) for kinds in self._kinds]
+    def tallied(self, tally: Callable[[Kinds], list[list[float]]]) -> list[Summed]:
+        """`tally` makes some lists of one total for each kind."""
+        found = [list(map(kinds.summed, tally(kinds))) for kinds in self._kinds]
         return [Summed(own[0].overall, own[0].slices | own[-1].slices) for own in zip(*found, strict=True)]
 
     def summed(self, values: Sequence[float]) -> Summed:
-        """`values` has one for each row."""
-        return self.tallied(lambda kinds, size: [_added_up(values, kinds, size)])[0]
+        return self.tallied(lambda kinds: [kinds.totals(values)])[0]
 
     def field(self, name: str) -> list[str] | None:
         """A field of the dataset as text, for each row; None if no row has it."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import floor, isnan
 from operator import eq, mul, sub
 
-from govbot.dataset.results.grouping import Grouping, Summed
+from govbot.dataset.results.grouping import Grouping, Kinds, Summed
 from govbot_rules.scores import MetricScores, Score, Sums
 
 _BINS = 10
@@ -18,7 +18,7 @@ def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -
         total = grouping.summed(values := _zeroed(values, present))
     if not n.overall:
         return None
-    binary = {0.0, 1.0}.issuperset(values)
+    binary = isinstance(values, bytearray) or {0.0, 1.0}.issuperset(values)
     squares = total if binary else grouping.summed(array("d", map(mul, values, values)))
     overall = Sums(round(n.overall), total.overall, squares.overall)
 
@@ -55,10 +55,10 @@ def calibration_scores(
     if not n.overall:
         return None
 
-    def tally(kinds: Sequence[int], size: int) -> list[list[float]]:
-        bins = [[0.0] * size for _ in range(_BINS)]
+    def tally(kinds: Kinds) -> list[list[float]]:
+        bins = [[0.0] * len(kinds.sizes) for _ in range(_BINS)]
         closed, scale = [*bins, bins[-1]], float(_BINS)  # a confidence of 1 is in the last bin
-        for kind, sure, right in zip(kinds, confidence, correct, strict=True):
+        for kind, sure, right in zip(kinds.of_row, confidence, correct, strict=True):
             closed[floor(sure * scale + 1e-9)][kind] += sure - right
         return bins
 

@@ -1,18 +1,37 @@
 """Tells a finished report, a harness's output and plain per-example results apart, by their content."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from govbot.dataset.batches import Batch
 from govbot.dataset.formats import Input, format_of, read_batches
 from govbot.dataset.formats.documents import Nesting
+from govbot.dataset.results.pages import Page, pages_of
 from govbot.dataset.source import Source
 from govbot.dataset.values import Row
 from govbot.errors import Unreadable
+from govbot_rules.policy import Metric
 
 
-def read_results(file: Input, dataset: Source) -> Row | Iterator[Batch]:
+def read_results(files: Sequence[Input], dataset: Source, metrics: Mapping[str, Metric]) -> Row | list[Page]:
     """A finished report's object, or the examples."""
+    first = _content(files[0], dataset)
+    if isinstance(first, dict) and len(files) == 1:
+        return first
+    if not dataset.id:
+        raise Unreadable("Results join the rows by id, and the dataset has none.", "Set `id` in `dataset.yml`.")
+    contents = chain([first], (_content(file, dataset) for file in files[1:]))
+    return pages_of(chain.from_iterable(map(_examples, contents)), dataset.id, metrics)
+
+
+def _examples(content: Row | Iterator[Batch]) -> Iterator[Batch]:
+    if isinstance(content, dict):
+        fix = "Supply only one of them."
+        raise Unreadable("A finished slice report cannot be read together with other results.", fix)
+    return content
+
+
+def _content(file: Input, dataset: Source) -> Row | Iterator[Batch]:
     from govbot.dataset.results.harnesses import harness_of, inspect_ai
     from govbot.dataset.results.harnesses.records import results_of
 

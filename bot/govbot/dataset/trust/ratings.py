@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from govbot.dataset.census import Census
 from govbot.dataset.formats import Input, read_batches
 from govbot.dataset.formats.documents import Nesting
-from govbot.dataset.positions import Positions
+from govbot.dataset.positions import Positions, keys_of
 from govbot.dataset.source import Source
 from govbot.dataset.trust.classes import Classes
 from govbot.errors import Unreadable
@@ -83,7 +83,7 @@ def _from_file(name: str, source: Source, census: Census, classes: Classes, note
     finder, records, unknown = Positions(census, "ratings"), 0, 0
     for path in paths:
         for batch in read_batches(Input.in_tree(source.tree, path), source.manifest.encoding, Nesting(guess=True)):
-            positions, _ = finder.of(batch)
+            positions = finder.of(keys_of(batch, census.id))
             records, unknown = records + len(batch), unknown + positions.count(None)
             for rater in label.raters:
                 if answers := classes.of(batch, rater):
