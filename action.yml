@@ -65,4 +65,4 @@ runs:
         while read -r line; do
           if [ -n "$line" ]; then set -- "$@" "--results=$line"; fi
         done <<< "${RESULTS//$'\r'/}"
-        exec "$PYTHON" -I -c 'from govbot.cli import main; main()' "$@"
+        exec "$PYTHON" -I -c 'from govbot.main import main; main()' "$@"

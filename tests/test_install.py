@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 def test_the_wheel_holds_everything_that_the_demo_and_init_need(tmp_path):
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
-    script = "import sys; sys.path.insert(0, sys.argv.pop(1)); import govbot.cli as c; print(c.__file__); c.main()"
+    script = "import sys; sys.path.insert(0, sys.argv.pop(1)); import govbot.main as c; print(c.__file__); c.main()"
     for folder, command in (
         (".", "demo sample"),
         ("sample", "init datasets/new --owner @ada"),

@@ -2,8 +2,8 @@
 
 import sys
 
-from govbot.cli import main
 from govbot.cli._options import EXIT_STATUS
+from govbot.main import main
 
 if __name__ == "__main__":
     sys.argv.insert(1, "check")

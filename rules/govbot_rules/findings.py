@@ -45,7 +45,7 @@ BLOCKING = ("error", "pending")
 UNWAIVABLE = {"approvals", "codeowners-approval", "codeowners-coverage", "policy-change", "dataset-readable"}
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """`message` and `fix` are plain text in which whatever comes from the repository went through `text.code`."""
 
     rule: RuleId

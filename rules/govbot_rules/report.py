@@ -56,7 +56,7 @@ class Group(Struct, frozen=True, kw_only=True):
     base_n: int | None = None
 
 
-class Cell(Struct, frozen=True):
+class Cell(Struct, frozen=True, gc=False):
     groups: Mapping[str, str]  # axes in name order
     n: int
 

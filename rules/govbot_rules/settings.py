@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from msgspec import Struct
@@ -49,6 +48,8 @@ def refuse(problem: str, *key: str | int) -> PydanticCustomError:
 
 
 def nearest(name: str, valid: list[str]) -> str:
+    from difflib import get_close_matches
+
     return get_close_matches(name.lower(), valid, n=1, cutoff=0)[0]
 
 

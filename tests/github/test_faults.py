@@ -133,7 +133,7 @@ def test_a_success_does_not_outlive_a_run_that_is_stopped(hub, pull, step, act, 
     act(pull)
     own, reached, released = step(pull), threading.Event(), threading.Event()
     hub.on("GET .*/reviews", lambda: (reached.set(), released.wait(60)))
-    command = [sys.executable, "-c", "from govbot.cli import main; main()", "action"]
+    command = [sys.executable, "-c", "from govbot.main import main; main()", "action"]
     with subprocess.Popen(command, cwd=own.workspace, env=environ | own.env, stdout=subprocess.DEVNULL) as process:
         assert reached.wait(60)
         process.send_signal(sent)

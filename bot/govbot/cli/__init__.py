@@ -1,11 +1,6 @@
 """The command line. Each module here whose name has no leading underscore holds one `command`."""
 
-import atexit
-import gc
 import importlib
-import os
-import sys
-from collections.abc import Container
 from typing import Any
 
 import click
@@ -49,29 +44,3 @@ class Commands(click.Group):
 @click.version_option(package_name="govbot")
 def govbot() -> None:
     """A required check for evaluation datasets kept in git."""
-
-
-def main(passing: Container[object] = ()) -> None:
-    """The exit statuses in `passing` become 0."""
-    # Rows are millions of small objects without cycles, which the collector would walk again and again.
-    gc.set_threshold(200_000, 50, 50)
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    # pydantic would search every installed package for plugins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    stops: list[SystemExit] = []
-    atexit.register(_leave, stops)  # the first to be registered is the last to run
-    try:
-        govbot()
-    except SystemExit as stop:
-        stop.code = 0 if stop.code in passing else stop.code
-        stops.append(stop)
-        raise
-
-
-def _leave(stops: list[SystemExit]) -> None:
-    """Spares the interpreter freeing every module and object one by one."""
-    if stops and isinstance(stops[0].code, int):
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(stops[0].code)

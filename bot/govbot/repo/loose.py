@@ -1,5 +1,6 @@
 """A large loose object, read from its file: git inflates at a third of the speed, and maps all of it into memory."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,7 +10,8 @@ from typing import Any, BinaryIO
 from isal import igzip_lib
 
 # A thread waits some milliseconds for its turn, so each turn must be worth it.
-_BLOCK = 2 << 20
+_BLOCK = 1 << 20
+_AHEAD = 3  # blocks
 
 
 class Damaged(Exception):
@@ -48,7 +50,7 @@ class _Ahead(RawIOBase):
 
     def __init__(self, blocks: Iterator[bytes], thread: ThreadPoolExecutor) -> None:
         self._blocks, self._thread = blocks, thread
-        self._block, self._coming = BytesIO(), self._order()
+        self._block, self._coming = BytesIO(), deque(self._order() for _ in range(_AHEAD))
 
     def _order(self) -> Future[bytes | None]:
         return self._thread.submit(lambda: next(self._blocks, None))
@@ -57,6 +59,8 @@ class _Ahead(RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while not (filled := self._block.readinto(buffer)) and (block := self._coming.result()) is not None:
-            self._block, self._coming = BytesIO(block), self._order()
+        while not (filled := self._block.readinto(buffer)) and (block := self._coming[0].result()) is not None:
+            self._block = BytesIO(block)
+            self._coming.popleft()
+            self._coming.append(self._order())
         return filled
