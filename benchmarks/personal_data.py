@@ -11,9 +11,9 @@ import click
 
 from benchmarks.public import batches_in
 from govbot.dataset.batches import Batch
-from govbot.dataset.formats import format_of
 from govbot.dataset.trust.personal import personal_data
 from govbot.errors import Unreadable
+from govbot_rules.filenames import format_of
 
 
 @click.command()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from govbot.assignment import assign_results
 from govbot.dataset.folder import Folder
 from govbot.dataset.gather import Subject, gather
 from govbot.dataset.reading import Reading
@@ -17,7 +18,7 @@ from govbot.guarded import own_reviews
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope import Scope, scope_of_audit, scope_of_change
-from govbot.supplied import Supplied, assign_results
+from govbot.supplied import Supplied
 from govbot_rules.case import Case
 from govbot_rules.checks.codeowners_coverage import uncovered
 from govbot_rules.checks.waiver_expired import expired

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from govbot.assignment import named
 from govbot.dataset.folder import Folder
-from govbot.dataset.layout import is_data
 from govbot.discovery import holder
 from govbot.errors import CannotRun, Unreadable
 from govbot.scope import Scope
-from govbot.supplied import named
 from govbot_rules.facts import Profile, Version
+from govbot_rules.filenames import is_data
 from govbot_rules.places import in_folder
 from govbot_rules.policy import Policy
 from govbot_rules.text import code, some

@@ -5,11 +5,10 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.layout import is_data
 from govbot.dataset.reading import read_rows
 from govbot.repo.trees import Tree
+from govbot_rules.filenames import MANIFEST_FILE, is_data
 from govbot_rules.globs import selects
-from govbot_rules.manifest import MANIFEST_FILE
 
 Globs = Sequence[Sequence[str]]  # a folder is a dataset if any of these lists selects it
 
@@ -34,7 +33,7 @@ def find_datasets(tree: Tree, globs: Globs) -> dict[str, Folder]:
     inner: dict[str, list[str]] = {}
     for path in sorted((path for path in folders if is_selected(globs, path)), reverse=True):
         folder = Folder(tree, path, inner.get(path, ()))
-        if any(name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name) for name in folder.names):
+        if any(name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name) for name in folder.each_name()):
             found[path] = folder
             for outer in ancestors(path):
                 inner.setdefault(outer, []).append(path)

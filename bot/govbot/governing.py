@@ -5,17 +5,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from govbot.dataset.layout import is_data, results_among
+from govbot.dataset.layout import results_among
 from govbot.discovery import Globs, changed_folders, find_datasets
 from govbot.errors import CannotRun, Unreadable, describe
 from govbot.repo.trees import Tree
 from govbot.settings import parse_settings, read_settings
 from govbot_rules.checks import policy_change
+from govbot_rules.filenames import POLICY_FILE, is_data
 from govbot_rules.findings import Finding
 from govbot_rules.judge import covers
 from govbot_rules.manifest import Manifest
 from govbot_rules.places import in_folder
-from govbot_rules.policy import POLICY_FILE, Policy, Waiver
+from govbot_rules.policy import Policy, Waiver
 from govbot_rules.settings import KeyChange, changed_keys
 
 

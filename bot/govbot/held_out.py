@@ -5,13 +5,12 @@ from posixpath import basename
 
 from govbot import limits
 from govbot.dataset.folder import Folder
-from govbot.dataset.layout import is_versioned
 from govbot.discovery import holder
 from govbot.errors import Unreadable
 from govbot.repo.overlay import Overlay
 from govbot.repo.trees import Tree
+from govbot_rules.filenames import MANIFEST_FILE, is_versioned
 from govbot_rules.globs import selects
-from govbot_rules.manifest import MANIFEST_FILE
 
 
 def may_be_held_out(path: str) -> bool:

@@ -7,20 +7,20 @@ from posixpath import basename
 from msgspec import Struct
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.layout import is_data, is_versioned
 from govbot.discovery import changed_folders, dataset_name, find_datasets, holder, is_selected, pair_datasets
 from govbot.governing import Governing, governing_policy, standing_policy
 from govbot.held_out import held_out_changed, with_news
 from govbot.owners import OwnersFile, owner_changes, owners_after_merge, owners_at
 from govbot.repo.repository import Repository
-from govbot.repo.trees import Tree, WorkingTree, refused_link
+from govbot.repo.sides import head_tree, tip_and_merge_base
+from govbot.repo.trees import Tree, refused_link
 from govbot_rules.checks.dataset_readable import unreadable
 from govbot_rules.checks.ungoverned_file import ungoverned
 from govbot_rules.codeowners import LOCATIONS
+from govbot_rules.filenames import MANIFEST_FILE, POLICY_FILE, is_data, is_versioned
 from govbot_rules.findings import Finding
 from govbot_rules.judge import covers
-from govbot_rules.manifest import MANIFEST_FILE
-from govbot_rules.policy import POLICY_FILE, Policy
+from govbot_rules.policy import Policy
 from govbot_rules.settings import KeyChange
 from govbot_rules.text import code, some
 
@@ -95,12 +95,6 @@ class Scope(Struct, frozen=True, kw_only=True):
                 yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."
 
 
-def head_tree(repository: Repository, ref: str | Tree | None) -> Tree:
-    if isinstance(ref, Tree):
-        return ref
-    return Tree(repository, repository.commit(ref)) if ref else WorkingTree(repository)
-
-
 def scope_of_audit(
     repository: Repository, ref: str | Tree | None, policy_file: Path | None, root_name: str | None
 ) -> Scope:
@@ -130,7 +124,7 @@ def scope_of_change(
     root_name: str | None,
 ) -> Scope:
     head = head_tree(repository, head_ref)
-    tip, base = _tip_and_merge_base(repository, base_ref, head, merge_base)
+    tip, base = tip_and_merge_base(repository, base_ref, head, merge_base)
     changed = head.changed_since(base)
     governing = governing_policy(tip, base, head, changed, policy_file)
     old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
@@ -176,15 +170,6 @@ def scope_of_change(
         policy_changes=policy_changes,
         findings=(*governing.findings, *_outside_datasets(head, new, changed, governing)),
     )
-
-
-def _tip_and_merge_base(repository: Repository, ref: str | None, head: Tree, known: str | None) -> tuple[Tree, Tree]:
-    if ref is None and head.commit is None and not repository.attempt("rev-list", "--all", "--max-count=1"):
-        return (Tree(repository, None),) * 2  # before the first commit, everything is new
-    tip = Tree(repository, repository.commit(ref or repository.default_base()))
-    assert tip.commit
-    found = known or repository.merge_base(tip.commit, *([head.commit] if head.commit else repository.parents_to_be()))
-    return tip, tip if found == tip.commit else Tree(repository, found)
 
 
 def _outside_datasets(

@@ -1,16 +1,10 @@
 """Results that are named on the command line."""
 
-from collections.abc import Sequence
-from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-from govbot.dataset.formats import Input
-from govbot.dataset.results.finding import ResultFiles
 from govbot.errors import CannotRun
-from govbot.scope import Scope
-from govbot_rules.text import code, some
+from govbot_rules.text import code
 
 
 class Supplied(NamedTuple):
@@ -29,41 +23,3 @@ class Supplied(NamedTuple):
         if not found.path.exists() or found.path.is_dir():
             raise CannotRun(f"The results file {code(found.path)} does not exist, or is a folder.")
         return found
-
-
-def files_of(paths: Sequence[Path]) -> ResultFiles:
-    origin = f"the file {some((code(path.name) for path in paths), 3)}"
-    return ResultFiles([_input(path) for path in paths], origin, on_disk=True)
-
-
-def _input(path: Path) -> Input:
-    if path.is_file():
-        return Input(path.name, lambda: path.open("rb"), lambda: path.stat().st_size)
-    content = path.read_bytes()  # a pipe can be read only once
-    return Input(path.name, partial(BytesIO, content), content.__len__)
-
-
-def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, ResultFiles]:
-    """By the folder of the dataset that they are for."""
-    checked = [head.path for _, head in scope.pairs if head]
-    paths: dict[str, list[Path]] = {}
-    for dataset, path in supplied:
-        folders = checked if dataset is None else named(dataset, scope)
-        if len(folders) > 1:
-            choices = some(code(own if dataset else scope.name_of(own)) for own in folders)
-            raise CannotRun(f"Say which dataset the results are for, as `--results DATASET=PATH`: one of {choices}.")
-        for folder in folders:
-            paths.setdefault(folder, []).append(path)
-    return {folder: files_of(own) for folder, own in paths.items()}
-
-
-def named(dataset: str, scope: Scope) -> list[str]:
-    """The folders of the datasets that a name or a path means."""
-    place = Path(dataset).resolve()
-    root = scope.head.repository.root
-    by_path = [path for path in scope.datasets if dataset.strip("/") == path or place == root / path]
-    found = by_path[:1] or [path for path in scope.datasets if scope.name_of(path) == dataset]
-    if not found:
-        known = some(code(scope.name_of(path)) for path in scope.datasets) or "none"
-        raise CannotRun(f"There is no dataset {code(dataset)}. The repository has {known}.")
-    return found

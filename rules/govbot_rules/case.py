@@ -7,8 +7,8 @@ from govbot_rules.bump import infer_bump
 from govbot_rules.cards import Card, Entry
 from govbot_rules.cells import groups_of, thin_cells
 from govbot_rules.facts import DatasetFacts, Fault, FaultKey, Profile
+from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.findings import Level
-from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.places import in_folder
 from govbot_rules.policy import Policy
 from govbot_rules.report import Bumps, Cell, Group, SliceReport

@@ -11,7 +11,6 @@ from govbot_rules.settings import Settings, Text, Texts, refuse
 from govbot_rules.text import code, figure, fold
 from govbot_rules.thresholds import exceeds
 
-MANIFEST_FILE = "dataset.yml"
 PATH, PART = "$path", "$part"
 
 

@@ -13,7 +13,6 @@ from govbot_rules.kinds import KINDS, Bump
 from govbot_rules.settings import TYPED, InvalidKey, Settings, Text, Texts, nearest, refuse
 from govbot_rules.text import code
 
-POLICY_FILE = ".govbot.yml"
 RULE_IDS: tuple[RuleId, ...] = get_args(RuleId)
 
 Count = Annotated[int, Field(ge=0, strict=True), TYPED]

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 LONGEST_NAME = 64
 
 _WORD = re.compile(r"[^\W_]+")
-_FIRST_MARK = "\u0300"
+_MAYBE_A_MARK = re.compile(r"[^\w\x00-\xff\u2000-\u206f]")
 _ADDRESS = re.compile(r"[^\s@]@[\w-]+\.[^\W\d_]|[^\s@]@[\w-]+\.[\w.-]*\.[^\W\d_]")
 
 
@@ -32,15 +32,13 @@ def field_key(name: str) -> str:
 def words(text: str) -> list[str]:
     """The case-folded runs of letters and digits."""
     folded = fold(text)
-    return (_WORD if folded.isascii() or max(folded) < _FIRST_MARK else _word_with_marks()).findall(folded)
+    return (_WORD if folded.isascii() or not _MAYBE_A_MARK.search(folded) else _word_with_marks()).findall(folded)
 
 
 @cache
 def _word_with_marks() -> re.Pattern[str]:
     """In Hindi or Thai, a vowel sign or a tone mark is what tells two words apart."""
-    marks = "".join(
-        own for own in map(chr, range(ord(_FIRST_MARK), 0x3100)) if unicodedata.category(own).startswith("M")
-    )
+    marks = "".join(own for own in map(chr, range(0x300, 0x3100)) if unicodedata.category(own).startswith("M"))
     return re.compile(rf"[^\W_]++(?:[{marks}]++[^\W_]*+)*+")
 
 

@@ -26,8 +26,8 @@ from govbot.writing.repair import Wishes, repair, with_card
 from govbot.writing.yaml_edits import add
 from govbot_rules.case import Case
 from govbot_rules.codeowners import LOCATIONS
+from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.findings import BLOCKING, Finding
-from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.report import Report
 from govbot_rules.text import code
 

@@ -11,11 +11,12 @@ from govbot import limits
 from govbot.adoption.ids import Ids
 from govbot.dataset.batches import rows_of
 from govbot.dataset.folder import Folder
-from govbot.dataset.formats import Input, format_of, read_batches
+from govbot.dataset.formats import Input, read_batches
 from govbot.dataset.formats.json_rows import load_document
 from govbot.dataset.source import default_id
 from govbot.dataset.values import Row
 from govbot.errors import Unreadable
+from govbot_rules.filenames import format_of
 from govbot_rules.globs import selects
 from govbot_rules.manifest import PATH, Manifest
 from govbot_rules.places import in_folder

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.layout import is_data
 from govbot.discovery import find_datasets, holder
 from govbot.errors import CannotRun
 from govbot.writing.draft import Draft
+from govbot_rules.filenames import is_data
 from govbot_rules.policy import Policy
 from govbot_rules.text import code, some
 

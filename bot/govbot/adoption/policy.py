@@ -11,9 +11,10 @@ from govbot.settings import parse_settings
 from govbot.writing.document import Document
 from govbot.writing.draft import Draft
 from govbot.writing.yaml_edits import add, flow
+from govbot_rules.filenames import POLICY_FILE
 from govbot_rules.findings import UNWAIVABLE, Finding
 from govbot_rules.globs import selects
-from govbot_rules.policy import POLICY_FILE, Policy
+from govbot_rules.policy import Policy
 from govbot_rules.text import code
 
 _HEADER = "# govbot's policy. Every key is optional; `govbot schema policy` lists them.\n"

@@ -12,7 +12,7 @@ from govbot.governing import standing_policy
 from govbot.held_out import held_out_changed, may_be_held_out
 from govbot.repo.trees import Tree
 from govbot_rules.codeowners import LOCATIONS
-from govbot_rules.policy import POLICY_FILE
+from govbot_rules.filenames import POLICY_FILE
 
 _SETTINGS = {POLICY_FILE, *LOCATIONS}
 

@@ -23,7 +23,7 @@ from govbot.github.status import context_for
 from govbot.governing import standing_policy
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
-from govbot_rules.policy import POLICY_FILE
+from govbot_rules.filenames import POLICY_FILE
 
 PATIENCE = 3  # seconds of rate limit that a task sits out; for a longer one it gives up its place
 

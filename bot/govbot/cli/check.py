@@ -1,12 +1,12 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from govbot import progress
-from govbot.check import Request, check
 from govbot.cli import _options
-from govbot.render import render
+from govbot.repo.rehearsal import rehearsal
 from govbot.repo.repository import Repository
 from govbot.supplied import Supplied
 
@@ -32,15 +32,17 @@ def command(
 
     Exit status: 0 pass, 1 fail, 3 pending, 2 could not run.
     """
-    repository = Repository()
-    request = Request(base=base, head=head, results=results, pull_request=pr, policy_file=policy_file)
-    with progress.shown():
+    with nullcontext(Repository) if pr else rehearsal(base, head) as opened, progress.shown():
+        from govbot.check import Request, check
+        from govbot.render import render
+
+        request = Request(base=base, head=head, results=results, pull_request=pr, policy_file=policy_file)
         if pr:
             from govbot.github.local import check_pull_request
 
-            report = check_pull_request(pr, repository, request)
+            report = check_pull_request(pr, opened(), request)
         else:
-            report = check(repository, request)
+            report = check(opened(), request)
     # Only text has colours for click to search for and drop.
     click.echo(render(report, output_format), color=None if output_format == "text" else True)
     sys.exit(_options.EXIT_STATUS[report.verdict])

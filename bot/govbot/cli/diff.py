@@ -3,6 +3,7 @@ from itertools import chain
 import click
 
 from govbot import progress
+from govbot.assignment import named
 from govbot.changes import changes_of
 from govbot.check import Request, examine
 from govbot.chosen import readable
@@ -10,7 +11,6 @@ from govbot.cli import _options
 from govbot.render import changes, to_json
 from govbot.render.pager import page
 from govbot.repo.repository import Repository
-from govbot.supplied import named
 from govbot_rules.text import code
 
 _LIMIT = 25

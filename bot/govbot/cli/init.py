@@ -12,8 +12,8 @@ from govbot.cli import _options
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot.repo.repository import Repository
 from govbot.writing.draft import Draft
+from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.findings import BLOCKING
-from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.places import in_folder
 from govbot_rules.report import Report
 from govbot_rules.text import code, some

@@ -5,6 +5,7 @@ import click
 from msgspec.structs import replace
 
 from govbot import progress
+from govbot.assignment import files_of
 from govbot.chosen import choose, policy_for, readable, refuse_dataset_file
 from govbot.cli import _options
 from govbot.dataset.gather import Subject, gather
@@ -16,7 +17,7 @@ from govbot.render import phrases, to_json
 from govbot.render.terminal import paint, plain, wrapped
 from govbot.repo.repository import Repository
 from govbot.scope import scope_of_audit
-from govbot.supplied import Supplied, files_of
+from govbot.supplied import Supplied
 from govbot.writing.files import write_all, write_output
 from govbot_rules.case import Case
 from govbot_rules.checks import disparate_impact, results

@@ -12,7 +12,8 @@ from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
 from govbot.settings import read_settings
 from govbot_rules.cards import Card
-from govbot_rules.manifest import MANIFEST_FILE, Manifest
+from govbot_rules.filenames import MANIFEST_FILE
+from govbot_rules.manifest import Manifest
 from govbot_rules.places import in_folder
 
 
@@ -25,14 +26,18 @@ class Folder:
     def within(self, tree: Tree) -> "Folder":
         return Folder(tree, self.path, [own.removesuffix("/") for own in self._inner])
 
-    @cached_property
-    def paths(self) -> list[str]:
-        return [path for path in self.tree.below(self.path) if not path.startswith(self._inner)]
+    def each_name(self) -> Iterator[str]:
+        """Its files' paths, from the folder."""
+        start = len(in_folder(self.path, ""))
+        return (path[start:] for path in self.tree.below(self.path) if not path.startswith(self._inner))
 
     @cached_property
     def names(self) -> list[str]:
-        """Its files' paths, from the folder."""
-        return [path[len(in_folder(self.path, "")) :] for path in self.paths]
+        return list(self.each_name())
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(map(self.at, self.names))
 
     def at(self, name: str) -> str:
         return in_folder(self.path, name)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from govbot.dataset.compare import Counted
-from govbot.dataset.layout import is_data
 from govbot.dataset.source import Source
 from govbot_rules.facts import Diff
+from govbot_rules.filenames import is_data
 from govbot_rules.globs import matches
 from govbot_rules.manifest import Manifest
 from govbot_rules.text import code, is_private, some

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from govbot.dataset.formats import FORMAT_NAMES, format_of
 from govbot.errors import Unreadable
+from govbot_rules.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_data, is_versioned
 from govbot_rules.globs import selects
-from govbot_rules.manifest import MANIFEST_FILE, PATH, Manifest
+from govbot_rules.manifest import PATH, Manifest
 from govbot_rules.places import Problem, in_folder
 from govbot_rules.text import code
 
@@ -16,8 +16,6 @@ SLICE_REPORT = "slice-report.json"
 OTHER_PART = "other"
 
 _SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
-_HIDDEN = re.compile(r"(^|/)(\.|__pycache__/)")
-_NO_ASSET = re.compile(r"(^|/)(LICEN[SC]E|requirements)[^/]*$|(?i:\.(md|markdown|py|ipynb|sh|js|ts|toml))$")
 _UNSUPPORTED = (".xlsx", ".xls", ".ods", ".arrow", ".feather", ".sqlite", ".zip", ".zst", ".xz", ".bz2")
 
 
@@ -31,14 +29,6 @@ class Layout(Struct, frozen=True, kw_only=True):
     assets: tuple[str, ...]
     parts: Mapping[str, str]  # each file of rows, and its part; empty where there are no parts
     unmatched: tuple[Problem, ...]  # keys that match nothing, which need not stop the reading
-
-
-def is_versioned(name: str) -> bool:
-    return is_data(name) or not (_HIDDEN.search(name) or _NO_ASSET.search(name))
-
-
-def is_data(name: str) -> bool:
-    return format_of(name) is not None and not _HIDDEN.search(name) and name != MANIFEST_FILE
 
 
 def card_name(names: Iterable[str]) -> str | None:

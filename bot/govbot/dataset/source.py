@@ -6,7 +6,7 @@ from functools import cached_property
 
 from govbot import limits
 from govbot.dataset.batches import Batch
-from govbot.dataset.formats import Input, format_of, read_batches
+from govbot.dataset.formats import Input, read_batches
 from govbot.dataset.formats.documents import Nesting
 from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.join import Join
@@ -14,7 +14,8 @@ from govbot.dataset.layout import Layout
 from govbot.errors import Unreadable
 from govbot.progress import advance
 from govbot.repo.trees import Tree
-from govbot_rules.manifest import MANIFEST_FILE, Manifest
+from govbot_rules.filenames import MANIFEST_FILE, format_of
+from govbot_rules.manifest import Manifest
 from govbot_rules.places import in_folder
 from govbot_rules.text import field_key
 

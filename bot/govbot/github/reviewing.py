@@ -15,8 +15,8 @@ from govbot.scope import Scope
 from govbot_rules import policy_approval
 from govbot_rules.checks import approvals, codeowners_approval
 from govbot_rules.codeowners import LOCATIONS
+from govbot_rules.filenames import POLICY_FILE
 from govbot_rules.findings import Finding
-from govbot_rules.policy import POLICY_FILE
 from govbot_rules.report import Approvals
 from govbot_rules.reviews import People, Seen, count_ballot
 

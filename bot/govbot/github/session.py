@@ -13,10 +13,10 @@ from govbot.github.client import Client
 from govbot.github.events import QueueJob
 from govbot.github.mirror import Mirror
 from govbot.github.people import PullPeople
-from govbot.github.prefetch import likely_blobs
 from govbot.github.pulls import Pull, load_pull
 from govbot.github.remotes import remotes_of, url_of
 from govbot.github.reviewing import review
+from govbot.repo.prefetch import likely_blobs
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot_rules.report import Report

@@ -19,8 +19,8 @@ from govbot.history.snapshot import Snapshot
 from govbot.scope import Scope
 from govbot_rules.bump import infer_bump
 from govbot_rules.facts import DatasetFacts
+from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.kinds import Bump
-from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.policy import Policy
 from govbot_rules.report import Reason
 from govbot_rules.text import is_private

@@ -3,23 +3,21 @@
 import os
 import sys
 from bisect import bisect
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO, Protocol
+from typing import TYPE_CHECKING, BinaryIO, Protocol
 
 from govbot.errors import CannotRun
 from govbot.repo.lfs import LONGEST_POINTER, Pointer
 from govbot_rules.text import code
 
-try:
-    from git import Git, GitCommandError
-except ImportError:
-    raise CannotRun("git was not found. Install it, and put it on PATH.") from None
+if TYPE_CHECKING:
+    from git import Git
 
 # A larger blob is inflated on another core while it is being read.
 _LARGE_BLOB = 1 << 20
@@ -39,6 +37,10 @@ _CONFIG = ["core.fsmonitor=false", "filter.lfs.process=", "filter.lfs.clean=", "
 _CONFIG += [f"core.bigFileThreshold={_LARGE_BLOB}", "core.packedGitWindowSize=16m", "core.packedGitLimit=64m"]
 
 
+class _Failed(CannotRun):
+    """git ran, and ended with an error."""
+
+
 class Supplier(Protocol):
     """Fetches what a partial clone lacks. It is asked before every read, so it remembers what it has brought."""
 
@@ -56,7 +58,7 @@ class Repository:
         self._sizes: dict[str, int] = {}
         self._loaded: dict[str, bytes] = {}
         self._env = {**(env or {}), **_READ_ONLY}
-        self._git = self._git_in(Path(path))
+        self.root = Path(path)
         try:
             bare, shallow, common, own, *up = self.run(
                 "rev-parse",
@@ -66,34 +68,45 @@ class Repository:
                 "--git-dir",
                 "--show-cdup",
             ).split("\n")
-        except CannotRun as error:
+        except _Failed as error:
             raise CannotRun(f"{error} Run govbot inside the repository that holds the datasets.") from None
         self.is_bare, self.is_shallow = bare == "true", shallow == "true"
         self.git_dir, self._own_dir = Path(path, common).resolve(), Path(path, own).resolve()
         self.root = self.git_dir if self.is_bare else Path(path, *up).resolve()
-        self._git = self._git_in(self.root)
+        self.close()
 
-    def _git_in(self, folder: Path) -> Git:
-        git = Git(folder)
+    @cached_property
+    def _git(self) -> "Git":
+        # After a rehearsal, most checks ask git nothing, and need not load it.
+        try:
+            from git import Git
+        except ImportError:
+            raise CannotRun("git was not found. Install it, and put it on PATH.") from None
+        git = Git(self.root)
         git.update_environment(**self._env)
         git.set_persistent_git_options(c=_CONFIG)
         return git
 
     def close(self) -> None:
         """Ends the processes that serve objects. The next read starts them again, and sees newly fetched ones."""
-        self._git.clear_cache()
+        if git := vars(self).pop("_git", None):
+            git.clear_cache()
 
     def run(self, command: str, *args: str) -> str:
-        try:
-            return os.fsdecode(getattr(self._git, command)(*args, stdout_as_string=False))
-        except GitCommandError as error:
-            said = error.stderr.strip().removeprefix("stderr: '").removesuffix("'").split("\n")[0]
-            raise CannotRun(f"{code(f'git {command}')} failed: {code(said)}.") from None
+        return os.fsdecode(self._output(command, *args))
+
+    def _output(self, command: str, *args: str, **options: object) -> bytes:
+        options |= {"stdout_as_string": False, "with_extended_output": True, "with_exceptions": False}
+        status, output, complaint = getattr(self._git, command)(*args, **options)
+        if status:
+            said = complaint.strip().partition("\n")[0]
+            raise _Failed(f"{code(f'git {command}')} failed: {code(said)}.")
+        return bytes(output)
 
     def attempt(self, command: str, *args: str) -> str | None:
         try:
             return self.run(command, *args)
-        except CannotRun:
+        except _Failed:
             return None
 
     def find_commit(self, ref: str) -> str | None:
@@ -145,17 +158,18 @@ class Repository:
         return CannotRun(f"git cannot read {what}. Run `git fsck`, or clone the repository again.")
 
     def preload(self, oids: Collection[str]) -> None:
-        """Reads many small blobs in two requests, where one by one each would take two."""
         if self.supplier:
             self.supplier.blobs(oids)
         wanted = [oid for oid in oids if oid and oid not in self._sizes]
-        if len(wanted) < _MANY:
-            return
+        if len(wanted) >= _MANY:
+            self.load(wanted, _PRELOADED - sum(map(len, self._loaded.values())))
+
+    def load(self, oids: Collection[str], room: int) -> None:
+        """Reads the smallest blobs, up to `room` bytes, in two requests, where one by one each would take two."""
         # A blob that is missing is reported when it is read.
-        with suppress(GitCommandError):
-            headers = map(str.split, self._batch("--batch-check", wanted).decode().splitlines())
+        with suppress(_Failed):
+            headers = map(str.split, self._batch("--batch-check", oids).decode().splitlines())
             sizes = {own[0]: int(own[2]) for own in headers if len(own) == 3}
-            room = _PRELOADED - sum(map(len, self._loaded.values()))
             small = sorted(sizes, key=sizes.__getitem__)
             small = small[: bisect(list(accumulate(map(sizes.__getitem__, small))), room)]
             contents = BytesIO(self._batch("--batch=", small))
@@ -163,13 +177,11 @@ class Repository:
                 self._loaded[oid] = contents.read(sizes[oid] + 2)[1:-1]  # each is between two newlines
             self._sizes.update(sizes)
 
-    def _batch(self, option: str, oids: Sequence[str]) -> bytes:
+    def _batch(self, option: str, oids: Collection[str]) -> bytes:
         with TemporaryFile() as listed:
             listed.write("".join(f"{oid}\n" for oid in oids).encode())
             listed.seek(0)
-            options = {"istream": listed, "stdout_as_string": False, "strip_newline_in_stdout": False}
-            answer: bytes = self._git.cat_file(option, "--buffer", **options)
-            return answer
+            return self._output("cat-file", option, "--buffer", istream=listed, strip_newline_in_stdout=False)
 
     def blob_size(self, oid: str, path: str) -> int:
         if oid not in self._sizes:

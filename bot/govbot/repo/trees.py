@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from io import BytesIO
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -194,7 +196,7 @@ class WorkingTree(Tree):
 
 
 def _entries(listing: str) -> dict[str, str]:
-    return {path: entry for entry, _, path in (line.partition("\t") for line in listing.split("\0")[:-1])}
+    return dict(map(itemgetter(2, 0), map(str.partition, listing.split("\0")[:-1], repeat("\t"))))
 
 
 def _peek(stream: BinaryIO, size: int) -> bytes:

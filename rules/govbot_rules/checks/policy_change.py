@@ -1,6 +1,6 @@
+from govbot_rules.filenames import POLICY_FILE
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.places import Problem
-from govbot_rules.policy import POLICY_FILE
 
 RULE = Rule(
     id="policy-change",

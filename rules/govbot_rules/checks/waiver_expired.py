@@ -1,5 +1,6 @@
+from govbot_rules.filenames import POLICY_FILE
 from govbot_rules.findings import Finding, Rule
-from govbot_rules.policy import POLICY_FILE, Waiver
+from govbot_rules.policy import Waiver
 from govbot_rules.text import code
 
 RULE = Rule(

@@ -11,11 +11,7 @@ from govbot.dataset.formats.json_rows import JSON, json_batches
 from govbot.dataset.streams import inflated_chunks, line_chunks, raw_chunks
 from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
-
-_TEXT_FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "json", "csv": "csv", "tsv": "tsv"}
-_TEXT_FORMATS |= {"yaml": "yaml", "yml": "yaml"}
-
-FORMAT_NAMES = "`.jsonl`, `.json`, `.csv`, `.tsv`, `.yaml` or `.parquet`"
+from govbot_rules.filenames import FORMAT_NAMES, format_of
 
 
 class Input(NamedTuple):
@@ -28,14 +24,6 @@ class Input(NamedTuple):
     @classmethod
     def in_tree(cls, tree: Tree, path: str) -> "Input":
         return cls(path, lambda: tree.open(path), lambda: tree.size(path))
-
-
-def format_of(path: str) -> str | None:
-    name = path.lower()
-    if name.endswith(".parquet"):
-        return "parquet"
-    _, dot, suffix = name.removesuffix(".gz").rpartition(".")
-    return _TEXT_FORMATS.get(suffix) if dot else None
 
 
 def chunks_of(stream: BinaryIO, source: Input) -> Iterator[bytes]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from govbot.aside import aside
 from govbot.dataset.folder import Folder
 from govbot.dataset.formats import Input
 from govbot.dataset.results.committed import choose_committed, results_of
@@ -38,8 +39,6 @@ def reading_ahead(supplied: ResultFiles | None, head: Folder | None, policy: Pol
     """Large results are read on another core, while this one reads the rows."""
     with ExitStack() as running:
         if supplied and supplied.on_disk and head and sum(file.size() for file in supplied.files) > _WORTH_A_PROCESS:
-            from govbot.aside import aside
-
             with suppress(Unreadable):  # it is reported with the rows
                 source = head.source()
                 read = partial(read_results, supplied.files, source, policy.metrics)

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from govbot.dataset.batches import Batch
-from govbot.dataset.formats import Input, format_of, read_batches
+from govbot.dataset.formats import Input, read_batches
 from govbot.dataset.formats.documents import Nesting
 from govbot.dataset.results.pages import Page, pages_of
 from govbot.dataset.source import Source
 from govbot.dataset.values import Row
 from govbot.errors import Unreadable
+from govbot_rules.filenames import format_of
 from govbot_rules.policy import Metric
 
 

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename
 
 from govbot.dataset.batches import Batch, RowFile
-from govbot.dataset.formats import FORMAT_NAMES, Input, chunks_of, format_of, read_batches
+from govbot.dataset.formats import Input, chunks_of, read_batches
 from govbot.dataset.formats.documents import Nesting
 from govbot.dataset.formats.json_rows import JSON
-from govbot.dataset.layout import is_versioned
 from govbot.dataset.source import Source
 from govbot.dataset.streams import decoded, line_chunks
 from govbot.dataset.values import canonical
 from govbot.errors import Unreadable
+from govbot_rules.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_versioned
 from govbot_rules.globs import matches, selects
-from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.text import code
 
 

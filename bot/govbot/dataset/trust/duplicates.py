@@ -9,7 +9,7 @@ from govbot.dataset.trust.classes import Classes
 from govbot.dataset.trust.wording import whole, wordings
 from govbot.errors import Unreadable
 from govbot_rules.facts import FaultKey
-from govbot_rules.manifest import MANIFEST_FILE
+from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.text import code, some
 from govbot_rules.trust import Overlap, Trust
 

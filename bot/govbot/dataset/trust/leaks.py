@@ -10,7 +10,7 @@ from govbot.dataset.trust.search import Search
 from govbot.dataset.trust.wording import whole, wordings
 from govbot.errors import Unreadable
 from govbot_rules.facts import Fault
-from govbot_rules.manifest import MANIFEST_FILE
+from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.places import Place
 from govbot_rules.text import code, some
 from govbot_rules.trust import Leak, LeakKind

@@ -14,8 +14,8 @@ from govbot.dataset.source import Source
 from govbot.dataset.trust.classes import Classes
 from govbot.errors import Unreadable
 from govbot_rules.agreement import agreement_of
+from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.globs import matches
-from govbot_rules.manifest import MANIFEST_FILE
 from govbot_rules.places import Place
 from govbot_rules.text import code, count, some
 from govbot_rules.trust import STUCK_RUN, Run, Trust

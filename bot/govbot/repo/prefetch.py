@@ -1,13 +1,11 @@
-"""Brings in one fetch the files that a check is all but sure to read, and would ask for in six."""
+"""The files that a check is all but sure to read, so that they can be asked for together."""
 
 from posixpath import basename, dirname
 
-from govbot.dataset.layout import is_data
 from govbot.repo.trees import Tree
 from govbot_rules.codeowners import LOCATIONS
-from govbot_rules.manifest import MANIFEST_FILE
+from govbot_rules.filenames import MANIFEST_FILE, POLICY_FILE, is_data
 from govbot_rules.places import in_folder
-from govbot_rules.policy import POLICY_FILE
 
 
 def likely_blobs(tip: Tree, base: Tree, head: Tree) -> set[str]:
@@ -19,4 +17,7 @@ def likely_blobs(tip: Tree, base: Tree, head: Tree) -> set[str]:
     settings = [POLICY_FILE, *LOCATIONS]
     both = [*cards, *(folder + MANIFEST_FILE for folder in folders), *data, *set(settings).intersection(changed)]
     wanted = [(tip, [*settings, *cards]), (base, both), (head, both)]
-    return {tree.oid(path) for tree, paths in wanted for path in paths if path in tree and not tree.is_submodule(path)}
+    committed = [(tree, paths) for tree, paths in wanted if tree.commit]
+    return {
+        tree.oid(path) for tree, paths in committed for path in paths if path in tree and not tree.is_submodule(path)
+    }
