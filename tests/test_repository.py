@@ -151,21 +151,25 @@ def test_no_dataset_at_all_names_the_key(project):
     assert "`datasets`" in project.change(None, SOUND.but(folder="evals/a")).check().notes
 
 
-LARGE = SOUND.but(rows=[row | {"note": f"{n} " * 200} for n, row in enumerate(sound_rows(6000))])
+def large(rows):
+    """2,000 rows are loaded together with the card, and 9,000 are read as a stream."""
+    base = SOUND.but(rows=[row | {"note": f"{n} " * 200} for n, row in enumerate(sound_rows(rows))])
+    return base, base.next("1.0.1", rows=edited(base.rows, rows - 1))
 
 
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_large_file_is_read_whole_however_git_stores_it(project, packed):
-    project.change(LARGE, LARGE.next("1.0.1", rows=edited(LARGE.rows, 5999)))
+    project.change(*large(9000))
     if packed:
         project.git("repack", "-ad")
     report = project.check("--head", "change")
-    assert (report.findings, report.diff, report.dataset["rows"]["base"]) == (set(), (0, 0, 1), 6000)
+    assert (report.findings, report.diff, report.dataset["rows"]["base"]) == (set(), (0, 0, 1), 9000)
 
 
 @pytest.mark.parametrize("damage", ["cut", "checksum", "shorter"])
-def test_a_damaged_large_object_gives_no_verdict(project, damage):
-    oid = project.change(LARGE, LARGE.next("1.0.1", rows=edited(LARGE.rows))).git("rev-parse", f"main:{ROWS_FILE}")
+@pytest.mark.parametrize("rows", [2000, 9000])
+def test_a_damaged_large_object_gives_no_verdict(project, damage, rows):
+    oid = project.change(*large(rows)).git("rev-parse", f"main:{ROWS_FILE}")
     file = project.path / ".git/objects" / oid[:2] / oid[2:]
     stored = file.read_bytes()
     without_last_row = zlib.compress(zlib.decompress(stored)[:-1].rpartition(b"\n")[0] + b"\n")

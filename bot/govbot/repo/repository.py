@@ -172,9 +172,10 @@ class Repository:
             sizes = {own[0]: int(own[2]) for own in headers if len(own) == 3}
             small = sorted(sizes, key=sizes.__getitem__)
             small = small[: bisect(list(accumulate(map(sizes.__getitem__, small))), room)]
-            contents = BytesIO(self._batch("--batch=", small))
-            for oid in small:
-                self._loaded[oid] = contents.read(sizes[oid] + 2)[1:-1]  # each is between two newlines
+            contents = BytesIO(answer := self._batch("--batch=", small))
+            # Each is between two newlines. git passes a damaged one on at whatever length it has.
+            if len(answer) == sum(sizes[oid] + 2 for oid in small):
+                self._loaded |= {oid: contents.read(sizes[oid] + 2)[1:-1] for oid in small}
             self._sizes.update(sizes)
 
     def _batch(self, option: str, oids: Collection[str]) -> bytes:
