@@ -5,7 +5,7 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -44,6 +44,12 @@ def aside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
             if child:
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
+
+
+def both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) -> tuple[T, T]:
+    with aside(first) if at_once else nullcontext(first) as answer:
+        own = second()
+        return answer(), own
 
 
 def _can_fork() -> bool:

@@ -15,6 +15,8 @@ def main(passing: Container[object] = ()) -> None:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # NumPy would start threads that govbot has no use for, and beside which it cannot fork.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     stops: list[SystemExit] = []
     atexit.register(_leave, stops)  # the first to be registered is the last to run
     from govbot.cli import govbot

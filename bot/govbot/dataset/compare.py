@@ -11,7 +11,7 @@ from govbot.dataset.census import Census
 from govbot.dataset.faults import Faults
 from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.layout import parts_of
-from govbot.dataset.part_diff import RowChanges, Side, diff_part
+from govbot.dataset.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.dataset.profile import Masks, profile_of
 from govbot.dataset.source import Source
 from govbot.dataset.values import Row
@@ -85,8 +85,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False) -> Compari
     old_names, new_names = set(base_parts.values()), set(head_parts.values())
     compared = []
     for part in sorted(old_names | new_names) or [""]:
-        old = Side(leftovers.base[part], sizes[0][part], id_fields)
-        new = Side(leftovers.head[part], sizes[1][part], id_fields)
+        old, new = sides_of((leftovers.base[part], leftovers.head[part]), [own[part] for own in sizes], id_fields)
         names = [name for name in head.layout.rows if head_parts.get(name, "") == part] if old.refs or new.refs else []
         shared = _shared_rows(head, names, new, leftovers.shared[part])
         compared.append(diff_part(part, old, new, shared, id_fields, similar, faults))
@@ -145,8 +144,11 @@ def _counts_alike(base: Source, head: Source) -> bool:
 
 def _derived_profile(census: Census, head: Profile, leftovers: Leftovers, masks: Masks) -> Profile:
     sizes = Counter(dict(enumerate(head.sizes)))
-    for refs, count in (leftovers.base, sizes.update), (leftovers.head, sizes.subtract):
-        for batch in rebatch([ref for own in refs.values() for ref in own]):
+    old, new = ([ref for own in refs.values() for ref in own] for refs in (leftovers.base, leftovers.head))
+    if len(new) == head.rows:  # nothing cancelled
+        sizes, new = Counter(), []
+    for refs, count in (old, sizes.update), (new, sizes.subtract):
+        for batch in rebatch(refs):
             count(census.combinations.of(batch, skim(batch).ids(census.id)))
     return profile_of(census, sizes, Faults(), masks)
 

@@ -89,6 +89,10 @@ class Join:
             self._keys |= {"part"} if any(parts) else set()
         records = batch.records if batch.file.codec is JSON else list(map(canonical, batch.table.rows))
         self._sources.append((Batch(batch.file, batch.records, batch.lines), parts, ids))
+        fresh = dict(zip(ids, records, strict=True))
+        if not any(parts) and len(fresh) == len(ids) and "" not in fresh and self._records[""].keys().isdisjoint(ids):
+            self._records[""] |= fresh
+            return
         for index, (part, row_id, record) in enumerate(zip(parts, ids, records, strict=True)):
             if row_id and (known := self._records[part].setdefault(row_id, record)) is not record:
                 first, second = JSON.parse([known, record]).rows

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, compress
 
 from msgspec import Struct
 
+from govbot.aside import both
 from govbot.dataset.batches import RowRef, rebatch, rows_of
 from govbot.dataset.faults import EXAMPLES, Faults
 from govbot.dataset.join import RIVAL
@@ -13,6 +16,8 @@ from govbot.dataset.shape import FieldPath, Shape, outermost, value_at
 from govbot.dataset.values import Row, differ, has_value, shown_id
 from govbot_rules.facts import PartDiff
 from govbot_rules.text import field_key, is_private
+
+_WORTH_A_PROCESS = 20_000  # rows
 
 
 class RowChanges(Struct, frozen=True):
@@ -27,17 +32,28 @@ class RowChanges(Struct, frozen=True):
     written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
 
 
-class Side:
-    def __init__(self, refs: list[RowRef], rows: int, id_fields: Sequence[str]) -> None:
-        self.refs, self.rows = refs, rows
-        self.shape = Shape()
-        self.ids: list[str] = []
-        for batch in rebatch(refs):
-            self.shape.add(batch.table.rows)
-            self.ids += batch.ids(id_fields)
+class Side(Struct, frozen=True):
+    refs: list[RowRef]  # the records that did not cancel
+    rows: int
+    shape: Shape
+    ids: list[str]
 
     def shown(self, index: int) -> str:
         return shown_id(self.ids[index], self.refs[index].place)
+
+
+def sides_of(refs: Sequence[list[RowRef]], rows: Sequence[int], id_fields: Sequence[str]) -> tuple[Side, Side]:
+    """`refs` and `rows` have the base's, then the head's."""
+    old, new = both(*(partial(_survey, own, id_fields) for own in refs), at_once=min(map(len, refs)) > _WORTH_A_PROCESS)
+    return Side(refs[0], rows[0], *old), Side(refs[1], rows[1], *new)
+
+
+def _survey(refs: list[RowRef], id_fields: Sequence[str]) -> tuple[Shape, list[str]]:
+    shape, ids = Shape(), []
+    for batch in rebatch(refs):
+        shape.add(batch.table.rows)
+        ids += batch.ids(id_fields)
+    return shape, ids
 
 
 def changed_fields(old: Row, new: Row, ignored: Collection[str]) -> list[str]:
@@ -118,13 +134,15 @@ def _lacked(base: Shape, new: Shape) -> set[FieldPath]:
 def _edits(
     pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]
 ) -> tuple[list[tuple[RowRef, RowRef]], Counter[str]]:
+    halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
+    found = both(*(partial(_changed, own, ignored) for own in halves), at_once=len(pairs) > _WORTH_A_PROCESS)
+    changed = [*found[0], *found[1]]
+    return list(compress(pairs, changed)), Counter(chain.from_iterable(changed))
+
+
+def _changed(pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]) -> list[list[str]]:
     before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
-    modified, fields = [], []
-    for pair, old, new in zip(pairs, before, after, strict=True):
-        if changed := changed_fields(old, new, ignored):
-            modified.append(pair)
-            fields += changed
-    return modified, Counter(fields)
+    return [changed_fields(old, new, ignored) for old, new in zip(before, after, strict=True)]
 
 
 def _note_lacking(new: Side, paths: list[FieldPath], label: "_FieldLabels", faults: Faults) -> None:

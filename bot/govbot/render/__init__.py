@@ -9,6 +9,7 @@ from govbot_rules.report import Report
 
 # JSON leaves these as they are, but a terminal or a workflow runner would obey them.
 _LIVE = r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#\[)"
+_READ_BY_PEOPLE = 16 << 20  # bytes
 
 
 def render(report: Report, output_format: str) -> str | bytes:
@@ -25,7 +26,8 @@ def render(report: Report, output_format: str) -> str | bytes:
 
 def to_json(value: object) -> bytes:
     try:
-        content = msgspec.json.format(msgspec.json.encode(value), indent=2)
+        content = msgspec.json.encode(value)
+        content = msgspec.json.format(content, indent=2) if len(content) < _READ_BY_PEOPLE else content
     except UnicodeEncodeError:  # a file name that is not UTF-8, or half of a surrogate pair
         content = json.dumps(msgspec.to_builtins(value), indent=2).encode()
     if content.isascii() and b"\x7f" not in content and (b"#" not in content or b"##[" not in content):
