@@ -18,7 +18,7 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.formats.csv_columns import regular_columns
 from govbot.dataset.formats.csv_records import records_in
 from govbot.dataset.formats.json_rows import JSON
-from govbot.dataset.formats.json_skim import skimmed
+from govbot.dataset.formats.json_skim import bare_ids, skimmed
 from govbot.dataset.gather import Subject, gather
 from govbot.dataset.positions import Positions, keys_of
 from govbot.errors import Unreadable
@@ -261,3 +261,15 @@ def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order)
         positions = Positions(count_rows(batches(row_ids)).census, "results")
         found = [own for batch in batches(record_ids).batches() for own in positions.of(keys_of(batch, ["id"]))]
     assert found == [row_ids.index(own) if own in row_ids else None for own in record_ids]
+
+
+@given(
+    st.lists(st.dictionaries(st.sampled_from(["id", "ID", "a"]), values), min_size=1, max_size=3),
+    st.sampled_from(["id", "Id", "a.x", "$path"]),
+)
+@settings(max_examples=300)
+def test_bare_ids_are_those_of_the_whole_rows(rows, field):
+    def batch():
+        return Batch(RowFile("d/a", JSON, "a"), jsonl(rows).encode().splitlines(), range(len(rows)))
+
+    assert bare_ids(batch(), [field]) == batch().ids([field])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from govbot.dataset.batches import Batch, Codec, Table
 from govbot.dataset.faults import Faults
 from govbot.dataset.formats.json_rows import JSON
-from govbot.dataset.formats.json_skim import skim, skimmed
+from govbot.dataset.formats.json_skim import bare_ids, skim, skimmed
 from govbot.dataset.values import Row, as_text, as_texts, canonical, differ
 from govbot_rules.globs import matches
 from govbot_rules.text import field_key, is_private
@@ -82,7 +82,7 @@ class Join:
             self._index(batch)
 
     def _index(self, batch: Batch) -> None:
-        ids = skim(batch).ids(self._id)
+        ids = skim(batch).ids(self._id) if self._parts else bare_ids(batch, self._id)
         parts = [""] * len(batch)
         if self._parts and (named := batch.column("part")):
             parts = [part if part in self._parts else "" for part in as_texts(named)]
@@ -107,7 +107,7 @@ class Join:
 
     def merge(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         for batch in batches:
-            part, ids = batch.file.part, skim(batch).ids(self._id)
+            part, ids = batch.file.part, skim(batch).ids(self._id) if self._parsed else bare_ids(batch, self._id)
             extra = list(map(self._records[""].get, ids, repeat(_NOTHING)))
             if part:
                 self._refuse_ambiguous(batch, ids, extra)

@@ -15,7 +15,7 @@ from govbot.errors import Unreadable
 from govbot_rules.text import code
 
 # Small enough that a batch stays in the processor's cache while it is split, hashed and parsed.
-_CHUNK = 1 << 18
+_CHUNK = 1 << 17
 
 NOT_UTF8 = "The bytes here are not UTF-8."
 SET_ENCODING = (

@@ -9,7 +9,8 @@ import msgspec
 
 from govbot.dataset.batches import Batch, LazyColumn, Table
 from govbot.dataset.formats.json_rows import JSON, REFUSED, load_json
-from govbot.dataset.values import Row
+from govbot.dataset.values import Row, as_texts
+from govbot_rules.manifest import PART, PATH
 
 _WORTH_IT = 16  # records
 _MOST_FIELDS = 200
@@ -67,6 +68,22 @@ def _decoder(nested: tuple[tuple[str, bool], ...]) -> Callable[[bytes], Any]:
     ]
     names = {f"field{n}": name for n, (name, _) in enumerate(nested)}
     struct = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
+    return msgspec.json.Decoder(struct).decode
+
+
+def bare_ids(batch: Batch, fields: Sequence[str]) -> list[str]:
+    """For a reader that wants nothing else of these records."""
+    if batch.file.codec is JSON and "table" not in vars(batch) and len(fields) == 1 and fields[0] not in (PATH, PART):
+        with suppress(*REFUSED, ValueError):
+            ids = as_texts([own.value for own in map(_field_decoder(fields[0]), batch.records)])
+            if all(ids):
+                return ids
+    return skim(batch).ids(fields)
+
+
+@lru_cache(maxsize=32)
+def _field_decoder(name: str) -> Callable[[bytes], Any]:
+    struct = msgspec.defstruct("Field", [("value", str | int)], rename={"value": name}, gc=False)
     return msgspec.json.Decoder(struct).decode
 
 
