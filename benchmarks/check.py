@@ -25,6 +25,11 @@ CASES = {
     "medium": {"100k": (Shape(MEDIUM), PEER), "100k-csv": (Shape(MEDIUM, "csv"), PEER)},
     "large": {"1m": (Shape(10**6), PEER), "1m-csv": (Shape(10**6, "csv"), PEER)},
     "huge": {"10m": (Shape(10**7), Shape(10**6))},
+    "packed": {
+        "5k-packed": (Shape(5000, packed=True), BARE),
+        "100k-packed": (Shape(MEDIUM, packed=True), PEER),
+        "1m-packed": (Shape(10**6, packed=True), PEER),
+    },
     "layouts": {name: (Shape(MEDIUM, layout=name), Shape(MEDIUM)) for name in ("parts", "join")},
     "shapes": {
         "every-row": (Shape(MEDIUM, change="every-row"), PEER),

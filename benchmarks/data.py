@@ -37,6 +37,7 @@ class Shape:
     open_values: int = 0  # the groups of a seventh, open axis
     neighbours: int = 0  # other datasets, of 200 files each
     seed: int = 1
+    packed: bool = False  # as a clone has it: one version is a delta of the other
 
     @property
     def name(self) -> str:
@@ -204,5 +205,7 @@ def build(cache: Path, shape: Shape) -> tuple[Path, Path, dict]:
             counts = _write_side(root, shape, side, results)
             git(root, "add", "--all")
             git(root, "commit", "--message", branch)
+        if shape.packed:
+            git(root, "repack", "-ad")
         truth.write_text(json.dumps(counts))
     return root, results, json.loads(truth.read_text())
