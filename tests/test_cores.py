@@ -84,3 +84,8 @@ def test_a_fault_is_found_among_very_many_ids(last, faults):
     ids, listed = RowIds(declared=True), [*map(str, range(500_000)), last]
     ids.add(Batch(RowFile("a", None), (), range(len(listed))), listed)
     assert [key[0] for key in ids.faults] == faults
+
+
+def test_the_rehearsal_starts_before_the_slow_imports():
+    script = "import sys, govbot.cli.check; sys.exit(bool({'pydantic', 'git'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
