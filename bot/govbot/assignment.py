@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from govbot.dataset.formats import Input
-from govbot.dataset.results.finding import ResultFiles
+from govbot.dataset.results.files import ResultFiles
 from govbot.errors import CannotRun
 from govbot.scope import Scope
 from govbot.supplied import Supplied

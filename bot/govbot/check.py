@@ -12,7 +12,7 @@ from govbot.assignment import assign_results
 from govbot.dataset.folder import Folder
 from govbot.dataset.gather import Subject, gather
 from govbot.dataset.reading import Reading
-from govbot.dataset.results.finding import ResultFiles
+from govbot.dataset.results.files import ResultFiles
 from govbot.governing import all_waivers
 from govbot.guarded import own_reviews
 from govbot.repo.repository import Repository

@@ -10,7 +10,8 @@ from govbot.chosen import choose, policy_for, readable, refuse_dataset_file
 from govbot.cli import _options
 from govbot.dataset.gather import Subject, gather
 from govbot.dataset.layout import SLICE_REPORT, results_among
-from govbot.dataset.results.finding import gather_results, reading_ahead
+from govbot.dataset.results.files import reading_ahead
+from govbot.dataset.results.finding import gather_results
 from govbot.dataset.results.grouping import Grouping
 from govbot.errors import CannotRun, Unreadable
 from govbot.render import phrases, to_json

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import hints_for, no_longer_rows
 from govbot.dataset.reading import Reading, changed_assets, read_rows, version_of
-from govbot.dataset.results.finding import ResultFiles, gather_results, reading_ahead
+from govbot.dataset.results.files import ResultFiles, reading_ahead
+from govbot.dataset.results.finding import gather_results
 from govbot.dataset.results.grouping import Grouping
 from govbot.dataset.trust import assess
 from govbot.repo.trees import Tree

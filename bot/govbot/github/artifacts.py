@@ -11,7 +11,7 @@ from typing import IO, NoReturn
 from github.Artifact import Artifact
 
 from govbot.dataset.formats import Input
-from govbot.dataset.results.finding import ResultFiles
+from govbot.dataset.results.files import ResultFiles
 from govbot.errors import Unreadable
 from govbot.github import archives
 from govbot.github.client import PAGE, Client, Refused

@@ -35,6 +35,6 @@ def _rehearsed(base_ref: str | None, head_ref: str | None) -> Repository:
     with suppress(CannotRun):  # the check meets it again
         head = head_tree(repository, head_ref)
         tip, base = tip_and_merge_base(repository, base_ref, head, None)
-        repository.load(likely_blobs(tip, base, head), _ROOM)
+        repository.blobs.load(likely_blobs(tip, base, head), _ROOM)
     repository.close()
     return repository

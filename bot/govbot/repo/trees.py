@@ -71,17 +71,17 @@ class Tree:
     def prefetch(self, paths: Iterable[str]) -> None:
         """Says that these files will be read, so that they are fetched and loaded together."""
         if self.commit:
-            self.repository.preload({self.oid(path) for path in paths if not self.is_submodule(path)})
+            self.repository.blobs.preload({self.oid(path) for path in paths if not self.is_submodule(path)})
 
     def refuse_link(self, path: str) -> None:
         if self.is_link(path) or self.is_submodule(path):
             raise refused_link(path)
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
-        return self.repository.open_blob(self.oid(path), path)
+        return self.repository.blobs.open(self.oid(path), path)
 
     def _stored_size(self, path: str) -> int:
-        return self.repository.blob_size(self.oid(path), path)
+        return self.repository.blobs.size(self.oid(path), path)
 
     def pointer(self, path: str) -> Pointer | None:
         if self._stored_size(path) > LONGEST_POINTER:
