@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from builders import FOLDER, SOUND, Project, edited
-from govbot.repo.repository import Repository
+from govbot.repo.blobs import Blobs
 
 SECOND = SOUND.next("1.0.1", rows=SOUND.rows[1:])
 THIRD = SECOND.next("1.1.0", rows=edited(SECOND.rows, label="zebra"))
@@ -46,10 +46,8 @@ def test_one_row_is_followed_without_its_content(history):
 
 
 def test_git_is_asked_for_each_version_once(history, monkeypatch):
-    opened, open_blob = Counter(), Repository.open_blob
-    monkeypatch.setattr(
-        Repository, "open_blob", lambda own, oid, path: opened.update([(oid, path)]) or open_blob(own, oid, path)
-    )
+    opened, open_blob = Counter(), Blobs.open
+    monkeypatch.setattr(Blobs, "open", lambda own, oid, path: opened.update([(oid, path)]) or open_blob(own, oid, path))
     steps(history)
     assert [n for (_, path), n in opened.items() if path.endswith("rows.jsonl")] == [1, 1, 1]
 
