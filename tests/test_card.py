@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from builders import SOUND, edited
+from builders import SOUND, edited, jsonl
 from govbot.dataset.card import parse_card
 from govbot_rules.days import day_in
 from govbot_rules.figures import shows, whole_number
@@ -199,3 +199,14 @@ def test_a_table_without_outer_pipes_may_follow_a_line_of_text(project):
 
 def test_lists_may_be_nested_to_any_depth():
     assert parse_card("## Known limitations\n" + "- " * 50_000 + "deep\n", "card.md").limitations[-1].strip() == "deep"
+
+
+def test_fields_on_one_line_are_read_and_fixed_in_place(project):
+    line = "**Version:** [v1.0.0](https://example.com/tag/v1.0.0) · **Examples:** 200 · **Owners:** Ada · Bo"
+    card = re.sub(r"\* \*\*(Examples|Owners).*\n", "", SOUND.card()).replace("**Version:** v1.0.0", line)
+    project.start(SOUND.but(extra={"card.md": card})).write({f"{SOUND.folder}/rows.jsonl": jsonl(SOUND.rows[1:])})
+    assert "gives 200 examples" in project.check().says("card-figures")
+    project.run("fix", "--reason", "a copy")
+    fixed = project.read(f"{SOUND.folder}/card.md")
+    assert (line.replace("1.0.0", "1.1.0").replace("200", "199") in fixed, fixed.count("Examples")) == (True, 1)
+    assert (parse_card(fixed, "card.md").fields["owners"].text, project.check().findings) == ("Ada · Bo", set())

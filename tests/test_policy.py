@@ -223,3 +223,9 @@ def test_datasets_of_one_name_keep_their_own_findings(project):
     comment, text = project.run("check", "--format", "markdown").stdout, project.run("check").stdout
     assert re.search(f"❌.*{broken}.*\n.*✅.*{clean}", comment)
     assert text.index(f"in {broken}") < text.index("changelog-entry") < text.index(f"in {clean}")
+
+
+@pytest.mark.parametrize(("named", "noted"), [("support", True), ("supp*", False), ("other", False)])
+def test_a_waiver_that_a_rename_leaves_behind_is_pointed_out(project, named, noted):
+    project.change(SOUND, SOUND.but(folder="datasets/support-desk"), {"waivers": [waiver(dataset=named)]})
+    assert ("will not apply to `datasets/support-desk`" in project.check().notes) == noted

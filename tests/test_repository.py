@@ -4,8 +4,10 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import zlib
+from functools import partial
 
 import pytest
 
@@ -177,3 +179,13 @@ def test_a_damaged_large_object_gives_no_verdict(project, damage, rows):
     file.write_bytes({"cut": stored[:-2000], "checksum": stored[:-4] + b"1234", "shorter": without_last_row}[damage])
     run = project.run("check")
     assert (run.exit_code, "git fsck" in run.stderr) == (2, True)
+
+
+def test_an_interrupt_is_no_verdict(project, tmp_path):
+    os.mkfifo(pipe := tmp_path / "results")
+    # A shell starts a background job with the signal ignored.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": project.change(SOUND, PATCH).path, "stderr": subprocess.PIPE, "preexec_fn": listen}
+    with subprocess.Popen([PROGRAM, "check", "--results", pipe], **options) as run, pipe.open("w"):
+        run.send_signal(signal.SIGINT)
+        assert (run.wait(), run.stderr.read()) == (130, b"")

@@ -292,3 +292,11 @@ def test_an_axis_of_many_groups_changes_no_other_slice(project):
         reports.append({own["value"]: own["metrics"] for own in report_of(project.check(results=results))["slices"]})
     assert reports[2] == {group: approx(own) for group, own in (reports[0] | reports[1]).items()}
     assert (len(reports[2]), reports[2]["tr"]["label_accuracy"], len(reports[2]["t1"])) == (53, 0.86, 2)
+
+
+@pytest.mark.parametrize(("name", "said"), [("63", True), ("results.jsonl", False)])
+def test_results_whose_name_tells_no_format_are_said_to_be_read_as_json(project, tmp_path, name, said):
+    (tmp_path / name).write_text(table(scores()))
+    assert (
+        "is read as JSON" in project.change(SOUND, PATCH).check("--results", tmp_path / name).says("results")
+    ) == said

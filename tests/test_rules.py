@@ -265,3 +265,21 @@ def test_coverage_is_judged_on_both_branches_edits_of_codeowners(project):
 def test_card_age(project, days, levels):
     project.start(SOUND.but(day=str(today() - timedelta(days))))
     assert Report(project.run("audit", "--format", "json")).levels("card-age") == levels
+
+
+def test_a_patch_after_the_base_tips_minor_is_no_skipped_number(project):
+    project.change(SOUND, PATCH).switch("main").save(SOUND.next("1.1.0", "Another.")).commit().switch("change")
+    project.run("fix")
+    report = project.check()
+    assert (report.dataset["version"]["head"], report.findings) == ("1.1.1", set())
+    assert "The base branch has changed `support`" in report.notes
+
+
+@pytest.mark.parametrize("moved", [{"a": "z", "b": "y"}, {"b": "y"}])
+def test_datasets_of_one_name_that_move_are_told_apart_by_their_rows(project, moved):
+    other = SOUND.but(rows=[row | {"id": f"o{row['id']}"} for row in ROWS], folder="b/datasets/support")
+    project.save(other).start(SOUND.but(folder="a/datasets/support"))
+    for old, new in moved.items():
+        project.git("mv", old, new)
+    found = {own["path"][0]: own["compared_with"] for own in project.remove("a").check().json["datasets"]}
+    assert {new: found[new] for new in moved.values()} == {new: f"{old}/datasets/support" for old, new in moved.items()}

@@ -15,6 +15,7 @@ from govbot.dataset.reading import Reading
 from govbot.dataset.results.files import ResultFiles
 from govbot.governing import all_waivers
 from govbot.guarded import own_reviews
+from govbot.notes import notes_on
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope import Scope, scope_of_audit, scope_of_change
@@ -139,7 +140,7 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
         verdict=verdict_of(findings),
         not_checked=tuple(not_checked),
         notes=(
-            *scope.notes,
+            *notes_on(scope),
             *(f"{code(own.names[0])}: {hint}" for own in examination.datasets for hint in own.case.facts.hints),
         ),
         findings=tuple(findings),

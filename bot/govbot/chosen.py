@@ -7,6 +7,7 @@ from govbot.assignment import named
 from govbot.dataset.folder import Folder
 from govbot.discovery import holder
 from govbot.errors import CannotRun, Unreadable
+from govbot.notes import notes_on
 from govbot.scope import Scope
 from govbot_rules.facts import Profile, Version
 from govbot_rules.filenames import is_data
@@ -19,7 +20,7 @@ def choose(dataset: str | None, scope: Scope) -> Folder:
     """By its name or path; else the only one, or the one that the command runs in."""
     folders = list(scope.datasets) if dataset is None else named(dataset, scope)
     if not folders:
-        raise CannotRun(next(scope.notes))
+        raise CannotRun(next(notes_on(scope)))
     here = [own for own in folders if own and Path.cwd().is_relative_to(scope.head.repository.root / own)]
     if len(folders) > 1 and not here:
         raise CannotRun(f"Name the dataset: one of {some((code(own or '.') for own in folders), 10)}.")

@@ -1,6 +1,7 @@
 """Finds the datasets of a commit, and which of the base's each of the head's is a version of."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
@@ -70,7 +71,12 @@ def pair_datasets(
     vanished = {path: base[path] for path in touched if path not in head}
     new = [path for path in touched if path not in base]
     origins = {path: base[path] for path in touched if path in base}
-    for is_renamed in _has_its_name, _has_half_its_rows:
+    names = Counter(map(basename, [*vanished, *new]))
+
+    def is_the_right_namesake(old: Folder, new: Folder) -> bool:
+        return names[basename(new.path)] > 2 and _has_its_name(old, new) and _has_half_its_rows(old, new)
+
+    for is_renamed in is_the_right_namesake, _has_its_name, _has_half_its_rows:
         for path in new:
             if path in origins or (is_renamed is _has_half_its_rows and _latest_sibling(path, base)):
                 continue

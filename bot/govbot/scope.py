@@ -17,12 +17,11 @@ from govbot.repo.trees import Tree, refused_link
 from govbot_rules.checks.dataset_readable import unreadable
 from govbot_rules.checks.ungoverned_file import ungoverned
 from govbot_rules.codeowners import LOCATIONS
-from govbot_rules.filenames import MANIFEST_FILE, POLICY_FILE, is_data, is_versioned
+from govbot_rules.filenames import MANIFEST_FILE, is_data, is_versioned
 from govbot_rules.findings import Finding
 from govbot_rules.judge import covers
 from govbot_rules.policy import Policy
 from govbot_rules.settings import KeyChange
-from govbot_rules.text import code, some
 
 
 class Scope(Struct, frozen=True, kw_only=True):
@@ -72,27 +71,6 @@ class Scope(Struct, frozen=True, kw_only=True):
         """With what the base branch has changed since the merge base, outside the datasets under check."""
         checked = {own.path for pair in self.pairs for own in pair if own}
         return with_news(tree, self.tip, self.base, self.changed, outside=checked)
-
-    @property
-    def notes(self) -> Iterator[str]:
-        if not self.datasets and not self.pairs:
-            globs = some(code(own) for patterns in self.governing.globs for own in patterns)
-            yield (
-                f"This repository has no dataset: no folder matching {globs} holds a card, a manifest or data. "
-                "Name your folders under `datasets` in `.govbot.yml`, or run `govbot init FOLDER`."
-            )
-        if self.governing.changes and not self.governing.first and self.pairs:
-            yield (
-                "Of this change's edits to `.govbot.yml`, only new waivers and `datasets` apply to it. "
-                "For the others to apply, merge them first, in a pull request of their own."
-            )
-        known = set(map(self.name_of, self.datasets))
-        unused = [name for name in self.governing.policy.overrides if name not in known]
-        if unused and (self.pairs or self.governing.changes):
-            yield f"`overrides` in `.govbot.yml` names {some(map(code, unused))}, but no dataset has that name here."
-        for stray in ".govbot.yaml", "govbot.yml", ".github/govbot.yml":
-            if stray in self.head and POLICY_FILE not in self.head:
-                yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."
 
 
 def scope_of_audit(

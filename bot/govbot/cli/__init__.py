@@ -7,7 +7,7 @@ import click
 
 from govbot.errors import describe
 
-CANNOT_RUN = 2
+CANNOT_RUN, INTERRUPTED = 2, 130
 
 
 class Commands(click.Group):
@@ -35,6 +35,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
         except Exception as error:
             click.echo(f"govbot: {describe(error)}", err=True)
             ctx.exit(CANNOT_RUN)

@@ -62,7 +62,7 @@ def _left(adoption: Adoption, report: Report) -> Iterator[str]:
     elif any(dataset.name == adoption.name and not dataset.rows.head for dataset in report.datasets):
         yield f"Add the rows, name their id and axes in {manifest}, and run `govbot fix`."
     if any(finding.rule == "representation" and not finding.subject for finding in own):
-        yield "Give each axis that matters its `targets` there, then run `govbot fix` for the card's table."
+        yield f"Give each axis that matters its `targets` in {manifest}, then run `govbot fix` for the card's table."
     for finding in own:
         if finding.rule == "card-complete":
             yield f"Fill in {code(finding.path)}. {finding.message}"

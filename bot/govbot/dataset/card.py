@@ -14,6 +14,7 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(---|\.\.\.)[ \t]*\n", re.DOTAL
 _CONFLICT = re.compile("^<{7} ", re.MULTILINE)
 _VERSION_KEY = re.compile(r"^version[ \t]*:([^#\n]*)", re.MULTILINE | re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"<[^\W\d_][^<>=]{0,300}(?<!\s)>")
+BETWEEN_FIELDS = re.compile(r" [·•] (?=[^:·•]{1,40}:)")
 _FIELD_KEYS = {" ".join(words(name)): key for key, names in FIELDS.items() for name in names}
 _SECTION_KEYS = {" ".join(words(name)): key for key, names in SECTIONS.items() for name in names}
 
@@ -101,8 +102,8 @@ def _fields(blocks: Sequence[Block]) -> Iterator[tuple[str, Stated]]:
             if len(block.cells) == 2
             else []
         )
-        for offset, line in enumerate(lines):
-            name, colon, value = line.partition(":")
+        for offset, field in ((n, own) for n, line in enumerate(lines) for own in BETWEEN_FIELDS.split(line)):
+            name, colon, value = field.partition(":")
             if colon and (key := _FIELD_KEYS.get(" ".join(words(name)))):
                 if not value.strip() and block.items:  # the value is on the next line, or is a list below
                     below = [own.text for own in blocks[index + 1 : index + 2] if block.items[-1] in own.items]

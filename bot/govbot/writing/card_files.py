@@ -1,9 +1,9 @@
 """A card and the changelog beside it, open for editing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from govbot.dataset.card import parse_card
+from govbot.dataset.card import BETWEEN_FIELDS, parse_card
 from govbot.dataset.folder import Folder
 from govbot.dataset.layout import card_name, changelog_name
 from govbot.errors import CannotRun
@@ -15,12 +15,18 @@ from govbot_rules.text import code, words
 
 _UNSEEN = re.compile(r"<!--.*?(-->|$)|(?<=\])\([^()]*\)|</?(b|i|em|strong|code|li|p|br|h\d)\s*/?>")
 _LABEL = re.compile(r"\W*(?:\d+[.)] )?([^:|]*)[:|]")
+_VALUE = re.compile(r"[*_\0]*(?:(?<!\|)\s*\|)?(?:\s*(?=[^\s|])|\s?)([^|]*?)[\s\0]*(\||$)")
 _FRONT_MATTER_ENDS = ("---", "...")
 
 
 def visible(line: str) -> str:
     """The line with its comments, tags and links' addresses blanked, so that positions stay."""
     return _UNSEEN.sub(lambda found: "\0" * len(found[0]), line)
+
+
+def _labels(line: str) -> Iterator[re.Match[str]]:
+    starts = [0, *(between.end() for between in BETWEEN_FIELDS.finditer(line))]
+    return filter(None, (_LABEL.match(line, start) for start in starts))
 
 
 def is_placeholder(text: str) -> bool:
@@ -60,10 +66,11 @@ class CardFiles:
         """The line and the span of a field's value. `line` is where the card says that the field is."""
         names = [words(name) for name in FIELDS[key]]
         # A comment of several lines above it, in the same paragraph, puts the field further down.
-        labels = ((own, _LABEL.match(visible(self.main[own]))) for own in range(line, len(self.main) + 1))
-        line, start = next(((own, at.end()) for own, at in labels if at and words(at[1]) in names), (line, 0))
+        labels = ((own, at) for own in range(line, len(self.main) + 1) for at in _labels(visible(self.main[own])))
+        line, start = next(((own, at.end()) for own, at in labels if words(at[1]) in names), (line, 0))
         seen = visible(self.main[line])
-        found = re.compile(r"[*_\0]*(?:(?<!\|)\s*\|)?(?:\s*(?=[^\s|])|\s?)([^|]*?)[\s\0]*(\||$)").match(seen, start)
+        end = following.start() if (following := BETWEEN_FIELDS.search(seen, start)) else len(seen)
+        found = _VALUE.match(seen, start, end)
         assert found
         if not found[1].strip() and self.card.fields[key].text:  # the value is on a line below
             line = next((own for own in range(line + 1, len(self.main) + 1) if self.main[own].strip()), line)

@@ -45,6 +45,11 @@ def set_version(files: CardFiles, version: str) -> None:
         if stated.version != version:
             line, span = _place(files, stated)
             if found := _search(files, line, span, VERSION, _SHORT_VERSION):
+                # A version that is a link is usually in the link's address too.
+                if link := re.compile(r"[*_`]*\]\([^()]*\)").match(files.main[line], found.end()):
+                    files.main.splice(
+                        line, link.span(), link[0].replace(found[0], version) if stated.version else link[0]
+                    )
                 files.main.splice(line, found.span(), version)
             elif stated.where != "title":
                 files.set_value(line, span, version if stated.where == "front matter" else f"v{version}")

@@ -5,7 +5,7 @@ from govbot_rules.case import Case
 from govbot_rules.checks import FIX
 from govbot_rules.findings import Finding, Level, Rule
 from govbot_rules.text import some
-from govbot_rules.versions import bumped, release_of
+from govbot_rules.versions import bumped, release_of, step
 
 RULE = Rule(
     id="version-bump",
@@ -55,6 +55,7 @@ def check(case: Case) -> Iterator[Finding]:
         )
     elif base and bump.declared and bump.declared != "none":
         steps = [bumped(own, bump.declared) for own in (base, tip) if own]
-        if release_of(head) not in (*steps, release_of(base)):
+        after_tip = [bumped(tip, step(tip, head))] if tip else []
+        if release_of(head) not in (*steps, *after_tip, release_of(base)):
             message = f"A {bump.declared} bump from {base} gives {steps[0]}, not {head}."
             yield finding("warning", message, f"Use {steps[-1]}, unless the jump is meant.")

@@ -13,6 +13,8 @@ from govbot.errors import Unreadable
 from govbot_rules.filenames import format_of
 from govbot_rules.policy import Metric
 
+_UNNAMED = "A pipe, or a file whose name does not tell its format, is read as JSON; name others such as `results.csv`."
+
 
 def read_results(files: Sequence[Input], dataset: Source, metrics: Mapping[str, Metric]) -> Row | list[Page]:
     """A finished report's object, or the examples."""
@@ -41,16 +43,18 @@ def _content(file: Input, dataset: Source) -> Row | Iterator[Batch]:
     batches = read_batches(file, encoding, nesting, unnamed="json")
     try:
         first = next(batches, None)
-    except Unreadable:
+        top = first.table.rows[0] if first else {}
+    except Unreadable as error:
         # No text format takes a zip, so other results are opened only once.
         if not _is_zip(file):
-            raise
+            problem = error.problem
+            fix = problem.fix if format_of(file.path) else f"{problem.fix} {_UNNAMED}"
+            raise Unreadable(problem.message, fix, problem.path, problem.line) from None
         from govbot.dataset.results.harnesses.inspect_archive import samples_in
 
         return results_of(inspect_ai.HARNESS, samples_in(file), file.path, dataset.id)
     if first is None:
         return iter(())
-    top = first.table.rows[0]
     if len(first) == 1 and top.keys() >= {"aggregate", "slices"}:
         return top
     if harness := harness_of(top):

@@ -34,6 +34,7 @@ def refuse_unmatched(source: Source, paths: Sequence[str]) -> None:
         if not any(matches(pattern, path) for path in paths):
             message = f"{code(pattern)} in `held_out_from` matches no data file, the dataset's own aside."
             fix = "Correct or remove the pattern. It starts at the repository's root; `FOLDER/**` takes a whole folder."
+            fix += " If the base branch has moved the files, merge it."
             raise Unreadable(message, fix, source.path(MANIFEST_FILE))
 
 
