@@ -120,6 +120,7 @@ def test_days(text, day):
         ("none", None),
         ("2 splits, 60 rows", 60),
         ("v2 export, 60 (30 rows each)", 60),
+        ("(60, or 30 rows each)", 60),
         ("40 train + 20 test", None),
         ("60; 40 train + 20 test", 60),
     ],

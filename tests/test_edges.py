@@ -6,10 +6,12 @@ from pytest import approx
 from builders import MANIFEST, SOUND, edited, files, jsonl
 from govbot.check import Request, check
 from govbot.repo.repository import Repository
+from govbot_rules.cells import thin_cells
 from govbot_rules.days import day_in
+from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.findings import Finding, verdict_of
 from govbot_rules.globs import matches, selects
-from govbot_rules.manifest import Label, Manifest
+from govbot_rules.manifest import Label, Manifest, Pairing
 from govbot_rules.policy import Policy
 from govbot_rules.settings import InvalidKey
 from govbot_rules.text import is_private
@@ -131,6 +133,11 @@ def test_the_next_version(project, base, head, tip, wanted):
             {"axes": {"channel": {}, "label": {}}},
             {"axes": {"channel": {}}, "pair_similar": 70},
             {"axis-removed", "manifest-changed"},
+        ),
+        (
+            {"axes": {"channel": {}}},
+            {"axes": {"channel": {"title": "Medium"}, "label": {}}},
+            {"axis-added", "manifest-changed"},
         ),
     ],
 )
@@ -283,3 +290,38 @@ def test_a_minority_class_exactly_on_its_minimum(project, minority, levels):
 def test_what_is_private_and_which_day_counts():
     assert [is_private(own) for own in ("x" * 64, "x" * 65, "a@b.co", "@ada")] == [False, True, True, False]
     assert str(day_in("made 2024-01-01, updated 2026-03-01")) == "2026-03-01"
+
+
+def test_a_small_surplus_that_the_base_had_is_an_existing_gap(project):
+    rows = edited(ROWS, 1, channel="chat")
+    policy = {"existing_gaps": "warn", "representation": {"warn": 0.1, "document": 0.2}}
+    report = project.change(SOUND.but(rows=rows), SOUND.next("1.1.0", rows=edited(rows)), policy).check()
+    assert report.subjects("representation") == {"channel=chat": "warning", "channel=voice": "warning"}
+
+
+def test_a_new_group_starts_from_no_share(project):
+    base = SOUND.but(manifest={"axes": {"label": {}}})
+    rows = [row | {"label": "new"} for row in ROWS[:3]] + ROWS[3:]
+    assert "shares-shifted" in project.change(base, base.but(rows=rows)).check().kinds
+
+
+def test_a_line_for_an_unknown_axis_counts_even_with_only_a_target(project):
+    head = PATCH.card_with("| channel | chat", "| region | north | 10 | | | |\n| channel | chat")
+    assert project.change(SOUND, head).check().levels("card-figures") == {"warning"}
+
+
+@pytest.mark.parametrize(("groups", "listed"), [(1000, True), (1001, False)])
+def test_exactly_the_most_cells_are_checked(groups, listed):
+    def axis(name, n):
+        shape = {"title": None, "targets": {}, "valued": 0, "closed": True, "multi": False, "stray": False}
+        return AxisFacts(name=name, counts=dict.fromkeys(map(str, range(n)), 0), pairing=Pairing(), column=[], **shape)
+
+    profile = Profile(rows=0, id=(), axes={"a": axis("a", 1000), "b": axis("b", groups)}, sizes=[], faults={})
+    assert (thin_cells(profile, Policy.parse({}).pairwise) is not None) == listed
+
+
+def test_one_of_the_new_entries_may_link_the_pull_request(project):
+    head = PATCH.but(changelog=f"- v1.0.1 (2026-04-01): Relabelled a row (#7).\n{PATCH.changelog}")
+    repository = Repository(project.change(SOUND, head).path)
+    found = [[own.rule for own in check(repository, Request(pull_request=n)).findings] for n in (7, 8)]
+    assert found == [[], ["changelog-entry"]]

@@ -162,6 +162,7 @@ def test_documenting_a_deviation(project, limitations, level):
         ("Lisans", "Ön lisans", "Ön lisans ve LİSANS", "warning"),
         ("A", "B", "a gap", "error"),
         ("A", "B", "A is rare", "warning"),
+        ("TR", "EN", "tr is rare", "warning"),
         ("18-24", "55+", "18–24", "warning"),
     ],
 )
