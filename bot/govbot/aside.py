@@ -6,9 +6,11 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 T = TypeVar("T")
+
+_NICENESS = 5  # what waits for the answer has other work to do first
 
 
 @contextmanager
@@ -17,33 +19,44 @@ def aside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
     if not _can_fork():
         yield work
         return
-    reader, writer = os.pipe()
-    child = None
-    with suppress(OSError):
-        child = os.fork()
-    if child == 0:
+    with open(os.memfd_create("answer"), "w+b") as shared:
+        running = []
+        with suppress(OSError):
+            if (child := os.fork()) == 0:
+                _work_and_exit(work, shared)
+            running.append(child)
+
+        def answer() -> T:
+            if running:
+                _wait(child)
+                running.clear()
+            shared.seek(0)
+            with suppress(EOFError, pickle.UnpicklingError):
+                found: T = pickle.load(shared)
+                return found
+            return work()
+
         try:
-            os.close(reader)
-            with open(writer, "wb") as pipe:
-                pickle.dump(work(), pipe, pickle.HIGHEST_PROTOCOL)
-        finally:
-            os._exit(0)
-    os.close(writer)
-
-    def answer() -> T:
-        with suppress(EOFError, pickle.UnpicklingError):
-            found: T = pickle.load(answers)
-            return found
-        return work()
-
-    try:
-        with open(reader, "rb") as answers:
             yield answer
+        finally:
+            if running:
+                with suppress(ProcessLookupError):
+                    os.kill(child, signal.SIGKILL)
+                _wait(child)
+
+
+def _work_and_exit(work: Callable[[], object], shared: BinaryIO) -> None:
+    try:
+        os.nice(_NICENESS)
+        pickle.dump(work(), shared, pickle.HIGHEST_PROTOCOL)
+        shared.flush()
     finally:
-        with suppress(OSError):  # where SIGCHLD is ignored, it may be gone
-            if child:
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+        os._exit(0)
+
+
+def _wait(child: int) -> None:
+    with suppress(ChildProcessError):  # where SIGCHLD is ignored, it leaves no status
+        os.waitpid(child, 0)
 
 
 def both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) -> tuple[T, T]:

@@ -70,7 +70,7 @@ class Join:
     def __init__(
         self, batches: Iterable[Batch], id_fields: Sequence[str], parts: Collection[str], *, parsed: bool
     ) -> None:
-        """Unless the rows are to be `parsed`, `faults` misses conflicts."""
+        """Unless the rows are to be `parsed`, `faults` is incomplete."""
         self._parsed = parsed
         self._id, self._parts = id_fields, parts
         self._keys = frozenset(map(field_key, id_fields))
@@ -114,15 +114,15 @@ class Join:
                 own = map(self._records[part].get, ids)
                 extra = [_both(mine, shared) for mine, shared in zip(own, extra, strict=True)]
                 self._used[part].update(ids)
-            self._used[""].update(ids)
             codec = JoinedCodec(batch.file.codec, self._keys)
             merged = Batch(batch.file._replace(codec=codec), list(zip(batch.records, extra, strict=True)), batch.lines)
             if self._parsed:
+                self._used[""].update(ids)
                 merged.table = table = JoinedTable(batch.table, skimmed(extra) or JSON.parse(extra), self._keys)
                 for name, indices in table.conflicts.items():
                     self._conflict(name, batch, indices, ids)
             yield merged
-        for batch, parts, ids in self._sources:
+        for batch, parts, ids in self._sources if self._parsed else ():
             if any(parts) or not self._used[""].issuperset(ids) or not all(ids):
                 alone = [i for i, row_id in enumerate(ids) if not row_id or row_id not in self._used[parts[i]]]
                 self.faults.add_rows(("orphan-record", "", ""), batch, alone, ids)

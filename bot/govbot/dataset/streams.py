@@ -1,8 +1,6 @@
 """A file as chunks of whole lines: UTF-8, with one kind of line ending."""
 
 import codecs
-import gzip
-import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import RawIOBase
@@ -38,6 +36,9 @@ class _Counted(RawIOBase):
 
 
 def inflated_chunks(stream: BinaryIO, path: str) -> Iterator[bytes]:
+    import gzip
+    import zlib
+
     compressed, total = _Counted(stream), 0
     try:
         with gzip.GzipFile(fileobj=compressed) as inflated:
