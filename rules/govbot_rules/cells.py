@@ -38,10 +38,6 @@ def folded(*names: str) -> tuple[str, ...]:
     return tuple(map(fold_name, names))
 
 
-def is_wide(axis: AxisFacts) -> bool:
-    return len(axis.counts) >= 50
-
-
 def counted_groups(axis: AxisFacts) -> list[str]:
     """The groups that have cells and a minimum: all but the empty ones whose target is 0."""
     return [group for group, n in axis.counts.items() if n or axis.targets.get(group) != 0]
@@ -70,13 +66,10 @@ def _summed(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> dict[tuple[tuple
     return rows_by(zip(*(axis.column for axis in axes), strict=True), sizes)
 
 
-def _merged(axes: Sequence[AxisFacts], profile: Profile) -> tuple[Mapping[str, AxisFacts], list[int]]:
+def _merged(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> tuple[list[AxisFacts], list[int]]:
     """These axes, and the sizes of the combinations that only they tell apart."""
-    if len(axes) in (0, len(profile.axes)):
-        return {axis.name: axis for axis in axes}, profile.sizes
-    summed = _summed(axes, profile.sizes)
-    merged = {axis.name: replace(axis, column=[own[n] for own in summed]) for n, axis in enumerate(axes)}
-    return merged, list(summed.values())
+    summed = _summed(axes, sizes)
+    return [replace(axis, column=[own[n] for own in summed]) for n, axis in enumerate(axes)], list(summed.values())
 
 
 def cell_sizes(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> Mapping[tuple[str, ...], int]:
@@ -99,17 +92,19 @@ def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
         if total > MOST_CELLS:
             return None
         crossed.append(axes)
+    # The axes with the most groups multiply the combinations most, so the cells of the others are summed without them.
+    by_width = sorted({axis.name: axis for axes in crossed for axis in axes}.values(), key=lambda own: len(own.counts))
+    tables = [(by_width, profile.sizes)]
+    for _ in range(min(2, len(by_width) - 2)):
+        tables.insert(0, _merged(tables[0][0][:-1], tables[0][1]))
+    named = [({axis.name: axis for axis in axes}, sizes) for axes, sizes in tables]
     thin = []
-    # An axis of many groups multiplies the combinations, so the cells of the others are summed without it.
-    narrow, narrow_sizes = _merged([axis for axis in profile.axes.values() if not is_wide(axis)], profile)
     for axes in crossed:
         names = [axis.name for axis in axes]
-        if all(name in narrow for name in names):
-            sizes = cell_sizes([narrow[name] for name in names], narrow_sizes)
-        else:
-            sizes = cell_sizes(axes, profile.sizes)
+        table, sizes = next(own for own in named if all(name in own[0] for name in names))
+        rows = cell_sizes([table[name] for name in names], sizes)
         for cell in product(*(groups[name] for name in names)):
-            if (n := sizes.get(cell, 0)) < policy.min:
+            if (n := rows.get(cell, 0)) < policy.min:
                 thin.append(Cell(dict(zip(names, cell, strict=True)), n))
     return tuple(thin)
 

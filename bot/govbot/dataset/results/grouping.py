@@ -12,12 +12,12 @@ from govbot.dataset.compare import Counted
 from govbot.dataset.source import Source
 from govbot.dataset.values import as_texts
 from govbot.errors import Unreadable
-from govbot_rules.cells import is_wide
 from govbot_rules.facts import AxisFacts
 from govbot_rules.policy import Metric
 from govbot_rules.scores import SliceKey
 from govbot_rules.text import code, fold
 
+_WIDE = 50  # groups
 _NEGATED = bytes([1, 0]).ljust(256, b"\0")
 
 
@@ -75,7 +75,10 @@ class Grouping:
     @cached_property
     def _kinds(self) -> list[Kinds]:
         """An axis of many groups multiplies the kinds, so the other axes are summed without it."""
-        apart = ([axis for axis in self.profile.axes.values() if is_wide(axis) == wide] for wide in (False, True))
+        apart = (
+            [axis for axis in self.profile.axes.values() if (len(axis.counts) >= _WIDE) == wide]
+            for wide in (False, True)
+        )
         return [Kinds(axes, self._counted) for axes in list(filter(None, apart)) or [[]]]
 
     @cached_property
