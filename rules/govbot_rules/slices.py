@@ -1,5 +1,7 @@
 """The slice report: each slice's metrics, and the flags that they raise."""
 
+from functools import cache
+
 from govbot_rules.evidence import evidence_of
 from govbot_rules.facts import Profile
 from govbot_rules.policy import Metric, Policy
@@ -25,6 +27,11 @@ def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str 
     aggregate = {name: own.overall.value for name, own in scores.metrics.items() if own.overall.value is not None}
     evidence, tests = evidence_of(scores.metrics, policy)
     slices, flags = [], []
+
+    @cache  # thousands of small slices have few different scores
+    def raised_by(name: str, own: Score) -> tuple[FlagLevel, str] | None:
+        return _raised(policy.metrics[name], own, scores.metrics[name].overall)
+
     for axis in profile.axes.values():
         for group, n in axis.counts.items():
             if not n:
@@ -49,7 +56,7 @@ def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str 
                 )
             )
             for name in values:
-                if raised := _raised(policy.metrics[name], found[name], scores.metrics[name].overall):
+                if raised := raised_by(name, found[name]):
                     flags.append(_flag(key, name, *raised, is_confirmed(evidence.get((key, name)), policy), policy))
     return SliceReport(
         dataset_version=version,

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from functools import cache
 from math import floor, isnan
 from operator import eq, mul, sub
 
@@ -22,6 +23,7 @@ def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -
     squares = total if binary else grouping.summed(array("d", map(mul, values, values)))
     overall = Sums(round(n.overall), total.overall, squares.overall)
 
+    @cache  # thousands of small slices have few different sums
     def score(own: Sums, eligible: float) -> Score:
         return Score(_mean(own), own.n, round(eligible), own, _mean(overall - own))
 
