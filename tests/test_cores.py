@@ -46,6 +46,21 @@ with aside(lambda: {work}) as answer:
 
 
 @needs_two
+@pytest.mark.parametrize("lack", ["del os.memfd_create", "os.memfd_create = refuse", "os.fork = refuse"])
+def test_work_runs_here_on_a_system_that_cannot_share_it(lack):
+    script = f"""
+import os
+from govbot.aside import aside
+def refuse(*args):
+    raise PermissionError
+{lack}
+with aside(os.getpid) as answer:
+    print(int(answer() == os.getpid()))
+"""
+    assert on(CORES, sys.executable, "-c", script) == 1
+
+
+@needs_two
 def test_work_whose_answer_is_not_wanted_is_ended():
     script = """
 import psutil, time

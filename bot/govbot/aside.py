@@ -3,7 +3,6 @@
 import os
 import pickle
 import signal
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import BinaryIO, TypeVar
@@ -16,10 +15,10 @@ _NICENESS = 5  # what waits for the answer has other work to do first
 @contextmanager
 def aside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
     """Gives the call that waits for the answer. `work` must change nothing, and use no open file or connection."""
-    if not _can_fork():
+    if (memory := _memory_to_share()) is None:
         yield work
         return
-    with open(os.memfd_create("answer"), "w+b") as shared:
+    with open(memory, "w+b") as shared:
         running = []
         with suppress(OSError):
             if (child := os.fork()) == 0:
@@ -65,8 +64,9 @@ def both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) -> t
         return answer(), own
 
 
-def _can_fork() -> bool:
-    """A fork copies the locks of other threads, and only Linux lists those that libraries have started."""
+def _memory_to_share() -> int | None:
+    """None where forking is useless or unsafe: it copies other threads' locks, and only Linux lists all threads."""
     with suppress(OSError):
-        return sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1 and len(os.listdir("/proc/self/task")) == 1
-    return False
+        if hasattr(os, "memfd_create") and len(os.listdir("/proc/self/task")) == 1 < len(os.sched_getaffinity(0)):
+            return os.memfd_create("answer")
+    return None
