@@ -15,6 +15,9 @@ class Unreadable(Exception):
         super().__init__(message, fix, path, line)
         self.problem = Problem(message, fix, path, line)
 
+    def with_fix(self, fix: str) -> "Unreadable":
+        return Unreadable(self.problem.message, fix, self.problem.path, self.problem.line)
+
 
 def describe(error: Exception) -> str:
     """What went wrong, in words that are safe to publish."""

@@ -1,5 +1,6 @@
 """Which datasets a change of policy concerns, and so whose reviews it needs."""
 
+from govbot.owners import OWNERS_OF
 from govbot.scope import Scope
 from govbot_rules.judge import covers
 from govbot_rules.policy import Reviews
@@ -19,10 +20,9 @@ def waived_folders(scope: Scope) -> set[str]:
 def own_reviews(scope: Scope) -> list[Reviews]:
     """Without these, fewer people could loosen what judges a dataset that has stricter reviews of its own."""
     policy, keys = scope.policy_reviewers, [change.key for change in scope.policy_changes]
-    waived, owners = waived_folders(scope), "owners of "
-    folders = {*waived, *(key.removeprefix(owners) for key in keys if key.startswith(owners))}
+    folders = {*waived_folders(scope), *(key.removeprefix(OWNERS_OF) for key in keys if key.startswith(OWNERS_OF))}
     names = {scope.name_of("" if folder == "." else folder) for folder in folders}
-    inherited = any(key != "waivers" and not key.startswith((owners, "overrides.")) for key in keys)
+    inherited = any(key != "waivers" and not key.startswith((OWNERS_OF, "overrides.")) for key in keys)
     return [
         policy.for_dataset(name).reviews
         for name in policy.overrides

@@ -36,7 +36,7 @@ def held_out_changed(tree: Tree, datasets: Mapping[str, Folder], changed: Sequen
             yield folder
 
 
-def with_news(tree: Tree, tip: Tree, base: Tree, changed: Sequence[str], outside: Container[str] = ()) -> Tree:
-    """With what the base branch has changed since the merge base, but for the files in the folders `outside`."""
-    news = {path for path in set(tip.changed_since(base)).difference(changed) if holder(path, outside) is None}
-    return Overlay(tree, tip, news) if news else tree
+def with_news(tree: Tree, tip: Tree, news: Sequence[str], changed: Sequence[str], outside: Container[str] = ()) -> Tree:
+    """With the base branch's `news`, but for the files that are `changed` or in the folders `outside`."""
+    taken = {path for path in set(news).difference(changed) if holder(path, outside) is None}
+    return Overlay(tree, tip, taken) if taken else tree

@@ -33,14 +33,12 @@ def notes_on(scope: Scope) -> Iterator[str]:
 
 
 def _behind(scope: Scope) -> Iterator[str]:
-    if scope.tip is not scope.base and scope.pairs:
-        checked = {own.path: own for pair in scope.pairs for own in pair if own}
-        if moved := changed_folders(scope.tip.changed_since(scope.base), checked):
-            names = some(code(scope.name_of(path)) for path in moved)
-            yield (
-                f"The base branch has changed {names} since this branch left it. "
-                "Merge it in, and then run `govbot fix` and any evaluation again."
-            )
+    if moved := changed_folders(scope.news, scope.checked):
+        names = some(code(scope.name_of(path)) for path in moved)
+        yield (
+            f"The base branch has changed {names} since this branch left it. "
+            "Merge it in, and then run `govbot fix` and any evaluation again."
+        )
 
 
 def _waivers_left_behind(scope: Scope) -> Iterator[str]:

@@ -10,6 +10,8 @@ from govbot.repo.trees import Tree
 from govbot_rules.codeowners import LARGEST, LOCATIONS, CodeOwners
 from govbot_rules.settings import KeyChange
 
+OWNERS_OF = "owners of "  # starts the key of a change, before the dataset's folder
+
 
 class OwnersFile(NamedTuple):
     path: str
@@ -59,5 +61,5 @@ def owner_changes(datasets: Mapping[str, Folder], before: CodeOwners, after: Cod
         for path in folder.paths:
             old, new = before.owners(path), after.owners(path)
             if set(map(str.lower, old)) != set(map(str.lower, new)):
-                yield KeyChange(f"owners of {folder.path or '.'}", list(old) or None, list(new) or None)
+                yield KeyChange(OWNERS_OF + (folder.path or "."), list(old) or None, list(new) or None)
                 break

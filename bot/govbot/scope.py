@@ -35,6 +35,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     need_owners: Sequence[Folder]
     root_name: str
     changed: Sequence[str] = ()
+    news: Sequence[str] = ()  # what the base branch has changed since the merge base
     touched: Mapping[str, Sequence[str]] = {}  # each dataset's changed files
     policy_changes: tuple[KeyChange, ...] = ()  # the policy's, and those of datasets' owners
     findings: tuple[Finding, ...] = ()  # about no one dataset
@@ -56,6 +57,11 @@ class Scope(Struct, frozen=True, kw_only=True):
         return policy.model_copy(update={"waivers": tuple(waivers)})
 
     @property
+    def checked(self) -> dict[str, Folder]:
+        """Either version's folders of the datasets under check."""
+        return {own.path: own for pair in self.pairs for own in pair if own}
+
+    @property
     def policy_reviewers(self) -> Policy:
         """The policy whose major approvals a change of policy needs. A first one cannot name its own approvers."""
         return Policy.parse({}) if self.governing.first else self.governing.policy
@@ -69,8 +75,7 @@ class Scope(Struct, frozen=True, kw_only=True):
 
     def with_the_bases_news(self, tree: Tree) -> Tree:
         """With what the base branch has changed since the merge base, outside the datasets under check."""
-        checked = {own.path for pair in self.pairs for own in pair if own}
-        return with_news(tree, self.tip, self.base, self.changed, outside=checked)
+        return with_news(tree, self.tip, self.news, self.changed, outside=self.checked)
 
 
 def scope_of_audit(
@@ -103,7 +108,7 @@ def scope_of_change(
 ) -> Scope:
     head = head_tree(repository, head_ref)
     tip, base = tip_and_merge_base(repository, base_ref, head, merge_base)
-    changed = head.changed_since(base)
+    changed, news = head.changed_since(base), [] if tip is base else tip.changed_since(base)
     governing = governing_policy(tip, base, head, changed, policy_file)
     old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
     touched = changed_folders(changed, old, new)
@@ -112,7 +117,7 @@ def scope_of_change(
     # These are read as the base branch has them now, since a row that it has gained can leak too.
     untouched = {path: folder for path, folder in at_tip.items() if path not in touched}
     if exposed := list(held_out_changed(tip, untouched, changed)):
-        merged = with_news(head, tip, base, changed)
+        merged = with_news(head, tip, news, changed)
         pairs += [(folder, folder.within(merged)) for folder in exposed]
     for tree in base, head:
         tree.prefetch(
@@ -144,6 +149,7 @@ def scope_of_change(
         need_owners=need_owners,
         root_name=root_name or repository.root.name,
         changed=changed,
+        news=news,
         touched=touched,
         policy_changes=policy_changes,
         findings=(*governing.findings, *_outside_datasets(head, new, changed, governing)),

@@ -20,6 +20,11 @@ def pattern_for(path: str) -> str:
     return "/" + re.sub(r"[^\w ./+=@,~%-]", "?", path).replace(" ", "\\ ")
 
 
+def folder_pattern(folder: str) -> str:
+    """For all that is in it."""
+    return f"{pattern_for(folder)}/" if folder else "*"
+
+
 class _Node:
     """A place in the tree of all patterns' segments. Patterns that start alike share their way there."""
 

@@ -8,7 +8,7 @@ from posixpath import splitext
 from govbot.errors import CannotRun
 from govbot.owners import owners_at
 from govbot.writing.draft import Draft
-from govbot_rules.codeowners import CodeOwners, pattern_for
+from govbot_rules.codeowners import CodeOwners, folder_pattern, pattern_for
 from govbot_rules.places import in_folder
 from govbot_rules.text import code
 
@@ -52,7 +52,7 @@ def give_owners(draft: Draft, folder: str, paths: Sequence[str], add: Sequence[s
         raise CannotRun(f"CODEOWNERS names no owner for {code(folder or '.')}. Name one: `--owner @you`.")
     wanted = {path: _union(own, add) if own else usual for path, own in had.items()}
     if wanted != had:
-        lines = [" ".join([f"{pattern_for(folder)}/" if folder else "*", *usual])]
+        lines = [" ".join([folder_pattern(folder), *usual])]
         for suffix, paths_alike in groupby(sorted(wanted, key=_suffix), key=_suffix):
             alike = {path: wanted[path] for path in paths_alike}
             later = _union(file.rules.owners(in_folder(folder, f"a-later-file{suffix}")), add)

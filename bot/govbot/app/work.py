@@ -13,7 +13,7 @@ from govbot.discovery import find_datasets
 from govbot.errors import CannotRun, describe
 from govbot.github import mirror
 from govbot.github.client import Client, Refused, Unavailable
-from govbot.github.events import HeadJob, PullJob, QueueJob
+from govbot.github.events import HeadJob, Job, PullJob, QueueJob
 from govbot.github.identity import app_login
 from govbot.github.judge import Outcome, give_up, judge, pulls_of
 from govbot.github.people import PullPeople
@@ -84,8 +84,7 @@ def _work(client: Client, order: Order, shelf: Shelf) -> Done | Fault:
             pulls = outdated(client, setup, pulls, job.before)
             shelf.keep()
         return _follow(pulls)
-    if not client.login and not isinstance(job, QueueJob):
-        client.login = app_login(client, order.app_id, job.number if isinstance(job, PullJob) else None)
+    _name_the_app(client, order, job)
     # What the payload said of the head is used only to give up, so an old delivery cannot misplace an error.
     job = PullJob(job.number) if isinstance(job, PullJob) else job
     shelf.begin(order.cache_cap)
@@ -104,8 +103,7 @@ def _give_up(client: Client, order: Order, shelf: Shelf, cause: str) -> Done | F
     if isinstance(job, CommandJob):  # the verdict stands, and its author may be anyone
         return Fault(cause)
     with suppress(CannotRun):
-        if not client.login and not isinstance(job, QueueJob):
-            client.login = app_login(client, order.app_id, job.number if isinstance(job, PullJob) else None)
+        _name_the_app(client, order, job)
     return _told(give_up(client, job, cause, may_comment=partial(_is_governed, shelf)))
 
 
@@ -129,3 +127,8 @@ def _is_governed(shelf: Shelf) -> bool:
     with closing(Repository(shelf.git, env={"GIT_DIR": str(shelf.git)})) as repository:
         trees = (Tree(repository, repository.find_commit(ref)) for ref in (mirror.TIP, mirror.HEAD))
         return any(POLICY_FILE in tree or find_datasets(tree, standing_policy(tree).globs) for tree in trees)
+
+
+def _name_the_app(client: Client, order: Order, job: Job) -> None:
+    if not client.login and not isinstance(job, QueueJob):
+        client.login = app_login(client, order.app_id, job.number if isinstance(job, PullJob) else None)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
-from itertools import compress, count
+from itertools import compress, count, islice
 from operator import ne
 from typing import Any
 
@@ -30,7 +30,7 @@ class Leftovers:
     def sample(self, part: str, batch: Batch, shared: Iterable[int]) -> None:
         found = self.shared[part]
         if len(found) < SAMPLE:
-            found += [RowRef(batch.file, batch.lines[i], batch.records[i]) for i in list(shared)[: SAMPLE - len(found)]]
+            found += [RowRef(batch.file, batch.lines[i], batch.records[i]) for i in islice(shared, SAMPLE - len(found))]
 
 
 class _Side:

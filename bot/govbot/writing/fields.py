@@ -11,6 +11,7 @@ from govbot_rules.days import last_day
 from govbot_rules.figures import number_in, whole_number
 from govbot_rules.versions import VERSION, version_in_title
 
+_LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
 _SHORT_VERSION = re.compile(r"(?<![\d.])\d{1,9}(\.\d{1,9})?(?![\d.])")
 
 
@@ -46,10 +47,8 @@ def set_version(files: CardFiles, version: str) -> None:
             line, span = _place(files, stated)
             if found := _search(files, line, span, VERSION, _SHORT_VERSION):
                 # A version that is a link is usually in the link's address too.
-                if link := re.compile(r"[*_`]*\]\([^()]*\)").match(files.main[line], found.end()):
-                    files.main.splice(
-                        line, link.span(), link[0].replace(found[0], version) if stated.version else link[0]
-                    )
+                if stated.version and (link := _LINK_ADDRESS.match(files.main[line], found.end())):
+                    files.main.splice(line, link.span(), link[0].replace(found[0], version))
                 files.main.splice(line, found.span(), version)
             elif stated.where != "title":
                 files.set_value(line, span, version if stated.where == "front matter" else f"v{version}")

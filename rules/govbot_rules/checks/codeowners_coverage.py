@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator
 
-from govbot_rules.codeowners import CodeOwners, pattern_for
+from govbot_rules.codeowners import CodeOwners, folder_pattern
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.policy import Policy
 from govbot_rules.text import code, some
@@ -16,8 +16,7 @@ RULE = Rule(
 
 def uncovered(folder: str, paths: Iterable[str], owners: CodeOwners, file: str, policy: Policy) -> Iterator[Finding]:
     required = policy.codeowners.required
-    pattern = f"{pattern_for(folder)}/" if folder else "*"
-    fix = f"Add {code(' '.join([pattern, *(required or ['@OWNER'])]))} at the end of {code(file)}."
+    fix = f"Add {code(' '.join([folder_pattern(folder), *(required or ['@OWNER'])]))} at the end of {code(file)}."
     if owners.skipped_lines:
         fix += f" GitHub skips its line {some(map(str, owners.skipped_lines))}, as invalid."
     for path in paths:

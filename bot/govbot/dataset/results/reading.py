@@ -47,9 +47,9 @@ def _content(file: Input, dataset: Source) -> Row | Iterator[Batch]:
     except Unreadable as error:
         # No text format takes a zip, so other results are opened only once.
         if not _is_zip(file):
-            problem = error.problem
-            fix = problem.fix if format_of(file.path) else f"{problem.fix} {_UNNAMED}"
-            raise Unreadable(problem.message, fix, problem.path, problem.line) from None
+            if format_of(file.path):
+                raise
+            raise error.with_fix(f"{error.problem.fix} {_UNNAMED}") from None
         from govbot.dataset.results.harnesses.inspect_archive import samples_in
 
         return results_of(inspect_ai.HARNESS, samples_in(file), file.path, dataset.id)

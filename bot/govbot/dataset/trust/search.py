@@ -55,10 +55,8 @@ class Search:
         try:
             self._file(path, encoding)
         except Unreadable as error:
-            problem = error.problem
-            fix = problem.fix.replace(NOT_ROWS, "Make each text an object.")
-            fix += " Or leave the file out of `held_out_from` with a `!` pattern."
-            raise Unreadable(problem.message, fix, problem.path, problem.line) from None
+            fix = error.problem.fix.replace(NOT_ROWS, "Make each text an object.")
+            raise error.with_fix(f"{fix} Or leave the file out of `held_out_from` with a `!` pattern.") from None
 
     def _file(self, path: str, encoding: str) -> None:
         unseen = set(self._fields)
