@@ -36,6 +36,8 @@ PAIRS = {
     "required-field-added": (SOUND, every(locale="x"), set()),
     "required-field-removed": (SOUND, rows(dropping(ROWS, "label")), set()),
     "field-type-changed": (SOUND, first(1, label=["refund"]), {"rows-modified"}),
+    "unread-data-changed": (SOUND, SOUND.but(extra={"more.db": b"rows"}), set()),
+    "assets-removed": (SOUND.but(extra={"prompt.txt": "Be brief."}), SOUND, set()),
     "dataset-added": (None, SOUND, set()),
     "base-unreadable": (SOUND.but(extra={"rows.jsonl": "{"}), SOUND, set()),
     "part-added": (files(SPLIT), files(SPLIT | {"dev.jsonl": jsonl(MORE[-1:])}), {"rows-added"}),

@@ -81,8 +81,20 @@ def _kinds(facts: DatasetFacts, policy: BumpPolicy) -> Found:
         yield from _groups(base.profile, head.profile, policy)
         yield from _rows(diff, policy)
         yield from _manifest(base, head, facts.manifest_changes, {kind for kind, _ in structure})
-        if facts.changed_assets:
-            yield "other-file-changed", f"{some(map(code, facts.changed_assets), 3)} changed"
+    yield from _other_files(facts)
+
+
+def _other_files(facts: DatasetFacts) -> Found:
+    changes = facts.asset_changes
+    for change in sorted(changes.unread, key=lambda change: change.how not in ("shrunk", "removed")):
+        before, after = change.sizes
+        how = f"shrank from {before:,} to {after:,} bytes" if change.how == "shrunk" else f"was {change.how}"
+        yield "unread-data-changed", f"the unread data {code(change.name)} {how}"
+    for name in changes.removed:
+        yield "assets-removed", f"{code(name)} was removed"
+    told = {*changes.removed, *(change.name for change in changes.unread)}
+    if others := [name for name in facts.changed_assets if name not in told]:
+        yield "other-file-changed", f"{some(map(code, others), 3)} changed"
 
 
 def _only(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:

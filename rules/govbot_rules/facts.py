@@ -113,10 +113,34 @@ class Version(Struct, frozen=True, kw_only=True):
     card: Card | None
     profile: Profile | None
     problems: tuple[Problem, ...] = ()
+    unread: tuple[str, ...] = ()  # the files that hold data which govbot cannot read
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether all of its data is unread, so that a count of 0 rows would be untrue."""
+        return bool(self.unread and self.profile and not self.profile.rows)
 
     @property
     def number(self) -> str | None:
         return self.card.version if self.card else None
+
+
+class UnreadChange(Struct, frozen=True):
+    name: str
+    how: Literal["added", "edited", "shrunk", "moved", "removed"]
+    sizes: tuple[int, int] = (0, 0)  # the bytes before and after, where it was edited or shrunk
+
+
+class AssetChanges(Struct, frozen=True, kw_only=True):
+    """The changes of files other than rows that are more than a patch."""
+
+    removed: tuple[str, ...] = ()  # assets, and not those that only moved
+    unread: tuple[UnreadChange, ...] = ()
+
+    @property
+    def lost(self) -> list[UnreadChange]:
+        """The unread data that may have lost rows."""
+        return [change for change in self.unread if change.how in ("shrunk", "removed")]
 
 
 class DatasetFacts(Struct, frozen=True, kw_only=True):
@@ -126,6 +150,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     diff: Diff | None = None  # None unless both can be read
     manifest_changes: tuple[KeyChange, ...] = ()
     changed_assets: tuple[str, ...] = ()
+    asset_changes: AssetChanges = AssetChanges()
     tip_version: str | None = None
     results: Results = Results()
     trust: Trust | None = None

@@ -12,6 +12,7 @@ RuleId = Literal[
     "row-ids",
     "row-schema",
     "ungoverned-file",
+    "unread-data",
     "version-bump",
     "changelog-entry",
     "changelog-history",

@@ -27,6 +27,8 @@ KINDS: dict[str, Bump] = {
     "many-rows-modified": "minor",
     "shares-shifted": "minor",
     "manifest-changed": "minor",
+    "unread-data-changed": "minor",
+    "assets-removed": "minor",
     "rows-added": "patch",
     "rows-modified": "patch",
     "other-file-changed": "patch",

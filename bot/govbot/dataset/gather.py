@@ -6,6 +6,7 @@ from datetime import date
 from msgspec import Struct
 from msgspec.structs import replace
 
+from govbot.dataset.assets import asset_changes, unread_in
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import hints_for, no_longer_rows
 from govbot.dataset.reading import Reading, changed_assets, read_rows, version_of
@@ -14,7 +15,7 @@ from govbot.dataset.results.finding import gather_results
 from govbot.dataset.results.grouping import Grouping
 from govbot.dataset.trust import assess
 from govbot.repo.trees import Tree
-from govbot_rules.facts import DatasetFacts
+from govbot_rules.facts import AssetChanges, DatasetFacts
 from govbot_rules.manifest import Manifest
 from govbot_rules.policy import Policy
 from govbot_rules.scores import Results
@@ -67,6 +68,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         changed_assets=tuple(dict.fromkeys(changed_assets(reading.base, reading.head)))
         if reading.base and reading.head
         else (),
+        asset_changes=_asset_changes(base, head, reading),
         tip_version=subject.tip_version,
         results=results,
         trust=trust,
@@ -75,6 +77,17 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         audited_on=subject.audited_on,
     )
     return facts, reading
+
+
+def _asset_changes(base: Folder | None, head: Folder | None, reading: Reading) -> AssetChanges:
+    """A base whose rows cannot be read still has its other files."""
+    if not (base and reading.head and reading.counted):
+        return AssetChanges()
+    old = reading.base or next(base.readings_as_base(head), None)
+    if old is None:
+        return AssetChanges()
+    unread = {*unread_in(old, reading.base_profile), *unread_in(reading.head, reading.counted.profile)}
+    return asset_changes(old, reading.head, unread)
 
 
 def _meaning(folder: Folder) -> dict[str, object]:

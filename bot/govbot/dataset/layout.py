@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from posixpath import dirname
 
 from msgspec import Struct
 
 from govbot.errors import Unreadable
-from govbot_rules.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_data, is_versioned
+from govbot_rules.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_data, is_default_asset
 from govbot_rules.globs import selects
 from govbot_rules.manifest import PATH, Manifest
 from govbot_rules.places import Problem, in_folder
@@ -16,7 +17,6 @@ SLICE_REPORT = "slice-report.json"
 OTHER_PART = "other"
 
 _SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
-_UNSUPPORTED = (".xlsx", ".xls", ".ods", ".arrow", ".feather", ".sqlite", ".zip", ".zst", ".xz", ".bz2")
 
 
 class Layout(Struct, frozen=True, kw_only=True):
@@ -27,6 +27,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     ratings: tuple[str, ...]
     results: tuple[str, ...]
     assets: tuple[str, ...]
+    unclaimed: tuple[str, ...]  # default assets that the manifest gives no use, and so may be unread data
     parts: Mapping[str, str]  # each file of rows, and its part; empty where there are no parts
     unmatched: tuple[Problem, ...]  # keys that match nothing, which need not stop the reading
 
@@ -65,10 +66,9 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     if manifest.files is not None and not rows:
         fix = f"Its patterns start at the dataset's folder, and a data file's name ends with {FORMAT_NAMES}."
         raise Unreadable("`files` matches no data file.", fix, path)
-    if not rows and manifest.assets is None:
-        _refuse_unsupported(folder, names)
     used = {*rows, *joined, *results}
-    assets = listed if manifest.assets is not None else filter(is_versioned, names)
+    claimed = {*used, *ratings, *listed}
+    assets = listed if manifest.assets is not None else filter(is_default_asset, names)
     parts = parts_of(rows, manifest)
     return Layout(
         rows=tuple(rows),
@@ -76,18 +76,18 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
         ratings=tuple(ratings),
         results=tuple(results),
         assets=tuple(name for name in assets if name not in used),
+        unclaimed=tuple(_unclaimed(folder, [name for name in names if name not in claimed], rows, manifest)),
         parts=parts if manifest.parts or len(set(parts.values()) - {OTHER_PART}) > 1 else {},
         unmatched=tuple(_unmatched(manifest, parts, joined, path)),
     )
 
 
-def _refuse_unsupported(folder: str, names: Iterable[str]) -> None:
-    for name in names:
-        if name.lower().endswith(_UNSUPPORTED) and is_versioned(name):
-            fix = f"Export its rows as {FORMAT_NAMES}. If it holds none, list it under `assets` in `dataset.yml`."
-            raise Unreadable(
-                "govbot does not read this format, and the dataset has no other rows.", fix, in_folder(folder, name)
-            )
+def _unclaimed(folder: str, names: Iterable[str], rows: Iterable[str], manifest: Manifest) -> Iterable[str]:
+    # A dataset at the root that names its assets shares the repository, so only the files beside its rows are its own.
+    beside = {"", *map(dirname, rows)} if not folder and manifest.assets is not None else None
+    for name in filter(is_default_asset, names):
+        if (beside is None or dirname(name) in beside) and not selects(manifest.held_out_from, in_folder(folder, name)):
+            yield name
 
 
 def _matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from govbot.dataset.assets import unread_in
 from govbot.dataset.compare import Comparison, Counted, compare, count_rows
 from govbot.dataset.folder import Folder
 from govbot.dataset.source import Source
@@ -72,6 +73,7 @@ def version_of(
         card=card,
         profile=profile,
         problems=problems,
+        unread=unread_in(source, profile) if source else (),
     )
 
 

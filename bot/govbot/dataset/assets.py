@@ -1,0 +1,77 @@
+"""The versioned files that are not rows: which hold data that govbot cannot read, and what a change did to them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from posixpath import basename
+
+from govbot import limits
+from govbot.dataset.formats.yaml_values import load_documents
+from govbot.dataset.source import Source
+from govbot.dataset.streams import text_of
+from govbot.errors import Unreadable
+from govbot.repo.trees import Tree
+from govbot_rules.facts import AssetChanges, Profile, UnreadChange
+from govbot_rules.filenames import is_dvc_pointer, is_unread_format
+
+
+def unread_in(source: Source, profile: Profile | None) -> tuple[str, ...]:
+    """The files whose rows cannot be compared. Where no row was read, any of them may hold the dataset."""
+    has_rows = profile.rows if profile else source.layout.rows
+    return tuple(
+        name
+        for name in source.layout.unclaimed
+        if not has_rows or is_unread_format(name) or source.tree.is_submodule(source.path(name))
+    )
+
+
+def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetChanges:
+    """`unread` is either side's unread data, so that a change cannot exempt what it edits."""
+    old, new = ({*side.layout.assets, *side.layout.unclaimed} for side in (base, head))
+    gone = [name for name in sorted({*base.layout.assets, *unread}) if head.path(name) not in head.tree]
+    arrived = [head.path(name) for name in sorted({*new, *head.layout.rows} - old - {*base.layout.rows})]
+    moved = moved_files(base.tree, list(map(base.path, gone)), head.tree, arrived)
+    changes = []
+    for name in sorted(unread):
+        before, after = base.path(name), head.path(name)
+        if before not in base.tree:
+            changes.append(UnreadChange(name, "added"))
+        elif after not in head.tree:
+            changes.append(UnreadChange(name, "moved" if before in moved else "removed"))
+        elif not head.tree.same_as(after, base.tree, before):
+            sizes = _data_size(base.tree, before), _data_size(head.tree, after)
+            changes.append(UnreadChange(name, "shrunk" if sizes[1] < sizes[0] else "edited", sizes))
+    removed = (name for name in gone if name not in unread and base.path(name) not in moved)
+    return AssetChanges(removed=tuple(removed), unread=tuple(changes))
+
+
+def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[str]) -> set[str]:
+    """Those of the paths `gone` whose content is now at one of the paths `arrived`, each of which stands for one."""
+    by_oid, by_size = defaultdict[str, list[str]](list), defaultdict[int, list[str]](list)
+    for path in arrived if gone else ():
+        if oid := head.oid(path):
+            by_oid[oid].append(path)
+        else:  # a file that git has not hashed yet
+            by_size[_file_size(head, path)].append(path)
+    moved = set()
+    for path in gone:
+        candidates = by_oid[base.oid(path)] or (by_size[_file_size(base, path)] if by_size else [])
+        namesakes_first = sorted(candidates, key=lambda candidate: basename(candidate) != basename(path))
+        if target := next((candidate for candidate in namesakes_first if head.same_as(candidate, base, path)), None):
+            candidates.remove(target)
+            moved.add(path)
+    return moved
+
+
+def _file_size(tree: Tree, path: str) -> int:
+    return 0 if tree.is_submodule(path) or tree.is_link(path) else tree.size(path)
+
+
+def _data_size(tree: Tree, path: str) -> int:
+    """The bytes that a file holds, or that a DVC pointer states; 0 where it states none."""
+    if not is_dvc_pointer(path):
+        return _file_size(tree, path)
+    try:
+        documents = load_documents(text_of(tree.read(path, limits.SETTINGS_FILE), path), path)
+        return sum(int(output.get("size", 0)) for output in documents[0]["outs"])
+    except (Unreadable, LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        return 0

@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from govbot_rules.case import Case
+from govbot_rules.filenames import FORMAT_NAMES
+from govbot_rules.findings import Finding, Rule
+from govbot_rules.places import in_folder
+from govbot_rules.text import code, some
+
+RULE = Rule(
+    id="unread-data",
+    summary="Data whose rows govbot cannot compare is named.",
+    finds=(
+        ("unread data is added, edited or removed", "warning"),
+        ("a dataset has unread data, and is new, is audited or has no other rows", "warning"),
+    ),
+    example="The rows are in `cases.db`, so govbot cannot tell a corrected label from the loss of half of them.",
+    remedy=f"Export the rows as {FORMAT_NAMES}. List a file that holds no rows under `assets` in `dataset.yml`.",
+)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    facts = case.facts
+    names = [change.name for change in facts.asset_changes.unread]
+    if facts.head and (facts.base is None or facts.audited_on or facts.head.is_unread):
+        names = list(dict.fromkeys([*names, *facts.head.unread]))
+    if names:
+        path = in_folder(facts.folder, names[0])
+        message = f"govbot cannot read {some(map(code, names), 3)}, so any rows there were not compared or counted."
+        yield RULE.finding("warning", message, f"Review that data by hand. {RULE.remedy}", subject=path, path=path)
