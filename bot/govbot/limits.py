@@ -8,6 +8,7 @@ YAML_DOCUMENT = 128 * MIB
 SETTINGS_FILE = 2 * MIB
 CARD = 4 * MIB
 NESTING = 500
+INTEGER_DIGITS = 4300  # Python's own limit
 YAML_ALIAS_VALUES = 5_000_000
 # Past its first bytes, a compressed file may grow to this many times its size.
 INFLATED_FREELY = 64 * MIB

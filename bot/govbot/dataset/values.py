@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from govbot import limits
 from govbot_rules.facts import Kind
 from govbot_rules.places import Place
 from govbot_rules.text import is_private, words
@@ -100,3 +101,14 @@ def scalars(value: object) -> Iterator[object]:
 
 def words_in(value: object) -> list[str]:
     return words(value if isinstance(value, str) else " ".join(map(as_text, scalars(value))))
+
+
+def is_too_deep(value: object) -> bool:
+    """Whether lists and objects nest in it past the limit."""
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return False
+        level = [inner for outer in containers for inner in (outer.values() if isinstance(outer, dict) else outer)]
+    return True

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from govbot.dataset.formats.yaml_scanner import yaml_1_2
+from govbot.dataset.formats.yaml_values import with_old_breaks, without_old_breaks
 from govbot.writing.document import Document
 
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[^\W\d][\w.-]*", re.IGNORECASE)
@@ -40,7 +41,7 @@ def _block(value: Any, indent: int) -> Iterator[str]:
 
 def add(document: Document, path: Sequence[str], value: Any, comment: str = "") -> bool:
     """Sets a key that is unset, or extends a list. False if the key has some other value."""
-    node: Any = YAML(typ="safe", pure=True).compose(document.text)
+    node: Any = yaml_1_2().compose(without_old_breaks(document.text))
     parent = key = None
     while path and isinstance(node, MappingNode):
         found = next((pair for pair in node.value if pair[0].value == path[0]), None)
@@ -57,7 +58,7 @@ def add(document: Document, path: Sequence[str], value: Any, comment: str = "") 
     elif _is_null(node):
         _splice(document, node.start_mark, node.end_mark, flow(value))
     elif isinstance(node, ScalarNode) and isinstance(value, list):  # one text stands for a list of one
-        _splice(document, node.start_mark, node.end_mark, flow([node.value, *value]))
+        _splice(document, node.start_mark, node.end_mark, flow([with_old_breaks(node.value), *value]))
     elif not isinstance(node, MappingNode if path else SequenceNode) or not isinstance(value, dict | list):
         return False
     elif node.flow_style:

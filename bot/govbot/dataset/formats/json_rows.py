@@ -15,16 +15,19 @@ from govbot import limits
 from govbot.dataset.batches import BadRecord, Batch, RowFile, Table
 from govbot.dataset.formats.causes import json_remedy
 from govbot.dataset.formats.documents import Nesting, in_batches
-from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded, whole
-from govbot.dataset.values import Row, canonical
+from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded, too_long, whole
+from govbot.dataset.values import Row, canonical, is_too_deep
 from govbot.errors import Unreadable
 
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
+TOO_MANY_DIGITS = f"A number is over the limit of {limits.INTEGER_DIGITS:,} digits.", "Write it as text."
 NOT_ROWS = "If the file holds no rows, list it under `assets` in `dataset.yml`, or leave it out of `files`."
 
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
+_SHAPES = bytes.maketrans(b"{123456789", b"[000000000")
+_LONG_NUMBER = b"0" * (limits.INTEGER_DIGITS + 1)
 
 
 def _exact_float(text: str) -> float | Decimal:
@@ -52,7 +55,7 @@ def load_json(content: bytes) -> Any:
     except RecursionError:
         raise BadRecord(0, *TOO_DEEP) from None
     except (ValueError, ArithmeticError):
-        raise BadRecord(0, "A number is over the limit of 4,300 digits.", "Write it as text.") from None
+        raise BadRecord(0, *TOO_MANY_DIGITS) from None
 
 
 def load_document(content: bytes, path: str) -> Any:
@@ -62,8 +65,22 @@ def load_document(content: bytes, path: str) -> Any:
         raise Unreadable(bad.message, bad.fix, path, bad.index + 1) from None
 
 
+def refuse_past_limits(records: Sequence[bytes]) -> None:
+    """Raises `BadRecord` for one that is too long, too deep or has too long a number. Only suspects are parsed."""
+    if max(map(len, records), default=0) <= 2 * limits.NESTING:
+        return
+    for index, record in enumerate(records):
+        if len(record) > limits.RECORD:
+            problem = too_long("A record", limits.RECORD, "").problem
+            raise BadRecord(index, problem.message, problem.fix)
+        shape = record.translate(_SHAPES)
+        if (shape.count(b"[") > limits.NESTING or _LONG_NUMBER in shape) and is_too_deep(_row(index, record)):
+            raise BadRecord(index, *TOO_DEEP)
+
+
 class JsonCodec:
     def parse(self, records: Sequence[bytes]) -> Table:
+        refuse_past_limits(records)
         try:
             return Table(list(map(_decode_row, records)))
         except REFUSED:

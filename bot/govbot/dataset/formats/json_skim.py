@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from govbot.dataset.batches import Batch, LazyColumn, Table
-from govbot.dataset.formats.json_rows import JSON, REFUSED, load_json
+from govbot.dataset.batches import BadRecord, Batch, LazyColumn, Table
+from govbot.dataset.formats.json_rows import JSON, REFUSED, load_json, refuse_past_limits
 from govbot.dataset.values import Row, as_texts
 from govbot_rules.manifest import PART, PATH
 
@@ -90,7 +90,8 @@ def _field_decoder(name: str) -> Callable[[bytes], Any]:
 def skimmed(records: Sequence[bytes]) -> Table | None:
     """None unless the first record has all the fields that any has, and nothing is amiss."""
     if len(records) >= _WORTH_IT:
-        with suppress(*REFUSED, ValueError):
+        with suppress(*REFUSED, ValueError, BadRecord):
+            refuse_past_limits(records)
             first = msgspec.json.decode(records[0], type=dict[str, Any])
             if not all(map(bytes.isascii, records)):
                 b"".join(records).decode()  # what is not parsed must be UTF-8 all the same
