@@ -45,7 +45,10 @@ runs:
       working-directory: ${{ runner.temp }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        STATUS_TOKEN: ${{ inputs.github-token }}
       run: |
+        export -n STATUS_TOKEN # pip and what it builds do not get it
+        trap 'GITHUB_TOKEN="$STATUS_TOKEN" "$PYTHON" -I "$GITHUB_ACTION_PATH/bot/govbot/github/not_installed.py"' ERR
         "$PYTHON" -I -m venv --clear govbot-venv
         if [ "$RUNNER_OS" = Windows ]; then bin=Scripts; else bin=bin; fi
         python="$RUNNER_TEMP/govbot-venv/$bin/python"

@@ -35,6 +35,7 @@ Artifact = Callable[[str, Collection[str]], ResultFiles | None]  # asked with a 
 
 class Request(Struct, frozen=True, kw_only=True):
     base: str | None = None  # the base branch's tip; by default, the default branch
+    trunk: str | None = None  # for a layer of a stack, the tip of the stack's base
     head: str | Tree | None = None  # by default, the working tree
     merge_base: str | None = None  # where the caller knows it, no history is needed
     results: Sequence[Supplied] = ()
@@ -87,7 +88,13 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
         scope = scope_of_audit(repository, request.head, request.policy_file, request.root_name)
     else:
         scope = scope_of_change(
-            repository, request.base, request.head, request.merge_base, request.policy_file, request.root_name
+            repository,
+            request.base,
+            request.head,
+            request.merge_base,
+            request.policy_file,
+            request.root_name,
+            request.trunk,
         )
     supplied = assign_results(request.results, scope)
     datasets = []

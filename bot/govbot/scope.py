@@ -5,10 +5,11 @@ from pathlib import Path
 from posixpath import basename
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from govbot.dataset.folder import Folder
 from govbot.discovery import changed_folders, dataset_name, find_datasets, holder, is_selected, pair_datasets
-from govbot.governing import Governing, governing_policy, standing_policy
+from govbot.governing import Governing, governing_policy, policy_at, standing_policy
 from govbot.held_out import held_out_changed, with_news
 from govbot.owners import OwnersFile, owner_changes, owners_after_merge, owners_at
 from govbot.repo.repository import Repository
@@ -22,10 +23,12 @@ from govbot_rules.findings import Finding
 from govbot_rules.judge import covers
 from govbot_rules.policy import Policy
 from govbot_rules.settings import KeyChange
+from govbot_rules.versions import is_above
 
 
 class Scope(Struct, frozen=True, kw_only=True):
     tip: Tree
+    trunk: Tree  # whose policy and owners rule: the tip, or for a layer of a stack, that of the stack's base
     base: Tree  # the merge base
     head: Tree
     governing: Governing
@@ -67,8 +70,14 @@ class Scope(Struct, frozen=True, kw_only=True):
         return Policy.parse({}) if self.governing.first else self.governing.policy
 
     def tip_version(self, base: Folder | None, head: Folder | None) -> str | None:
+        """The version to exceed. A stack's base may have released a later one than the layer below has."""
+        version = self._version_at(self.tip, base, head)
+        released = None if self.trunk is self.tip else self._version_at(self.trunk, base, head)
+        return released if released and (not version or is_above(released, version)) else version
+
+    def _version_at(self, tree: Tree, base: Folder | None, head: Folder | None) -> str | None:
         for own in filter(None, (head, base)):
-            folder = base if base and self.tip is self.base and base.path == own.path else Folder(self.tip, own.path)
+            folder = base if base and tree is self.base and base.path == own.path else Folder(tree, own.path)
             if card := folder.readable_card:
                 return card.version
         return None
@@ -86,6 +95,7 @@ def scope_of_audit(
     datasets = find_datasets(head, governing.globs)
     return Scope(
         tip=head,
+        trunk=head,
         base=head,
         head=head,
         governing=governing,
@@ -105,11 +115,16 @@ def scope_of_change(
     merge_base: str | None,
     policy_file: Path | None,
     root_name: str | None,
+    trunk_commit: str | None = None,
 ) -> Scope:
     head = head_tree(repository, head_ref)
     tip, base = tip_and_merge_base(repository, base_ref, head, merge_base)
     changed, news = head.changed_since(base), [] if tip is base else tip.changed_since(base)
-    governing = governing_policy(tip, base, head, changed, policy_file)
+    trunk = Tree(repository, trunk_commit) if trunk_commit else tip
+    governing = governing_policy(trunk, base, head, changed, policy_file)
+    if trunk is not tip and isinstance(below := policy_at(tip), Policy):
+        # A dataset that a lower layer brings under the policy is governed when this one is merged.
+        governing = replace(governing, globs=[*governing.globs, below.datasets])
     old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
     touched = changed_folders(changed, old, new)
     at_tip = old if tip is base else find_datasets(tip, governing.globs)
@@ -140,6 +155,7 @@ def scope_of_change(
         policy_changes += tuple(owner_changes(staying, owners_at(tip).rules, owners.rules))
     return Scope(
         tip=tip,
+        trunk=trunk,
         base=base,
         head=head,
         governing=governing,

@@ -7,6 +7,8 @@ import pytest
 from tests.app.rig import BOT, about, comments, state
 from tests.github import sample
 from tests.github.fake.shapes import payload
+from tests.github.test_signal import PATH as SIGNAL_PATH
+from tests.github.test_signal import SIGNAL
 
 OTHER = "eval/datasets/other"
 
@@ -181,3 +183,43 @@ def test_closing_a_pull_request_checks_another_with_its_head(shared, repo):
     assert shared.post("pull_request", twin) == 202
     shared.settle()
     assert state(pull) == "failure"
+
+
+def test_a_stacks_layer_is_judged_by_its_base_and_again_when_that_moves(shared, repo):
+    layer = repo.open_pull({sample.OWNERS: "* @cy\n"}).stack(sample.PATCH).approve("cy")
+    assert shared.post("pull_request", payload("pull_request", layer) | {"action": "stacked"}) == 202
+    shared.settle()
+    assert state(layer) == "pending"
+    assert layer in checked_after(shared, repo, lambda: repo.commit({sample.OWNERS: "* @cy\n"}))
+    assert state(layer) == "success"
+
+
+def test_an_entry_of_the_queue_fails_behind_one_that_does(shared, repo):
+    front = payload("merge_group", repo.open_pull(sample.UNDERSTATED))["merge_group"]["head_sha"]
+    body = payload("merge_group", repo.open_pull({"README.md": "New.\n"}), front)
+    shared.post("merge_group", body)
+    shared.settle()
+    assert repo.status(body["merge_group"]["head_sha"])["state"] == "failure"
+
+
+def test_whoever_asked_an_agent_cannot_approve(shared, repo):
+    pull = repo.open_pull({}, author="Copilot")
+    pull.push(sample.PATCH, message="Relabel\n\nCo-authored-by: Ada Byron <ada@users.test>")
+    shared.tell(pull.approve("ada")).settle()
+    assert state(pull) == "pending"
+
+
+def test_the_app_needs_no_signal_workflow(shared, repo):
+    repo.commit({SIGNAL_PATH: SIGNAL})
+    shared.tell(pull := repo.open_pull(sample.PATCH | {SIGNAL_PATH: None}).approve("ada")).settle()
+    assert state(pull) == "success"
+
+
+@pytest.mark.parametrize(("event", "action"), [("member", "removed"), ("team", "removed_from_repository")])
+def test_a_loss_of_write_access_takes_a_success_back(shared, repo, event, action):
+    shared.tell(pull := repo.open_pull(sample.PATCH).approve("ada")).settle()
+    assert state(pull) == "success"
+    del repo.permissions["ada"]
+    assert shared.post(event, about(repo, action=action)) == 202
+    shared.settle()
+    assert state(pull) == "pending"

@@ -117,7 +117,7 @@ def test_the_fork_server_has_its_modules_and_no_thread():
 
 
 def test_the_manifest_has_every_event_and_writes_only_comments_and_statuses():
-    assert set(MANIFEST["default_events"]) == {*EVENTS, "issue_comment", "push", "repository"}
+    assert set(MANIFEST["default_events"]) == {*EVENTS, "issue_comment", "member", "push", "repository", "team"}
     writes = [name for name, level in MANIFEST["default_permissions"].items() if level != "read"]
     assert writes == ["pull_requests", "statuses"]
 

@@ -30,6 +30,15 @@ def test_inputs_reach_govbot_and_outputs_come_back_with_nothing_run_from_the_che
     assert (own.state, own.blockers, sprung.exists()) == ("failure", {"disparate-impact"}, False)
 
 
+def test_a_failed_install_takes_a_passing_status_back(repo, act, step):
+    pull = repo.open_pull(PATCH).approve("ada")
+    assert act(pull).state == "success"
+    dismissal = step(pull, "pull_request_review")
+    (dismissal.temp / "govbot-venv").write_text("A file is in the way.")
+    assert run_composite(dismissal, {})[0] == 1
+    assert dismissal.state == "error"
+
+
 @pytest.mark.parametrize("name", WORKFLOWS)
 def test_the_docs_show_each_workflow_as_it_is_shipped(name):
     assert f"```yaml\n{WORKFLOWS[name]}```" in DOCS
@@ -45,5 +54,5 @@ def test_the_workflows_hear_every_event_unfiltered_with_the_permissions_that_the
     events = {event: options or {} for own in loaded for event, options in own["on"].items()}
     assert events.keys() == set(EVENTS)
     assert {key for options in events.values() for key in options} == {"types", "workflows"}
-    assert "edited" in events["pull_request"]["types"]
+    assert {"edited", "stacked"} <= set(events["pull_request"]["types"])
     assert {f"{name}:{level}" for name, level in loaded[0]["jobs"]["judge"]["permissions"].items()} == set(WORKFLOW)

@@ -213,3 +213,38 @@ def test_an_only_owner_who_wrote_a_commit_approves_as_owner_but_is_not_counted(r
     assert act(pull).blockers == {"approvals", "codeowners-approval"}
     assert act(pull.approve("ada")).blockers == {"approvals"}
     assert act(pull.approve("cy")).state == "success"
+
+
+@pytest.mark.parametrize(
+    "address", ["7+Ada@users.noreply.github.com", "ada@users.noreply.github.com", "ada@users.test"]
+)
+@pytest.mark.parametrize("agent", ["Copilot", "helper[bot]", "nobody"])
+def test_whoever_asked_an_agent_for_a_change_is_its_author(repo, act, agent, address):
+    pull = repo.open_pull({}, author="Copilot")
+    pull.push(PATCH, author=agent, message=f"Relabel\n\nCo-Authored-By: Ada Byron <{address}>\n")
+    run = act(pull.approve("ada"))
+    assert (run.state, list(run.report["datasets"][0]["approvals"]["ignored"])) == ("pending", ["ada"])
+    assert act(pull.approve("bo")).state == "success"
+
+
+def test_a_reviewer_whose_suggestion_was_accepted_can_approve(repo, act):
+    pull = repo.open_pull({}, author="Copilot")
+    pull.push(PATCH, author="cy", message="Apply suggestion\n\nCo-authored-by: ada <7+ada@users.noreply.github.com>")
+    assert act(pull.approve("ada")).state == "success"
+
+
+@pytest.mark.parametrize(
+    ("rows", "state"), [(relabelled(), "success"), (relabelled(1), "pending")], ids=["same", "edited"]
+)
+def test_a_review_that_github_moved_counts_for_the_commit_that_was_seen(repo, act, rows, state):
+    pull = repo.open_pull(PATCH).approve("ada")
+    pull.rewrite(dataset("1.0.1", rows), onto=repo.commit({"other.txt": "x"}))
+    assert act(pull).state == state
+    assert act(pull.approve("ada")).state == "success"
+
+
+def test_a_co_author_who_cannot_be_looked_up_is_an_error(hub, repo, act):
+    pull = repo.open_pull({}, author="Copilot")
+    pull.push(PATCH, message="Relabel\n\nCo-authored-by: Ada Byron <ada@users.test>")
+    hub.fail("POST /api/graphql", 403, "Forbidden")
+    assert act(pull.approve("ada")).state == "error"

@@ -17,17 +17,17 @@ from govbot_rules.filenames import POLICY_FILE
 _SETTINGS = {POLICY_FILE, *LOCATIONS}
 
 
-def outdated(client: Client, setup: Setup, pulls: list[Pull], before: str) -> list[Pull]:
-    """`pulls` share a base, whose tip was `before`."""
+def outdated(client: Client, setup: Setup, pulls: list[Pull], branch: str, before: str) -> list[Pull]:
+    """`pulls` are merged into `branch`, whose tip was `before`."""
     try:
         with mirror_of(client, pulls[0].clone_url, setup) as mirror:
-            return list(_outdated(mirror, pulls, before))
+            return list(_outdated(mirror, pulls, branch, before))
     except (CannotRun, Unreadable):
         return pulls
 
 
-def _outdated(mirror: Mirror, pulls: list[Pull], before: str) -> Iterator[Pull]:
-    mirror.fetch_pull(f"refs/heads/{pulls[0].branch}", before)
+def _outdated(mirror: Mirror, pulls: list[Pull], branch: str, before: str) -> Iterator[Pull]:
+    mirror.fetch_pull(f"refs/heads/{branch}", before)
     tip = mirror.tip
     old, new = Tree(mirror.repository, before), Tree(mirror.repository, tip)
     moved = new.changed_since(old)

@@ -118,6 +118,8 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job | BranchJob | Command
             return None
         case "repository", "edited" if "default_branch" in changes:  # the statuses' contexts change with it
             return BranchJob()
+        case "member" | "team", _ if "repository" in payload:  # a reviewer may have gained or lost write access
+            return BranchJob()
         case "issue_comment", "created":
             issue, comment = payload["issue"], payload["comment"]
             if "pull_request" not in issue or not _COMMAND.match(comment["body"] or ""):

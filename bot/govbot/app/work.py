@@ -19,7 +19,6 @@ from govbot.github.judge import Outcome, give_up, judge, pulls_of
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, open_pulls
 from govbot.github.session import Setup
-from govbot.github.status import context_for
 from govbot.governing import standing_policy
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
@@ -69,7 +68,7 @@ def work(order: Order) -> Done | Fault:
 
 
 def _work(client: Client, order: Order, shelf: Shelf) -> Done | Fault:
-    job, setup = order.task.job, Setup(shelf.git, server_url=order.server_url, lfs_elsewhere=False)
+    job, setup = order.task.job, Setup(shelf.git, server_url=order.server_url, lfs_elsewhere=False, by_workflow=False)
     if isinstance(job, HeadJob):
         return _follow(pulls_of(client, job))
     if isinstance(job, CommandJob):
@@ -79,9 +78,9 @@ def _work(client: Client, order: Order, shelf: Shelf) -> Done | Fault:
         )
     if isinstance(job, BranchJob):
         pulls = open_pulls(client, job.branch)
-        if pulls and job.before:
+        if pulls and job.branch and job.before:
             shelf.begin(order.cache_cap)
-            pulls = outdated(client, setup, pulls, job.before)
+            pulls = outdated(client, setup, pulls, job.branch, job.before)
             shelf.keep()
         return _follow(pulls)
     _name_the_app(client, order, job)
@@ -108,9 +107,7 @@ def _give_up(client: Client, order: Order, shelf: Shelf, cause: str) -> Done | F
 
 
 def _follow(pulls: list[Pull]) -> Done:
-    return Done(
-        follow=tuple(PullJob(own.number, own.head, context_for(own.branch, own.default_branch)) for own in pulls)
-    )
+    return Done(follow=tuple(PullJob(pull.number, pull.head, pull.context) for pull in pulls))
 
 
 def _told(outcomes: list[Outcome]) -> Done | Fault:

@@ -12,7 +12,7 @@ from govbot.errors import CannotRun, describe
 from govbot.github import runner
 from govbot.github.client import client_in
 from govbot.github.events import job_of
-from govbot.github.judge import Outcome, judge
+from govbot.github.judge import Outcome, judge, judge_layers_above
 from govbot.github.session import Setup
 from govbot.repo.repository import Repository
 from govbot_rules.text import code, inert
@@ -49,12 +49,18 @@ def _judge(results: tuple[str, ...]) -> list[Outcome]:
         payload = json.loads(Path(_required("GITHUB_EVENT_PATH")).read_bytes())
     except ValueError:
         raise CannotRun("The file that `GITHUB_EVENT_PATH` names is not JSON.") from None
-    job = job_of(_required("GITHUB_EVENT_NAME"), payload)
+    job = job_of(event := _required("GITHUB_EVENT_NAME"), payload)
     client = client_in(env, name, _required("GITHUB_TOKEN"))
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:
-        return judge(client, job, Setup(Path(scratch), _checkout(), server, run_url, results))
+        setup = Setup(Path(scratch), _checkout(), server, run_url, results)
+        outcomes = judge(client, job, setup)
+        for outcome in outcomes:
+            # A review moves no branch, and results in the workspace are of this layer alone.
+            if outcome.pull and event != "pull_request_review" and not results:
+                judge_layers_above(client, outcome.pull, setup)
+        return outcomes
 
 
 def _checkout() -> Repository | None:

@@ -1,9 +1,9 @@
 """PyGithub for one repository, with govbot's own rules for retries and waits."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from github.Requester import Requester
 from requests import RequestException
@@ -112,6 +112,20 @@ class Client:
                 break
             time.sleep(pause)
         raise Unavailable(f"GitHub failed to {to}: {code(said)}. Run govbot again.")
+
+    def query(self, to: str, query: str, path: Sequence[str], **variables: object) -> list[dict[str, Any]]:
+        """The nodes at `path` below the repository in a GraphQL query; none where GitHub does not find them."""
+        owner, _, name = self.name.partition("/")
+        variables |= {"owner": owner, "name": name}
+        try:
+            _, found = self.ask(to, lambda: self.api.requester.graphql_query(query, variables))
+        except Refused as error:
+            if error.status != 404:
+                raise
+            return []
+        for key in "data", "repository", *path:
+            found = found.get(key) or {}
+        return list(filter(None, found.get("nodes") or ()))
 
     def _wait_out(self, wait: float, to: str) -> None:
         if wait > self._patience:

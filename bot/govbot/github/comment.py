@@ -39,4 +39,4 @@ def _bare(body: str) -> str:
 def _still_current(client: Client, pull: Pull) -> bool:
     """A slow check of an older commit must not overwrite the newer one's comment."""
     now = load_pull(client, pull.number)
-    return (now.head, now.branch) == (pull.head, pull.branch)
+    return (now.head, now.branch, now.trunk) == (pull.head, pull.branch, pull.trunk)

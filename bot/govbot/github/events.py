@@ -7,10 +7,12 @@ from typing import Any
 from msgspec import Struct
 
 from govbot.errors import CannotRun
+from govbot.github.pulls import stack_base
 from govbot.github.status import context_for
 from govbot_rules.text import code
 
 EVENTS = ("pull_request", "pull_request_review", "workflow_run", "merge_group")
+QUEUE_REF = r"/pr-(?P<number>\d+)-(?P<base>[^/]*)$"  # how the branch of a queue's entry ends
 
 
 class PullJob(Struct, frozen=True, tag=True):
@@ -54,7 +56,7 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job:
     def context(pull: Mapping[str, Any]) -> str | None:
         base = pull.get("base") or {}
         own_default = default or (base.get("repo") or {}).get("default_branch")
-        return context_for(base["ref"], own_default) if own_default and base.get("ref") else None
+        return context_for(stack_base(pull) or base["ref"], own_default) if own_default and base.get("ref") else None
 
     if event in ("pull_request", "pull_request_target", "pull_request_review"):
         pull = payload["pull_request"]
@@ -67,13 +69,13 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job:
         return HeadJob(_commit(run["head_sha"]), next(map(context, run.get("pull_requests") or ()), guess))
     if event == "merge_group":
         group = payload["merge_group"]
-        queued = re.search(r"/pr-(\d+)-[^/]*$", group.get("head_ref") or "")
+        queued = re.search(QUEUE_REF, group.get("head_ref") or "")
         return QueueJob(
             head=_commit(group["head_sha"]),
             base=_commit(group["base_sha"]),
             branch=group["base_ref"].removeprefix("refs/heads/"),
             default_branch=default,
-            number=int(queued[1]) if queued else None,
+            number=int(queued["number"]) if queued else None,
             clone_url=repository.get("clone_url"),
         )
     raise CannotRun(f"govbot does not judge {code(event)} events. Run it on {', '.join(map(code, EVENTS))}.")

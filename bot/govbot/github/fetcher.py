@@ -43,7 +43,7 @@ class Fetcher:
         return self._remotes[0]
 
     def commits(self, refspecs: Collection[str], depth: int) -> None:
-        self._fetch("the commits", refspecs, [], [f"--depth={depth}"])
+        self._fetch("the commits", refspecs, [], [f"--depth={depth}", "--prune"])
 
     def blobs(self, oids: Collection[str]) -> None:
         # A server that hears of our commits takes it that we have their blobs.

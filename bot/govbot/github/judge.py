@@ -5,14 +5,16 @@ from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from govbot.check import Request
 from govbot.errors import CannotRun, describe
 from govbot.github.client import Client, Refused, Unavailable
 from govbot.github.comment import publish_comment
 from govbot.github.events import HeadJob, Job, PullJob, QueueJob
+from govbot.github.holds import Checked, check_pull, check_queued
 from govbot.github.pulls import Pull, load_pull, open_pulls
-from govbot.github.session import Setup, report_on_pull, report_on_queue
+from govbot.github.session import Setup
 from govbot.github.status import State, Status, context_for
 from govbot.render import markdown
 from govbot.supplied import Supplied
@@ -29,6 +31,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     report: Report | None  # None if govbot could not run
     published: bool  # whether the commit's status says so
     warnings: tuple[str, ...] = ()
+    pull: Pull | None = None
 
 
 def judge(
@@ -48,7 +51,9 @@ def judge(
 
     try:
         if isinstance(job, QueueJob):
-            return [_publish(client, _queue_status(client, job), None, setup, partial(report_on_queue, client, job))]
+            context = _queue_context(client, job)
+            check = partial(check_queued, client, job, context)
+            return [_publish(client, Status(client, job.head, context), None, setup, check)]
         pulls = pulls_of(client, job)
     except (Exception, KeyboardInterrupt) as error:
         return [failed(_hinted_status(client, job), None, error)]
@@ -56,10 +61,17 @@ def judge(
     for pull in pulls:
         status = _pull_status(client, pull)
         try:
-            outcomes.append(_publish(client, status, pull, setup, partial(report_on_pull, client, pull)))
+            outcomes.append(_publish(client, status, pull, setup, partial(check_pull, client, pull, status)))
         except (Exception, KeyboardInterrupt) as error:
             outcomes.append(failed(status, pull, error))
     return outcomes
+
+
+def judge_layers_above(client: Client, pull: Pull, setup: Setup) -> None:
+    """Commits that a layer drops become part of the next one's change, and no workflow starts for that."""
+    for layer in open_pulls(client, pull.head_branch) if pull.in_stack and pull.head_branch else ():
+        if layer.in_stack and layer.branch == pull.head_branch:
+            judge(client, PullJob(layer.number, layer.head, layer.context), setup)
 
 
 def give_up(client: Client, job: Job, cause: str, may_comment: Callable[[], bool] = lambda: True) -> list[Outcome]:
@@ -79,12 +91,12 @@ def pulls_of(client: Client, job: PullJob | HeadJob) -> list[Pull]:
 
 
 def _pull_status(client: Client, pull: Pull) -> Status:
-    return Status(client, pull.head, context_for(pull.branch, pull.default_branch))
+    return Status(client, pull.head, pull.context)
 
 
-def _queue_status(client: Client, job: QueueJob) -> Status:
+def _queue_context(client: Client, job: QueueJob) -> str:
     default = job.default_branch or client.ask("show the repository", lambda: client.repo.default_branch)
-    return Status(client, job.head, context_for(job.branch, default))
+    return context_for(job.branch, default)
 
 
 def _hinted_status(client: Client, job: Job) -> Status | None:
@@ -95,21 +107,31 @@ def _hinted_status(client: Client, job: Job) -> Status | None:
 
 
 def _publish(
-    client: Client, status: Status, pull: Pull | None, setup: Setup, check: Callable[[Setup, Request], Report]
+    client: Client, status: Status, pull: Pull | None, setup: Setup, check: Callable[[Setup, Request], Checked]
 ) -> Outcome:
     status.withdraw_success()
-    report = check(setup, Request(results=tuple(map(Supplied.parse, setup.results))))
-    body, link, warnings = markdown.render(report), None, []
+    checked = check(setup, Request(results=tuple(map(Supplied.parse, setup.results))))
+    report, hold = checked.report, checked.hold
+    body, description, link, warnings = markdown.render(report), markdown.one_line(report), None, []
+    if hold:
+        report = replace(report, verdict=hold.verdict, cautions=(hold.reason, *report.cautions))
+        body, description = markdown.render_held(hold.verdict, hold.reason), hold.reason
     try:
         link = publish_comment(client, pull, body, create=markdown.is_governed(report)) if pull else None
     except Refused as error:
         warnings.append(f"The comment needs `pull-requests: write`. {error}")
-    state, description = _STATES[report.verdict], markdown.one_line(report)
+    state = _STATES[report.verdict]
     published = status.set(state, description, link or setup.run_url)
     if not published:
         warnings.append("The token cannot write the status: it needs `statuses: write`, which a fork's run lacks.")
     return Outcome(
-        state=state, description=description, body=body, report=report, published=published, warnings=tuple(warnings)
+        state=state,
+        description=description,
+        body=body,
+        report=report,
+        published=published,
+        warnings=tuple(warnings),
+        pull=pull,
     )
 
 

@@ -19,6 +19,7 @@ from govbot.repo.trees import Tree
 
 _DEPTHS = (8, 64, 1024, 2**31 - 1)  # the last is git's "all"
 TIP, HEAD = "refs/govbot/base", "refs/govbot/head"
+_TRUNK, _QUEUE = "refs/govbot/trunk", "refs/govbot/queue"
 
 
 class Mirror:
@@ -37,6 +38,7 @@ class Mirror:
         self._fetcher = Fetcher(folder, remotes, client.token)
         self._present: set[str] = set()
         self.tip = ""  # the base's commit, once it is fetched
+        self.trunk = ""  # the tip of the branch that a stack or a queue is merged into; otherwise the same
         env = {"GIT_DIR": str(folder)}
         # History is read without the checkout, whose own may be cut anywhere.
         self._history, self._objects = Git(folder), Git(folder)
@@ -53,14 +55,31 @@ class Mirror:
         self.repository.close()
         self._objects.clear_cache()
 
-    def fetch_queued(self, base: str, head: str) -> None:
-        self._fetcher.commits([f"+{base}:{TIP}", f"+{head}:{HEAD}"], depth=1)
-        self.tip = base
+    def fetch_queued(self, base: str, head: str, branch: str) -> None:
+        """Fetches an entry of a branch's merge queue, with the branch and the queue's other entries."""
+        queue = f"+refs/heads/gh-readonly-queue/{branch}/pr-*:{_QUEUE}/pr-*"
+        self._fetcher.commits(
+            [f"+{base}:{TIP}", f"+{head}:{HEAD}", f"+refs/heads/{branch}:{_TRUNK}", queue], _DEPTHS[0]
+        )
+        self.tip, self.trunk = base, self.repository.commit(_TRUNK)
 
-    def fetch_pull(self, base: str, head: str, whole: bool = False) -> None:
-        """Fetches the latest commits of both, or all of them. `base` is a full ref or a commit."""
-        self._fetcher.commits([f"+{base}:{TIP}", f"+{head}:{HEAD}"], _DEPTHS[-1 if whole else 0])
+    def queue_branches(self) -> list[list[str]]:
+        """The commit and the ref of each."""
+        listing: str = self._history.for_each_ref("--format=%(objectname) %(refname)", _QUEUE)
+        return [line.split() for line in listing.splitlines()]
+
+    def unmerged(self, commit: str) -> dict[str, list[str]]:
+        """The line of first parents from the trunk to `commit`, oldest first, each with its parents."""
+        fork = self.merge_base(self.trunk, commit)
+        listing: str = self._history.rev_list("--first-parent", "--parents", "--reverse", commit, f"^{fork}")
+        return {child: parents for child, *parents in map(str.split, listing.splitlines())}
+
+    def fetch_pull(self, base: str, head: str, whole: bool = False, trunk: str | None = None) -> None:
+        """Fetches the latest commits of both, or all of them. `base` is a full ref or a commit, as is `trunk`."""
+        wanted = [f"+{base}:{TIP}", f"+{head}:{HEAD}", *([f"+{trunk}:{_TRUNK}"] if trunk else [])]
+        self._fetcher.commits(wanted, _DEPTHS[-1 if whole else 0])
         self.tip = self.repository.commit(TIP)
+        self.trunk = self.repository.commit(_TRUNK) if trunk else self.tip
 
     def merge_base(self, tip: str, head: str) -> str:
         """Fetches ever more history until it is certain."""
@@ -109,7 +128,7 @@ class Mirror:
     @cached_property
     def _lfs_address(self) -> str | None:
         """From the base, so that a pull request cannot choose where govbot connects."""
-        tip = Tree(self.repository, self.tip)
+        tip = Tree(self.repository, self.trunk)
         if ".lfsconfig" not in tip:
             return None
         self.blobs([oid := tip.oid(".lfsconfig")])

@@ -2,14 +2,20 @@
 
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from github.Commit import Commit
+from github.PullRequestReview import PullRequestReview
 
+from govbot.github.authors import authors_of, is_bot
 from govbot.github.client import Client, Refused
 from govbot.github.pulls import Pull
 from govbot_rules.reviews import Review
 
 _LISTED_COMMITS = 250  # a pull request's own list stops here
+_FORCE_PUSHES = """query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {
+  pullRequest(number: $number) { timelineItems(last: 100, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) { nodes {
+    ... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } afterCommit { oid } } } } } } }"""
 
 
 class PullPeople:
@@ -26,9 +32,9 @@ class PullPeople:
             Review(
                 login=review.user.login,
                 state=review.state.upper(),
-                commit=review.commit_id,
+                commit=self._commit_seen(review),
                 submitted=review.submitted_at,
-                bot=review.user.type == "Bot" or review.user.login.endswith("[bot]"),
+                bot=is_bot(review.user.login, review.user.type),
             )
             for review in self._client.ask("list the reviews", lambda: list(self._api.get_reviews()))
             if review.user and review.user.login != "ghost"
@@ -42,18 +48,37 @@ class PullPeople:
                 return listed
             return [*listed, *self._client.repo.compare(self._tip, self._pull.head).commits]
 
-        def authors() -> frozenset[str]:
-            # For an unknown address GitHub gives null, or an empty object without a URL to complete it from.
-            users = (commit._rawData.get("author") or {} for commit in commits() if len(commit.parents) < 2)
-            return frozenset(user["login"].lower() for user in users if user.get("login"))
+        written = [
+            commit._rawData for commit in self._client.ask("list the commits", commits) if len(commit.parents) < 2
+        ]
+        return authors_of(self._client, written, self._pull.opened_by_bot)
 
-        return self._client.ask("list the commits", authors)
+    @property
+    def base_changed(self) -> datetime | None:
+        return self._latest.get("base_ref_changed")
 
     @cached_property
-    def base_changed(self) -> datetime | None:
+    def _latest(self) -> dict[str, datetime]:
+        """When each kind of event last happened."""
         issue = self._client.repo.get_issue(self._pull.number)
         events = self._client.ask("list the pull request's events", lambda: list(issue.get_events()))
-        return max((event.created_at for event in events if event.event == "base_ref_changed"), default=None)
+        return {event.event: event.created_at for event in sorted(events, key=lambda event: event.created_at)}
+
+    def _commit_seen(self, review: PullRequestReview) -> str | None:
+        """GitHub may move a review to the commit that a force-push brings, which its reviewer never saw."""
+        commit: str | None = review.commit_id
+        if review.state.upper() != "APPROVED" or "head_ref_force_pushed" not in self._latest:
+            return commit
+        for push in reversed(self._force_pushes):
+            later = review.submitted_at and datetime.fromisoformat(push["createdAt"]) > review.submitted_at
+            if later and (push["afterCommit"] or {}).get("oid") == commit:
+                commit = (push["beforeCommit"] or {}).get("oid")
+        return commit
+
+    @cached_property
+    def _force_pushes(self) -> list[dict[str, Any]]:
+        path = "pullRequest", "timelineItems"
+        return self._client.query("list the force-pushes", _FORCE_PUSHES, path, number=self._pull.number)
 
     def permission(self, login: str) -> str | None:
         if login not in self._permissions:

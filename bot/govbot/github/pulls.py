@@ -1,32 +1,54 @@
 """Pull requests, as the API has them now. A payload may be old, so nothing is judged by it."""
 
-from github.GithubObject import NotSet
+from collections.abc import Mapping
+from typing import Any
+
 from github.PullRequest import PullRequest
 from msgspec import Struct
 
+from govbot.github.authors import is_bot
 from govbot.github.client import Client
+from govbot.github.status import context_for
 
 
 class Pull(Struct, frozen=True, kw_only=True):
     number: int
     is_open: bool
     author: str
+    opened_by_bot: bool
     head: str
+    head_branch: str | None
     branch: str  # the base
     base_then: str  # the base's commit when GitHub last looked, which may be behind its tip
+    trunk: str  # the branch whose rules GitHub holds it to: its stack's base, or else its own
+    in_stack: bool
     default_branch: str
     clone_url: str | None
+
+    @property
+    def context(self) -> str:
+        return context_for(self.trunk, self.default_branch)
+
+
+def stack_base(pull: Mapping[str, Any]) -> str | None:
+    """The branch that a native stack is merged into, from a pull request's JSON."""
+    return ((pull.get("stack") or {}).get("base") or {}).get("ref")
 
 
 def _pull(client: Client, pull: PullRequest) -> Pull:
     base, repo = pull.base, pull.base.raw_data.get("repo") or {}
+    stacked_on = stack_base(pull._rawData)
     return Pull(
         number=pull.number,
         is_open=pull.state != "closed",
         author=pull.user.login if pull.user else "ghost",
+        opened_by_bot=bool(pull.user) and is_bot(pull.user.login, pull.user._rawData.get("type")),
         head=pull.head.sha,
+        head_branch=pull.head.ref,
         branch=base.ref,
         base_then=base.sha,
+        trunk=stacked_on or base.ref,
+        in_stack=bool(stacked_on),
         default_branch=repo.get("default_branch") or client.repo.default_branch,
         clone_url=repo.get("clone_url"),
     )
@@ -37,6 +59,7 @@ def load_pull(client: Client, number: int) -> Pull:
 
 
 def open_pulls(client: Client, base: str | None = None) -> list[Pull]:
-    """All of them, or those against one branch."""
-    listing = client.repo.get_pulls(state="open", base=base or NotSet)
-    return client.ask("list the open pull requests", lambda: [_pull(client, pull) for pull in listing])
+    """All of them, or those against one branch, by themselves or through their stack."""
+    listing = client.repo.get_pulls(state="open")
+    pulls = client.ask("list the open pull requests", lambda: [_pull(client, pull) for pull in listing])
+    return [pull for pull in pulls if base in (None, pull.branch, pull.trunk)]

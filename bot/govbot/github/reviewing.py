@@ -8,6 +8,7 @@ from govbot.discovery import ancestors
 from govbot.errors import CannotRun
 from govbot.github.fetcher import Interrupted
 from govbot.github.mirror import Mirror
+from govbot.github.signal import unheard_reviews
 from govbot.guarded import own_reviews, waived_folders
 from govbot.owners import owners_at
 from govbot.repo.trees import Tree
@@ -57,9 +58,10 @@ class _History:
         return "same" if _within(places, proposed) else "not-proposed"
 
 
-def review(examination: Examination, mirror: Mirror, people: People) -> Reviewed:
+def review(examination: Examination, mirror: Mirror, people: People, by_workflow: bool) -> Reviewed:
+    """`by_workflow` says that only a workflow tells govbot of a later review."""
     scope = examination.scope
-    history, tip_owners = _History(scope, mirror), cache(lambda: owners_at(scope.tip).rules)
+    history, tip_owners = _History(scope, mirror), cache(lambda: owners_at(scope.trunk).rules)
     findings: dict[str | None, list[Finding]] = {}
     counted: dict[str | None, Approvals] = {}
     for dataset in examination.datasets:
@@ -79,4 +81,12 @@ def review(examination: Examination, mirror: Mirror, people: People) -> Reviewed
         counted[None], findings[None] = policy_approval.review(
             usual, own_reviews(scope), scope.policy_changes, first, ballot, people
         )
+    if by_workflow and counted:
+        # In a stack, the layers below are part of the merge that GitHub takes the workflows from.
+        fork = (
+            scope.base
+            if scope.trunk is scope.tip
+            else Tree(mirror.repository, mirror.merge_base(mirror.trunk, mirror.tip))
+        )
+        findings[None] = [*findings.get(None, ()), *unheard_reviews(scope.trunk, fork, scope.head)]
     return Reviewed(findings=findings, approvals=counted)

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from govbot.check import Examination, Request, Reviewed, conclude, examine
 from govbot.github.artifacts import Artifacts
 from govbot.github.client import Client
-from govbot.github.events import QueueJob
 from govbot.github.mirror import Mirror
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, load_pull
+from govbot.github.queue import Entry
 from govbot.github.remotes import remotes_of, url_of
 from govbot.github.reviewing import review
 from govbot.repo.prefetch import likely_blobs
@@ -31,6 +31,7 @@ class Setup(Struct, frozen=True):
     run_url: str | None = None  # what the status links to where there is no comment
     results: tuple[str, ...] = ()  # as given to `--results`
     lfs_elsewhere: bool = True  # whether the base's `.lfsconfig` may name another host
+    by_workflow: bool = True  # whether it takes a workflow to tell govbot of a review
 
 
 @contextmanager
@@ -45,26 +46,28 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
     """A `base` or `head` in the request is a commit of the checkout, and takes the place of the pull request's."""
     with mirror_of(client, pull.clone_url, setup) as mirror:
         own = bool(request.base or request.head)
+        trunk = f"refs/heads/{pull.trunk}" if pull.is_open and pull.trunk != pull.branch else None
         # A merged pull request is part of its branch, and would differ from it in nothing.
-        mirror.fetch_pull(f"refs/heads/{pull.branch}" if pull.is_open else pull.base_then, pull.head, whole=own)
+        mirror.fetch_pull(f"refs/heads/{pull.branch}" if pull.is_open else pull.base_then, pull.head, own, trunk)
         request = replace(
             request,
             base=request.base or mirror.tip,
+            trunk=mirror.trunk if trunk else None,
             head=request.head or pull.head,
             merge_base=None if own else mirror.merge_base(mirror.tip, pull.head),
             pull_request=pull.number,
         )
         examination, cautions = _examine(client, mirror, request, pull.head)
-        return _conclude(examination, review(examination, mirror, PullPeople(client, pull, mirror.tip)), cautions)
+        reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip), setup.by_workflow)
+        return _conclude(examination, reviewed, cautions)
 
 
-def report_on_queue(client: Client, job: QueueJob, setup: Setup, request: Request) -> Report:
-    pull = load_pull(client, job.number) if job.number else None
-    with mirror_of(client, pull.clone_url if pull else job.clone_url, setup) as mirror:
-        mirror.fetch_queued(job.base, job.head)
-        request = replace(request, base=job.base, head=job.head, merge_base=job.base, pull_request=job.number)
-        examination, cautions = _examine(client, mirror, request, pull.head if pull else job.head)
-        return _conclude(examination, None, cautions)
+def report_on_entry(client: Client, mirror: Mirror, entry: Entry, request: Request) -> Report:
+    """For an entry of a merge queue, which the mirror has fetched."""
+    evaluated = load_pull(client, entry.number).head if entry.number else entry.merged or entry.head
+    request = replace(request, base=entry.base, head=entry.head, merge_base=entry.base, pull_request=entry.number)
+    examination, cautions = _examine(client, mirror, request, evaluated)
+    return _conclude(examination, None, cautions)
 
 
 def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -> tuple[Examination, list[str]]:

@@ -27,21 +27,27 @@ class Status:
     def __init__(self, client: Client, commit: str, context: str) -> None:
         self._client, self._commit, self._context = client, client.repo.get_commit(commit), context
         self._standing: tuple[str, str] | None = None
+        self.was_set = False  # before this check
         self._may_write = True  # until the token turns out not to
 
-    def withdraw_success(self) -> None:
-        """An earlier success must not outlive a check that is killed before it can say otherwise."""
+    def read(self) -> tuple[str, str] | None:
+        """Its state and description, if it has been set and the token may see it."""
 
-        def read() -> tuple[str, str] | None:
+        def latest() -> tuple[str, str] | None:
             url = f"{self._commit.url}/status"
-            latest = PaginatedList(CommitStatus, self._client.api.requester, url, list_item="statuses")
-            ours = (status for status in latest if status.context.lower() == self._context.lower())
+            listed = PaginatedList(CommitStatus, self._client.api.requester, url, list_item="statuses")
+            ours = (status for status in listed if status.context.lower() == self._context.lower())
             return next(((status.state, status.description) for status in ours), None)
 
         try:
-            self._standing = self._client.ask("show the commit's status", read)
+            return self._client.ask("show the commit's status", latest)
         except Refused:
-            return
+            return None
+
+    def withdraw_success(self) -> None:
+        """An earlier success must not outlive a check that is killed before it can say otherwise."""
+        self._standing = self.read()
+        self.was_set = self._standing is not None
         if self._standing and self._standing[0] == "success":
             self.set("pending", "Checking again")
 

@@ -8,6 +8,7 @@ from govbot.render.markdown_details import details
 from govbot.render.markdown_findings import ICONS, approvals, awaits_review, blockers, items_of, remarks
 from govbot.render.markdown_slices import worst_slices
 from govbot.render.markdown_text import Room, folded, more
+from govbot_rules.findings import Verdict
 from govbot_rules.quorum import BYPASS
 from govbot_rules.report import DatasetReport, Report
 from govbot_rules.settings import KeyChange
@@ -36,6 +37,12 @@ def one_line(report: Report) -> str:
 
 def render_error(cause: str) -> str:
     return f"{MARKER}\n### 🚧 govbot could not run\n\n{_ROOMS[0].text(cause)}\n\nThere is no verdict until it can."
+
+
+def render_held(verdict: Verdict, reason: str) -> str:
+    """For a change that passes, where its status would also let in one that does not."""
+    heading = f"### {_VERDICTS[verdict]}: held by another change"
+    return f"{MARKER}\n{heading}\n\n{_ROOMS[0].text(reason)}\n\nBy itself, this one passes."
 
 
 def render(report: Report) -> str:

@@ -1,12 +1,16 @@
+from collections.abc import Sequence
+
 from govbot_rules.filenames import POLICY_FILE
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.places import Problem
+from govbot_rules.text import code
 
 RULE = Rule(
     id="policy-change",
     summary="A change to the policy, or to a dataset's owners, is valid and has a major change's approvals.",
     finds=(
         ("the head's policy is invalid", "error"),
+        ("a change whose reviews count also edits a workflow so that a review may not start the Action", "error"),
         ("the policy or a dataset's owners changed, without the approvals of a major change", "pending"),
         ("a first policy comes with a change to existing data, so the defaults judge that change", "notice"),
     ),
@@ -18,6 +22,19 @@ RULE = Rule(
 
 def invalid(problem: Problem) -> Finding:
     return RULE.finding("error", problem.message, problem.fix, subject=POLICY_FILE, path=POLICY_FILE, line=problem.line)
+
+
+def reviews_unheard(workflow: str, types: Sequence[str]) -> Finding:
+    """`types` are those of `pull_request_review` that the workflow heard, and may no longer hear."""
+    return RULE.finding(
+        "error",
+        f"With this change to {code(workflow)}, a review that is {' or '.join(types)} may not start govbot, so a "
+        "passing status would outlive it.",
+        "Put the file back as the base branch has it, and change it in a pull request that touches no dataset and not "
+        "the policy.",
+        subject=workflow,
+        path=workflow,
+    )
 
 
 def set_aside() -> Finding:

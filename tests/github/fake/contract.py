@@ -6,6 +6,10 @@ from pathlib import Path
 from jsonschema import Draft202012Validator
 
 DESCRIPTION = json.loads(Path(__file__).with_name("openapi.json").read_bytes())
+# Native stacks are newer than the description. This is their field as github/gh-stack documents it.
+_STACK_BASE = {"properties": {"ref": {"type": "string"}, "sha": {"type": "string"}}}
+for _name in "pull-request", "pull-request-simple":
+    DESCRIPTION["schemas"][_name]["properties"]["stack"] = {"properties": {"base": _STACK_BASE}}
 BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
 
 

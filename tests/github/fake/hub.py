@@ -17,7 +17,7 @@ from datetime import UTC, datetime
 
 from tests.github.fake import contract, transfer
 from tests.github.fake.repo import Repo
-from tests.github.fake.rest import ROUTES, Refusal, found
+from tests.github.fake.rest import ROUTES, Refusal, found, graphql
 from tests.github.fake.server import serve
 
 WORKFLOW = ("contents:read", "actions:read", "pull-requests:write", "statuses:write")
@@ -125,7 +125,7 @@ class Hub:
         if not call.token and not call.path.startswith("/api/v3/app"):
             raise Refusal(401, "Bad credentials")
         if call.path == "/api/graphql":
-            return 200, {"data": {"viewer": {"login": call.token.login}}}
+            return 200, {"data": graphql(call)}
         operation, parts = self._route(call)
         handler, needs = self.routes[operation]
         if "owner" in parts:

@@ -34,16 +34,40 @@ class Pull:
     reviews: list = field(default_factory=list)
     comments: list = field(default_factory=list)
     events: list = field(default_factory=list)
+    force_pushes: list = field(default_factory=list)
+    stack_base: str | None = None
 
     @property
     def ref(self):
         return f"refs/pull/{self.number}/head"
 
-    def push(self, files, author=None, onto=None, merging=None):
+    def push(self, files, author=None, onto=None, merging=None, message=""):
         """With `onto`, a force-push of one commit on top of that one."""
         parents = [onto or self.head, *([merging] if merging else [])]
-        self.head = self.repo.commit(files, self.ref, author or self.author, parents)
+        self.head = self.repo.commit(files, self.ref, author or self.author, parents, message=message)
         return self.head
+
+    def rewrite(self, files, onto):
+        """A force-push after which GitHub moves the reviews to the new commit."""
+        before, after, stamp = self.head, self.push(files, onto=onto), self.repo.hub.stamp()
+        self.events.append({"event": "head_ref_force_pushed", **stamp})
+        self.force_pushes.append(
+            {"createdAt": stamp["at"], "beforeCommit": {"oid": before}, "afterCommit": {"oid": after}}
+        )
+        for review in self.reviews:
+            review["commit"] = after
+
+    def as_branch(self):
+        """Makes or moves its head's branch, and returns the name."""
+        self.repo.git("update-ref", ref := f"refs/heads/topic-{self.number}", self.head)
+        self.repo._tips[ref] = self.head
+        return f"topic-{self.number}"
+
+    def stack(self, files):
+        """Opens the next layer of a native stack."""
+        layer = self.repo.open_pull(files, base=self.as_branch())
+        layer.stack_base = self.stack_base = self.stack_base or self.base
+        return layer
 
     def review(self, login, state="APPROVED", commit=...):
         commit = self.head if commit is ... else commit
@@ -103,14 +127,14 @@ class Repo:
     def tip(self, branch="main"):
         return self._tips[f"refs/heads/{branch}"]
 
-    def commit(self, files, ref="refs/heads/main", author="maintainer", parents=None, times=1):
+    def commit(self, files, ref="refs/heads/main", author="maintainer", parents=None, times=1, message=""):
         """`files` maps paths to text, bytes, or None to delete. `times` adds empty commits after it."""
         if parents is None:
             parents = [self._tips[ref]] if ref in self._tips else []
 
         def header():
             who = f"{author} <{author}@users.test> {self.hub.stamp()['id']} +0000"
-            return f"commit {ref}\nmark :1\ncommitter {who}\ndata 0\n"
+            return f"commit {ref}\nmark :1\ncommitter {who}\ndata {len(message)}\n{message}\n"
 
         script = header().encode()
         script += "".join(

@@ -1,5 +1,7 @@
 """The REST API. A handler takes the call and the path's parts, and returns a status and JSON, or raises `Refusal`."""
 
+import re
+
 from tests.github.fake import shapes
 
 ROUTES = {}
@@ -29,6 +31,21 @@ def found(value):
 
 def pull_of(call, number):
     return found(call.repo.pulls.get(int(number)))
+
+
+def graphql(call):
+    """The data for the three queries that govbot makes. An address at users.test is its user's."""
+    query, given = call.json["query"], call.json["variables"]
+    if "viewer" in query:
+        return {"viewer": {"login": call.token.login}}
+    repo = call.hub.repos[f"{given['owner']}/{given['name']}"]
+    if "timelineItems" in query:
+        return {"repository": {"pullRequest": {"timelineItems": {"nodes": repo.pulls[given["number"]].force_pushes}}}}
+    addresses = re.findall(r"<((.+)@(.+))>", repo.git("log", "-1", "--format=<%ae>%n%B", given["commit"]))
+    nodes = [
+        {"email": email, "user": {"login": name} if host == "users.test" else None} for email, name, host in addresses
+    ]
+    return {"repository": {"object": {"authors": {"nodes": nodes}}}}
 
 
 @route("GET /user")

@@ -31,6 +31,11 @@ def pull_request(pull):
         "user": user(pull.author),
         "head": {"sha": pull.head, "ref": f"topic-{pull.number}", "repo": fork if pull.fork else repo},
         "base": {"sha": pull.base_sha, "ref": pull.base, "repo": repo},
+        **(
+            {"stack": {"base": {"ref": pull.stack_base, "sha": pull.repo.tip(pull.stack_base)}}}
+            if pull.stack_base
+            else {}
+        ),
     }
 
 
@@ -55,10 +60,17 @@ def status(own):
 
 def commits(repo, base, head):
     """Oldest first. An author has an account if their address is at users.test and their name is not "nobody"."""
-    lines = repo.git("log", "--reverse", "--format=%H %an %P", f"{base}..{head}").splitlines()
+    log = repo.git("log", "-z", "--reverse", "--format=%H %an %P%n%B", f"{base}..{head}")
+    records = [record.partition("\n") for record in log.split("\0") if record]
     return [
-        {"sha": sha, "author": None if name == "nobody" else user(name), "parents": [{"sha": own} for own in parents]}
-        for sha, name, *parents in map(str.split, lines)
+        {
+            "sha": sha,
+            "author": None if name == "nobody" else user(name),
+            "parents": [{"sha": parent} for parent in parents],
+            "commit": {"author": {"name": name, "email": f"{name}@users.test"}, "message": message},
+        }
+        for header, _, message in records
+        for sha, name, *parents in [header.split()]
     ]
 
 

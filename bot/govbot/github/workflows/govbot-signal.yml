@@ -2,7 +2,7 @@ name: govbot-signal
 
 on:
   pull_request:
-    types: [opened, synchronize, reopened, edited, ready_for_review]
+    types: [opened, synchronize, reopened, edited, ready_for_review, stacked]
   pull_request_review:
     types: [submitted, dismissed]
 

@@ -2,7 +2,7 @@ name: govbot
 
 on: # zizmor: ignore[dangerous-triggers] govbot runs nothing from a pull request
   pull_request:
-    types: [opened, synchronize, reopened, edited, ready_for_review]
+    types: [opened, synchronize, reopened, edited, ready_for_review, stacked]
   pull_request_review:
     types: [submitted, dismissed]
   merge_group:
