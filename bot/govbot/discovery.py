@@ -34,11 +34,17 @@ def find_datasets(tree: Tree, globs: Globs) -> dict[str, Folder]:
     inner: dict[str, list[str]] = {}
     for path in sorted((path for path in folders if is_selected(globs, path)), reverse=True):
         folder = Folder(tree, path, inner.get(path, ()))
-        if any(name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name) for name in folder.each_name()):
+        if _is_dataset(folder):
             found[path] = folder
             for outer in ancestors(path):
                 inner.setdefault(outer, []).append(path)
     return dict(reversed(found.items()))
+
+
+def _is_dataset(folder: Folder) -> bool:
+    if any(name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name) for name in folder.each_name()):
+        return True
+    return folder.readable_card is not None and folder.readable_card.is_card
 
 
 def folder_in(tree: Tree, path: str, globs: Globs) -> Folder | None:

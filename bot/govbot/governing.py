@@ -11,7 +11,7 @@ from govbot.errors import CannotRun, Unreadable, describe
 from govbot.repo.trees import Tree
 from govbot.settings import parse_settings, read_settings
 from govbot_rules.checks import policy_change
-from govbot_rules.filenames import POLICY_FILE, is_data
+from govbot_rules.filenames import MANIFEST_FILE, POLICY_FILE, is_data, is_default_asset, is_unread_format
 from govbot_rules.findings import Finding
 from govbot_rules.judge import covers
 from govbot_rules.manifest import Manifest
@@ -125,6 +125,9 @@ def _touches_existing_data(base: Tree, changed: Sequence[str], globs: Globs) -> 
     existing = find_datasets(base, globs)
     for folder, paths in changed_folders(changed, existing).items():
         names = [path.removeprefix(in_folder(folder, "")) for path in paths]
-        if set(filter(is_data, names)).difference(results_among(names, Manifest.parse({}))):
+        # Where no file is read as rows, any versioned one may hold them.
+        holds_rows = is_data if any(map(is_data, existing[folder].names)) else is_default_asset
+        data = {name for name in names if holds_rows(name) or is_unread_format(name)} - {MANIFEST_FILE}
+        if data.difference(results_among(names, Manifest.parse({}))):
             return True
     return False

@@ -28,6 +28,9 @@ SECTIONS = {
     "changelog": ("Changelog", "Değişiklik logu", "Change log"),
 }
 
+# The words of remedies' and templates' stand-ins for a reason, such as "why they had to go".
+_STAND_IN_WORDS = set(words("why they rows had to go the your reason here explain text pr xxx neden gerekçe"))
+
 
 class Stated(Struct, frozen=True):
     """Text without its markup, and the line that it starts on."""
@@ -77,6 +80,12 @@ class Card(Struct, frozen=True, kw_only=True):
     def version(self) -> str | None:
         return next((stated.version for stated in self.versions if stated.version), None)
 
+    @property
+    def is_card(self) -> bool:
+        """A README may be about something else."""
+        states_version = any(stated.where != "title" for stated in self.versions)
+        return self.path.lower().endswith("card.md") or states_version or len(self.fields) + len(self.sections) >= 3
+
     def entries_since(self, base: "Card | None") -> list[Entry]:
         """The new or reworded ones."""
         known = {(entry.version, entry.summary) for entry in base.entries} if base else set()
@@ -85,4 +94,13 @@ class Card(Struct, frozen=True, kw_only=True):
 
 def says_something(text: str) -> bool:
     """Whether there are words, other than a placeholder or a pull request's number."""
-    return bool(words(re.sub(r"<[^<>]*>|#\d+|\b(?i:todo|tbd|fixme)\b", "", text)))
+    return bool(_words_said(text))
+
+
+def is_reason(text: str) -> bool:
+    """Whether it says more than a stand-in that was copied from a remedy."""
+    return not _STAND_IN_WORDS.issuperset(_words_said(text))
+
+
+def _words_said(text: str) -> list[str]:
+    return words(re.sub(r"<[^<>]*>|#\d+|\b(?i:todo|tbd|fixme)\b", "", text))

@@ -17,6 +17,7 @@ DECIMAL = re.compile(r"(?P<sign>[-−–]?)\s*%?\s*(?P<whole>\d{1,9}|(?=[.,]\d))
 
 _SUM = re.compile(r"\D*\d[\d.,]*[^;(,+]*\+\s*\d[^=]*(?P<equals>=)?")
 _ROWS = re.compile(r"\W*(rows|examples|satır|örnek)", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W\d_]")
 _TOTALS = {"", "total", "toplam", "all", "sum"}
 
 
@@ -83,6 +84,26 @@ def rows_by_group(
         ):
             unknown.append(row)
     return found, unknown if any(axis.targets for axis in profile.axes.values()) else []
+
+
+def is_figure(cell: str) -> bool:
+    return bool(DECIMAL.search(cell)) and not _LETTER.search(cell)
+
+
+def is_all_figures(row: TableRow) -> bool:
+    """Whether it has a count and a share, and no words past its group, like the lines that `fix` writes."""
+    return all(map(is_figure, row.cells[3:5])) and not any(map(_LETTER.search, row.cells[2:]))
+
+
+def stale_rows(table: Iterable[TableRow], profile: Profile, base: Profile | None) -> list[TableRow]:
+    """The rows for no group that count rows, or are left over from a group of the base. Others are a person's plans."""
+    rows = list(table)
+    known = {row.line for found in rows_by_group(rows, base)[0].values() for row in found} if base else ()
+    return [
+        row
+        for row in rows_by_group(rows, profile)[1]
+        if (is_figure(row.cells[3]) and whole_number(row.cells[3])) or (row.line in known and is_all_figures(row))
+    ]
 
 
 def _spellings(axis: AxisFacts) -> list[str]:

@@ -7,7 +7,7 @@ from govbot.writing.card_files import CardFiles
 from govbot.writing.cards import PROMPTS, new_card
 from govbot.writing.document import Document
 from govbot.writing.draft import Draft
-from govbot_rules.cards import FIELDS, SECTIONS, Card
+from govbot_rules.cards import FIELDS, SECTIONS
 from govbot_rules.case import Case
 from govbot_rules.text import code, is_private
 
@@ -23,19 +23,15 @@ _WORDS = {
 _MOST_FIELDS = 40
 
 
-def _is_card(card: Card) -> bool:
-    """A README may be about something else, and is then left alone."""
-    states_version = any(own.where != "title" for own in card.versions)
-    return card.path.lower().endswith("card.md") or states_version or len(card.fields) + len(card.sections) >= 3
-
-
 def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list[str], day: str) -> None:
     """All but the version, the figures and the changelog's entry, which `repair` writes."""
-    files = CardFiles(draft, folder, case.policy) if case.card and _is_card(case.card) else None
+    files = CardFiles(draft, folder, case.policy) if case.card and case.card.is_card else None
     language = files.language if files else case.policy.language
     parts = {key: both[language == "tr"] for key, both in PROMPTS.items()}
     parts |= {key: text for key, text in _known(folder, case, language).items() if text}
-    parts |= {"owners": ", ".join(map(code, owners)), "date": day, "examples": str(case.profile and case.profile.rows)}
+    parts |= {"owners": ", ".join(map(code, owners)), "date": day}
+    if not (case.facts.head and case.facts.head.is_unread):
+        parts["examples"] = str(case.profile and case.profile.rows)
     if files is None:
         text = new_card(name, parts | {"version": "v0.1.0"}, {"changelog": ""} | parts, language)
         draft.put(Document(f"{text.rstrip()}\n".encode(), folder.at("card.md")))

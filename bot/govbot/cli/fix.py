@@ -10,7 +10,7 @@ from govbot.render.terminal import paint, plain, wrapped
 from govbot.repo.repository import Repository
 from govbot.writing.draft import Draft
 from govbot.writing.repair import Wishes, repair
-from govbot_rules.cards import says_something
+from govbot_rules.cards import is_reason
 from govbot_rules.checks import card_complete, deletion_reason
 
 
@@ -23,13 +23,15 @@ def command(base: str | None, reason: str | None, pr: int | None) -> None:
 
     Every other byte of the card stays. Exit status: 0 done, 1 a dataset has no card, 2 could not run.
     """
-    if reason is not None and not says_something(reason):
-        raise click.BadParameter("say in words why the rows were removed.", param_hint="--reason")
+    if reason is not None and not is_reason(reason):
+        raise click.BadParameter(
+            "say in your own words why the rows were removed; a placeholder is no reason.", param_hint="--reason"
+        )
     draft = Draft(Repository())
     with progress.shown():
         examination = examine(draft.repository, Request(base=base, head=draft, rows_only=True))
     datasets = [own for own in examination.datasets if own.head and own.changed]
-    deleting = [own.path for own in datasets if own.case.facts.diff and own.case.facts.diff.removed]
+    deleting = [own.path for own in datasets if deletion_reason.losses(own.case.facts)]
     lines = [] if datasets else ["Nothing to fix: no dataset differs from the base."]
     for dataset in datasets:
         case, name = dataset.case, paint(plain(dataset.names[0]), bold=True)

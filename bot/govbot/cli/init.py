@@ -57,9 +57,11 @@ def command(
 def _left(adoption: Adoption, report: Report) -> Iterator[str]:
     manifest = code(in_folder(adoption.folder, MANIFEST_FILE))
     own = adoption.findings_in(report)
+    unread = [finding for finding in own if finding.rule == "unread-data"]
+    yield from (f"{finding.message} {finding.fix}" for finding in unread)
     if adoption.proposed:
         yield f"Read {manifest}: its keys are guesses."
-    elif any(dataset.name == adoption.name and not dataset.rows.head for dataset in report.datasets):
+    elif not unread and any(dataset.name == adoption.name and not dataset.rows.head for dataset in report.datasets):
         yield f"Add the rows, name their id and axes in {manifest}, and run `govbot fix`."
     if any(finding.rule == "representation" and not finding.subject for finding in own):
         yield f"Give each axis that matters its `targets` in {manifest}, then run `govbot fix` for the card's table."
@@ -67,7 +69,9 @@ def _left(adoption: Adoption, report: Report) -> Iterator[str]:
         if finding.rule == "card-complete":
             yield f"Fill in {code(finding.path)}. {finding.message}"
     warned = [
-        each.rule for each in own if each.level == "warning" and each.rule not in ("card-complete", "representation")
+        each.rule
+        for each in own
+        if each.level == "warning" and each.rule not in ("card-complete", "representation", "unread-data")
     ]
     if warned:
         yield f"Look at what `govbot check` warns of: {some(map(code, dict.fromkeys(warned)))}."

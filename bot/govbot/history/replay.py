@@ -41,7 +41,7 @@ class Step(Struct, frozen=True, kw_only=True):
     declared: Bump | None
     required: Bump | None  # None where the rows cannot be read
     too_low: bool
-    rows: int | None
+    rows: int | None  # None where they cannot be read, or all of the data is unread
     reasons: tuple[Reason, ...]
     row: tuple[RowEvent, ...] | UnsetType = UNSET
 
@@ -53,6 +53,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
     todays_id = (manifest and manifest.id) or ()
     after: Snapshot | None = None
     last: Step | None = None
+    readable = False
     for commit in commits:
         before = after if after and after.commit == commit.parent else Snapshot(repository, commit.parent, after)
         after = Snapshot(repository, commit.oid, before)
@@ -68,6 +69,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
         else:
             facts, reading = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
             rows = reading.counted.profile.rows if reading.counted else None if head else 0
+            readable, rows = rows is not None, None if facts.head and facts.head.is_unread else rows
         bump = infer_bump(facts, policy.bump)
         was, version = (own.number if own else None for own in (facts.base, facts.head))
         last = Step(
@@ -77,7 +79,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             path=commit.folder or ".",
             version=version,
             declared=bump.declared,
-            required=None if rows is None else bump.required,
+            required=bump.required if readable else None,
             too_low=bool(was and version and bump.next_version),
             rows=rows,
             reasons=bump.reasons,
@@ -93,7 +95,9 @@ def _same_data(base: Folder, head: Folder) -> bool:
         layouts = [folder.source().layout for folder in (base, head)]
     except Unreadable:
         return False
-    return not any(changed.intersection([MANIFEST_FILE, *own.rows, *own.joined, *own.assets]) for own in layouts)
+    return not any(
+        changed.intersection([MANIFEST_FILE, *own.rows, *own.joined, *own.assets, *own.unclaimed]) for own in layouts
+    )
 
 
 def _events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:

@@ -25,7 +25,9 @@ _TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
 def lines(dataset: DatasetChanges, *, full: bool, filtered: bool) -> Iterator[str]:
     """With `full`, nothing within a row is cut short."""
     counts = ", ".join(f"{n:,} {_MARKS[kind][1]}" for kind, n in dataset.counts.items() if n)
-    yield f"{paint(plain(dataset.name), bold=True)}: {counts or 'no row differs'}"
+    unread = any(reason.kind == "unread-data-changed" for reason in dataset.reasons)
+    same = "no row that govbot can read differs" if unread else "no row differs"
+    yield f"{paint(plain(dataset.name), bold=True)}: {counts or same}"
     for reason in dataset.reasons:
         if "rows-" not in reason.kind:
             yield from wrapped(reason.message, f"  {paint(reason.bump.ljust(5), 'cyan')}  ")

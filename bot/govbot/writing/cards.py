@@ -14,6 +14,7 @@ _HEADERS = {
 # What only a person can say, in English and Turkish. `card-complete` warns until each is replaced.
 PROMPTS = {
     "purpose": ("<what this dataset measures>", "<bu veri seti neyi ölçer>"),
+    "examples": ("<how many rows there are>", "<kaç satır var>"),
     "source": ("<where the rows come from, and their licence>", "<satırların kaynağı ve lisansı>"),
     "use": ("<what it may be used for, and what not>", "<ne için kullanılır, ne için kullanılmaz>"),
     "structure": ("<what each field of a row holds>", "<bir satırın her alanı ne tutar>"),

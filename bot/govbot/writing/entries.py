@@ -14,7 +14,7 @@ from govbot.writing.cards import escaped
 from govbot.writing.document import Document
 from govbot.writing.fields import day_like
 from govbot.writing.summary import OWN_SUMMARY
-from govbot_rules.cards import Card, Entry, says_something
+from govbot_rules.cards import Card, Entry, is_reason, says_something
 from govbot_rules.checks.changelog_entry import links
 from govbot_rules.days import DAY
 from govbot_rules.text import inert, words
@@ -23,6 +23,7 @@ from govbot_rules.versions import VERSION, is_above
 _REASON = {"en": "Reason:", "tr": "Gerekçe:"}
 _UNRELEASED = re.compile(r"(#+) \[?(unreleased|yay[ıi][nm]lanma\w+)\b", re.IGNORECASE)
 _NO_DAY = re.compile(r"YYYY-MM-DD|\bDATE\b|\\?<date>|\bTBD\b|\bunreleased\b", re.IGNORECASE)
+_STAND_IN = re.compile(REASON_LABEL.pattern + r"[*_]* *(\\?<[^<>]*>|[^\W\d]+(?: [^\W\d]+)*)", re.IGNORECASE)
 _AFTER_VERSION = re.compile(r"\]?\0*[*_`]*")
 
 
@@ -68,11 +69,21 @@ def set_entry(files: CardFiles, release: Release, entry: Entry | None, base_text
         _set_heading(document, entry, release, renewed=_set_summary(document, entry, release.summary))
     if (entry := current()) and not says_something(REASON_LABEL.split(entry.summary)[0]):
         _add_summary(document, entry, release.summary)
+    if release.reason and (entry := current()) and not is_reason(entry.reason):
+        _replace_stand_in(document, entry, release.reason)
     if release.reason and (entry := current()) and not _has_reason(entry, release.reason):
         label = f"{_REASON[files.language]} " if REASON_LABEL.split(entry.summary)[-1] else ""
         _append(document, entry, label + escaped(release.reason.strip()))
     if release.pull_request and (entry := current()) and not links(entry, release.pull_request):
         _append(document, entry, f"(#{release.pull_request})")
+
+
+def _replace_stand_in(document: Document, entry: Entry, reason: str) -> None:
+    """Puts the reason where the entry has a placeholder for one."""
+    for line in range(entry.place.line or 0, entry.end + 1):
+        if found := _STAND_IN.search(visible(document[line])):
+            document.splice(line, found.span(1), escaped(reason.strip()))
+            return
 
 
 def _has_reason(entry: Entry, reason: str) -> bool:

@@ -13,13 +13,15 @@ from govbot.writing.card_files import CardFiles
 from govbot.writing.draft import Draft
 from govbot.writing.entries import Release, set_entry, unreleased
 from govbot.writing.fields import set_date, set_examples, set_version, stated_versions
+from govbot.writing.restoring import restore_entries, with_its_changelog
 from govbot.writing.summary import summary_of
-from govbot.writing.table import set_table
+from govbot.writing.table import drop_stale_rows, set_table
 from govbot_rules.cards import Card, StatedVersion
 from govbot_rules.case import Case
-from govbot_rules.checks import card_figures, changelog_entry, version_bump
+from govbot_rules.checks import card_figures, changelog_entry, deletion_reason, version_bump
 from govbot_rules.days import day_in
 from govbot_rules.figures import whole_number
+from govbot_rules.text import code, some
 from govbot_rules.versions import bumped
 
 
@@ -37,8 +39,14 @@ class Repaired(Struct, frozen=True):
 def repair(draft: Draft, dataset: Examined, wishes: Wishes) -> Repaired:
     """The dataset must be readable, and have a card."""
     assert dataset.head
-    files = CardFiles(draft, dataset.head, dataset.case.policy)
+    # A new folder that is compared with another, as `golden-v1` is with `golden-v0`, may start its own changelog.
+    base = dataset.base if dataset.base and dataset.base.path == dataset.head.path else None
+    head = with_its_changelog(draft, base, dataset.head) if base else dataset.head
+    files = CardFiles(draft, head, dataset.case.policy)
+    restored = list(restore_entries(files, base)) if base else []
     done = tuple(_steps(files, dataset, wishes))
+    if restored or head is not dataset.head:
+        done += (f"the released entries back ({some(restored) or 'CHANGELOG.md'})",)
     case = with_card(dataset.case, files.card)
     rules = (version_bump, changelog_entry, card_figures)
     left = [own for rule in rules for own in rule.check(case) if own.level == "error" or rule is card_figures]
@@ -70,15 +78,17 @@ def _steps(files: CardFiles, dataset: Examined, wishes: Wishes) -> Iterator[str]
     bump = with_card(case, files.card).bump
     is_first = bump.declared is None and not (case.base_card and case.base_card.entries)
     is_release = is_first or bump.required != "none" or bump.declared not in (None, "none")
-    is_release = is_release or bool(case.facts.diff and case.facts.diff.removed)  # whatever bump the policy asks
+    is_release = is_release or bool(deletion_reason.losses(case.facts))  # whatever bump the policy asks
     examples = start.fields.get("examples")
-    if examples or is_release:
+    if (examples or is_release) and not card_figures.counts_unread_rows(case):
         set_examples(files, case.profile.rows)
     if recounted := changed():
         yield f"Examples {case.profile.rows:,}"
-    set_table(files, case.profile, case.groups, whole_number(examples.text) if examples else None)
-    if changed():
-        yield "the Representation table"
+    if not (case.facts.head and case.facts.head.is_unread):
+        set_table(files, case.profile, case.groups, whole_number(examples.text) if examples else None)
+        dropped = drop_stale_rows(files, case.profile, case.base_profile)
+        if changed():
+            yield "the Representation table" + (f" (without {some(map(code, dropped), 10)})" if dropped else "")
     if not is_release:
         return
     release = Release(

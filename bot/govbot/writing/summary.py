@@ -31,6 +31,8 @@ _WORDS = {
     "id-changed": ("id changed", "kimlik alanı değişti"),
     "manifest-added": ("manifest added", "manifest eklendi"),
     "manifest-changed": ("manifest changed", "manifest değişti"),
+    "unread-data-changed": ("unread data changed", "okunmayan veri değişti"),
+    "assets-removed": ("file removed", "dosya silindi"),
     "other-file-changed": ("file changed", "dosya değişti"),
     "nothing": ("none changed", "değişiklik yok"),
 }
@@ -38,17 +40,23 @@ _NAMED = 4
 _SPAN = r"`[^`]*`"
 _NAME = rf"(?:{_SPAN}|…)"
 _CLAUSE = rf"(?:\d+ )?(?:{'|'.join(own for both in _WORDS.values() for own in both)})(?: \({_NAME}(?:, {_NAME})*\))?"
-OWN_SUMMARY = re.compile(rf"(?<![\w→] )(?<!\w)(?:\d+ → )?\d+ (?:rows?|satır): {_CLAUSE}(?:; {_CLAUSE})*\.(?!\S)")
+_UNCOUNTED = "Rows not counted", "Satırlar sayılmadı"
+_SIZE = rf"(?:(?:\d+ → )?\d+ (?:rows?|satır)|{'|'.join(_UNCOUNTED)})"
+OWN_SUMMARY = re.compile(rf"(?<![\w→] )(?<!\w){_SIZE}: {_CLAUSE}(?:; {_CLAUSE})*\.(?!\S)")
 
 
 def summary_of(case: Case, language: str) -> str:
     assert case.profile
     rows, before, turkish = case.profile.rows, case.base_profile, language == "tr"
+    if case.facts.base and case.facts.base.is_unread:
+        before = None
     size = f"{before.rows} → {rows}" if before and before.rows != rows else str(rows)
     clauses = [
         f"{f'{n} ' if n else ''}{_WORDS[key][turkish]}{_names(names)}"
         for key, n, names in [*_changes(case)] or [("nothing", 0, ())]
     ]
+    if case.facts.head and case.facts.head.is_unread:
+        return f"{_UNCOUNTED[turkish]}: {'; '.join(clauses)}."
     return f"{size} {'satır' if turkish else 'row' if size == '1' else 'rows'}: {'; '.join(clauses)}."
 
 

@@ -8,7 +8,17 @@ from govbot.writing.cards import PROMPTS, escaped, table
 from govbot.writing.numbers import Style
 from govbot_rules.cards import TableRow
 from govbot_rules.facts import Profile
-from govbot_rules.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, whole_number
+from govbot_rules.figures import (
+    COLUMNS,
+    figures_of,
+    is_all_figures,
+    is_figure,
+    own_rows,
+    rows_by_group,
+    shows,
+    stale_rows,
+    whole_number,
+)
 from govbot_rules.report import Group
 
 _RULER = re.compile(r"\s*\|?(\s*:?-+:?\s*\|){5,}\s*:?-+:?\s*\|?\s*")
@@ -66,7 +76,6 @@ def set_table(files: CardFiles, profile: Profile, groups: Sequence[Group], examp
             line[3] = style.rewritten(line[3], "rows", profile.rows)
             files.main[total.line] = str(line)
     _add_rows(files, profile, groups, style)
-    _remove_rows(files, profile)
 
 
 def _with_figures(line: _Line, row: TableRow, group: Group, style: Style) -> _Line:
@@ -99,6 +108,7 @@ def _add_rows(files: CardFiles, profile: Profile, groups: Sequence[Group], style
     """Each after the last row of its axis, and written like that row."""
     rows = own_rows(files.card.table, profile)
     found, unknown = rows_by_group(rows, profile)
+    unknown = list(filter(is_all_figures, unknown))  # a person's words are no model
     by_axis: dict[str, list[TableRow]] = {}
     for (axis, _), own in found.items():
         by_axis.setdefault(axis, []).extend(own)
@@ -117,10 +127,19 @@ def _add_rows(files: CardFiles, profile: Profile, groups: Sequence[Group], style
         files.main.insert(after, added[after])
 
 
-def _remove_rows(files: CardFiles, profile: Profile) -> None:
+def drop_stale_rows(files: CardFiles, profile: Profile, base: Profile | None) -> list[str]:
+    """Returns the groups whose lines it removed. A line with a person's words stays, and counts no rows."""
     rows = own_rows(files.card.table, profile)
-    by_line = {row.line: row for row in rows}
-    gone = [row.line for row in rows_by_group(rows, profile)[1]]
+    by_line, gone = {row.line: row for row in rows}, []
+    for row in stale_rows(rows, profile, base):
+        if is_all_figures(row):
+            gone.append(row.line)
+            continue
+        line = _Line(files.main[row.line])
+        for index, value in (3, "0"), (4, "0"), (5, ""):
+            if is_figure(row.cells[index]):
+                line[index] = value
+        files.main[row.line] = str(line)
     for number in gone:
         # An axis is often named only on its first row.
         if (below := by_line.get(number + 1)) and not below.cells[0] and (axis := _Line(files.main[number])[0]):
@@ -129,3 +148,4 @@ def _remove_rows(files: CardFiles, profile: Profile) -> None:
             files.main[number + 1] = str(line)
     for number in reversed(gone):
         del files.main[number]
+    return [by_line[number].cells[1] for number in gone]

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from govbot_rules.cards import Card
 from govbot_rules.case import Case
 from govbot_rules.checks import FIX
-from govbot_rules.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, whole_number
+from govbot_rules.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, stale_rows, whole_number
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.text import code, figure, some
 
@@ -19,14 +20,15 @@ RULE = Rule(
 
 def check(case: Case) -> Iterator[Finding]:
     card, profile = case.card, case.profile
-    if not (card and profile):
+    if not (card and profile) or (case.facts.head and case.facts.head.is_unread):
         return
 
     def finding(message: str, line: int | None) -> Finding:
         return RULE.finding(case.strict, message, f"{FIX}.", subject=card.path, path=card.path, line=line)
 
     examples = card.fields.get("examples")
-    if examples and examples.text and (stated := whole_number(examples.text)) != profile.rows:
+    stated = _examples(card)
+    if examples and examples.text and stated != profile.rows and not counts_unread_rows(case):
         said = "no number of examples" if stated is None else f"{stated:,} examples"
         yield finding(f"The card gives {said}, but the dataset has {profile.rows:,}.", examples.line)
     expected = [group for group in case.groups if group.target is not None]
@@ -38,8 +40,8 @@ def check(case: Case) -> Iterator[Finding]:
             section.line if section else None,
         )
         return
-    found, unknown = rows_by_group(table, profile)
-    wrong = [(row.line, f"line {row.line} is for a group that the dataset lacks") for row in unknown]
+    found, stale_lines = rows_by_group(table, profile)[0], stale_rows(table, profile, case.base_profile)
+    wrong = [(row.line, f"line {row.line} is for a group that the dataset lacks") for row in stale_lines]
     for group in case.groups:
         name = code(f"{group.axis}={group.value}")
         if group.target is not None and (group.axis, group.value) not in found:
@@ -57,3 +59,18 @@ def check(case: Case) -> Iterator[Finding]:
         yield finding(
             f"The Representation table is out of date: {some((own for _, own in wrong), 2, joiner='; ')}.", wrong[0][0]
         )
+
+
+def counts_unread_rows(case: Case) -> bool:
+    """Whether Examples includes rows that govbot cannot read, so that only a person can say what it should be."""
+    head, profile = case.facts.head, case.profile
+    if not (head and head.unread and profile):
+        return False
+    before = case.base_profile.rows if case.base_profile else 0
+    # A card that counted only the rows that are read, as beside their source workbook, goes on doing so.
+    was_their_count = _examples(case.base_card) == before and not case.facts.asset_changes.unread
+    return head.is_unread or (not was_their_count and (_examples(case.card) or 0) > max(profile.rows, before))
+
+
+def _examples(card: Card | None) -> int | None:
+    return whole_number(card.fields["examples"].text) if card and "examples" in card.fields else None

@@ -1,31 +1,44 @@
 from collections.abc import Iterator
 
-from govbot_rules.cards import Entry, says_something
+from govbot_rules.cards import is_reason
 from govbot_rules.case import Case
+from govbot_rules.facts import DatasetFacts
 from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import count
+from govbot_rules.text import code, count, some
 
 RULE = Rule(
     id="deletion-reason",
     summary="A change that removes rows says why.",
-    finds=(("rows were removed, and the new entry has no text after `Reason:`, `Gerekçe:` or `Neden:`", "error"),),
+    finds=(
+        ("rows were removed, and the new entry has no text after `Reason:`, `Gerekçe:` or `Neden:`", "error"),
+        ("the same, where unread data was removed or shrank", "error"),
+        ("that text is a placeholder, such as `why`, `TODO` or `<reason>`", "error"),
+    ),
     example='Twelve rows are deleted, and the entry says only "Cleaned up".',
-    remedy='`govbot fix --reason "why they had to go"` adds it. govbot never makes a reason up.',
+    remedy='`govbot fix --reason "they repeat other rows"` adds yours. govbot never makes a reason up.',
 )
 
 
 def check(case: Case) -> Iterator[Finding]:
-    removed = case.facts.diff.removed if case.facts.diff else 0
-    if removed and not any(map(gives_reason, case.new_entries)):
+    lost = losses(case.facts)
+    if lost and not any(is_reason(entry.reason) for entry in case.new_entries):
         place = case.new_entries[0].place if case.new_entries else None
+        message = f"The changelog gives no reason for {some(lost, 3)}."
+        fix = 'Run `govbot fix --reason "why"`, or add `Reason: why` to the new entry.'
+        if stand_in := next(filter(None, (entry.reason.strip() for entry in case.new_entries)), None):
+            message += f" {code(stand_in)} is only a placeholder."
+            fix = "Replace it with your own words, or give those to `govbot fix --reason`."
         yield RULE.finding(
-            "error",
-            f"The changelog gives no reason for removing {count(removed, 'row')}.",
-            'Run `govbot fix --reason "why"`, or add `Reason: why` to the new entry.',
-            path=place.path if place else case.card_path,
-            line=place.line if place else None,
+            "error", message, fix, path=place.path if place else case.card_path, line=place.line if place else None
         )
 
 
-def gives_reason(entry: Entry) -> bool:
-    return says_something(entry.reason)
+def losses(facts: DatasetFacts) -> list[str]:
+    """What the change does that needs a reason, such as "removing 3 rows"."""
+    rows = [f"removing {count(facts.diff.removed, 'row')}"] if facts.diff and facts.diff.removed else []
+    return rows + [
+        f"shrinking {code(change.name)} from {change.sizes[0]:,} to {change.sizes[1]:,} bytes"
+        if change.how == "shrunk"
+        else f"removing {code(change.name)}"
+        for change in facts.asset_changes.lost
+    ]

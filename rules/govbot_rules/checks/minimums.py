@@ -21,7 +21,7 @@ RULE = Rule(
 
 
 def check(case: Case) -> Iterator[Finding]:
-    if not case.profile:
+    if not case.profile or (case.facts.head and case.facts.head.is_unread):
         return
     limits, rows, axes = case.policy.minimums, case.profile.rows, case.profile.axes.values()
     fix = "`govbot plan` gives the fewest rows to add."

@@ -3,7 +3,10 @@ from govbot_rules.findings import Finding, Rule
 RULE = Rule(
     id="ungoverned-file",
     summary="No data sits beside the datasets, where nothing would check it.",
-    finds=(("an added or edited data file, or a submodule, whose own path matches a `datasets` glob", "error"),),
+    finds=(
+        ("an added or edited data file, DVC pointer or submodule whose own path matches a `datasets` glob", "error"),
+        ("such a file is deleted, and not just moved", "warning"),
+    ),
     example="`datasets/extra.jsonl` is added. The glob `**/datasets/*` means folders, so the file is in no dataset.",
     remedy="Move it into a dataset's folder, or exclude it with a `!` pattern under `datasets`.",
 )
@@ -12,3 +15,9 @@ RULE = Rule(
 def ungoverned(path: str) -> Finding:
     fix = "Move it into a dataset's folder (`govbot init FOLDER` starts one), or add a waiver if it is no dataset."
     return RULE.finding("error", "This data is in no dataset, so nothing checks it.", fix, subject=path, path=path)
+
+
+def deleted(path: str) -> Finding:
+    message = "This data is deleted. It was in no dataset, so no version or changelog records that."
+    fix = "Restore it if an evaluation still uses it, and move it into a dataset's folder."
+    return RULE.finding("warning", message, fix, subject=path, path=path)
