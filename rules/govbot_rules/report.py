@@ -140,6 +140,7 @@ class DatasetReport(Struct, frozen=True, kw_only=True):
     version: Versions
     bump: Bumps
     rows: RowCounts
+    unread: tuple[str, ...] = ()  # the files whose rows, if they hold any, are not among those counted
     fields: FieldChanges
     manifest_changes: tuple[KeyChange, ...]
     representation: tuple[Group, ...]

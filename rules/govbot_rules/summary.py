@@ -24,6 +24,7 @@ def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
         version=Versions(base.number if base else None, facts.head.number if facts.head else None),
         bump=case.bump,
         rows=_rows(case),
+        unread=version.unread if (version := facts.head or base) else (),
         fields=_fields(case),
         manifest_changes=facts.manifest_changes,
         representation=case.groups,

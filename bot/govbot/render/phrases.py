@@ -39,6 +39,8 @@ def rows(dataset: DatasetReport) -> str:
     own = dataset.rows
     if own.head is None:
         return "rows unreadable"
+    if dataset.unread and not (own.head or own.base):
+        return "rows not counted"
     moves = [
         f"{n:,} {verb}" for n, verb in ((own.added, "added"), (own.removed, "removed"), (own.modified, "edited")) if n
     ]

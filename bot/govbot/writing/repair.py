@@ -46,7 +46,7 @@ def repair(draft: Draft, dataset: Examined, wishes: Wishes) -> Repaired:
     restored = list(restore_entries(files, base)) if base else []
     done = tuple(_steps(files, dataset, wishes))
     if restored or head is not dataset.head:
-        done += (f"the released entries back ({some(restored) or 'CHANGELOG.md'})",)
+        done += (f"the released entries that were removed ({some(restored) or 'CHANGELOG.md'})",)
     case = with_card(dataset.case, files.card)
     rules = (version_bump, changelog_entry, card_figures)
     left = [own for rule in rules for own in rule.check(case) if own.level == "error" or rule is card_figures]
