@@ -1,0 +1,94 @@
+"""Which fields are labels, and which edits replace a label or a group."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+from govbot.dataset.batches import Batch, RowRef, rebatch
+from govbot.dataset.formats.json_skim import skim
+from govbot.dataset.shape import EACH, FieldPath, outermost
+from govbot.dataset.values import as_text, as_texts, has_value, shown_id
+from govbot_rules.facts import LabelChange
+from govbot_rules.text import LONGEST_NAME, field_key, fold, is_private
+
+Replacement = tuple[int, str, str, str]  # an edited row's index, the label or axis, its old value and its new one
+
+MOST_CLASSES = 20
+_ANSWER = re.compile(r"label|answer|expected.*|target|gold.*|ground_truth|ideal|reference")
+_WHOLE = re.compile(r"(-?\d+)\.0+")
+
+
+def named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
+    """The declared labels, and those of the fields at `paths` that are named like an answer."""
+    answers = {path for path in paths if EACH not in path and _ANSWER.fullmatch(field_key(path[-1]))}
+    return list({field_key(name): name for name in (*declared, *map(".".join, outermost(answers)))}.values())
+
+
+def with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
+    """Those of the fields that hold at most 20 short values. Reading stops once none is left."""
+    values = {name: set[str]() for name in fields}
+    for batch in map(skim, batches) if values else ():
+        for name, seen in list(values.items()):
+            seen.update(filter(None, as_texts(batch.values(name))))
+            if len(seen) > MOST_CLASSES or max(map(len, seen), default=0) > LONGEST_NAME:
+                del values[name]
+        if not values:
+            break
+    return list(values)
+
+
+def replaced_labels(pairs: Sequence[tuple[RowRef, RowRef]], labels: Sequence[str]) -> Iterator[Replacement]:
+    before, after = (_values([pair[side] for pair in pairs], labels) for side in (0, 1))
+    for index, (olds, news) in enumerate(zip(before, after, strict=True)):
+        for name, old, new in zip(labels, olds, news, strict=True):
+            if _is_replaced(old, new):
+                yield index, name, as_text(old), as_text(new)
+
+
+def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    for batch in map(skim, rebatch(refs)) if fields else ():
+        yield from zip(*map(batch.values, fields), strict=True)
+
+
+def _is_replaced(old: Any, new: Any) -> bool:
+    """Whether an answer is gone. Filling in a blank replaces none, nor does another spelling, as `1.0` is of `1`."""
+    pending = [(old, new)]
+    while pending:
+        old, new = pending.pop()
+        if isinstance(old, dict) and isinstance(new, dict):
+            pending += ((value, new.get(name)) for name, value in old.items())
+        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            pending += zip(old, new, strict=True)
+        elif has_value(old) and old not in ([], {}) and _meaning(old) != _meaning(new):
+            return True
+    return False
+
+
+def _meaning(value: object) -> Hashable:
+    text = as_text(value)
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else fold(text)
+
+
+def label_changes(
+    replacements: Iterable[Replacement], edited: Sequence[RowRef], id_fields: Sequence[str], axes: Collection[str]
+) -> tuple[LabelChange, ...]:
+    """Like replacements together, the commonest first. `edited` are the head's rows that their indices refer to."""
+    rows: dict[tuple[str, str | None, str | None], list[int]] = {}
+    for index, name, old, new in replacements:
+        rows.setdefault((name, _unless_private(old), _unless_private(new)), []).append(index)
+    ids = [row_id for batch in rebatch(edited) for row_id in skim(batch).ids(id_fields)] if rows else []
+    return tuple(
+        LabelChange(
+            field=_unless_private(name) or "(a field whose name is not shown)",
+            is_axis=name in axes,
+            old=old,
+            new=new,
+            rows=tuple(shown_id(ids[index], edited[index].place) for index in rows[name, old, new]),
+        )
+        for (name, old, new), _ in Counter({key: len(indices) for key, indices in rows.items()}).most_common()
+    )
+
+
+def _unless_private(text: str) -> str | None:
+    return None if is_private(text) else text
