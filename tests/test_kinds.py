@@ -38,6 +38,11 @@ PAIRS = {
     "field-type-changed": (SOUND, first(1, label=["refund"]), {"rows-modified"}),
     "unread-data-changed": (SOUND, SOUND.but(extra={"more.db": b"rows"}), set()),
     "assets-removed": (SOUND.but(extra={"prompt.txt": "Be brief."}), SOUND, set()),
+    "group-lost": (
+        SOUND,
+        rows([row for row in ROWS if row["language"] != "de"]),
+        {"group-removed", "rows-removed", "shares-shifted"},
+    ),
     "dataset-added": (None, SOUND, set()),
     "base-unreadable": (SOUND.but(extra={"rows.jsonl": "{"}), SOUND, set()),
     "part-added": (files(SPLIT), files(SPLIT | {"dev.jsonl": jsonl(MORE[-1:])}), {"rows-added"}),
@@ -47,11 +52,12 @@ PAIRS = {
     "group-removed": (OPEN.but(rows=edited(ROWS, language="fr")), OPEN, {"rows-modified"}),
     "rows-removed": (SOUND, rows(ROWS[1:]), set()),
     "many-rows-added": (SOUND, rows(MORE), set()),
-    "many-rows-modified": (SOUND, first(101, label="new"), {"rows-modified"}),
+    "many-rows-modified": (SOUND, first(101, text="New"), {"rows-modified"}),
+    "many-labels-changed": (SOUND, first(11, label="new"), {"rows-modified"}),
     "shares-shifted": (SOUND, first(3, language="de"), {"rows-modified"}),
     "manifest-changed": (SOUND, manifest(pair_similar=80), set()),
     "rows-added": (SOUND, rows(MORE[:-1]), set()),
-    "rows-modified": (SOUND, first(100, label="new"), set()),
+    "rows-modified": (SOUND, first(100, text="New"), set()),
     "other-file-changed": (SOUND, SOUND.but(extra={"prompt.txt": "Route it."}), set()),
 }
 
@@ -81,7 +87,9 @@ def test_a_shift_of_exactly_the_limit_is_a_patch(project):
     assert project.change(SOUND, first(2, language="de")).check().kinds == {"rows-modified"}
 
 
-@pytest.mark.parametrize("n, kinds", [(10, {"rows-modified"}), (11, {"rows-modified", "many-rows-modified"})])
+@pytest.mark.parametrize(
+    "n, kinds", [(10, {"rows-modified"}), (11, {"rows-modified", "many-rows-modified", "many-labels-changed"})]
+)
 def test_ten_edits_are_never_many(project, n, kinds):
     head = [row | {"label": "new"} for row in ROWS[:n]] + ROWS[n:12]
     assert project.change(rows(ROWS[:12]), rows(head)).check().kinds == kinds
@@ -94,10 +102,10 @@ def test_ten_edits_are_never_many(project, n, kinds):
         ({"a": 1, "b": 2}, {"a": 1}, "required-field-removed"),
     ],
 )
-def test_nested_fields_go_through_objects_and_not_lists(project, before, after, kind):
+def test_nested_fields_go_through_objects_and_lists(project, before, after, kind):
     project.change(every(meta=before, turns=[before]), every(meta=after, turns=[after]))
     (reason,) = (own for own in project.check().dataset["bump"]["reasons"] if own["kind"] == kind)
-    assert "`meta.b`" in reason["message"] and "turns" not in reason["message"]
+    assert "`meta.b`" in reason["message"] and "`turns[].b`" in reason["message"]
 
 
 def test_a_field_that_only_a_late_unchanged_row_has_is_not_new(project):

@@ -1,11 +1,12 @@
 """Which bump a change needs, and why."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from govbot_rules.facts import AxisFacts, DatasetFacts, Diff, PartDiff, Profile, Version
 from govbot_rules.kinds import BUMPS, KINDS, Bump, highest
-from govbot_rules.policy import BumpPolicy
+from govbot_rules.policy import BumpPolicy, Policy
 from govbot_rules.report import Bumps, Reason
 from govbot_rules.settings import KeyChange
 from govbot_rules.text import code, count, figure, fold_name, some
@@ -16,16 +17,17 @@ Found = Iterator[tuple[str, str]]  # a kind, and what was seen
 
 _FIRST_VERSION = "0.1.0"
 _FEW_EDITS = 10
+_FEW_LABELS = 2  # percent of the rows
 
 
-def infer_bump(facts: DatasetFacts, policy: BumpPolicy) -> Bumps:
+def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
     if facts.audited_on:
         return Bumps(required="none", declared=None, level="minor", reasons=(), next_version=None)
     messages: dict[str, list[str]] = {}
     for kind, message in _kinds(facts, policy):
         messages.setdefault(kind, []).append(message)
     reasons = [
-        Reason(kind, policy.kinds.get(kind, KINDS[kind]), some(messages[kind], most=_most(kind), joiner="; "))
+        Reason(kind, policy.bump.kinds.get(kind, KINDS[kind]), some(messages[kind], most=_most(kind), joiner="; "))
         for kind in KINDS
         if kind in messages
     ]
@@ -67,19 +69,23 @@ def _next_version(
     return base if needed == "none" and base else bumped(latest, needed)
 
 
-def _kinds(facts: DatasetFacts, policy: BumpPolicy) -> Found:
+def _kinds(facts: DatasetFacts, policy: Policy) -> Found:
     base, head, diff = facts.base, facts.head, facts.diff
     if head is None:
         yield "dataset-removed", "the dataset is gone"
     elif base is None:
         yield "dataset-added", "the dataset is new"
     elif head.profile and not base.profile:
-        yield "base-unreadable", "the base's rows cannot be read, so this repair is not compared with them"
+        yield "base-unreadable", "some or all of the base's rows cannot be read, and those are not compared"
+        if facts.partial_diff:
+            yield from _losses(base, head, facts.partial_diff, policy)
     elif head.profile and base.profile and diff:
         structure = [*_structure(base, head, base.profile, head.profile)]
         yield from structure
-        yield from _groups(base.profile, head.profile, policy)
-        yield from _rows(diff, policy)
+        yield from _groups(base.profile, head.profile, policy.bump)
+        yield from _rows(diff, policy.bump)
+        yield from _lost_groups(base, head, diff, policy)
+        yield from _labels(diff)
         yield from _manifest(base, head, facts.manifest_changes, {kind for kind, _ in structure})
     yield from _other_files(facts)
 
@@ -136,6 +142,49 @@ def _groups(base: Profile, head: Profile, policy: BumpPolicy) -> Found:
                     shifts.append((-abs(end - start), f"{label} went from {figure(start)}% to {figure(end)}%"))
     for _, message in sorted(shifts):
         yield "shares-shifted", message
+
+
+def _lost_groups(base: Version, head: Version, diff: Diff, policy: Policy) -> Found:
+    targeted = {
+        (fold_name(name), fold_name(group))
+        for version in (base, head)
+        for name, axis in (version.manifest.axes or {}).items()
+        for group, target in (axis.targets or {}).items()
+        if target
+    }
+    for lost in diff.emptied:
+        matters = lost.rows >= policy.minimums.group or (fold_name(lost.axis), fold_name(lost.group)) in targeted
+        if matters and 2 * (lost.removed + lost.ungrouped) > lost.rows:
+            fates = (lost.removed, "removed"), (lost.ungrouped, "left without a group")
+            how = ", ".join(f"{n:,} {fate}" for n, fate in fates if n)
+            rows = f"all of its {lost.rows:,} rows" if lost.rows > 1 else "its only row"
+            yield "group-lost", f"{code(f'{lost.axis}={lost.group}')} lost {rows} ({how})"
+
+
+def _labels(diff: Diff) -> Found:
+    """Each part is held to the limit, so that a large one cannot hide a small one's; failing that, all together are."""
+
+    def too_many(parts: Sequence[PartDiff], where: str) -> Found:
+        changed, rows = sum(part.relabelled for part in parts), sum(part.base for part in parts)
+        if changed > _FEW_EDITS and exceeds(100 * changed / rows, _FEW_LABELS):
+            fields = Counter(change.field for part in parts for change in part.label_changes for _ in change.rows)
+            names = some((code(name) for name, _ in fields.most_common()), 3)
+            most = max(_FEW_EDITS, rows * _FEW_LABELS // 100)
+            yield (
+                "many-labels-changed",
+                f"{changed:,} of {rows:,} rows{where} changed label or group ({names}); a patch may change {most:,}",
+            )
+
+    by_part = [found for part in diff.parts if part.name for found in too_many([part], f" in {code(part.name)}")]
+    yield from by_part or too_many(diff.parts, "")
+
+
+def _losses(base: Version, head: Version, diff: Diff, policy: Policy) -> Found:
+    """What a repair takes from the base's readable records. What it seems to add may have been in the others."""
+    losses = "part-removed", "required-field-removed", "rows-removed"
+    yield from (found for found in _rows(diff, policy.bump) if found[0] in losses)
+    yield from _lost_groups(base, head, diff, policy)
+    yield from _labels(diff)
 
 
 def _filled(axis: AxisFacts) -> dict[str, str]:

@@ -29,7 +29,7 @@ class Case:
 
     @cached_property
     def bump(self) -> Bumps:
-        return infer_bump(self.facts, self.policy.bump)
+        return infer_bump(self.facts, self.policy)
 
     @property
     def strict(self) -> Level:

@@ -65,6 +65,31 @@ class Profile(Struct, frozen=True, kw_only=True):
     axes: Mapping[str, AxisFacts]
     sizes: list[int]  # the rows in each combination
     faults: Mapping[FaultKey, Fault]
+    copies: Mapping[int, int] = {}  # by combination: the rows that the change adds as copies of others
+
+
+class LabelChange(Struct, frozen=True, kw_only=True):
+    """The rows in which one value of a label, or one group, was replaced by another.
+
+    A value is None if it is long or has an address, and "" for none. Any other may still be row content: show it only
+    if it has no personal data and many rows hold it.
+    """
+
+    field: str
+    is_axis: bool
+    old: str | None
+    new: str | None
+    rows: tuple[str, ...]  # all of their ids, safe to show
+
+
+class EmptiedGroup(Struct, frozen=True, kw_only=True):
+    """A group that has rows in the base and none in the head. Those not counted here moved to another group."""
+
+    axis: str
+    group: str
+    rows: int
+    removed: int
+    ungrouped: int  # still there, with no group on the axis
 
 
 class PartDiff(Struct, frozen=True, kw_only=True):
@@ -83,6 +108,8 @@ class PartDiff(Struct, frozen=True, kw_only=True):
     required_removed: tuple[str, ...] = ()
     retyped: Mapping[str, tuple[tuple[Kind, ...], tuple[Kind, ...]]] = {}  # the base's kinds, and the new ones
     removed_ids: tuple[str, ...] = ()  # a few, safe to show
+    relabelled: int = 0  # the edited rows in which a label or a group was replaced
+    label_changes: tuple[LabelChange, ...] = ()
 
 
 class Diff(Struct, frozen=True, kw_only=True):
@@ -90,6 +117,8 @@ class Diff(Struct, frozen=True, kw_only=True):
     parts_added: tuple[str, ...] = ()
     parts_removed: tuple[str, ...] = ()
     faults: Mapping[FaultKey, Fault] = {}  # those that only a comparison shows
+    emptied: tuple[EmptiedGroup, ...] = ()
+    copies: Fault | None = None  # the added rows that copy another but for its id
 
     @property
     def added(self) -> int:
@@ -148,6 +177,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     base: Version | None  # None for a new dataset
     head: Version | None  # None for a removed one
     diff: Diff | None = None  # None unless both can be read
+    partial_diff: Diff | None = None  # where the base has faults: from those of its records that can be read
     manifest_changes: tuple[KeyChange, ...] = ()
     changed_assets: tuple[str, ...] = ()
     asset_changes: AssetChanges = AssetChanges()
@@ -157,6 +187,11 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     hints: tuple[str, ...] = ()
     pull_request: int | None = None
     audited_on: date | None = None  # in an audit, the base is the head and nothing is compared
+
+    @property
+    def rows_removed(self) -> int:
+        diff = self.diff or self.partial_diff
+        return diff.removed if diff else 0
 
     @property
     def folder(self) -> str:

@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from govbot.dataset.batches import Batch
+from msgspec import Struct
+
+from govbot.dataset.batches import Batch, RowRef, rebatch
 from govbot.dataset.combinations import Combinations
 from govbot.dataset.faults import Faults
 from govbot.dataset.formats.json_skim import skim
 from govbot.dataset.row_ids import RowIds
 from govbot.dataset.values import has_value
+from govbot_rules.facts import Profile
 from govbot_rules.manifest import Manifest
 
 
@@ -45,6 +48,15 @@ class Census:
 
     def sizes(self) -> Counter[int]:
         return Counter(self.combination_of)
+
+    def combinations_of(self, refs: Sequence[RowRef]) -> list[int]:
+        """The combination of groups that each of these rows is in. They are not counted."""
+        return [number for batch in rebatch(refs) for number in self.combinations.of(batch, skim(batch).ids(self.id))]
+
+
+class Counted(Struct, frozen=True):
+    census: Census
+    profile: Profile
 
 
 def lacking(column: Sequence[Any]) -> list[int]:

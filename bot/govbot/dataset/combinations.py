@@ -35,6 +35,11 @@ class Combinations:
         self._origins = [(name, axis.field) for name, axis in axes if axis.field]
         self._origins += [(None, TAGS_FIELD), *((name, name) for name, _ in axes)]  # type: ignore[list-item]
 
+    @property
+    def fields(self) -> list[str]:
+        """The fields that groups are read from."""
+        return [field for _, field in self._origins]
+
     def of(self, batch: Batch, ids: Sequence[str]) -> list[int]:
         found = {origin: column for origin in self._origins if (column := batch.column(origin[1]))}
         columns = list(found.values())

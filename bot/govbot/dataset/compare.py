@@ -1,28 +1,28 @@
 """The row engine: reads the head once, and derives the base's counts from the head's and the difference."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from govbot.dataset.batches import Batch, RowFile, RowRef, rebatch, rows_of
 from govbot.dataset.cancel import Leftovers, cancel
-from govbot.dataset.census import Census
-from govbot.dataset.faults import Faults
-from govbot.dataset.formats.json_skim import skim
+from govbot.dataset.census import Census, Counted
+from govbot.dataset.copies import CopyFinder
+from govbot.dataset.faults import EXAMPLES, Faults
+from govbot.dataset.labels import edited_labels, with_label_changes
 from govbot.dataset.layout import parts_of
 from govbot.dataset.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.dataset.profile import Masks, profile_of
+from govbot.dataset.regrouping import Regrouping
 from govbot.dataset.source import Source
 from govbot.dataset.values import Row
-from govbot_rules.facts import Diff, Profile
+from govbot_rules.facts import Diff, Fault, Profile
 from govbot_rules.manifest import PART, PATH
 from govbot_rules.text import field_key
 
-
-class Counted(Struct, frozen=True):
-    census: Census
-    profile: Profile
+__all__ = ["Comparison", "Counted", "compare", "count_rows"]
 
 
 class Comparison(Struct, frozen=True):
@@ -48,16 +48,21 @@ def _fields(census: Census) -> set[str]:
     return set().union(*census.fields.values())
 
 
-def compare(base: Source, head: Source, *, base_faults: bool = False) -> Comparison:
-    """With `base_faults`, the base's profile also counts its faults wherever the head has some."""
+def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Collection[str] = ()) -> Comparison:
+    """With `base_faults`, the base's profile also counts its faults wherever the head has some.
+
+    `labels` are fields that are labels besides those of the manifests.
+    """
     base_parts, head_parts = _parts(base, head)
     census, leftovers, masks = Census(head.manifest, head.id), Leftovers(), Masks()
+    finder = CopyFinder(census)
     unchanged = _unchanged_files(base, head, base_parts, head_parts)
     sizes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
 
     def head_batches() -> Iterator[tuple[str, Batch]]:
         for part, batch in _by_part(head.batches(), head_parts, sizes[1]):
             census.add(batch)
+            finder.add(batch)
             if batch.file.name in unchanged:
                 sizes[0][part] += len(batch)
                 leftovers.sample(part, batch, range(len(batch)))
@@ -67,7 +72,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False) -> Compari
     base_batches = base.batches([name for name in base.layout.rows if name not in unchanged], parsed=False)
     cancel(_by_part(base_batches, base_parts, sizes[0]), head_batches(), _Context(base, head), leftovers)
     if not head.settle_id(_fields(census)):
-        return compare(base, head, base_faults=base_faults)
+        return compare(base, head, base_faults=base_faults, labels=labels)
     for name in unchanged:
         base.nesting.around[base.path(name)] = head.nesting.around.get(head.path(name), b"{}")
     counted = _counted(head, census, masks)
@@ -75,28 +80,42 @@ def compare(base: Source, head: Source, *, base_faults: bool = False) -> Compari
         head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
     )
     if _counts_alike(base, head) and not (base_faults and counted.profile.faults):
-        base_profile = _derived_profile(census, counted.profile, leftovers, masks)
-        base_fields = _fields(census)
+        base_counted = Counted(census, _derived_profile(census, counted.profile, leftovers, masks))
     else:
         base_counted = count_rows(base, masks)
-        base_profile, base_fields = base_counted.profile, _fields(base_counted.census)
-    id_fields = _pairing_id(base, head, base_fields, _fields(census))
+    id_fields = _pairing_id(base, head, _fields(base_counted.census), _fields(census))
     similar = max(base.manifest.pair_similar, head.manifest.pair_similar)
     old_names, new_names = set(base_parts.values()), set(head_parts.values())
-    compared = []
+    compared, regrouping = [], Regrouping(base_counted, counted)
+    labels = [*labels, *base.manifest.labels, *head.manifest.labels]
     for part in sorted(old_names | new_names) or [""]:
         old, new = sides_of((leftovers.base[part], leftovers.head[part]), [own[part] for own in sizes], id_fields)
         names = [name for name in head.layout.rows if head_parts.get(name, "") == part] if old.refs or new.refs else []
         shared = _shared_rows(head, names, new, leftovers.shared[part])
-        compared.append(diff_part(part, old, new, shared, id_fields, similar, faults))
+        part_diff, rows = diff_part(part, old, new, shared, id_fields, similar, faults)
+        if rows.modified:
+            found = edited_labels(base, part_diff, rows, labels, leftovers.shared[part], regrouping.fields)
+            part_diff = with_label_changes(part_diff, rows, found, regrouping)
+        compared.append((part_diff, rows))
     diffs, changes = zip(*compared, strict=True)
+    removed = [ref for rows in changes for ref in rows.removed]
+    copies = finder.copies(head, [ref for rows in changes for ref in rows.added], removed)
     diff = Diff(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
         parts_removed=tuple(sorted(old_names - new_names)),
         faults=faults,
+        emptied=tuple(regrouping.emptied(removed)),
+        copies=_as_fault(copies, head.id) if copies else None,
     )
-    return Comparison(base_profile, counted, diff, changes)
+    profile = replace(counted.profile, copies=Counter(census.combinations_of(copies)))
+    return Comparison(base_counted.profile, Counted(census, profile), diff, changes)
+
+
+def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:
+    examples = rebatch(refs[:EXAMPLES])
+    shown = (batch.shown(index, batch.ids(id_fields)) for batch in examples for index in range(len(batch)))
+    return Fault(len(refs), refs[0].place, tuple(shown))
 
 
 def _parts(base: Source, head: Source) -> tuple[Mapping[str, str], Mapping[str, str]]:
@@ -147,9 +166,8 @@ def _derived_profile(census: Census, head: Profile, leftovers: Leftovers, masks:
     old, new = ([ref for own in refs.values() for ref in own] for refs in (leftovers.base, leftovers.head))
     if len(new) == head.rows:  # nothing cancelled
         sizes, new = Counter(), []
-    for refs, count in (old, sizes.update), (new, sizes.subtract):
-        for batch in rebatch(refs):
-            count(census.combinations.of(batch, skim(batch).ids(census.id)))
+    sizes.update(census.combinations_of(old))
+    sizes.subtract(census.combinations_of(new))
     return profile_of(census, sizes, Faults(), masks)
 
 

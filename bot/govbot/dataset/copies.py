@@ -85,9 +85,13 @@ class CopyFinder:
         skipped = frozenset(map(field_key, (*self._census.id, *self._census.combinations.fields)))
         rests = (_without(row, skipped) for row in rows_of(rebatch(refs)))
         return [
-            (combination, blake2b(canonical(rest), digest_size=16).digest()) if any(map(has_value, scalars(rest))) else None
+            (combination, _digest(rest)) if any(map(has_value, scalars(rest))) else None
             for combination, rest in zip(self._census.combinations_of(refs), rests, strict=True)
         ]
+
+
+def _digest(row: Row) -> bytes:
+    return blake2b(canonical(row), digest_size=16).digest()
 
 
 def _without(row: Row, fields: frozenset[str]) -> Row:

@@ -45,7 +45,8 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
 
 def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, Reading]:
     base, head, policy = subject.base, subject.head, subject.policy
-    reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn")
+    answers = [metric.equals for metric in policy.metrics.values() if metric.equals]
+    reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn", labels=answers)
     counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
     new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
     old = version_of(base, reading.base, reading.base_profile) if base else None
@@ -64,6 +65,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         base=new if subject.audited_on else old,
         head=new,
         diff=diff,
+        partial_diff=reading.partial.diff if reading.partial else None,
         manifest_changes=tuple(changed_keys(_meaning(base), _meaning(head))) if base and head and reading.head else (),
         changed_assets=tuple(dict.fromkeys(changed_assets(reading.base, reading.head)))
         if reading.base and reading.head

@@ -5,40 +5,77 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from govbot.dataset.batches import Batch, RowRef, rebatch
 from govbot.dataset.formats.json_skim import skim
+from govbot.dataset.part_diff import RowChanges
+from govbot.dataset.regrouping import Regrouping, Replacement
 from govbot.dataset.shape import EACH, FieldPath, outermost
+from govbot.dataset.source import Source
 from govbot.dataset.values import as_text, as_texts, has_value, shown_id
-from govbot_rules.facts import LabelChange
+from govbot_rules.facts import LabelChange, PartDiff
 from govbot_rules.text import LONGEST_NAME, field_key, fold, is_private
 
-Replacement = tuple[int, str, str, str]  # an edited row's index, the label or axis, its old value and its new one
-
-MOST_CLASSES = 20
+# Whether a field has few values is judged on all of the base's rows if they are few, or if one in 50 was edited there.
+_FEW_ROWS, _ROWS_PER_EDIT = 10_000, 50
+_MOST_CLASSES = 20
 _ANSWER = re.compile(r"label|answer|expected.*|target|gold.*|ground_truth|ideal|reference")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 
-def named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
+def edited_labels(
+    base: Source,
+    diff: PartDiff,
+    rows: RowChanges,
+    declared: Collection[str],
+    sample: list[RowRef],
+    group_fields: Collection[str],
+) -> list[str]:
+    """The labels among the edited fields. A field that groups are read from is left to its axis."""
+    edited = {field_key(path[0]): path[0] for path in rows.edited_paths}
+    declared = [name for name in declared if {field_key(name), field_key(name.partition(".")[0])} & edited.keys()]
+    named = [name for name in _named_labels(declared, rows.edited_paths) if field_key(name) not in group_fields]
+    settled = {*map(field_key, named), *group_fields}
+    known = rebatch(sample + [old for old, _ in rows.modified])
+    classes = _with_few_values([name for key, name in edited.items() if key not in settled], known)
+    if diff.base <= max(_FEW_ROWS, _ROWS_PER_EDIT * diff.modified):
+        classes = _with_few_values(classes, base.batches(parsed=False))
+    return named + classes
+
+
+def with_label_changes(diff: PartDiff, rows: RowChanges, labels: Sequence[str], regrouping: Regrouping) -> PartDiff:
+    """The part's diff, with the edits that replace one of these labels or a group."""
+    regrouped = regrouping.follow(rows.modified, diff.fields_modified)
+    replacements = [*_replaced_labels(rows.modified, labels), *regrouped]
+    edited, axes = [new for _, new in rows.modified], {axis for _, axis, _, _ in regrouped}
+    return replace(
+        diff,
+        relabelled=len({index for index, _, _, _ in replacements}),
+        label_changes=_label_changes(replacements, edited, rows.id, axes),
+    )
+
+
+def _named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
     """The declared labels, and those of the fields at `paths` that are named like an answer."""
     answers = {path for path in paths if EACH not in path and _ANSWER.fullmatch(field_key(path[-1]))}
     return list({field_key(name): name for name in (*declared, *map(".".join, outermost(answers)))}.values())
 
 
-def with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
+def _with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
     """Those of the fields that hold at most 20 short values. Reading stops once none is left."""
     values = {name: set[str]() for name in fields}
     for batch in map(skim, batches) if values else ():
         for name, seen in list(values.items()):
             seen.update(filter(None, as_texts(batch.values(name))))
-            if len(seen) > MOST_CLASSES or max(map(len, seen), default=0) > LONGEST_NAME:
+            if len(seen) > _MOST_CLASSES or max(map(len, seen), default=0) > LONGEST_NAME:
                 del values[name]
         if not values:
             break
     return list(values)
 
 
-def replaced_labels(pairs: Sequence[tuple[RowRef, RowRef]], labels: Sequence[str]) -> Iterator[Replacement]:
+def _replaced_labels(pairs: Sequence[tuple[RowRef, RowRef]], labels: Sequence[str]) -> Iterator[Replacement]:
     before, after = (_values([pair[side] for pair in pairs], labels) for side in (0, 1))
     for index, (olds, news) in enumerate(zip(before, after, strict=True)):
         for name, old, new in zip(labels, olds, news, strict=True):
@@ -70,7 +107,7 @@ def _meaning(value: object) -> Hashable:
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else fold(text)
 
 
-def label_changes(
+def _label_changes(
     replacements: Iterable[Replacement], edited: Sequence[RowRef], id_fields: Sequence[str], axes: Collection[str]
 ) -> tuple[LabelChange, ...]:
     """Like replacements together, the commonest first. `edited` are the head's rows that their indices refer to."""

@@ -12,7 +12,7 @@ from govbot.dataset.batches import RowRef, rebatch, rows_of
 from govbot.dataset.faults import EXAMPLES, Faults
 from govbot.dataset.join import RIVAL
 from govbot.dataset.pairing import Pairing
-from govbot.dataset.shape import FieldPath, Shape, outermost, value_at
+from govbot.dataset.shape import EACH, FieldPath, Shape, dotted, outermost, value_at
 from govbot.dataset.values import Row, differ, has_value, shown_id
 from govbot_rules.facts import PartDiff
 from govbot_rules.text import field_key, is_private
@@ -29,6 +29,7 @@ class RowChanges(Struct, frozen=True):
     removed: list[RowRef]
     modified: list[tuple[RowRef, RowRef]]
     ignored: frozenset[str]  # fields that only one version has
+    edited_paths: list[FieldPath]  # the fields that were edited in some row, and those that the base has inside them
     written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
 
 
@@ -96,8 +97,8 @@ def diff_part(
         fields_added=tuple(label[own,] for own in sorted(added_fields)),
         fields_removed=tuple(label[own,] for own in sorted(removed_fields)),
         fields_modified={label[own,]: n for own, n in sorted(edits.items(), key=lambda edit: (-edit[1], edit[0]))},
-        required_added=tuple(label[path] for path in outermost(head.always - base.valued.keys())),
-        required_removed=tuple(label[path] for path in outermost(base.always - head.valued.keys())),
+        required_added=tuple(label[path] for path in head.required_beyond(base)),
+        required_removed=tuple(label[path] for path in base.required_beyond(head)),
         retyped={
             label[own,]: (tuple(sorted(kinds)), tuple(sorted(head.kinds[own] - kinds)))
             for own, kinds in sorted(base.kinds.items())
@@ -107,7 +108,10 @@ def diff_part(
     )
     new_rows = [new.refs[j] for j in added]
     written = new.refs if added_fields else new_rows + [after for _, after in modified]
-    return diff, RowChanges(name, id_fields, new_rows, [old.refs[i] for i in removed], modified, ignored, written)
+    paths = [path for path in old.shape.valued if path[0] in edits]
+    return diff, RowChanges(
+        name, id_fields, new_rows, [old.refs[i] for i in removed], modified, ignored, paths, written
+    )
 
 
 def _common_shape(old: Shape, new: Shape, shared: Iterable[Sequence[Row]]) -> Shape:
@@ -123,12 +127,12 @@ def _unsettled(old: Shape, new: Shape, common: Shape) -> bool:
     return (
         base.kinds.keys() != head.kinds.keys()
         or any(not kinds <= base.kinds[name] for name, kinds in new.kinds.items())
-        or bool(_lacked(base, new))
+        or bool(_lacked(base, new) or base.required_beyond(head) or head.required_beyond(base))
     )
 
 
 def _lacked(base: Shape, new: Shape) -> set[FieldPath]:
-    return base.always - new.always if new.rows else set()
+    return {path for path in base.always - new.always if EACH not in path} if new.rows else set()
 
 
 def _edits(
@@ -162,7 +166,7 @@ class _FieldLabels(dict[FieldPath, str]):
 
     def __missing__(self, path: FieldPath) -> str:
         if not any(map(is_private, path)):
-            return ".".join(path)
+            return dotted(path)
         while path not in self._places and next(self._unsearched, False):
             pass
         return self._places.get(path, "(a field whose name is not shown)")

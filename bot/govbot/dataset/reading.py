@@ -1,6 +1,6 @@
 """Reads a dataset's two versions, whatever state they are in."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from govbot.dataset.assets import unread_in
 from govbot.dataset.compare import Comparison, Counted, compare, count_rows
 from govbot.dataset.folder import Folder
+from govbot.dataset.salvage import compare_readable
 from govbot.dataset.source import Source
 from govbot.errors import Unreadable
 from govbot.repo.trees import refused_link
@@ -24,10 +25,13 @@ class Reading(Struct, frozen=True, kw_only=True):
     base_profile: Profile | None = None
     counted: Counted | None = None
     comparison: Comparison | None = None
+    partial: Comparison | None = None  # where the base has faults: with those of its records that can be read
     problems: tuple[Problem, ...] = ()  # the head's
 
 
-def read_rows(base: Folder | None, head: Folder | None, *, base_faults: bool = False) -> Reading:
+def read_rows(
+    base: Folder | None, head: Folder | None, *, base_faults: bool = False, labels: Collection[str] = ()
+) -> Reading:
     if head is None:
         return _base_alone(base)
     try:
@@ -38,13 +42,14 @@ def read_rows(base: Folder | None, head: Folder | None, *, base_faults: bool = F
         reading = Reading(head=source, problems=source.layout.unmatched)
         for old in base.readings_as_base(head) if base else ():
             try:
-                found = compare(old, source, base_faults=base_faults)
+                found = compare(old, source, base_faults=base_faults, labels=labels)
             except Unreadable:
                 # This raises if the fault is the head's.
                 reading = replace(reading, counted=reading.counted or count_rows(source))
             else:
                 return replace(reading, base=old, base_profile=found.base, counted=found.head, comparison=found)
-        return replace(reading, counted=reading.counted or count_rows(source))
+        partial = compare_readable(base.readings_as_base(head), source, labels) if base else None
+        return replace(reading, counted=reading.counted or count_rows(source), partial=partial)
     except Unreadable as error:
         return Reading(problems=(error.problem,))
 

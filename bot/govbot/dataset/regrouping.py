@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from govbot.dataset.batches import RowRef
 from govbot.dataset.census import Counted
-from govbot.dataset.labels import Replacement
 from govbot_rules.facts import EmptiedGroup
-from govbot_rules.text import fold_name
+from govbot_rules.text import field_key, fold_name
+
+Replacement = tuple[int, str, str, str]  # an edited row's index, the label or axis, its old value and its new one
 
 
 class Regrouping:
@@ -15,12 +16,15 @@ class Regrouping:
 
     def __init__(self, base: Counted, head: Counted) -> None:
         self._base, self._head = base, head
+        self.fields = {field_key(name) for side in (base, head) for name in side.census.combinations.fields}
         self._head_axes = {fold_name(name): axis for name, axis in head.profile.axes.items()}
         self._moved: Counter[tuple[str, str]] = Counter()  # by the base's axis and group: rows now in another group
         self._blanked: Counter[tuple[str, str]] = Counter()  # and rows now in none
 
-    def follow(self, pairs: Sequence[tuple[RowRef, RowRef]]) -> list[Replacement]:
-        """The rows among these that left a group."""
+    def follow(self, pairs: Sequence[tuple[RowRef, RowRef]], edited: Iterable[str]) -> list[Replacement]:
+        """The rows among these that left a group. `edited` are the top-level fields in which they differ."""
+        if {*self.fields, *(name.partition(".")[0] for name in self.fields)}.isdisjoint(map(field_key, edited)):
+            return []
         before = self._base.census.combinations_of([old for old, _ in pairs])
         after = self._head.census.combinations_of([new for _, new in pairs])
         rows: dict[tuple[int, int], list[int]] = {}

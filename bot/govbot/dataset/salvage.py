@@ -1,15 +1,40 @@
 """What can still be read of a base that has faults, so that a repair cannot hide what else it does."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import compress
 
+from msgspec.structs import replace
+
 from govbot.dataset.batches import BadRecord, Batch
+from govbot.dataset.compare import Comparison, compare
 from govbot.dataset.source import Source
 from govbot.errors import Unreadable
 
 
-class ReadableRecords(Source):
+def compare_readable(readings: Iterable[Source], head: Source, labels: Collection[str]) -> Comparison | None:
+    """The head against the base's readable records, by the first way of reading the base that finds some."""
+    for base in readings:
+        with suppress(Unreadable):
+            found = compare(_ReadableRecords(base), head, labels=labels)
+            if found.base.rows:
+                return _certain(found)
+    return None
+
+
+def _certain(found: Comparison) -> Comparison:
+    """Without the losses that may be the repair itself: a part that had no readable row, or a row that was mended."""
+    parts, changes = [], []
+    for part, rows in zip(found.diff.parts, found.changes, strict=True):
+        # Without an id, a mended row looks like one removed and one added.
+        removed = part.removed if rows.id else max(0, part.removed - part.added)
+        parts.append(replace(part, removed=removed, removed_ids=part.removed_ids[:removed]))
+        changes.append(replace(rows, removed=rows.removed[:removed]))
+    gone = tuple(part.name for part in parts if part.base and part.name in found.diff.parts_removed)
+    return replace(found, diff=replace(found.diff, parts=tuple(parts), parts_removed=gone), changes=tuple(changes))
+
+
+class _ReadableRecords(Source):
     """A source without the records that do not parse, and without the rest of a file from where it breaks off."""
 
     def __init__(self, source: Source) -> None:
