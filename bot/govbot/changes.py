@@ -44,12 +44,14 @@ def changes_of(dataset: Examined, limit: int | None, row_id: str | None) -> Data
     assert reading
     counts = dict.fromkeys(["modified", "removed", "added"], 0)
     found: dict[str, Iterable[RowChange]] = dict.fromkeys(counts, ())
-    if reading.comparison:
-        parts = reading.comparison.changes
-        counts = {kind: getattr(reading.comparison.diff, kind) for kind in counts}
+    if comparison := reading.comparison or reading.partial:
+        parts = comparison.changes
+        counts = {kind: getattr(comparison.diff, kind) for kind in counts}
         found["modified"] = (row for part in parts for row in _edited(part, row_id))
         found["removed"] = (row for part in parts for row in _whole(rebatch(part.removed), part.id, row_id))
         found["added"] = (row for part in parts for row in _whole(rebatch(part.added), part.id, row_id))
+        if reading.partial:  # a row that looks new may be one that the base had, unreadable
+            counts["added"], found["added"] = 0, ()
     elif reading.head and reading.counted and not dataset.base:
         counts["added"] = reading.counted.profile.rows
         found["added"] = _whole(reading.head.batches(), reading.head.id, row_id)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from govbot_rules.bump import infer_bump
 from govbot_rules.cards import Card, Entry
-from govbot_rules.cells import groups_of, thin_cells
+from govbot_rules.cells import groups_of, thin_cells, without_copies
 from govbot_rules.facts import DatasetFacts, Fault, FaultKey, Profile
 from govbot_rules.filenames import MANIFEST_FILE
 from govbot_rules.findings import Level
@@ -45,8 +45,21 @@ class Case:
         return tuple(groups_of(self.profile, self.base_profile)) if self.profile else ()
 
     @cached_property
+    def judged_groups(self) -> tuple[Group, ...]:
+        """Each group with or without the added copies, whichever is further from its target."""
+        if not (self.profile and self.profile.copies):
+            return self.groups
+        pairs = zip(self.groups, groups_of(without_copies(self.profile), self.base_profile), strict=True)
+        return tuple(max(pair, key=lambda group: abs(group.deviation or 0)) for pair in pairs)
+
+    @property
+    def uncounted(self) -> str:
+        """For a message about a gap: a sentence that says so if copies were left out of its figures."""
+        return " Added copies of other rows do not count." if self.profile and self.profile.copies else ""
+
+    @cached_property
     def cells(self) -> tuple[Cell, ...] | None:
-        return thin_cells(self.profile, self.policy.pairwise) if self.profile else ()
+        return thin_cells(without_copies(self.profile), self.policy.pairwise) if self.profile else ()
 
     @cached_property
     def slice_report(self) -> SliceReport | None:

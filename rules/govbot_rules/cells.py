@@ -34,6 +34,22 @@ def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
             )
 
 
+def without_copies(profile: Profile) -> Profile:
+    """The profile without the rows that the change adds as copies, since those close no gap."""
+    if not profile.copies:
+        return profile
+    axes = {}
+    for name, axis in profile.axes.items():
+        counts, valued = dict(axis.counts), axis.valued
+        for combination, n in profile.copies.items():
+            valued -= n if axis.column[combination] else 0
+            for group in axis.column[combination]:
+                counts[group] -= n
+        axes[name] = replace(axis, counts=counts, valued=valued)
+    sizes = [size - profile.copies.get(combination, 0) for combination, size in enumerate(profile.sizes)]
+    return replace(profile, rows=sum(sizes), axes=axes, sizes=sizes, copies={})
+
+
 def folded(*names: str) -> tuple[str, ...]:
     return tuple(map(fold_name, names))
 

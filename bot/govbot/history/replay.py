@@ -70,7 +70,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             facts, reading = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
             rows = reading.counted.profile.rows if reading.counted else None if head else 0
             readable, rows = rows is not None, None if facts.head and facts.head.is_unread else rows
-        bump = infer_bump(facts, policy.bump)
+        bump = infer_bump(facts, policy)
         was, version = (own.number if own else None for own in (facts.base, facts.head))
         last = Step(
             commit=commit.oid,
@@ -102,7 +102,8 @@ def _same_data(base: Folder, head: Folder) -> bool:
 
 def _events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:
     """A version from before the manifest has no id of its own."""
-    for part in reading.comparison.changes if reading.comparison else ():
+    comparison = reading.comparison or reading.partial
+    for part in comparison.changes if comparison else ():
         fields = part.id or todays_id
         for index in _with_id([new for _, new in part.modified], fields, row_id):
             old, new = rows_of(rebatch(part.modified[index]))
@@ -110,7 +111,7 @@ def _events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator
             yield RowEvent("modified", part.part or None, tuple(names))
         yield from (RowEvent("removed", part.part or None) for _ in _with_id(part.removed, fields, row_id))
         yield from (RowEvent("added", part.part or None) for _ in _with_id(part.added, fields, row_id))
-    if not reading.comparison and (source := reading.head or reading.base):
+    if not comparison and (source := reading.head or reading.base):
         for batch in source.batches():
             if row_id in map(id_text, batch.ids(source.id or todays_id)):
                 yield RowEvent("added" if reading.head else "removed", batch.file.part or None)

@@ -28,6 +28,8 @@ _WORDS = {
     "axis-removed": ("axis dropped", "eksen kaldırıldı"),
     "group-added": ("new group", "yeni grup"),
     "group-removed": ("group emptied", "grup boşaldı"),
+    "group-lost": ("group lost", "grup kaybedildi"),
+    "many-labels-changed": ("labels changed", "etiketler değişti"),
     "id-changed": ("id changed", "kimlik alanı değişti"),
     "manifest-added": ("manifest added", "manifest eklendi"),
     "manifest-changed": ("manifest changed", "manifest değişti"),
@@ -72,7 +74,10 @@ def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
             if names := [own for part in diff.parts for own in getattr(part, f"fields_{key}")]:
                 told.update(names)
                 yield f"fields-{key}", 0, names
-    parts = {part.name for part in diff.parts} if diff else set()
+    elif case.facts.rows_removed:
+        yield "removed", case.facts.rows_removed, ()
+    compared = diff or case.facts.partial_diff
+    parts = {part.name for part in compared.parts} if compared else set()
     for reason in case.bump.reasons:
         names = [span.strip("`") for span in re.findall(_SPAN, reason.message)]
         if reason.kind == "manifest-changed":
@@ -83,6 +88,13 @@ def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
         elif reason.kind.startswith("required-field"):
             if names := [own for own in names if own not in {*told, *parts, "required"}]:
                 yield reason.kind, 0, names
+        elif reason.kind == "many-labels-changed" and compared:
+            yield reason.kind, 0, [change.field for part in compared.parts for change in part.label_changes]
+        elif reason.kind == "group-lost":
+            told.update(names)
+            yield reason.kind, 0, [*names, *(["…"] if reason.message.endswith(" more") else [])]
+        elif reason.kind == "group-removed" and told.issuperset(names) and not reason.message.endswith(" more"):
+            continue
         elif reason.kind in _WORDS:
             yield reason.kind, 0, [*names, *(["…"] if reason.message.endswith(" more") else [])]
 

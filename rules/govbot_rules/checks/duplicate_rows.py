@@ -9,17 +9,25 @@ from govbot_rules.text import code, count, some
 
 RULE = Rule(
     id="duplicate-rows",
-    summary="No two rows have the same text.",
-    finds=(("rows share a text; says so when their labels conflict", "warning"),),
+    summary="No two rows have the same text, and no added row copies another.",
+    finds=(
+        ("rows share a `text`; says so when their labels conflict", "warning"),
+        ("an added row copies another but for its id, with or without `text`; it closes no gap", "warning"),
+    ),
     example="“Where is my card?” is labelled `card_arrival` in one row, and “where is my card” `lost_card` in another.",
     remedy="Keep one row for each text, with the right label. If the rows differ in a field that matters, add it "
-    "to `text` in `dataset.yml`.",
+    "to `text` in `dataset.yml`. Replace a copy with a new example.",
 )
 
 
 def check(case: Case) -> Iterator[Finding]:
-    trust = case.facts.trust
-    if trust and trust.copies:
+    trust, added = case.facts.trust, case.facts.diff.copies if case.facts.diff else None
+    if added:
+        fix = "Remove each copy, or rewrite it as a new example. A copy counts towards no minimum, cell or target."
+        yield fault_finding(
+            RULE, "warning", added, "the same content as another row, apart from the id", fix, existing=False
+        )
+    if trust and trust.copies and (not added or trust.copies.rows > added.rows or trust.conflicts):
         found = fault_finding(RULE, "warning", trust.copies, "the text of an earlier row", RULE.remedy, existing=False)
         if conflicts := trust.conflicts:
             ids = some(map(code, conflicts.ids), 3, conflicts.rows)

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.cells import counted_groups
+from govbot_rules.cells import counted_groups, without_copies
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.text import code, count, some
 
@@ -23,10 +23,13 @@ RULE = Rule(
 def check(case: Case) -> Iterator[Finding]:
     if not case.profile or (case.facts.head and case.facts.head.is_unread):
         return
-    limits, rows, axes = case.policy.minimums, case.profile.rows, case.profile.axes.values()
+    profile = without_copies(case.profile)
+    limits, rows, axes = case.policy.minimums, profile.rows, profile.axes.values()
     fix = "`govbot plan` gives the fewest rows to add."
     if rows < limits.rows:
-        yield RULE.finding("warning", f"The dataset has {count(rows, 'row')}; the minimum is {limits.rows:,}.", fix)
+        yield RULE.finding(
+            "warning", f"The dataset has {count(rows, 'row')}; the minimum is {limits.rows:,}.{case.uncounted}", fix
+        )
     thin = [
         (axis.counts[group], axis.name, group)
         for axis in axes
@@ -38,6 +41,6 @@ def check(case: Case) -> Iterator[Finding]:
         smallest = some((f"{code(f'{axis}={group}')} has {n}" for n, axis, group in sorted(thin)[:3]), total=len(thin))
         message = (
             f"{count(full, 'axis has', 'axes have')} {limits.group} rows in every group, "
-            f"and {needed} should: {smallest}."
+            f"and {needed} should: {smallest}.{case.uncounted}"
         )
         yield RULE.finding("warning", message, fix)

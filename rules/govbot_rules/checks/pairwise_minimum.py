@@ -35,7 +35,7 @@ def check(case: Case) -> Iterator[Finding]:
     shortfall = {n: f"has {count(n, 'row')}; the minimum is {least}." for n in {cell.n for cell in case.cells}}
     for cell in case.cells:
         subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
-        message = f"{code(subject)} {shortfall[cell.n]}{EXISTING if existing else ''}"
+        message = f"{code(subject)} {shortfall[cell.n]}{case.uncounted}{EXISTING if existing else ''}"
         yield RULE.finding(level, message, _FIX, subject=subject, path=case.manifest_path, lowered=existing)
 
 

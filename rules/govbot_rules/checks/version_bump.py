@@ -16,7 +16,8 @@ RULE = Rule(
         ("a skipped number, or lower parts that are not reset", "warning"),
     ),
     example="Rows are deleted, which needs a minor bump, and the version goes from 0.3.0 to 0.3.1.",
-    remedy="`govbot fix` sets the version everywhere that the card states it.",
+    remedy="`govbot fix` sets the version everywhere that the card states it. The report lists each kind of change "
+    "with the bump that it needs: losing a group is major, and replacing many labels is minor.",
 )
 
 
