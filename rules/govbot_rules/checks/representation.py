@@ -7,7 +7,7 @@ from govbot_rules.cells import folded, groups_of
 from govbot_rules.checks import EXISTING
 from govbot_rules.facts import AxisFacts
 from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, count, figure, fold
+from govbot_rules.text import code, count, figure, fold, words
 from govbot_rules.thresholds import exceeds, reaches
 
 RULE = Rule(
@@ -15,12 +15,13 @@ RULE = Rule(
     summary="Each group's share of the rows is near its target.",
     finds=(
         ("a deviation beyond `representation.document` that Known limitations does not document", "strict"),
+        ("a documented one that the change deepens by over `representation.warn`, with its bullet unchanged", "strict"),
         ("any other deviation beyond `representation.warn`", "warning"),
         ("no axis has targets, so nothing could be checked", "warning"),
     ),
     example="`gender=K` has a target of 50% and 38% of the rows.",
     remedy="`govbot plan` gives the fewest rows to add. Or document it: name the axis and the group in one bullet of "
-    "the card's Known limitations.",
+    "the card's Known limitations, or reword the bullet that the deviation has outgrown.",
 )
 
 
@@ -33,17 +34,23 @@ def check(case: Case) -> Iterator[Finding]:
             "warning", "No axis has targets, so representation was not checked.", fix, path=case.manifest_path
         )
     limits = case.policy.representation
-    before = {folded(own.axis, own.value): own.deviation for own in groups_of(case.forgiven)} if case.forgiven else {}
+    base_groups = groups_of(case.base_profile) if case.base_profile else ()
+    before = {folded(group.axis, group.value): group.deviation for group in base_groups}
+    bullets = case.card.limitations if case.card else ()
+    known = [words(bullet) for bullet in case.base_card.limitations] if case.base_card else []
+    reworded = [bullet for bullet in bullets if words(bullet) not in known]
     for group in case.groups:
         if group.deviation is None or not exceeds(abs(group.deviation), min(limits.warn, limits.document)):
             continue
         subject, points = f"{group.axis}={group.value}", abs(group.deviation)
         large = exceeds(points, limits.document)
-        documented = large and is_documented(
-            case.card.limitations if case.card else (), case.profile.axes[group.axis], group.value
-        )
-        old = before.get(folded(group.axis, group.value))
-        existing = old is not None and reaches(old if group.deviation > 0 else -old, points)
+        axis, old = case.profile.axes[group.axis], before.get(folded(group.axis, group.value))
+        # The base's deviation in the same direction, which is negative if the group was on the target's other side.
+        depth = points if old is None else old if group.deviation > 0 else -old
+        existing = case.forgiven is not None and old is not None and reaches(depth, points)
+        named = large and is_documented(bullets, axis, group.value)
+        outgrown = named and exceeds(points - depth, limits.warn) and not is_documented(reworded, axis, group.value)
+        documented = named and not outgrown
         blocking = large and not documented
         message = (
             f"{code(subject)} has {figure(group.share)}% of the rows ({count(group.n, 'row')}), "
@@ -52,7 +59,11 @@ def check(case: Case) -> Iterator[Finding]:
             f"{' The card documents it.' if documented else ''}{EXISTING if existing else ''}"
         )
         fix = "`govbot plan` gives the fewest rows to add."
-        fix += " Or name the axis and the group in one bullet of the card's Known limitations." if blocking else ""
+        if outgrown:
+            message += f" Known limitations names it, but this change deepens it by {figure(points - depth)} points."
+            fix += " Or reword that bullet, so that it states the deviation as it now is."
+        elif blocking:
+            fix += " Or name the axis and the group in one bullet of the card's Known limitations."
         level = case.strict if blocking else "warning"
         yield RULE.finding(level, message, fix, subject=subject, path=case.manifest_path, lowered=existing)
 
