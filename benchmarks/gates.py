@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
+from collections.abc import Callable
 
 import click
 
 from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.manifest import Pairing
 from govbot_rules.policy import Policy
-from govbot_rules.scores import MetricScores, Score, Scores, Sums
+from govbot_rules.scores import MetricScores, Score, Scores, SliceKey, Sums
 from govbot_rules.slices import slice_report
 
 AXES = {
@@ -22,7 +23,14 @@ AXES = {
 BEHIND = "education", "0"  # a fifth of the rows
 ACCURACY, GAP = 0.87, 0.2
 METRIC = "label_accuracy"
-GATES = "threshold", "significant"
+POLICIES = {gate: Policy.parse({"slices": {"gate": gate}}) for gate in ("threshold", "significant")}
+# How a fair model's score for one row comes about.
+SHAPES: dict[str, Callable[[random.Random], float]] = {
+    "0/1": lambda chance: chance.random() < ACCURACY,
+    "bunched": lambda chance: chance.choices((0, 0.5, 1), (65, 30, 5))[0],
+    "skewed": lambda chance: chance.betavariate(0.3, 1.5),
+    "continuous": lambda chance: chance.random(),
+}
 
 Members = dict[tuple[str, str], list[int]]
 
@@ -58,44 +66,63 @@ def scores_of(values: list[float], members: Members) -> Scores:
 
     overall = sums(values)
     slices = {key: score(sums([values[row] for row in rows])) for key, rows in members.items()}
-    return Scores(metrics={METRIC: MetricScores(score(overall), slices, binary=set(values) <= {0, 1})})
+    return Scores(metrics={METRIC: MetricScores(score(overall), slices, () if set(values) <= {0, 1} else values)})
 
 
-def simulate(
-    rows: int, runs: int, seed: int = 1, repeats: int = 1, accuracy: float = ACCURACY, min_n: int = 5
-) -> dict[tuple[str, str], float]:
-    """The percent of runs, by gate and outcome. With `repeats`, a row's score is the mean of so many tries."""
+def blocking(scores: Scores, profile: Profile, policy: Policy) -> tuple[set[SliceKey], set[SliceKey]]:
+    """The slices that block at level patch or minor, and at major, where any flag does that the gate does not spare."""
+    flags = slice_report(scores, profile, policy, None, stale=False).disparate_impact_flags
+    failing = {(flag.axis, flag.value) for flag in flags if flag.level == "failing"}
+    return failing, {(flag.axis, flag.value) for flag in flags if policy.slices.gate == "threshold" or flag.confirmed}
+
+
+def simulate(rows: int, runs: int, seed: int = 1) -> dict[tuple[str, str], float]:
+    """The percent of runs, by gate and outcome, for scores of 0 or 1."""
     chance, seen = random.Random(seed), Counter[tuple[str, str]]()
-    policies = {gate: Policy.parse({"slices": {"gate": gate, "min_n": min_n}}) for gate in GATES}
     members = members_of(rows, chance)
     profile, behind = profile_of(members, rows), set(members[BEHIND])
     for _ in range(runs):
         for gap in 0, GAP:
-            accuracies = (accuracy - gap * (row in behind) for row in range(rows))
-            values = [sum([chance.random() < own for _ in range(repeats)]) / repeats for own in accuracies]
-            scores = scores_of(values, members)
-            for gate, policy in policies.items():
-                flags = slice_report(scores, profile, policy, None, stale=False).disparate_impact_flags
-                failing = {(flag.axis, flag.value) for flag in flags if flag.level == "failing"}
-                # At level major, any flag blocks that the gate does not spare.
-                major = {(flag.axis, flag.value) for flag in flags if gate == "threshold" or flag.confirmed}
+            scores = scores_of([chance.random() < ACCURACY - gap * (row in behind) for row in range(rows)], members)
+            for gate, policy in POLICIES.items():
+                failing, major = blocking(scores, profile, policy)
                 seen[gate, "caught" if gap else "blocked"] += BEHIND in failing if gap else bool(failing)
                 seen[gate, "blocked at major"] += not gap and bool(major)
     return {key: 100 * n / runs for key, n in seen.items()}
 
 
+def fair_model_blocked(shape: str, rows: int, runs: int, seed: int = 1) -> float:
+    """The percent of runs in which `gate: significant` blocks at level major, which is the strictest."""
+    chance = random.Random(seed)
+    members = members_of(rows, chance)
+    profile, blocked = profile_of(members, rows), 0
+    for _ in range(runs):
+        scores = scores_of([SHAPES[shape](chance) for _ in range(rows)], members)
+        blocked += bool(blocking(scores, profile, POLICIES["significant"])[1])
+    return 100 * blocked / runs
+
+
+def print_table(columns: list[str], sizes: tuple[int, ...], percents: Callable[[int], list[float]]) -> None:
+    print("| rows |", " | ".join(columns), "|")
+    print("|--:" * (len(columns) + 1) + "|")
+    for rows in sizes:
+        print(f"| {rows:,} |", " | ".join(f"{percent:.1f}%" for percent in percents(rows)), "|", flush=True)
+    print()
+
+
 @click.command()
 @click.option("--runs", default=2000, show_default=True)
-@click.option("--repeats", default=1, show_default=True, help="Tries for each row; above 1, scores are not 0 or 1.")
-@click.option("--accuracy", default=ACCURACY, show_default=True)
-@click.option("--min-n", default=5, show_default=True)
-def main(runs: int, repeats: int, accuracy: float, min_n: int) -> None:
-    columns = [(gate, outcome) for gate in GATES for outcome in ("blocked", "blocked at major", "caught")]
-    print("| rows |", " | ".join(f"`{gate}`: {outcome}" for gate, outcome in columns), "|")
-    print("|--:" * (len(columns) + 1) + "|")
-    for rows in 100, 200, 500, 1000, 2000, 5000:
-        found = simulate(rows, runs, repeats=repeats, accuracy=accuracy, min_n=min_n)
-        print(f"| {rows:,} |", " | ".join(f"{found[column]:.1f}%" for column in columns), "|", flush=True)
+@click.option("--only", type=click.Choice(["gates", "shapes"]), help="Print one of the two tables.")
+def main(runs: int, only: str | None) -> None:
+    if only != "shapes":
+        columns = [(gate, outcome) for gate in POLICIES for outcome in ("blocked", "blocked at major", "caught")]
+        print_table(
+            [f"`{gate}`: {outcome}" for gate, outcome in columns],
+            (100, 200, 500, 1000, 2000, 5000),
+            lambda rows: list(map(simulate(rows, runs).__getitem__, columns)),
+        )
+    if only != "gates":
+        print_table([*SHAPES], (100, 200, 500), lambda rows: [fair_model_blocked(name, rows, runs) for name in SHAPES])
 
 
 if __name__ == "__main__":

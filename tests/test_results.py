@@ -96,7 +96,7 @@ def test_a_small_sample_is_not_shown_and_leaves_the_results_incomplete(project, 
     report = project.change(SOUND, MAJOR).check(results=results)
     assert (metrics(report, "tr"), report.levels("results")) == (
         shown | {"range_compliance": 1},
-        set() if shown else {"error"},
+        {"error"},
     )
 
 
@@ -230,7 +230,7 @@ def test_a_finished_reports_flags_are_recomputed_and_untested(project):
         (finished(scored={"label_accuracy": 51}), "error"),
         (finished(metrics={"label_accuracy": 70}), "error"),
         (finished(metrics="good"), "error"),
-        (finished(metrics={}), "warning"),
+        (finished(scored={"label_accuracy": 45}), "warning"),
     ],
 )
 def test_a_finished_report_must_fit_the_rows(project, forged, level):

@@ -1,10 +1,11 @@
 """Which dataset each supplied file of results is for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
 
+from govbot.dataset.folder import Folder
 from govbot.dataset.formats import Input
 from govbot.dataset.results.files import ResultFiles
 from govbot.errors import CannotRun
@@ -27,16 +28,24 @@ def _input(path: Path) -> Input:
 
 def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, ResultFiles]:
     """By the folder of the dataset that they are for."""
-    checked = [head.path for _, head in scope.pairs if head]
+    # A bare path is for the dataset that changed or, where none did, for the only one.
+    unnamed = [head.path for _, head in scope.pairs if head] or list(scope.datasets)
     paths: dict[str, list[Path]] = {}
     for dataset, path in supplied:
-        folders = checked if dataset is None else named(dataset, scope)
+        folders = unnamed if dataset is None else named(dataset, scope)
+        if not folders:
+            raise CannotRun(f"There is no dataset for the results {code(path.name)}. Leave out `--results`.")
         if len(folders) > 1:
             choices = some(code(own if dataset else scope.name_of(own)) for own in folders)
             raise CannotRun(f"Say which dataset the results are for, as `--results DATASET=PATH`: one of {choices}.")
-        for folder in folders:
-            paths.setdefault(folder, []).append(path)
+        paths.setdefault(folders[0], []).append(path)
     return {folder: files_of(own) for folder, own in paths.items()}
+
+
+def unchanged_among(folders: Iterable[str], scope: Scope) -> list[tuple[Folder, Folder]]:
+    """The base and head of those datasets that only their results bring under check."""
+    checked = {head.path for _, head in scope.pairs if head}
+    return [(scope.datasets[path].within(scope.base), scope.datasets[path]) for path in folders if path not in checked]
 
 
 def named(dataset: str, scope: Scope) -> list[str]:

@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from govbot.assignment import assign_results
+from govbot.assignment import assign_results, unchanged_among
 from govbot.dataset.folder import Folder
 from govbot.dataset.gather import Subject, gather
 from govbot.dataset.reading import Reading
 from govbot.dataset.results.files import ResultFiles
+from govbot.dataset.results.outdated import outdated
 from govbot.governing import all_waivers
 from govbot.guarded import own_reviews
 from govbot.notes import notes_on
@@ -22,6 +24,7 @@ from govbot.scope import Scope, scope_of_audit, scope_of_change
 from govbot.supplied import Supplied
 from govbot_rules.case import Case
 from govbot_rules.checks.codeowners_coverage import uncovered
+from govbot_rules.checks.results import blocking_only_for_results
 from govbot_rules.checks.waiver_expired import expired
 from govbot_rules.findings import LEVELS, Finding, Level, RuleId, verdict_of
 from govbot_rules.judge import covers, findings_of, settle
@@ -55,6 +58,7 @@ class Examined(Struct, frozen=True, kw_only=True):
     names: tuple[str, ...]  # its name, then any other that a waiver may know it by
     changed: tuple[str, ...]  # its added, edited and deleted files, under either folder; none in an audit
     reading: Reading | None  # the rows, if they were asked to be kept
+    for_results: bool = False  # it is checked only because results were supplied for it
 
     @property
     def path(self) -> str:
@@ -98,7 +102,8 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
         )
     supplied = assign_results(request.results, scope)
     datasets = []
-    for base, head in scope.pairs:
+    unchanged = unchanged_among(supplied, scope)
+    for base, head in (*scope.pairs, *unchanged):
         folders = [folder.path for folder in (head, base) if folder]
         names, renamed = scope.known_as(folders), base is not None and base.path not in scope.datasets
         subject = Subject(
@@ -115,9 +120,22 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             audited_on=today() if audit else None,
         )
         facts, reading = gather(subject)
+        if head and facts.results.paths and not (audit or facts.results.stale):
+            since = outdated(facts.results.paths, head, [scope.base, scope.tip])
+            facts = replace(facts, results=replace(facts.results, outdated=since))
         changed = tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ()))
         case, kept = Case(facts, subject.policy), reading if keep_rows else None
-        datasets.append(Examined(case=case, base=base, head=head, names=names, changed=changed, reading=kept))
+        datasets.append(
+            Examined(
+                case=case,
+                base=base,
+                head=head,
+                names=names,
+                changed=changed,
+                reading=kept,
+                for_results=(base, head) in unchanged,
+            )
+        )
     return Examination(scope=scope, datasets=tuple(datasets), today=today())
 
 
@@ -167,6 +185,8 @@ def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
     policy, owners = scope.governing.policy, scope.owners
     for own in examination.datasets:
         found = [*findings_of(own.case), *reviews.findings.get(own.path, ())]
+        if own.for_results:
+            found = list(map(blocking_only_for_results, found))
         yield from settle(found, own.case.policy, own.names, today, own.path)
     policies = {own.path: own.case.policy for own in examination.datasets}
     for folder in scope.need_owners:

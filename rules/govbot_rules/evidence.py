@@ -1,13 +1,14 @@
 """How far each slice's score can be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 
 from msgspec.structs import replace
 
 from govbot_rules import stats
 from govbot_rules.policy import Policy
 from govbot_rules.report import Evidence
-from govbot_rules.scores import MetricScores, SliceKey
+from govbot_rules.scores import MetricScores, SliceKey, Sums
 
 
 def evidence_of(
@@ -15,21 +16,29 @@ def evidence_of(
 ) -> tuple[dict[tuple[SliceKey, str], Evidence], int]:
     """The evidence for each slice and metric, and the size of the family of tests."""
     evidence: dict[tuple[SliceKey, str], Evidence] = {}
-    family: list[tuple[SliceKey, str]] = []
+    family: dict[tuple[SliceKey, str], float] = {}
     for name, scores in metrics.items():
         metric, overall = policy.metrics[name], scores.overall.sums
-        test = stats.fisher if scores.binary else stats.welch
+        test = _test_of(scores, lower=metric.better == "higher") if metric.has_thresholds else None
         for key, score in scores.slices.items():
             if overall and score.sums and score.scored >= policy.slices.min_n:
-                p, rest = None, overall - score.sums
+                p = None
                 # Only the policy and the sizes decide what is in the family, never a score.
-                if metric.has_thresholds and rest.n:
-                    family.append((key, name))
-                    p = test(score.sums, rest, lower=metric.better == "higher")
-                interval = stats.wilson(score.sums) if scores.binary else stats.student(score.sums)
-                evidence[key, name] = Evidence(interval=interval, p=p)
-    p_values = [1.0 if (p := evidence[own].p) is None else p for own in family]
-    for own, p_adjusted in zip(family, stats.adjusted(p_values, policy.slices.correction), strict=True):
-        if evidence[own].p is not None:
-            evidence[own] = replace(evidence[own], p_adjusted=p_adjusted)
+                if test and score.sums.n < overall.n:
+                    p = family[key, name] = test(score.sums)
+                evidence[key, name] = Evidence(interval=stats.wilson(score.sums), p=p)
+    for tested, p_adjusted in zip(family, stats.adjusted([*family.values()], policy.slices.correction), strict=True):
+        evidence[tested] = replace(evidence[tested], p_adjusted=p_adjusted)
     return evidence, len(family)
+
+
+def _test_of(scores: MetricScores, *, lower: bool) -> Callable[[Sums], float] | None:
+    """What gives a slice's p-value against the remaining rows; None where there are no scores of single rows."""
+    overall = scores.overall.sums
+    if overall is None:
+        return None
+    if not scores.graded:
+        return lambda own: stats.fisher(own, overall - own, lower=lower)
+    from govbot_rules.permutation import PermutationTest  # it loads NumPy
+
+    return cache(PermutationTest(scores.graded, lower=lower).p_value)

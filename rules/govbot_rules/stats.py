@@ -12,25 +12,22 @@ _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 # Thousands of small slices have few different counts.
 @lru_cache(maxsize=4096)
 def wilson(own: Sums) -> tuple[float, float]:
-    n, share = own.n, own.total / own.n
-    middle, scale = share + _Z**2 / (2 * n), 1 + _Z**2 / n
-    half = _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
-    return max(0.0, (middle - half) / scale), min(1.0, (middle + half) / scale)
+    """Wilson's 95% interval, extended to any scores from 0 to 1.
 
+    Each limit is judged by the variance that the scores would have, had enough of them been at that end of the scale to
+    move their mean there. So equal scores still leave room, and scores of 0 or 1 get Wilson's own interval.
+    """
+    mean = min(1.0, max(0.0, own.total / own.n))
+    variance = min(mean * (1 - mean), max(0.0, own.squares / own.n - mean**2))
 
-def student(own: Sums) -> tuple[float, float] | None:
-    from scipy.special import stdtrit
+    def reach(room: float) -> float:
+        if not room:
+            return 0.0
+        weight = _Z**2 / (own.n + _Z**2)
+        shift = weight * (room - variance / room) / 2
+        return min(room, shift + math.sqrt(shift**2 + weight * variance))
 
-    if own.n < 2:
-        return None
-    mean, half = own.total / own.n, float(stdtrit(own.n - 1, 0.975)) * math.sqrt(_variance_of_mean(own))
-    return mean - half, mean + half
-
-
-def _variance_of_mean(own: Sums) -> float:
-    spread = own.squares - own.total**2 / own.n
-    # What is left of equal values is rounding error.
-    return spread / (own.n - 1) / own.n if spread > 1e-12 * max(own.squares, 1e-3) else 0.0
+    return mean - reach(mean), mean + reach(1 - mean)
 
 
 @lru_cache(maxsize=4096)
@@ -58,20 +55,6 @@ def _tail(ones: int, n: int, others: int, m: int) -> float:
 
 def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-
-def welch(own: Sums, rest: Sums, *, lower: bool) -> float | None:
-    """Welch's test: the chance of so low a mean (if `lower`), or so high a one, were the two sets alike."""
-    from scipy.special import stdtr
-
-    if min(own.n, rest.n) < 2:
-        return None
-    difference = (own.total / own.n - rest.total / rest.n) * (1 if lower else -1)
-    ours, theirs = _variance_of_mean(own), _variance_of_mean(rest)
-    if not ours + theirs:
-        return 0.0 if difference < -1e-9 else 1.0
-    freedom = (ours + theirs) ** 2 / (ours**2 / (own.n - 1) + theirs**2 / (rest.n - 1))
-    return float(stdtr(freedom, difference / math.sqrt(ours + theirs)))
 
 
 def adjusted(p_values: Sequence[float], correction: str) -> list[float]:

@@ -131,6 +131,27 @@ def test_a_named_score_of_promptfoo_takes_its_name_in_every_record(project):
     assert scores(check(project, jsonl(records), metric={"column": "score"})) == [None, 1, None]
 
 
+def inspect_archive_of(model):
+    members = {"header.json": {"eval": {"model": model}}, "samples/1.json": sample({"id": "a"}, 1)}
+    return zipped((name, json.dumps(content)) for name, content in members.items())
+
+
+RUNS = {
+    "promptfoo": lambda model: jsonl([promptfoo({"id": "a"}, 1, provider={"id": model})]),
+    "Inspect JSON": lambda model: {"eval": {"model": model}, "plan": {}, "samples": [sample({"id": "a"}, 1)]},
+    "Inspect archive": inspect_archive_of,
+    "DeepEval": lambda model: {"hyperparameters": {"Model": model}, "testCases": [deepeval({"id": "a"}, 1)]},
+}
+
+
+@pytest.mark.parametrize("run_of", RUNS.values(), ids=RUNS)
+def test_the_runs_of_two_models_are_not_averaged(project, run_of):
+    check(project, None)
+    project.write({"a.json": run_of("small"), "b.json": run_of("small"), "c.json": run_of("large")})
+    assert scores(project.check("--results", "a.json", "--results", "b.json")) == [1, None, None]
+    assert "differ in" in refusal(project.check("--results", "a.json", "--results", "c.json"))
+
+
 def test_two_prompts_are_not_averaged(project):
     assert "Evaluate one" in refusal(check(project, jsonl(promptfoo({"id": "a"}, 1, promptIdx=i) for i in (0, 1))))
 

@@ -2,12 +2,12 @@
 
 import random
 from collections import Counter
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy
 import pytest
 from fairlearn.metrics import MetricFrame
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats as scipy_stats
@@ -16,10 +16,11 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmarks.gates import simulate
+from benchmarks.gates import SHAPES, fair_model_blocked, simulate
 from builders import SOUND, edited
 from govbot_rules import stats
 from govbot_rules.agreement import agreement_of
+from govbot_rules.permutation import PermutationTest
 from govbot_rules.scores import Sums
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::UserWarning")
@@ -53,32 +54,78 @@ def test_fisher(own, rest, lower):
     assert stats.fisher(own, rest, lower=lower) == approx(expected, rel=1e-6, abs=1e-250)
 
 
-def assert_student_and_welch(own, rest, lower):
-    spread = scipy_stats.sem(own) if len(set(own)) > 1 else 1e-30
-    assert stats.student(sums(own)) == approx(scipy_stats.t.interval(0.95, len(own) - 1, numpy.mean(own), spread))
-    # As in a check, the remaining rows are the whole less the slice.
-    p = stats.welch(sums(own), sums([*own, *rest]) - sums(own), lower=lower)
-    if len(set(own)) == len(set(rest)) == 1:
-        assert p == (0 if (own[0] < rest[0] if lower else own[0] > rest[0]) else 1)
-    else:
-        expected = scipy_stats.ttest_ind(own, rest, equal_var=False, alternative="less" if lower else "greater")
-        assert p == approx(expected.pvalue, rel=1e-5, abs=1e-9)
+def p_value(own, rest, lower=True):
+    return PermutationTest([*own, *rest], lower=lower).p_value(sums(own))
 
 
+def permuted(own, rest, lower=True):
+    def total(own, _, axis):
+        return own.sum(axis)
+
+    side = "less" if lower else "greater"
+    return scipy_stats.permutation_test((own, rest), total, alternative=side, n_resamples=20_000, rng=1).pvalue
+
+
+@settings(max_examples=40)
 @given(GRADES, GRADES, st.booleans())
-@example([0.1] * 7, [0.1] * 30, True)
-@example([0.1] * 7, [0.3] * 30, True)
-def test_student_and_welch(own, rest, lower):
-    assert_student_and_welch(own, rest, lower)
+@example([0.1] * 7, [0.1] * 7, True)
+@example([0.1] * 7, [0.3] * 7, True)
+def test_the_permutation_test_against_every_draw(own, rest, lower):
+    own, rest, sign = own[:7], rest[:7], 1 if lower else -1
+    as_bad = [sign * (sum(drawn) - sum(own)) < 1e-9 for drawn in combinations(own + rest, len(own))]
+    assert p_value(own, rest, lower) == approx(numpy.mean(as_bad), abs=0.02)
+    assert p_value(own, rest, lower) == approx(p_value(own[::-1], rest[::-1], lower), rel=1e-6)
 
 
-def test_student_and_welch_on_a_million_rows():
-    values = numpy.random.default_rng(1).beta(8, 2, 1_000_000).tolist()
-    assert_student_and_welch(values[:200_000], values[200_000:], lower=True)
+@pytest.mark.parametrize("lower", [True, False])
+@pytest.mark.parametrize(("n", "rows"), [(5, 100), (40, 5000), (900, 1_000_000), (3000, 9000), (600_000, 1_000_000)])
+@pytest.mark.parametrize("share", [0.00002, 0.02, 0.65])
+def test_scores_of_two_values_get_the_hypergeometric_tail(n, rows, share, lower):
+    bad = max(2, round(share * rows))
+    worse, better = (0.2, 0.7) if lower else (0.7, 0.2)
+    test, drawn = (
+        PermutationTest([worse] * bad + [better] * (rows - bad), lower=lower),
+        scipy_stats.hypergeom(rows, bad, n),
+    )
+    for k in {min(n, bad, round(drawn.mean() + deviations * drawn.std())) for deviations in (0, 1, 3, 6, 12)}:
+        exact, p = drawn.sf(k - 1), test.p_value(Sums(n, k * worse + (n - k) * better, 0))
+        assert p == approx(exact, abs=0.03) and exact / 2 < p <= 3 * exact, k
 
 
-def test_one_value_has_no_interval_and_no_test():
-    assert stats.student(sums([0.5])) is stats.welch(sums([0.5]), sums([0.2, 0.9]), lower=True) is None
+@pytest.mark.parametrize("n", [30, 1200])
+def test_skewed_scores_get_scipys_p_value_or_a_little_more(n):
+    values = numpy.random.default_rng(2).beta(0.3, 1.5, 2500)
+    own, rest = values[:n] * 0.95, values[n:]
+    assert -0.02 < p_value(own, rest) - permuted(own, rest) < 0.04
+
+
+@pytest.mark.parametrize("n", [5, 50, 1500, 2990])
+def test_the_worst_and_the_best_rows_of_all(n):
+    values = numpy.sort(numpy.random.default_rng(3).random(3000))
+    assert p_value(values[:n], values[n:]) < 1e-4
+    assert p_value(values[:n], values[n:], lower=False) == approx(1)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("n", [5, 20, 200])
+def test_the_interval_covers_the_true_mean(shape, n):
+    chance = random.Random(1)
+    values = numpy.array([SHAPES[shape](chance) for _ in range(500 * n)], float)
+    intervals = [stats.wilson(sums(sample)) for sample in values.reshape(500, n)]
+    assert numpy.mean([0 <= low <= values.mean() <= high <= 1 for low, high in intervals]) > 0.92
+
+
+def test_the_interval_of_equal_scores_has_width_and_that_of_many_scores_is_students():
+    low, high = stats.wilson(sums([0.5] * 5))
+    assert low < 0.3 < 0.7 < high
+    values = numpy.random.default_rng(1).beta(8, 2, 100_000)
+    expected = scipy_stats.t.interval(0.95, len(values) - 1, values.mean(), scipy_stats.sem(values))
+    assert stats.wilson(sums(values)) == approx(expected, abs=3e-5)
+
+
+@pytest.mark.parametrize("shape", ["bunched", "skewed"])
+def test_the_significance_gate_spares_a_fair_model_with_graded_scores(shape):
+    assert fair_model_blocked(shape, 100, runs=100) <= 8  # 5%, and the error of so few runs
 
 
 @given(st.lists(st.sampled_from([0, 0.01, 1]) | st.floats(0, 1), min_size=1), st.sampled_from(["bonferroni", "holm"]))
@@ -176,9 +223,10 @@ def test_a_check_reports_what_the_oracles_do(project, grades):
             table = [[side.sum(), len(side) - side.sum()] for side in (own, rest)]
             p_values.append(scipy_stats.fisher_exact(table, alternative="less").pvalue)
         else:
-            p_values.append(scipy_stats.ttest_ind(own, rest, equal_var=False, alternative="less").pvalue)
+            p_values.append(permuted(own, rest))
     evidence = [found["evidence"]["label_accuracy"] for found in slices]
-    assert [own["p"] for own in evidence] == approx(p_values)
+    assert [own["p"] for own in evidence] == approx(p_values, abs=1e-9 if 0 in grades else 0.02)
+    p_values = [own["p"] for own in evidence]
     assert [own["p_adjusted"] for own in evidence] == approx(list(multipletests(p_values, method="holm")[1]))
 
 

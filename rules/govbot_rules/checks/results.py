@@ -1,6 +1,9 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from govbot_rules.case import Case
+from govbot_rules.completeness import lopsided_slices
 from govbot_rules.findings import Finding, Level, Rule
 from govbot_rules.scores import Scores
 from govbot_rules.text import code, count, some
@@ -11,11 +14,13 @@ RULE = Rule(
     finds=(
         ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
         ("unreadable results, or a report for another version or other rows", "error"),
+        ("repeats of an id that differ in `model`, `provider` or `system`", "error"),
+        ("lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have", "error"),
         (
-            "incomplete results: a row has none, no metric has thresholds, or one that has lacks scores in a slice",
+            "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
             "warning; error at a level in `required_for`",
         ),
-        ("results for unknown ids; the committed file was deleted", "warning"),
+        ("results for unknown ids; the committed file was deleted, or is older than edits of rows", "warning"),
     ),
     example="A major change commits the `results.jsonl` of the previous version.",
     remedy="Run the evaluation on the head's rows. Pass its output with `--results`, upload it as the `slice-report` "
@@ -25,6 +30,10 @@ RULE = Rule(
 _SUPPLY = (
     "Run the evaluation on these rows, then commit `results.jsonl` in the dataset's folder, pass `--results`, "
     "or upload the `slice-report` artifact."
+)
+_JUDGE_RESULTS = "results", "disparate-impact", "slice-limit", "saturation", "dataset-readable"
+_SCORE_ALL = (
+    "Evaluate every row. If the metric does not apply to some, leave them out with its `where` in `.govbot.yml`."
 )
 
 
@@ -41,6 +50,13 @@ def check(case: Case) -> Iterator[Finding]:
     if results.other_version:
         message = f"The committed report is for {code(results.other_version)}, so it was ignored."
         yield RULE.finding("notice", message, _SUPPLY, subject=results.path, path=results.path, lowered=True)
+    if since := results.outdated:
+        message = (
+            f"The results were committed in {code(since.commit[:7])}, "
+            f"and this branch has changed {count(since.rows, 'row')} since."
+        )
+        fix = f"{_SUPPLY} If the file comes out the same, squash the commits of the rows and the results into one."
+        yield RULE.finding("warning", message, fix, subject=results.path, path=results.path)
     for gone in results.deleted:
         yield RULE.finding("warning", "The committed results were deleted.", _SUPPLY, subject=gone, path=gone)
     if problem := results.problem:
@@ -50,9 +66,32 @@ def check(case: Case) -> Iterator[Finding]:
             "error", where + problem.message, problem.fix, subject=path, path=path, line=line, lowered=results.stale
         )
     if results.scores:
+        for subject, message in _lopsided(case, results.scores):
+            message = f"In the stale results: {message}" if results.stale else message
+            yield RULE.finding("error", message, _SCORE_ALL, subject=subject, path=results.path, lowered=results.stale)
         for own_level, message, fix in _shortcomings(case, results.scores, "error" if needed else "warning"):
             message = f"In the stale results: {message}" if results.stale else message
             yield RULE.finding(own_level, message, fix, path=results.path, lowered=results.stale)
+
+
+def blocking_only_for_results(finding: Finding) -> Finding:
+    """For a dataset that did not change. Its older faults are not the doing of whoever evaluates a model."""
+    if finding.rule in _JUDGE_RESULTS or finding.level == "notice":
+        return finding
+    return replace(finding, level="warning", lowered=True)
+
+
+def _lopsided(case: Case, scores: Scores) -> Iterator[tuple[str, str]]:
+    """Each finding's subject and message."""
+    assert case.profile
+    for name, unscored in scores.unscored.items():
+        for found in lopsided_slices(scores.metrics[name], unscored.rows, case.profile, case.policy.slices.min_n):
+            group = "=".join(found.key)
+            yield (
+                f"{group}:{name}",
+                f"The results are lopsided: {found.lacking:,} of the {found.rows:,} rows of {code(group)} lack "
+                f"{code(name)}, which nearly all other rows have.",
+            )
 
 
 def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tuple[Level, str, str]]:
@@ -63,6 +102,11 @@ def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tup
             f"{count(scores.missing_rows, 'row has', 'rows have')} no result{ids}.",
             "Evaluate every row.",
         )
+    for name, unscored in scores.unscored.items():
+        if unscored.partly:
+            ids = f" ({some(map(code, unscored.ids), 3, unscored.partly)})" if unscored.ids else ""
+            message = f"{count(unscored.partly, 'row has', 'rows have')} a result without {code(name)}{ids}."
+            yield incomplete, message, _SCORE_ALL
     gated = {name: own for name, own in scores.metrics.items() if case.policy.metrics[name].has_thresholds}
     if not gated:
         wanted = some(code(name) for name, metric in case.policy.metrics.items() if metric.has_thresholds)

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, islice, repeat
 from typing import Any
 
@@ -12,20 +12,23 @@ from govbot.dataset.positions import Positions
 from govbot.dataset.results.columns import ScoreColumn
 from govbot.dataset.results.grouping import Grouping, no_such_field
 from govbot.dataset.results.metrics import calibration_scores, mean_scores
+from govbot.dataset.results.mixups import Subjects, refuse_numbering
 from govbot.dataset.results.pages import BLANK, Page, inputs_of, wanted_by
 from govbot.errors import Unreadable
 from govbot_rules.policy import Metric
-from govbot_rules.scores import MetricScores, Scores
+from govbot_rules.scores import MetricScores, Scores, Unscored
 from govbot_rules.text import code, some
 
 
-def score_examples(pages: Iterable[Page], grouping: Grouping, metrics: Mapping[str, Metric]) -> Scores:
+def score_examples(pages: Sequence[Page], grouping: Grouping, metrics: Mapping[str, Metric]) -> Scores:
     joiner = _Joiner(grouping, metrics)
     for page in pages:
         joiner.add(page)
+    if joiner.unknown and joiner.unknown < joiner.records:
+        refuse_numbering(pages, grouping.profile.rows)
     values = joiner.finish()
     scored: dict[str, MetricScores] = {}
-    wanted: list[bytes | None] = []
+    wanted: dict[str, bytes | None] = {}
     for name, metric in metrics.items():
         if all(own in values for own in inputs_of(name, metric)):
             kept = grouping.kept(name, metric)
@@ -33,16 +36,24 @@ def score_examples(pages: Iterable[Page], grouping: Grouping, metrics: Mapping[s
             summed = calibration_scores if metric.calibration else mean_scores
             if own := summed(grouping, grouping.eligible(kept), *columns):
                 scored[name] = own
-                wanted.append(kept)
+                wanted[name] = kept
     if not scored:
         raise joiner.nothing_scored()
     complete = any(own.overall.scored == grouping.profile.rows for own in scored.values())
-    missing = [] if complete else _without_result(list(values.values()), wanted)
+    missing = [] if complete else _without_result(list(values.values()), list(wanted.values()))
+    unscored, without_result = {}, set(missing)
+    for name, found in scored.items():
+        if metrics[name].has_thresholds and (rows := found.overall.eligible - found.overall.scored):
+            inputs = [values[column] for column in inputs_of(name, metrics[name])]
+            lacking = {position for column in inputs for position in _without_result([column], [wanted[name]])}
+            partly = sorted(lacking - without_result)
+            unscored[name] = Unscored(rows, len(partly), tuple(_shown_rows(grouping, partly[:EXAMPLES])))
     return Scores(
         metrics=scored,
         blank=tuple(name for name in metrics if name in joiner.nulls and name not in scored),
         missing_rows=len(missing),
         missing_ids=tuple(_shown_rows(grouping, missing[:EXAMPLES])),
+        unscored=unscored,
         unknown_rows=joiner.unknown,
         unknown_ids=tuple(joiner.unknown_ids),
     )
@@ -76,6 +87,7 @@ class _Joiner:
         self._columns: dict[str, ScoreColumn] = defaultdict(lambda: ScoreColumn(grouping.profile.rows))
         self._positions = Positions(grouping.census, "results")
         self._seen = bytearray(grouping.profile.rows)
+        self._subjects = Subjects(grouping.profile.rows)
         self.unknown, self.records = 0, 0
         self.unknown_ids: list[str] = []
         self.nulls: set[str] = set()
@@ -83,6 +95,7 @@ class _Joiner:
     def add(self, page: Page) -> None:
         positions, scores, where = self._positions.of(page.keys), page.scores, page.keys.ids.where
         self.records += len(positions)
+        self._subjects.add(page, positions)
         for index, (message, fix) in page.faults.items():
             if positions[index] is not None:
                 place = where.place(index)

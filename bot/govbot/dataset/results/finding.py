@@ -28,7 +28,8 @@ def gather_results(
     names, stale = choose_committed(head, base)
     files = [Input.in_tree(head.tree, head.path(name)) for name in names]
     found = ResultFiles(files, f"the committed {some(map(code, names), 3)}")
-    return _scored(Results(origin=found.origin, path=files[0].path, stale=stale), found, grouping, policy, version)
+    paths = tuple(file.path for file in files)
+    return _scored(Results(origin=found.origin, paths=paths, stale=stale), found, grouping, policy, version)
 
 
 def _scored(results: Results, found: ResultFiles, grouping: Grouping, policy: Policy, version: str | None) -> Results:
@@ -42,7 +43,7 @@ def _scored(results: Results, found: ResultFiles, grouping: Grouping, policy: Po
         report = parse_finished(content)
         claimed = version_in(report.dataset_version or "")
         if claimed == version:
-            return replace(results, scores=score_finished(report, grouping, policy.metrics))
+            return replace(results, scores=score_finished(report, grouping, policy.metrics, policy.slices.min_n))
         if results.stale:
             return replace(results, other_version=claimed or "no version")
         raise other_version(report.dataset_version, version)

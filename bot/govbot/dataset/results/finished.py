@@ -10,9 +10,10 @@ from govbot.dataset.results.grouping import Grouping
 from govbot.dataset.values import Row
 from govbot.errors import Unreadable
 from govbot_rules.cells import folded
+from govbot_rules.completeness import lacking_in
 from govbot_rules.facts import Profile
 from govbot_rules.policy import Metric
-from govbot_rules.scores import MetricScores, Score, Scores, SliceKey
+from govbot_rules.scores import MetricScores, Score, Scores, SliceKey, Unscored
 from govbot_rules.settings import Text
 from govbot_rules.text import code, figure, is_private, some
 from govbot_rules.thresholds import exceeds
@@ -55,7 +56,7 @@ def other_version(claimed: str | None, version: str | None) -> Unreadable:
     return Unreadable(f"The slice report is for {_shown(claimed or 'no version')}, not for {version}.", _REWRITE)
 
 
-def score_finished(report: FinishedReport, grouping: Grouping, metrics: Mapping[str, Metric]) -> Scores:
+def score_finished(report: FinishedReport, grouping: Grouping, metrics: Mapping[str, Metric], min_n: int) -> Scores:
     slices = _matched(report, grouping.profile)
     scored = {
         name: _metric(name, metric, aggregate, slices, grouping)
@@ -64,20 +65,31 @@ def score_finished(report: FinishedReport, grouping: Grouping, metrics: Mapping[
     }
     if not scored:
         raise Unreadable(f"The slice report has none of the policy's metrics: {some(map(code, metrics))}.", _REWRITE)
+    counted = {name: _unscored(name, found, slices, grouping.profile, min_n) for name, found in scored.items()}
     missing = report.rows_without_result
     if missing is None:
-        missing = min(_unscored(name, own, slices) for name, own in scored.items())
-    return Scores(
-        metrics=scored, missing_rows=missing, run_id=None if is_private(report.run_id or "") else report.run_id
-    )
+        missing = min(counted.values())
+    unscored = {
+        name: Unscored(rows, max(0, rows - missing))
+        for name, rows in counted.items()
+        if rows and metrics[name].has_thresholds
+    }
+    run_id = None if is_private(report.run_id or "") else report.run_id
+    return Scores(metrics=scored, missing_rows=missing, unscored=unscored, run_id=run_id)
 
 
-def _unscored(name: str, scores: MetricScores, given: Mapping[SliceKey, FinishedSlice]) -> int:
-    """The most rows that the slices of one axis say have no score."""
+def _unscored(
+    name: str, scores: MetricScores, given: Mapping[SliceKey, FinishedSlice], profile: Profile, min_n: int
+) -> int:
+    """The most rows that lack a score in the slices of one axis. An axis that has no value at all says nothing."""
     short: Counter[str] = Counter()
-    for key, own in scores.slices.items():
-        if key in given and name in given[key].scored:
-            short[key[0]] += max(0, own.eligible - own.scored)
+    reported = {axis for (axis, _), score in scores.slices.items() if score.value is not None}
+    for key, score in scores.slices.items():
+        counted = key in given and name in given[key].scored
+        # A slice that is too small to be judged need not be listed.
+        if counted or (key[0] in reported and score.eligible >= min_n):
+            axis, lacking = key[0], lacking_in(score, min_n)
+            short[axis] = max(short[axis], lacking) if profile.axes[axis].multi else short[axis] + lacking
     return max(short.values(), default=0)
 
 

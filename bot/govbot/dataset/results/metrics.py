@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from math import floor, isnan
 from operator import eq, mul, sub
 
@@ -13,9 +14,10 @@ _BINS = 10
 
 
 def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -> MetricScores | None:
-    n, total = grouping.rows, grouping.summed(values)
+    n, total, given = grouping.rows, grouping.summed(values), values
     if isnan(total.overall):
         n = grouping.summed(present := _present(values))
+        given = array("d", compress(values, present))
         total = grouping.summed(values := _zeroed(values, present))
     if not n.overall:
         return None
@@ -31,7 +33,7 @@ def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -
         key: score(Sums(round(size), total.slices[key], squares.slices[key]), eligible.slices[key])
         for key, size in n.slices.items()
     }
-    return MetricScores(score(overall, eligible.overall), slices, binary)
+    return MetricScores(score(overall, eligible.overall), slices, () if binary else given)
 
 
 def _present(values: Sequence[float]) -> bytes:

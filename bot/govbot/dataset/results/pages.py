@@ -12,11 +12,12 @@ from govbot.dataset.batches import Batch
 from govbot.dataset.positions import Keys, keys_of
 from govbot.dataset.values import as_texts
 from govbot_rules.policy import Metric
-from govbot_rules.text import code, figure
+from govbot_rules.text import code, field_key, figure
 
 BLANK = math.nan
 
 _NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
+SUBJECTS = "model", "provider", "system"  # the columns that say what was evaluated
 _WORDS = {"": BLANK, "true": 1.0, "false": 0.0}
 
 
@@ -27,6 +28,7 @@ class Page(NamedTuple):
     scores: dict[str, Sequence[Any]]  # bytes if all are 0 or 1; texts for a metric with `equals`
     nulls: set[str]  # the scores whose first value is null
     faults: dict[int, tuple[str, str]]  # by record; one matters only if its record turns out to have a row
+    subjects: dict[str, list[str]]  # by column
 
 
 def inputs_of(name: str, metric: Metric) -> tuple[str, ...]:
@@ -43,8 +45,13 @@ def wanted_by(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
 
 def pages_of(batches: Iterable[Batch], id_fields: Sequence[str], metrics: Mapping[str, Metric]) -> list[Page]:
     pages, wanted = [], wanted_by(metrics)
+    scored = {field_key(metric.column or name) for name, metric in wanted.items()}
+    subjects = [name for name in SUBJECTS if name not in scored]
     for batch in batches:
-        page = Page(keys_of(batch, id_fields), {}, set(), {})
+        page = Page(keys_of(batch, id_fields), {}, set(), {}, {})
+        for name in subjects:
+            if values := batch.column(name):
+                page.subjects[name] = list(map(sys.intern, as_texts(values)))
         for name, metric in wanted.items():
             if not (values := batch.column(metric.column or name)):
                 continue

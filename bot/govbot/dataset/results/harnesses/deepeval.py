@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from govbot.dataset.results.harnesses.records import Example, Harness, Lined, mapping, objects
+from govbot.dataset.results.pages import SUBJECTS
 from govbot.dataset.values import Row, as_text
+from govbot_rules.text import field_key
 
 _LISTS = "testCases", "conversationalTestCases"
 _FROM_POSITION = re.compile(r"(conversational_)?test_case_\d+")
@@ -20,6 +22,8 @@ def _wrote(first: Row) -> bool:
 
 def _read(content: Iterable[Lined]) -> Iterator[Example]:
     for _, top in content:
+        settings = mapping(_run(top).get("hyperparameters"))
+        subject = {name: value for name, value in settings.items() if field_key(name) in SUBJECTS}
         for case in (own for key in _LISTS for own in objects(_run(top).get(key))):
             metrics, name = objects(case.get("metricsData")), as_text(case.get("name"))
             scores = {"success": None if any(own.get("error") for own in metrics) else case.get("success")}
@@ -30,7 +34,8 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
                     repeats.append({})
                 repeats[-1][metric] = None if own.get("error") else own.get("score")
             carriers = case.get("metadata"), case.get("additionalMetadata")
-            yield from (Example(0, own, carriers, None if _FROM_POSITION.fullmatch(name) else name) for own in repeats)
+            given_name = None if _FROM_POSITION.fullmatch(name) else name
+            yield from (Example(0, own, carriers, given_name, subject) for own in repeats)
 
 
 HARNESS = Harness("DeepEval", _wrote, _read, "`metadata.ID` or `name` of its test case")

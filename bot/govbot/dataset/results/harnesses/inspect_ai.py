@@ -16,9 +16,10 @@ def _wrote(first: Row) -> bool:
 
 def _read(content: Iterable[Lined]) -> Iterator[Example]:
     for _, log in content:
+        subject = {"model": mapping(log.get("eval")).get("model")}
         for sample in objects(log.get("samples")):
             scores = {} if sample.get("error") else dict(_scores(sample))
-            yield Example(0, scores, [sample.get("metadata")], sample.get("id"))
+            yield Example(0, scores, [sample.get("metadata")], sample.get("id"), subject)
 
 
 def _scores(sample: Row) -> Iterator[tuple[str, object]]:

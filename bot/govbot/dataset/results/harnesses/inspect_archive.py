@@ -10,7 +10,7 @@ from govbot import limits
 from govbot.dataset.batches import BadRecord
 from govbot.dataset.formats import Input
 from govbot.dataset.formats.json_rows import load_json
-from govbot.dataset.results.harnesses.records import Lined
+from govbot.dataset.results.harnesses.records import Lined, mapping
 from govbot.dataset.streams import raw_chunks
 from govbot.errors import Unreadable
 
@@ -36,13 +36,18 @@ def samples_in(file: Input) -> Iterator[Lined]:
         _copy(file, copy)
         try:
             with zipfile.ZipFile(copy) as archive:
-                for member in _samples(archive, file):
-                    with archive.open(member) as stream:
-                        # With no size given, a member that lies about its own would be inflated whole.
-                        content = stream.read(member.file_size + 1)
-                    yield 0, {"samples": [load_json(content)]}
+                header, samples = _members(archive, file)
+                evaluation = mapping(_loaded(archive, header)).get("eval")
+                for member in samples:
+                    yield 0, {"eval": evaluation, "samples": [_loaded(archive, member)]}
         except (*_DAMAGED, BadRecord):
             raise _damaged(file) from None
+
+
+def _loaded(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> object:
+    with archive.open(member) as stream:
+        # With no size given, a member that lies about its own would be inflated whole.
+        return load_json(stream.read(member.file_size + 1))
 
 
 def _copy(file: Input, copy: IO[bytes]) -> None:
@@ -59,20 +64,22 @@ def _copy(file: Input, copy: IO[bytes]) -> None:
             copy.write(chunk)
 
 
-def _samples(archive: zipfile.ZipFile, file: Input) -> list[zipfile.ZipInfo]:
+def _members(archive: zipfile.ZipFile, file: Input) -> tuple[zipfile.ZipInfo, list[zipfile.ZipInfo]]:
+    """The header, and the samples."""
     members = {member.filename: member for member in archive.infolist()}  # a sample logged again replaces itself
-    if members.keys().isdisjoint({"header.json", "_journal/start.json"}):
+    header = members.get("header.json") or members.get("_journal/start.json")
+    if header is None:
         raise Unreadable("This zip archive is not an Inspect log.", "Supply the results file itself.", file.path)
     samples = [own for name, own in members.items() if name.startswith("samples/") and name.endswith(".json")]
-    if any(own.compress_type not in _METHODS for own in samples):
+    if any(own.compress_type not in _METHODS for own in (header, *samples)):
         raise _damaged(file)
-    sizes = [own.file_size for own in samples]
-    if max(sizes, default=0) > limits.RECORD:
+    sizes = [own.file_size for own in (header, *samples)]
+    if max(sizes) > limits.RECORD:
         raise Unreadable(f"A sample is over the limit of {limits.RECORD // limits.MIB} MiB.", _EXPORT, file.path)
     if sum(sizes) > max(limits.INFLATED_FREELY, limits.INFLATION * file.size()):
         message = f"The archive inflates to over {limits.INFLATION} times its size, which is the limit."
         raise Unreadable(message, _EXPORT, file.path)
-    return samples
+    return header, samples
 
 
 def _damaged(file: Input) -> Unreadable:

@@ -30,7 +30,8 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
             named.update(mapping(record.get("namedScores")))
             scores, overall = _scores(record)
             carriers = record.get("vars"), mapping(record.get("testCase")).get("metadata")
-            held.append((Example(line, scores, carriers), overall))
+            subject = {"provider": mapping(record.get("provider")).get("id")}
+            held.append((Example(line, scores, carriers, subject=subject), overall))
     # Only now is it known whether a named score has taken the name `score` or `success`.
     for example, overall in held:
         example.scores.update({name: value for name, value in overall.items() if name not in named})

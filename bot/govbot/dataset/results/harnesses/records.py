@@ -19,6 +19,7 @@ class Example(NamedTuple):
     scores: Row  # None is a blank
     carriers: Sequence[object]  # the objects that may hold the id's fields, the first before the others
     name: object = None  # the tool's own name for the example
+    subject: Row | None = None  # what was evaluated, under `model`, `provider` or `system`
 
 
 class Harness(NamedTuple):
@@ -56,7 +57,9 @@ def results_of(harness: Harness, content: Iterable[Lined], path: str, id_fields:
             # One name can stand for only one of the id's fields.
             named = [example.name if own is None and values.count(None) == 1 else own for own in values]
             identified = identified or all(map(has_value, named))
-            rows.append({"part": part, **example.scores, **dict(zip(fields, named, strict=True))})
+            rows.append(
+                {"part": part, **(example.subject or {}), **example.scores, **dict(zip(fields, named, strict=True))}
+            )
         seen = True
         yield Batch(file, rows, [example.line for example in some_examples])
     if not seen:
