@@ -1,12 +1,13 @@
 """What a check covers: the trees, the policy in force, and the datasets to look at."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from govbot.dataset.assets import moved_files
 from govbot.dataset.folder import Folder
 from govbot.discovery import changed_folders, dataset_name, find_datasets, holder, is_selected, pair_datasets
 from govbot.governing import Governing, governing_policy, policy_at, standing_policy
@@ -16,9 +17,10 @@ from govbot.repo.repository import Repository
 from govbot.repo.sides import head_tree, tip_and_merge_base
 from govbot.repo.trees import Tree, refused_link
 from govbot_rules.checks.dataset_readable import unreadable
-from govbot_rules.checks.ungoverned_file import ungoverned
+from govbot_rules.checks.policy_change import unexplained
+from govbot_rules.checks.ungoverned_file import deleted, ungoverned
 from govbot_rules.codeowners import LOCATIONS
-from govbot_rules.filenames import MANIFEST_FILE, is_data, is_versioned
+from govbot_rules.filenames import MANIFEST_FILE, is_data, is_unread_format, is_versioned
 from govbot_rules.findings import Finding
 from govbot_rules.judge import covers
 from govbot_rules.policy import Policy
@@ -168,22 +170,29 @@ def scope_of_change(
         news=news,
         touched=touched,
         policy_changes=policy_changes,
-        findings=(*governing.findings, *_outside_datasets(head, new, changed, governing)),
+        findings=(
+            *governing.findings,
+            *unexplained(governing.new_waivers),
+            *_outside_datasets(base, head, old, new, changed, governing),
+        ),
     )
 
 
 def _outside_datasets(
-    head: Tree, datasets: Mapping[str, Folder], changed: Sequence[str], governing: Governing
+    base: Tree, head: Tree, old: Container[str], new: Container[str], changed: Sequence[str], governing: Governing
 ) -> Iterator[Finding]:
+    """`old` and `new` are the folders of the base's and the head's datasets."""
+    gone = []
     for path in changed:
-        name = basename(path)
-        if (
-            path in head
-            and is_versioned(name)
-            and holder(path, datasets) is None
-            and is_selected(governing.globs, path)
-        ):
-            if head.is_link(path):
-                yield unreadable(refused_link(path).problem)
-            elif is_data(name) or head.is_submodule(path):
-                yield ungoverned(path)
+        name, (tree, datasets) = basename(path), (head, new) if path in head else (base, old)
+        if is_versioned(name) and holder(path, datasets) is None and is_selected(governing.globs, path):
+            if tree.is_link(path):
+                if tree is head:
+                    yield unreadable(refused_link(path).problem)
+            elif is_data(name) or is_unread_format(name) or tree.is_submodule(path):
+                if tree is head:
+                    yield ungoverned(path)
+                else:
+                    gone.append(path)
+    moved = moved_files(base, gone, head, [path for path in changed if path not in base])
+    yield from (deleted(path) for path in gone if path not in moved)

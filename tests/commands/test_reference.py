@@ -65,14 +65,17 @@ def test_the_hooks_fix_a_commit_and_let_a_pending_one_through(project, shell):
     config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"} for hook in hooks]}]}
     project.start(others={".pre-commit-config.yaml": config})
 
-    def commit(rows):
+    def commit(rows, untracked=None):
         project.write({f"{FOLDER}/rows.jsonl": jsonl(rows)}).git("add", "--all")
+        project.write({f"{FOLDER}/scratch.jsonl": untracked})
         command = [sys.executable, "-m", "pre_commit", "run"]
         return subprocess.run(command, cwd=project.path, env=shell, capture_output=True, text=True)
 
     rows = [row | {"source": "web"} for row in SOUND.rows]
     assert "files were modified by this hook" in commit(rows).stdout
     assert (commit(rows).returncode, project.check().verdict) == (0, "pending")
+    assert commit(rows, untracked=jsonl(rows[:1])).returncode == 0
+    assert "Examples:** 200" in project.write({f"{FOLDER}/scratch.jsonl": None}).read(f"{FOLDER}/card.md")
     assert re.search(r"govbot check\.+Failed.*row-ids", commit(edited(rows, id="r001")).stdout, re.DOTALL)
 
 

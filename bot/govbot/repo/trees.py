@@ -135,7 +135,7 @@ class Tree:
 
 
 class WorkingTree(Tree):
-    """The files on disk, untracked ones included, ignored ones not."""
+    """The files on disk, untracked ones included (but for a commit hook), ignored ones not."""
 
     def __init__(self, repository: Repository) -> None:
         if repository.is_bare:
@@ -149,7 +149,9 @@ class WorkingTree(Tree):
             path: f"{entry[:6]} {'commit' if entry[1] == '6' else 'blob'}{entry[6:-2]}"
             for path, entry in staged.items()
         }
-        dirty = self.repository.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+        # pre-commit sets this for its hooks, which judge a commit; an untracked file will not be in it.
+        untracked = () if os.environ.get("PRE_COMMIT") else ("--others", "--exclude-standard")
+        dirty = self.repository.run("ls-files", "-z", "--modified", *untracked)
         for path in dirty.split("\0")[:-1]:
             mode = self._mode_on_disk(path)
             if mode in (_FILE, _LINK):

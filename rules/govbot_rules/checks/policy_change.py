@@ -1,8 +1,11 @@
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
+from govbot_rules.cards import is_reason
 from govbot_rules.filenames import POLICY_FILE
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.places import Problem
+from govbot_rules.policy import Waiver
 from govbot_rules.text import code
 
 RULE = Rule(
@@ -10,6 +13,7 @@ RULE = Rule(
     summary="A change to the policy, or to a dataset's owners, is valid and has a major change's approvals.",
     finds=(
         ("the head's policy is invalid", "error"),
+        ("a new waiver's `reason` is a placeholder, such as `why` or `TODO`", "error"),
         ("a change whose reviews count also edits a workflow so that a review may not start the Action", "error"),
         ("the policy or a dataset's owners changed, without the approvals of a major change", "pending"),
         ("a first policy comes with a change to existing data, so the defaults judge that change", "notice"),
@@ -35,6 +39,14 @@ def reviews_unheard(workflow: str, types: Sequence[str]) -> Finding:
         subject=workflow,
         path=workflow,
     )
+
+
+def unexplained(new_waivers: Iterable[Waiver]) -> Iterator[Finding]:
+    """Only a waiver that the change adds is held to this, so a stored one keeps working. A link is a reason."""
+    for waiver in new_waivers:
+        if not (is_reason(waiver.reason) or re.search(r"#\d|://", waiver.reason)):
+            message = f"The new waiver of {code(waiver.rule)} has the placeholder {code(waiver.reason)} for its reason."
+            yield invalid(Problem(message, "Say in its `reason` why the finding can stand.", POLICY_FILE))
 
 
 def set_aside() -> Finding:
