@@ -113,6 +113,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             policy=scope.policy_for(scope.governing.policy, folders, renamed=renamed),
             supplied=supplied.get(folders[0]),
             artifact=partial(_artifact, request, names[0], scope),
+            tip=scope.tip,
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
             merged=scope.with_the_bases_news,

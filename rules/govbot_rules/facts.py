@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from govbot_rules.cards import Card
+from govbot_rules.loosening import Loosened
 from govbot_rules.manifest import Manifest, Pairing
 from govbot_rules.places import Place, Problem
 from govbot_rules.scores import Results
@@ -181,6 +182,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     manifest_changes: tuple[KeyChange, ...] = ()
     changed_assets: tuple[str, ...] = ()
     asset_changes: AssetChanges = AssetChanges()
+    loosened: Loosened = Loosened()
     tip_version: str | None = None
     results: Results = Results()
     trust: Trust | None = None

@@ -22,6 +22,7 @@ RuleId = Literal[
     "representation",
     "minimums",
     "pairwise-minimum",
+    "manifest-loosened",
     "results",
     "disparate-impact",
     "slice-limit",
@@ -60,6 +61,7 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     line: int | None = None
     # An existing gap, stale results or the gate lowered it, so the policy's `rules` cannot raise it again.
     lowered: bool = False
+    cause: RuleId | None = None  # the rule whose error it names; a waiver of that rule applies too
 
 
 class Rule(Struct, frozen=True, kw_only=True):

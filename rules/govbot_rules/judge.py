@@ -53,7 +53,7 @@ def covers(waiver: Waiver, names: Sequence[str]) -> bool:
 
 
 def _waives(waiver: Waiver, finding: Finding) -> bool:
-    if waiver.rule != finding.rule or finding.rule in UNWAIVABLE:
+    if waiver.rule not in (finding.rule, finding.cause) or finding.rule in UNWAIVABLE:
         return False
     return waiver.subject is None or _fits(fold(waiver.subject), fold(finding.subject or finding.path or ""))
 

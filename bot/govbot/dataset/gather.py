@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from govbot.dataset.assets import asset_changes, unread_in
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import hints_for, no_longer_rows
+from govbot.dataset.loosened import find_loosened
 from govbot.dataset.reading import Reading, changed_assets, read_rows, version_of
 from govbot.dataset.results.files import ResultFiles, reading_ahead
 from govbot.dataset.results.finding import gather_results
@@ -31,6 +32,7 @@ class Subject(Struct, frozen=True, kw_only=True):
     policy: Policy  # with its overrides
     supplied: ResultFiles | None = None
     artifact: Callable[[], ResultFiles | None] = lambda: None  # asked only if none are supplied
+    tip: Tree | None = None  # the base branch's
     tip_version: str | None = None
     pull_request: int | None = None
     audited_on: date | None = None  # an audit has no base
@@ -78,6 +80,8 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         pull_request=subject.pull_request,
         audited_on=subject.audited_on,
     )
+    if base and not subject.rows_only:
+        facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, subject.merged))
     return facts, reading
 
 

@@ -1,0 +1,96 @@
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from govbot_rules.case import Case
+from govbot_rules.checks import contamination, pairwise_minimum, representation, row_schema
+from govbot_rules.findings import Finding, Rule, RuleId
+from govbot_rules.loosening import Outcome, Retrial
+from govbot_rules.text import code
+from govbot_rules.trust import Trust
+
+RULE = Rule(
+    id="manifest-loosened",
+    summary="A change does not switch off the check that it would fail.",
+    finds=(
+        ("the manifest checks less than the base's", "warning"),
+        ("removed or edited rows, or held-out files, open or deepen an error under the base's manifest", "error"),
+    ),
+    example="One change deletes every row that is both `55+` and `K`, and gives `age_band` `pairwise: false`.",
+    remedy="Correct the rows. Or loosen the manifest in a change of its own, and merge that first. Or add a waiver, "
+    "for this rule or for the one that it names.",
+)
+
+_ON_ROWS = (row_schema, contamination)
+_ON_COUNTS = (representation, pairwise_minimum)
+_UPSTREAM = "The base branch's `dataset.yml` has gained a check since this branch began."
+
+Errors = dict[tuple[RuleId, str | None], list[Finding]]  # by rule and subject
+
+
+def check(case: Case) -> Iterator[Finding]:
+    loosened = case.facts.loosened
+    for loosening in loosened.by_change:
+        message = f"`dataset.yml` checks less than the base's: {loosening.effect}."
+        fix = "If that is meant, say why in the changelog. Otherwise restore it."
+        yield RULE.finding("warning", message, fix, subject=loosening.key, path=case.manifest_path)
+    # The tip decides, so that a loosening which was merged first is a way out.
+    if retrial := loosened.at_tip or loosened.at_merge_base:
+        yield from _hidden_errors(case, retrial, loosened.at_merge_base)
+
+
+def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) -> Iterator[Finding]:
+    """The errors that the change opens or deepens under the base's manifest, and that the head's does not show."""
+    partial, whole = (_retried(case, retrial.before, outcome) for outcome in (retrial.without_additions, retrial.after))
+    shown, without_additions = _errors(case), _errors(partial)
+    switched_off = _errors(_retried(case, at_merge_base.before, at_merge_base.after)) if at_merge_base else {}
+    # Added rows that carry a group from under its target to over it are the cause of that deviation.
+    overshot = {
+        ("representation", f"{group.axis}={group.value}")
+        for group, later in zip(partial.groups, whole.groups, strict=True)
+        if (group.deviation or 0) * (later.deviation or 0) < 0
+    }
+    for key, errors in _errors(whole).items():
+        if key in shown:
+            continue
+        if key in without_additions and key not in overshot:
+            on_rows = any(key[0] == module.RULE.id for module in _ON_ROWS)
+            for error in without_additions[key] if on_rows else errors:
+                yield _naming(error, by_change=key in switched_off)
+        elif key not in switched_off:
+            # These added rows will fail the base branch's new check as soon as they are merged.
+            for error in errors:
+                yield replace(error, message=f"{error.message} {_UPSTREAM}", fix=f"Merge the base branch. {error.fix}")
+
+
+def _retried(case: Case, before: Outcome, after: Outcome) -> Case:
+    """A case of these rows, in which the rules lower each gap that was as deep before."""
+    facts = case.facts
+    assert facts.base and facts.head
+    base, head = replace(facts.base, profile=before.profile), replace(facts.head, profile=after.profile)
+    retried = Case(
+        replace(facts, base=base, head=head, diff=None, trust=Trust(leaks=after.leaks)),
+        case.policy.model_copy(update={"existing_gaps": "warn"}),
+    )
+    retried.bump = case.bump
+    return retried
+
+
+def _errors(case: Case) -> Errors:
+    errors: Errors = {}
+    for module in (*_ON_ROWS, *_ON_COUNTS):
+        for finding in module.check(case):
+            # Only a finding about a group or a cell says whether the base had it, and so can be raised here.
+            chosen = case.policy.rules.get(finding.rule) if finding.subject or finding.level == "error" else None
+            if (chosen or finding.level) == "error" and not finding.lowered:
+                errors.setdefault((finding.rule, finding.subject), []).append(finding)
+    return errors
+
+
+def _naming(error: Finding, *, by_change: bool) -> Finding:
+    message = f"Under the base's `dataset.yml`, this change fails {code(error.rule)}: {error.message}"
+    fix = "Correct the rows. Or loosen `dataset.yml` in a change of its own, and merge that first."
+    if not by_change:
+        message, fix = f"{message} {_UPSTREAM}", "Merge the base branch, and correct the rows."
+    fix += " Or add a waiver of `manifest-loosened` to `.govbot.yml`."
+    return replace(error, rule=RULE.id, level="error", message=message, fix=fix, cause=error.rule)
