@@ -9,12 +9,12 @@ from govbot.discovery import holder
 from govbot.errors import Unreadable
 from govbot.repo.overlay import Overlay
 from govbot.repo.trees import Tree
-from govbot_rules.filenames import MANIFEST_FILE, is_versioned
+from govbot_rules.filenames import MANIFEST_FILE, is_versioned, may_quote_rows
 from govbot_rules.globs import selects
 
 
 def may_be_held_out(path: str) -> bool:
-    return is_versioned(basename(path))
+    return is_versioned(basename(path)) or may_quote_rows(basename(path))
 
 
 def held_out_changed(tree: Tree, datasets: Mapping[str, Folder], changed: Sequence[str]) -> Iterator[Folder]:

@@ -34,6 +34,11 @@ def is_versioned(name: str) -> bool:
     return is_data(name) or not (_HIDDEN.search(name) or _NO_ASSET.search(name))
 
 
+def may_quote_rows(name: str) -> bool:
+    """Whether a file is Markdown or code, and no README or the like. Either may hold a prompt with examples."""
+    return not (is_versioned(name) or _HIDDEN.search(name) or _DOCUMENTATION.search(name))
+
+
 def is_default_asset(name: str) -> bool:
     """Whether a file is versioned where the manifest has no `assets`. Markdown may be a prompt or a rubric."""
     if _MARKDOWN.search(name):

@@ -41,6 +41,10 @@ def test_a_wording_is_the_folded_words(text):
         pytest.param({"a.jsonl": jsonl([{"Text": TEXT.upper()}])}, (1, 0), id="letter case"),
         pytest.param({"a.csv.gz": gzip.compress(table([{"text": TEXT}]).encode())}, (1, 0), id="gzipped CSV"),
         pytest.param({"a.txt": f"{OTHER}\r\n{TEXT}", "README.md": "Notes"}, (1, 0), id="plain text"),
+        pytest.param({"a.txt": OTHER, "shots.md": f"# Examples\n\n- {OTHER}\n- {TEXT}\n"}, (1, 0), id="Markdown"),
+        pytest.param({"a.txt": OTHER, "a.md": TEXT.replace(" ", "\n", 9)}, (1, 0), id="wrapped Markdown"),
+        pytest.param({"a.txt": OTHER, "shots.py": f'SHOTS = [\n    "{TEXT}\\n",\n]\n'}, (1, 0), id="code"),
+        pytest.param({"a.txt": OTHER, "README.md": TEXT, "train.py": "import os\n"}, (0, 0), id="a README"),
         pytest.param({"a.json": {"data": [{"text": OTHER}, {"text": TEXT}]}}, (1, 0), id="under a key"),
         pytest.param({"a.jsonl": chat(OTHER, TEXT)}, (1, 0), id="a chat"),
         pytest.param({"a.jsonl": chat(OTHER, TEXT).replace("messages", "text")}, (1, 0), id="a chat in the field"),
@@ -56,6 +60,17 @@ def test_a_text_is_found_however_the_corpus_keeps_it(project, corpus, expected):
     assert found(report) == expected
     assert report.levels("contamination") == {(1, 0): {"error"}, (0, 1): {"warning"}, (0, 0): set()}[expected]
     assert "porter" not in report.text
+
+
+def test_a_script_alone_is_no_corpus_unless_the_pattern_asks_for_it(project):
+    assert "matches no data file" in against(project, {"shots.py": f'"{TEXT}"'}).says("dataset-readable")
+    asking = files({"rows.jsonl": jsonl([{"text": TEXT}])}, **HELD | {"held_out_from": ["training/*.py"]})
+    assert found(project.save(asking).check()) == (1, 0)
+
+
+def test_a_change_that_only_pastes_a_row_into_a_prompt_is_checked(project):
+    project.start(GUARDED, others={"training/a.txt": OTHER}).write({"training/prompt.md": f"Such as:\n\n{TEXT}\n"})
+    assert "training/prompt.md:3" in project.check().says("contamination")
 
 
 def test_a_corpus_without_the_fields_is_noted(project):

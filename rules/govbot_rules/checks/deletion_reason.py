@@ -35,7 +35,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 def losses(facts: DatasetFacts) -> list[str]:
     """What the change does that needs a reason, such as "removing 3 rows"."""
-    rows = [f"removing {count(facts.diff.removed, 'row')}"] if facts.diff and facts.diff.removed else []
+    rows = [f"removing {count(facts.rows_removed, 'row')}"] if facts.rows_removed else []
     return rows + [
         f"shrinking {code(change.name)} from {change.sizes[0]:,} to {change.sizes[1]:,} bytes"
         if change.how == "shrunk"

@@ -39,7 +39,7 @@ def check(case: Case) -> Iterator[Finding]:
     bullets = case.card.limitations if case.card else ()
     known = [words(bullet) for bullet in case.base_card.limitations] if case.base_card else []
     reworded = [bullet for bullet in bullets if words(bullet) not in known]
-    for group in case.groups:
+    for group in case.judged_groups:
         if group.deviation is None or not exceeds(abs(group.deviation), min(limits.warn, limits.document)):
             continue
         subject, points = f"{group.axis}={group.value}", abs(group.deviation)
@@ -56,6 +56,7 @@ def check(case: Case) -> Iterator[Finding]:
             f"{code(subject)} has {figure(group.share)}% of the rows ({count(group.n, 'row')}), "
             f"{figure(points)} points {'over' if group.deviation > 0 else 'under'} its target of "
             f"{figure(group.target or 0)}% (limit: {figure(limits.document if blocking else limits.warn)})."
+            f"{'' if group in case.groups else case.uncounted}"
             f"{' The card documents it.' if documented else ''}{EXISTING if existing else ''}"
         )
         fix = "`govbot plan` gives the fewest rows to add."

@@ -1,5 +1,6 @@
 """The files that a dataset is held out from, as a stream of records."""
 
+import re
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 
@@ -11,9 +12,12 @@ from govbot.dataset.source import Source
 from govbot.dataset.streams import decoded, line_chunks
 from govbot.dataset.values import canonical
 from govbot.errors import Unreadable
-from govbot_rules.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_versioned
+from govbot_rules.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_versioned, may_quote_rows
 from govbot_rules.globs import matches, selects
-from govbot_rules.text import code
+from govbot_rules.text import code, words
+
+_PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n)+")
+_FEWEST_WORDS = 3  # a heading or a `return` is no example
 
 
 def corpus_of(source: Source) -> list[str]:
@@ -24,6 +28,9 @@ def corpus_of(source: Source) -> list[str]:
     own = set(map(source.path, (*layout.joined, *layout.ratings, *layout.results)))
     own |= rows if rows.issubset(selected) else set()
     paths = [path for path in selected if path not in own and _may_hold_text(basename(path))]
+    # A script beside the rows may be what made them.
+    outside = [path for path in selected if not (source.folder and path.startswith(source.path("")))]
+    paths += [path for path in outside if may_quote_rows(basename(path)) and not source.tree.is_link(path)]
     source.tree.prefetch(paths)
     return paths
 
@@ -31,7 +38,9 @@ def corpus_of(source: Source) -> list[str]:
 def refuse_unmatched(source: Source, paths: Sequence[str]) -> None:
     patterns = source.manifest.held_out_from
     for pattern in [own for own in patterns if not own.startswith("!")] or patterns:
-        if not any(matches(pattern, path) for path in paths):
+        # A folder with only its training script has lost its data, so Markdown and code count only if asked for.
+        wanted = (path for path in paths if may_quote_rows(basename(pattern)) or not may_quote_rows(basename(path)))
+        if not any(matches(pattern, path) for path in wanted):
             message = f"{code(pattern)} in `held_out_from` matches no data file, the dataset's own aside."
             fix = "Correct or remove the pattern. It starts at the repository's root; `FOLDER/**` takes a whole folder."
             fix += " If the base branch has moved the files, merge it."
@@ -47,10 +56,28 @@ def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
     file = Input.in_tree(source.tree, path)
     if path.lower().endswith((".txt", ".txt.gz")):
         return _lines(file, source.manifest.text or (), encoding)
+    if may_quote_rows(basename(path)):
+        return _passages(file, source.manifest.text or (), encoding)
     if format_of(path) is None:
         fix = f"Store it as `.txt`, {FORMAT_NAMES}."
         raise Unreadable("This held-out file is in no format that can be read.", fix, path)
     return read_batches(file, encoding, Nesting(source.manifest.rows_at))
+
+
+def _passages(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
+    """Each line of Markdown or code is a record, and so is each paragraph, since a long example is wrapped."""
+    start = 1
+    with file.open() as stream:
+        for chunk in line_chunks(chunks_of(stream, file), encoding, file.path):
+            content, passages = chunk.decode(errors="replace").replace("\\n", " "), []
+            seen = 0
+            for paragraph in _PARAGRAPH.finditer(content):
+                start, seen = start + content.count("\n", seen, paragraph.start()), paragraph.start()
+                passages += [*enumerate(paragraph[0].split("\n"), start), (start, paragraph[0])]
+            start += content.count("\n", seen)
+            if kept := [(line, text) for line, text in passages if len(words(text)) >= _FEWEST_WORDS]:
+                records = [canonical({fields[0]: text}) for _, text in kept]
+                yield Batch(RowFile(file.path, JSON), records, [line for line, _ in kept])
 
 
 def _lines(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
