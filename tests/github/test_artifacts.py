@@ -44,6 +44,21 @@ def test_the_option_comes_before_the_artifact_and_that_before_the_committed_file
     assert act(own, args=["--results", "golden=out.jsonl"]).state == "success"
 
 
+@pytest.mark.parametrize("name", ["", "golden="])
+@pytest.mark.parametrize("lines, state", [(results(), "success"), (UNFAIR, "failure")], ids=["even", "uneven"])
+def test_the_results_input_is_judged_where_no_dataset_changed(repo, step, act, name, lines, state):
+    run = step(repo.open_pull({"app/prompt.txt": "Be brief.\n"}))
+    (run.workspace / "out.jsonl").write_text(lines)
+    assert act(run, args=["--results", f"{name}out.jsonl"]).state == state
+    assert "out.jsonl" in run.comment
+
+
+def test_results_that_are_older_than_the_pull_requests_edits_warn(repo, act):
+    pull = repo.open_pull(PATCH | {f"{FOLDER}/results.jsonl": results()})
+    pull.push({f"{FOLDER}/rows.jsonl": MAJOR[f"{FOLDER}/rows.jsonl"]})
+    assert "The results were committed in" in act(pull).comment
+
+
 def test_a_missing_results_file_is_an_error(pull, act):
     run = act(pull, args=["--results", "out.jsonl"])
     assert (run.exit, run.state) == (2, "error")
