@@ -154,7 +154,7 @@ def test_except_works_from_either_axis(project):
 HINTS = {
     'parts: "$path"': (shards(a=TRAIN, b=dropping(TEST, "label")), {}),
     'join: ["answers/*"]': (joined(ANSWERS), {}),
-    "rows_at: easy": ({"a.json": {"easy": ROWS, "hard": TEST}}, {}),
+    'rows_at: "*"': ({f"{name}.json": {"easy": TRAIN, "hard": TEST} for name in "ab"}, {}),
     "rows_at: items": ({"a.json": {"items": TRAIN}, "b.json": {"items": TEST}}, {}),
     "tags: {multi: true}": (shards(a=[{"tags": ["a", "b"]}]), {"axes": {"tags": {}}}),
 }

@@ -1,8 +1,8 @@
 """Which files hold the rows, and how they fit together."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 from posixpath import basename, dirname
 from typing import Any
@@ -12,34 +12,22 @@ from govbot.adoption.ids import Ids
 from govbot.dataset.batches import rows_of
 from govbot.dataset.folder import Folder
 from govbot.dataset.formats import Input, read_batches
+from govbot.dataset.formats.documents import EVERY_LIST
 from govbot.dataset.formats.json_rows import load_document
-from govbot.dataset.source import default_id
+from govbot.dataset.formats.row_lists import MANY_ROWS, has_default_id, row_lists
+from govbot.dataset.source import Source
 from govbot.dataset.values import Row
 from govbot.errors import Unreadable
 from govbot_rules.filenames import format_of
 from govbot_rules.globs import selects
 from govbot_rules.manifest import PATH, Manifest
 from govbot_rules.places import in_folder
-from govbot_rules.text import is_private
 
-_CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
-_MANY_ROWS = 5
 _STEM = re.compile(r".*?(?=\.\w+(\.gz)?$)", re.IGNORECASE)
 
 
 def _literal(name: str) -> str:
     return re.sub(r"[*?[]|^!", lambda found: "?" if found[0] == "!" else f"[{found[0]}]", name)
-
-
-def _lists(row: Row, depth: int = 3) -> Iterator[tuple[str, int]]:
-    """Each list of objects, by dotted path, and its length."""
-    for key, value in row.items():
-        if is_private(key):
-            continue
-        if isinstance(value, dict) and depth > 1:
-            yield from ((f"{key}.{path}", n) for path, n in _lists(value, depth - 1))
-        elif isinstance(value, list) and value and all(isinstance(own, dict) for own in value):
-            yield key, len(value)
 
 
 def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
@@ -60,23 +48,33 @@ def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
         raise
 
 
+def _holds_rows(source: Source, name: str) -> bool:
+    """False also for an object that lacks the list which a given `rows_at` names."""
+    try:
+        return bool(source.list_keys(name))
+    except Unreadable:
+        return False
+
+
 def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
-    """`rows_at`, and `files` if some data files are not rows."""
-    names = folder.source(given).layout.rows
+    """`rows_at` if the rows are not found without it, and `files` if some data files are not rows."""
+    source = folder.source(given)
+    names = source.layout.rows
     objects = {name: row for name in names if (row := _only_object(folder, name, given.encoding)) is not None}
-    lists = {name: dict(_lists(row)) for name, row in objects.items()}
-    lengths: Counter[str] = Counter()
-    for own in lists.values():
-        lengths.update(own)
+    holders = [name for name, row in objects.items() if row and _holds_rows(source, name)]
+    # Like files are a row each, unless their lists are long.
+    twins = {
+        name: row_lists(objects[name], has_default_id) for name in objects if source.path(name) in source.objects.twins
+    }
+    lists = [listed for found in twins.values() for listed in found]
     keys: dict[str, Any] = {}
-    for path, n in lengths.most_common(1):
-        holders = [name for name in lists if path in lists[name]]
-        each_a_row = path in _CONVERSATIONS or all(default_id(objects[name]) for name in holders)
-        if len(names) == 1 or (n > _MANY_ROWS * len(holders) and not each_a_row):
-            keys["rows_at"] = path
-    aside = [name for name in objects if keys.get("rows_at") not in lists[name]]
+    if sum(len(listed.rows) for listed in lists) > MANY_ROWS * len(twins):
+        paths = {".".join(map(str, listed.steps)) for listed in lists}
+        keys["rows_at"] = lists[0].key if paths == {lists[0].key} and not holders else EVERY_LIST
+        holders += twins
+    aside = [name for name in objects if name not in holders]
     # Many lone objects are a row each. A few beside real tables are settings or notes.
-    if len(aside) == len(names) or len(aside) > max(_MANY_ROWS, len(names) - len(aside)):
+    if len(aside) == len(names) or len(aside) > max(MANY_ROWS, len(names) - len(aside)):
         aside = [name for name in aside if not objects[name]]
     rows = [name for name in names if name not in aside]
     if not folder.path:

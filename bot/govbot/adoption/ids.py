@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from govbot.adoption.columns import Column
-from govbot.dataset.source import Source, default_id
+from govbot.dataset.formats.row_lists import default_id
+from govbot.dataset.source import Source
 from govbot.dataset.values import as_text
 from govbot_rules.text import is_private
 
@@ -39,8 +40,10 @@ class Ids:
         for batch in source.batches():
             self.rows[batch.file.name] += len(batch)
             self.fields[batch.file.name].update(batch.table.fields)
+            # Each of a file's several lists is a part, with ids of its own.
+            scope = f"{batch.file.key}\0" if len(source.nesting.keys.get(batch.file.path, ())) > 1 else ""
             for name, by_file in self.values.items():
-                by_file[batch.file.name].update(filter(None, batch.ids([name])))
+                by_file[batch.file.name].update(scope + row_id for row_id in batch.ids([name]) if row_id)
 
     def of(self, name: str, files: Iterable[str]) -> set[str]:
         return set().union(*(self.values[name][file] for file in files))

@@ -16,7 +16,8 @@ from govbot.adoption.files import propose_files, propose_pools
 from govbot.adoption.ids import Ids, id_candidates
 from govbot.dataset.compare import count_rows
 from govbot.dataset.folder import Folder
-from govbot.dataset.source import Source, default_id
+from govbot.dataset.formats.row_lists import default_id
+from govbot.dataset.source import Source
 from govbot.writing.yaml_edits import flow
 from govbot_rules.facts import AxisFacts, Profile
 from govbot_rules.manifest import PATH, Manifest

@@ -1,13 +1,16 @@
 """The versioned files that are not rows: which hold data that govbot cannot read, and what a change did to them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from posixpath import basename
+from typing import Literal
 
 from govbot import limits
+from govbot.dataset.formats.row_lists import RowList
 from govbot.dataset.formats.yaml_values import load_documents
 from govbot.dataset.source import Source
 from govbot.dataset.streams import text_of
+from govbot.dataset.values import canonicals
 from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
 from govbot_rules.facts import AssetChanges, Profile, UnreadChange
@@ -41,7 +44,28 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
             sizes = _data_size(base.tree, before), _data_size(head.tree, after)
             changes.append(UnreadChange(name, "shrunk" if sizes[1] < sizes[0] else "edited", sizes))
     removed = (name for name in gone if name not in unread and base.path(name) not in moved)
-    return AssetChanges(removed=tuple(removed), unread=tuple(changes))
+    return AssetChanges(removed=tuple(removed), unread=(*changes, *_left_out_changes(base, head)))
+
+
+def _left_out_changes(base: Source, head: Source) -> Iterator[UnreadChange]:
+    """The lists of rows that `rows_at` leaves out are unread data too. Each is named by its file and key."""
+    for name in head.layout.rows:
+        if base.path(name) not in base.nesting.left_out or head.path(name) not in head.nesting.left_out:
+            continue
+        old, new = (_rows_by_key(side.nesting.left_out[side.path(name)]) for side in (base, head))
+        for key in sorted({*old, *new} - {*head.nesting.keys[head.path(name)], *base.nesting.keys[base.path(name)]}):
+            before, after = old.get(key, []), new.get(key, [])
+            if before != after:
+                sizes = sum(map(len, before)), sum(map(len, after))
+                how: Literal["shrunk", "edited"] = "shrunk" if len(after) < len(before) else "edited"
+                yield UnreadChange(f"{name}#{key}", "added" if not before else how if after else "removed", sizes)
+
+
+def _rows_by_key(lists: Sequence[RowList]) -> dict[str, list[bytes]]:
+    rows = defaultdict[str, list[bytes]](list)
+    for listed in lists:
+        rows[listed.key] += canonicals(listed.rows)
+    return {key: sorted(records) for key, records in rows.items()}
 
 
 def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[str]) -> set[str]:

@@ -91,6 +91,7 @@ class RowFile(NamedTuple):
     codec: Codec
     name: str = ""  # its path inside the dataset's folder
     part: str = ""
+    key: str = ""  # of the list that holds the rows, in a file that is an object
 
 
 class Batch:

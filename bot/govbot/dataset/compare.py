@@ -12,7 +12,7 @@ from govbot.dataset.census import Census, Counted
 from govbot.dataset.copies import CopyFinder
 from govbot.dataset.faults import EXAMPLES, Faults
 from govbot.dataset.labels import edited_labels, with_label_changes
-from govbot.dataset.layout import parts_of
+from govbot.dataset.layout import list_part, parts_of
 from govbot.dataset.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.dataset.profile import Masks, profile_of
 from govbot.dataset.regrouping import Regrouping
@@ -23,6 +23,8 @@ from govbot_rules.manifest import PART, PATH
 from govbot_rules.text import field_key
 
 __all__ = ["Comparison", "Counted", "compare", "count_rows"]
+
+Parts = Mapping[tuple[str, str], str]  # by a file's name and the key of a list in it, if any
 
 
 class Comparison(Struct, frozen=True):
@@ -53,10 +55,11 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
 
     `labels` are fields that are labels besides those of the manifests.
     """
-    base_parts, head_parts = _parts(base, head)
+    same = _same_files(base, head)
+    base_parts, head_parts = _parts(base, head, same)
     census, leftovers, masks = Census(head.manifest, head.id), Leftovers(), Masks()
     finder = CopyFinder(census)
-    unchanged = _unchanged_files(base, head, base_parts, head_parts)
+    unchanged = {name for name in same if _in_same_part(name, base, head, base_parts, head_parts)}  # read once
     sizes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
 
     def head_batches() -> Iterator[tuple[str, Batch]]:
@@ -73,8 +76,6 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
     cancel(_by_part(base_batches, base_parts, sizes[0]), head_batches(), _Context(base, head), leftovers)
     if not head.settle_id(_fields(census)):
         return compare(base, head, base_faults=base_faults, labels=labels)
-    for name in unchanged:
-        base.nesting.around[base.path(name)] = head.nesting.around.get(head.path(name), b"{}")
     counted = _counted(head, census, masks)
     faults = (
         head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
@@ -90,8 +91,8 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
     labels = [*labels, *base.manifest.labels, *head.manifest.labels]
     for part in sorted(old_names | new_names) or [""]:
         old, new = sides_of((leftovers.base[part], leftovers.head[part]), [own[part] for own in sizes], id_fields)
-        names = [name for name in head.layout.rows if head_parts.get(name, "") == part] if old.refs or new.refs else []
-        shared = _shared_rows(head, names, new, leftovers.shared[part])
+        batches = _batches_in(head, head_parts, part) if old.refs or new.refs else ()
+        shared = _shared_rows(batches, new, leftovers.shared[part])
         part_diff, rows = diff_part(part, old, new, shared, id_fields, similar, faults)
         if rows.modified:
             found = edited_labels(base, part_diff, rows, labels, leftovers.shared[part], regrouping.fields)
@@ -118,16 +119,28 @@ def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:
     return Fault(len(refs), refs[0].place, tuple(shown))
 
 
-def _parts(base: Source, head: Source) -> tuple[Mapping[str, str], Mapping[str, str]]:
-    """Each side's files with the part that they are compared in; empty where all rows are compared as one."""
-    old, new = base.layout.parts, parts_of(head.layout.rows, head.manifest)
+def _parts(base: Source, head: Source, same: Collection[str]) -> tuple[Parts, Parts]:
+    """Each side's rows with the part that they are compared in; empty where all rows are compared as one."""
+    keys = [{name: [] if name in same else side.list_keys(name) for name in side.layout.rows} for side in (base, head)]
+    several = [{name for name, listed in side.items() if len(listed) > 1} for side in keys]
+    if not base.layout.parts and not several[0]:
+        return {}, {}
+    by_key = several[0] | several[1]
+    old, new = (
+        {
+            (name, key): list_part(part, key) if key and name in by_key else part
+            for name, part in parts_of(side.layout.rows, side.manifest).items()
+            for key in side_keys[name] or [""]
+        }
+        for side, side_keys in zip((base, head), keys, strict=True)
+    )
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
-    return ({}, {}) if not old or redefined else (old, new)
+    return ({}, {}) if redefined else (old, new)
 
 
-def _by_part(batches: Iterable[Batch], parts: Mapping[str, str], sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:
+def _by_part(batches: Iterable[Batch], parts: Parts, sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:
     for batch in batches:
-        part = parts.get(batch.file.name, "")
+        part = parts.get((batch.file.name, batch.file.key), "")
         sizes[part] += len(batch)
         yield part, batch
 
@@ -142,19 +155,24 @@ class _Context:
         return self._path and file.name, self._part and file.part
 
 
-def _unchanged_files(
-    base: Source, head: Source, base_parts: Mapping[str, str], head_parts: Mapping[str, str]
-) -> set[str]:
-    """The files that hold the same rows in the same part on both sides, and so are read once."""
-    read_alike = [(own.manifest.encoding, own.manifest.rows_at, len(own.layout.rows) == 1) for own in (base, head)]
+def _same_files(base: Source, head: Source) -> set[str]:
+    """The files that hold the same rows on both sides, and no lists of rows."""
+    read_alike = [
+        (side.manifest.encoding, side.manifest.rows_at, side.manifest.id, len(side.layout.rows) == 1)
+        for side in (base, head)
+    ]
     if read_alike[0] != read_alike[1] or base.manifest.join or head.manifest.join:
         return set()
-    return {
-        name
-        for name in set(base.layout.rows).intersection(head.layout.rows)
-        if (base_parts.get(name), base.layout.parts.get(name)) == (head_parts.get(name), head.layout.parts.get(name))
-        and head.tree.same_as(head.path(name), base.tree, base.path(name))
-    }
+    shared = set(base.layout.rows).intersection(head.layout.rows)
+    same = {head.path(name) for name in shared if head.tree.same_as(head.path(name), base.tree, base.path(name))}
+    plain = [name for name in shared if head.path(name) in same and not head.list_keys(name)]
+    # A file that is a row for being like another may not have been one before that other changed.
+    return {name for name in plain if head.objects.twins.get(head.path(name), head.path(name)) in same}
+
+
+def _in_same_part(name: str, base: Source, head: Source, base_parts: Parts, head_parts: Parts) -> bool:
+    compared_alike = base_parts.get((name, "")) == head_parts.get((name, ""))
+    return compared_alike and base.layout.parts.get(name) == head.layout.parts.get(name)
 
 
 def _counts_alike(base: Source, head: Source) -> bool:
@@ -179,13 +197,18 @@ def _pairing_id(base: Source, head: Source, base_fields: set[str], head_fields: 
     return ()
 
 
-def _shared_rows(head: Source, names: Sequence[str], new: Side, sample: list[RowRef]) -> Iterator[list[Row]]:
+def _batches_in(source: Source, parts: Parts, part: str) -> Iterator[Batch]:
+    names = list(dict.fromkeys(name for (name, _), found in parts.items() if found == part)) if parts else None
+    yield from (batch for found, batch in _by_part(source.batches(names), parts, Counter()) if found == part)
+
+
+def _shared_rows(batches: Iterable[Batch], new: Side, sample: list[RowRef]) -> Iterator[list[Row]]:
     """The rows that cancelled: first a sample, and only if that does not settle the fields, all of them."""
     if sample:
         yield list(rows_of(rebatch(sample)))
-    if names and new.rows - len(new.refs) > len(sample):
+    if batches and new.rows - len(new.refs) > len(sample):
         unshared = Counter((ref.file.name, ref.record) for ref in new.refs)
-        for batch in head.batches(names):
+        for batch in batches:
             rows = []
             for record, row in zip(batch.records, batch.table.rows, strict=True):
                 if unshared.get((batch.file.name, record)):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from govbot.dataset.compare import Counted
+from govbot.dataset.formats.documents import EVERY_LIST
 from govbot.dataset.source import Source
 from govbot_rules.facts import Diff
 from govbot_rules.filenames import is_data
@@ -26,6 +27,7 @@ def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[s
             + (f" {_LOOSER}" if diff.removed and diff.added else "")
         )
     yield from _nested_rows(source, counted)
+    yield from _left_out_rows(source)
     yield from _unlike_files(source, counted)
     for kind, name, _ in profile.faults:
         if kind == "two-values":
@@ -66,10 +68,18 @@ def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
         and source.manifest.rows_at is None
         and (only_file or (not counted.profile.id and lengths.total() > 5 * len(lists)))
     ):
-        key = lengths.most_common(1)[0][0]
+        key = next(iter(lengths)) if len(lengths) == 1 else f'"{EVERY_LIST}"'
         yield (
             f"{some(map(code, lists), 2)} {'is' if len(lists) == 1 else 'are each'} read as one row, with lists under "
             f"{some(map(code, lengths))}. If the rows are in a list, add {code(f'rows_at: {key}')} to `dataset.yml`."
+        )
+
+
+def _left_out_rows(source: Source) -> Iterator[str]:
+    if keys := sorted({listed.key for lists in source.nesting.left_out.values() for listed in lists}):
+        yield (
+            f"`rows_at` leaves out the rows under {some(map(code, keys))}, so they are not compared. "
+            f'To govern every list, set `rows_at: "{EVERY_LIST}"` in `dataset.yml`.'
         )
 
 

@@ -114,6 +114,11 @@ def parts_of(rows: Iterable[str], manifest: Manifest) -> dict[str, str]:
     return {name: next((part for part, own in claims if selects(own, name)), OTHER_PART) for name in rows}
 
 
+def list_part(file_part: str, key: str) -> str:
+    """The part of one of a file's several lists of rows."""
+    return key if file_part in ("", OTHER_PART) else f"{file_part}/{key}"
+
+
 def _split_of(name: str) -> str:
     found = [_SPLITS[word] for word in re.findall(r"[^\W\d_]+", name.lower()) if word in _SPLITS]
     return found[-1] if found else OTHER_PART

@@ -1,38 +1,38 @@
 """One version of a dataset's rows, which can be streamed as often as needed."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import islice
 
 from govbot import limits
 from govbot.dataset.batches import Batch
 from govbot.dataset.formats import Input, read_batches
 from govbot.dataset.formats.documents import Nesting
 from govbot.dataset.formats.json_skim import skim
+from govbot.dataset.formats.row_lists import default_id
 from govbot.dataset.join import Join
-from govbot.dataset.layout import Layout
+from govbot.dataset.layout import Layout, list_part
+from govbot.dataset.objects import Objects
 from govbot.errors import Unreadable
 from govbot.progress import advance
 from govbot.repo.trees import Tree
 from govbot_rules.filenames import MANIFEST_FILE, format_of
 from govbot_rules.manifest import Manifest
 from govbot_rules.places import in_folder
-from govbot_rules.text import field_key
 
 # A dataset of up to this size is read once and kept. YAML is always kept, being slow to read.
 _KEPT = 8 * limits.MIB
-
-
-def default_id(fields: Iterable[str]) -> tuple[str, ...]:
-    folded = set(map(field_key, fields))
-    return next(((name,) for name in ("id", "scenario_id") if name in folded), ())
 
 
 class Source:
     def __init__(self, tree: Tree, folder: str, manifest: Manifest, layout: Layout, *, borrowed: bool = False) -> None:
         """`borrowed` says that the manifest is another version's, so its `rows_at` need not fit."""
         self.tree, self.folder, self.manifest, self.layout = tree, folder, manifest, layout
-        self.nesting = Nesting(manifest.rows_at, guess=len(layout.rows) == 1, insist=not borrowed)
+        self.objects = Objects(tree, list(map(self.path, layout.rows)), manifest)
+        self.nesting = Nesting(
+            manifest.rows_at, guess=len(layout.rows) == 1, insist=not borrowed, finder=self.objects.lists_of_rows
+        )
         self.join: Join | None = None  # of the latest pass
         self._kept: dict[str, list[Batch]] = {}
         self._room = _KEPT
@@ -69,8 +69,25 @@ class Source:
         if not self.id and self.layout.rows:
             raise Unreadable("`join` needs an id, and the rows have none.", "Set `id`.", self.path(MANIFEST_FILE))
         joined = (batch for name in self.layout.joined for batch in self.read(name))
-        self.join = Join(joined, self.id, set(self.layout.parts.values()), parsed=parsed)
+        self.join = Join(joined, self.id, self._part_names(), parsed=parsed)
         return self.join.merge(own)
+
+    def list_keys(self, name: str) -> list[str]:
+        """The keys of a file's lists of rows; none unless it is an object that holds some."""
+        path = self.path(name)
+        if name not in self._kept and self.objects.may_be_one(path):
+            batches = self.read(name)
+            first = list(islice(batches, 1))
+            if path in self.nesting.keys and name not in self._kept:  # a whole document is dear to parse again
+                self._kept[name] = [*first, *batches]
+        return self.nesting.keys.get(path, [])
+
+    def _part_names(self) -> set[str]:
+        names = set(self.layout.parts.values())
+        for name in self.layout.rows:
+            if len(keys := self.list_keys(name)) > 1:
+                names.update(list_part(self.layout.parts.get(name, ""), key) for key in keys)
+        return names
 
     def read(self, name: str) -> Iterator[Batch]:
         """One file's records, as they are in it."""

@@ -1,43 +1,66 @@
 """Where the rows are in a file that holds more than rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from govbot.dataset.batches import Batch, RowFile
+from govbot.dataset.formats.row_lists import RowList, has_default_id, holds_objects, key_of, row_lists, without_rows
+from govbot.dataset.layout import list_part
 from govbot.dataset.values import Row, canonical
 from govbot.errors import Unreadable
 from govbot_rules.text import code, fold
 
+EVERY_LIST = "*"  # as `rows_at`
 _BATCH = 1000
+
+# Given an object and its file: its lists of rows, an empty list if it is one row, or None if nothing tells.
+Finder = Callable[[Row, str], list[RowList] | None]
 
 
 class Nesting:
-    """Finds the list of rows in each object, and keeps what it learns of the rest."""
+    """Finds the lists of rows in each object, and keeps what it learns of the rest."""
 
-    def __init__(self, rows_at: str | None = None, *, guess: bool = False, insist: bool = False) -> None:
-        self._rows_at, self._guess, self._insist = rows_at, guess, insist
+    def __init__(
+        self, rows_at: str | None = None, *, guess: bool = False, insist: bool = False, finder: Finder | None = None
+    ) -> None:
+        """Without `rows_at`, `finder` decides; where it finds none, `guess` takes an object's only list."""
+        self._rows_at, self._guess, self._insist, self._finder = rows_at, guess, insist, finder
         self.around: dict[str, bytes] = {}  # by file, the keys beside the rows
         self.headers: dict[str, int] = {}  # by table whose header was guessed, its line
         self.lists: dict[str, dict[str, int]] = {}  # by file read as one row, the lengths of its lists of objects
+        self.keys: dict[str, list[str]] = {}  # by file, the keys of its lists of rows
+        self.left_out: dict[str, list[RowList]] = {}  # by file, the lists of rows that `rows_at` does not name
 
-    def keys_to_rows(self, document: Row, path: str) -> list[str] | None:
-        """None where the object is itself a row."""
-        lists = {key: len(value) for key, value in document.items() if _holds_objects(value)}
-        keys = _follow(document, self._rows_at) if self._rows_at else None
-        if self._rows_at and not keys and self._insist:
+    def lists_of_rows(self, document: Row, path: str) -> list[RowList]:
+        """Empty where the object is itself a row."""
+        lengths = {key: len(value) for key, value in document.items() if holds_objects(value)}
+        found = self._named(self._rows_at, document, path) if self._rows_at else []
+        if self._rows_at and not found and self._insist:
             message = f"`rows_at` is {code(self._rows_at)}, but this file has no list there."
             raise Unreadable(message, "Correct `rows_at`, or leave the file out of `files`.", path)
-        if not keys and self._guess and len(lists) == 1:
-            keys = list(lists)
-        if keys:
-            self.around[path] = canonical(_without(document, keys))
-        elif lists:
-            self.lists[path] = lists
-        return keys
+        decided = self._finder(document, path) if self._finder and not found else None
+        if decided is not None:
+            found = decided
+        elif not found and self._guess and len(lengths) == 1:
+            found = [RowList(key_of((key,)), (key,), document[key]) for key in lengths]
+        if found:
+            self.around[path] = canonical(without_rows(document, found))
+            self.keys[path] = list(dict.fromkeys(listed.key for listed in found))
+        elif lengths:
+            self.lists[path] = lengths
+        return found
 
-
-def _holds_objects(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(own, dict) for own in value)
+    def _named(self, rows_at: str, document: Row, path: str) -> list[RowList]:
+        keys = _follow(document, rows_at)
+        if keys is None:
+            return row_lists(document, has_default_id) if rows_at == EVERY_LIST else []
+        steps = tuple(keys)
+        others = [listed for listed in row_lists(document, has_default_id, steps) if listed.key != key_of(steps)]
+        self.left_out[path] = others
+        items: Any = reduce(getitem, keys, document)
+        return [RowList(key_of(steps), steps, items)]
 
 
 def _follow(value: Any, path: str) -> list[str] | None:
@@ -52,10 +75,11 @@ def _follow(value: Any, path: str) -> list[str] | None:
     return None
 
 
-def _without(document: Row, keys: list[str]) -> Row:
-    rest = {key: value for key, value in document.items() if key != keys[0]}
-    inner = _without(document[keys[0]], keys[1:]) if keys[1:] else {}
-    return {**rest, keys[0]: inner} if inner else rest
+def in_parts(file: RowFile, lists: Sequence[RowList]) -> list[RowFile]:
+    """The file as each list's rows know it. Several lists are parts."""
+    several = len({listed.key for listed in lists}) > 1
+    parts = (list_part(file.part, listed.key) if several else file.part for listed in lists)
+    return [file._replace(part=part, key=listed.key) for part, listed in zip(parts, lists, strict=True)]
 
 
 def in_batches(file: RowFile, records: Sequence[Any], lines: Sequence[int]) -> Iterator[Batch]:

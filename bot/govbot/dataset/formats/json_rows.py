@@ -14,7 +14,8 @@ import msgspec
 from govbot import limits
 from govbot.dataset.batches import BadRecord, Batch, RowFile, Table
 from govbot.dataset.formats.causes import json_remedy
-from govbot.dataset.formats.documents import Nesting, in_batches
+from govbot.dataset.formats.documents import Nesting, in_batches, in_parts
+from govbot.dataset.formats.row_lists import RowList, Steps, without_rows
 from govbot.dataset.streams import NOT_UTF8, SET_ENCODING, decoded, too_long, whole
 from govbot.dataset.values import Row, canonical, is_too_deep
 from govbot.errors import Unreadable
@@ -148,45 +149,75 @@ def _line_batches(chunks: Iterable[bytes], file: RowFile) -> Iterator[Batch]:
 
 def _document_batches(content: bytes, file: RowFile, nesting: Nesting) -> Iterator[Batch]:
     opening = len(content) - len(content.lstrip())
-    keys: list[str] | None = []
+    line = content.count(b"\n", 0, opening) + 1
+    lists = [RowList("", (), [])]
     if content[opening] != ord("["):
         document = load_document(content, file.path)
-        keys = nesting.keys_to_rows(document, file.path) if isinstance(document, dict) else None
-    if keys is None:
-        yield Batch(file, [content], [content.count(b"\n", 0, opening) + 1])
+        try:
+            lists = nesting.lists_of_rows(document, file.path) if isinstance(document, dict) else []
+            if lists and is_too_deep(without_rows(document, lists)):
+                raise Unreadable(*TOO_DEEP, file.path, line)
+        except RecursionError:
+            raise Unreadable(*TOO_DEEP, file.path, line) from None
+    if not lists:
+        yield Batch(file, [content], [line])
         return
     try:
-        records, lines = _written_records(content, keys)
+        found = _written_records(content, lists)
     except REFUSED:
-        records, lines = _lenient_records(content, keys, file.path)
-    yield from in_batches(file, records, lines)
+        found = _lenient_records(content, lists, file.path)
+    for part, listed, (records, lines) in zip(in_parts(file, lists), lists, found, strict=True):
+        if listed.groups:
+            records, lines = listed.rows_among(records), listed.rows_among(lines)
+        yield from in_batches(part, records, lines)
 
 
-def _written_records(content: bytes, keys: list[str]) -> tuple[Sequence[Any], list[int]]:
-    """The list's items as they are written, without parsing them."""
-    listed: Any = content
-    for key in keys:
-        listed = msgspec.json.decode(listed, type=dict[str, msgspec.Raw])[key]
-    records = msgspec.json.decode(listed, type=list[msgspec.Raw])
-    lines, line, counted = [], 1, 0
-    end = content.find(listed) if keys else 0
-    for record in records:
-        start = content.find(record, end)
-        line += content.count(b"\n", counted, start)
+_Records = tuple[Sequence[Any], list[int]]  # and the line that each starts on
+
+
+def _written_records(content: bytes, lists: Sequence[RowList]) -> list[_Records]:
+    """Each list's items as they are written, without parsing them."""
+    opened: dict[Steps, tuple[Any, Any]] = {}  # the values and lines of each list or object on the way
+
+    def members(steps: Steps, *, of_list: bool) -> tuple[Any, Any]:
+        if steps not in opened:
+            written, line = content, 1
+            if steps:
+                values, lines = members(steps[:-1], of_list=isinstance(steps[-1], int))
+                written, line = bytes(values[steps[-1]]), lines[steps[-1]]
+            if of_list:
+                items = msgspec.json.decode(written, type=list[msgspec.Raw])
+                opened[steps] = items, _lines_of(items, written, line)
+            else:
+                pairs = msgspec.json.decode(written, type=dict[str, msgspec.Raw])
+                opened[steps] = pairs, dict(zip(pairs, _lines_of(pairs.values(), written, line), strict=True))
+        return opened[steps]
+
+    return [members(listed.steps, of_list=True) for listed in lists]
+
+
+def _lines_of(values: Iterable[Any], written: bytes, line: int) -> list[int]:
+    """The line of each value, in a list or object that starts on `line`."""
+    lines, counted, end = [], 0, 0
+    for value in values:
+        start = written.find(value, end)
+        if start >= 0:  # a repeated key puts values out of order
+            line += written.count(b"\n", counted, start)
+            counted, end = start, start + len(value)
         lines.append(line)
-        counted, end = start, start + len(record)
-    return records, lines
+    return lines
 
 
-def _lenient_records(content: bytes, keys: list[str], path: str) -> tuple[Sequence[Any], list[int]]:
-    """The list's items in a document that msgspec refuses, as it does one with NaN."""
-    rows = load_document(content, path)
-    for key in keys:
-        rows = rows[key]
+def _lenient_records(content: bytes, lists: Sequence[RowList], path: str) -> list[_Records]:
+    """Each list's items in a document that msgspec refuses, as it does one with NaN."""
+    items = [listed.items if listed.steps else load_document(content, path) for listed in lists]
     # With every such value made a plain one, the items are on the same lines.
     plain = re.sub(r"NaN|Infinity|\\u(?=[dD][89a-fA-F])", "0", decoded(content, path).lstrip("\ufeff"))
     try:
-        lines = _written_records(plain.encode(), keys)[1]
+        lines = [found[1] for found in _written_records(plain.encode(), lists)]
     except (*REFUSED, KeyError):
-        lines = [0] * len(rows)
-    return list(map(canonical, rows)), lines
+        lines = [[0] * len(rows) for rows in items]
+    try:
+        return [(list(map(canonical, rows)), starts) for rows, starts in zip(items, lines, strict=True)]
+    except RecursionError:
+        raise Unreadable(*TOO_DEEP, path, 1) from None

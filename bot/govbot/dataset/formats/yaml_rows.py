@@ -6,7 +6,8 @@ from typing import Any
 
 from govbot import limits
 from govbot.dataset.batches import Batch, RowFile
-from govbot.dataset.formats.documents import Nesting, in_batches
+from govbot.dataset.formats.documents import Nesting, in_batches, in_parts
+from govbot.dataset.formats.row_lists import RowList
 from govbot.dataset.formats.yaml_values import load_documents
 from govbot.dataset.streams import decoded, whole
 
@@ -15,10 +16,9 @@ _encode = json.JSONEncoder(default=float).encode
 
 def yaml_batches(chunks: Iterable[bytes], file: RowFile, nesting: Nesting) -> Iterator[Batch]:
     rows: Any = load_documents(decoded(whole(chunks, limits.YAML_DOCUMENT, file.path), file.path), file.path)
-    if len(rows) == 1 and isinstance(rows[0], dict):
-        keys = nesting.keys_to_rows(rows[0], file.path)
-        for key in [0, *keys] if keys else ():
-            rows = rows[key]
-    elif len(rows) == 1 and isinstance(rows[0], list):
-        rows = rows[0]
-    return in_batches(file, [_encode(row).encode() for row in rows], rows.lines)
+    only = rows[0] if len(rows) == 1 else None
+    lists = nesting.lists_of_rows(only, file.path) if isinstance(only, dict) else []
+    lists = lists or [RowList("", (), only if isinstance(only, list) else rows)]
+    for part, listed in zip(in_parts(file, lists), lists, strict=True):
+        items: Any = listed.items
+        yield from in_batches(part, [_encode(row).encode() for row in listed.rows], listed.rows_among(items.lines))
