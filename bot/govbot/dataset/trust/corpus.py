@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from posixpath import basename
 
+from govbot import limits
 from govbot.dataset.batches import Batch, RowFile
 from govbot.dataset.formats import Input, chunks_of, read_batches
-from govbot.dataset.formats.documents import Nesting
+from govbot.dataset.formats.documents import Nesting, in_batches
 from govbot.dataset.formats.json_rows import JSON
 from govbot.dataset.source import Source
-from govbot.dataset.streams import decoded, line_chunks
+from govbot.dataset.streams import decoded, line_chunks, whole
 from govbot.dataset.values import canonical
 from govbot.errors import Unreadable
 from govbot_rules.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_versioned, may_quote_rows
@@ -66,18 +67,16 @@ def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
 
 def _passages(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
     """Each line of Markdown or code is a record, and so is each paragraph, since a long example is wrapped."""
-    start = 1
     with file.open() as stream:
-        for chunk in line_chunks(chunks_of(stream, file), encoding, file.path):
-            content, passages = chunk.decode(errors="replace").replace("\\n", " "), []
-            seen = 0
-            for paragraph in _PARAGRAPH.finditer(content):
-                start, seen = start + content.count("\n", seen, paragraph.start()), paragraph.start()
-                passages += [*enumerate(paragraph[0].split("\n"), start), (start, paragraph[0])]
-            start += content.count("\n", seen)
-            if kept := [(line, text) for line, text in passages if len(words(text)) >= _FEWEST_WORDS]:
-                records = [canonical({fields[0]: text}) for _, text in kept]
-                yield Batch(RowFile(file.path, JSON), records, [line for line, _ in kept])
+        content = whole(line_chunks(chunks_of(stream, file), encoding, file.path), limits.JSON_DOCUMENT, file.path)
+    text, passages = content.decode(errors="replace").replace("\\n", " "), []
+    line, seen = 1, 0
+    for paragraph in _PARAGRAPH.finditer(text):
+        line, seen = line + text.count("\n", seen, paragraph.start()), paragraph.start()
+        passages += [*enumerate(paragraph[0].split("\n"), line), (line, paragraph[0])]
+    kept = [(line, passage) for line, passage in passages if len(words(passage)) >= _FEWEST_WORDS]
+    records = [canonical({fields[0]: passage}) for _, passage in kept]
+    return in_batches(RowFile(file.path, JSON), records, [line for line, _ in kept])
 
 
 def _lines(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
