@@ -64,6 +64,11 @@ def test_tightening_says_nothing(project, key):
 
 HIDDEN = {
     "a thin cell": (UNCROSSED, THINNED, ("pairwise-minimum", CELL)),
+    "a cell refilled with copies": (
+        UNCROSSED,
+        THINNED + [IN_CELL[0] | {"id": f"copy{i}"} for i in range(9)],
+        ("pairwise-minimum", CELL),
+    ),
     "a blank": ({**MANIFEST, "required": []}, edited(ROWS, text=""), ("row-schema", None)),
     "no group": (language(optional=True), edited(ROWS, language=None), ("row-schema", None)),
     "two groups": (language(multi=True), edited(ROWS, language=["en", "de"]), ("row-schema", None)),
@@ -287,3 +292,16 @@ def test_a_limitation_documents_a_deviation_only_as_deep_as_it_was(project, left
     report = project.change(base, minor(MANIFEST, turkish(left), limitations=bullet)).check()
     assert report.subjects("representation")["language=tr"] == level
     assert ("reword" in report.says("representation")) == (level == "error")
+
+
+@pytest.mark.parametrize(("moved", "level"), [(1, "warning"), (4, "error")])
+def test_a_patch_may_thin_a_cell_but_not_empty_it(project, moved, level):
+    """As many English rows move the other way, so no share shifts."""
+    base = SOUND.but(rows=[row for row in ROWS if row not in IN_CELL[4:]])
+    english = [row for row in ROWS if (row["language"], row["channel"]) == ("en", "chat")][:moved]
+    rows = [
+        row | {"channel": "chat"} if row in IN_CELL[:moved] else row | {"channel": "voice"} if row in english else row
+        for row in base.rows
+    ]
+    report = project.change(base, base.next("1.0.1", rows=rows)).check()
+    assert (report.required, report.subjects("pairwise-minimum")) == ("patch", {CELL: level})

@@ -32,6 +32,7 @@ class Comparison(Struct, frozen=True):
     head: Counted
     diff: Diff
     changes: tuple[RowChanges, ...]
+    copies: Sequence[RowRef] = ()  # the added rows that copy another
 
 
 def count_rows(source: Source, masks: Masks | None = None) -> Counted:
@@ -110,7 +111,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
         copies=_as_fault(copies, head.id) if copies else None,
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(copies)))
-    return Comparison(base_counted.profile, Counted(census, profile), diff, changes)
+    return Comparison(base_counted.profile, Counted(census, profile), diff, changes, copies)
 
 
 def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:

@@ -61,7 +61,9 @@ def retry(
         held = {axis for axis, _ in old & retired}
         rows[old] -= 1
         rows[frozenset({*(g for g in old if g[0] in held), *(g for g in new if g[0] not in held)})] += 1
-    additions = Counter(frozenset(renamed.get(g, g) for g in groups) for groups in survey(added, reader)[1])
+    copies = set(comparison.copies)  # they close no gap
+    originals = survey([ref for ref in added if ref not in copies], reader)[1]
+    additions = Counter(frozenset(renamed.get(group, group) for group in groups) for groups in originals)
 
     checks = _following(strict.manifest, head.manifest, is_dropped)
     if axes:

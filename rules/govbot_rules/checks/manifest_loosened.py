@@ -89,8 +89,9 @@ def _errors(case: Case) -> Errors:
 
 def _naming(error: Finding, *, by_change: bool) -> Finding:
     message = f"Under the base's `dataset.yml`, this change fails {code(error.rule)}: {error.message}"
-    fix = "Correct the rows. Or loosen `dataset.yml` in a change of its own, and merge that first."
+    data = "the rows or the held-out files" if error.rule == "contamination" else "the rows"
+    fix = f"Correct {data}. Or loosen `dataset.yml` in a change of its own, and merge that first."
     if not by_change:
-        message, fix = f"{message} {_UPSTREAM}", "Merge the base branch, and correct the rows."
+        message, fix = f"{message} {_UPSTREAM}", f"Merge the base branch, and correct {data}."
     fix += " Or add a waiver of `manifest-loosened` to `.govbot.yml`."
     return replace(error, rule=RULE.id, level="error", message=message, fix=fix, cause=error.rule)

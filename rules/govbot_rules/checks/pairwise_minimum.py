@@ -1,7 +1,7 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from govbot_rules.case import Case
-from govbot_rules.cells import MOST_CELLS, cell_name, folded, thin_cells
+from govbot_rules.cells import MOST_CELLS, cell_name, cell_sizes, folded, thin_cells
 from govbot_rules.checks import EXISTING
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.report import Cell
@@ -10,7 +10,10 @@ from govbot_rules.text import code, count
 RULE = Rule(
     id="pairwise-minimum",
     summary="Every combination of groups from two axes (or three) has enough rows.",
-    finds=(("a cell with fewer than `pairwise.min` rows, or over a million cells", "strict"),),
+    finds=(
+        ("a cell with fewer than `pairwise.min` rows, or over a million cells", "strict"),
+        ("a cell that had `pairwise.min` rows, and at least two, loses them all", "error"),
+    ),
     example="`55+` and `K` each have enough rows, but only three rows are both.",
     remedy="`govbot plan` gives the fewest rows to add. For cells that cannot exist, give an axis `pairwise: false` or "
     "`pairwise: {except: [OTHER]}`. Or add a waiver.",
@@ -32,11 +35,28 @@ def check(case: Case) -> Iterator[Finding]:
     base_cells = thin_cells(case.forgiven, case.policy.pairwise) if case.forgiven and case.cells else None
     before = {_key(cell): cell.n for cell in base_cells or ()}
     level, least = case.strict, case.policy.pairwise.min
+    emptied = dict(_emptied(case)) if level != "error" and case.facts.diff and case.facts.diff.modified else {}
     shortfall = {n: f"has {count(n, 'row')}; the minimum is {least}." for n in {cell.n for cell in case.cells}}
     for cell in case.cells:
         subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
         message = f"{code(subject)} {shortfall[cell.n]}{case.uncounted}{EXISTING if existing else ''}"
-        yield RULE.finding(level, message, _FIX, subject=subject, path=case.manifest_path, lowered=existing)
+        had = emptied.get(subject)
+        message += f" It had {had:,}, and even a patch may not empty it." if had else ""
+        yield RULE.finding(
+            "error" if had else level, message, _FIX, subject=subject, path=case.manifest_path, lowered=existing
+        )
+
+
+def _emptied(case: Case) -> Iterator[tuple[str, int]]:
+    """The name of each empty cell that was full in the base, and the rows that it had. One row is a correction."""
+    base = case.base_profile
+    sizes: dict[tuple[str, ...], Mapping[tuple[str, ...], int]] = {}
+    for cell in case.cells or ():
+        if base and not cell.n and base.axes.keys() >= set(axes := tuple(cell.groups)):
+            if axes not in sizes:
+                sizes[axes] = cell_sizes([base.axes[name] for name in axes], base.sizes)
+            if (had := sizes[axes].get(tuple(cell.groups.values()), 0)) >= max(case.policy.pairwise.min, 2):
+                yield cell_name(cell.groups), had
 
 
 def _key(cell: Cell) -> frozenset[tuple[str, ...]]:
