@@ -143,4 +143,25 @@ def test_a_loose_data_file_may_be_moved_into_a_dataset_but_not_edited_or_deleted
     project.start(others={path: content})
     assert project.write({path: "{}\n"}).check().subjects("ungoverned-file") == {path: "error"}
     assert project.write({path: None}).check().subjects("ungoverned-file") == {path: "warning"}
-    assert project.write({f"datasets/new/{name}": content}).check().of("ungoverned-file") == []
+    assert project.write({f"{FOLDER}/{name}": content}).check().of("ungoverned-file") == []
+
+
+def test_unread_data_in_a_folder_without_a_card_warns_until_init_adopts_it(project):
+    path = "datasets/other/rows.jsonl.dvc"
+    project.start(others={path: pointer("a", 900)}).write({path: pointer("b", 950)})
+    assert project.check().subjects("ungoverned-file") == {path: "warning"}
+    project.run("init", "datasets/other")
+    assert (project.check().of("ungoverned-file"), project.check().verdict) == ([], "pass")
+
+
+def test_targets_ask_nothing_of_rows_that_are_unread(project):
+    base = SOUND.but(extra={"rows.jsonl": None, "rows.db": "rows"})
+    project.start(base).write({f"{FOLDER}/rows.db": "more rows"}).run("fix")
+    assert "| language | en | 50 | 100 | 50.0 |" in project.read(CARD)
+    assert project.check().findings == {("unread-data", "warning")}
+
+
+def test_a_first_policy_does_not_judge_the_unread_data_that_comes_with_it(project):
+    project.start(only({"rows.txt": "a\nb\n"}))
+    project.write({f"{FOLDER}/rows.txt": "a\n", ".govbot.yml": {"rules": {"deletion-reason": "off"}}})
+    assert project.check().levels("deletion-reason") == {"error"}

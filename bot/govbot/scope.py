@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from govbot.dataset.assets import moved_files
 from govbot.dataset.folder import Folder
-from govbot.discovery import changed_folders, dataset_name, find_datasets, holder, is_selected, pair_datasets
+from govbot.discovery import ancestors, changed_folders, dataset_name, find_datasets, holder, is_selected, pair_datasets
 from govbot.governing import Governing, governing_policy, policy_at, standing_policy
 from govbot.held_out import held_out_changed, with_news
 from govbot.owners import OwnersFile, owner_changes, owners_after_merge, owners_at
@@ -18,7 +18,7 @@ from govbot.repo.sides import head_tree, tip_and_merge_base
 from govbot.repo.trees import Tree, refused_link
 from govbot_rules.checks.dataset_readable import unreadable
 from govbot_rules.checks.policy_change import unexplained
-from govbot_rules.checks.ungoverned_file import deleted, ungoverned
+from govbot_rules.checks.ungoverned_file import deleted, unadopted, ungoverned
 from govbot_rules.codeowners import LOCATIONS
 from govbot_rules.filenames import MANIFEST_FILE, is_data, is_unread_format, is_versioned
 from govbot_rules.findings import Finding
@@ -182,7 +182,7 @@ def _outside_datasets(
     base: Tree, head: Tree, old: Container[str], new: Container[str], changed: Sequence[str], governing: Governing
 ) -> Iterator[Finding]:
     """`old` and `new` are the folders of the base's and the head's datasets."""
-    gone = []
+    gone, unread = [], dict[str, str]()
     for path in changed:
         name, (tree, datasets) = basename(path), (head, new) if path in head else (base, old)
         if is_versioned(name) and holder(path, datasets) is None and is_selected(governing.globs, path):
@@ -194,5 +194,10 @@ def _outside_datasets(
                     yield ungoverned(path)
                 else:
                     gone.append(path)
+        elif is_unread_format(name) and holder(path, old) is None and holder(path, new) is None:
+            matching = (folder for folder in ancestors(path) if folder and is_selected(governing.globs, folder))
+            if folder := next(matching, None):
+                unread.setdefault(folder, path)
+    yield from (unadopted(folder, path) for folder, path in unread.items())
     moved = moved_files(base, gone, head, [path for path in changed if path not in base])
     yield from (deleted(path) for path in gone if path not in moved)

@@ -21,12 +21,17 @@ _OTHERS = {
     "policy-change",
     "waiver-expired",
 }
+# These judge counts of rows, of which a dataset that is all unread data has none.
+_COUNTING = {"representation", "minimums", "pairwise-minimum"}
 
 
 def findings_of(case: Case) -> Iterator[Finding]:
     """A removed dataset gets only the review rules."""
+    # A change that leaves no readable row, where there were some, still answers for the gaps.
+    had_rows = case.base_profile and case.base_profile.rows
+    skipped = _OTHERS | _COUNTING if case.facts.head and case.facts.head.is_unread and not had_rows else _OTHERS
     for rule in RULE_IDS if case.facts.head else ():
-        if rule not in _OTHERS:
+        if rule not in skipped:
             yield from module_of(rule).check(case)
 
 

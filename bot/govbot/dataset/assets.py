@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from posixpath import basename
 from typing import Literal
 
 from govbot import limits
@@ -79,8 +78,7 @@ def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[s
     moved = set()
     for path in gone:
         candidates = by_oid[base.oid(path)] or (by_size[_file_size(base, path)] if by_size else [])
-        namesakes_first = sorted(candidates, key=lambda candidate: basename(candidate) != basename(path))
-        if target := next((candidate for candidate in namesakes_first if head.same_as(candidate, base, path)), None):
+        if target := next((candidate for candidate in candidates if head.same_as(candidate, base, path)), None):
             candidates.remove(target)
             moved.add(path)
     return moved

@@ -21,7 +21,7 @@ RULE = Rule(
 
 
 def check(case: Case) -> Iterator[Finding]:
-    if not case.profile or (case.facts.head and case.facts.head.is_unread):
+    if not case.profile:
         return
     profile = without_copies(case.profile)
     limits, rows, axes = case.policy.minimums, profile.rows, profile.axes.values()

@@ -1,4 +1,5 @@
 from govbot_rules.findings import Finding, Rule
+from govbot_rules.text import code
 
 RULE = Rule(
     id="ungoverned-file",
@@ -6,6 +7,7 @@ RULE = Rule(
     finds=(
         ("an added or edited data file, DVC pointer or submodule whose own path matches a `datasets` glob", "error"),
         ("such a file is deleted, and not just moved", "warning"),
+        ("unread data changes in a folder that matches a glob, but has no card, manifest or rows", "warning"),
     ),
     example="`datasets/extra.jsonl` is added. The glob `**/datasets/*` means folders, so the file is in no dataset.",
     remedy="Move it into a dataset's folder, or exclude it with a `!` pattern under `datasets`.",
@@ -20,4 +22,10 @@ def ungoverned(path: str) -> Finding:
 def deleted(path: str) -> Finding:
     message = "This data is deleted. It was in no dataset, so no version or changelog records that."
     fix = "Restore it if an evaluation still uses it, and move it into a dataset's folder."
+    return RULE.finding("warning", message, fix, subject=path, path=path)
+
+
+def unadopted(folder: str, path: str) -> Finding:
+    message = f"This data changed unchecked: {code(folder)} has no card, manifest or rows, so it is no dataset."
+    fix = f"Run {code(f'govbot init {folder}')}, or exclude the folder with a `!` pattern under `datasets`."
     return RULE.finding("warning", message, fix, subject=path, path=path)

@@ -14,7 +14,8 @@ RULE = Rule(
         ("a dataset has unread data, and is new, is audited or has no other rows", "warning"),
     ),
     example="The rows are in `cases.db`, so govbot cannot tell a corrected label from the loss of half of them.",
-    remedy=f"Export the rows as {FORMAT_NAMES}. List a file that holds no rows under `assets` in `dataset.yml`.",
+    remedy=f"Export the rows as {FORMAT_NAMES}. "
+    "If a file holds none, list it and every other asset under `assets` in `dataset.yml`.",
 )
 
 
