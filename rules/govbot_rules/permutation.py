@@ -81,7 +81,8 @@ class PermutationTest:
         rows = len(self._losses)
         among_worst = numpy.clip(n - (rows - counts.cumsum()), 0, counts)
         target = min(loss / self._range, float(among_worst @ levels)) - 0.5
-        if target <= float(numpy.clip(n - (counts.cumsum() - counts), 0, counts) @ levels):
+        among_best = numpy.clip(n - (counts.cumsum() - counts), 0, counts)
+        if target < among_best @ levels + 0.25:  # the approximation breaks down at the least sum that n rows can have
             return 1.0
         # Each row is drawn with log-odds `intercept + slope * level`. Newton's method finds the two at which the
         # expected number of rows is n, and their expected sum the target.

@@ -138,6 +138,7 @@ def inspect_archive_of(model):
 
 RUNS = {
     "promptfoo": lambda model: jsonl([promptfoo({"id": "a"}, 1, provider={"id": model})]),
+    "promptfoo prompts": lambda prompt: jsonl([promptfoo({"id": "a"}, 1, promptId=prompt)]),
     "Inspect JSON": lambda model: {"eval": {"model": model}, "plan": {}, "samples": [sample({"id": "a"}, 1)]},
     "Inspect archive": inspect_archive_of,
     "DeepEval": lambda model: {"hyperparameters": {"Model": model}, "testCases": [deepeval({"id": "a"}, 1)]},

@@ -106,6 +106,16 @@ def test_the_worst_and_the_best_rows_of_all(n):
     assert p_value(values[:n], values[n:], lower=False) == approx(1)
 
 
+@pytest.mark.parametrize("rare", [[0.5], [0, 0.5], [0, 0, 0.5, 0.5, 0.9]])
+@pytest.mark.parametrize("n", [1500, 3000, 4500])
+def test_a_few_poor_scores_in_a_large_slice_are_not_beyond_chance(rare, n):
+    values = rare + [1] * (6000 - len(rare))
+    for start in range(len(rare) + 1):
+        own, rest = values[start : start + n], values[:start] + values[start + n :]
+        # At least the chance that the slice holds all of them.
+        assert p_value(own, rest) >= 0.9 * (n / 6000) ** len(rare)
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("n", [5, 20, 200])
 def test_the_interval_covers_the_true_mean(shape, n):

@@ -17,7 +17,8 @@ from govbot_rules.text import code, field_key, figure
 BLANK = math.nan
 
 _NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
-SUBJECTS = "model", "provider", "system"  # the columns that say what was evaluated
+PROMPTFOO_PROMPT = "promptfoo prompt"
+SUBJECTS = "model", "provider", "system", PROMPTFOO_PROMPT  # the columns that say what was evaluated
 _WORDS = {"": BLANK, "true": 1.0, "false": 0.0}
 
 

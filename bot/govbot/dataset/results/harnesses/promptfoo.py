@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from govbot.dataset.results.harnesses.records import Example, Harness, Lined, mapping, objects
+from govbot.dataset.results.pages import PROMPTFOO_PROMPT
 from govbot.dataset.values import Row, as_text
 from govbot.errors import Unreadable
 
@@ -30,7 +31,7 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
             named.update(mapping(record.get("namedScores")))
             scores, overall = _scores(record)
             carriers = record.get("vars"), mapping(record.get("testCase")).get("metadata")
-            subject = {"provider": mapping(record.get("provider")).get("id")}
+            subject = {"provider": mapping(record.get("provider")).get("id"), PROMPTFOO_PROMPT: record.get("promptId")}
             held.append((Example(line, scores, carriers, subject=subject), overall))
     # Only now is it known whether a named score has taken the name `score` or `success`.
     for example, overall in held:

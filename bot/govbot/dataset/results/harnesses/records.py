@@ -19,7 +19,7 @@ class Example(NamedTuple):
     scores: Row  # None is a blank
     carriers: Sequence[object]  # the objects that may hold the id's fields, the first before the others
     name: object = None  # the tool's own name for the example
-    subject: Row | None = None  # what was evaluated, under `model`, `provider` or `system`
+    subject: Row | None = None  # what was evaluated, under the names in `pages.SUBJECTS`
 
 
 class Harness(NamedTuple):
