@@ -152,7 +152,7 @@ def test_the_first_rows_change_the_id_only_if_it_is_declared_anew(project, old, 
 
 
 def test_a_third_of_the_rows_is_not_many(project):
-    rows = [row | {"label": "new"} for row in ROWS[:66]] + ROWS[66:]
+    rows = [row | {"text": "new"} for row in ROWS[:66]] + ROWS[66:]
     assert project.change(SOUND, SOUND.but(rows=rows)).check().kinds == {"rows-modified"}
 
 

@@ -63,7 +63,7 @@ def judged(before, after, **manifest):
     with tiny_batches():
         facts, _ = gather(Subject(name="d", base=base, head=head, policy=POLICY))
     assert facts.diff, facts.head.problems
-    return facts, infer_bump(facts, POLICY.bump)
+    return facts, infer_bump(facts, POLICY)
 
 
 def counts(facts):

@@ -128,6 +128,13 @@ def test_a_large_part_does_not_hide_a_small_ones_labels(project):
     assert "11 of 50 rows in `test`" in reason(project.change(base, head).check(), "many-labels-changed")
 
 
+def test_a_short_question_is_no_label_just_because_each_part_is_small(project):
+    def parts(rows):
+        return files({f"{n}.jsonl": jsonl(rows[n::20]) for n in range(20)}, parts="$path")
+
+    assert project.change(parts(ROWS), parts(changed(ROWS, 20, text="New"))).check().required == "patch"
+
+
 def test_groups_that_swap_rows_are_label_changes(project):
     swap = {"chat": "voice", "voice": "chat"}
     project.change(SOUND, SOUND.but(rows=[row | {"channel": swap[row["channel"]]} for row in ROWS[:16]] + ROWS[16:]))

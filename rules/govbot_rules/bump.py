@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from govbot_rules.facts import AxisFacts, DatasetFacts, Diff, PartDiff, Profile, Version
-from govbot_rules.kinds import BUMPS, KINDS, Bump, highest
+from govbot_rules.kinds import BUMPS, KINDS, Bump, highest, most_label_changes
 from govbot_rules.policy import BumpPolicy, Policy
 from govbot_rules.report import Bumps, Reason
 from govbot_rules.settings import KeyChange
@@ -17,7 +17,6 @@ Found = Iterator[tuple[str, str]]  # a kind, and what was seen
 
 _FIRST_VERSION = "0.1.0"
 _FEW_EDITS = 10
-_FEW_LABELS = 2  # percent of the rows
 
 
 def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
@@ -166,10 +165,9 @@ def _labels(diff: Diff) -> Found:
 
     def too_many(parts: Sequence[PartDiff], where: str) -> Found:
         changed, rows = sum(part.relabelled for part in parts), sum(part.base for part in parts)
-        if changed > _FEW_EDITS and exceeds(100 * changed / rows, _FEW_LABELS):
+        if changed > (most := most_label_changes(rows)):
             fields = Counter(change.field for part in parts for change in part.label_changes for _ in change.rows)
             names = some((code(name) for name, _ in fields.most_common()), 3)
-            most = max(_FEW_EDITS, rows * _FEW_LABELS // 100)
             yield (
                 "many-labels-changed",
                 f"{changed:,} of {rows:,} rows{where} changed label or group ({names}); a patch may change {most:,}",

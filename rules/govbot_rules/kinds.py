@@ -37,5 +37,10 @@ KINDS: dict[str, Bump] = {
 }
 
 
+def most_label_changes(rows: int) -> int:
+    """In how many of these rows a patch may replace a label or a group: 10, or 2% if that is more."""
+    return max(10, rows * 2 // 100)
+
+
 def highest(bumps: Iterable[Bump | None]) -> Bump:
     return max((bump for bump in bumps if bump), key=BUMPS.index, default="none")

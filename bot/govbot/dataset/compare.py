@@ -94,12 +94,11 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
         old, new = sides_of((leftovers.base[part], leftovers.head[part]), [own[part] for own in sizes], id_fields)
         batches = _batches_in(head, head_parts, part) if old.refs or new.refs else ()
         shared = _shared_rows(batches, new, leftovers.shared[part])
-        part_diff, rows = diff_part(part, old, new, shared, id_fields, similar, faults)
-        if rows.modified:
-            found = edited_labels(base, part_diff, rows, labels, leftovers.shared[part], regrouping.fields)
-            part_diff = with_label_changes(part_diff, rows, found, regrouping)
-        compared.append((part_diff, rows))
-    diffs, changes = zip(*compared, strict=True)
+        compared.append(diff_part(part, old, new, shared, id_fields, similar, faults))
+    sample = [ref for refs in leftovers.shared.values() for ref in refs]
+    labels = edited_labels(base, compared, labels, sample, regrouping.fields)
+    diffs = tuple(with_label_changes(diff, rows, labels, regrouping) for diff, rows in compared)
+    changes = tuple(rows for _, rows in compared)
     removed = [ref for rows in changes for ref in rows.removed]
     copies = finder.copies(head, [ref for rows in changes for ref in rows.added], removed)
     diff = Diff(

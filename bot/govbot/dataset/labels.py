@@ -15,10 +15,10 @@ from govbot.dataset.shape import EACH, FieldPath, outermost
 from govbot.dataset.source import Source
 from govbot.dataset.values import as_text, as_texts, has_value, shown_id
 from govbot_rules.facts import LabelChange, PartDiff
+from govbot_rules.kinds import most_label_changes
 from govbot_rules.text import LONGEST_NAME, field_key, fold, is_private
 
-# Whether a field has few values is judged on all of the base's rows if they are few, or if one in 50 was edited there.
-_FEW_ROWS, _ROWS_PER_EDIT = 10_000, 50
+_FEW_ROWS = 10_000
 _MOST_CLASSES = 20
 _ANSWER = re.compile(r"label|answer|expected.*|target|gold.*|ground_truth|ideal|reference")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
@@ -26,21 +26,27 @@ _WHOLE = re.compile(r"(-?\d+)\.0+")
 
 def edited_labels(
     base: Source,
-    diff: PartDiff,
-    rows: RowChanges,
+    parts: Sequence[tuple[PartDiff, RowChanges]],
     declared: Collection[str],
     sample: list[RowRef],
     group_fields: Collection[str],
 ) -> list[str]:
-    """The labels among the edited fields. A field that groups are read from is left to its axis."""
-    edited = {field_key(path[0]): path[0] for path in rows.edited_paths}
+    """The labels among the edited fields. A field that groups are read from is left to its axis.
+
+    Whether a field has few values is judged by the edited rows and the `sample` of unchanged ones. The whole base is
+    read too if it is small, or if the edits are enough to raise the bump.
+    """
+    paths = {path for _, rows in parts for path in rows.edited_paths}
+    edited = {field_key(path[0]): path[0] for path in sorted(paths)}
     declared = [name for name in declared if {field_key(name), field_key(name.partition(".")[0])} & edited.keys()]
-    named = [name for name in _named_labels(declared, rows.edited_paths) if field_key(name) not in group_fields]
+    named = [name for name in _named_labels(declared, paths) if field_key(name) not in group_fields]
     settled = {*map(field_key, named), *group_fields}
-    known = rebatch(sample + [old for old, _ in rows.modified])
+    known = rebatch(sample + [old for _, rows in parts for old, _ in rows.modified])
     classes = _with_few_values([name for key, name in edited.items() if key not in settled], known)
-    if diff.base <= max(_FEW_ROWS, _ROWS_PER_EDIT * diff.modified):
-        classes = _with_few_values(classes, base.batches(parsed=False))
+    sizes = [(diff.modified, diff.base) for diff, _ in parts]
+    total = sum(edits for edits, _ in sizes), sum(rows for _, rows in sizes)
+    if total[1] <= _FEW_ROWS or any(edits > most_label_changes(rows) for edits, rows in (*sizes, total)):
+        classes = _with_few_values(classes, base.batches(parsed=False) if classes else ())
     return named + classes
 
 
