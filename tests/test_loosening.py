@@ -171,6 +171,12 @@ def test_a_narrowed_rows_at_warns(project):
     assert report.subjects(RULE)["rows_at"] == "warning"
 
 
+def test_a_first_rows_at_that_leaves_a_list_out_warns(project):
+    base = SOUND.but(extra={"rows.jsonl": None, "rows.json": {"train": ROWS[:120], "test": ROWS[120:]}})
+    report = project.change(base, minor({**MANIFEST, "rows_at": "train"}, base=base)).check()
+    assert report.subjects(RULE) == {"rows_at": "warning"}
+
+
 LEAK = {"training/new.jsonl": jsonl(ROWS[:3])}
 
 
@@ -213,6 +219,31 @@ def test_a_waiver_is_a_way_out(project, rule):
 def test_a_rule_that_the_policy_lowers_hides_no_error(project):
     policy = {"rules": {"pairwise-minimum": "warning"}}
     assert project.change(SOUND, minor(UNCROSSED, THINNED), policy).check().verdict == "pass"
+
+
+RATED = [row | {"ada": row["label"], "bo": row["label"]} for row in ROWS]
+TRUSTED = {**MANIFEST, "text": ["text"], "labels": {"label": {"raters": ["ada", "bo"]}}}
+
+
+@pytest.mark.parametrize(
+    ("rule", "rows"),
+    [
+        ("label-agreement", [row | {"bo": "refund"} for row in RATED]),
+        ("duplicate-rows", edited(RATED, text=RATED[1]["text"])),
+    ],
+)
+@pytest.mark.parametrize("was_sound", [True, False])
+def test_a_rule_that_the_policy_raises_counts_if_the_change_breaks_it(project, rule, rows, was_sound):
+    base = SOUND.but(manifest=TRUSTED, rows=RATED if was_sound else rows)
+    report = project.change(base, minor(MANIFEST, rows[:-1]), {"rules": {rule: "error"}}).check()
+    assert {cause for cause, _ in errors(report)} == ({rule} if was_sound else set())
+
+
+@pytest.mark.parametrize("rule", ["representation", "pairwise-minimum", "row-schema"])
+def test_raising_a_rule_does_not_block_a_change_that_only_loosens(project, rule):
+    base = SOUND.but(rows=edited(THINNED, text=""))
+    head = minor({**UNCROSSED, "required": []}, base.rows)
+    assert not errors(project.change(base, head, {"rules": {rule: "error"}}).check())
 
 
 def meanwhile(project, tip):

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from govbot_rules.findings import RuleId
 from govbot_rules.manifest import Axis, Manifest
 from govbot_rules.text import code, field_key, figure, fold, some
-from govbot_rules.trust import Leak
+from govbot_rules.trust import Trust
 
 if TYPE_CHECKING:
     from govbot_rules.facts import Profile
+
+# These only warn by default, so the ratings and texts are read again only if the policy makes one an error.
+ADVISORY_RULES: tuple[RuleId, ...] = ("label-agreement", "label-balance", "degenerate-rater", "duplicate-rows")
 
 
 class Loosening(Struct, frozen=True):
@@ -23,12 +27,13 @@ class Outcome(Struct, frozen=True):
     """Rows as the stricter manifest sees them. The faults are only those of the rows that the change writes."""
 
     profile: "Profile"
-    leaks: tuple[Leak, ...] = ()
+    trust: Trust
 
 
 class Retrial(Struct, frozen=True, kw_only=True):
     """The change, applied to the base branch's rows under the base branch's manifest."""
 
+    checks: Manifest  # that manifest's checks, for the fields and axes that the head still has
     before: Outcome
     without_additions: Outcome
     after: Outcome

@@ -81,7 +81,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         audited_on=subject.audited_on,
     )
     if base and not subject.rows_only:
-        facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, subject.merged))
+        facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, policy, subject.merged))
     return facts, reading
 
 

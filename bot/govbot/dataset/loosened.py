@@ -12,10 +12,13 @@ from govbot_rules.facts import Profile
 from govbot_rules.globs import selects
 from govbot_rules.loosening import Loosened, Loosening, Retrial, loosened_axes, loosened_fields
 from govbot_rules.manifest import Axis, Manifest
+from govbot_rules.policy import Policy
 from govbot_rules.text import code, count, some
 
 
-def find_loosened(base: Folder, tip: Tree | None, reading: Reading, merged: Callable[[Tree], Tree]) -> Loosened:
+def find_loosened(
+    base: Folder, tip: Tree | None, reading: Reading, policy: Policy, merged: Callable[[Tree], Tree]
+) -> Loosened:
     """Rows are read again only if the change loosens a check, or the base branch has changed the manifest."""
     old, new = reading.base, reading.head
     if not (new and reading.counted):
@@ -43,7 +46,7 @@ def find_loosened(base: Folder, tip: Tree | None, reading: Reading, merged: Call
         from govbot.dataset.retrial import retry
 
         try:
-            return retry(_as_governed(folder, new.manifest), reading, is_dropped, merged) if old else None
+            return retry(_as_governed(folder, new.manifest), reading, policy, is_dropped, merged) if old else None
         except Unreadable:  # a change that repairs the base can always merge
             return None
 

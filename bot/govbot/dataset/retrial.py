@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from itertools import compress
 
 from msgspec.structs import replace
@@ -12,21 +13,23 @@ from govbot.dataset.compare import count_rows
 from govbot.dataset.profile import Masks, profile_of
 from govbot.dataset.reading import Reading
 from govbot.dataset.source import Source
+from govbot.dataset.trust import assess
 from govbot.errors import Unreadable
 from govbot.repo.trees import Tree
 from govbot_rules.facts import Profile
 from govbot_rules.globs import matches
-from govbot_rules.loosening import Outcome, Retrial
+from govbot_rules.loosening import ADVISORY_RULES, Outcome, Retrial
 from govbot_rules.manifest import Axis, Manifest
+from govbot_rules.policy import Policy
 from govbot_rules.text import fold_name
-from govbot_rules.trust import Leak
+from govbot_rules.trust import Leak, Trust
 
 Group = tuple[str, str]  # an axis and one of its groups, both folded
 Groups = frozenset[Group]  # one row's
 
 
 def retry(
-    strict: Source, reading: Reading, is_dropped: Callable[[str], bool], merged: Callable[[Tree], Tree]
+    strict: Source, reading: Reading, policy: Policy, is_dropped: Callable[[str], bool], merged: Callable[[Tree], Tree]
 ) -> Retrial:
     """`strict` is the base branch's rows. Groups, fields and axes that the change renames or drops count as kept."""
     base, head, comparison = reading.base, reading.head, reading.comparison
@@ -72,12 +75,13 @@ def retry(
             for name, axis in axes.items()
         }
         checks = checks.model_copy(update={"axes": admitting})
-    leaks = _leaks(checks, reading, merged, added)
-    others = _leaks(checks, reading, merged, ()) if added else leaks
+    partial = replace(_advisory(_Without(head, added), checks, policy), leaks=_leaks(checks, reading, merged, added))
+    whole = replace(_advisory(head, checks, policy), leaks=_leaks(checks, reading, merged, ())) if added else partial
     return Retrial(
-        before=Outcome(replace(before, faults=earlier.faults)),
-        without_additions=Outcome(_recounted(before, +rows, survey(edited, checks)[0]), leaks),
-        after=Outcome(_recounted(before, +rows + additions, survey([*edited, *added], checks)[0]), others),
+        checks=checks,
+        before=Outcome(replace(before, faults=earlier.faults), _advisory(base, checks, policy)),
+        without_additions=Outcome(_recounted(before, +rows, survey(edited, checks)[0]), partial),
+        after=Outcome(_recounted(before, +rows + additions, survey([*edited, *added], checks)[0]), whole),
     )
 
 
@@ -131,6 +135,7 @@ def _following(strict: Manifest, head: Manifest, is_dropped: Callable[[str], boo
         update={
             "required": tuple(name for name in strict.required if not is_dropped(name)),
             "text": text if text == strict.text else head.text or text,
+            "labels": strict.labels,
             "held_out_from": strict.held_out_from,
         }
     )
@@ -170,10 +175,22 @@ class _Without(Source):
                 yield Batch(batch.file, list(compress(batch.records, kept)), list(compress(batch.lines, kept)))
 
 
+def _advisory(rows: Source, checks: Manifest, policy: Policy) -> Trust:
+    """The agreement and the duplicates of these rows under `checks`, if the policy makes errors of them."""
+    if not any(policy.rules.get(rule) == "error" for rule in ADVISORY_RULES):
+        return Trust()
+    source = copy(rows)
+    source.manifest = rows.manifest.model_copy(
+        update={"labels": checks.labels, "text": checks.text, "held_out_from": ()}
+    )
+    unscanned = policy.model_copy(update={"rules": {"personal-data": "off"}})
+    return assess(Reading(head=source, counted=count_rows(source)), unscanned, lambda tree: tree, audit=False).trust
+
+
 def _leaks(
     checks: Manifest, reading: Reading, merged: Callable[[Tree], Tree], left_out: Sequence[RowRef]
 ) -> tuple[Leak, ...]:
-    """The head's leaks under `checks`. Held-out files that are gone or unreadable hide none of the others."""
+    """The head's new, exact leaks under `checks`. A held-out file that is gone or unreadable hides no other."""
     assert reading.base and reading.head
     if not (checks.held_out_from and checks.text):
         return ()
@@ -188,7 +205,8 @@ def _leaks(
         for source, text in (base, base_text), (head, checks.text):
             source.manifest = source.manifest.model_copy(update={"held_out_from": tuple(patterns), "text": text})
         try:
-            return leaks_of(_Without(head, left_out), base, [], all_existing=False)
+            leaks = leaks_of(_Without(head, left_out), base, [], all_existing=False)
+            return tuple(leak for leak in leaks if leak.kind == "new")
         except Unreadable as error:
             if (exclusion := f"!{error.problem.path}") in patterns:
                 break

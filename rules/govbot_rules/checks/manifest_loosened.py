@@ -3,11 +3,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from govbot_rules.case import Case
-from govbot_rules.checks import contamination, pairwise_minimum, representation, row_schema
+from govbot_rules.checks import module_of
 from govbot_rules.findings import Finding, Rule, RuleId
-from govbot_rules.loosening import Outcome, Retrial
+from govbot_rules.loosening import ADVISORY_RULES, Outcome, Retrial
 from govbot_rules.text import code
-from govbot_rules.trust import Trust
 
 RULE = Rule(
     id="manifest-loosened",
@@ -21,8 +20,8 @@ RULE = Rule(
     "for this rule or for the one that it names.",
 )
 
-_ON_ROWS = (row_schema, contamination)
-_ON_COUNTS = (representation, pairwise_minimum)
+_ON_ROWS: tuple[RuleId, ...] = ("row-schema", "contamination")
+_ON_COUNTS: tuple[RuleId, ...] = ("representation", "pairwise-minimum")
 _UPSTREAM = "The base branch's `dataset.yml` has gained a check since this branch began."
 
 Errors = dict[tuple[RuleId, str | None], list[Finding]]  # by rule and subject
@@ -41,9 +40,11 @@ def check(case: Case) -> Iterator[Finding]:
 
 def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) -> Iterator[Finding]:
     """The errors that the change opens or deepens under the base's manifest, and that the head's does not show."""
-    partial, whole = (_retried(case, retrial.before, outcome) for outcome in (retrial.without_additions, retrial.after))
+    partial, whole = (_retried(case, retrial, outcome) for outcome in (retrial.without_additions, retrial.after))
     shown, without_additions = _errors(case), _errors(partial)
-    switched_off = _errors(_retried(case, at_merge_base.before, at_merge_base.after)) if at_merge_base else {}
+    # A rule that cannot tell how deep a gap was has no `lowered` findings, so its old ones are left out here.
+    standing = _errors(_retried(case, retrial, retrial.before))
+    switched_off = _errors(_retried(case, at_merge_base, at_merge_base.after)) if at_merge_base else {}
     # Added rows that carry a group from under its target to over it are the cause of that deviation.
     overshot = {
         ("representation", f"{group.axis}={group.value}")
@@ -51,11 +52,10 @@ def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) 
         if (group.deviation or 0) * (later.deviation or 0) < 0
     }
     for key, errors in _errors(whole).items():
-        if key in shown:
+        if key in shown or key in standing:
             continue
         if key in without_additions and key not in overshot:
-            on_rows = any(key[0] == module.RULE.id for module in _ON_ROWS)
-            for error in without_additions[key] if on_rows else errors:
+            for error in without_additions[key] if key[0] in _ON_ROWS else errors:
                 yield _naming(error, by_change=key in switched_off)
         elif key not in switched_off:
             # These added rows will fail the base branch's new check as soon as they are merged.
@@ -63,13 +63,14 @@ def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) 
                 yield replace(error, message=f"{error.message} {_UPSTREAM}", fix=f"Merge the base branch. {error.fix}")
 
 
-def _retried(case: Case, before: Outcome, after: Outcome) -> Case:
+def _retried(case: Case, retrial: Retrial, after: Outcome) -> Case:
     """A case of these rows, in which the rules lower each gap that was as deep before."""
     facts = case.facts
     assert facts.base and facts.head
-    base, head = replace(facts.base, profile=before.profile), replace(facts.head, profile=after.profile)
+    base = replace(facts.base, profile=retrial.before.profile)
+    head = replace(facts.head, profile=after.profile, manifest=retrial.checks)
     retried = Case(
-        replace(facts, base=base, head=head, diff=None, trust=Trust(leaks=after.leaks)),
+        replace(facts, base=base, head=head, diff=None, trust=after.trust),
         case.policy.model_copy(update={"existing_gaps": "warn"}),
     )
     retried.bump = case.bump
@@ -78,11 +79,9 @@ def _retried(case: Case, before: Outcome, after: Outcome) -> Case:
 
 def _errors(case: Case) -> Errors:
     errors: Errors = {}
-    for module in (*_ON_ROWS, *_ON_COUNTS):
-        for finding in module.check(case):
-            # Only a finding about a group or a cell says whether the base had it, and so can be raised here.
-            chosen = case.policy.rules.get(finding.rule) if finding.subject or finding.level == "error" else None
-            if (chosen or finding.level) == "error" and not finding.lowered:
+    for rule in (*_ON_ROWS, *_ON_COUNTS, *ADVISORY_RULES):
+        for finding in module_of(rule).check(case):
+            if case.policy.rules.get(rule, finding.level) == "error" and not finding.lowered:
                 errors.setdefault((finding.rule, finding.subject), []).append(finding)
     return errors
 
