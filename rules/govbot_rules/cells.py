@@ -14,6 +14,7 @@ from govbot_rules.report import Cell, Group
 from govbot_rules.text import fold_name
 
 MOST_CELLS = 1_000_000
+MOST_THIN_CELLS = 200_000  # each is a finding, and a report holds them all
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -122,6 +123,8 @@ def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
         for cell in product(*(groups[name] for name in names)):
             if (n := rows.get(cell, 0)) < policy.min:
                 thin.append(Cell(dict(zip(names, cell, strict=True)), n))
+                if len(thin) > MOST_THIN_CELLS:
+                    return None
     return tuple(thin)
 
 

@@ -50,10 +50,10 @@ def inflated_chunks(stream: BinaryIO, path: str) -> Iterator[bytes]:
         raise Unreadable("The file is not gzip, or is cut short.", "Compress it again.", path) from None
 
 
-def refuse_bomb(inflated: int, size: int, path: str) -> None:
+def refuse_bomb(inflated: int, size: int, path: str, fix: str = "Store it uncompressed.") -> None:
     if inflated > max(limits.INFLATED_FREELY, limits.INFLATION * size):
         message = f"The file inflates to over {limits.INFLATION} times its size, which is the limit."
-        raise Unreadable(message, "Store it uncompressed.", path)
+        raise Unreadable(message, fix, path)
 
 
 def _as_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[bytes]:
@@ -80,7 +80,7 @@ def _as_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[byte
 def line_chunks(chunks: Iterable[bytes], encoding: str, path: str, longest: int = limits.RECORD) -> Iterator[bytes]:
     """Each chunk ends with a newline."""
     held: list[bytes] = []
-    after_return = False
+    held_bytes, after_return = 0, False
     for number, chunk in enumerate(_as_utf8(chunks, encoding, path)):
         if number == 0 and b"\0" in chunk[:16]:
             raise Unreadable("The file is binary, or UTF-16 without a byte-order mark.", SET_ENCODING, path, 1)
@@ -90,12 +90,13 @@ def line_chunks(chunks: Iterable[bytes], encoding: str, path: str, longest: int 
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         end = chunk.rfind(b"\n") + 1
+        if held_bytes + (chunk.find(b"\n") if end else len(chunk)) > longest:
+            raise too_long("A line", longest, path)
         if end:
             yield b"".join([*held, memoryview(chunk)[:end]])
-            held = []
+            held, held_bytes = [], 0
         held.append(chunk[end:])
-        if len(held) * _CHUNK > longest and sum(map(len, held)) > longest:
-            raise too_long("A line", longest, path)
+        held_bytes += len(chunk) - end
     if any(held):
         yield b"".join([*held, b"\n"])
 

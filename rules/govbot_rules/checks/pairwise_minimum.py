@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Mapping
 
 from govbot_rules.case import Case
-from govbot_rules.cells import MOST_CELLS, cell_name, cell_sizes, folded, thin_cells
+from govbot_rules.cells import MOST_CELLS, MOST_THIN_CELLS, cell_name, cell_sizes, folded, thin_cells
 from govbot_rules.checks import EXISTING
 from govbot_rules.findings import Finding, Rule
 from govbot_rules.report import Cell
@@ -11,7 +11,7 @@ RULE = Rule(
     id="pairwise-minimum",
     summary="Every combination of groups from two axes (or three) has enough rows.",
     finds=(
-        ("a cell with fewer than `pairwise.min` rows, or over a million cells", "strict"),
+        ("a cell with fewer than `pairwise.min` rows, or more cells than the limits allow", "strict"),
         ("a cell that had `pairwise.min` rows, and at least two, loses them all", "error"),
     ),
     example="`55+` and `K` each have enough rows, but only three rows are both.",
@@ -27,7 +27,10 @@ _FIX = (
 
 def check(case: Case) -> Iterator[Finding]:
     if case.cells is None:
-        message = f"The axes form over {MOST_CELLS:,} cells, which is the limit, so none was checked."
+        message = (
+            f"The axes form over {MOST_CELLS:,} cells, or over {MOST_THIN_CELLS:,} that are below the minimum. "
+            "Those are the limits, so none is listed."
+        )
         yield RULE.finding(
             case.strict, message, "Give the axes with many groups `pairwise: false`.", path=case.manifest_path
         )

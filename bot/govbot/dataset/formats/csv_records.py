@@ -27,6 +27,8 @@ def records_in(
         else:
             records, rest = _cut(content, _record_pattern(re.escape(separator), spaced))
             starts = list(accumulate(map(bytes.count, records, repeat(b"\n")), initial=line))  # type: ignore[assignment]
+        if len(content) > limits.RECORD and (sizes := list(map(len, records))) and max(sizes) > limits.RECORD:
+            raise too_long("A record", limits.RECORD, path, starts[sizes.index(max(sizes))])
         if records:
             yield records, starts[:-1]
         line, tried = starts[-1], sum(map(len, rest))

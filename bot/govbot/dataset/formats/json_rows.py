@@ -155,7 +155,8 @@ def _document_batches(content: bytes, file: RowFile, nesting: Nesting) -> Iterat
         document = load_document(content, file.path)
         try:
             lists = nesting.lists_of_rows(document, file.path) if isinstance(document, dict) else []
-            if lists and is_too_deep(without_rows(document, lists)):
+            deepest = max((len(listed.steps) for listed in lists), default=0)
+            if deepest >= limits.NESTING or (lists and is_too_deep(without_rows(document, lists))):
                 raise Unreadable(*TOO_DEEP, file.path, line)
         except RecursionError:
             raise Unreadable(*TOO_DEEP, file.path, line) from None

@@ -15,9 +15,11 @@ import pyarrow.parquet
 from pyarrow import types
 
 from govbot.dataset.batches import Batch, RowFile
+from govbot.dataset.formats.json_rows import TOO_DEEP
 from govbot.dataset.streams import refuse_bomb
 from govbot.errors import Unreadable
 
+_STORE_PLAINLY = "Write it without compression and dictionary encoding, or as JSON Lines."
 _NOT_JSON = re.compile(r"binary|decimal|date\d|time(stamp|\d)|duration|interval|map<|extension<")
 
 
@@ -39,13 +41,23 @@ def parquet_batches(stream: BinaryIO, size: int, file: RowFile) -> Iterator[Batc
     try:
         table = pyarrow.parquet.ParquetFile(stream if stream.seekable() else pyarrow.py_buffer(stream.read()))
         groups = map(table.metadata.row_group, range(table.num_row_groups))
-        refuse_bomb(max(table.metadata.num_rows, sum(group.total_byte_size for group in groups)), size, file.path)
+        refuse_bomb(
+            max(table.metadata.num_rows, sum(group.total_byte_size for group in groups)),
+            size,
+            file.path,
+            _STORE_PLAINLY,
+        )
+        inflated = 0
         for batch in table.iter_batches(batch_size=1024, use_threads=False):
+            inflated += batch.nbytes  # the stated size counts a repeated value once
+            refuse_bomb(inflated, size, file.path, _STORE_PLAINLY)
             columns = [_values(column) for column in batch.columns]
             rows = list(map(dict, map(zip, repeat(batch.schema.names), zip(*columns, strict=True))))
             records = _records(rows, batch.schema)
             if records:
                 yield Batch(file, records, [0] * len(records))
+    except RecursionError:
+        raise Unreadable(*TOO_DEEP, file.path) from None
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError, OverflowError):
         raise Unreadable("The file is not Parquet that can be read.", "Write it again.", file.path) from None
 

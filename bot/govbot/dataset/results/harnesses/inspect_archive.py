@@ -9,7 +9,7 @@ from typing import IO
 from govbot import limits
 from govbot.dataset.batches import BadRecord
 from govbot.dataset.formats import Input
-from govbot.dataset.formats.json_rows import load_json
+from govbot.dataset.formats.json_rows import load_json, refuse_past_limits
 from govbot.dataset.results.harnesses.records import Lined, mapping
 from govbot.dataset.streams import raw_chunks
 from govbot.errors import Unreadable
@@ -37,17 +37,22 @@ def samples_in(file: Input) -> Iterator[Lined]:
         try:
             with zipfile.ZipFile(copy) as archive:
                 header, samples = _members(archive, file)
-                evaluation = mapping(_loaded(archive, header)).get("eval")
+                evaluation = mapping(_loaded(archive, header, file.path)).get("eval")
                 for member in samples:
-                    yield 0, {"eval": evaluation, "samples": [_loaded(archive, member)]}
+                    yield 0, {"eval": evaluation, "samples": [_loaded(archive, member, file.path)]}
         except (*_DAMAGED, BadRecord):
             raise _damaged(file) from None
 
 
-def _loaded(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> object:
+def _loaded(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> object:
     with archive.open(member) as stream:
         # With no size given, a member that lies about its own would be inflated whole.
-        return load_json(stream.read(member.file_size + 1))
+        content = stream.read(member.file_size + 1)
+    try:
+        refuse_past_limits([content])
+    except BadRecord as bad:
+        raise Unreadable(bad.message, bad.fix, path) from None
+    return load_json(content)
 
 
 def _copy(file: Input, copy: IO[bytes]) -> None:
