@@ -117,3 +117,9 @@ def test_a_row_in_a_group_has_its_line(project, value):
     text = f'{{"cases": [\n{{"id": 1, "x": {value}}},\n{{"cases": [\n{{"id": 2}},\n{{"id": 1}}]}}]}}'
     (finding,) = project.change(None, files({"a.json": text})).check().of("row-ids")
     assert finding["line"] == 5
+
+
+def test_the_star_that_the_note_asks_for_brings_the_other_list_in(project):
+    content = {"a.json": splits()}
+    report = project.change(files(content, rows_at="train"), files(content, rows_at="*")).check()
+    assert (report.diff, report.required, "rows_at" in report.notes) == ((12, 0, 0), "minor", False)
