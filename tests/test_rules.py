@@ -81,13 +81,6 @@ BROKEN = {
     "past warn": (minor(moved(11)), "representation", "warning"),
     "on document": (minor(moved(20)), "representation", "warning"),
     "past document": (minor(moved(21)), "representation", "error"),
-    "no targets": (
-        minor(ROWS, manifest=MANIFEST | {"axes": {"language": {}, "channel": {}}}).card_with(
-            "| Axis", "None.\n\n| Axis"
-        ),
-        "representation",
-        "warning",
-    ),
     "few rows": (minor(ROWS[:48]), "minimums", "warning"),
     "major, no results": (SOUND.next("2.0.0"), "results", "pending"),
 }
@@ -98,6 +91,12 @@ def test_one_fault_gives_one_rule(project, head, rule, level):
     findings = project.change(SOUND, head).check().findings
     # A row that loses its id is also a row removed.
     assert findings == {(rule, level)} or (rule == "row-ids" and (rule, level) in findings)
+
+
+def test_without_targets_representation_says_that_it_checked_nothing(project):
+    head = minor(ROWS, manifest=MANIFEST | {"axes": {"language": {}, "channel": {}}})
+    report = project.change(SOUND, head.card_with("| Axis", "None.\n\n| Axis")).check()
+    assert report.findings == {("representation", "warning"), ("manifest-loosened", "warning")}
 
 
 def test_no_card(project):
