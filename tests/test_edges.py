@@ -310,8 +310,14 @@ def test_a_line_for_an_unknown_axis_counts_even_with_only_a_target(project):
     assert project.change(SOUND, head).check().levels("card-figures") == {"warning"}
 
 
-@pytest.mark.parametrize(("groups", "listed"), [(1000, True), (1001, False)])
-def test_exactly_the_most_cells_are_checked(groups, listed):
+@pytest.mark.parametrize(
+    ("groups", "most_thin", "listed"),
+    [(200, None, True), (201, None, False), (1000, 10**7, True), (1001, 10**7, False)],
+)
+def test_exactly_the_most_cells_are_checked(monkeypatch, groups, most_thin, listed):
+    if most_thin:
+        monkeypatch.setattr("govbot_rules.cells.MOST_THIN_CELLS", most_thin)
+
     def axis(name, n):
         shape = {"title": None, "targets": {}, "valued": 0, "closed": True, "multi": False, "stray": False}
         return AxisFacts(name=name, counts=dict.fromkeys(map(str, range(n)), 0), pairing=Pairing(), column=[], **shape)
