@@ -14,8 +14,8 @@ import click
 
 from benchmarks.measure import GOVBOT, run
 from benchmarks.public import FILE, batches_in
-from govbot.dataset.trust.near import NearIndex, is_near
-from govbot.dataset.trust.wording import wording
+from govbot.trust.near import NearIndex, is_near
+from govbot.trust.wording import wording
 
 
 @click.group()

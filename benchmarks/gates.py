@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import click
 
-from govbot_rules.facts import AxisFacts, Profile
-from govbot_rules.manifest import Pairing
-from govbot_rules.policy import Policy
-from govbot_rules.scores import MetricScores, Score, Scores, SliceKey, Sums
-from govbot_rules.slices import slice_report
+from govbot_rules.analysis.slices import slice_report
+from govbot_rules.config.manifest import Pairing
+from govbot_rules.config.policy import Policy
+from govbot_rules.facts.dataset import AxisFacts, Profile
+from govbot_rules.facts.scores import MetricScores, Score, Scores, SliceKey, Sums
 
 AXES = {
     "age": (15, 35, 30, 15, 5),

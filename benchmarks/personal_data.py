@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from benchmarks.public import batches_in
-from govbot.dataset.batches import Batch
-from govbot.dataset.trust.personal import personal_data
-from govbot.errors import Unreadable
-from govbot_rules.filenames import format_of
+from govbot.base.errors import Unreadable
+from govbot.formats.batches import Batch
+from govbot.trust.personal import personal_data
+from govbot_rules.core.filenames import format_of
 
 
 @click.command()

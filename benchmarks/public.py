@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from govbot.dataset.batches import Batch
-from govbot.dataset.formats import Input, read_batches
+from govbot.formats import Input, read_batches
+from govbot.formats.batches import Batch
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -12,18 +12,18 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["govbot", "govbot_rules"]):
-    from govbot.dataset.batches import rows_of
-    from govbot.dataset.card import parse_card
-    from govbot.dataset.formats import Input, csv_rows, read_batches  # noqa: F401
-    from govbot.dataset.formats.json_rows import load_document
-    from govbot.dataset.streams import text_of
-    from govbot.dataset.tags import TagReader
-    from govbot.errors import Unreadable
-    from govbot_rules.codeowners import CodeOwners
-    from govbot_rules.days import day_in
-    from govbot_rules.figures import shows, whole_number
-    from govbot_rules.manifest import Manifest
-    from govbot_rules.versions import bumped, step
+    from govbot.base.errors import Unreadable
+    from govbot.cards.card import parse_card
+    from govbot.formats import Input, csv_rows, read_batches  # noqa: F401
+    from govbot.formats.batches import rows_of
+    from govbot.formats.json_rows import load_document
+    from govbot.formats.streams import text_of
+    from govbot.rows.tags import TagReader
+    from govbot_rules.analysis.figures import shows, whole_number
+    from govbot_rules.config.manifest import Manifest
+    from govbot_rules.core.dates import day_in
+    from govbot_rules.core.versions import bumped, step
+    from govbot_rules.review.codeowners import CodeOwners
 
 from builders import SOUND
 

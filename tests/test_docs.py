@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from govbot.dataset.card import parse_card
-from govbot.settings import parse_settings
-from govbot_rules.kinds import KINDS
-from govbot_rules.manifest import Manifest
-from govbot_rules.policy import Policy
+from govbot.cards.card import parse_card
+from govbot.dataset.config_files import parse_settings
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.config.policy import Policy
+from govbot_rules.core.bump_table import KINDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

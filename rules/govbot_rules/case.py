@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from govbot_rules.bump import infer_bump
-from govbot_rules.cards import Card, Entry
-from govbot_rules.cells import groups_of, thin_cells, without_copies
-from govbot_rules.facts import DatasetFacts, Fault, FaultKey, Profile
-from govbot_rules.filenames import MANIFEST_FILE
-from govbot_rules.findings import Level
-from govbot_rules.places import in_folder
-from govbot_rules.policy import Policy
+from govbot_rules.analysis.bump import infer_bump
+from govbot_rules.analysis.cells import groups_of, thin_cells, without_copies
+from govbot_rules.analysis.slices import slice_report
+from govbot_rules.config.policy import Policy
+from govbot_rules.core.filenames import MANIFEST_FILE
+from govbot_rules.core.findings import Level
+from govbot_rules.core.places import in_folder
+from govbot_rules.core.text import fold
+from govbot_rules.facts.cards import Card, Entry
+from govbot_rules.facts.dataset import DatasetFacts, Fault, FaultKey, Profile
 from govbot_rules.report import Bumps, Cell, Group, SliceReport
-from govbot_rules.slices import slice_report
-from govbot_rules.text import fold
 
 
 class Case:

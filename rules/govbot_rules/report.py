@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from govbot_rules.findings import Finding, RuleId, Verdict
-from govbot_rules.kinds import Bump
-from govbot_rules.settings import KeyChange
-from govbot_rules.trust import Agreement, Overlap
+from govbot_rules.config.settings import KeyChange
+from govbot_rules.core.bump_table import Bump
+from govbot_rules.core.findings import Finding, RuleId, Verdict
+from govbot_rules.facts.trust import Agreement, Overlap
 
 FlagLevel = Literal["failing", "warning"]
 

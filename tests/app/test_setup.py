@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 from ruamel.yaml import YAML
 
 from govbot.app import settings
+from govbot.base.errors import CannotRun
 from govbot.cli import govbot, serve
-from govbot.errors import CannotRun
 from govbot.github.events import EVENTS
 from tests.app.rig import GOVBOT, MANIFEST, environment, pem
 from tests.github import sample

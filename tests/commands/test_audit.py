@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from builders import FOLDER, MANIFEST, SOUND, Report, jsonl
-from govbot.check import today
+from govbot.pipeline.check import today
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -3,13 +3,13 @@ import re
 import tempfile
 from datetime import timedelta
 
+import govbot.check
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import govbot.check
 from builders import FOLDER, MANIFEST, SOUND, Project, edited, jsonl, sound_rows
-from govbot.check import today
+from govbot.pipeline.check import today
 
 CARD, ROWS, LOG = (f"{FOLDER}/{name}" for name in ("card.md", "rows.jsonl", "CHANGELOG.md"))
 REPAIRED = {"version-bump", "changelog-entry", "changelog-history", "deletion-reason", "card-figures"}

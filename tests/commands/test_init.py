@@ -4,9 +4,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from builders import FOLDER, SOUND, TARGETS, jsonl, sound_rows, table
-from govbot.writing.document import Document
-from govbot.writing.yaml_edits import add
-from govbot_rules.codeowners import CodeOwners
+from govbot.commands.fix.document import Document
+from govbot.commands.fix.yaml_edits import add
+from govbot_rules.review.codeowners import CodeOwners
 
 ROWS = sound_rows(64)
 # One repeated id, a blank group and an empty cell.

@@ -12,7 +12,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from builders import FOLDER, MANIFEST, PROGRAM, SOUND, edited, jsonl, table
-from govbot_rules.policy import RULE_IDS
+from govbot_rules.config.policy import RULE_IDS
 
 ROOT = Path(__file__).parents[2]
 

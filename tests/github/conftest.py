@@ -6,7 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from govbot.cli import govbot
-from govbot.github import client, fetcher
+from govbot.fetch import fetcher
+from govbot.github import client
 from tests.github import sample
 from tests.github.fake.hub import Hub
 from tests.github.workflow import Step

@@ -9,7 +9,7 @@ import pytest
 
 from govbot.github.client import Client, Unavailable
 from govbot.github.events import PullJob
-from govbot.github.judge import give_up, judge
+from govbot.github.publish import give_up, judge
 from govbot.github.session import Setup
 from tests.github.sample import PATCH, results
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builders import MANIFEST, SOUND, Report, edited, files, jsonl, table
-from govbot.dataset.trust.near import NearIndex, is_near
-from govbot.dataset.trust.wording import wording
-from govbot_rules.text import words
+from govbot.trust.near import NearIndex, is_near
+from govbot.trust.wording import wording
+from govbot_rules.core.text import words
 
 TEXT = "Işık came on at midnight, so I rang the night porter twice and then walked down all nine floors to find him."
 OTHER = "Nothing here resembles any row."

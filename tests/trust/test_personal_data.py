@@ -8,9 +8,9 @@ from stdnum import luhn
 from stdnum.tr import tckimlik
 
 from builders import MANIFEST, SOUND, Report, edited, files, jsonl, table
-from govbot.dataset.batches import Batch, RowFile
-from govbot.dataset.formats.json_rows import JSON
-from govbot.dataset.trust.personal import personal_data
+from govbot.formats.batches import Batch, RowFile
+from govbot.formats.json_rows import JSON
+from govbot.trust.personal import personal_data
 
 # Each is made up, or reserved for examples.
 PERSONAL = {

@@ -5,8 +5,8 @@ import time
 
 import sqlalchemy as sa
 
-from govbot.errors import CannotRun
-from govbot_rules.text import code
+from govbot.base.errors import CannotRun
+from govbot_rules.core.text import code
 
 WORKERS = sa.Table(
     "govbot_workers",

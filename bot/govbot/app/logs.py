@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from govbot.errors import describe
+from govbot.base.errors import describe
 
 _logger = logging.getLogger("govbot")
 

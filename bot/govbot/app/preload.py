@@ -5,13 +5,13 @@ import os
 from importlib import import_module
 from pkgutil import walk_packages
 
-from govbot_rules.manifest import Manifest
-from govbot_rules.policy import Policy
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.config.policy import Policy
 
-_STARTS_THREADS = {"govbot.dataset.formats.parquet_rows"}  # a fork would copy their locks
+_STARTS_THREADS = {"govbot.formats.parquet_rows"}  # a fork would copy their locks
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start some too
 
-for name in "govbot.app.capped", "govbot.app.work", "govbot.cli":
+for name in "govbot.app.limits", "govbot.app.run_task", "govbot.cli":
     import_module(name)
 for name in "govbot.dataset", "govbot_rules":
     for module in walk_packages(import_module(name).__path__, f"{name}."):

@@ -16,17 +16,17 @@ from typing import NoReturn
 import uvicorn
 from sqlalchemy.exc import SQLAlchemyError
 
-from govbot.app.backlog import Backlog
 from govbot.app.cache import trim
-from govbot.app.capped import start_fork_server
 from govbot.app.database import open_database
 from govbot.app.lease import RENEW_SECONDS, Lease
+from govbot.app.limits import start_fork_server
 from govbot.app.logs import log, start_logging
+from govbot.app.queue import Backlog
 from govbot.app.settings import Settings
 from govbot.app.webhook import web_app
 from govbot.app.worker import Worker
-from govbot.errors import CannotRun, describe
-from govbot_rules.text import code
+from govbot.base.errors import CannotRun, describe
+from govbot_rules.core.text import code
 
 _TRIM_SECONDS = 10
 _PRUNE_SECONDS = 60

@@ -13,10 +13,10 @@ from msgspec import Struct
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from govbot.app.capped import Caps
-from govbot.errors import CannotRun
+from govbot.app.limits import Caps
+from govbot.base.errors import CannotRun
+from govbot.base.limits import MIB
 from govbot.github.client import PUBLIC_API
-from govbot.limits import MIB
 
 LONGEST_CHECK = 2700  # seconds; an installation token has to outlast it
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
 from govbot.github.events import EVENTS, HeadJob, Job, PullJob, job_of
 
 QUIET_FAILURES = 2  # after these, the status says `error`

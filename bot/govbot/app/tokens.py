@@ -8,10 +8,10 @@ from typing import Any
 import jwt
 
 from github import Auth
+from govbot.app.run_task import PATIENCE
 from govbot.app.settings import Settings
 from govbot.app.tasks import Task
-from govbot.app.work import PATIENCE
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
 from govbot.github.client import Client, connect
 
 _ADVICE = "Check `GOVBOT_APP_ID` and `GOVBOT_PRIVATE_KEY`, and that the App is installed on the repository."

@@ -12,11 +12,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from govbot.app.backlog import Backlog
 from govbot.app.lease import Lease
 from govbot.app.logs import log
+from govbot.app.queue import Backlog
 from govbot.app.tasks import Malformed, task_of
-from govbot.limits import MIB
+from govbot.base.limits import MIB
 
 LARGEST_BODY = 25 * MIB
 _READ_SECONDS = 30

@@ -9,15 +9,15 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from govbot.app.backlog import Backlog
 from govbot.app.cache import Shelf
-from govbot.app.capped import Caps, LeaseLost, OverCap, run_capped
 from govbot.app.lease import Lease
+from govbot.app.limits import Caps, LeaseLost, OverCap, run_capped
 from govbot.app.logs import log
+from govbot.app.queue import Backlog
+from govbot.app.run_task import Done, Fault, Order, work
 from govbot.app.settings import Settings
 from govbot.app.tasks import QUIET_FAILURES, BranchJob, Task
 from govbot.app.tokens import Tokens
-from govbot.app.work import Done, Fault, Order, work
 
 # Seconds before each new try. Together they outlast a day's outage.
 _BACKOFF = (1, 3, 30, 120, 480, 1800, 3600, 7200, 14400, 28800, 43200)

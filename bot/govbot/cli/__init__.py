@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from govbot.errors import describe
+from govbot.base.errors import describe
 
 CANNOT_RUN, INTERRUPTED = 2, 130
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from govbot.supplied import Supplied
+from govbot.results.supplied import Supplied
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "pending": 3}
 

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from govbot import progress
-from govbot.check import Request, conclude, examine
-from govbot.chosen import refuse_dataset_file
+from govbot.base import progress
 from govbot.cli import _options
+from govbot.commands.dataset_choice import refuse_dataset_file
+from govbot.pipeline.check import Request, conclude, examine
 from govbot.render import render
 from govbot.repo.repository import Repository
-from govbot.supplied import Supplied
+from govbot.results.supplied import Supplied
 
 
 @click.command("audit")
@@ -34,8 +34,8 @@ def command(
         examination = examine(Repository(), Request(head=head, results=results, policy_file=policy_file), audit=True)
     report = conclude(examination)
     if page:
+        from govbot.commands.fix.files import write_output
         from govbot.render import html
-        from govbot.writing.files import write_output
 
         refuse_dataset_file(page, examination.scope, lambda _, name: name.endswith(".html"))
         write_output(page, html.render(examination, report).encode(errors="backslashreplace"))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from govbot import progress
+from govbot.base import progress
 from govbot.cli import _options
 from govbot.repo.rehearsal import rehearsal
 from govbot.repo.repository import Repository
-from govbot.supplied import Supplied
+from govbot.results.supplied import Supplied
 
 
 @click.command("check")
@@ -33,7 +33,7 @@ def command(
     Exit status: 0 pass, 1 fail, 3 pending, 2 could not run.
     """
     with nullcontext(Repository) if pr else rehearsal(base, head) as opened, progress.shown():
-        from govbot.check import Request, check
+        from govbot.pipeline.check import Request, check
         from govbot.render import render
 
         request = Request(base=base, head=head, results=results, pull_request=pr, policy_file=policy_file)

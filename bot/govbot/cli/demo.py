@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from govbot.check import Request, check, today
-from govbot.demo.repository import BRANCH, build_demo
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
+from govbot.commands.demo.repository import BRANCH, build_demo
+from govbot.pipeline.check import Request, check, today
 from govbot.render import render
-from govbot_rules.text import code
+from govbot_rules.core.text import code
 
 _NEXT = """
 That was `govbot check` on the branch {branch} of a sample repository. Try there:

@@ -2,16 +2,16 @@ from itertools import chain
 
 import click
 
-from govbot import progress
-from govbot.assignment import named
-from govbot.changes import changes_of
-from govbot.check import Request, examine
-from govbot.chosen import readable
+from govbot.base import progress
 from govbot.cli import _options
+from govbot.commands.dataset_choice import readable
+from govbot.commands.diff import changes_of
+from govbot.pipeline.check import Request, examine
+from govbot.pipeline.results_routing import named
 from govbot.render import changes, to_json
 from govbot.render.pager import page
 from govbot.repo.repository import Repository
-from govbot_rules.text import code
+from govbot_rules.core.text import code
 
 _LIMIT = 25
 

@@ -2,16 +2,16 @@ import sys
 
 import click
 
-from govbot import progress
-from govbot.check import Request, examine
-from govbot.chosen import readable
+from govbot.base import progress
 from govbot.cli import _options
+from govbot.commands.dataset_choice import readable
+from govbot.commands.fix.draft import Draft
+from govbot.commands.fix.repair import Wishes, repair
+from govbot.pipeline.check import Request, examine
 from govbot.render.terminal import paint, plain, wrapped
 from govbot.repo.repository import Repository
-from govbot.writing.draft import Draft
-from govbot.writing.repair import Wishes, repair
-from govbot_rules.cards import is_reason
 from govbot_rules.checks import card_complete, deletion_reason
+from govbot_rules.facts.cards import is_reason
 
 
 @click.command("fix")

@@ -3,20 +3,20 @@ from pathlib import Path
 
 import click
 
-from govbot import progress
-from govbot.adoption.adopt import Adoption
-from govbot.adoption.owners import handle
-from govbot.adoption.proposal import describe
-from govbot.adoption.workflows import FOLDER, is_run
+from govbot.base import progress
 from govbot.cli import _options
+from govbot.commands.fix.draft import Draft
+from govbot.commands.init.adopt import Adoption
+from govbot.commands.init.owners import handle
+from govbot.commands.init.proposal import describe
+from govbot.commands.init.workflows import FOLDER, is_run
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot.repo.repository import Repository
-from govbot.writing.draft import Draft
-from govbot_rules.filenames import MANIFEST_FILE
-from govbot_rules.findings import BLOCKING
-from govbot_rules.places import in_folder
+from govbot_rules.core.filenames import MANIFEST_FILE
+from govbot_rules.core.findings import BLOCKING
+from govbot_rules.core.places import in_folder
+from govbot_rules.core.text import code, some
 from govbot_rules.report import Report
-from govbot_rules.text import code, some
 
 
 @click.command("init")

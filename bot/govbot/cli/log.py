@@ -3,18 +3,18 @@ from textwrap import shorten
 
 import click
 
-from govbot import progress
-from govbot.chosen import choose
+from govbot.base import progress
+from govbot.base.errors import CannotRun
 from govbot.cli import _options
-from govbot.errors import CannotRun
-from govbot.history.commits import commits_of
-from govbot.history.replay import RowEvent, Step, replay
+from govbot.commands.dataset_choice import choose
+from govbot.commands.log.commits import commits_of
+from govbot.commands.log.replay import RowEvent, Step, replay
 from govbot.render import to_json
 from govbot.render.pager import page
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot.repo.repository import Repository
-from govbot.scope import scope_of_audit
-from govbot_rules.text import code, count, some
+from govbot.scope.change import scope_of_audit
+from govbot_rules.core.text import code, count, some
 
 _SHALLOW = "This clone is shallow, so earlier history is missing. Run `git fetch --unshallow origin`."
 

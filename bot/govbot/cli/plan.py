@@ -3,17 +3,17 @@ from pathlib import Path
 
 import click
 
-from govbot import progress
-from govbot.chosen import choose, policy_for, readable
+from govbot.base import progress
 from govbot.cli import _options
-from govbot.dataset.reading import read_rows, version_of
-from govbot.planning.plan import Plan, plan_for
+from govbot.commands.dataset_choice import choose, policy_for, readable
+from govbot.commands.plan.plan import Plan, plan_for
+from govbot.dataset.versions import read_rows, version_of
 from govbot.render import to_json
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot.repo.repository import Repository
-from govbot.scope import scope_of_audit
-from govbot_rules.facts import Profile
-from govbot_rules.text import code, count
+from govbot.scope.change import scope_of_audit
+from govbot_rules.core.text import code, count
+from govbot_rules.facts.dataset import Profile
 
 
 @click.command("plan")

@@ -1,11 +1,11 @@
 import click
 
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
 from govbot.render import rule_pages
 from govbot_rules.checks import entry_of
-from govbot_rules.policy import RULE_IDS
-from govbot_rules.settings import nearest
-from govbot_rules.text import code
+from govbot_rules.config.policy import RULE_IDS
+from govbot_rules.config.settings import nearest
+from govbot_rules.core.text import code
 
 
 @click.command("rules")

@@ -3,8 +3,8 @@ import json
 import click
 import msgspec
 
-from govbot_rules.manifest import Manifest
-from govbot_rules.policy import Policy
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.config.policy import Policy
 from govbot_rules.report import Report
 
 

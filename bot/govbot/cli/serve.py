@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import click
 
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
 
 _EXTRA = ("dbos", "psutil", "starlette", "uvicorn")
 

@@ -4,26 +4,26 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from govbot import progress
-from govbot.assignment import files_of
-from govbot.chosen import choose, policy_for, readable, refuse_dataset_file
+from govbot.base import progress
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.cli import _options
-from govbot.dataset.gather import Subject, gather
-from govbot.dataset.layout import SLICE_REPORT, results_among
-from govbot.dataset.results.files import reading_ahead
-from govbot.dataset.results.finding import gather_results
-from govbot.dataset.results.grouping import Grouping
-from govbot.errors import CannotRun, Unreadable
+from govbot.commands.dataset_choice import choose, policy_for, readable, refuse_dataset_file
+from govbot.commands.fix.files import write_all, write_output
+from govbot.pipeline.facts import Subject, gather
+from govbot.pipeline.results_routing import files_of
 from govbot.render import phrases, to_json
 from govbot.render.terminal import paint, plain, wrapped
 from govbot.repo.repository import Repository
-from govbot.scope import scope_of_audit
-from govbot.supplied import Supplied
-from govbot.writing.files import write_all, write_output
+from govbot.results.files import reading_ahead
+from govbot.results.grouping import Grouping
+from govbot.results.select import gather_results
+from govbot.results.supplied import Supplied
+from govbot.rows.layout import SLICE_REPORT, results_among
+from govbot.scope.change import scope_of_audit
 from govbot_rules.case import Case
 from govbot_rules.checks import disparate_impact, results
-from govbot_rules.summary import summarise
-from govbot_rules.text import code, count
+from govbot_rules.core.text import code, count
+from govbot_rules.engine import summarise
 
 
 @click.command("slices")

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
-from govbot import limits
-from govbot.dataset.formats.row_lists import RowList
-from govbot.dataset.formats.yaml_values import load_documents
-from govbot.dataset.source import Source
-from govbot.dataset.streams import text_of
-from govbot.dataset.values import canonicals
-from govbot.errors import Unreadable
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.formats.row_lists import RowList
+from govbot.formats.streams import text_of
+from govbot.formats.values import canonicals
+from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
-from govbot_rules.facts import AssetChanges, Profile, UnreadChange
-from govbot_rules.filenames import is_dvc_pointer, is_unread_format
+from govbot.rows.source import Source
+from govbot_rules.core.filenames import is_dvc_pointer, is_unread_format
+from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
 
 
 def unread_in(source: Source, profile: Profile | None) -> tuple[str, ...]:

@@ -4,17 +4,17 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from govbot import limits
-from govbot.dataset.layout import card_name, changelog_name, lay_out
-from govbot.dataset.source import Source
-from govbot.dataset.streams import text_of
-from govbot.errors import Unreadable
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.dataset.config_files import read_settings
+from govbot.formats.streams import text_of
 from govbot.repo.trees import Tree
-from govbot.settings import read_settings
-from govbot_rules.cards import Card
-from govbot_rules.filenames import MANIFEST_FILE
-from govbot_rules.manifest import Manifest
-from govbot_rules.places import in_folder
+from govbot.rows.layout import card_name, changelog_name, lay_out
+from govbot.rows.source import Source
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.core.filenames import MANIFEST_FILE
+from govbot_rules.core.places import in_folder
+from govbot_rules.facts.cards import Card
 
 
 class Folder:
@@ -62,7 +62,7 @@ class Folder:
 
     @cached_property
     def card(self) -> Card | None:
-        from govbot.dataset.card import parse_card
+        from govbot.cards.card import parse_card
 
         name, log = card_name(self.names), changelog_name(self.names)
         return (

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from posixpath import dirname
 
-from govbot.dataset.compare import Counted
-from govbot.dataset.formats.documents import EVERY_LIST
-from govbot.dataset.source import Source
-from govbot_rules.facts import Diff
-from govbot_rules.filenames import is_data
-from govbot_rules.globs import matches
-from govbot_rules.manifest import Manifest
-from govbot_rules.text import code, is_private, some
+from govbot.formats.documents import EVERY_LIST
+from govbot.rows.diff.compare import Counted
+from govbot.rows.source import Source
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.core.filenames import is_data
+from govbot_rules.core.globs import matches
+from govbot_rules.core.text import code, is_private, some
+from govbot_rules.facts.dataset import Diff
 
 _LOOSER = "If rewritten rows show as removed and added, a lower `pair_similar`, such as 40, pairs more of them."
 

@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from govbot.errors import CannotRun, describe
+from govbot.base.errors import CannotRun, describe
 from govbot.github import runner
 from govbot.github.client import client_in
 from govbot.github.events import job_of
-from govbot.github.judge import Outcome, judge, judge_layers_above
+from govbot.github.publish import Outcome, judge, judge_layers_above
 from govbot.github.session import Setup
 from govbot.repo.repository import Repository
-from govbot_rules.text import code, inert
+from govbot_rules.core.text import code, inert
 
 _WORST_FIRST = ("error", "failure", "pending", "success")
 

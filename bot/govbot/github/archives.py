@@ -9,11 +9,11 @@ from posixpath import basename
 from typing import IO, BinaryIO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from govbot.dataset.formats import Input
-from govbot.dataset.layout import SLICE_REPORT
-from govbot.errors import Unreadable
-from govbot.limits import MIB
-from govbot_rules.filenames import FORMAT_NAMES, format_of
+from govbot.base.errors import Unreadable
+from govbot.base.limits import MIB
+from govbot.formats import Input
+from govbot.rows.layout import SLICE_REPORT
+from govbot_rules.core.filenames import FORMAT_NAMES, format_of
 
 ARCHIVE = 512 * MIB
 UNPACKED = 4096 * MIB

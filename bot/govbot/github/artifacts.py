@@ -10,13 +10,13 @@ from typing import IO, NoReturn
 
 from github.Artifact import Artifact
 
-from govbot.dataset.formats import Input
-from govbot.dataset.results.files import ResultFiles
-from govbot.errors import Unreadable
+from govbot.base.errors import Unreadable
+from govbot.fetch.downloads import TooLarge, download
+from govbot.formats import Input
 from govbot.github import archives
 from govbot.github.client import PAGE, Client, Refused
-from govbot.github.downloads import TooLarge, download
-from govbot_rules.text import code, some
+from govbot.results.files import ResultFiles
+from govbot_rules.core.text import code, some
 
 _SHARED = "slice-report"
 _UNLISTED = "Workflow artifacts were not searched for results: give the token `actions: read`."

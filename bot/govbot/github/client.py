@@ -10,8 +10,8 @@ from requests import RequestException
 from urllib3 import Retry
 
 from github import Auth, Github, GithubException
-from govbot.errors import CannotRun
-from govbot_rules.text import code
+from govbot.base.errors import CannotRun
+from govbot_rules.core.text import code
 
 PUBLIC_API = "https://api.github.com"
 PAGE = 100

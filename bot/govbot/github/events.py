@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
 from govbot.github.pulls import stack_base
 from govbot.github.status import context_for
-from govbot_rules.text import code
+from govbot_rules.core.text import code
 
 EVENTS = ("pull_request", "pull_request_review", "workflow_run", "merge_group")
 QUEUE_REF = r"/pr-(?P<number>\d+)-(?P<base>[^/]*)$"  # how the branch of a queue's entry ends

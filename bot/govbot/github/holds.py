@@ -2,18 +2,18 @@
 
 from msgspec import Struct
 
-from govbot.check import Request
+from govbot.fetch.mirror import Mirror
 from govbot.github.client import Client
 from govbot.github.events import QueueJob
-from govbot.github.mirror import Mirror
 from govbot.github.pulls import Pull, load_pull, open_pulls
 from govbot.github.queue import Entry, entries_ahead
 from govbot.github.session import Setup, mirror_of, report_on_entry, report_on_pull
 from govbot.github.status import Status
-from govbot.render.markdown import one_line
-from govbot_rules.findings import Verdict
+from govbot.pipeline.check import Request
+from govbot.render.comment.page import one_line
+from govbot_rules.core.findings import Verdict
+from govbot_rules.core.text import code
 from govbot_rules.report import Report
-from govbot_rules.text import code
 
 
 class Hold(Struct, frozen=True):

@@ -2,9 +2,9 @@
 
 from github.IssueComment import IssueComment
 
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
 from govbot.github.client import Client, Refused
-from govbot.render.markdown import MARKER
+from govbot.render.comment.page import MARKER
 
 _WORKFLOWS = "github-actions[bot]"
 

@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from govbot.check import Request
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
+from govbot.fetch.remotes import hosted_at, url_of
 from govbot.github.client import Client, client_in
 from govbot.github.pulls import load_pull
-from govbot.github.remotes import hosted_at, url_of
 from govbot.github.session import Setup, report_on_pull
+from govbot.pipeline.check import Request
 from govbot.repo.repository import Repository
 from govbot_rules.report import Report
 

@@ -10,7 +10,7 @@ from github.PullRequestReview import PullRequestReview
 from govbot.github.authors import authors_of, is_bot
 from govbot.github.client import Client, Refused
 from govbot.github.pulls import Pull
-from govbot_rules.reviews import Review
+from govbot_rules.review.reviews import Review
 
 _LISTED_COMMITS = 250  # a pull request's own list stops here
 _FORCE_PUSHES = """query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from govbot.fetch.mirror import Mirror
 from govbot.github.events import QUEUE_REF, QueueJob
-from govbot.github.mirror import Mirror
 
 
 class Entry(Struct, frozen=True):

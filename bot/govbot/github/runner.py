@@ -8,9 +8,9 @@ from tempfile import mkdtemp
 
 from govbot.render import to_json
 from govbot.render.digest import digest
-from govbot_rules.kinds import highest
+from govbot_rules.core.bump_table import highest
+from govbot_rules.core.text import inert, some
 from govbot_rules.report import Report
-from govbot_rules.text import inert, some
 
 _EACH_LEVEL = 10  # the runner drops the rest
 _LONGEST = 4000

@@ -7,15 +7,15 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from govbot.check import Examination, Request, Reviewed, conclude, examine
+from govbot.fetch.mirror import Mirror
+from govbot.fetch.remotes import remotes_of, url_of
 from govbot.github.artifacts import Artifacts
 from govbot.github.client import Client
-from govbot.github.mirror import Mirror
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, load_pull
 from govbot.github.queue import Entry
-from govbot.github.remotes import remotes_of, url_of
-from govbot.github.reviewing import review
+from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
+from govbot.pipeline.reviews import review
 from govbot.repo.prefetch import likely_blobs
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree

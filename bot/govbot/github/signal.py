@@ -11,13 +11,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from govbot import limits
-from govbot.dataset.formats.yaml_values import load_documents
-from govbot.dataset.streams import text_of
-from govbot.errors import Unreadable
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.formats.streams import text_of
+from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
 from govbot_rules.checks.policy_change import reviews_unheard
-from govbot_rules.findings import Finding
+from govbot_rules.core.findings import Finding
 
 _SIGNAL = "govbot-signal"
 _REVIEW_TYPES = frozenset({"submitted", "dismissed"})

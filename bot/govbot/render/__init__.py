@@ -16,9 +16,9 @@ def render(report: Report, output_format: str) -> str | bytes:
     if output_format == "json":
         return to_json(report)
     if output_format == "markdown":
-        from govbot.render import markdown
+        from govbot.render.comment import page
 
-        return markdown.render(report)
+        return page.render(report)
     from govbot.render import text
 
     return text.render(report)

@@ -7,11 +7,11 @@ from itertools import takewhile
 
 from msgspec import UNSET
 
-from govbot.changes import CellChange, DatasetChanges, RowChange
-from govbot.dataset.values import canonical
+from govbot.commands.diff import CellChange, DatasetChanges, RowChange
+from govbot.formats.values import canonical
 from govbot.render.terminal import paint, plain, wrapped
-from govbot_rules.places import Place
-from govbot_rules.text import count, inert
+from govbot_rules.core.places import Place
+from govbot_rules.core.text import count, inert
 
 _MARKS = {"modified": ("~", "edited", "yellow"), "removed": ("-", "removed", "red"), "added": ("+", "added", "green")}
 _SHORT = 40  # characters, up to which a text is shown whole on both sides

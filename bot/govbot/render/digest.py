@@ -6,10 +6,10 @@ from heapq import nsmallest
 
 from msgspec import Struct
 
-from govbot_rules.cells import cell_name
-from govbot_rules.findings import BLOCKING, Finding, Level, RuleId
+from govbot_rules.analysis.cells import cell_name
+from govbot_rules.core.findings import BLOCKING, Finding, Level, RuleId
+from govbot_rules.core.text import code, count, some
 from govbot_rules.report import Cell, DatasetReport, Report
-from govbot_rules.text import code, count, some
 
 _GROUPED_FROM = 3
 _HEADLINES: dict[RuleId, str] = {

@@ -3,9 +3,9 @@
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from govbot_rules.analysis.cells import cell_sizes, counted_groups, crossings
 from govbot_rules.case import Case
-from govbot_rules.cells import cell_sizes, counted_groups, crossings
-from govbot_rules.facts import AxisFacts
+from govbot_rules.facts.dataset import AxisFacts
 
 _MOST_MAPS = 120
 _MOST_ROWS, _MOST_COLUMNS = 80, 20

@@ -5,15 +5,15 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from govbot.check import Examination
-from govbot.provenance import files_of, origin_of
+from govbot.dataset.provenance import files_of, origin_of
+from govbot.pipeline.check import Examination
 from govbot.render import phrases
 from govbot.render.digest import digest
 from govbot.render.heat_maps import heat_maps
-from govbot_rules.judge import covers
+from govbot_rules.core.text import count, figure, inert, percent
+from govbot_rules.core.thresholds import exceeds
+from govbot_rules.engine import covers
 from govbot_rules.report import Report
-from govbot_rules.text import count, figure, inert, percent
-from govbot_rules.thresholds import exceeds
 
 
 def render(examination: Examination, report: Report) -> str:

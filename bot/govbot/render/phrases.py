@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from govbot.render.digest import Item
+from govbot_rules.core.text import code, count, figure, percent, some
+from govbot_rules.facts.trust import Agreement, Overlap, RaterPair
 from govbot_rules.report import Approvals, DatasetReport, Report, WorstSlice
-from govbot_rules.text import code, count, figure, percent, some
-from govbot_rules.trust import Agreement, Overlap, RaterPair
 
 
 def headline(report: Report, items: Sequence[Item]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from govbot.render.terminal import paint, wrapped
-from govbot_rules.findings import UNWAIVABLE, Rule
+from govbot_rules.core.findings import UNWAIVABLE, Rule
 
 _STRICT = '"Strict" means an error in a minor or major change, and a warning in a patch.'
 _INTRODUCTION = f"""\

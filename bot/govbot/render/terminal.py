@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from govbot_rules.text import inert
+from govbot_rules.core.text import inert
 
 _WORD = re.compile(r"(?:[^\s`]|`[^`]*`|`)+")
 

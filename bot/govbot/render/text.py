@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from govbot.render import phrases
 from govbot.render.digest import Item, by_dataset, digest
 from govbot.render.terminal import columns, paint, plain, wrapped
-from govbot_rules.places import Place
+from govbot_rules.core.places import Place
+from govbot_rules.core.text import code, percent, some
 from govbot_rules.report import Approvals, DatasetReport, Report
-from govbot_rules.text import code, percent, some
 
 _COLOURS = {"fail": "red", "error": "red", "pending": "magenta", "warning": "yellow", "notice": "blue", "pass": "green"}
 _FLAGS = {"failing": ("fails", "red"), "warning": ("warns", "yellow")}

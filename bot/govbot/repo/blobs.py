@@ -10,9 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO, Protocol
 
-from govbot.repo.commands import LARGE_BLOB, Commands, Failed
+from govbot.repo.git import LARGE_BLOB, Commands, Failed
 from govbot.repo.lfs import LONGEST_POINTER, Pointer
-from govbot_rules.text import code
+from govbot_rules.core.text import code
 
 _MANY = 32  # blobs
 _PRELOADED = 32 << 20  # bytes

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from govbot.errors import CannotRun
-from govbot_rules.text import code
+from govbot.base.errors import CannotRun
+from govbot_rules.core.text import code
 
 LONGEST_POINTER = 1024
 

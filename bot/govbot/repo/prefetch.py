@@ -3,9 +3,9 @@
 from posixpath import basename, dirname
 
 from govbot.repo.trees import Tree
-from govbot_rules.codeowners import LOCATIONS
-from govbot_rules.filenames import MANIFEST_FILE, POLICY_FILE, is_data
-from govbot_rules.places import in_folder
+from govbot_rules.core.filenames import MANIFEST_FILE, POLICY_FILE, is_data
+from govbot_rules.core.places import in_folder
+from govbot_rules.review.codeowners import LOCATIONS
 
 
 def likely_blobs(tip: Tree, base: Tree, head: Tree) -> set[str]:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
-from govbot.aside import aside
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
+from govbot.base.parallel import aside
 from govbot.repo.prefetch import likely_blobs
 from govbot.repo.repository import Repository
-from govbot.repo.sides import head_tree, tip_and_merge_base
+from govbot.repo.trees import head_tree, tip_and_merge_base
 
 _ROOM = 8 << 20  # bytes; larger files are better inflated while they are parsed
 

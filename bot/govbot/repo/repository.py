@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from govbot.errors import CannotRun
+from govbot.base.errors import CannotRun
 from govbot.repo.blobs import Blobs, Supplier
-from govbot.repo.commands import Commands, Failed
-from govbot_rules.text import code
+from govbot.repo.git import Commands, Failed
+from govbot_rules.core.text import code
 
 
 class Repository(Commands):

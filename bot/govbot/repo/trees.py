@@ -13,10 +13,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
-from govbot.errors import CannotRun, Unreadable
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.repo.lfs import LONGEST_POINTER, Pointer, pointer_in
 from govbot.repo.repository import Repository
-from govbot_rules.text import code
+from govbot_rules.core.text import code
 
 _FILE, _LINK, _SUBMODULE = "100644", "120000", "160000"
 _UNHASHED = ""
@@ -206,3 +206,18 @@ def _peek(stream: BinaryIO, size: int) -> bytes:
         return stream.getvalue()[:size]
     start: bytes = stream.peek(size)[:size]  # type: ignore[attr-defined]
     return start
+
+
+def head_tree(repository: Repository, ref: str | Tree | None) -> Tree:
+    if isinstance(ref, Tree):
+        return ref
+    return Tree(repository, repository.commit(ref)) if ref else WorkingTree(repository)
+
+
+def tip_and_merge_base(repository: Repository, ref: str | None, head: Tree, known: str | None) -> tuple[Tree, Tree]:
+    if ref is None and head.commit is None and not repository.attempt("rev-list", "--all", "--max-count=1"):
+        return (Tree(repository, None),) * 2  # before the first commit, everything is new
+    tip = Tree(repository, repository.commit(ref or repository.default_base()))
+    assert tip.commit
+    found = known or repository.merge_base(tip.commit, *([head.commit] if head.commit else repository.parents_to_be()))
+    return tip, tip if found == tip.commit else Tree(repository, found)

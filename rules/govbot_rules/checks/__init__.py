@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from govbot_rules.findings import Rule, RuleId
+from govbot_rules.core.findings import Rule, RuleId
 
 FIX = "Run `govbot fix`"
 EXISTING = " The base has this gap too."

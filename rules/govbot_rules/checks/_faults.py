@@ -1,9 +1,9 @@
 """The finding for rows that share a defect."""
 
 from govbot_rules.checks import EXISTING
-from govbot_rules.facts import Fault
-from govbot_rules.findings import Finding, Level, Rule
-from govbot_rules.text import code, count, some
+from govbot_rules.core.findings import Finding, Level, Rule
+from govbot_rules.core.text import code, count, some
+from govbot_rules.facts.dataset import Fault
 
 
 def fault_finding(

@@ -1,9 +1,9 @@
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.kinds import Bump
-from govbot_rules.policy import Policy
-from govbot_rules.quorum import weigh
+from govbot_rules.config.policy import Policy
+from govbot_rules.core.bump_table import Bump
+from govbot_rules.core.findings import Finding, Rule
 from govbot_rules.report import Approvals
-from govbot_rules.reviews import Ballot, People
+from govbot_rules.review.quorum import weigh
+from govbot_rules.review.reviews import Ballot, People
 
 RULE = Rule(
     id="approvals",

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.days import day_in
-from govbot_rules.findings import Finding, Rule
+from govbot_rules.core.dates import day_in
+from govbot_rules.core.findings import Finding, Rule
 
 RULE = Rule(
     id="card-age",

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from govbot_rules.cards import FIELDS, SECTIONS
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, count, some
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count, some
+from govbot_rules.facts.cards import FIELDS, SECTIONS
 
 RULE = Rule(
     id="card-complete",

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from govbot_rules.cards import Card
+from govbot_rules.analysis.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, stale_rows, whole_number
 from govbot_rules.case import Case
 from govbot_rules.checks import FIX
-from govbot_rules.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, stale_rows, whole_number
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, figure, some
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, figure, some
+from govbot_rules.facts.cards import Card
 
 RULE = Rule(
     id="card-figures",

@@ -1,10 +1,10 @@
 import re
 from collections.abc import Iterator
 
-from govbot_rules.cards import Entry, says_something
 from govbot_rules.case import Case
 from govbot_rules.checks import FIX
-from govbot_rules.findings import Finding, Rule
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.facts.cards import Entry, says_something
 
 RULE = Rule(
     id="changelog-entry",

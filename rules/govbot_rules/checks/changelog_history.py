@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import some
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import some
 
 RULE = Rule(
     id="changelog-history",

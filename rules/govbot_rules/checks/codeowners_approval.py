@@ -1,11 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from govbot_rules.codeowners import CodeOwners
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.quorum import BYPASS, handles, how_to_verify
-from govbot_rules.reviews import Ballot, People, circle
-from govbot_rules.text import code
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code
+from govbot_rules.review.codeowners import CodeOwners
+from govbot_rules.review.quorum import BYPASS, handles, how_to_verify
+from govbot_rules.review.reviews import Ballot, People, circle
 
 RULE = Rule(
     id="codeowners-approval",

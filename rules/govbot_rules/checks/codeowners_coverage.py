@@ -1,9 +1,9 @@
 from collections.abc import Iterable, Iterator
 
-from govbot_rules.codeowners import CodeOwners, folder_pattern
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.policy import Policy
-from govbot_rules.text import code, some
+from govbot_rules.config.policy import Policy
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, some
+from govbot_rules.review.codeowners import CodeOwners, folder_pattern
 
 RULE = Rule(
     id="codeowners-coverage",

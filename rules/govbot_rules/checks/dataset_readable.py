@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.places import Problem
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.places import Problem
 
 RULE = Rule(
     id="dataset-readable",

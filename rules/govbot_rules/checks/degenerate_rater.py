@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code
-from govbot_rules.trust import STUCK_RUN
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code
+from govbot_rules.facts.trust import STUCK_RUN
 
 RULE = Rule(
     id="degenerate-rater",

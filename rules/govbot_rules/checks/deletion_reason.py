@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from govbot_rules.cards import is_reason
 from govbot_rules.case import Case
-from govbot_rules.facts import DatasetFacts
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, count, some
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count, some
+from govbot_rules.facts.cards import is_reason
+from govbot_rules.facts.dataset import DatasetFacts
 
 RULE = Rule(
     id="deletion-reason",

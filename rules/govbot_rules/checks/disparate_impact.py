@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code
 
 RULE = Rule(
     id="disparate-impact",

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from govbot_rules.case import Case
 from govbot_rules.checks._faults import fault_finding
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, count, some
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count, some
 
 RULE = Rule(
     id="duplicate-rows",

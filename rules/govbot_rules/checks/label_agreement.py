@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, count, figure, some
-from govbot_rules.thresholds import reaches
-from govbot_rules.trust import Agreement, RaterPair
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count, figure, some
+from govbot_rules.core.thresholds import reaches
+from govbot_rules.facts.trust import Agreement, RaterPair
 
 RULE = Rule(
     id="label-agreement",

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, count, figure
-from govbot_rules.thresholds import reaches
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count, figure
+from govbot_rules.core.thresholds import reaches
 
 RULE = Rule(
     id="label-balance",

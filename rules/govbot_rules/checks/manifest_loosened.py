@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from govbot_rules.analysis.loosening import ADVISORY_RULES, Outcome, Retrial
 from govbot_rules.case import Case
 from govbot_rules.checks import module_of
-from govbot_rules.findings import Finding, Rule, RuleId
-from govbot_rules.loosening import ADVISORY_RULES, Outcome, Retrial
-from govbot_rules.text import code
+from govbot_rules.core.findings import Finding, Rule, RuleId
+from govbot_rules.core.text import code
 
 RULE = Rule(
     id="manifest-loosened",

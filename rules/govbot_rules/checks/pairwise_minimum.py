@@ -1,11 +1,11 @@
 from collections.abc import Iterator, Mapping
 
+from govbot_rules.analysis.cells import MOST_CELLS, MOST_THIN_CELLS, cell_name, cell_sizes, folded, thin_cells
 from govbot_rules.case import Case
-from govbot_rules.cells import MOST_CELLS, MOST_THIN_CELLS, cell_name, cell_sizes, folded, thin_cells
 from govbot_rules.checks import EXISTING
-from govbot_rules.findings import Finding, Rule
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count
 from govbot_rules.report import Cell
-from govbot_rules.text import code, count
 
 RULE = Rule(
     id="pairwise-minimum",

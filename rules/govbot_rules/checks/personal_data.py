@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from govbot_rules.case import Case
 from govbot_rules.checks._faults import fault_finding
-from govbot_rules.findings import Finding, Rule
+from govbot_rules.core.findings import Finding, Rule
 
 RULE = Rule(
     id="personal-data",

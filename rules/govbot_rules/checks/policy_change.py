@@ -1,12 +1,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from govbot_rules.cards import is_reason
-from govbot_rules.filenames import POLICY_FILE
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.places import Problem
-from govbot_rules.policy import Waiver
-from govbot_rules.text import code
+from govbot_rules.config.policy import Reviews, Waiver
+from govbot_rules.config.settings import KeyChange
+from govbot_rules.core.filenames import POLICY_FILE
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.places import Problem
+from govbot_rules.core.text import code, some
+from govbot_rules.facts.cards import is_reason
+from govbot_rules.report import Approvals
+from govbot_rules.review.quorum import weigh
+from govbot_rules.review.reviews import Ballot, People
 
 RULE = Rule(
     id="policy-change",
@@ -58,3 +62,20 @@ def set_aside() -> Finding:
         path=POLICY_FILE,
         lowered=True,
     )
+
+
+def review(
+    usual: Reviews,
+    stricter: Sequence[Reviews],
+    changes: Sequence[KeyChange],
+    first: bool,
+    ballot: Ballot,
+    people: People,
+) -> tuple[Approvals, list[Finding]]:
+    """It needs the major approvals of the `usual` reviews, and of those that the datasets concerned have."""
+    if first and people.permission(people.author) == "admin":
+        usual = Reviews.parse({"major": {"count": 0}})
+    keys = dict.fromkeys(change.key for change in changes)
+    what = f"{'The first policy' if first else 'The change of policy'} ({some(map(code, keys), 10)})"
+    outcomes = [weigh(RULE, what, reviews, "major", ballot, people) for reviews in (usual, *stricter)]
+    return next((outcome for outcome in outcomes if outcome[1]), outcomes[0])

@@ -2,13 +2,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from govbot_rules.analysis.cells import folded, groups_of
 from govbot_rules.case import Case
-from govbot_rules.cells import folded, groups_of
 from govbot_rules.checks import EXISTING
-from govbot_rules.facts import AxisFacts
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, count, figure, fold, words
-from govbot_rules.thresholds import exceeds, reaches
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count, figure, fold, words
+from govbot_rules.core.thresholds import exceeds, reaches
+from govbot_rules.facts.dataset import AxisFacts
 
 RULE = Rule(
     id="representation",

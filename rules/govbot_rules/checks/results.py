@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from govbot_rules.analysis.completeness import lopsided_slices
 from govbot_rules.case import Case
-from govbot_rules.completeness import lopsided_slices
-from govbot_rules.findings import Finding, Level, Rule
-from govbot_rules.scores import Scores
-from govbot_rules.text import code, count, some
+from govbot_rules.core.findings import Finding, Level, Rule
+from govbot_rules.core.text import code, count, some
+from govbot_rules.facts.scores import Scores
 
 RULE = Rule(
     id="results",

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from govbot_rules.case import Case
 from govbot_rules.checks._faults import fault_finding
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code, some
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, some
 
 RULE = Rule(
     id="row-ids",

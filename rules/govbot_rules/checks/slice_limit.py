@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from govbot_rules.analysis.slices import gap
 from govbot_rules.case import Case
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.slices import gap
-from govbot_rules.text import code, percent
-from govbot_rules.thresholds import exceeds
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, percent
+from govbot_rules.core.thresholds import exceeds
 
 RULE = Rule(
     id="slice-limit",

@@ -1,5 +1,5 @@
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.text import code
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code
 
 RULE = Rule(
     id="ungoverned-file",

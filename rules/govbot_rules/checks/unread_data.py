@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.filenames import FORMAT_NAMES
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.places import in_folder
-from govbot_rules.text import code, some
+from govbot_rules.core.filenames import FORMAT_NAMES
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.places import in_folder
+from govbot_rules.core.text import code, some
 
 RULE = Rule(
     id="unread-data",

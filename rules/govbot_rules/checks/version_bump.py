@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from govbot_rules.bump import version_fault
+from govbot_rules.analysis.bump import version_fault
 from govbot_rules.case import Case
 from govbot_rules.checks import FIX
-from govbot_rules.findings import Finding, Level, Rule
-from govbot_rules.text import some
-from govbot_rules.versions import bumped, release_of, step
+from govbot_rules.core.findings import Finding, Level, Rule
+from govbot_rules.core.text import some
+from govbot_rules.core.versions import bumped, release_of, step
 
 RULE = Rule(
     id="version-bump",

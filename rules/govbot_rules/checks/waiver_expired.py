@@ -1,7 +1,7 @@
-from govbot_rules.filenames import POLICY_FILE
-from govbot_rules.findings import Finding, Rule
-from govbot_rules.policy import Waiver
-from govbot_rules.text import code
+from govbot_rules.config.policy import Waiver
+from govbot_rules.core.filenames import POLICY_FILE
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code
 
 RULE = Rule(
     id="waiver-expired",

@@ -1,0 +1,57 @@
+"""Which open pull requests a move of their base may have outdated. When in doubt, all of them."""
+
+from collections.abc import Iterator
+
+from govbot.base.errors import CannotRun, Unreadable
+from govbot.dataset.discovery import changed_folders, find_datasets
+from govbot.fetch.mirror import Mirror
+from govbot.github.client import Client
+from govbot.github.pulls import Pull
+from govbot.github.session import Setup, mirror_of
+from govbot.repo.trees import Tree
+from govbot.scope.held_out import held_out_changed, may_be_held_out
+from govbot.scope.policy import standing_policy
+from govbot_rules.core.filenames import POLICY_FILE
+from govbot_rules.review.codeowners import LOCATIONS
+
+_SETTINGS = {POLICY_FILE, *LOCATIONS}
+
+
+def outdated(client: Client, setup: Setup, pulls: list[Pull], branch: str, before: str) -> list[Pull]:
+    """`pulls` are merged into `branch`, whose tip was `before`."""
+    try:
+        with mirror_of(client, pulls[0].clone_url, setup) as mirror:
+            return list(_outdated(mirror, pulls, branch, before))
+    except (CannotRun, Unreadable):
+        return pulls
+
+
+def _outdated(mirror: Mirror, pulls: list[Pull], branch: str, before: str) -> Iterator[Pull]:
+    mirror.fetch_pull(f"refs/heads/{branch}", before)
+    tip = mirror.tip
+    old, new = Tree(mirror.repository, before), Tree(mirror.repository, tip)
+    moved = new.changed_since(old)
+    # After a force-push, a pull request also proposes whatever the branch has lost.
+    if not _SETTINGS.isdisjoint(moved) or mirror.merge_base(tip, before) != before:
+        yield from pulls
+        return
+    globs = standing_policy(new).globs
+    datasets = find_datasets(old, globs), find_datasets(new, globs)
+    folders = changed_folders(moved, *datasets).keys()
+    if not folders and not any(map(may_be_held_out, moved)):
+        return
+    for pull in pulls:
+        mirror.fetch_pull(tip, pull.head)
+        head = Tree(mirror.repository, pull.head)
+        # The base may have taken in some of its commits, so what it proposed until now counts too.
+        forks = {mirror.merge_base(commit, pull.head) for commit in (before, tip)}
+        changed = sorted({path for fork in forks for path in head.changed_since(Tree(mirror.repository, fork))})
+        proposed = find_datasets(head, globs)
+        touched = changed_folders(changed, *datasets, proposed).keys()
+        if (
+            not _SETTINGS.isdisjoint(changed)
+            or folders & touched
+            or any(held_out_changed(head, {path: proposed[path] for path in touched & proposed.keys()}, moved))
+            or any(held_out_changed(new, {path: datasets[1][path] for path in folders & datasets[1].keys()}, changed))
+        ):
+            yield pull

@@ -1,0 +1,138 @@
+"""The queue, which is DBOS's. Each repository is a partition that runs one task at a time, across all workers."""
+
+import time
+from collections.abc import Callable
+from contextvars import Context
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from uuid import uuid4
+
+import msgspec
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+
+from govbot.app.database import is_sqlite
+from govbot.app.lease import Lease
+from govbot.app.logs import log
+from govbot.app.tasks import Task, merged
+from govbot.base.errors import CannotRun
+
+# Stored with every task, so never to be changed. DBOS's own version is a hash of the code: an upgrade would strand
+# whatever was queued.
+_APP, _QUEUE, _WORKFLOW, _VERSION = "govbot", "tasks", "task", "1"
+_KEPT = timedelta(hours=1)
+_BATCH = 500
+_POLL_SECONDS = 0.1
+_STATES = {"ENQUEUED": "waiting", "PENDING": "running", "DELAYED": "retrying"}
+
+
+class Backlog:
+    def __init__(self, engine: sa.Engine, lease: Lease) -> None:
+        self._engine, self._lease = engine, lease
+        self._url = engine.url.render_as_string(hide_password=False)
+        self._client = DBOSClient(
+            system_database_url=self._url, serializer=DBOSPortableJSONSerializer(), application_name=_APP
+        )
+
+    def start(self, perform: Callable[[Task], None], concurrency: int) -> None:
+        @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)
+        def workflow(stored: dict[str, Any]) -> None:
+            # Outside DBOS's context nothing is recorded as a step. So a recovered task starts afresh, from what
+            # GitHub says then, whichever release began it.
+            Context().run(self._perform, perform, str(DBOS.workflow_id), stored)
+
+        DBOS(
+            config={
+                "name": _APP,
+                "system_database_url": self._url,
+                "application_version": _VERSION,
+                "executor_id": self._lease.worker,
+                "serializer": DBOSPortableJSONSerializer(),
+                "enable_otlp": False,
+                "use_listen_notify": False,
+                "sys_db_pool_size": 5,
+                "log_level": "WARNING",
+            }
+        )
+        try:
+            DBOS.launch()
+        except sa.exc.DBAPIError:
+            raise CannotRun("The queue's tables cannot be made. `GOVBOT_DATABASE_URL` must name their owner.") from None
+        DBOS.register_queue(
+            _QUEUE,
+            worker_concurrency=concurrency,
+            partition_concurrency=1,
+            polling_interval_sec=_POLL_SECONDS,
+            on_conflict="always_update",
+        )
+
+    def add(self, task: Task, delay: float = 0, urgent: bool = True) -> None:
+        """Returns once the task is committed. While the database is away, it waits."""
+        self._enqueue(task.subject, task.home, msgspec.to_builtins(task), delay, urgent)
+
+    def _enqueue(self, subject: str, home: str, stored: object, delay: float, urgent: bool) -> None:
+        options: EnqueueOptions = {
+            "workflow_name": _WORKFLOW,
+            "queue_name": _QUEUE,
+            "app_version": _VERSION,
+            # Not the delivery's id: to redeliver is to ask again.
+            "workflow_id": f"{subject}.{uuid4().hex}",
+            "queue_partition_key": home,
+            "priority": 1 if urgent else 2,
+        }
+        if delay:
+            options["delay_seconds"] = delay
+        self._client.enqueue(options, stored)
+
+    def _perform(self, perform: Callable[[Task], None], own_id: str, stored: dict[str, Any]) -> None:
+        """A task reads GitHub only after this, so it answers every delivery on its subject that is waiting now."""
+        task = msgspec.convert(stored, Task)
+        waiting = self._client.list_workflows(
+            queue_name=_QUEUE, status=["ENQUEUED", "DELAYED"], workflow_id_prefix=task.subject, load_output=False
+        )
+        if same := {
+            own.workflow_id: own.input["args"][0] for own in waiting if own.input and own.workflow_id != own_id
+        }:
+            tasks = [task, *msgspec.convert(list(same.values()), list[Task])]
+            task = merged(tasks)
+            self._delete(list(same))
+            log("collapsed", repository=task.repository, delivery=task.delivery, tasks=len(tasks))
+        perform(task)
+
+    def _delete(self, ids: list[str]) -> None:
+        for start in range(0, len(ids), _BATCH):
+            self._client.delete_workflows(ids[start : start + _BATCH])
+
+    def recover(self) -> None:
+        """Queues again what dead workers were doing."""
+        running = self._client.list_workflows(queue_name=_QUEUE, status="PENDING", load_input=False, load_output=False)
+        # In this order, a worker that has only just started is not taken for dead.
+        if dead := {str(own.executor_id) for own in running} - self._lease.alive() - {self._lease.worker}:
+            log("recovered", tasks=len(DBOS.recover_workflows(list(dead))))
+
+    def prune(self) -> None:
+        """Deletes finished tasks. One that ended in an exception, as when the disk was full, is queued again first."""
+        for own in self._client.list_workflows(queue_name=_QUEUE, status="ERROR", limit=_BATCH, load_output=False):
+            if own.input:
+                subject = own.workflow_id.partition(".")[0]
+                self._enqueue(subject, str(own.queue_partition_key), own.input["args"][0], 0, urgent=False)
+            self._delete([own.workflow_id])
+        while finished := self._client.list_workflows(
+            status=["SUCCESS", "CANCELLED"],
+            completed_before=(datetime.now(UTC) - _KEPT).isoformat(),
+            limit=_BATCH,
+            load_input=False,
+            load_output=False,
+        ):
+            self._delete([own.workflow_id for own in finished])
+
+    def counts(self) -> dict[str, float]:
+        """DBOS can only list, which is too slow just when the queue is long."""
+        status, created = sa.column("status", sa.Text), sa.column("created_at", sa.BigInteger)
+        table = sa.table("workflow_status", status, created, schema=None if is_sqlite(self._engine) else "dbos")
+        query = sa.select(status, sa.func.count(), sa.func.min(created)).where(status.in_(_STATES)).group_by(status)
+        with self._engine.connect() as connection:
+            rows = {row[0]: row for row in connection.execute(query.select_from(table))}
+        oldest = time.time() - rows["ENQUEUED"][2] / 1000 if "ENQUEUED" in rows else 0
+        counts = {name: rows[state][1] if state in rows else 0 for state, name in _STATES.items()}
+        return counts | {"oldest_waiting_seconds": max(0, round(oldest, 1))}

@@ -1,0 +1,1 @@
+"""Parses a dataset's card and changelog."""

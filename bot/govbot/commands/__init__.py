@@ -1,0 +1,1 @@
+"""What each command does beyond the check. `cli` holds only their options."""

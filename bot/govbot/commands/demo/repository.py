@@ -1,0 +1,94 @@
+"""Commits the sample dataset on `main`, and a careless change on a branch."""
+
+import json
+import random
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+
+from git import Git
+
+from govbot.commands.demo.rows import TARGETS, is_oldest, make_results, make_rows
+from govbot.commands.fix.cards import new_card, table
+from govbot.dataset.folder import Folder
+from govbot.formats.values import Row
+from govbot.repo.repository import Repository
+from govbot.repo.trees import WorkingTree
+from govbot.rows.diff.compare import count_rows
+from govbot_rules.analysis.cells import groups_of
+
+FOLDER = "datasets/interviews"
+BRANCH = "drop-noisy-rows"
+_SEED = 7
+
+_POLICY = """\
+metrics:
+  direction_accuracy: {warn_gap: 5, fail_gap: 10}
+  label_accuracy: {warn_gap: 5, fail_gap: 10}
+reviews:
+  roles:
+    assessment: ["@acme/assessment"]
+    ml: ["@acme/ml"]
+"""
+
+
+def build_demo(root: Path, today: date) -> Repository:
+    chance = random.Random(_SEED)
+    rows = make_rows(chance)
+    results = make_results(rows, chance)
+    axes = "".join(f"  {axis}:\n    targets: {json.dumps(targets)}\n" for axis, targets in TARGETS.items())
+    root.mkdir(parents=True, exist_ok=True)
+    git = Git(root)
+    git.init("--initial-branch=main")
+    _write(root / ".govbot.yml", _POLICY)
+    _write(root / ".github/CODEOWNERS", "/datasets/ @acme/assessment @acme/ml\n")
+    _write(root / FOLDER / "dataset.yml", f"id: scenario_id\nrequired: [transcript, expected_label]\naxes:\n{axes}")
+    changelog = f"- v0.3.0 ({today}): First reviewed release."
+    _save(root, rows, results, "v0.3.0", today, changelog)
+    _commit(git, "Add the interview set")
+    # The change drops the oldest candidates whom the model gets wrong, and so flatters it.
+    kept = [not is_oldest(row) or result["label_accuracy"] for row, result in zip(rows, results, strict=True)]
+    rows, results = ([own for own, keep in zip(both, kept, strict=True) if keep] for both in (rows, results))
+    _save(root, rows, results, "v0.3.1", today, f"- v0.3.1 ({today}): Dropped some noisy rows.\n{changelog}")
+    git.checkout("-b", BRANCH)
+    _commit(git, "Drop some noisy rows")
+    return Repository(root)
+
+
+def _commit(git: Git, message: str) -> None:
+    git.add("--all", "--force")
+    settings = ["user.name=govbot demo", "user.email=demo@example.com", "commit.gpgsign=false", "core.hooksPath=none"]
+    git(c=settings).commit("--message", message)
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+
+
+def _lines(rows: Iterable[Row]) -> str:
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def _save(root: Path, rows: list[Row], results: list[Row], version: str, today: date, changelog: str) -> None:
+    _write(root / FOLDER / "rows.jsonl", _lines(rows))
+    _write(root / FOLDER / "results.jsonl", _lines(results))
+    profile = count_rows(Folder(WorkingTree(Repository(root)), FOLDER).source()).profile
+    fields = {
+        "version": version,
+        "date": str(today),
+        "owners": "`@acme/assessment`, `@acme/ml`",
+        "purpose": "Regression set for a model that scores interview answers.",
+        "examples": str(len(rows)),
+        "source": "Generated from a seed by `govbot demo`.",
+    }
+    sections = {
+        "use": "Comparing releases of the scorer. Not for training.",
+        "structure": "A transcript, its expected traits and label, and its slice tags.",
+        "representation": "\n".join(table(groups_of(profile), "en")),
+        "axes": "Age band, gender, education, region, context and complexity.",
+        "limitations": "- Every transcript is made from a few templates, and every score is simulated.",
+        "ethics": "No row describes a real person.",
+        "changelog": changelog,
+    }
+    _write(root / FOLDER / "card.md", new_card("interviews", fields, sections, "en"))

@@ -1,0 +1,101 @@
+"""The changed rows, cell by cell. This is row content, and only `govbot diff` may show it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.formats.values import Row, differ, id_text
+from govbot.pipeline.check import Examined
+from govbot.rows.diff.part_diff import RowChanges, changed_fields
+from govbot_rules.report import Reason
+
+
+class CellChange(Struct, frozen=True):
+    path: str  # such as `traits.openness` or `turns[2].text`
+    old: Any = UNSET  # unset where that version lacks it
+    new: Any = UNSET
+
+
+class RowChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str | None
+    part: str | None
+    path: str
+    line: int | None
+    row: Row | None = None  # if it was added or removed
+    cells: tuple[CellChange, ...] = ()  # if it was edited
+
+
+class DatasetChanges(Struct, frozen=True, kw_only=True):
+    name: str
+    path: str
+    reasons: tuple[Reason, ...]
+    counts: dict[str, int]  # of all changed rows; the lists may hold fewer
+    modified: list[RowChange]
+    removed: list[RowChange]
+    added: list[RowChange]
+
+
+def changes_of(dataset: Examined, limit: int | None, row_id: str | None) -> DatasetChanges:
+    """Up to `limit` rows of each kind, and with `row_id` only those that have it."""
+    reading = dataset.reading
+    assert reading
+    counts = dict.fromkeys(["modified", "removed", "added"], 0)
+    found: dict[str, Iterable[RowChange]] = dict.fromkeys(counts, ())
+    if comparison := reading.comparison or reading.partial:
+        parts = comparison.changes
+        counts = {kind: getattr(comparison.diff, kind) for kind in counts}
+        found["modified"] = (row for part in parts for row in _edited(part, row_id))
+        found["removed"] = (row for part in parts for row in _whole(rebatch(part.removed), part.id, row_id))
+        found["added"] = (row for part in parts for row in _whole(rebatch(part.added), part.id, row_id))
+        if reading.partial:  # a row that looks new may be one that the base had, unreadable
+            counts["added"], found["added"] = 0, ()
+    elif reading.head and reading.counted and not dataset.base:
+        counts["added"] = reading.counted.profile.rows
+        found["added"] = _whole(reading.head.batches(), reading.head.id, row_id)
+    elif reading.base and reading.base_profile and not dataset.head:
+        counts["removed"] = reading.base_profile.rows
+        found["removed"] = _whole(reading.base.batches(), reading.base.id, row_id)
+    return DatasetChanges(
+        name=dataset.names[0],
+        path=dataset.path or ".",
+        reasons=dataset.case.bump.reasons,
+        counts=counts,
+        **{kind: list(islice(rows, limit)) for kind, rows in found.items()},
+    )
+
+
+def _located(batches: Iterable[Batch], id_fields: Sequence[str]) -> Iterator[tuple[dict[str, Any], Row]]:
+    for batch in batches:
+        file = batch.file
+        for own, line, row in zip(batch.ids(id_fields), batch.lines, batch.table.rows, strict=True):
+            yield {"id": id_text(own) or None, "part": file.part or None, "path": file.path, "line": line or None}, row
+
+
+def _whole(batches: Iterable[Batch], id_fields: Sequence[str], row_id: str | None) -> Iterator[RowChange]:
+    return (RowChange(**where, row=row) for where, row in _located(batches, id_fields) if row_id in (None, where["id"]))
+
+
+def _edited(part: RowChanges, row_id: str | None) -> Iterator[RowChange]:
+    sides: list[list[RowRef]] = [[pair[side] for pair in part.modified] for side in (0, 1)]
+    for (_, old), (where, new) in zip(*(_located(rebatch(refs), part.id) for refs in sides), strict=True):
+        if row_id in (None, where["id"]):
+            names = changed_fields(old, new, part.ignored)
+            cells = (cell for name in names for cell in _cells(name, old.get(name, UNSET), new.get(name, UNSET)))
+            yield RowChange(**where, cells=tuple(cells))
+
+
+def _cells(path: str, old: Any, new: Any) -> Iterator[CellChange]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from _cells(f"{path}.{name}", old.get(name, UNSET), new.get(name, UNSET))
+    elif isinstance(old, list) and isinstance(new, list):
+        # An item put in or taken out must not make every later one look edited.
+        while len(old) != len(new) and old and new and not differ(old[-1], new[-1]):
+            old, new = old[:-1], new[:-1]
+        for index in range(max(len(old), len(new))):
+            yield from _cells(f"{path}[{index}]", *(own[index] if index < len(own) else UNSET for own in (old, new)))
+    elif old is UNSET or new is UNSET or differ(old, new):
+        yield CellChange(path, old, new)

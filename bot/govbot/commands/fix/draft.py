@@ -1,0 +1,52 @@
+"""The working tree as it would be with some files written, so that they can be checked first."""
+
+from contextlib import AbstractContextManager
+from io import BytesIO
+from typing import BinaryIO
+
+from git import Repo
+
+from govbot.base import limits
+from govbot.base.errors import CannotRun
+from govbot.commands.fix.document import Document
+from govbot.commands.fix.files import write_all
+from govbot.repo.repository import Repository
+from govbot.repo.trees import Tree, WorkingTree
+from govbot_rules.core.text import code, some
+
+_UNHASHED_FILE = "100644 blob "
+
+
+class Draft(WorkingTree):
+    def __init__(self, repository: Repository) -> None:
+        super().__init__(repository)
+        self.written: dict[str, bytes] = {}
+
+    def document(self, path: str) -> Document:
+        return Document(self.read(path, limits.CARD) if path in self else b"", path)
+
+    def put(self, document: Document) -> None:
+        path, content = document.path, document.content
+        if path in self and self.read(path, limits.CARD) == content:
+            return
+        file = self.repository.root / path
+        if file.resolve() != file:
+            raise CannotRun(f"{code(path)} is behind a symbolic link, which govbot does not follow. Replace the link.")
+        if path not in self and file.exists():
+            raise CannotRun(f"{code(path)} is a folder, or git ignores it. Move it away, or add it with `git add -f`.")
+        self.written[path], self.entries[path] = content, _UNHASHED_FILE
+        vars(self).pop("_sorted", None)
+
+    def save(self) -> None:
+        if self.written and (ignored := Repo(self.repository.root).ignored(*self.written)):
+            raise CannotRun(f"git ignores {some(map(code, ignored), 3)}, so nothing was written. Correct `.gitignore`.")
+        write_all({self.repository.root / path: content for path, content in self.written.items()})
+
+    def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
+        return BytesIO(self.written[path]) if path in self.written else super()._open_stored(path)
+
+    def _stored_size(self, path: str) -> int:
+        return len(self.written[path]) if path in self.written else super()._stored_size(path)
+
+    def same_as(self, path: str, other: Tree, other_path: str | None = None) -> bool:
+        return path not in self.written and super().same_as(path, other, other_path)

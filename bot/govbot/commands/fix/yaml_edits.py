@@ -1,0 +1,106 @@
+"""Adds to a YAML file without touching what it has. Dumping it again would respell it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from govbot.commands.fix.document import Document
+from govbot.formats.yaml_scanner import yaml_1_2
+from govbot.formats.yaml_values import with_old_breaks, without_old_breaks
+
+_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[^\W\d][\w.-]*", re.IGNORECASE)
+
+
+def flow(value: object, *, as_json: bool = False) -> str:
+    """On one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(_pairs(value, as_json)) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(flow(own, as_json=as_json) for own in value) + "]"
+    if isinstance(value, str) and not as_json and _PLAIN.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
+
+
+def _pairs(mapping: dict[str, Any], as_json: bool) -> Iterator[str]:
+    return (f"{flow(key, as_json=as_json)}: {flow(own, as_json=as_json)}" for key, own in mapping.items())
+
+
+def _block(value: Any, indent: int) -> Iterator[str]:
+    for key, own in value.items() if isinstance(value, dict) else ():
+        nested = own and (isinstance(own, dict) or (isinstance(own, list) and isinstance(own[0], dict)))
+        yield f"{' ' * indent}{flow(key)}:{'' if nested else f' {flow(own)}'}"
+        yield from _block(own, indent + 2) if nested else ()
+    for item in value if isinstance(value, list) else ():
+        first, *rest = _block(item, indent + 2) if isinstance(item, dict) else [flow(item)]
+        yield from (f"{' ' * indent}- {first.lstrip()}", *rest)
+
+
+def add(document: Document, path: Sequence[str], value: Any, comment: str = "") -> bool:
+    """Sets a key that is unset, or extends a list. False if the key has some other value."""
+    node: Any = yaml_1_2().compose(without_old_breaks(document.text))
+    parent = key = None
+    while path and isinstance(node, MappingNode):
+        found = next((pair for pair in node.value if pair[0].value == path[0]), None)
+        if not found:
+            break
+        parent, (key, node), path = node, found, path[1:]
+    for name in reversed(path):
+        value = {name: value}
+    notes = [f"# {comment}"] if comment else []
+    if node is None or (key is None and _is_null(node)):
+        document.insert_block(len(document), [*notes, *_block(value, 0)])
+    elif _is_null(node) and not node.value and key and parent and not parent.flow_style:
+        document.insert(key.start_mark.line + 1, list(_block(value, key.start_mark.column + 2)))
+    elif _is_null(node):
+        _splice(document, node.start_mark, node.end_mark, flow(value))
+    elif isinstance(node, ScalarNode) and isinstance(value, list):  # one text stands for a list of one
+        _splice(document, node.start_mark, node.end_mark, flow([with_old_breaks(node.value), *value]))
+    elif not isinstance(node, MappingNode if path else SequenceNode) or not isinstance(value, dict | list):
+        return False
+    elif node.flow_style:
+        _add_to_flow(document, node, value)
+    elif key is None:
+        document.insert_block(_last_line(document, node), [*notes, *_block(value, node.start_mark.column)])
+    else:
+        first = node.value[0][0] if path else node.value[0]
+        indent = first.start_mark.column if path else document[first.start_mark.line + 1].find("-")
+        document.insert(
+            _last_line(document, node), list(_block(value, indent if indent >= 0 else node.start_mark.column))
+        )
+    return True
+
+
+def _is_null(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and str(node.tag).endswith(":null")
+
+
+def _splice(document: Document, start: Any, end: Any, text: str) -> None:
+    document.splice(start.line + 1, (start.column, end.column), text)
+
+
+def _last_line(document: Document, node: Any) -> int:
+    """A block ends where the next one starts, so the comments above that one are stepped over."""
+    line: int = node.end_mark.line
+    while line > node.start_mark.line + 1 and (not document[line].strip() or document[line].startswith("#")):
+        line -= 1
+    return line
+
+
+def _add_to_flow(document: Document, node: Any, value: Any) -> None:
+    """Before an item, where no comma need be put on a line that is already there."""
+    as_json = document.text.lstrip().startswith("{")
+    text = flow(value, as_json=as_json)[1:-1]
+    starts = [(own[0] if isinstance(own, tuple) else own).start_mark for own in node.value]
+    if not starts:
+        document.splice(node.end_mark.line + 1, (node.end_mark.column - 1,) * 2, text)
+        return
+    before = document[starts[0].line + 1][: starts[0].column]
+    if before.strip():
+        at = starts[-1]
+        _splice(document, at, at, f"{text}, ")
+    else:
+        document.insert(starts[0].line, [f"{before}{text},"])

@@ -1,0 +1,125 @@
+"""Which files hold the rows, and how they fit together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from posixpath import basename, dirname
+from typing import Any
+
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.commands.init.ids import Ids
+from govbot.dataset.folder import Folder
+from govbot.formats import Input, read_batches
+from govbot.formats.batches import rows_of
+from govbot.formats.documents import EVERY_LIST
+from govbot.formats.json_rows import load_document
+from govbot.formats.row_lists import MANY_ROWS, has_default_id, row_lists
+from govbot.formats.values import Row
+from govbot.rows.source import Source
+from govbot_rules.config.manifest import PATH, Manifest
+from govbot_rules.core.filenames import format_of
+from govbot_rules.core.globs import selects
+from govbot_rules.core.places import in_folder
+
+_STEM = re.compile(r".*?(?=\.\w+(\.gz)?$)", re.IGNORECASE)
+
+
+def _literal(name: str) -> str:
+    return re.sub(r"[*?[]|^!", lambda found: "?" if found[0] == "!" else f"[{found[0]}]", name)
+
+
+def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
+    """The file's one object; an empty one if it is a sound JSON list of plain values, such as class names."""
+    if format_of(name) not in ("json", "yaml"):
+        return None
+    try:
+        first = list(islice(read_batches(Input.in_tree(folder.tree, folder.at(name)), encoding), 2))
+        rows = list(rows_of(first))
+        return rows[0] if len(rows) == 1 else None
+    except Unreadable as error:
+        try:
+            content = load_document(folder.tree.read(folder.at(name), limits.SETTINGS_FILE), name)
+        except Unreadable:
+            raise error from None
+        if isinstance(content, list) and not any(isinstance(own, dict | list) for own in content):
+            return {}
+        raise
+
+
+def _holds_rows(source: Source, name: str) -> bool:
+    """False also for an object that lacks the list which a given `rows_at` names."""
+    try:
+        return bool(source.list_keys(name))
+    except Unreadable:
+        return False
+
+
+def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
+    """`rows_at` if the rows are not found without it, and `files` if some data files are not rows."""
+    source = folder.source(given)
+    names = source.layout.rows
+    objects = {name: row for name in names if (row := _only_object(folder, name, given.encoding)) is not None}
+    holders = [name for name, row in objects.items() if row and _holds_rows(source, name)]
+    # Like files are a row each, unless their lists are long.
+    twins = {
+        name: row_lists(objects[name], has_default_id) for name in objects if source.path(name) in source.objects.twins
+    }
+    lists = [listed for found in twins.values() for listed in found]
+    keys: dict[str, Any] = {}
+    if sum(len(listed.rows) for listed in lists) > MANY_ROWS * len(twins):
+        paths = {".".join(map(str, listed.steps)) for listed in lists}
+        keys["rows_at"] = lists[0].key if paths == {lists[0].key} and not holders else EVERY_LIST
+        holders += twins
+    aside = [name for name in objects if name not in holders]
+    # Many lone objects are a row each. A few beside real tables are settings or notes.
+    if len(aside) == len(names) or len(aside) > max(MANY_ROWS, len(names) - len(aside)):
+        aside = [name for name in aside if not objects[name]]
+    rows = [name for name in names if name not in aside]
+    if not folder.path:
+        rows = [name for name in rows if "/" not in name] or rows
+        keys["assets"] = []  # else every file of the repository would be versioned with the rows
+    if rows and len(rows) < len(names):
+        keys["files"] = _patterns(rows, [name for name in folder.names if format_of(name) and name not in rows])
+    return keys
+
+
+def _patterns(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Globs, so that a new file beside these is read too."""
+    globs = {in_folder(_literal(dirname(name)), _STEM.sub("*", basename(name), count=1)) for name in wanted}
+    return [*sorted(globs), *(f"!{_literal(name)}" for name in others if selects(globs, name))]
+
+
+def propose_pools(ids: Ids, parts: dict[str, str]) -> dict[str, Any]:
+    """`id`, `join` and `parts`. `parts` are those that the files' names give by default."""
+    files, keys = list(ids.rows), dict[str, Any]()
+    alike = defaultdict(list)
+    for name in files:
+        alike[frozenset(ids.fields[name])].append(name)
+    each_a_row = sum(ids.rows.values()) < 2 * len(files)
+    if len(alike) > 1 and not each_a_row and (joined := _joined(ids, list(alike.values()))):
+        files = [name for name in files if name not in joined]
+        apart = set(map(dirname, joined)).isdisjoint(map(dirname, files))
+        keys["join"] = _patterns(joined, files) if apart else list(map(_literal, joined))
+    by_part = defaultdict(list)
+    for name in files:
+        by_part[parts.get(name, "")].append(name)
+    found, within_file = ids.best(list(by_part.values())), ids.best([[name] for name in files])
+    shapes = [ids.fields[name] for name in files]
+    unlike = not parts and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
+    if len(files) > 1 and not each_a_row and (unlike or (within_file and not found)):
+        return keys | {"parts": PATH, "id": within_file or []}
+    return keys | {"id": found or (PATH if each_a_row and len(files) > 1 else [])}
+
+
+def _joined(ids: Ids, kinds: list[list[str]]) -> list[str]:
+    def is_secondary(files: list[str]) -> tuple[bool, int, int]:
+        answers = any(re.search("answer|label|gold|target|truth|solution|cevap", name.lower()) for name in files)
+        return answers, min(name.count("/") for name in files), -len(ids.fields[files[0]])
+
+    main, *others = sorted(kinds, key=is_secondary)
+    for name in ids.values:
+        if len(ids.of(name, main)) == sum(ids.rows[file] for file in main):
+            return [file for files in others if ids.extends(name, files, main) for file in files]
+    return []

@@ -1,0 +1,65 @@
+"""Which field tells the rows apart."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from govbot.commands.init.columns import Column
+from govbot.formats.row_lists import default_id
+from govbot.formats.values import as_text
+from govbot.rows.source import Source
+from govbot_rules.core.text import is_private
+
+_ID_WORDS = {"id", "uid", "uuid", "guid", "qid", "idx", "index", "key", "no", "kimlik", "unnamed"}
+_CODE = re.compile(r"[^\W\d_][\w.:/-]*\d[\w.:/-]*|[0-9a-f-]{16,}")
+_NEARLY_ALL = 0.9
+
+
+def id_candidates(columns: Iterable[Column]) -> list[str]:
+    """The likeliest first. A text that merely has no repeats is no id: an edit of it would be a deletion."""
+    ranked = []
+    for column in columns:
+        texts = list(map(as_text, column.sample))
+        if column.kinds <= {"text", "number"} and texts and not any(map(is_private, texts)):
+            if default_id([column.name]):
+                ranked.append((0, column.name))
+            elif _ID_WORDS.intersection(column.name_words[-1:]):
+                ranked.append((1, column.name))
+            elif len(texts) >= 10 and all(map(_CODE.fullmatch, texts)):
+                ranked.append((2, column.name))
+    return [name for _, name in sorted(ranked, key=lambda own: own[0])][:6]
+
+
+class Ids:
+    """Each candidate's values, by file."""
+
+    def __init__(self, source: Source, candidates: Sequence[str]) -> None:
+        self.rows: dict[str, int] = defaultdict(int)
+        self.values: dict[str, dict[str, set[str]]] = {name: defaultdict(set) for name in candidates}
+        self.fields: dict[str, set[str]] = defaultdict(set)
+        for batch in source.batches():
+            self.rows[batch.file.name] += len(batch)
+            self.fields[batch.file.name].update(batch.table.fields)
+            # Each of a file's several lists is a part, with ids of its own.
+            scope = f"{batch.file.key}\0" if len(source.nesting.keys.get(batch.file.path, ())) > 1 else ""
+            for name, by_file in self.values.items():
+                by_file[batch.file.name].update(scope + row_id for row_id in batch.ids([name]) if row_id)
+
+    def of(self, name: str, files: Iterable[str]) -> set[str]:
+        return set().union(*(self.values[name][file] for file in files))
+
+    def best(self, pools: Sequence[Sequence[str]]) -> str | None:
+        """The id that is unique within each pool of files. The default one may have a few faults, to be reported."""
+        rows = sum(self.rows[file] for pool in pools for file in pool)
+        for name in self.values:
+            distinct = sum(len(self.of(name, pool)) for pool in pools)
+            if distinct == rows or (default_id([name]) and distinct >= _NEARLY_ALL * rows):
+                return name
+        return None
+
+    def extends(self, name: str, files: Sequence[str], main: Sequence[str]) -> bool:
+        """Whether these files hold other fields for the rows of `main`."""
+        own, theirs = (set().union(*(self.fields[file] for file in pool)) - {name} for pool in (files, main))
+        ids = self.of(name, files)
+        known = len(ids & self.of(name, main))
+        return bool(ids) and 2 * len(own - theirs) > len(own) and known >= _NEARLY_ALL * len(ids)

@@ -1,0 +1,104 @@
+"""A manifest, proposed from the data."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from govbot.commands.fix.yaml_edits import flow
+from govbot.commands.init.axes import (
+    axes_in_fields,
+    axes_in_tags,
+    is_tags,
+    targets_in_card,
+    text_fields,
+    without_impossible_cells,
+)
+from govbot.commands.init.columns import Survey
+from govbot.commands.init.files import propose_files, propose_pools
+from govbot.commands.init.ids import Ids, id_candidates
+from govbot.dataset.folder import Folder
+from govbot.formats.row_lists import default_id
+from govbot.rows.diff.compare import count_rows
+from govbot.rows.source import Source
+from govbot_rules.config.manifest import PATH, Manifest
+from govbot_rules.facts.dataset import AxisFacts, Profile
+
+_COMMENTS = {
+    "files": "The files of rows. The others are versioned as they are.",
+    "assets": "Other files that are versioned with the rows.",
+    "rows_at": "Where the list of rows is in each file.",
+    "parts": "Each file is compared by itself, and has its own ids.",
+    "join": "These files hold more fields for the same rows.",
+    "id": "What tells rows apart. With none, or [], they are paired by their content.",
+    "required": "Fields that every row must have.",
+    "text": "Free text, which is checked for duplicates and personal data.",
+    "axes": "Give an axis `targets`, in percent, to have its shares checked. `pairwise` leaves out cells.",
+}
+_EXAMPLES = {
+    "id": "id: id",
+    "required": "required: [prompt, label]",
+    "text": "text: [prompt]",
+    "axes": "axes:\n#   language: {targets: {en: 60, tr: 40}}",
+}
+_MOST_SHOWN = 12
+
+
+class Proposal(NamedTuple):
+    keys: dict[str, Any]
+    profile: Profile | None = None
+
+
+def propose(folder: Folder) -> Proposal:
+    """Whatever the folder's manifest already sets stays. Raises if the rows cannot be read."""
+    given = folder.manifest.model_dump(by_alias=True, exclude_unset=True)
+    keys = propose_files(folder, folder.manifest)
+
+    def source(**more: Any) -> Source:
+        return folder.source(Manifest.parse(keys | more | given))
+
+    rows = source()
+    survey = Survey(rows.batches())
+    if not survey.rows:
+        return Proposal({key: value for key, value in keys.items() if key not in given})
+    keys |= propose_pools(Ids(rows, id_candidates(survey.columns.values())), dict(rows.layout.parts))
+    if "join" in keys:
+        survey = Survey(source().batches())
+    if not keys["id"] and not default_id(survey.columns):
+        del keys["id"]
+    taken = [keys["id"]] if keys.get("id") else []
+    tagged = any(map(is_tags, survey.columns))
+    axes = (axes_in_tags(count_rows(source()).profile) if tagged else {}) or axes_in_fields(survey, taken)
+    text = list(text_fields(survey, [*taken, *(own.get("field", name) for name, own in axes.items())]))
+    required = [name for name in text if survey.columns[name].valued == survey.rows]
+    profile = count_rows(source(axes=axes)).profile
+    axes = {name: own | targets_in_card(folder.readable_card, profile.axes[name]) for name, own in axes.items()}
+    found = {"required": required, "text": text, "axes": without_impossible_cells(axes, profile)}
+    keys |= {key: value for key, value in found.items() if value}
+    return Proposal({key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile)
+
+
+def manifest_lines(proposal: Proposal) -> Iterator[str]:
+    yield "# Proposed by `govbot init`. `govbot schema manifest` lists every key."
+    for key, comment in _COMMENTS.items():
+        if key == "axes" and key in proposal.keys and proposal.profile:
+            yield from ("", f"# {comment}", "axes:")
+            for name, keys in proposal.keys[key].items():
+                yield f"  {flow(name)}:"
+                yield from (f"    {own}: {flow(value)}" for own, value in keys.items())
+                yield from () if "targets" in keys else _shares(proposal.profile.axes[name])
+        elif key in proposal.keys:
+            yield from ("", f"# {comment}", f"{key}: {flow(proposal.keys[key])}")
+        elif key in _EXAMPLES:
+            yield from ("", f"# {comment}", *f"# {_EXAMPLES[key]}".split("\n"))
+
+
+def _shares(axis: AxisFacts) -> Iterator[str]:
+    """Only a comment: what the shares should be is for a person to say."""
+    if 0 < len(axis.counts) <= _MOST_SHOWN and not any(group.startswith("(") for group in axis.counts):
+        shares = {group: round(axis.share(group), 1) for group in axis.counts}
+        yield f"    # targets: {flow(shares)}  # today's shares"
+
+
+def describe(keys: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in keys.items():
+        names = [value] if isinstance(value, str) else list(value)
+        yield key, "each file" if key == "parts" and value == PATH else ", ".join(names) or "none"

@@ -1,0 +1,27 @@
+"""The workflows that run govbot."""
+
+import re
+from importlib.resources import files
+
+from govbot.base import limits
+from govbot.commands.fix.document import Document
+from govbot.commands.fix.draft import Draft
+
+FOLDER = ".github/workflows"
+
+_RUNS = {"check": rb"uses:[^\n#]*/govbot\b|govbot action", "audit": rb"govbot audit"}
+
+
+def is_run(job: str, draft: Draft) -> bool:
+    """Whether some workflow runs the `check` or the `audit`."""
+    paths = [path for path in draft.below(FOLDER) if not draft.is_link(path)]
+    return any(re.search(_RUNS[job], draft.read(path, limits.SETTINGS_FILE)) for path in paths)
+
+
+def add_workflows(draft: Draft, *, forks: bool) -> None:
+    """Leaves out one whose name is taken, or whose work another already does."""
+    checking = ["govbot-signal.yml", "govbot-forks.yml"] if forks else ["govbot.yml"]
+    for job, names in ("check", checking), ("audit", ["govbot-audit.yml"]):
+        if not is_run(job, draft) and not any(f"{FOLDER}/{name}" in draft for name in names):
+            for name in names:
+                draft.put(Document((files("govbot.github") / "workflows" / name).read_bytes(), f"{FOLDER}/{name}"))

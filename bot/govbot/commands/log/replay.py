@@ -1,0 +1,122 @@
+"""What each commit did to a dataset, and to one row of it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+from govbot.base.errors import Unreadable
+from govbot.commands.log.commits import Commit
+from govbot.commands.log.snapshot import Snapshot
+from govbot.dataset.discovery import folder_in
+from govbot.dataset.folder import Folder
+from govbot.dataset.versions import Reading, version_of
+from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.values import id_text
+from govbot.pipeline.facts import Subject, gather
+from govbot.rows.diff.part_diff import changed_fields
+from govbot.scope.change import Scope
+from govbot.scope.policy import policy_at
+from govbot_rules.analysis.bump import infer_bump
+from govbot_rules.config.policy import Policy
+from govbot_rules.core.bump_table import Bump
+from govbot_rules.core.filenames import MANIFEST_FILE
+from govbot_rules.core.text import is_private
+from govbot_rules.facts.dataset import DatasetFacts
+from govbot_rules.report import Reason
+
+
+class RowEvent(Struct, frozen=True):
+    change: Literal["added", "removed", "modified"]
+    part: str | None
+    fields: tuple[str, ...] = ()  # those that were edited
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    commit: str
+    date: str
+    subject: str
+    path: str
+    version: str | None
+    declared: Bump | None
+    required: Bump | None  # None where the rows cannot be read
+    too_low: bool
+    rows: int | None  # None where they cannot be read, or all of the data is unread
+    reasons: tuple[Reason, ...]
+    row: tuple[RowEvent, ...] | UnsetType = UNSET
+
+
+def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Iterator[Step]:
+    """`commits` come oldest first. Each is judged by its parent's policy, or by today's if there was none."""
+    repository, globs = scope.head.repository, scope.governing.globs
+    manifest = scope.datasets[commits[-1].folder].valid_manifest if commits else None
+    todays_id = (manifest and manifest.id) or ()
+    after: Snapshot | None = None
+    last: Step | None = None
+    readable = False
+    for commit in commits:
+        before = after if after and after.commit == commit.parent else Snapshot(repository, commit.parent, after)
+        after = Snapshot(repository, commit.oid, before)
+        base, head = folder_in(before, commit.folder_before, globs), folder_in(after, commit.folder, globs)
+        if not (base or head):
+            continue
+        name, folders, parents = scope.name_of(commit.folder), (commit.folder, commit.folder_before), policy_at(before)
+        ruling = parents if isinstance(parents, Policy) else scope.governing.policy
+        policy = scope.policy_for(ruling, folders, renamed=not after.below(commit.folder_before))
+        if last and base and head and _same_data(base, head):
+            old, new = version_of(base, None, None), version_of(head, None, None)
+            facts, reading, rows = DatasetFacts(name=name, base=old, head=new), Reading(), last.rows
+        else:
+            facts, reading = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
+            rows = reading.counted.profile.rows if reading.counted else None if head else 0
+            readable, rows = rows is not None, None if facts.head and facts.head.is_unread else rows
+        bump = infer_bump(facts, policy)
+        was, version = (own.number if own else None for own in (facts.base, facts.head))
+        last = Step(
+            commit=commit.oid,
+            date=commit.day,
+            subject=commit.subject,
+            path=commit.folder or ".",
+            version=version,
+            declared=bump.declared,
+            required=bump.required if readable else None,
+            too_low=bool(was and version and bump.next_version),
+            rows=rows,
+            reasons=bump.reasons,
+            row=UNSET if row_id is None else tuple(_events(reading, row_id, todays_id)),
+        )
+        yield last
+
+
+def _same_data(base: Folder, head: Folder) -> bool:
+    """Whether only the card or the like changed, so that no row need be read."""
+    changed = {own for own in base.names + head.names if not head.tree.same_as(head.at(own), base.tree, base.at(own))}
+    try:
+        layouts = [folder.source().layout for folder in (base, head)]
+    except Unreadable:
+        return False
+    return not any(
+        changed.intersection([MANIFEST_FILE, *own.rows, *own.joined, *own.assets, *own.unclaimed]) for own in layouts
+    )
+
+
+def _events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:
+    """A version from before the manifest has no id of its own."""
+    comparison = reading.comparison or reading.partial
+    for part in comparison.changes if comparison else ():
+        fields = part.id or todays_id
+        for index in _with_id([new for _, new in part.modified], fields, row_id):
+            old, new = rows_of(rebatch(part.modified[index]))
+            names = ("(not shown)" if is_private(name) else name for name in changed_fields(old, new, part.ignored))
+            yield RowEvent("modified", part.part or None, tuple(names))
+        yield from (RowEvent("removed", part.part or None) for _ in _with_id(part.removed, fields, row_id))
+        yield from (RowEvent("added", part.part or None) for _ in _with_id(part.added, fields, row_id))
+    if not comparison and (source := reading.head or reading.base):
+        for batch in source.batches():
+            if row_id in map(id_text, batch.ids(source.id or todays_id)):
+                yield RowEvent("added" if reading.head else "removed", batch.file.part or None)
+
+
+def _with_id(refs: Sequence[RowRef], id_fields: Sequence[str], row_id: str) -> list[int]:
+    ids = (own for batch in rebatch(refs) for own in batch.ids(id_fields))
+    return [index for index, own in enumerate(ids) if id_text(own) == row_id]

@@ -1,0 +1,91 @@
+"""Reads a dataset's two versions, whatever state they are in."""
+
+from collections.abc import Collection, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from govbot.base.errors import Unreadable
+from govbot.dataset.assets import unread_in
+from govbot.dataset.folder import Folder
+from govbot.repo.trees import refused_link
+from govbot.rows.diff.compare import Comparison, Counted, compare, count_rows
+from govbot.rows.diff.salvage import compare_readable
+from govbot.rows.source import Source
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.core.places import Problem
+from govbot_rules.facts.dataset import Profile, Version
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    """A side's source is None where it is absent or unreadable, and there is a comparison only where both have one."""
+
+    base: Source | None = None
+    head: Source | None = None
+    base_profile: Profile | None = None
+    counted: Counted | None = None
+    comparison: Comparison | None = None
+    partial: Comparison | None = None  # where the base has faults: with those of its records that can be read
+    problems: tuple[Problem, ...] = ()  # the head's
+
+
+def read_rows(
+    base: Folder | None, head: Folder | None, *, base_faults: bool = False, labels: Collection[str] = ()
+) -> Reading:
+    if head is None:
+        return _base_alone(base)
+    try:
+        source = head.source()
+        for path in map(head.at, (*source.layout.assets, *source.layout.results)):
+            if head.tree.is_link(path):
+                raise refused_link(path)
+        reading = Reading(head=source, problems=source.layout.unmatched)
+        for old in base.readings_as_base(head) if base else ():
+            try:
+                found = compare(old, source, base_faults=base_faults, labels=labels)
+            except Unreadable:
+                # This raises if the fault is the head's.
+                reading = replace(reading, counted=reading.counted or count_rows(source))
+            else:
+                return replace(reading, base=old, base_profile=found.base, counted=found.head, comparison=found)
+        partial = compare_readable(base.readings_as_base(head), source, labels) if base else None
+        return replace(reading, counted=reading.counted or count_rows(source), partial=partial)
+    except Unreadable as error:
+        return Reading(problems=(error.problem,))
+
+
+def _base_alone(base: Folder | None) -> Reading:
+    for source in base.readings_as_base(None) if base else ():
+        try:
+            return Reading(base=source, base_profile=count_rows(source).profile)
+        except Unreadable:
+            continue
+    return Reading()
+
+
+def version_of(
+    folder: Folder, source: Source | None, profile: Profile | None, problems: tuple[Problem, ...] = ()
+) -> Version:
+    try:
+        card = folder.card
+    except Unreadable as error:
+        card, problems = None, (*problems, error.problem)
+    manifest = source.manifest if source else folder.valid_manifest or Manifest.parse({})
+    return Version(
+        folder=folder.path,
+        manifest=manifest,
+        has_manifest=folder.has_manifest,
+        card=card,
+        profile=profile,
+        problems=problems,
+        unread=unread_in(source, profile) if source else (),
+    )
+
+
+def changed_assets(base: Source, head: Source) -> Iterator[str]:
+    """Either side's manifest can make a file an asset, so that a change cannot exempt what it edits."""
+    for name in sorted({*base.layout.assets, *head.layout.assets}):
+        if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
+            yield name
+    if base.around_rows != head.around_rows:
+        yield from (path.removeprefix(own.path("")) for own in (head, base) for path in list(own.nesting.around)[:1])

@@ -1,0 +1,224 @@
+"""JSON Lines, a JSON array, or one JSON object."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from io import BytesIO
+from itertools import chain, compress
+from typing import Any
+
+import msgspec
+
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.formats.batches import BadRecord, Batch, RowFile, Table
+from govbot.formats.causes import json_remedy
+from govbot.formats.documents import Nesting, in_batches, in_parts
+from govbot.formats.row_lists import RowList, Steps, without_rows
+from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, too_long, whole
+from govbot.formats.values import Row, canonical, is_too_deep
+
+TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
+TOO_MANY_DIGITS = f"A number is over the limit of {limits.INTEGER_DIGITS:,} digits.", "Write it as text."
+NOT_ROWS = "If the file holds no rows, list it under `assets` in `dataset.yml`, or leave it out of `files`."
+
+_decode_row = msgspec.json.Decoder(dict[str, Any]).decode
+REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
+_SHAPES = bytes.maketrans(b"{123456789", b"[000000000")
+_LONG_NUMBER = b"0" * (limits.INTEGER_DIGITS + 1)
+
+
+def _exact_float(text: str) -> float | Decimal:
+    return value if math.isfinite(value := float(text)) else Decimal(text)
+
+
+_lenient = json.JSONDecoder(parse_constant=Decimal, parse_float=_exact_float).decode
+
+
+def load_json(content: bytes) -> Any:
+    """Also takes the NaN and the lone surrogates that Python's `json` writes. `BadRecord.index` is the line, from 0."""
+    try:
+        return msgspec.json.decode(content)
+    except REFUSED:
+        pass
+    try:
+        return _lenient(content.decode().lstrip("\ufeff"))
+    except UnicodeDecodeError as error:
+        raise BadRecord(content.count(b"\n", 0, error.start), NOT_UTF8, SET_ENCODING) from None
+    except json.JSONDecodeError as error:
+        what = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        line = min(error.lineno - 1, content.rstrip().count(b"\n"))
+        fix = json_remedy(error.doc.split("\n", line + 1)[line])
+        raise BadRecord(line, f"This is not valid JSON: {what}, at column {error.colno}.", fix) from None
+    except RecursionError:
+        raise BadRecord(0, *TOO_DEEP) from None
+    except (ValueError, ArithmeticError):
+        raise BadRecord(0, *TOO_MANY_DIGITS) from None
+
+
+def load_document(content: bytes, path: str) -> Any:
+    try:
+        return load_json(content)
+    except BadRecord as bad:
+        raise Unreadable(bad.message, bad.fix, path, bad.index + 1) from None
+
+
+def refuse_past_limits(records: Sequence[bytes]) -> None:
+    """Raises `BadRecord` for one that is too long, too deep or has too long a number. Only suspects are parsed."""
+    if max(map(len, records), default=0) <= 2 * limits.NESTING:
+        return
+    for index, record in enumerate(records):
+        if len(record) > limits.RECORD:
+            problem = too_long("A record", limits.RECORD, "").problem
+            raise BadRecord(index, problem.message, problem.fix)
+        shape = record.translate(_SHAPES)
+        if (shape.count(b"[") > limits.NESTING or _LONG_NUMBER in shape) and is_too_deep(_row(index, record)):
+            raise BadRecord(index, *TOO_DEEP)
+
+
+class JsonCodec:
+    def parse(self, records: Sequence[bytes]) -> Table:
+        refuse_past_limits(records)
+        try:
+            return Table(list(map(_decode_row, records)))
+        except REFUSED:
+            return Table([_row(index, record) for index, record in enumerate(records)])
+
+
+JSON = JsonCodec()
+
+
+def _row(index: int, record: bytes) -> Row:
+    try:
+        row = load_json(record)
+    except BadRecord as bad:
+        raise BadRecord(index, bad.message, bad.fix) from None
+    if not isinstance(row, dict):
+        raise BadRecord(index, "A row must be an object with named fields, and this is not one.", NOT_ROWS)
+    return row
+
+
+def json_batches(chunks: Iterator[bytes], file: RowFile, nesting: Nesting, *, one_per_line: bool) -> Iterator[Batch]:
+    start, second_line = _opening(chunks)
+    first = _FIRST_LINE.match(start)
+    if first is None:
+        return
+    chunks = chain([start], chunks)
+    opens_a_document = first[1].startswith(b"[") or first[1].strip() == b"{"
+    if (one_per_line and not opens_a_document) or (second_line and _is_complete(first[1])):
+        yield from _line_batches(chunks, file)
+    else:
+        yield from _document_batches(whole(chunks, limits.JSON_DOCUMENT, file.path), file, nesting)
+
+
+def _opening(chunks: Iterator[bytes]) -> tuple[bytes, bool]:
+    """The chunks up to the second line that is not blank, and whether there is one."""
+    held, lines = [], 0
+    for chunk in chunks:
+        held.append(chunk)
+        first = None if chunk.isspace() else _FIRST_LINE.match(chunk)
+        lines += 0 if first is None else 1 if first.end() == len(chunk) else 2
+        if lines > 1:
+            break
+    return b"".join(held), lines > 1
+
+
+def _is_complete(line: bytes) -> bool:
+    try:
+        load_json(line)
+    except BadRecord:
+        return False
+    return True
+
+
+def _line_batches(chunks: Iterable[bytes], file: RowFile) -> Iterator[Batch]:
+    line = 1
+    for chunk in chunks:
+        records = BytesIO(chunk).readlines()
+        lines: Sequence[int] = range(line, line + len(records))
+        line += len(records)
+        if any(map(bytes.isspace, records)):
+            filled = [not record.isspace() for record in records]
+            records, lines = list(compress(records, filled)), list(compress(lines, filled))
+        if records:
+            yield Batch(file, records, lines)
+
+
+def _document_batches(content: bytes, file: RowFile, nesting: Nesting) -> Iterator[Batch]:
+    opening = len(content) - len(content.lstrip())
+    line = content.count(b"\n", 0, opening) + 1
+    lists = [RowList("", (), [])]
+    if content[opening] != ord("["):
+        document = load_document(content, file.path)
+        try:
+            lists = nesting.lists_of_rows(document, file.path) if isinstance(document, dict) else []
+            deepest = max((len(listed.steps) for listed in lists), default=0)
+            if deepest >= limits.NESTING or (lists and is_too_deep(without_rows(document, lists))):
+                raise Unreadable(*TOO_DEEP, file.path, line)
+        except RecursionError:
+            raise Unreadable(*TOO_DEEP, file.path, line) from None
+    if not lists:
+        yield Batch(file, [content], [line])
+        return
+    try:
+        found = _written_records(content, lists)
+    except REFUSED:
+        found = _lenient_records(content, lists, file.path)
+    for part, listed, (records, lines) in zip(in_parts(file, lists), lists, found, strict=True):
+        if listed.groups:
+            records, lines = listed.rows_among(records), listed.rows_among(lines)
+        yield from in_batches(part, records, lines)
+
+
+_Records = tuple[Sequence[Any], list[int]]  # and the line that each starts on
+
+
+def _written_records(content: bytes, lists: Sequence[RowList]) -> list[_Records]:
+    """Each list's items as they are written, without parsing them."""
+    opened: dict[Steps, tuple[Any, Any]] = {}  # the values and lines of each list or object on the way
+
+    def members(steps: Steps, *, of_list: bool) -> tuple[Any, Any]:
+        if steps not in opened:
+            written, line = content, 1
+            if steps:
+                values, lines = members(steps[:-1], of_list=isinstance(steps[-1], int))
+                written, line = bytes(values[steps[-1]]), lines[steps[-1]]
+            if of_list:
+                items = msgspec.json.decode(written, type=list[msgspec.Raw])
+                opened[steps] = items, _lines_of(items, written, line)
+            else:
+                pairs = msgspec.json.decode(written, type=dict[str, msgspec.Raw])
+                opened[steps] = pairs, dict(zip(pairs, _lines_of(pairs.values(), written, line), strict=True))
+        return opened[steps]
+
+    return [members(listed.steps, of_list=True) for listed in lists]
+
+
+def _lines_of(values: Iterable[Any], written: bytes, line: int) -> list[int]:
+    """The line of each value, in a list or object that starts on `line`."""
+    lines, counted, end = [], 0, 0
+    for value in values:
+        start = written.find(value, end)
+        if start >= 0:  # a repeated key puts values out of order
+            line += written.count(b"\n", counted, start)
+            counted, end = start, start + len(value)
+        lines.append(line)
+    return lines
+
+
+def _lenient_records(content: bytes, lists: Sequence[RowList], path: str) -> list[_Records]:
+    """Each list's items in a document that msgspec refuses, as it does one with NaN."""
+    items = [listed.items if listed.steps else load_document(content, path) for listed in lists]
+    # With every such value made a plain one, the items are on the same lines.
+    plain = re.sub(r"NaN|Infinity|\\u(?=[dD][89a-fA-F])", "0", decoded(content, path).lstrip("\ufeff"))
+    try:
+        lines = [found[1] for found in _written_records(plain.encode(), lists)]
+    except (*REFUSED, KeyError):
+        lines = [[0] * len(rows) for rows in items]
+    try:
+        return [(list(map(canonical, rows)), starts) for rows, starts in zip(items, lines, strict=True)]
+    except RecursionError:
+        raise Unreadable(*TOO_DEEP, path, 1) from None

@@ -1,0 +1,116 @@
+"""The lists of rows in a JSON or YAML object, told from the lists of settings beside them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from govbot.formats.values import Row
+from govbot_rules.core.text import field_key, is_private
+
+Steps = tuple[str | int, ...]
+
+MANY_ROWS = 5  # a longer list holds rows, even if they are unlike the other lists'
+# Lists that belong to one row, or that describe a dataset or its run.
+CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
+_SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
+_SPLITS = {"train", "validation", "val", "dev", "test"}
+
+
+class RowList(NamedTuple):
+    key: str  # dotted, and safe to show; a group has that of the list which it is in
+    steps: Steps  # from the object to the list
+    items: list[Any]
+    groups: Set[int] = frozenset()  # the items that are not rows, but hold more
+
+    @property
+    def rows(self) -> list[Any]:
+        return self.rows_among(self.items)
+
+    def rows_among(self, values: Iterable[Any]) -> list[Any]:
+        """Given a value for each item, those of the rows."""
+        return [value for index, value in enumerate(values) if index not in self.groups]
+
+
+def default_id(fields: Iterable[str]) -> tuple[str, ...]:
+    folded = set(map(field_key, fields))
+    return next(((name,) for name in ("id", "scenario_id") if name in folded), ())
+
+
+def has_default_id(row: Row) -> bool:
+    return bool(default_id(row))
+
+
+def holds_objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def are_alike(fields: Set[str], others: Set[str]) -> bool:
+    """Whether they share at least half of the smaller's fields."""
+    return 2 * len(fields & others) >= max(1, min(len(fields), len(others)))
+
+
+def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) -> list[RowList]:
+    """The main list of objects, by default the longest; those like it; and any that is long or named as a split."""
+    found = {steps: list(_with_groups(key_of(steps), steps, items, has_id)) for steps, items in _lists_in(document, ())}
+    rows = {steps: [row for listed in lists for row in listed.rows] for steps, lists in found.items()}
+    names = {steps: field_key(str(steps[-1])) for steps in found}
+    candidates = [steps for steps in found if names[steps] not in _SETTINGS | CONVERSATIONS]
+    fields = {steps: set(map(field_key, set().union(*rows[steps]))) for steps in found}
+    main = main or max(candidates, key=lambda steps: len(rows[steps]), default=())
+    return [
+        listed
+        for steps in candidates
+        if steps == main
+        or len(rows[steps]) > MANY_ROWS
+        or names[steps] in _SPLITS
+        or are_alike(fields[steps], fields.get(main, set()))
+        for listed in found[steps]
+    ]
+
+
+def _lists_in(mapping: Row, steps: Steps) -> Iterator[tuple[Steps, list[Row]]]:
+    for key, value in mapping.items():
+        if isinstance(value, dict):
+            yield from _lists_in(value, (*steps, key))
+        elif holds_objects(value):
+            yield (*steps, key), value
+
+
+def key_of(steps: Steps) -> str:
+    """A key that may be row content is replaced by its digest."""
+    keys = map(str, steps)
+    return ".".join(sha256(ascii(key).encode()).hexdigest()[:8] if is_private(key) or not key else key for key in keys)
+
+
+def _with_groups(key: str, steps: Steps, items: list[Row], has_id: Callable[[Row], bool]) -> Iterator[RowList]:
+    """The list, and those that its items hold under the same key."""
+    repeated = str(steps[-1])
+    groups = [
+        index
+        for index, item in enumerate(items)
+        if repeated in item and (item[repeated] == [] or holds_objects(item[repeated])) and not has_id(item)
+    ]
+    yield RowList(key, steps, items, frozenset(groups))
+    for index in groups:
+        yield from _with_groups(key, (*steps, index, repeated), items[index][repeated], has_id)
+
+
+def without_rows(document: Row, lists: Sequence[RowList]) -> Row:
+    """What else the object holds. Of a list of groups, that is the groups' other keys."""
+    by_steps = {listed.steps: listed for listed in lists}
+    above = {listed.steps[:end] for listed in lists for end in range(len(listed.steps))}
+
+    def rest(mapping: Row, steps: Steps) -> Row:
+        kept: Row = {}
+        for key, value in mapping.items():
+            here = (*steps, key)
+            if here in by_steps:
+                if groups := [rest(value[index], (*here, index)) for index in sorted(by_steps[here].groups)]:
+                    kept[key] = groups
+            elif here not in above:
+                kept[key] = value
+            elif inner := rest(value, here):
+                kept[key] = inner
+        return kept
+
+    return rest(document, ())

@@ -1,0 +1,128 @@
+"""A file as chunks of whole lines: UTF-8, with one kind of line ending."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from functools import partial
+from io import RawIOBase
+from typing import BinaryIO
+
+import webencodings
+
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot_rules.core.text import code
+
+# Small enough that a batch stays in the processor's cache while it is split, hashed and parsed.
+_CHUNK = 1 << 17
+
+NOT_UTF8 = "The bytes here are not UTF-8."
+SET_ENCODING = (
+    "Save the file as UTF-8. For a data file, `encoding` in `dataset.yml` can name another, such as `cp1254`."
+)
+
+
+def raw_chunks(stream: BinaryIO) -> Iterator[bytes]:
+    return iter(partial(stream.read, _CHUNK), b"")
+
+
+class _Counted(RawIOBase):
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self.bytes = stream, 0
+
+    def read(self, size: int = -1) -> bytes:
+        content = self._stream.read(size)
+        self.bytes += len(content)
+        return content
+
+
+def inflated_chunks(stream: BinaryIO, path: str) -> Iterator[bytes]:
+    import gzip
+    import zlib
+
+    compressed, total = _Counted(stream), 0
+    try:
+        with gzip.GzipFile(fileobj=compressed) as inflated:
+            for chunk in iter(partial(inflated.read, _CHUNK), b""):
+                total += len(chunk)
+                refuse_bomb(total, compressed.bytes, path)
+                yield chunk
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Unreadable("The file is not gzip, or is cut short.", "Compress it again.", path) from None
+
+
+def refuse_bomb(inflated: int, size: int, path: str, fix: str = "Store it uncompressed.") -> None:
+    if inflated > max(limits.INFLATED_FREELY, limits.INFLATION * size):
+        message = f"The file inflates to over {limits.INFLATION} times its size, which is the limit."
+        raise Unreadable(message, fix, path)
+
+
+def _as_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[bytes]:
+    decoder = webencodings.IncrementalDecoder(webencodings.Encoding(encoding, codecs.lookup(encoding)), "strict")
+    line, chunks = 1, iter(chunks)
+    try:
+        for chunk in chunks:
+            text = decoder.decode(chunk[:3])
+            if decoder.encoding and decoder.encoding.name == "utf-8":
+                # It is checked where a record is parsed, so a record that cancels is never decoded.
+                yield chunk.removeprefix(codecs.BOM_UTF8)
+                yield from chunks
+                return
+            text += decoder.decode(chunk[3:])
+            line += text.count("\n")
+            yield text.encode()
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        line += error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+        message = f"The bytes here are not {code(decoder.encoding.name if decoder.encoding else encoding)}."
+        raise Unreadable(message, SET_ENCODING, path, line) from None
+
+
+def line_chunks(chunks: Iterable[bytes], encoding: str, path: str, longest: int = limits.RECORD) -> Iterator[bytes]:
+    """Each chunk ends with a newline."""
+    held: list[bytes] = []
+    held_bytes, after_return = 0, False
+    for number, chunk in enumerate(_as_utf8(chunks, encoding, path)):
+        if number == 0 and b"\0" in chunk[:16]:
+            raise Unreadable("The file is binary, or UTF-16 without a byte-order mark.", SET_ENCODING, path, 1)
+        if after_return:
+            chunk = chunk.removeprefix(b"\n")
+        after_return = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        end = chunk.rfind(b"\n") + 1
+        if held_bytes + (chunk.find(b"\n") if end else len(chunk)) > longest:
+            raise too_long("A line", longest, path)
+        if end:
+            yield b"".join([*held, memoryview(chunk)[:end]])
+            held, held_bytes = [], 0
+        held.append(chunk[end:])
+        held_bytes += len(chunk) - end
+    if any(held):
+        yield b"".join([*held, b"\n"])
+
+
+def whole(chunks: Iterable[bytes], limit: int, path: str) -> bytes:
+    held, total = [], 0
+    for chunk in chunks:
+        held.append(chunk)
+        total += len(chunk)
+        if total > limit:
+            raise too_long("The file", limit, path)
+    return b"".join(held)
+
+
+def too_long(what: str, limit: int, path: str, line: int | None = None) -> Unreadable:
+    fix = "Split it, or keep large content in files of its own. Many rows belong in JSON Lines."
+    return Unreadable(f"{what} is over the limit of {limit // limits.MIB} MiB.", fix, path, line)
+
+
+def decoded(content: bytes, path: str) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        raise Unreadable(NOT_UTF8, SET_ENCODING, path, content.count(b"\n", 0, error.start) + 1) from None
+
+
+def text_of(content: bytes, path: str) -> str:
+    """A card, a manifest or a policy as text."""
+    return decoded(b"".join(line_chunks([content], "utf-8", path)), path)

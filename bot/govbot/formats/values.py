@@ -1,0 +1,114 @@
+"""What a field's value means. Python's `1 == 1.0 == True` must never decide whether a row changed."""
+
+import json
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from govbot.base import limits
+from govbot_rules.core.places import Place
+from govbot_rules.core.text import is_private, words
+from govbot_rules.facts.dataset import Kind
+
+Row = dict[str, Any]
+
+# Decimal holds NaN, the infinities and numbers beyond a float, all of which msgspec would write as null.
+KINDS: dict[type, Kind] = {
+    str: "text",
+    int: "number",
+    float: "number",
+    Decimal: "number",
+    bool: "boolean",
+    list: "list",
+    dict: "object",
+}
+
+_ID_JOINER = "\x1f"
+_encode = msgspec.json.Encoder(order="deterministic", decimal_format="number").encode
+
+
+def canonical(value: object) -> bytes:
+    """JSON that is equal exactly when the values are."""
+    try:
+        return _encode(value)
+    except ValueError:  # NaN, or half of a surrogate pair, as a cut-off emoji leaves
+        return json.dumps(value, sort_keys=True, default=float).encode()
+
+
+def canonicals(values: Sequence[object]) -> list[bytes]:
+    try:
+        return list(map(_encode, values))
+    except ValueError:
+        return list(map(canonical, values))
+
+
+def differ(old: object, new: object) -> bool:
+    if type(old) is str or type(old) is type(new) is int:
+        return old != new
+    try:
+        return _encode(old) != _encode(new)
+    except ValueError:
+        return canonical(old) != canonical(new)
+
+
+def has_value(value: object) -> bool:
+    return bool(value.strip()) if isinstance(value, str) else value is not None
+
+
+def as_text(value: object) -> str:
+    """How ids, groups and `where` see a value. Empty for no value."""
+    if isinstance(value, str):
+        return value.strip()
+    return "" if value is None else canonical(value).decode()
+
+
+def as_texts(column: Sequence[Any]) -> list[str]:
+    try:
+        return list(map(str.strip, column))
+    except TypeError:
+        return list(map(str if set(map(type, column)) == {int} else as_text, column))
+
+
+def as_ids(columns: Sequence[Sequence[Any]]) -> list[str]:
+    """One id for each row, from the columns of the id's fields. Empty where one of them has no value."""
+    if len(columns) == 1:
+        return as_texts(columns[0])
+    return [_ID_JOINER.join(own) if all(own) else "" for own in zip(*map(as_texts, columns), strict=True)]
+
+
+def id_text(row_id: str) -> str:
+    return row_id.replace(_ID_JOINER, "/")
+
+
+def shown_id(row_id: str, place: Place) -> str:
+    """A row's id, or its place where it has none or the id may be row content."""
+    private = not row_id or any(map(is_private, row_id.split(_ID_JOINER)))
+    return str(place) if private else id_text(row_id)
+
+
+def scalars(value: object) -> Iterator[object]:
+    """Every text, number and boolean inside a value, in order."""
+    pending = [value]
+    while pending:
+        own = pending.pop()
+        if isinstance(own, dict | list):
+            pending.extend(reversed(own.values() if isinstance(own, dict) else own))
+        elif own is not None:
+            yield own
+
+
+def words_in(value: object) -> list[str]:
+    return words(value if isinstance(value, str) else " ".join(map(as_text, scalars(value))))
+
+
+def is_too_deep(value: object) -> bool:
+    """Whether lists and objects nest in it past the limit."""
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return False
+        level = [inner for outer in containers for inner in (outer.values() if isinstance(outer, dict) else outer)]
+    return True

@@ -1,0 +1,191 @@
+"""YAML 1.2 as JSON values that know their lines. Dates and keys stay the text that was written."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import yaml
+
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.formats.causes import yaml_remedy
+from govbot.formats.json_rows import TOO_DEEP, TOO_MANY_DIGITS
+
+
+class Mapping(dict[str, Any]):
+    lines: dict[str, int]
+
+
+class Items(list[Any]):
+    lines: list[int]
+
+
+_WORDS: dict[str, object] = {
+    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+    **dict.fromkeys(["true", "True", "TRUE"], True),
+    **dict.fromkeys(["false", "False", "FALSE"], False),
+}
+_NUMBER = re.compile(
+    r"(?P<int>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)"
+    r"|(?P<float>[-+]?(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+)(?:[eE][-+]?[0-9]{1,9})?)"
+    r"|(?P<special>[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))"
+)
+# YAML 1.1 ends a line at these, and both parsers do. Noncharacters stand in for them meanwhile.
+_OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
+_RESTORED = str.maketrans(_STAND_INS, _OLD_BREAKS)
+# What libyaml takes for something else without an error: `[?text]`, and an anchor with `:` or `?` in its name.
+_MISREAD = re.compile(r"[\[{,]\s*\?[^\s]"), re.compile(r"&(?<![^\s\[{,]&)[\w-]+[:?]")
+
+
+def without_old_breaks(text: str) -> str:
+    """The text as a parser is given it. Lines and columns stay."""
+    for old_break, stand_in in zip(_OLD_BREAKS, _STAND_INS, strict=True):
+        text = text.replace(old_break, stand_in)
+    return text
+
+
+def with_old_breaks(text: str) -> str:
+    return text.translate(_RESTORED)
+
+
+def _scalar(event: Any) -> object:
+    """Raises `ValueError` for an integer of too many digits."""
+    text: str = event.value
+    if (event.style or event.tag) and not str(event.tag).endswith((":int", ":float", ":bool", ":null")):
+        return text
+    if text in _WORDS:
+        return _WORDS[text]
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return text
+    if number.lastgroup == "special":
+        return Decimal(text.replace(".", ""))
+    if number.lastgroup == "based":
+        text = str(int(text, 0))
+    return float(text) if number.lastgroup == "float" else int(text)
+
+
+class _Builder:
+    """Builds values from either parser's events, whose classes have the same names."""
+
+    def __init__(self, stream: Iterator[Any], path: str) -> None:
+        self._events, self._path = stream, path
+        self._anchors: dict[str, tuple[Any, int, int]] = {}  # a value, its size, and the levels that it nests
+        self._values = self._aliased = self._deepest = 0
+
+    def _refuse(self, event: Any, message: str, fix: str) -> Unreadable:
+        return Unreadable(message, fix, self._path, event.start_mark.line + 1)
+
+    def documents(self) -> Items:
+        documents = Items()
+        documents.lines = []
+        for event in self._events:
+            if type(event).__name__ == "DocumentStartEvent":
+                root = next(self._events)
+                if (value := self._value(root, 0)) is not None:
+                    documents.append(value)
+                    documents.lines.append(root.start_mark.line + 1)
+        return documents
+
+    def _value(self, event: Any, depth: int) -> Any:
+        """`depth` is the number of lists and mappings around it."""
+        kind = type(event).__name__
+        if kind == "AliasEvent":
+            return self._alias(event, depth)
+        before, deepest_before, found = self._values, self._deepest, None
+        self._values += 1
+        self._deepest = depth
+        if kind == "ScalarEvent":
+            try:
+                found = _scalar(event)
+            except ValueError:
+                raise self._refuse(event, *TOO_MANY_DIGITS) from None
+            self._values += len(event.value) // 32
+        elif kind == "SequenceStartEvent":
+            self._reach(event, depth + 1)
+            found = Items()
+            found.lines = []
+            while type(item := next(self._events)).__name__ != "SequenceEndEvent":
+                found.lines.append(item.start_mark.line + 1)
+                found.append(self._value(item, depth + 1))
+        else:
+            self._reach(event, depth + 1)
+            found = Mapping()
+            found.lines = {}
+            while type(key := next(self._events)).__name__ != "MappingEndEvent":
+                self._put(found, key, self._value(key, depth + 1), self._value(next(self._events), depth + 1))
+        if event.anchor:
+            self._anchors[event.anchor] = found, self._values - before, self._deepest - depth
+        if deepest_before > self._deepest:
+            self._deepest = deepest_before
+        return found
+
+    def _reach(self, event: Any, depth: int) -> None:
+        if depth > limits.NESTING:
+            raise self._refuse(event, *TOO_DEEP)
+        self._deepest = max(self._deepest, depth)
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            fix = "Put quotes around text that starts with `*`, such as a glob."
+            raise self._refuse(event, "An alias has no anchor before it.", fix)
+        found, size, levels = self._anchors[event.anchor]
+        self._reach(event, depth + levels)
+        self._values += size
+        self._aliased += size
+        if self._aliased > limits.YAML_ALIAS_VALUES:
+            message = f"Aliases expand to over the limit of {limits.YAML_ALIAS_VALUES:,} values."
+            raise self._refuse(event, message, "Write the values out.")
+        return found
+
+    def _put(self, mapping: Mapping, event: Any, key: object, value: Any) -> None:
+        name = event.value if type(event).__name__ == "ScalarEvent" else key
+        if not isinstance(name, str):
+            raise self._refuse(event, "A key is a list or a mapping.", "Put quotes around text that starts with `{`.")
+        merged = value if isinstance(value, list) else [value]
+        if name == "<<" and all(isinstance(own, dict) for own in merged):
+            for own in merged:
+                mapping.update({inherited: own[inherited] for inherited in own if inherited not in mapping})
+        elif name in mapping.lines:
+            raise self._refuse(event, f"This key is also on line {mapping.lines[name]}.", "Keep one of the two.")
+        else:
+            mapping[name], mapping.lines[name] = value, event.start_mark.line + 1
+
+
+def load_documents(text: str, path: str) -> Items:
+    """Each document that is not empty. libyaml reads nearly all of YAML 1.2, and a far slower parser the rest."""
+    parsed = without_old_breaks(text)
+
+    def build(events: Iterator[Any]) -> Items:
+        return _Builder(events if parsed == text else map(_restored, events), path).documents()
+
+    if not any(sign.search(text) for sign in _MISREAD):
+        with suppress(yaml.YAMLError):
+            return build(iter(yaml.CBaseLoader(parsed).get_event, None))
+    from ruamel.yaml.error import YAMLError
+
+    from govbot.formats.yaml_scanner import yaml_1_2
+
+    try:
+        return build(yaml_1_2().parse(parsed))
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:  # also an unknown version or escape
+        raise _invalid(error, text, path) from None
+
+
+def _restored(event: Any) -> Any:
+    if hasattr(event, "value"):
+        event.value = with_old_breaks(event.value)
+    return event
+
+
+def _invalid(error: Exception, text: str, path: str) -> Unreadable:
+    """The parser's own words may quote the file, so only its position is used."""
+    marks: Iterable[Any] = [getattr(error, "problem_mark", None)]
+    if re.search("quoted scalar|simple key|flow", getattr(error, "context", None) or ""):
+        marks = [getattr(error, "context_mark", None), *marks]
+    mark = next(filter(None, marks), None)
+    line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
+    line = min(line, text.count("\n") or 1)
+    return Unreadable("This is not valid YAML.", yaml_remedy(text.split("\n", line)[line - 1]), path, line)

@@ -1,0 +1,153 @@
+"""Judges a job and publishes the verdict: all that the Action and the App share."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from govbot.base.errors import CannotRun, describe
+from govbot.github.client import Client, Refused, Unavailable
+from govbot.github.comment import publish_comment
+from govbot.github.events import HeadJob, Job, PullJob, QueueJob
+from govbot.github.holds import Checked, check_pull, check_queued
+from govbot.github.pulls import Pull, load_pull, open_pulls
+from govbot.github.session import Setup
+from govbot.github.status import State, Status, context_for
+from govbot.pipeline.check import Request
+from govbot.render.comment import page
+from govbot.results.supplied import Supplied
+from govbot_rules.core.findings import Verdict
+from govbot_rules.report import Report
+
+_STATES: dict[Verdict, State] = {"pass": "success", "pending": "pending", "fail": "failure"}
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    state: State
+    description: str  # safe to log; for `error`, the whole cause
+    body: str  # Markdown
+    report: Report | None  # None if govbot could not run
+    published: bool  # whether the commit's status says so
+    warnings: tuple[str, ...] = ()
+    pull: Pull | None = None
+
+
+def judge(
+    client: Client, job: Job, setup: Setup, *, last_try: bool = True, may_comment: Callable[[], bool] = lambda: True
+) -> list[Outcome]:
+    """One outcome for each open pull request, or for the merge group.
+
+    A fault becomes an `error` status and outcome, and starts a comment if `may_comment`. Only where it is not the
+    `last_try` is `Unavailable` raised instead.
+    """
+
+    def failed(status: Status | None, pull: Pull | None, error: Exception | KeyboardInterrupt) -> Outcome:
+        if isinstance(error, Unavailable) and not last_try:
+            raise error
+        cause = "The run was cancelled. Run govbot again." if isinstance(error, KeyboardInterrupt) else describe(error)
+        return _publish_error(client, status, pull, cause, may_comment, setup.run_url)
+
+    try:
+        if isinstance(job, QueueJob):
+            context = _queue_context(client, job)
+            check = partial(check_queued, client, job, context)
+            return [_publish(client, Status(client, job.head, context), None, setup, check)]
+        pulls = pulls_of(client, job)
+    except (Exception, KeyboardInterrupt) as error:
+        return [failed(_hinted_status(client, job), None, error)]
+    outcomes = []
+    for pull in pulls:
+        status = _pull_status(client, pull)
+        try:
+            outcomes.append(_publish(client, status, pull, setup, partial(check_pull, client, pull, status)))
+        except (Exception, KeyboardInterrupt) as error:
+            outcomes.append(failed(status, pull, error))
+    return outcomes
+
+
+def judge_layers_above(client: Client, pull: Pull, setup: Setup) -> None:
+    """Commits that a layer drops become part of the next one's change, and no workflow starts for that."""
+    for layer in open_pulls(client, pull.head_branch) if pull.in_stack and pull.head_branch else ():
+        if layer.in_stack and layer.branch == pull.head_branch:
+            judge(client, PullJob(layer.number, layer.head, layer.context), setup)
+
+
+def give_up(client: Client, job: Job, cause: str, may_comment: Callable[[], bool] = lambda: True) -> list[Outcome]:
+    """Publishes `error` for a job whose `judge` never returned. `cause` is written like a finding's message."""
+    pulls = None
+    with suppress(CannotRun):
+        pulls = None if isinstance(job, QueueJob) else pulls_of(client, job)
+    if pulls is None:
+        return [_publish_error(client, _hinted_status(client, job), None, cause, may_comment)]
+    return [_publish_error(client, _pull_status(client, pull), pull, cause, may_comment) for pull in pulls]
+
+
+def pulls_of(client: Client, job: PullJob | HeadJob) -> list[Pull]:
+    if isinstance(job, HeadJob):  # a run from a fork does not name its pull request
+        return [pull for pull in open_pulls(client) if pull.head == job.head]
+    return [pull for pull in [load_pull(client, job.number)] if pull.is_open]
+
+
+def _pull_status(client: Client, pull: Pull) -> Status:
+    return Status(client, pull.head, pull.context)
+
+
+def _queue_context(client: Client, job: QueueJob) -> str:
+    default = job.default_branch or client.ask("show the repository", lambda: client.repo.default_branch)
+    return context_for(job.branch, default)
+
+
+def _hinted_status(client: Client, job: Job) -> Status | None:
+    """From the payload alone."""
+    if isinstance(job, QueueJob):
+        return Status(client, job.head, context_for(job.branch, job.default_branch or job.branch))
+    return Status(client, job.head, job.context) if job.head and job.context else None
+
+
+def _publish(
+    client: Client, status: Status, pull: Pull | None, setup: Setup, check: Callable[[Setup, Request], Checked]
+) -> Outcome:
+    status.withdraw_success()
+    checked = check(setup, Request(results=tuple(map(Supplied.parse, setup.results))))
+    report, hold = checked.report, checked.hold
+    body, description, link, warnings = page.render(report), page.one_line(report), None, []
+    if hold:
+        report = replace(report, verdict=hold.verdict, cautions=(hold.reason, *report.cautions))
+        body, description = page.render_held(hold.verdict, hold.reason), hold.reason
+    try:
+        link = publish_comment(client, pull, body, create=page.is_governed(report)) if pull else None
+    except Refused as error:
+        warnings.append(f"The comment needs `pull-requests: write`. {error}")
+    state = _STATES[report.verdict]
+    published = status.set(state, description, link or setup.run_url)
+    if not published:
+        warnings.append("The token cannot write the status: it needs `statuses: write`, which a fork's run lacks.")
+    return Outcome(
+        state=state,
+        description=description,
+        body=body,
+        report=report,
+        published=published,
+        warnings=tuple(warnings),
+        pull=pull,
+    )
+
+
+def _publish_error(
+    client: Client,
+    status: Status | None,
+    pull: Pull | None,
+    cause: str,
+    may_comment: Callable[[], bool],
+    link: str | None = None,
+) -> Outcome:
+    body, published = page.render_error(cause), False
+    with suppress(Exception):
+        published = bool(status and status.set("error", f"Could not run. {cause}", link))
+    # An earlier comment would go on showing a verdict that no longer stands.
+    with suppress(Exception):
+        if pull:
+            publish_comment(client, pull, body, create=may_comment())
+    return Outcome(state="error", description=cause, body=body, report=None, published=published)

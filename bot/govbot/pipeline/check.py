@@ -1,0 +1,205 @@
+"""The one pipeline that every front door calls: `examine` reads; `conclude` runs the rules and makes the report."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from govbot.dataset.folder import Folder
+from govbot.dataset.versions import Reading
+from govbot.pipeline.facts import Subject, gather
+from govbot.pipeline.results_routing import assign_results, unchanged_among
+from govbot.repo.repository import Repository
+from govbot.repo.trees import Tree
+from govbot.results.files import ResultFiles
+from govbot.results.outdated import outdated
+from govbot.results.supplied import Supplied
+from govbot.scope.change import Scope, scope_of_audit, scope_of_change
+from govbot.scope.hints import notes_on
+from govbot.scope.policy import all_waivers
+from govbot.scope.reviewers import own_reviews
+from govbot_rules.case import Case
+from govbot_rules.checks.codeowners_coverage import uncovered
+from govbot_rules.checks.results import blocking_only_for_results
+from govbot_rules.checks.waiver_expired import expired
+from govbot_rules.config.policy import RULE_IDS
+from govbot_rules.core.findings import LEVELS, Finding, Level, RuleId, verdict_of
+from govbot_rules.core.text import code
+from govbot_rules.engine import approvals_needed, covers, findings_of, settle, summarise
+from govbot_rules.report import Approvals, Report
+
+Artifact = Callable[[str, Collection[str]], ResultFiles | None]  # asked with a dataset's name, and those of all
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    base: str | None = None  # the base branch's tip; by default, the default branch
+    trunk: str | None = None  # for a layer of a stack, the tip of the stack's base
+    head: str | Tree | None = None  # by default, the working tree
+    merge_base: str | None = None  # where the caller knows it, no history is needed
+    results: Sequence[Supplied] = ()
+    artifact: Artifact | None = None
+    pull_request: int | None = None
+    policy_file: Path | None = None
+    rows_only: bool = False  # for a command that needs the diff, the counts and the card, and no verdict
+    root_name: str | None = None  # the name of a dataset at the root; by default, the checkout's
+
+
+class Examined(Struct, frozen=True, kw_only=True):
+    """One dataset. `case` has its facts, its own policy and its bump."""
+
+    case: Case
+    base: Folder | None
+    head: Folder | None
+    names: tuple[str, ...]  # its name, then any other that a waiver may know it by
+    changed: tuple[str, ...]  # its added, edited and deleted files, under either folder; none in an audit
+    reading: Reading | None  # the rows, if they were asked to be kept
+    for_results: bool = False  # it is checked only because results were supplied for it
+
+    @property
+    def path(self) -> str:
+        return self.case.facts.folder
+
+
+class Examination(Struct, frozen=True, kw_only=True):
+    scope: Scope  # the trees, the changed paths, the governing policy and CODEOWNERS
+    datasets: tuple[Examined, ...]
+    today: date
+
+
+class Reviewed(Struct, frozen=True, kw_only=True):
+    """What the review rules found. Datasets are keyed by `Examined.path`."""
+
+    findings: Mapping[str | None, Sequence[Finding]] = {}  # None for those about the policy
+    approvals: Mapping[str | None, Approvals] = {}
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def check(repository: Repository, request: Request) -> Report:
+    return conclude(examine(repository, request))
+
+
+def examine(repository: Repository, request: Request, *, keep_rows: bool = False, audit: bool = False) -> Examination:
+    """An audit takes every dataset of the head as it stands."""
+    if audit:
+        scope = scope_of_audit(repository, request.head, request.policy_file, request.root_name)
+    else:
+        scope = scope_of_change(
+            repository,
+            request.base,
+            request.head,
+            request.merge_base,
+            request.policy_file,
+            request.root_name,
+            request.trunk,
+        )
+    supplied = assign_results(request.results, scope)
+    datasets = []
+    unchanged = unchanged_among(supplied, scope)
+    for base, head in (*scope.pairs, *unchanged):
+        folders = [folder.path for folder in (head, base) if folder]
+        names, renamed = scope.known_as(folders), base is not None and base.path not in scope.datasets
+        subject = Subject(
+            name=names[0],
+            base=base,
+            head=head,
+            policy=scope.policy_for(scope.governing.policy, folders, renamed=renamed),
+            supplied=supplied.get(folders[0]),
+            artifact=partial(_artifact, request, names[0], scope),
+            tip=scope.tip,
+            tip_version=None if audit else scope.tip_version(base, head),
+            pull_request=request.pull_request,
+            merged=scope.with_the_bases_news,
+            rows_only=request.rows_only,
+            audited_on=today() if audit else None,
+        )
+        facts, reading = gather(subject)
+        if head and facts.results.paths and not (audit or facts.results.stale):
+            since = outdated(facts.results.paths, head, [scope.base, scope.tip])
+            facts = replace(facts, results=replace(facts.results, outdated=since))
+        changed = tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ()))
+        case, kept = Case(facts, subject.policy), reading if keep_rows else None
+        datasets.append(
+            Examined(
+                case=case,
+                base=base,
+                head=head,
+                names=names,
+                changed=changed,
+                reading=kept,
+                for_results=(base, head) in unchanged,
+            )
+        )
+    return Examination(scope=scope, datasets=tuple(datasets), today=today())
+
+
+def _artifact(request: Request, name: str, scope: Scope) -> ResultFiles | None:
+    return request.artifact(name, set(map(scope.name_of, scope.datasets))) if request.artifact else None
+
+
+def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:
+    scope, reviews = examination.scope, reviewed or Reviewed()
+    by_rule: dict[tuple[Level, str, str, RuleId], list[Finding]] = defaultdict(list)
+    for finding in _findings(examination, reviews):
+        by_rule[finding.level, finding.dataset or "", finding.folder or "", finding.rule].append(finding)
+    order = sorted(by_rule, key=lambda own: (LEVELS.index(own[0]), *own[1:3], RULE_IDS.index(own[3])))
+    findings = [finding for key in order for finding in by_rule[key]]
+    not_checked: list[RuleId] = []
+    if reviewed is None and not scope.is_audit:
+        not_checked = ["approvals", "codeowners-approval", *(["policy-change"] if scope.policy_changes else [])]  # type: ignore[list-item]
+    summaries = [
+        summarise(
+            own.case,
+            reviews.approvals.get(own.path)
+            or (approvals_needed(own.case.policy.reviews, own.case.bump.level) if own.changed else None),
+        )
+        for own in examination.datasets
+    ]
+    return Report(
+        verdict=verdict_of(findings),
+        not_checked=tuple(not_checked),
+        notes=(
+            *notes_on(scope),
+            *(f"{code(own.names[0])}: {hint}" for own in examination.datasets for hint in own.case.facts.hints),
+        ),
+        findings=tuple(findings),
+        datasets=tuple(summaries),
+        policy_changes=scope.policy_changes,
+        policy_approvals=reviews.approvals.get(None) or _policy_approvals(scope),
+    )
+
+
+def _policy_approvals(scope: Scope) -> Approvals | None:
+    quorums = [scope.policy_reviewers.reviews, *own_reviews(scope)] if scope.policy_changes else []
+    return max((approvals_needed(own, "major") for own in quorums), key=lambda own: own.needed, default=None)
+
+
+def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
+    scope, today = examination.scope, examination.today
+    policy, owners = scope.governing.policy, scope.owners
+    for own in examination.datasets:
+        found = [*findings_of(own.case), *reviews.findings.get(own.path, ())]
+        if own.for_results:
+            found = list(map(blocking_only_for_results, found))
+        yield from settle(found, own.case.policy, own.names, today, own.path)
+    policies = {own.path: own.case.policy for own in examination.datasets}
+    for folder in scope.need_owners:
+        name = scope.name_of(folder.path)
+        own_policy = policies.get(folder.path) or policy.for_dataset(name)
+        unowned = uncovered(folder.path, folder.paths, owners.rules, owners.path, own_policy)
+        yield from settle(unowned, own_policy, [name], today, folder.path)
+    lapsed = [
+        expired(waiver)
+        for waiver in dict.fromkeys(all_waivers(policy))
+        if waiver.expires < today
+        and waiver not in scope.governing.dropped_waivers
+        and (scope.is_audit or scope.policy_changes or any(covers(waiver, own.names) for own in examination.datasets))
+    ]
+    yield from settle([*scope.findings, *lapsed], policy, (), today)
+    yield from settle(reviews.findings.get(None, ()), scope.policy_reviewers, (), today)

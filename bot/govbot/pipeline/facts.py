@@ -1,0 +1,100 @@
+"""Everything that the rules need to know about one dataset."""
+
+from collections.abc import Callable
+from datetime import date
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from govbot.dataset.assets import asset_changes, unread_in
+from govbot.dataset.folder import Folder
+from govbot.dataset.hints import hints_for, no_longer_rows
+from govbot.dataset.versions import Reading, changed_assets, read_rows, version_of
+from govbot.pipeline.loosened import find_loosened
+from govbot.repo.trees import Tree
+from govbot.results.files import ResultFiles, reading_ahead
+from govbot.results.grouping import Grouping
+from govbot.results.select import gather_results
+from govbot.trust import assess
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.config.policy import Policy
+from govbot_rules.config.settings import changed_keys
+from govbot_rules.facts.dataset import AssetChanges, DatasetFacts
+from govbot_rules.facts.scores import Results
+
+
+class Subject(Struct, frozen=True, kw_only=True):
+    """A dataset to check."""
+
+    name: str
+    base: Folder | None
+    head: Folder | None
+    policy: Policy  # with its overrides
+    supplied: ResultFiles | None = None
+    artifact: Callable[[], ResultFiles | None] = lambda: None  # asked only if none are supplied
+    tip: Tree | None = None  # the base branch's
+    tip_version: str | None = None
+    pull_request: int | None = None
+    audited_on: date | None = None  # an audit has no base
+    merged: Callable[[Tree], Tree] = lambda tree: tree  # gives held-out files as they will be after the merge
+    rows_only: bool = False  # no results, hints or scans
+
+
+def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
+    with reading_ahead(subject.supplied, subject.head, subject.policy) as supplied:
+        return _gather(subject, supplied)
+
+
+def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, Reading]:
+    base, head, policy = subject.base, subject.head, subject.policy
+    answers = [metric.equals for metric in policy.metrics.values() if metric.equals]
+    reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn", labels=answers)
+    counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
+    new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
+    old = version_of(base, reading.base, reading.base_profile) if base else None
+    results, hints, trust = Results(), list[str](), None
+    if new and reading.head and counted and not subject.rows_only:
+        grouping = Grouping(reading.head, counted)
+        results = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
+        hints += hints_for(reading.head, counted, diff)
+        if base and reading.base and not base.has_manifest:
+            hints += no_longer_rows(reading.base, reading.head)
+        assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
+        new = replace(new, problems=(*new.problems, *assessed.problems))
+        trust, hints = assessed.trust, hints + assessed.notes
+    facts = DatasetFacts(
+        name=subject.name,
+        base=new if subject.audited_on else old,
+        head=new,
+        diff=diff,
+        partial_diff=reading.partial.diff if reading.partial else None,
+        manifest_changes=tuple(changed_keys(_meaning(base), _meaning(head))) if base and head and reading.head else (),
+        changed_assets=tuple(dict.fromkeys(changed_assets(reading.base, reading.head)))
+        if reading.base and reading.head
+        else (),
+        asset_changes=_asset_changes(base, head, reading),
+        tip_version=subject.tip_version,
+        results=results,
+        trust=trust,
+        hints=tuple(hints),
+        pull_request=subject.pull_request,
+        audited_on=subject.audited_on,
+    )
+    if base and not subject.rows_only:
+        facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, policy, subject.merged))
+    return facts, reading
+
+
+def _asset_changes(base: Folder | None, head: Folder | None, reading: Reading) -> AssetChanges:
+    """A base whose rows cannot be read still has its other files."""
+    if not (base and reading.head and reading.counted):
+        return AssetChanges()
+    old = reading.base or next(base.readings_as_base(head), None)
+    if old is None:
+        return AssetChanges()
+    unread = {*unread_in(old, reading.base_profile), *unread_in(reading.head, reading.counted.profile)}
+    return asset_changes(old, reading.head, unread)
+
+
+def _meaning(folder: Folder) -> dict[str, object]:
+    return (folder.valid_manifest or Manifest.parse({})).meaning()

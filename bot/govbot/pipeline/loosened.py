@@ -1,0 +1,111 @@
+"""Finds what a dataset's manifest checks less than the base's, at the merge base or at the base branch's tip."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from govbot.base.errors import Unreadable
+from govbot.dataset.folder import Folder
+from govbot.dataset.versions import Reading
+from govbot.repo.trees import Tree
+from govbot.rows.source import Source
+from govbot_rules.analysis.loosening import Loosened, Loosening, Retrial, loosened_axes, loosened_fields
+from govbot_rules.config.manifest import Axis, Manifest
+from govbot_rules.config.policy import Policy
+from govbot_rules.core.globs import selects
+from govbot_rules.core.text import code, count, some
+from govbot_rules.facts.dataset import Profile
+
+
+def find_loosened(
+    base: Folder, tip: Tree | None, reading: Reading, policy: Policy, merged: Callable[[Tree], Tree]
+) -> Loosened:
+    """Rows are read again only if the change loosens a check, or the base branch has changed the manifest."""
+    old, new = reading.base, reading.head
+    if not (new and reading.counted):
+        return Loosened()
+    latest = base if tip is None or tip is base.tree else base.within(tip)
+    if not (latest.names and latest.valid_manifest) or latest.valid_manifest == base.valid_manifest:
+        latest = base
+    if latest.valid_manifest in (None, new.manifest):
+        return Loosened()
+    head_axes = _axes(new.manifest, reading.counted.profile)
+
+    @cache
+    def is_dropped(field: str) -> bool:
+        return not _has_field(new, field) and (old is None or _has_field(old, field))
+
+    def lacking(folder: Folder) -> list[Loosening]:
+        manifest = folder.valid_manifest or new.manifest
+        return [
+            *loosened_fields(manifest, new.manifest, is_dropped),
+            *loosened_axes(_axes(manifest, reading.base_profile), head_axes),
+            *_loosened_held_out(manifest, new, merged),
+        ]
+
+    def retried(folder: Folder) -> Retrial | None:
+        from govbot.pipeline.retrial import retry
+
+        try:
+            return retry(_as_governed(folder, new.manifest), reading, policy, is_dropped, merged) if old else None
+        except Unreadable:  # a change that repairs the base can always merge
+            return None
+
+    by_change = lacking(base)
+    if latest is not base:
+        # What the base branch has loosened too is no longer this change's doing.
+        still_checked = {loosening.key for loosening in lacking(latest)}
+        by_change = [loosening for loosening in by_change if loosening.key in still_checked]
+    return Loosened(
+        by_change=(*by_change, *_narrowed(reading)) if base.has_manifest else (),
+        at_merge_base=retried(base) if by_change else None,
+        at_tip=None if latest is base else retried(latest),
+    )
+
+
+def _has_field(source: Source, field: str) -> bool:
+    return any(batch.column(field) is not None for batch in source.batches())
+
+
+def _axes(manifest: Manifest, profile: Profile | None) -> dict[str, Axis]:
+    """The declared axes, or else those that were found in the rows' tags."""
+    if manifest.axes is not None or profile is None:
+        return manifest.axes or {}
+    return {name: Axis.parse({"optional": True, "pairwise": not axis.stray}) for name, axis in profile.axes.items()}
+
+
+def _as_governed(folder: Folder, head: Manifest) -> Source:
+    """The folder's rows under its own checks. Without a manifest, the head's says only where the rows are."""
+    if folder.has_manifest:
+        return folder.source()
+    layout = {key: getattr(head, key) for key in ("files", "id", "encoding", "parts", "rows_at", "join")}
+    return folder.source(folder.manifest.model_copy(update=layout))
+
+
+def _loosened_held_out(old: Manifest, new: Source, merged: Callable[[Tree], Tree]) -> Iterator[Loosening]:
+    """Patterns are compared by the files that they select, so one that follows a move loosens nothing."""
+    before, after = old.held_out_from, new.manifest.held_out_from
+    if before and not after:
+        yield Loosening("held_out_from", f"`held_out_from` is gone ({some(map(code, before), 3)})")
+    elif before and before != after:
+        paths = [path for path in merged(new.tree).below("") if selects(before, path) and not selects(after, path)]
+        if paths:
+            yield Loosening("held_out_from", f"`held_out_from` no longer matches {some(map(code, paths), 3)}")
+
+
+def _narrowed(reading: Reading) -> Iterator[Loosening]:
+    """What is still in the folder, but no longer governed. The diff already counts such rows as removed."""
+    old, new = reading.base, reading.head
+    if not (old and new and reading.comparison) or old.manifest == new.manifest:
+        return
+    rows = {*new.layout.rows, *new.layout.joined}
+    for key, role, before, after in (
+        ("files", "read as rows", {*old.layout.rows, *old.layout.joined}, rows),
+        ("assets", "versioned", set(old.layout.assets), rows.union(new.layout.assets)),
+    ):
+        if names := sorted(name for name in before - after if new.path(name) in new.tree):
+            yield Loosening(key, f"{some(map(code, names), 3)} {'are' if names[1:] else 'is'} no longer {role}")
+    diff, rows_at = reading.comparison.diff, new.manifest.rows_at
+    if rows_at and rows_at != old.manifest.rows_at and diff.removed and old.around_rows != new.around_rows:
+        yield Loosening(
+            "rows_at", f"`rows_at` is now {code(rows_at)}, without {count(diff.removed, 'row')} of the base"
+        )

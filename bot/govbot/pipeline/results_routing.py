@@ -1,0 +1,60 @@
+"""Which dataset each supplied file of results is for."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+
+from govbot.base.errors import CannotRun
+from govbot.dataset.folder import Folder
+from govbot.formats import Input
+from govbot.results.files import ResultFiles
+from govbot.results.supplied import Supplied
+from govbot.scope.change import Scope
+from govbot_rules.core.text import code, some
+
+
+def files_of(paths: Sequence[Path]) -> ResultFiles:
+    origin = f"the file {some((code(path.name) for path in paths), 3)}"
+    return ResultFiles([_input(path) for path in paths], origin, on_disk=True)
+
+
+def _input(path: Path) -> Input:
+    if path.is_file():
+        return Input(path.name, lambda: path.open("rb"), lambda: path.stat().st_size)
+    content = path.read_bytes()  # a pipe can be read only once
+    return Input(path.name, partial(BytesIO, content), content.__len__)
+
+
+def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, ResultFiles]:
+    """By the folder of the dataset that they are for."""
+    # A bare path is for the dataset that changed or, where none did, for the only one.
+    unnamed = [head.path for _, head in scope.pairs if head] or list(scope.datasets)
+    paths: dict[str, list[Path]] = {}
+    for dataset, path in supplied:
+        folders = unnamed if dataset is None else named(dataset, scope)
+        if not folders:
+            raise CannotRun(f"There is no dataset for the results {code(path.name)}. Leave out `--results`.")
+        if len(folders) > 1:
+            choices = some(code(own if dataset else scope.name_of(own)) for own in folders)
+            raise CannotRun(f"Say which dataset the results are for, as `--results DATASET=PATH`: one of {choices}.")
+        paths.setdefault(folders[0], []).append(path)
+    return {folder: files_of(own) for folder, own in paths.items()}
+
+
+def unchanged_among(folders: Iterable[str], scope: Scope) -> list[tuple[Folder, Folder]]:
+    """The base and head of those datasets that only their results bring under check."""
+    checked = {head.path for _, head in scope.pairs if head}
+    return [(scope.datasets[path].within(scope.base), scope.datasets[path]) for path in folders if path not in checked]
+
+
+def named(dataset: str, scope: Scope) -> list[str]:
+    """The folders of the datasets that a name or a path means."""
+    place = Path(dataset).resolve()
+    root = scope.head.repository.root
+    by_path = [path for path in scope.datasets if dataset.strip("/") == path or place == root / path]
+    found = by_path[:1] or [path for path in scope.datasets if scope.name_of(path) == dataset]
+    if not found:
+        known = some(code(scope.name_of(path)) for path in scope.datasets) or "none"
+        raise CannotRun(f"There is no dataset {code(dataset)}. The repository has {known}.")
+    return found

@@ -1,0 +1,1 @@
+"""The report as a pull request's comment, in GitHub's Markdown."""

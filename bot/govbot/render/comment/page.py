@@ -1,0 +1,123 @@
+"""The pull request's comment. What decides the merge comes first, and the rest is folded."""
+
+from collections.abc import Iterator, Sequence
+
+from govbot.render import phrases
+from govbot.render.comment.details import details
+from govbot.render.comment.findings import ICONS, approvals, awaits_review, blockers, items_of, remarks
+from govbot.render.comment.markup import Room, folded, more
+from govbot.render.comment.slices import worst_slices
+from govbot.render.digest import Item, by_dataset
+from govbot_rules.config.settings import KeyChange
+from govbot_rules.core.findings import Verdict
+from govbot_rules.core.text import code, count, some
+from govbot_rules.report import DatasetReport, Report
+from govbot_rules.review.quorum import BYPASS
+
+MARKER = "<!-- govbot -->"
+LARGEST = 65_000  # bytes
+
+# Tried in turn, so that a long comment loses whole rows and sections, and no table or fold is left open.
+_ROOMS = (Room(20, 50, 100, 2000), Room(10, 15, 25, 1000), Room(4, 8, 10, 600), Room(2, 4, 4, 300), Room(1, 2, 3, 80))
+_VERDICTS = {"pass": "✅ Passed", "pending": "⏳ Pending", "fail": "❌ Failed"}
+_REASONS = 3
+_KEYS, _KEYS_TEXT = 6, 400
+
+
+def is_governed(report: Report) -> bool:
+    return bool(report.datasets or report.policy_changes or report.findings)
+
+
+def one_line(report: Report) -> str:
+    """For the commit status."""
+    items = items_of(report)
+    headline = phrases.headline(report, items).capitalize()
+    return f"{headline}: {items[0].message}" if items and items[0].blocks else headline
+
+
+def render_error(cause: str) -> str:
+    return f"{MARKER}\n### 🚧 govbot could not run\n\n{_ROOMS[0].text(cause)}\n\nThere is no verdict until it can."
+
+
+def render_held(verdict: Verdict, reason: str) -> str:
+    """For a change that passes, where its status would also let in one that does not."""
+    heading = f"### {_VERDICTS[verdict]}: held by another change"
+    return f"{MARKER}\n{heading}\n\n{_ROOMS[0].text(reason)}\n\nBy itself, this one passes."
+
+
+def render(report: Report) -> str:
+    items = items_of(report)
+    for room in _ROOMS:
+        body = f"{MARKER}\n" + "\n\n".join(filter(None, _blocks(report, items, room)))
+        if len(body.encode()) < LARGEST:
+            break
+    return body
+
+
+def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
+    if not is_governed(report):
+        yield "### ✅ Nothing to check\n\nThis change touches no dataset, and not the policy."
+        yield room.bullets(report.notes)
+        return
+    yield f"### {_VERDICTS[report.verdict]}: {phrases.headline(report, items)}"
+    yield from (f"⚠️ {room.text(own)}" for own in report.cautions)
+    datasets, rest = by_dataset(report, items)
+    datasets.sort(key=lambda section: _standing(section[1]))
+    if len(datasets) > 1:
+        yield room.table(["", "Dataset", "Version", "Needs", "Rows"], [_overview(*own, report) for own in datasets])
+    yield _keys("The policy changes", report.policy_changes, room)
+    sections = [(own, _dataset(dataset, own, room)) for dataset, own in datasets[: room.datasets]]
+    if rest or report.policy_changes:
+        sections.append((rest, _outside_datasets(report, rest, room)))
+    for index, (_, blocks) in enumerate(sorted(sections, key=lambda section: _standing(section[0]))):
+        yield "---" if index else ""
+        yield from blocks
+    yield from more(len(datasets) - room.datasets)
+    yield from folded(f"💡 {count(len(report.notes), 'hint')}", [room.bullets(report.notes)])
+    bypass = f" {BYPASS}" if any(map(awaits_review, items)) else ""
+    yield f"<sub>`govbot check --pr N` gives this locally, and `govbot rules NAME` explains a rule.{bypass}</sub>"
+
+
+def _standing(items: Sequence[Item]) -> int:
+    levels = {item.level for item in items}
+    return 0 if "error" in levels else 1 if "pending" in levels else 2
+
+
+def _overview(dataset: DatasetReport, items: Sequence[Item], report: Report) -> list[str]:
+    icon = (ICONS["error"], ICONS["pending"], "✅")[_standing(items)]
+    name = dataset.path if sum(own.name == dataset.name for own in report.datasets) > 1 else dataset.name
+    return [icon, code(name), code(phrases.versions(dataset)), dataset.bump.required, phrases.rows(dataset)]
+
+
+def _keys(title: str, changes: Sequence[KeyChange], room: Room) -> str:
+    """Every changed key is named. Long values are left to the folded part."""
+    described = [change.describe() for change in changes]
+    if len(described) <= _KEYS and sum(map(len, described)) <= _KEYS_TEXT:
+        return f"**{title}:** {room.text('; '.join(described))}" if changes else ""
+    return f"**{title}:** {room.text(some(dict.fromkeys(code(change.key) for change in changes), room.items))}"
+
+
+def _outside_datasets(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
+    if report.datasets:
+        yield "**The policy**" if report.policy_changes else "**Outside these datasets**"
+    yield from blockers(items, room)
+    yield from approvals(report.policy_approvals, items, room)
+    yield from remarks(items, room)
+    yield from folded("What changed in the policy", [room.bullets([own.describe() for own in report.policy_changes])])
+
+
+def _dataset(dataset: DatasetReport, items: Sequence[Item], room: Room) -> Iterator[str]:
+    facts = [code(phrases.versions(dataset)), phrases.rows(dataset)]
+    facts += [f"compared with {code(dataset.compared_with)}"] if dataset.compared_with else []
+    why = some(dict.fromkeys(own.message for own in dataset.bump.reasons), _REASONS, joiner="; ")
+    lines = [
+        f"**Dataset {room.text(code(dataset.name))}** · {room.text(' · '.join(facts))}",
+        f"**{phrases.bump(dataset)}.**" + (f" Why: {room.text(why)}." if why else ""),
+        _keys("The manifest changes", dataset.manifest_changes, room),
+    ]
+    yield "<br>".join(filter(None, lines))
+    yield from blockers(items, room)
+    yield from worst_slices(dataset, room)
+    yield from approvals(dataset.approvals, items, room)
+    yield from remarks(items, room)
+    yield from details(dataset, room)

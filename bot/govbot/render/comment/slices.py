@@ -1,0 +1,51 @@
+"""The aggregate and the three worst slices in the comment."""
+
+from collections.abc import Iterator
+
+from govbot.render import phrases
+from govbot.render.comment.markup import Room
+from govbot_rules.core.text import code, percent
+from govbot_rules.report import DatasetReport
+
+FLAGS = {"failing": "❌ ", "warning": "⚠️ ", None: ""}
+
+
+def worst_slices(dataset: DatasetReport, room: Room) -> Iterator[str]:
+    if dataset.slice_report:
+        stale = "<br>⚠️ **These results are stale: they are from before this change.**" * dataset.slice_report.stale
+        aggregate, origin = room.text(phrases.aggregate(dataset)), room.text(f"from {dataset.results_from}")
+        yield f"**Aggregate:** {aggregate} <sub>{origin}</sub>{stale}"
+    if dataset.worst_slices:
+        yield from (_by_results if dataset.worst_slices[0].metric else _by_representation)(dataset, room)
+
+
+def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
+    ranked = dataset.worst_slices
+    # A metric that all three share is named once, so that each slice fits on a line.
+    shared = len({worst.metric for worst in ranked}) == 1
+    rows = [
+        [
+            FLAGS[worst.flag] + phrases.slice_name(worst),
+            phrases.size(worst),
+            ("" if shared else f"{code(worst.metric)} ")
+            + percent(worst.score or 0)
+            + (f" ({phrases.interval(worst.interval)})" if worst.interval else ""),
+            phrases.gap(worst),
+            phrases.chance(worst),
+        ]
+        for worst in ranked
+    ]
+    yield room.table(["Worst slices", "Rows:", code(ranked[0].metric) if shared else "Score", "Gap", "Evidence"], rows)
+    notes = []
+    if any(worst.interval for worst in ranked):
+        notes.append("In brackets is where the true score plausibly lies (95% interval).")
+    if any(worst.beyond_chance is False for worst in ranked):
+        notes.append("“May be chance” does not mean fair: it takes more rows to tell.")
+    yield f"<sub>{' '.join(notes)}</sub>" if notes else ""
+
+
+def _by_representation(dataset: DatasetReport, room: Room) -> Iterator[str]:
+    why = "no slice has enough scores" if dataset.slice_report else "there are no evaluation results"
+    yield f"**Worst slices**, by representation, since {why}:"
+    rows = [[phrases.slice_name(own), f"{own.n:,}", phrases.standing(dataset, own)] for own in dataset.worst_slices]
+    yield room.table(["Slice", "Rows:", "Share"], rows)

@@ -1,0 +1,32 @@
+"""The `samples_*.jsonl` that lm-evaluation-harness writes under `--log_samples`."""
+
+from collections.abc import Iterable, Iterator
+
+from govbot.base.errors import Unreadable
+from govbot.formats.values import Row, as_text
+from govbot.results.harnesses.records import Example, Harness, Lined
+
+
+def _is_summary(top: Row) -> bool:
+    return "results" in top and "n-shot" in top
+
+
+def _wrote(first: Row) -> bool:
+    return first.keys() >= {"doc_id", "doc", "filtered_resps"} or _is_summary(first)
+
+
+def _read(content: Iterable[Lined]) -> Iterator[Example]:
+    first_filter = None
+    for line, record in content:
+        if _is_summary(record):
+            fix = "Run it with `--log_samples`, and supply only the `samples_*.jsonl` that it writes."
+            raise Unreadable("This is the summary of lm-evaluation-harness, which has no examples.", fix)
+        own_filter, names = as_text(record.get("filter")) or "none", record.get("metrics")
+        first_filter = first_filter or own_filter
+        # Older versions do not list the metrics, which are keys of the record all the same.
+        plain = {name: record.get(name) for name in map(as_text, names if isinstance(names, list) else record)}
+        scores = {f"{name},{own_filter}": value for name, value in plain.items()}
+        yield Example(line, scores | plain if own_filter == first_filter else scores, [record.get("doc")])
+
+
+HARNESS = Harness("lm-evaluation-harness", _wrote, _read, "`doc.ID`, a field of the task's dataset")

@@ -1,0 +1,59 @@
+"""`promptfoo eval -o FILE.json`, or `FILE.jsonl`."""
+
+from collections.abc import Iterable, Iterator
+
+from govbot.base.errors import Unreadable
+from govbot.formats.values import Row, as_text
+from govbot.results.harnesses.records import Example, Harness, Lined, mapping, objects
+from govbot.results.parse import PROMPTFOO_PROMPT
+
+_ERROR = 2  # a `failureReason`; 1 is a failed assertion, whose scores count
+_OVERALL = "score", "success"
+
+
+def _records(top: Row) -> list[Row]:
+    return [top] if "testCase" in top else objects(mapping(top.get("results")).get("results"))
+
+
+def _wrote(first: Row) -> bool:
+    return any("testCase" in record and "promptIdx" in record for record in _records(first))
+
+
+def _read(content: Iterable[Lined]) -> Iterator[Example]:
+    prompts, named, held = set(), set[str](), []
+    for line, top in content:
+        for record in _records(top):
+            prompts.add(as_text(record.get("promptIdx")))
+            if len(prompts) > 1:
+                message = "These results of promptfoo mix several prompts or providers, and their mean describes none."
+                fix = "Evaluate one prompt with one provider; `--filter-prompts` and `--filter-providers` choose them."
+                raise Unreadable(message, fix, line=line or None)
+            named.update(mapping(record.get("namedScores")))
+            scores, overall = _scores(record)
+            carriers = record.get("vars"), mapping(record.get("testCase")).get("metadata")
+            subject = {"provider": mapping(record.get("provider")).get("id"), PROMPTFOO_PROMPT: record.get("promptId")}
+            held.append((Example(line, scores, carriers, subject=subject), overall))
+    # Only now is it known whether a named score has taken the name `score` or `success`.
+    for example, overall in held:
+        example.scores.update({name: value for name, value in overall.items() if name not in named})
+        yield example
+
+
+def _scores(record: Row) -> tuple[Row, Row]:
+    """The named scores, and the overall ones."""
+    if record.get("failureReason") == _ERROR:
+        return {}, {}
+    parts = objects(mapping(record.get("gradingResult")).get("componentResults"))
+    failed = [mapping(own.get("assertion")).get("metric") for own in parts if _judge_failed(own)]
+    scores = {name: value for name, value in mapping(record.get("namedScores")).items() if name not in failed}
+    return scores, {} if failed else {name: record.get(name) for name in _OVERALL}
+
+
+def _judge_failed(part: Row) -> bool:
+    """A set of assertions has its own among its results."""
+    return any(
+        mapping(own.get("metadata")).get("graderError") for own in (part, *objects(part.get("componentResults")))
+    )
+
+
+HARNESS = Harness("promptfoo", _wrote, _read, "`vars.ID` or `metadata.ID` of its test case")

@@ -1,0 +1,80 @@
+"""A metric's value over all rows and over each slice."""
+
+from array import array
+from collections.abc import Sequence
+from functools import cache
+from itertools import compress
+from math import floor, isnan
+from operator import eq, mul, sub
+
+from govbot.results.grouping import Grouping, Kinds, Summed
+from govbot_rules.facts.scores import MetricScores, Score, Sums
+
+_BINS = 10
+
+
+def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -> MetricScores | None:
+    n, total, given = grouping.rows, grouping.summed(values), values
+    if isnan(total.overall):
+        n = grouping.summed(present := _present(values))
+        given = array("d", compress(values, present))
+        total = grouping.summed(values := _zeroed(values, present))
+    if not n.overall:
+        return None
+    binary = isinstance(values, bytearray) or {0.0, 1.0}.issuperset(values)
+    squares = total if binary else grouping.summed(array("d", map(mul, values, values)))
+    overall = Sums(round(n.overall), total.overall, squares.overall)
+
+    @cache  # thousands of small slices have few different sums
+    def score(own: Sums, eligible: float) -> Score:
+        return Score(_mean(own), own.n, round(eligible), own, _mean(overall - own))
+
+    slices = {
+        key: score(Sums(round(size), total.slices[key], squares.slices[key]), eligible.slices[key])
+        for key, size in n.slices.items()
+    }
+    return MetricScores(score(overall, eligible.overall), slices, () if binary else given)
+
+
+def _present(values: Sequence[float]) -> bytes:
+    return bytes(map(eq, values, values))
+
+
+def _zeroed(values: Sequence[float], present: bytes) -> Sequence[float]:
+    return array("d", (value if there else 0.0 for value, there in zip(values, present, strict=True)))
+
+
+def _mean(sums: Sums) -> float | None:
+    return round(sums.total / sums.n, 12) + 0.0 if sums.n else None
+
+
+def calibration_scores(
+    grouping: Grouping, eligible: Summed, confidence: Sequence[float], correct: Sequence[float]
+) -> MetricScores | None:
+    """The expected calibration error: each bin's excess of confidence over correctness, summed, over the examples."""
+    n = grouping.rows
+    if isnan(sum(confidence) + sum(correct)):
+        present = _present(array("d", map(sub, confidence, correct)))
+        n, confidence, correct = grouping.summed(present), _zeroed(confidence, present), _zeroed(correct, present)
+    if not n.overall:
+        return None
+
+    def tally(kinds: Kinds) -> list[list[float]]:
+        bins = [[0.0] * len(kinds.sizes) for _ in range(_BINS)]
+        closed, scale = [*bins, bins[-1]], float(_BINS)  # a confidence of 1 is in the last bin
+        for kind, sure, right in zip(kinds.of_row, confidence, correct, strict=True):
+            closed[floor(sure * scale + 1e-9)][kind] += sure - right
+        return bins
+
+    overall, by_bin = zip(*grouping.tallied(tally), strict=True)
+
+    def score(excesses: Sequence[float], size: float, eligible: float) -> Score:
+        rest = _error(list(map(sub, overall, excesses)), round(n.overall - size))
+        return Score(_error(excesses, round(size)), round(size), round(eligible), rest=rest)
+
+    slices = {key: score([own[key] for own in by_bin], size, eligible.slices[key]) for key, size in n.slices.items()}
+    return MetricScores(score(overall, n.overall, eligible.overall), slices)
+
+
+def _error(excesses: Sequence[float], n: int) -> float | None:
+    return round(sum(map(abs, excesses)) / n, 12) if n else None

@@ -1,0 +1,1 @@
+"""One version's rows: which files hold them, and their counts by id and group."""

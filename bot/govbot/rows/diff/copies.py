@@ -1,0 +1,118 @@
+"""Added rows that copy another row but for its id."""
+
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from itertools import compress, count
+
+from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
+from govbot.formats.json_skim import skim
+from govbot.formats.values import Row, canonical, has_value, scalars
+from govbot.rows.count import Census
+from govbot.rows.source import Source
+from govbot_rules.core.text import field_key
+
+_Content = tuple[int, bytes]  # a row's combination of groups, and a digest of its other fields but the id
+_SAMPLE = 200  # rows
+
+
+class CopyFinder:
+    """Keeps a hash of one text field of each head row, so that rows are read again only where one may be a copy."""
+
+    def __init__(self, census: Census) -> None:
+        self._census = census
+        self._field: str | None = None
+        self._hashes = array("q")  # by position
+
+    def add(self, batch: Batch) -> None:
+        """Takes each batch of the head, after the census has."""
+        if not self._hashes:
+            self._field = self._most_varied_text(batch)
+        self._hashes.fromlist(self._hashes_of(batch))
+
+    def _most_varied_text(self, batch: Batch) -> str | None:
+        ids = set(map(field_key, self._census.id))
+        variety = {
+            name: len({value for value in column[:_SAMPLE] if type(value) is str})
+            for name in sorted(batch.table.fields)
+            if field_key(name) not in ids and isinstance((column := batch.table.exactly(name))[0], str)
+        }
+        return max(variety, key=variety.__getitem__, default=None)
+
+    def _hashes_of(self, batch: Batch) -> list[int]:
+        column = batch.values(self._field) if self._field else [""] * len(batch)
+        try:
+            return list(map(str.__hash__, column))
+        except TypeError:
+            return [hash(value if type(value) is str else "") for value in column]
+
+    def copies(self, head: Source, added: Sequence[RowRef], removed: Sequence[RowRef]) -> list[RowRef]:
+        """The added rows that make more rows alike than the base had. A row that only got a new id is none."""
+        keys = self._keys(added)
+        positions = self._positions(set(keys))
+        holders = Counter((self._hashes[at], self._census.combination_of[at]) for at in positions)
+        suspects = [ref for ref, key in zip(added, keys, strict=True) if holders[key] > 1]
+        if not suspects:
+            return []
+        contents = self._contents(suspects)
+        if len(positions) == len(added):  # only added rows are alike
+            in_head = Counter(contents)
+        else:
+            shared = [at for at in positions if holders[self._hashes[at], self._census.combination_of[at]] > 1]
+            in_head = Counter(content for refs in _rows_at(head, shared) for content in self._contents(refs))
+        in_base = in_head - Counter(contents) + Counter(self._contents(removed))
+        surplus = {content: n - max(in_base[content], 1) for content, n in in_head.items() if content}
+        copies = []
+        for ref, content in zip(reversed(suspects), reversed(contents), strict=True):
+            if content and surplus.get(content, 0) > 0:
+                surplus[content] -= 1
+                copies.append(ref)
+        return copies[::-1]
+
+    def _keys(self, refs: Sequence[RowRef]) -> list[tuple[int, int]]:
+        hashes = [value for batch in rebatch(refs) for value in self._hashes_of(skim(batch))]
+        return list(zip(hashes, self._census.combinations_of(refs), strict=True))
+
+    def _positions(self, keys: set[tuple[int, int]]) -> list[int]:
+        hashes, combination_of = {value for value, _ in keys}, self._census.combination_of
+        alike = compress(count(), map(hashes.__contains__, self._hashes)) if keys else ()
+        return [at for at in alike if (self._hashes[at], combination_of[at]) in keys]
+
+    def _contents(self, refs: Sequence[RowRef]) -> list[_Content | None]:
+        """None for a row that holds nothing but an id and groups."""
+        skipped = frozenset(map(field_key, (*self._census.id, *self._census.combinations.fields)))
+        rests = (_without(row, skipped) for row in rows_of(rebatch(refs)))
+        return [
+            (combination, _digest(rest)) if any(map(has_value, scalars(rest))) else None
+            for combination, rest in zip(self._census.combinations_of(refs), rests, strict=True)
+        ]
+
+
+def _digest(row: Row) -> bytes:
+    return blake2b(canonical(row), digest_size=16).digest()
+
+
+def _without(row: Row, fields: frozenset[str]) -> Row:
+    """The row's values but those of these fields, which may be dotted paths."""
+    rest = {}
+    for name, value in row.items():
+        key = field_key(name)
+        if isinstance(value, dict) and (inner := [path for path in fields if path.startswith(f"{key}.")]):
+            value = _without(value, frozenset(path.removeprefix(f"{key}.") for path in inner))
+        if key not in fields and has_value(value):
+            rest[name] = value
+    return rest
+
+
+def _rows_at(source: Source, positions: Sequence[int]) -> Iterator[list[RowRef]]:
+    """The records at these ascending positions, a batch at a time. No other record is parsed."""
+    start = 0
+
+    for batch in source.batches(parsed=False):
+        here = positions[bisect_left(positions, start) : bisect_left(positions, start + len(batch))]
+        yield [RowRef(batch.file, batch.lines[at - start], batch.records[at - start]) for at in here]
+        start += len(batch)
+        if start > positions[-1]:
+            return

@@ -1,0 +1,137 @@
+"""Which fields are labels, and which edits replace a label or a group."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.formats.json_skim import skim
+from govbot.formats.values import as_text, as_texts, has_value, shown_id
+from govbot.rows.diff.part_diff import RowChanges
+from govbot.rows.diff.regrouping import Regrouping, Replacement
+from govbot.rows.diff.schema import EACH, FieldPath, outermost
+from govbot.rows.source import Source
+from govbot_rules.core.bump_table import most_label_changes
+from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private
+from govbot_rules.facts.dataset import LabelChange, PartDiff
+
+_FEW_ROWS = 10_000
+_MOST_CLASSES = 20
+_ANSWER = re.compile(r"label|answer|expected.*|target|gold.*|ground_truth|ideal|reference")
+_WHOLE = re.compile(r"(-?\d+)\.0+")
+
+
+def edited_labels(
+    base: Source,
+    parts: Sequence[tuple[PartDiff, RowChanges]],
+    declared: Collection[str],
+    sample: list[RowRef],
+    group_fields: Collection[str],
+) -> list[str]:
+    """The labels among the edited fields. A field that groups are read from is left to its axis.
+
+    Whether a field has few values is judged by the edited rows and the `sample` of unchanged ones. The whole base is
+    read too if it is small, or if the edits are enough to raise the bump.
+    """
+    paths = {path for _, rows in parts for path in rows.edited_paths}
+    edited = {field_key(path[0]): path[0] for path in sorted(paths)}
+    declared = [name for name in declared if {field_key(name), field_key(name.partition(".")[0])} & edited.keys()]
+    named = [name for name in _named_labels(declared, paths) if field_key(name) not in group_fields]
+    settled = {*map(field_key, named), *group_fields}
+    known = rebatch(sample + [old for _, rows in parts for old, _ in rows.modified])
+    classes = _with_few_values([name for key, name in edited.items() if key not in settled], known)
+    sizes = [(diff.modified, diff.base) for diff, _ in parts]
+    total = sum(edits for edits, _ in sizes), sum(rows for _, rows in sizes)
+    if total[1] <= _FEW_ROWS or any(edits > most_label_changes(rows) for edits, rows in (*sizes, total)):
+        classes = _with_few_values(classes, base.batches(parsed=False) if classes else ())
+    return named + classes
+
+
+def with_label_changes(diff: PartDiff, rows: RowChanges, labels: Sequence[str], regrouping: Regrouping) -> PartDiff:
+    """The part's diff, with the edits that replace one of these labels or a group."""
+    regrouped = regrouping.follow(rows.modified, diff.fields_modified)
+    replacements = [*_replaced_labels(rows.modified, labels), *regrouped]
+    edited, axes = [new for _, new in rows.modified], {axis for _, axis, _, _ in regrouped}
+    return replace(
+        diff,
+        relabelled=len({index for index, _, _, _ in replacements}),
+        label_changes=_label_changes(replacements, edited, rows.id, axes),
+    )
+
+
+def _named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
+    """The declared labels, and those of the fields at `paths` that are named like an answer."""
+    answers = {path for path in paths if EACH not in path and _ANSWER.fullmatch(field_key(path[-1]))}
+    return list({field_key(name): name for name in (*declared, *map(".".join, outermost(answers)))}.values())
+
+
+def _with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
+    """Those of the fields that hold at most 20 short values. Reading stops once none is left."""
+    values = {name: set[str]() for name in fields}
+    for batch in map(skim, batches) if values else ():
+        for name, seen in list(values.items()):
+            seen.update(filter(None, as_texts(batch.values(name))))
+            if len(seen) > _MOST_CLASSES or max(map(len, seen), default=0) > LONGEST_NAME:
+                del values[name]
+        if not values:
+            break
+    return list(values)
+
+
+def _replaced_labels(pairs: Sequence[tuple[RowRef, RowRef]], labels: Sequence[str]) -> Iterator[Replacement]:
+    before, after = (_values([pair[side] for pair in pairs], labels) for side in (0, 1))
+    for index, (olds, news) in enumerate(zip(before, after, strict=True)):
+        for name, old, new in zip(labels, olds, news, strict=True):
+            if _is_replaced(old, new):
+                yield index, name, as_text(old), as_text(new)
+
+
+def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    for batch in map(skim, rebatch(refs)) if fields else ():
+        yield from zip(*map(batch.values, fields), strict=True)
+
+
+def _is_replaced(old: Any, new: Any) -> bool:
+    """Whether an answer is gone. Filling in a blank replaces none, nor does another spelling, as `1.0` is of `1`."""
+    pending = [(old, new)]
+    while pending:
+        old, new = pending.pop()
+        if isinstance(old, dict) and isinstance(new, dict):
+            pending += ((value, new.get(name)) for name, value in old.items())
+        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            pending += zip(old, new, strict=True)
+        elif has_value(old) and old not in ([], {}) and _meaning(old) != _meaning(new):
+            return True
+    return False
+
+
+def _meaning(value: object) -> Hashable:
+    text = as_text(value)
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else fold(text)
+
+
+def _label_changes(
+    replacements: Iterable[Replacement], edited: Sequence[RowRef], id_fields: Sequence[str], axes: Collection[str]
+) -> tuple[LabelChange, ...]:
+    """Like replacements together, the commonest first. `edited` are the head's rows that their indices refer to."""
+    rows: dict[tuple[str, str | None, str | None], list[int]] = {}
+    for index, name, old, new in replacements:
+        rows.setdefault((name, _unless_private(old), _unless_private(new)), []).append(index)
+    ids = [row_id for batch in rebatch(edited) for row_id in skim(batch).ids(id_fields)] if rows else []
+    return tuple(
+        LabelChange(
+            field=_unless_private(name) or "(a field whose name is not shown)",
+            is_axis=name in axes,
+            old=old,
+            new=new,
+            rows=tuple(shown_id(ids[index], edited[index].place) for index in rows[name, old, new]),
+        )
+        for (name, old, new), _ in Counter({key: len(indices) for key, indices in rows.items()}).most_common()
+    )
+
+
+def _unless_private(text: str) -> str | None:
+    return None if is_private(text) else text

@@ -1,0 +1,182 @@
+"""Compares one part, given the records that did not cancel."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, compress
+
+from msgspec import Struct
+
+from govbot.base.parallel import both
+from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.values import Row, differ, has_value, shown_id
+from govbot.rows.diff.pairing import Pairing
+from govbot.rows.diff.schema import EACH, FieldPath, Shape, dotted, outermost, value_at
+from govbot.rows.faults import EXAMPLES, Faults
+from govbot.rows.join import RIVAL
+from govbot_rules.core.text import field_key, is_private
+from govbot_rules.facts.dataset import PartDiff
+
+_WORTH_A_PROCESS = 20_000  # rows
+
+
+class RowChanges(Struct, frozen=True):
+    """The rows behind a `PartDiff`. They hold content, so they stay out of every report."""
+
+    part: str
+    id: tuple[str, ...]  # the fields that rows were paired by
+    added: list[RowRef]
+    removed: list[RowRef]
+    modified: list[tuple[RowRef, RowRef]]
+    ignored: frozenset[str]  # fields that only one version has
+    edited_paths: list[FieldPath]  # the fields that were edited in some row, and those that the base has inside them
+    written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
+
+
+class Side(Struct, frozen=True):
+    refs: list[RowRef]  # the records that did not cancel
+    rows: int
+    shape: Shape
+    ids: list[str]
+
+    def shown(self, index: int) -> str:
+        return shown_id(self.ids[index], self.refs[index].place)
+
+
+def sides_of(refs: Sequence[list[RowRef]], rows: Sequence[int], id_fields: Sequence[str]) -> tuple[Side, Side]:
+    """`refs` and `rows` have the base's, then the head's."""
+    old, new = both(*(partial(_survey, own, id_fields) for own in refs), at_once=min(map(len, refs)) > _WORTH_A_PROCESS)
+    return Side(refs[0], rows[0], *old), Side(refs[1], rows[1], *new)
+
+
+def _survey(refs: list[RowRef], id_fields: Sequence[str]) -> tuple[Shape, list[str]]:
+    shape, ids = Shape(), []
+    for batch in rebatch(refs):
+        shape.add(batch.table.rows)
+        ids += batch.ids(id_fields)
+    return shape, ids
+
+
+def changed_fields(old: Row, new: Row, ignored: Collection[str]) -> list[str]:
+    changed = [name for name, value in old.items() if name not in new or differ(value, new[name])]
+    if old.keys() != new.keys():
+        changed += [name for name in new if name not in old]
+    return [name for name in changed if name not in ignored] if ignored else changed
+
+
+def diff_part(
+    name: str,
+    old: Side,
+    new: Side,
+    shared: Iterable[Sequence[Row]],
+    id_fields: tuple[str, ...],
+    similar: float,
+    faults: Faults,
+) -> tuple[PartDiff, RowChanges]:
+    """`shared` gives the rows that cancelled, and is read only as far as it can change the answer."""
+    common = _common_shape(old.shape, new.shape, shared) if old.rows and new.rows else None
+    base, head = (old.shape + common, new.shape + common) if common else (Shape(), Shape())
+    added_fields, removed_fields = head.kinds.keys() - base.kinds.keys(), base.kinds.keys() - head.kinds.keys()
+    ignored = frozenset(added_fields | removed_fields)
+    added_fields, removed_fields = (
+        {own for own in fields if not own.endswith(RIVAL)} for fields in (added_fields, removed_fields)
+    )
+    pairing = Pairing(old.refs, new.refs, ignored)
+    lost_its_id = not any(new.ids) and not set(map(field_key, removed_fields)).isdisjoint(map(field_key, id_fields))
+    removed, added = pairing.pair([""] * len(old.ids) if lost_its_id else old.ids, new.ids, similar)
+    modified, edits = _edits([(old.refs[i], new.refs[j]) for i, j in pairing.pairs], ignored)
+    label = _FieldLabels(old.refs, new.refs)
+    _note_lacking(new, outermost(_lacked(base, new.shape) & head.valued.keys()), label, faults)
+    diff = PartDiff(
+        name=name,
+        base=old.rows,
+        head=new.rows,
+        added=len(added),
+        removed=len(removed),
+        modified=len(modified),
+        fields_added=tuple(label[own,] for own in sorted(added_fields)),
+        fields_removed=tuple(label[own,] for own in sorted(removed_fields)),
+        fields_modified={label[own,]: n for own, n in sorted(edits.items(), key=lambda edit: (-edit[1], edit[0]))},
+        required_added=tuple(label[path] for path in head.required_beyond(base)),
+        required_removed=tuple(label[path] for path in base.required_beyond(head)),
+        retyped={
+            label[own,]: (tuple(sorted(kinds)), tuple(sorted(head.kinds[own] - kinds)))
+            for own, kinds in sorted(base.kinds.items())
+            if kinds and not head.kinds.get(own, kinds) <= kinds
+        },
+        removed_ids=tuple(map(old.shown, removed[:EXAMPLES])),
+    )
+    new_rows = [new.refs[j] for j in added]
+    written = new.refs if added_fields else new_rows + [after for _, after in modified]
+    paths = [path for path in old.shape.valued if path[0] in edits]
+    return diff, RowChanges(
+        name, id_fields, new_rows, [old.refs[i] for i in removed], modified, ignored, paths, written
+    )
+
+
+def _common_shape(old: Shape, new: Shape, shared: Iterable[Sequence[Row]]) -> Shape:
+    common, batches = Shape(), iter(shared)
+    while (not common.rows or _unsettled(old, new, common)) and (rows := next(batches, None)) is not None:
+        common.add(rows)
+    return common
+
+
+def _unsettled(old: Shape, new: Shape, common: Shape) -> bool:
+    """Whether the fields look changed, which more shared rows may yet disprove."""
+    base, head = old + common, new + common
+    return (
+        base.kinds.keys() != head.kinds.keys()
+        or any(not kinds <= base.kinds[name] for name, kinds in new.kinds.items())
+        or bool(_lacked(base, new) or base.required_beyond(head) or head.required_beyond(base))
+    )
+
+
+def _lacked(base: Shape, new: Shape) -> set[FieldPath]:
+    return {path for path in base.always - new.always if EACH not in path} if new.rows else set()
+
+
+def _edits(
+    pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]
+) -> tuple[list[tuple[RowRef, RowRef]], Counter[str]]:
+    halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
+    found = both(*(partial(_changed, own, ignored) for own in halves), at_once=len(pairs) > _WORTH_A_PROCESS)
+    changed = [*found[0], *found[1]]
+    return list(compress(pairs, changed)), Counter(chain.from_iterable(changed))
+
+
+def _changed(pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]) -> list[list[str]]:
+    before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
+    return [changed_fields(old, new, ignored) for old, new in zip(before, after, strict=True)]
+
+
+def _note_lacking(new: Side, paths: list[FieldPath], label: "_FieldLabels", faults: Faults) -> None:
+    for index, row in enumerate(rows_of(rebatch(new.refs)) if paths else ()):
+        for path in paths:
+            if not has_value(value_at(row, path)):
+                faults.add(("lacks-field", label[path], ""), 1, new.refs[index].place, [new.shown(index)])
+
+
+class _FieldLabels(dict[FieldPath, str]):
+    """A field's dotted name, or where it first is if the name may be row content."""
+
+    def __init__(self, old: list[RowRef], new: list[RowRef]) -> None:
+        self._refs = new, old
+        self._unsearched = self._private_fields()
+        self._places: dict[FieldPath, str] = {}
+
+    def __missing__(self, path: FieldPath) -> str:
+        if not any(map(is_private, path)):
+            return dotted(path)
+        while path not in self._places and next(self._unsearched, False):
+            pass
+        return self._places.get(path, "(a field whose name is not shown)")
+
+    def _private_fields(self) -> Iterator[bool]:
+        for refs in self._refs:
+            for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True):
+                shape = Shape()
+                shape.add([row])
+                for column, path in enumerate(shape.valued, 1):
+                    if any(map(is_private, path)):
+                        self._places.setdefault(path, f"(field {column} of {ref.place})")
+                yield True

@@ -1,0 +1,109 @@
+"""Which fields a set of rows has, how often with a value, and of what kinds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+from govbot.formats.values import KINDS, Row, has_value
+from govbot.rows.count import lacking
+from govbot_rules.facts.dataset import Kind
+
+FieldPath = tuple[str, ...]
+
+EACH = "[]"  # in a path, the objects of a list
+
+
+class Shape:
+    def __init__(self) -> None:
+        self.rows = 0
+        self.kinds: dict[str, set[Kind]] = defaultdict(set)  # by top-level field
+        self.valued: Counter[FieldPath] = Counter()  # every path that some row has, even with no value
+
+    def add(self, rows: Sequence[Row]) -> None:
+        self.rows += len(rows)
+        pending: list[tuple[FieldPath, Sequence[Row]]] = [((), rows)]
+        while pending:
+            parent, objects = pending.pop()
+            alike: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+            for row in objects:
+                alike[tuple(row)].append(row)
+            for names, own in alike.items():
+                for name, column in zip(names, zip(*map(dict.values, own), strict=True), strict=True):
+                    if nested := self._add_column((*parent, name), column):
+                        pending.append(((*parent, name), nested))
+
+    def _add_column(self, path: FieldPath, column: Sequence[Any]) -> list[Row]:
+        blank = lacking(column)
+        self.valued[path] += len(column) - len(blank)
+        types = set(map(type, filter(has_value, column) if blank else column))
+        if len(path) == 1:
+            self.kinds[path[0]].update(KINDS[own] for own in types)
+        nested = [value for value in column if type(value) is dict] if dict in types else []
+        if list in types:
+            lists = [value for value in column if type(value) is list]
+            if dict in set(map(type, chain.from_iterable(lists))):
+                nested += [{EACH: _merged(items)} for items in lists if dict in map(type, items)]
+        return nested
+
+    def __add__(self, other: "Shape") -> "Shape":
+        both = Shape()
+        for shape in self, other:
+            both.rows += shape.rows
+            both.valued.update(shape.valued)
+            for name, kinds in shape.kinds.items():
+                both.kinds[name] |= kinds
+        return both
+
+    @property
+    def always(self) -> set[FieldPath]:
+        """The paths that have a value in every row."""
+        return {path for path, n in self.valued.items() if n == self.rows}
+
+    def required_beyond(self, other: "Shape") -> list[FieldPath]:
+        """The outermost paths that have a value in every row here, and are in no row of `other`.
+
+        A few rows with an empty list do not make the keys of its objects optional.
+        """
+        required = self.always
+        for path, n in self.valued.items():
+            if EACH in path and 2 * n > self.rows:
+                objects = path[: len(path) - path[::-1].index(EACH)]
+                if n == self.valued[objects] and objects in other.valued:
+                    required.add(path)
+        return outermost(required - other.valued.keys())
+
+
+def _merged(items: Sequence[Any]) -> Row:
+    """A list's objects as one, so that a row counts once for a field however many of them have it."""
+    merged: Row = {}
+    inner: dict[str, list[Any]] = {}
+    for item in items:
+        for name, value in item.items() if type(item) is dict else ():
+            if type(value) in (dict, list):
+                inner.setdefault(name, []).append(value)
+            elif not has_value(merged.get(name)):
+                merged[name] = value
+    for name, values in inner.items():
+        if dict in map(type, values):
+            merged[name] = _merged(values)
+        else:
+            merged[name] = list(chain.from_iterable(values))
+    return merged
+
+
+def dotted(path: FieldPath) -> str:
+    """Such as `traits.openness` or `turns[].role`."""
+    return ".".join(path).replace(f".{EACH}", EACH)
+
+
+def outermost(paths: set[FieldPath]) -> list[FieldPath]:
+    return sorted(path for path in paths if not any(path[:n] in paths for n in range(1, len(path))))
+
+
+def value_at(row: Any, path: FieldPath, absent: object = None) -> Any:
+    for name in path:
+        if not isinstance(row, dict) or name not in row:
+            return absent
+        row = row[name]
+    return row

@@ -1,0 +1,20 @@
+"""Counts the rows that have each defect, and remembers the first few."""
+
+from collections.abc import Sequence
+
+from govbot.formats.batches import Batch
+from govbot_rules.core.places import Place
+from govbot_rules.facts.dataset import Fault, FaultKey
+
+EXAMPLES = 5
+
+
+class Faults(dict[FaultKey, Fault]):
+    def add(self, key: FaultKey, rows: int, place: Place, ids: Sequence[str] = ()) -> None:
+        known = self.get(key) or Fault(0, place)
+        self[key] = Fault(known.rows + rows, known.first, tuple(dict.fromkeys((*known.ids, *ids)))[:EXAMPLES])
+
+    def add_rows(self, key: FaultKey, batch: Batch, indices: Sequence[int], ids: Sequence[str]) -> None:
+        if indices:
+            shown = [batch.shown(index, ids) for index in indices[:EXAMPLES]]
+            self.add(key, len(indices), batch.place(indices[0]), shown)

@@ -1,0 +1,136 @@
+"""What each file in a dataset's folder is for."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from posixpath import dirname
+
+from msgspec import Struct
+
+from govbot.base.errors import Unreadable
+from govbot_rules.config.manifest import PATH, Manifest
+from govbot_rules.core.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_data, is_default_asset
+from govbot_rules.core.globs import selects
+from govbot_rules.core.places import Problem, in_folder
+from govbot_rules.core.text import code
+
+SLICE_REPORT = "slice-report.json"
+OTHER_PART = "other"
+
+_SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """Names are paths inside the folder."""
+
+    rows: tuple[str, ...]
+    joined: tuple[str, ...]
+    ratings: tuple[str, ...]
+    results: tuple[str, ...]
+    assets: tuple[str, ...]
+    unclaimed: tuple[str, ...]  # default assets that the manifest gives no use, and so may be unread data
+    parts: Mapping[str, str]  # each file of rows, and its part; empty where there are no parts
+    unmatched: tuple[Problem, ...]  # keys that match nothing, which need not stop the reading
+
+
+def card_name(names: Iterable[str]) -> str | None:
+    return _first_of(names, "card.md", "readme.md")
+
+
+def changelog_name(names: Iterable[str]) -> str | None:
+    return _first_of(names, "changelog.md")
+
+
+def _first_of(names: Iterable[str], *wanted: str) -> str | None:
+    found = [name for name in names if name.lower() in wanted]
+    return min(found, key=lambda name: (wanted.index(name.lower()), name != name.lower()), default=None)
+
+
+def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Collection[str] = ()) -> Layout:
+    path = in_folder(folder, MANIFEST_FILE)
+    names = [name for name in names if name != MANIFEST_FILE]
+    claims = [pattern for part, patterns in (manifest.parts or {}).items() if part != PATH for pattern in patterns]
+    named = {*(manifest.files or ()), *claims}
+    readable = [name for name in names if format_of(name)]
+    joined = _matching(manifest.join, readable)
+    ratings = _matching([label.file for label in manifest.labels.values() if label.file], readable)
+    results = [name for name in results_among(names, manifest) if name not in named and name not in joined]
+    listed = _matching(manifest.assets or (), names)
+    taken = {*joined, *ratings, *results, *listed} - named
+    if manifest.files is None:
+        held_out = {name for name in readable if selects(manifest.held_out_from, in_folder(folder, name))}
+        wanted = set(filter(is_data, readable))
+        wanted = wanted - held_out or wanted
+    else:
+        wanted = set(_matching(manifest.files, readable))
+    rows = sorted((wanted.union(_matching(claims, readable)) - taken) | (set(also_rows) - {*joined, *ratings}))
+    if manifest.files is not None and not rows:
+        fix = f"Its patterns start at the dataset's folder, and a data file's name ends with {FORMAT_NAMES}."
+        raise Unreadable("`files` matches no data file.", fix, path)
+    used = {*rows, *joined, *results}
+    claimed = {*used, *ratings, *listed}
+    assets = listed if manifest.assets is not None else filter(is_default_asset, names)
+    parts = parts_of(rows, manifest)
+    return Layout(
+        rows=tuple(rows),
+        joined=tuple(joined),
+        ratings=tuple(ratings),
+        results=tuple(results),
+        assets=tuple(name for name in assets if name not in used),
+        unclaimed=tuple(_unclaimed(folder, [name for name in names if name not in claimed], rows, manifest)),
+        parts=parts if manifest.parts or len(set(parts.values()) - {OTHER_PART}) > 1 else {},
+        unmatched=tuple(_unmatched(manifest, parts, joined, path)),
+    )
+
+
+def _unclaimed(folder: str, names: Iterable[str], rows: Iterable[str], manifest: Manifest) -> Iterable[str]:
+    # A dataset at the root that names its assets shares the repository, so only the files beside its rows are its own.
+    beside = {"", *map(dirname, rows)} if not folder and manifest.assets is not None else None
+    for name in filter(is_default_asset, names):
+        if (beside is None or dirname(name) in beside) and not selects(manifest.held_out_from, in_folder(folder, name)):
+            yield name
+
+
+def _matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
+    return [name for name in names if selects(patterns, name)] if patterns else []
+
+
+def results_among(names: Sequence[str], manifest: Manifest) -> list[str]:
+    if manifest.results is not None:
+        return sorted(
+            {*_matching(manifest.results, names), *{SLICE_REPORT}.intersection(names)},
+            key=lambda own: (own == SLICE_REPORT, own),
+        )
+    found = [name for name in names if name.startswith("results.") and (format_of(name) or name == "results.eval")]
+    return [name for name in found if "/" not in name] + [name for name in names if name == SLICE_REPORT]
+
+
+def parts_of(rows: Iterable[str], manifest: Manifest) -> dict[str, str]:
+    """Each file's part, even if that makes only one."""
+    if manifest.parts is None:
+        return {name: _split_of(name) for name in rows}
+    if PATH in manifest.parts:
+        return {name: name for name in rows}
+    claims = manifest.parts.items()
+    return {name: next((part for part, own in claims if selects(own, name)), OTHER_PART) for name in rows}
+
+
+def list_part(file_part: str, key: str) -> str:
+    """The part of one of a file's several lists of rows."""
+    return key if file_part in ("", OTHER_PART) else f"{file_part}/{key}"
+
+
+def _split_of(name: str) -> str:
+    found = [_SPLITS[word] for word in re.findall(r"[^\W\d_]+", name.lower()) if word in _SPLITS]
+    return found[-1] if found else OTHER_PART
+
+
+def _unmatched(manifest: Manifest, parts: Mapping[str, str], joined: list[str], path: str) -> Iterable[Problem]:
+    fix = "Correct the pattern, which starts at the dataset's folder, or remove it."
+    for part in manifest.parts or ():
+        if part != PATH and part not in parts.values():
+            yield Problem(f"{code(f'parts.{part}')} matches no data file.", fix, path)
+    if manifest.rows_at and not any(format_of(name) in ("json", "yaml") for name in (*parts, *joined)):
+        yield Problem("`rows_at` is set, but no data file is a JSON or YAML document.", "Remove it.", path)
+    for pattern in manifest.join:
+        if not pattern.startswith("!") and not _matching([pattern], joined):
+            yield Problem(f"{code(pattern)} in `join` matches no data file.", fix, path)

@@ -1,0 +1,67 @@
+"""Finds the dataset's row for each record of another file, by id and, where ids repeat, by part."""
+
+import sys
+from array import array
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from govbot.base.errors import Unreadable
+from govbot.formats.batches import Batch
+from govbot.formats.json_skim import skim
+from govbot.formats.values import as_ids, as_texts
+from govbot.rows.count import Census
+from govbot.rows.row_ids import PackedIds, hashes_of
+from govbot_rules.core.text import code, some
+
+_AMBIGUOUS = -1
+
+
+class Keys(NamedTuple):
+    """What a batch of records says about which rows they are for."""
+
+    ids: PackedIds
+    hashes: "array[int]"
+    parts: list[str] | None
+
+
+def keys_of(batch: Batch, id_fields: Sequence[str]) -> Keys:
+    table = skim(batch).table
+    columns = [table.column(name) or table.column(name.removeprefix("$")) for name in id_fields]
+    ids, parts = as_ids([column or [None] * len(batch) for column in columns]), table.column("part")
+    return Keys(PackedIds.of(batch, ids), hashes_of(ids), list(map(sys.intern, as_texts(parts))) if parts else None)
+
+
+class Positions:
+    def __init__(self, census: Census, what: str) -> None:
+        """`what` names the records in a message, such as "results"."""
+        self._census, self._what = census, what
+        self._expected = 0  # the row after that of the last record
+
+    def of(self, keys: Keys) -> Sequence[int | None]:
+        """Each record's row, or None if the dataset has none."""
+        positions: Sequence[int | None] = self._in_order(keys) or list(map(self._anywhere.get, keys.ids.unpacked()))
+        self._expected = (positions[-1] or 0) + 1
+        has_parts = len(self._census.rows) > 1
+        if has_parts and keys.parts:
+            by_part = self._census.ids.index.positions
+            named = zip(keys.parts, keys.ids.unpacked(), positions, strict=True)
+            positions = [by_part[part].get(own) if part in by_part else found for part, own, found in named]
+        if has_parts and _AMBIGUOUS in positions:
+            place = keys.ids.where.place(positions.index(_AMBIGUOUS))
+            fix = f"Give the {self._what} a `part` column, with one of {some(map(code, self._census.rows))}."
+            raise Unreadable("This id is in several parts of the dataset.", fix, place.path, place.line)
+        return positions
+
+    def _in_order(self, keys: Keys) -> range | None:
+        """Records usually follow the rows, and comparing the ids' 64-bit hashes is far cheaper than looking each up."""
+        known, start, stop = self._census.ids, self._expected, self._expected + len(keys.hashes)
+        return range(start, stop) if known.are_distinct and known.hashes[start:stop] == keys.hashes else None
+
+    @cached_property
+    def _anywhere(self) -> Mapping[str, int]:
+        first, *others = self._census.ids.index.positions.values() or [{}]
+        merged = dict(first) if others else first
+        for own in others:
+            merged |= own | dict.fromkeys(own.keys() & merged.keys(), _AMBIGUOUS)
+        return merged

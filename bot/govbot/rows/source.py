@@ -1,0 +1,126 @@
+"""One version of a dataset's rows, which can be streamed as often as needed."""
+
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
+from functools import cached_property
+from itertools import islice
+
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.base.progress import advance
+from govbot.formats import Input, read_batches
+from govbot.formats.batches import Batch
+from govbot.formats.documents import Nesting
+from govbot.formats.json_skim import skim
+from govbot.formats.row_lists import default_id
+from govbot.repo.trees import Tree
+from govbot.rows.join import Join
+from govbot.rows.layout import Layout, list_part
+from govbot.rows.objects import Objects
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.core.filenames import MANIFEST_FILE, format_of
+from govbot_rules.core.places import in_folder
+
+# A dataset of up to this size is read once and kept. YAML is always kept, being slow to read.
+_KEPT = 8 * limits.MIB
+
+
+class Source:
+    def __init__(self, tree: Tree, folder: str, manifest: Manifest, layout: Layout, *, borrowed: bool = False) -> None:
+        """`borrowed` says that the manifest is another version's, so its `rows_at` need not fit."""
+        self.tree, self.folder, self.manifest, self.layout = tree, folder, manifest, layout
+        self.objects = Objects(tree, list(map(self.path, layout.rows)), manifest)
+        self.nesting = Nesting(
+            manifest.rows_at, guess=len(layout.rows) == 1, insist=not borrowed, finder=self.objects.lists_of_rows
+        )
+        self.join: Join | None = None  # of the latest pass
+        self._kept: dict[str, list[Batch]] = {}
+        self._room = _KEPT
+
+    def within(self, tree: Tree) -> "Source":
+        """The same rows, in a tree that differs only outside their folder."""
+        moved = copy(self)
+        moved.tree = tree
+        return moved
+
+    def path(self, name: str) -> str:
+        return in_folder(self.folder, name)
+
+    @cached_property
+    def id(self) -> tuple[str, ...]:
+        """The id's fields. A default is first judged by the first batch; `settle_id` has the last word."""
+        if self.manifest.id is not None:
+            return self.manifest.id
+        first = next((batch for name in (*self.layout.joined, *self.layout.rows) for batch in self.read(name)), None)
+        return default_id(skim(first).table.fields) if first else ()
+
+    def settle_id(self, fields: Collection[str]) -> bool:
+        """Given the fields of all rows, whether `id` was right. If not, it now is."""
+        guessed = self.id
+        if self.manifest.id is None:
+            self.id = default_id(fields)
+        return guessed == self.id
+
+    def batches(self, names: Sequence[str] | None = None, *, parsed: bool = True) -> Iterator[Batch]:
+        """The rows of these files, or of all, with their joined fields. `parsed` says whether most will be."""
+        own = (batch for name in (self.layout.rows if names is None else names) for batch in self.read(name))
+        if not self.manifest.join:
+            return own
+        if not self.id and self.layout.rows:
+            raise Unreadable("`join` needs an id, and the rows have none.", "Set `id`.", self.path(MANIFEST_FILE))
+        joined = (batch for name in self.layout.joined for batch in self.read(name))
+        self.join = Join(joined, self.id, self._part_names(), parsed=parsed)
+        return self.join.merge(own)
+
+    def list_keys(self, name: str) -> list[str]:
+        """The keys of a file's lists of rows; none unless it is an object that holds some."""
+        path = self.path(name)
+        if name not in self._kept and self.objects.may_be_one(path):
+            batches = self.read(name)
+            first = list(islice(batches, 1))
+            if path in self.nesting.keys and name not in self._kept:  # a whole document is dear to parse again
+                self._kept[name] = [*first, *batches]
+        return self.nesting.keys.get(path, [])
+
+    def _part_names(self) -> set[str]:
+        names = set(self.layout.parts.values())
+        for name in self.layout.rows:
+            if len(keys := self.list_keys(name)) > 1:
+                names.update(list_part(self.layout.parts.get(name, ""), key) for key in keys)
+        return names
+
+    def read(self, name: str) -> Iterator[Batch]:
+        """One file's records, as they are in it."""
+        if name in self._kept:
+            return iter(self._kept[name])
+        path = self.path(name)
+        self.tree.refuse_link(path)
+        size = self.tree.size(path)
+        nesting = self.nesting if name in self._row_names else self._side_nesting
+        source = Input.in_tree(self.tree, path)
+        batches = read_batches(source, self.manifest.encoding, nesting, name, self.layout.parts.get(name, ""))
+        weight = size * (20 if name.lower().endswith((".gz", ".parquet")) else 1)
+        if weight > self._room and format_of(name) != "yaml":
+            return _announced(batches)
+        self._room -= weight
+        return iter(self._kept.setdefault(name, list(batches)))
+
+    @cached_property
+    def _row_names(self) -> frozenset[str]:
+        return frozenset(self.layout.rows)
+
+    @cached_property
+    def _side_nesting(self) -> Nesting:
+        return Nesting(self.manifest.rows_at, guess=len(self.layout.joined) <= 1)
+
+    @property
+    def around_rows(self) -> list[bytes]:
+        """The keys that stand beside the rows in files that keep them under a key."""
+        found = [*self.nesting.around.values(), *self._side_nesting.around.values()]
+        return sorted(set(found) - {b"{}"})
+
+
+def _announced(batches: Iterator[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        advance(len(batch))
+        yield batch

@@ -1,0 +1,1 @@
+"""What a check covers: the changed datasets, the policy in force and the code owners."""

@@ -1,0 +1,53 @@
+"""Hints about the repository and the branch, which no rule gives."""
+
+from collections.abc import Iterator
+
+from govbot.dataset.discovery import changed_folders
+from govbot.scope.change import Scope
+from govbot_rules.core.filenames import POLICY_FILE
+from govbot_rules.core.text import code, some
+from govbot_rules.engine import covers
+
+
+def notes_on(scope: Scope) -> Iterator[str]:
+    if not scope.datasets and not scope.pairs:
+        globs = some(code(own) for patterns in scope.governing.globs for own in patterns)
+        yield (
+            f"This repository has no dataset: no folder matching {globs} holds a card, a manifest or data. "
+            "Name your folders under `datasets` in `.govbot.yml`, or run `govbot init FOLDER`."
+        )
+    if scope.governing.changes and not scope.governing.first and scope.pairs:
+        yield (
+            "Of this change's edits to `.govbot.yml`, only new waivers and `datasets` apply to it. "
+            "For the others to apply, merge them first, in a pull request of their own."
+        )
+    known = set(map(scope.name_of, scope.datasets))
+    unused = [name for name in scope.governing.policy.overrides if name not in known]
+    if unused and (scope.pairs or scope.governing.changes):
+        yield f"`overrides` in `.govbot.yml` names {some(map(code, unused))}, but no dataset has that name here."
+    for stray in ".govbot.yaml", "govbot.yml", ".github/govbot.yml":
+        if stray in scope.head and POLICY_FILE not in scope.head:
+            yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."
+    yield from _behind(scope)
+    yield from _waivers_left_behind(scope)
+
+
+def _behind(scope: Scope) -> Iterator[str]:
+    if moved := changed_folders(scope.news, scope.checked):
+        names = some(code(scope.name_of(path)) for path in moved)
+        yield (
+            f"The base branch has changed {names} since this branch left it. "
+            "Merge it in, and then run `govbot fix` and any evaluation again."
+        )
+
+
+def _waivers_left_behind(scope: Scope) -> Iterator[str]:
+    staying = [own for own in scope.governing.policy.waivers if own not in scope.governing.dropped_waivers]
+    for base, head in scope.pairs:
+        if base and head and base.path not in scope.datasets:
+            old, new = scope.known_as([base.path]), scope.known_as([head.path])
+            if lost := dict.fromkeys(own.rule for own in staying if covers(own, old) and not covers(own, new)):
+                yield (
+                    f"The waivers of {some(map(code, lost))} name {code(base.path)}, and will not apply to "
+                    f"{code(head.path)} after this change. Rename them in {code(POLICY_FILE)}."
+                )

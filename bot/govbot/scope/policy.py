@@ -1,0 +1,133 @@
+"""Which policy judges a change. It comes from the base's tip, so that a change cannot loosen it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from govbot.base.errors import CannotRun, Unreadable, describe
+from govbot.dataset.config_files import parse_settings, read_settings
+from govbot.dataset.discovery import Globs, changed_folders, find_datasets
+from govbot.repo.trees import Tree
+from govbot.rows.layout import results_among
+from govbot_rules.checks import policy_change
+from govbot_rules.config.manifest import Manifest
+from govbot_rules.config.policy import Policy, Waiver
+from govbot_rules.config.settings import KeyChange, changed_keys
+from govbot_rules.core.filenames import MANIFEST_FILE, POLICY_FILE, is_data, is_default_asset, is_unread_format
+from govbot_rules.core.findings import Finding
+from govbot_rules.core.places import in_folder
+from govbot_rules.engine import covers
+
+
+class Governing(Struct, frozen=True, kw_only=True):
+    policy: Policy  # with the waivers that the change adds
+    globs: Globs
+    first: bool = False  # the base has no valid policy, and the change brings one
+    changes: tuple[KeyChange, ...] = ()  # empty if the policy is unchanged
+    new_waivers: tuple[Waiver, ...] = ()  # one from `overrides` has that name as its `dataset`
+    dropped_waivers: tuple[Waiver, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+def policy_at(tree: Tree) -> Policy | Unreadable | None:
+    try:
+        return read_settings(Policy, tree, POLICY_FILE)
+    except Unreadable as error:
+        return error
+
+
+def named_policy(file: Path) -> Policy:
+    return parse_settings(Policy, file.read_bytes(), str(file))
+
+
+def standing_policy(tree: Tree, file: Path | None = None) -> Governing:
+    """For the commands that look at one commit."""
+    policy = named_policy(file) if file else read_settings(Policy, tree, POLICY_FILE) or Policy.parse({})
+    return Governing(policy=policy, globs=[policy.datasets])
+
+
+def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], file: Path | None) -> Governing:
+    ruling, defaults = named_policy(file) if file else policy_at(tip), Policy.parse({})
+    if POLICY_FILE not in changed:
+        if isinstance(ruling, Unreadable):
+            raise _invalid_base(ruling)
+        policy = ruling or defaults
+        return Governing(policy=policy, globs=[policy.datasets])
+    old, new = policy_at(base), policy_at(head)
+    if isinstance(new, Unreadable):
+        if isinstance(ruling, Unreadable):
+            raise _invalid_base(new)
+        policy = ruling or defaults
+        broken = (KeyChange(POLICY_FILE, "valid" if isinstance(old, Policy) else None, "invalid"),)
+        return Governing(
+            policy=policy, globs=[policy.datasets], changes=broken, findings=(policy_change.invalid(new.problem),)
+        )
+    before, after = old if isinstance(old, Policy) else defaults, new or defaults
+    changes = tuple(_changes(before, after))
+    if not changes and not (isinstance(old, Policy) and new):
+        changes = (
+            KeyChange(
+                POLICY_FILE, old and ("invalid" if isinstance(old, Unreadable) else "present"), new and "present"
+            ),
+        )
+    had, has = all_waivers(before), all_waivers(after)
+    added = tuple(waiver for waiver in has if waiver not in had)
+    dropped = tuple(waiver for waiver in had if waiver not in has)
+    if isinstance(ruling, Policy):
+        policy = ruling.model_copy(update={"waivers": ruling.waivers + added})
+        # New globs can only add to what is checked.
+        globs = [policy.datasets, *([after.datasets] if after.datasets != before.datasets else [])]
+        return Governing(policy=policy, globs=globs, changes=changes, new_waivers=added, dropped_waivers=dropped)
+    globs = [defaults.datasets, after.datasets]
+    if new and not _touches_existing_data(base, changed, globs):
+        return Governing(policy=new, globs=[new.datasets], first=True, changes=changes, new_waivers=added)
+    return Governing(
+        policy=defaults.model_copy(update={"waivers": added}),
+        globs=globs,
+        first=new is not None,
+        changes=changes,
+        new_waivers=added,
+        findings=(policy_change.set_aside(),) if new else (),
+    )
+
+
+def _invalid_base(error: Unreadable) -> CannotRun:
+    return CannotRun(f"The base branch's policy is invalid, and this change does not repair it. {describe(error)}")
+
+
+def all_waivers(policy: Policy) -> list[Waiver]:
+    """An override's waivers too, each limited to that dataset."""
+    own = [
+        waiver.model_copy(update={"dataset": name})
+        for name, override in policy.overrides.items()
+        for waiver in override.waivers
+        if covers(waiver, [name])
+    ]
+    return [*policy.waivers, *own]
+
+
+def _changes(old: Policy, new: Policy) -> Iterator[KeyChange]:
+    def meaning(policy: Policy) -> dict[str, object]:
+        overrides = {
+            name: own.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            for name, own in policy.overrides.items()
+        }
+        return policy.meaning() | {"waivers": None, "overrides": overrides}
+
+    yield from changed_keys(meaning(old), meaning(new))
+    for waiver in old.waivers + new.waivers:
+        if (waiver in old.waivers) != (waiver in new.waivers):
+            yield KeyChange("waivers", *(waiver.meaning() if waiver in own.waivers else None for own in (old, new)))
+
+
+def _touches_existing_data(base: Tree, changed: Sequence[str], globs: Globs) -> bool:
+    existing = find_datasets(base, globs)
+    for folder, paths in changed_folders(changed, existing).items():
+        names = [path.removeprefix(in_folder(folder, "")) for path in paths]
+        # Where no file is read as rows, any versioned one may hold them.
+        holds_rows = is_data if any(map(is_data, existing[folder].names)) else is_default_asset
+        data = {name for name in names if holds_rows(name) or is_unread_format(name)} - {MANIFEST_FILE}
+        if data.difference(results_among(names, Manifest.parse({}))):
+            return True
+    return False

@@ -1,0 +1,90 @@
+"""The files that a dataset is held out from, as a stream of records."""
+
+import re
+from collections.abc import Iterator, Sequence
+from posixpath import basename
+
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.formats import Input, chunks_of, read_batches
+from govbot.formats.batches import Batch, RowFile
+from govbot.formats.documents import Nesting, in_batches
+from govbot.formats.json_rows import JSON
+from govbot.formats.streams import decoded, line_chunks, whole
+from govbot.formats.values import canonical
+from govbot.rows.source import Source
+from govbot_rules.core.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_versioned, may_quote_rows
+from govbot_rules.core.globs import matches, selects
+from govbot_rules.core.text import code, words
+
+_PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n)+")
+_FEWEST_WORDS = 3  # a heading or a `return` is no example
+
+
+def corpus_of(source: Source) -> list[str]:
+    """The paths. The dataset's own rows are among them only if other rows are not, as with a train and a test part."""
+    patterns, layout = source.manifest.held_out_from, source.layout
+    selected = [path for path in source.tree.below("") if selects(patterns, path)]
+    rows = set(map(source.path, layout.rows))
+    own = set(map(source.path, (*layout.joined, *layout.ratings, *layout.results)))
+    own |= rows if rows.issubset(selected) else set()
+    paths = [path for path in selected if path not in own and _may_hold_text(basename(path))]
+    # A script beside the rows may be what made them.
+    outside = [path for path in selected if not (source.folder and path.startswith(source.path("")))]
+    paths += [path for path in outside if may_quote_rows(basename(path)) and not source.tree.is_link(path)]
+    source.tree.prefetch(paths)
+    return paths
+
+
+def refuse_unmatched(source: Source, paths: Sequence[str]) -> None:
+    patterns = source.manifest.held_out_from
+    for pattern in [own for own in patterns if not own.startswith("!")] or patterns:
+        # A folder with only its training script has lost its data, so Markdown and code count only if asked for.
+        wanted = (path for path in paths if may_quote_rows(basename(pattern)) or not may_quote_rows(basename(path)))
+        if not any(matches(pattern, path) for path in wanted):
+            message = f"{code(pattern)} in `held_out_from` matches no data file, the dataset's own aside."
+            fix = "Correct or remove the pattern. It starts at the repository's root; `FOLDER/**` takes a whole folder."
+            fix += " If the base branch has moved the files, merge it."
+            raise Unreadable(message, fix, source.path(MANIFEST_FILE))
+
+
+def _may_hold_text(name: str) -> bool:
+    return is_versioned(name) and name != MANIFEST_FILE
+
+
+def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
+    source.tree.refuse_link(path)
+    file = Input.in_tree(source.tree, path)
+    if path.lower().endswith((".txt", ".txt.gz")):
+        return _lines(file, source.manifest.text or (), encoding)
+    if may_quote_rows(basename(path)):
+        return _passages(file, source.manifest.text or (), encoding)
+    if format_of(path) is None:
+        fix = f"Store it as `.txt`, {FORMAT_NAMES}."
+        raise Unreadable("This held-out file is in no format that can be read.", fix, path)
+    return read_batches(file, encoding, Nesting(source.manifest.rows_at))
+
+
+def _passages(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
+    """Each line of Markdown or code is a record, and so is each paragraph, since a long example is wrapped."""
+    with file.open() as stream:
+        content = whole(line_chunks(chunks_of(stream, file), encoding, file.path), limits.JSON_DOCUMENT, file.path)
+    text, passages = content.decode(errors="replace").replace("\\n", " "), []
+    line, seen = 1, 0
+    for paragraph in _PARAGRAPH.finditer(text):
+        line, seen = line + text.count("\n", seen, paragraph.start()), paragraph.start()
+        passages += [*enumerate(paragraph[0].split("\n"), line), (line, paragraph[0])]
+    kept = [(line, passage) for line, passage in passages if len(words(passage)) >= _FEWEST_WORDS]
+    records = [canonical({fields[0]: passage}) for _, passage in kept]
+    return in_batches(RowFile(file.path, JSON), records, [line for line, _ in kept])
+
+
+def _lines(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
+    """Each line is a record, with the line in the first of the fields."""
+    start = 1
+    with file.open() as stream:
+        for chunk in line_chunks(chunks_of(stream, file), encoding, file.path):
+            lines = decoded(chunk, file.path).split("\n")[:-1]
+            records = [canonical({fields[0]: line}) for line in lines]
+            yield Batch(RowFile(file.path, JSON), records, range(start, start + len(lines)))
+            start += len(lines)

@@ -1,0 +1,125 @@
+"""Finds text that is shaped like personal data, and validates it.
+
+Every pattern starts with a literal, which `re` seeks at C speed, and every repeat is bounded. To give numbers such a
+start, they are sought in the text's shape, where each digit is `0` and each letter `a`.
+"""
+
+import re
+import string
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from govbot_rules.facts.trust import PersonalKind
+
+_BETWEEN = b"\xff"  # never in UTF-8
+_LETTERS = (string.ascii_letters + "_").encode()
+_SHAPE = bytes.maketrans(string.digits.encode() + _LETTERS, b"0" * 10 + b"a" * len(_LETTERS))
+_TYPESET = {"\u00a0\u2009\u202f": b" ", "\u2010\u2011\u2013": b"-"}
+
+_ADDRESS = re.compile(
+    rb"@(?:(?<=[\w+-]@)|(?<=[\xc3-\xd5][\x80-\xbf]@))(?<!\bgit@)(?:[\w\x80-\xdf-]{1,63}+\.){1,8}"
+    rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|Com|Org|Net|Edu|Gov)(?![\w(])"
+)
+# A letter after a backslash ends no word: in a JSON record, it is a line break or a tab.
+_INTERNATIONAL = re.compile(rb"\+(?:(?<![0a+]\+)|(?<=\\a\+)) ?\(?0(?:[ .()-]{0,2}0){7,15}(?![0a])")
+_ACCOUNT = re.compile(
+    rb"00(?<=aa00)(?:(?<![0a]aa00)|(?<=\\aaa00))(?:[0a]{11,30}|(?:[ -][0a]{4}){2,7}(?:[ -][0a]{1,4})?)(?![0a])"
+)
+_NUMBER = re.compile(
+    rb"000(?<!0000)(?:(?<![a/.]000)|(?<=\\a000)|(?<=a\.000))(?<!00-000)(?:"  # not in a word, a path or a decimal
+    rb"0{11,13}|0{8}"  # a card or an identity number, unbroken
+    rb"|0(?<!(?:00|aa)00 0000)[ -](?:0000[ -]0000[ -]0000|0{6}[ -]0{4,5})(?! 0000)"  # a card, in groups
+    rb"|0?(?:\) ?|[ .-])0{3,4}[ .-]00[ .-]?00|00 0{6}|0 0{7}"  # a phone number without its country
+    rb")(?![0a]|[.-]0)"
+)
+
+_CARD = re.compile(r"(4\d|5[1-5]|2[2-7]|35|6[0245]|97)\d{14}|3[47]\d{13}|3[068]\d{12}")
+_IBAN_START = re.compile(r"[A-Z]{2}\d\d|[a-z]{2}[\d -]{13}")
+_DECIMAL = re.compile(r"\+ ?\d+\.\d+")
+_NORTH_AMERICAN = re.compile(r"[2-9]\d\d(\) ?|[.-])\d{3}[ .-]\d{4}")
+_TURKISH = re.compile(r"[2-5]\d\d\) ?\d{3}[ -]\d\d[ -]?\d\d|5\d\d[ -]\d{3}[ -]\d\d[ -]\d\d")
+
+
+class Candidate(NamedTuple):
+    item: int  # which of the texts holds it
+    kind: PersonalKind
+    text: str
+    before: bytes  # the few words that lead up to it
+
+
+def candidates(texts: Sequence[bytes]) -> Iterator[Candidate]:
+    content = _BETWEEN.join(texts)
+    if b"\xc2" in content or b"\xe2" in content:
+        for marks, plain in _TYPESET.items():
+            for mark in marks:
+                content = content.replace(mark.encode(), plain)
+    item = counted = 0
+    for start, kind, text in sorted(_shaped(content)):
+        item, counted = item + content.count(_BETWEEN, counted, start), start
+        yield Candidate(item, kind, text, content[max(0, start - 40) : start].rpartition(_BETWEEN)[2])
+
+
+def _shaped(content: bytes) -> Iterator[tuple[int, PersonalKind, str]]:
+    shape = content.translate(_SHAPE)
+    for found in _ADDRESS.finditer(content) if b"@" in content else ():
+        yield found.start(), "e-mail address", ""
+    for found in _INTERNATIONAL.finditer(shape) if b"+" in content else ():
+        if not _DECIMAL.fullmatch(text := content[found.start() : found.end()].decode()):
+            yield found.start(), "phone number", text
+    for found in _ACCOUNT.finditer(shape):
+        if _IBAN_START.match(text := content[found.start() - 2 : found.end()].decode()):
+            yield found.start(), "IBAN", text
+    for found in _NUMBER.finditer(shape):
+        if kind := _kind_of(text := content[found.start() : found.end()].decode()):
+            yield found.start(), kind, text
+
+
+def _kind_of(number: str) -> PersonalKind | None:
+    digits = number.replace(" ", "").replace("-", "")
+    if len(digits) > 13 and digits.isdigit():
+        return "card number" if _CARD.fullmatch(digits) else None
+    if number.isdigit():
+        return "phone number" if number.startswith("05") else None if number[0] == "0" else "Turkish identity number"
+    return "phone number" if _regions(number) else None
+
+
+def _regions(number: str) -> tuple[str, ...]:
+    """The countries in which a number without a country code is written like this."""
+    if number.startswith("0"):
+        return "TR", "GB"
+    return ("US",) * bool(_NORTH_AMERICAN.fullmatch(number)) + ("TR",) * bool(_TURKISH.fullmatch(number))
+
+
+def is_valid(candidate: Candidate) -> bool:
+    kind, text = candidate.kind, candidate.text
+    if kind == "card number":
+        from stdnum import luhn
+
+        return bool(luhn.is_valid(text.replace(" ", "").replace("-", "")))
+    if kind == "Turkish identity number":
+        from stdnum.tr import tckimlik
+
+        return bool(tckimlik.is_valid(text))
+    if kind == "IBAN":
+        from stdnum import iban
+
+        return any(iban.is_valid(own, check_country=False) for own in _starts(text, 15))
+    if kind == "phone number" and text.startswith("+"):
+        return any(_is_phone(own, None) for own in _starts(text, 9))
+    return kind == "e-mail address" or any(_is_phone(text, region) for region in _regions(text))
+
+
+def _starts(text: str, shortest: int) -> Iterator[str]:
+    """The text, then less and less of it, since its last groups may be the next words of the sentence."""
+    while len(text) >= shortest:
+        yield text
+        text = text.rpartition(" ")[0]
+
+
+def _is_phone(text: str, region: str | None) -> bool:
+    import phonenumbers
+
+    try:
+        return phonenumbers.is_valid_number(phonenumbers.parse(text, region))
+    except phonenumbers.NumberParseException:
+        return False

@@ -1,0 +1,1 @@
+"""What is computed from facts: the bump, cells, slices, agreement and statistics."""

@@ -1,0 +1,250 @@
+"""Which bump a change needs, and why."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from govbot_rules.config.policy import BumpPolicy, Policy
+from govbot_rules.config.settings import KeyChange
+from govbot_rules.core.bump_table import BUMPS, KINDS, Bump, highest, most_label_changes
+from govbot_rules.core.text import code, count, figure, fold_name, some
+from govbot_rules.core.thresholds import exceeds
+from govbot_rules.core.versions import bumped, is_above, step
+from govbot_rules.facts.dataset import AxisFacts, DatasetFacts, Diff, PartDiff, Profile, Version
+from govbot_rules.report import Bumps, Reason
+
+Found = Iterator[tuple[str, str]]  # a kind, and what was seen
+
+_FIRST_VERSION = "0.1.0"
+_FEW_EDITS = 10
+
+
+def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
+    if facts.audited_on:
+        return Bumps(required="none", declared=None, level="minor", reasons=(), next_version=None)
+    messages: dict[str, list[str]] = {}
+    for kind, message in _kinds(facts, policy):
+        messages.setdefault(kind, []).append(message)
+    reasons = [
+        Reason(kind, policy.bump.kinds.get(kind, KINDS[kind]), some(messages[kind], most=_most(kind), joiner="; "))
+        for kind in KINDS
+        if kind in messages
+    ]
+    required = highest(reason.bump for reason in reasons)
+    base, head = (own.number if own else None for own in (facts.base, facts.head))
+    declared = step(base, head) if base and head else None
+    return Bumps(
+        required=required,
+        declared=declared,
+        level=highest([required, declared, "patch"]),
+        reasons=tuple(sorted(reasons, key=lambda reason: -BUMPS.index(reason.bump))),
+        next_version=_next_version(base, head, facts.tip_version, required, declared) if facts.head else None,
+    )
+
+
+def _most(kind: str) -> int:
+    return 200 if kind == "manifest-changed" else 3
+
+
+def version_fault(
+    base: str | None, head: str, tip: str | None, required: Bump, declared: Bump | None
+) -> Literal["lower", "too-small", "taken"] | None:
+    if base and is_above(base, head):
+        return "lower"
+    if base and highest([required, declared]) != declared:
+        return "too-small"
+    return "taken" if tip and head != base and not is_above(head, tip) else None
+
+
+def _next_version(
+    base: str | None, head: str | None, tip: str | None, required: Bump, declared: Bump | None
+) -> str | None:
+    if head and not version_fault(base, head, tip, required, declared):
+        return None
+    latest = tip if tip and (not base or is_above(tip, base)) else base
+    if latest is None:
+        return _FIRST_VERSION
+    needed = highest([required, declared])
+    return base if needed == "none" and base else bumped(latest, needed)
+
+
+def _kinds(facts: DatasetFacts, policy: Policy) -> Found:
+    base, head, diff = facts.base, facts.head, facts.diff
+    if head is None:
+        yield "dataset-removed", "the dataset is gone"
+    elif base is None:
+        yield "dataset-added", "the dataset is new"
+    elif head.profile and not base.profile:
+        yield "base-unreadable", "some or all of the base's rows cannot be read, and those are not compared"
+        if facts.partial_diff:
+            yield from _losses(base, head, facts.partial_diff, policy)
+    elif head.profile and base.profile and diff:
+        structure = [*_structure(base, head, base.profile, head.profile)]
+        yield from structure
+        yield from _groups(base.profile, head.profile, policy.bump)
+        yield from _rows(diff, policy.bump)
+        yield from _lost_groups(base, head, diff, policy)
+        yield from _labels(diff)
+        yield from _manifest(base, head, facts.manifest_changes, {kind for kind, _ in structure})
+    yield from _other_files(facts)
+
+
+def _other_files(facts: DatasetFacts) -> Found:
+    changes = facts.asset_changes
+    for change in sorted(changes.unread, key=lambda change: change.how not in ("shrunk", "removed")):
+        before, after = change.sizes
+        how = f"shrank from {before:,} to {after:,} bytes" if change.how == "shrunk" else f"was {change.how}"
+        yield "unread-data-changed", f"the unread data {code(change.name)} {how}"
+    for name in changes.removed:
+        yield "assets-removed", f"{code(name)} was removed"
+    told = {*changes.removed, *(change.name for change in changes.unread)}
+    if others := [name for name in facts.changed_assets if name not in told]:
+        yield "other-file-changed", f"{some(map(code, others), 3)} changed"
+
+
+def _only(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
+    known = set(map(fold_name, theirs))
+    return [name for name in ours if fold_name(name) not in known]
+
+
+def _names(names: Iterable[str]) -> str:
+    return some(map(code, names)) or "none"
+
+
+def _structure(base: Version, head: Version, old: Profile, new: Profile) -> Found:
+    for kind, verb, ours, theirs in ("axis-added", "is new", new, old), ("axis-removed", "is gone", old, new):
+        for name in _only(ours.axes, theirs.axes):
+            if not ours.axes[name].stray:
+                yield kind, f"the axis {code(name)} {verb}"
+    # A side without rows has no field from which to take a default id.
+    known = all(profile.rows or own.manifest.id is not None for own, profile in ((base, old), (head, new)))
+    if known and (_only(old.id, new.id) or _only(new.id, old.id)):
+        yield "id-changed", f"the id changed from {_names(old.id)} to {_names(new.id)}"
+    if gained := _only(head.manifest.required, base.manifest.required):
+        yield "required-field-added", f"`required` gained {_names(gained)}"
+
+
+def _groups(base: Profile, head: Profile, policy: BumpPolicy) -> Found:
+    before = {fold_name(name): axis for name, axis in base.axes.items()}
+    shifts = []
+    for name, new in head.axes.items():
+        if old := before.get(fold_name(name)):
+            was, now = _filled(old), _filled(new)
+            for key, group in (was | now).items():
+                label = code(f"{name}={group}")
+                if key not in was:
+                    yield "group-added", f"{label} gained its first row"
+                elif key not in now:
+                    yield "group-removed", f"{label} lost its last row"
+                start, end = old.share(was.get(key, "")), new.share(now.get(key, ""))
+                if exceeds(abs(end - start), policy.patch_max_shift):
+                    shifts.append((-abs(end - start), f"{label} went from {figure(start)}% to {figure(end)}%"))
+    for _, message in sorted(shifts):
+        yield "shares-shifted", message
+
+
+def _lost_groups(base: Version, head: Version, diff: Diff, policy: Policy) -> Found:
+    targeted = {
+        (fold_name(name), fold_name(group))
+        for version in (base, head)
+        for name, axis in (version.manifest.axes or {}).items()
+        for group, target in (axis.targets or {}).items()
+        if target
+    }
+    for lost in diff.emptied:
+        matters = lost.rows >= policy.minimums.group or (fold_name(lost.axis), fold_name(lost.group)) in targeted
+        if matters and 2 * (lost.removed + lost.ungrouped) > lost.rows:
+            fates = (lost.removed, "removed"), (lost.ungrouped, "left without a group")
+            how = ", ".join(f"{n:,} {fate}" for n, fate in fates if n)
+            rows = f"all of its {lost.rows:,} rows" if lost.rows > 1 else "its only row"
+            yield "group-lost", f"{code(f'{lost.axis}={lost.group}')} lost {rows} ({how})"
+
+
+def _labels(diff: Diff) -> Found:
+    """Each part is held to the limit, so that a large one cannot hide a small one's; failing that, all together are."""
+
+    def too_many(parts: Sequence[PartDiff], where: str) -> Found:
+        changed, rows = sum(part.relabelled for part in parts), sum(part.base for part in parts)
+        if changed > (most := most_label_changes(rows)):
+            fields = Counter(change.field for part in parts for change in part.label_changes for _ in change.rows)
+            names = some((code(name) for name, _ in fields.most_common()), 3)
+            yield (
+                "many-labels-changed",
+                f"{changed:,} of {rows:,} rows{where} changed label or group ({names}); a patch may change {most:,}",
+            )
+
+    by_part = [found for part in diff.parts if part.name for found in too_many([part], f" in {code(part.name)}")]
+    yield from by_part or too_many(diff.parts, "")
+
+
+def _losses(base: Version, head: Version, diff: Diff, policy: Policy) -> Found:
+    """What a repair takes from the base's readable records. What it seems to add may have been in the others."""
+    losses = "part-removed", "required-field-removed", "rows-removed"
+    yield from (found for found in _rows(diff, policy.bump) if found[0] in losses)
+    yield from _lost_groups(base, head, diff, policy)
+    yield from _labels(diff)
+
+
+def _filled(axis: AxisFacts) -> dict[str, str]:
+    return {fold_name(group): group for group, n in axis.counts.items() if n}
+
+
+def _rows(diff: Diff, policy: BumpPolicy) -> Found:
+    for name in diff.parts_added:
+        yield "part-added", f"the part {code(name)} is new"
+    for name in diff.parts_removed:
+        yield "part-removed", f"the part {code(name)} is gone"
+    for part in diff.parts:
+        yield from _part(part, policy)
+    if diff.added:
+        many = diff.added > policy.patch_max_added
+        where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)
+        limit = f"; a patch may add {policy.patch_max_added:,}" if many else ""
+        yield (
+            "many-rows-added" if many else "rows-added",
+            f"{count(diff.added, 'row')} added{where and ' to '}{where}{limit}",
+        )
+
+
+def _part(part: PartDiff, policy: BumpPolicy) -> Found:
+    where = f" in {code(part.name)}" if part.name else ""
+    if part.required_added:
+        yield "required-field-added", f"every row{where} gained {_names(part.required_added)}"
+    if part.required_removed:
+        yield "required-field-removed", f"every row{where} lost {_names(part.required_removed)}"
+    for name, (old, new) in part.retyped.items():
+        yield (
+            "field-type-changed",
+            f"{code(name)}{where} held {' and '.join(old)}, and now has {' and '.join(new)} values",
+        )
+    if added := [name for name in part.fields_added if name not in part.required_added]:
+        yield "optional-field-added", f"some rows{where} gained {_names(added)}"
+    if removed := [name for name in part.fields_removed if name not in part.required_removed]:
+        yield "optional-field-removed", f"no row{where} has {_names(removed)} any more"
+    if part.removed:
+        ids = some(map(code, part.removed_ids), 3, part.removed)
+        yield "rows-removed", f"{count(part.removed, 'row')} removed{where.replace(' in ', ' from ', 1)} ({ids})"
+    if part.modified > _FEW_EDITS and exceeds(100 * part.modified / part.base, policy.patch_max_modified):
+        limit = f"a patch may edit {figure(policy.patch_max_modified)}%"
+        yield "many-rows-modified", f"{part.modified:,} of {part.base:,} rows edited{where}; {limit}"
+    if part.modified:
+        yield (
+            "rows-modified",
+            f"{count(part.modified, 'row')} edited{where} ({some(map(code, part.fields_modified), 3)})",
+        )
+
+
+def _manifest(base: Version, head: Version, changes: Iterable[KeyChange], kinds: set[str]) -> Found:
+    if base.has_manifest != head.has_manifest:
+        yield "manifest-changed", "`dataset.yml` is new" if head.has_manifest else "`dataset.yml` is gone"
+    for change in changes:
+        if not (base.has_manifest and head.has_manifest and _has_its_own_kind(change, kinds)):
+            yield "manifest-changed", change.describe()
+
+
+def _has_its_own_kind(change: KeyChange, kinds: set[str]) -> bool:
+    if change.key == "required":
+        return "required-field-added" in kinds and set(change.old) <= set(change.new)
+    if change.key.startswith("axes.") and change.key.count(".") == 1:
+        return ("axis-added" if change.old is None else "axis-removed") in kinds
+    return change.key == "id" and "id-changed" in kinds

@@ -1,0 +1,132 @@
+"""Groups against their targets, and the cells that groups of two or three axes form."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations, product
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from govbot_rules.config.policy import Pairwise
+from govbot_rules.core.text import fold_name
+from govbot_rules.facts.dataset import AxisFacts, Profile
+from govbot_rules.report import Cell, Group
+
+MOST_CELLS = 1_000_000
+MOST_THIN_CELLS = 200_000  # each is a finding, and a report holds them all
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
+    before = {folded(a, g): n for a, axis in (base.axes if base else {}).items() for g, n in axis.counts.items()}
+    for axis in profile.axes.values():
+        for group, n in axis.counts.items():
+            share, target = axis.share(group), axis.targets.get(group)
+            yield Group(
+                axis=axis.name,
+                value=group,
+                n=n,
+                share=share,
+                target=target,
+                deviation=None if target is None else share - target,
+                base_n=before.get(folded(axis.name, group), 0) if base else None,
+            )
+
+
+def without_copies(profile: Profile) -> Profile:
+    """The profile without the rows that the change adds as copies, since those close no gap."""
+    if not profile.copies:
+        return profile
+    axes = {}
+    for name, axis in profile.axes.items():
+        counts, valued = dict(axis.counts), axis.valued
+        for combination, n in profile.copies.items():
+            valued -= n if axis.column[combination] else 0
+            for group in axis.column[combination]:
+                counts[group] -= n
+        axes[name] = replace(axis, counts=counts, valued=valued)
+    sizes = [size - profile.copies.get(combination, 0) for combination, size in enumerate(profile.sizes)]
+    return replace(profile, rows=sum(sizes), axes=axes, sizes=sizes, copies={})
+
+
+def folded(*names: str) -> tuple[str, ...]:
+    return tuple(map(fold_name, names))
+
+
+def counted_groups(axis: AxisFacts) -> list[str]:
+    """The groups that have cells and a minimum: all but the empty ones whose target is 0."""
+    return [group for group, n in axis.counts.items() if n or axis.targets.get(group) != 0]
+
+
+def crossings(profile: Profile, order: int) -> Iterator[tuple[AxisFacts, ...]]:
+    """The pairs, and at order 3 the triples, of axes that have cells; each in name order."""
+    axes = [profile.axes[name] for name in sorted(profile.axes) if profile.axes[name].pairing.enabled]
+    for size in range(2, order + 1):
+        for own in combinations(axes, size):
+            if not any(other.name in axis.pairing.without for axis in own for other in own if other is not axis):
+                yield own
+
+
+def rows_by(keys: Iterable[Key], sizes: Sequence[int]) -> dict[Key, int]:
+    """Given a key for each combination, the rows of each key that has some."""
+    rows: dict[Key, int] = {}
+    known = rows.get
+    for key, size in zip(keys, sizes, strict=True):
+        if size:
+            rows[key] = known(key, 0) + size
+    return rows
+
+
+def _summed(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> dict[tuple[tuple[str, ...], ...], int]:
+    return rows_by(zip(*(axis.column for axis in axes), strict=True), sizes)
+
+
+def _merged(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> tuple[list[AxisFacts], list[int]]:
+    """These axes, and the sizes of the combinations that only they tell apart."""
+    summed = _summed(axes, sizes)
+    return [replace(axis, column=[own[n] for own in summed]) for n, axis in enumerate(axes)], list(summed.values())
+
+
+def cell_sizes(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> Mapping[tuple[str, ...], int]:
+    """The rows in each cell that has some."""
+    cells: dict[tuple[str, ...], int] = defaultdict(int)
+    for groups, size in _summed(axes, sizes).items():
+        for cell in product(*groups):
+            cells[cell] += size
+    return cells
+
+
+def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
+    """The cells below the minimum; None if there are too many cells to list."""
+    if not policy.min:
+        return ()
+    total, crossed = 0, []
+    groups = {name: counted_groups(axis) for name, axis in profile.axes.items()}
+    for axes in crossings(profile, policy.order):
+        total += max(1, math.prod(len(groups[axis.name]) for axis in axes))
+        if total > MOST_CELLS:
+            return None
+        crossed.append(axes)
+    # The axes with the most groups multiply the combinations most, so the cells of the others are summed without them.
+    by_width = sorted({axis.name: axis for axes in crossed for axis in axes}.values(), key=lambda own: len(own.counts))
+    tables = [(by_width, profile.sizes)]
+    for _ in range(min(2, len(by_width) - 2)):
+        tables.insert(0, _merged(tables[0][0][:-1], tables[0][1]))
+    named = [({axis.name: axis for axis in axes}, sizes) for axes, sizes in tables]
+    thin = []
+    for axes in crossed:
+        names = [axis.name for axis in axes]
+        table, sizes = next(own for own in named if all(name in own[0] for name in names))
+        rows = cell_sizes([table[name] for name in names], sizes)
+        for cell in product(*(groups[name] for name in names)):
+            if (n := rows.get(cell, 0)) < policy.min:
+                thin.append(Cell(dict(zip(names, cell, strict=True)), n))
+                if len(thin) > MOST_THIN_CELLS:
+                    return None
+    return tuple(thin)
+
+
+def cell_name(groups: Mapping[str, str]) -> str:
+    return ",".join(map("=".join, groups.items()))

@@ -1,0 +1,41 @@
+"""Whether results leave out a slice, as opposed to sampling the rows evenly."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from govbot_rules.facts.dataset import Profile
+from govbot_rules.facts.scores import MetricScores, Score, SliceKey
+
+_FEWEST_LACKING = 5  # rows
+_OTHERS_HAVE = 90  # percent
+
+
+class Lopsided(NamedTuple):
+    key: SliceKey
+    lacking: int
+    rows: int  # those that `where` keeps
+
+
+def lacking_in(score: Score, min_n: int) -> int:
+    """A slice's rows without a score. That is all of them where a finished report withholds the slice's value."""
+    return max(0, score.eligible - (0 if score.value is None and score.scored >= min_n else score.scored))
+
+
+def lopsided_slices(scores: MetricScores, unscored: int, profile: Profile, min_n: int) -> Iterator[Lopsided]:
+    """The slices in which most rows lack a metric that nearly all other rows have. `unscored` rows lack it in all."""
+
+    def others_have_it(slices: Sequence[Lopsided]) -> bool:
+        others = scores.overall.eligible - sum(found.rows for found in slices)
+        others_lacking = unscored - sum(found.lacking for found in slices)
+        return others > 0 and 0 <= 100 * others_lacking <= (100 - _OTHERS_HAVE) * others
+
+    by_axis: dict[str, list[Lopsided]] = {}
+    for key, score in scores.slices.items():
+        lacking = lacking_in(score, min_n)
+        if 2 * lacking > score.eligible and lacking >= max(min_n, _FEWEST_LACKING):
+            by_axis.setdefault(key[0], []).append(Lopsided(key, lacking, score.eligible))
+    for axis, slices in by_axis.items():
+        # Two slices that are left out must not excuse each other.
+        minority = not profile.axes[axis].multi and 2 * sum(found.rows for found in slices) < scores.overall.eligible
+        together = minority and others_have_it(slices)
+        yield from (found for found in slices if together or others_have_it([found]))

@@ -1,0 +1,122 @@
+"""The ways in which one manifest checks less than another, and what the stricter one would have found."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from govbot_rules.config.manifest import Axis, Manifest
+from govbot_rules.core.findings import RuleId
+from govbot_rules.core.text import code, field_key, figure, fold, some
+from govbot_rules.facts.trust import Trust
+
+if TYPE_CHECKING:
+    from govbot_rules.facts.dataset import Profile
+
+# These only warn by default, so the ratings and texts are read again only if the policy makes one an error.
+ADVISORY_RULES: tuple[RuleId, ...] = ("label-agreement", "label-balance", "degenerate-rater", "duplicate-rows")
+
+
+class Loosening(Struct, frozen=True):
+    key: str  # such as `axes.gender.targets`
+    effect: str  # completes "`dataset.yml` checks less than the base's:"
+
+
+class Outcome(Struct, frozen=True):
+    """Rows as the stricter manifest sees them. The faults are only those of the rows that the change writes."""
+
+    profile: "Profile"
+    trust: Trust
+
+
+class Retrial(Struct, frozen=True, kw_only=True):
+    """The change, applied to the base branch's rows under the base branch's manifest."""
+
+    checks: Manifest  # that manifest's checks, for the fields and axes that the head still has
+    before: Outcome
+    without_additions: Outcome
+    after: Outcome
+
+
+class Loosened(Struct, frozen=True):
+    by_change: tuple[Loosening, ...] = ()  # leaves out the checks that the base branch gained after the merge base
+    at_merge_base: Retrial | None = None  # only if the change loosens a check
+    at_tip: Retrial | None = None  # only if the base branch has changed the manifest since
+
+
+def loosened_fields(old: Manifest, new: Manifest, is_dropped: Callable[[str], bool]) -> Iterator[Loosening]:
+    """The checks of fields that `new` lacks. A field that `is_dropped` from the rows has nothing left to check."""
+
+    def lost(before: Iterable[str], after: Iterable[str]) -> str:
+        kept = set(map(field_key, after))
+        return some(code(name) for name in before if field_key(name) not in kept and not is_dropped(name))
+
+    if names := lost(old.required, new.required):
+        yield Loosening("required", f"`required` no longer has {names}")
+    if names := lost(old.text or (), new.text or ()):
+        yield Loosening("text", f"`text` no longer has {names}")
+    elif old.text and (names := lost(new.text or (), old.text)) and not any(map(is_dropped, old.text)):
+        yield Loosening("text", f"`text` gained {names}, so a copy or a leak must now match in more fields")
+    labels = {field_key(name): label for name, label in new.labels.items()}
+    for name, before in old.labels.items():
+        key, after = f"labels.{name}", labels.get(field_key(name))
+        if after is None:
+            if not is_dropped(name) and not any(
+                before == new.labels[other] for other in new.labels.keys() - old.labels
+            ):
+                yield Loosening(key, f"`labels` no longer has {code(name)}")
+        elif names := lost(before.raters, after.raters):
+            yield Loosening(key, f"{code(name)} is no longer compared with the ratings of {names}")
+        elif before.source != "human" and after.source == "human":
+            yield Loosening(key, f"the source of {code(name)} went from {code(before.source)} to `human`")
+        elif names := lost(after.human_raters, (*before.human_raters, *set(after.raters).difference(before.raters))):
+            yield Loosening(key, f"{names} no longer rates {code(name)} as a machine")
+
+
+def loosened_axes(old: Mapping[str, Axis], new: Mapping[str, Axis]) -> Iterator[Loosening]:
+    """The checks of axes that `new` lacks. An axis that gives way to a new one is taken to be renamed."""
+    now = {fold(name): axis for name, axis in new.items()}
+    kept = {name: now[fold(name)] for name in old if fold(name) in now}
+    for name in old if len(new) < len(old) else ():
+        if name not in kept:
+            yield Loosening(f"axes.{name}", f"the axis {code(name)} is no longer checked")
+    for name, after in kept.items():
+        for key, effect in _loosened_axis(old[name], after):
+            yield Loosening(f"axes.{name}.{key}", f"the axis {code(name)} {effect}")
+    uncrossed: dict[str, list[str]] = {}
+    for pair in combinations(kept, 2):
+        if not _excluded(old, *pair):
+            for name, other in _excluded(kept, *pair)[:1]:
+                uncrossed.setdefault(name, []).append(other)
+    for name, others in uncrossed.items():
+        yield Loosening(f"axes.{name}.pairwise", f"the axis {code(name)} has no cells with {some(map(code, others))}")
+
+
+def _loosened_axis(old: Axis, new: Axis) -> Iterator[tuple[str, str]]:
+    if new.optional and not old.optional:
+        yield "optional", "is now optional"
+    if new.multi and not old.multi:
+        yield "multi", "now allows several groups in a row"
+    if old.declared and not new.declared:
+        yield "groups", "now allows any group"
+    if old.targets and not new.targets:
+        yield "targets", "has no targets any more"
+    elif old.targets and new.targets:
+        now = {fold(group): target for group, target in new.targets.items()}
+        moved = [
+            f"{code(group)} from {figure(target)}% to {figure(now[fold(group)])}%"
+            for group, target in old.targets.items()
+            if now.get(fold(group), target) != target
+        ]
+        if moved or sorted(filter(None, old.targets.values())) != sorted(filter(None, now.values())):
+            yield "targets", f"has other targets ({some(moved or map(code, new.targets), 3)})"
+
+
+def _excluded(axes: Mapping[str, Axis], first: str, second: str) -> list[tuple[str, str]]:
+    """Each of the two axes whose `pairwise` leaves out their cells, with the other."""
+    return [
+        (name, other)
+        for name, other in ((first, second), (second, first))
+        if not axes[name].pairwise.enabled or fold(other) in map(fold, axes[name].pairwise.without)
+    ]

@@ -1,0 +1,1 @@
+"""What users write: the policy and the manifest."""

@@ -1,0 +1,151 @@
+"""`dataset.yml`: what a dataset says about itself."""
+
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from govbot_rules.config.policy import Gap, Percent
+from govbot_rules.config.settings import Settings, Text, Texts, refuse
+from govbot_rules.core.globs import escapes
+from govbot_rules.core.text import code, figure, fold
+from govbot_rules.core.thresholds import exceeds
+
+PATH, PART = "$path", "$part"
+
+
+class Pairing(Settings):
+    """Which cells an axis has. `true` and `false` are written for all of them and none."""
+
+    enabled: bool = True
+    without: Texts = Field((), alias="except")
+
+
+def _as_pairing(given: object) -> object:
+    return {"enabled": given} if isinstance(given, bool) else given
+
+
+class Axis(Settings):
+    title: Text | None = None
+    field: Text | None = None
+    targets: dict[str, Percent] | None = None
+    groups: Texts | None = None
+    optional: bool = False
+    multi: bool = False
+    pairwise: Annotated[Pairing, BeforeValidator(_as_pairing, json_schema_input_type=bool | Pairing)] = Field(
+        default={}, validate_default=True
+    )
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if self.targets is not None and not self.multi:
+            total = sum(self.targets.values())
+            if exceeds(abs(total - 100), 0.5):
+                raise refuse(f"must sum to 100, within 0.5, but sum to {figure(total)}", "targets")
+        for key, names in ("targets", self.targets), ("groups", self.groups):
+            if names is not None and (not names or len(set(map(fold, names)) - {""}) < len(names)):
+                raise refuse("must list groups, each once whatever its letter case", key)
+        return self
+
+    @property
+    def declared(self) -> tuple[str, ...] | None:
+        """The groups of a closed axis."""
+        spellings = {fold(name): name for name in (*(self.groups or ()), *(self.targets or ()))}
+        return tuple(spellings.values()) or None
+
+
+class Label(Settings):
+    source: Literal["human", "model", "rule"] = "human"
+    raters: Texts = ()
+    humans: Texts | None = None
+    file: Text | None = None
+
+    @model_validator(mode="after")
+    def _humans_are_raters(self) -> Self:
+        for name in self.humans or ():
+            if name not in self.raters:
+                raise refuse(f"{code(name)} is not one of `raters`", "humans")
+        if len(set(map(fold, self.raters))) < len(self.raters):
+            raise refuse("names a rater twice", "raters")
+        return self
+
+    @property
+    def human_raters(self) -> tuple[str, ...]:
+        if self.humans is not None:
+            return self.humans
+        return self.raters if self.source == "human" else ()
+
+
+def _as_parts(given: object) -> object:
+    if isinstance(given, str) and given != PATH:
+        raise refuse('should be `"$path"`, or a mapping from each part to its files')
+    return {PATH: ["**"]} if given == PATH else given
+
+
+Parts = Annotated[
+    dict[str, Texts], BeforeValidator(_as_parts, json_schema_input_type=Literal["$path"] | dict[str, Texts])
+]
+
+
+class Manifest(Settings):
+    files: Texts | None = None
+    id: Texts | None = None
+    required: Texts = ()
+    encoding: str = "utf-8"
+    pair_similar: Gap = 60
+    assets: Texts | None = None
+    results: Texts | None = None
+    axes: dict[str, Axis] | None = None
+    labels: dict[str, Label] = Field(default_factory=dict)
+    text: Texts | None = None
+    held_out_from: Texts = ()
+    parts: Parts | None = None
+    rows_at: Text | None = None
+    join: Texts = ()
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            b"\0\0\0\0".decode(name)
+        except (LookupError, ValueError):
+            raise refuse("is not a known encoding; `utf-8`, `utf-16` and `cp1254` are") from None
+        return codecs.lookup(name).name
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        places = {key: getattr(self, key) or () for key in ("files", "assets", "results", "join")}
+        places["parts"] = [pattern for patterns in (self.parts or {}).values() for pattern in patterns]
+        places["labels"] = [label.file for label in self.labels.values() if label.file]
+        for key, patterns in places.items():
+            if any(map(escapes, patterns)):
+                raise refuse("must stay inside the dataset's folder", key)
+        if any(escapes(pattern.lstrip("!/")) for pattern in self.held_out_from):
+            raise refuse("must stay inside the repository", "held_out_from")
+        if self.held_out_from and not self.text:
+            raise refuse("needs `text`, which names the fields to compare", "held_out_from")
+        axes = self.axes or {}
+        if len(set(map(fold, axes))) < len(axes):
+            raise refuse("names an axis twice", "axes")
+        for name, axis in axes.items():
+            for other in axis.pairwise.without:
+                if other not in axes:
+                    raise refuse(f"{code(other)} is not an axis", "axes", name, "pairwise", "except")
+        return self
+
+    def uses(self, pseudo_field: str) -> bool:
+        """Whether the id or an axis reads `$path` or `$part`."""
+        return pseudo_field in (*(self.id or ()), *(axis.field for axis in (self.axes or {}).values()))
+
+    def meaning(self) -> dict[str, Any]:
+        keys = super().meaning()
+        fields = {key: list(map(fold, keys[key])) for key in ("id", "required", "text") if keys[key]}
+        return {key: _unordered(value) for key, value in (keys | fields).items()}
+
+
+def _unordered(value: Any) -> Any:
+    if isinstance(value, dict):
+        if value.keys() == {"enabled", "except"}:
+            return {"except": sorted(value["except"])} if value["enabled"] and value["except"] else value["enabled"]
+        return {key: _unordered(own) for key, own in value.items()}
+    return sorted(set(value)) if isinstance(value, list) else value

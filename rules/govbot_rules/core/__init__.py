@@ -1,0 +1,1 @@
+"""Vocabulary and small helpers that every other layer uses."""

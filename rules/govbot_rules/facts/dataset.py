@@ -1,0 +1,202 @@
+"""What was read about one dataset. Facts hold ids, names, groups and counts, never a row's content."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct
+
+from govbot_rules.analysis.loosening import Loosened
+from govbot_rules.config.manifest import Manifest, Pairing
+from govbot_rules.config.settings import KeyChange
+from govbot_rules.core.places import Place, Problem
+from govbot_rules.facts.cards import Card
+from govbot_rules.facts.scores import Results
+from govbot_rules.facts.trust import Trust
+
+Kind = Literal["text", "number", "boolean", "list", "object"]
+FaultKind = Literal[
+    "missing-id",
+    "repeated-id",
+    "orphan-record",
+    "join-conflict",
+    "lost-record",
+    "ambiguous-record",
+    "missing-field",
+    "missing-axis",
+    "two-values",
+    "undeclared-group",
+    "lacks-field",
+    "copy",
+    "conflicting-copy",
+]
+FaultKey = tuple[FaultKind, str, str]  # the kind, then the field or axis, then the group; "" where there is none
+
+
+class Fault(Struct, frozen=True):
+    """The rows that share one defect."""
+
+    rows: int
+    first: Place
+    ids: tuple[str, ...] = ()  # a few of them, safe to show
+
+
+class AxisFacts(Struct, frozen=True, kw_only=True):
+    name: str
+    title: str | None
+    counts: Mapping[str, int]  # every declared group, even an empty one, in the manifest's order
+    targets: Mapping[str, float]
+    valued: int  # the rows that have a group
+    closed: bool
+    multi: bool
+    stray: bool  # found, not declared, and in under half of the rows
+    pairing: Pairing
+    # This axis's column of `Profile.sizes`: the groups (none, one, or several if multi) of each combination.
+    column: list[tuple[str, ...]]
+
+    def share(self, group: str) -> float:
+        return 100 * self.counts.get(group, 0) / self.valued if self.valued else 0.0
+
+
+class Profile(Struct, frozen=True, kw_only=True):
+    """One version's rows, counted by combination of groups."""
+
+    rows: int
+    id: tuple[str, ...]
+    axes: Mapping[str, AxisFacts]
+    sizes: list[int]  # the rows in each combination
+    faults: Mapping[FaultKey, Fault]
+    copies: Mapping[int, int] = {}  # by combination: the rows that the change adds as copies of others
+
+
+class LabelChange(Struct, frozen=True, kw_only=True):
+    """The rows in which one value of a label, or one group, was replaced by another.
+
+    A value is None if it is long or has an address, and "" for none. Any other may still be row content: show it only
+    if it has no personal data and many rows hold it.
+    """
+
+    field: str
+    is_axis: bool
+    old: str | None
+    new: str | None
+    rows: tuple[str, ...]  # all of their ids, safe to show
+
+
+class EmptiedGroup(Struct, frozen=True, kw_only=True):
+    """A group that has rows in the base and none in the head. Those not counted here moved to another group."""
+
+    axis: str
+    group: str
+    rows: int
+    removed: int
+    ungrouped: int  # still there, with no group on the axis
+
+
+class PartDiff(Struct, frozen=True, kw_only=True):
+    """How one part differs. A dataset without parts has one, named ""."""
+
+    name: str
+    base: int
+    head: int
+    added: int
+    removed: int
+    modified: int
+    fields_added: tuple[str, ...] = ()
+    fields_removed: tuple[str, ...] = ()
+    fields_modified: Mapping[str, int] = {}
+    required_added: tuple[str, ...] = ()  # dotted paths
+    required_removed: tuple[str, ...] = ()
+    retyped: Mapping[str, tuple[tuple[Kind, ...], tuple[Kind, ...]]] = {}  # the base's kinds, and the new ones
+    removed_ids: tuple[str, ...] = ()  # a few, safe to show
+    relabelled: int = 0  # the edited rows in which a label or a group was replaced
+    label_changes: tuple[LabelChange, ...] = ()
+
+
+class Diff(Struct, frozen=True, kw_only=True):
+    parts: tuple[PartDiff, ...]
+    parts_added: tuple[str, ...] = ()
+    parts_removed: tuple[str, ...] = ()
+    faults: Mapping[FaultKey, Fault] = {}  # those that only a comparison shows
+    emptied: tuple[EmptiedGroup, ...] = ()
+    copies: Fault | None = None  # the added rows that copy another but for its id
+
+    @property
+    def added(self) -> int:
+        return sum(part.added for part in self.parts)
+
+    @property
+    def removed(self) -> int:
+        return sum(part.removed for part in self.parts)
+
+    @property
+    def modified(self) -> int:
+        return sum(part.modified for part in self.parts)
+
+
+class Version(Struct, frozen=True, kw_only=True):
+    """A dataset at one commit. `profile` is None where `problems` says why it cannot be read."""
+
+    folder: str
+    manifest: Manifest  # the one that it was read with
+    has_manifest: bool
+    card: Card | None
+    profile: Profile | None
+    problems: tuple[Problem, ...] = ()
+    unread: tuple[str, ...] = ()  # the files that hold data which govbot cannot read
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether all of its data is unread, so that a count of 0 rows would be untrue."""
+        return bool(self.unread and self.profile and not self.profile.rows)
+
+    @property
+    def number(self) -> str | None:
+        return self.card.version if self.card else None
+
+
+class UnreadChange(Struct, frozen=True):
+    name: str
+    how: Literal["added", "edited", "shrunk", "moved", "removed"]
+    sizes: tuple[int, int] = (0, 0)  # the bytes before and after, where it was edited or shrunk
+
+
+class AssetChanges(Struct, frozen=True, kw_only=True):
+    """The changes of files other than rows that are more than a patch."""
+
+    removed: tuple[str, ...] = ()  # assets, and not those that only moved
+    unread: tuple[UnreadChange, ...] = ()
+
+    @property
+    def lost(self) -> list[UnreadChange]:
+        """The unread data that may have lost rows."""
+        return [change for change in self.unread if change.how in ("shrunk", "removed")]
+
+
+class DatasetFacts(Struct, frozen=True, kw_only=True):
+    name: str
+    base: Version | None  # None for a new dataset
+    head: Version | None  # None for a removed one
+    diff: Diff | None = None  # None unless both can be read
+    partial_diff: Diff | None = None  # where the base has faults: from those of its records that can be read
+    manifest_changes: tuple[KeyChange, ...] = ()
+    changed_assets: tuple[str, ...] = ()
+    asset_changes: AssetChanges = AssetChanges()
+    loosened: Loosened = Loosened()
+    tip_version: str | None = None
+    results: Results = Results()
+    trust: Trust | None = None
+    hints: tuple[str, ...] = ()
+    pull_request: int | None = None
+    audited_on: date | None = None  # in an audit, the base is the head and nothing is compared
+
+    @property
+    def rows_removed(self) -> int:
+        diff = self.diff or self.partial_diff
+        return diff.removed if diff else 0
+
+    @property
+    def folder(self) -> str:
+        version = self.head or self.base
+        assert version
+        return version.folder

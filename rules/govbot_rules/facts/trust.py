@@ -1,0 +1,71 @@
+"""Facts about whether the labels and scores can be trusted."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+
+from govbot_rules.core.places import Place
+
+if TYPE_CHECKING:
+    from govbot_rules.facts.dataset import Fault
+
+PersonalKind = Literal["e-mail address", "phone number", "IBAN", "card number", "Turkish identity number"]
+LeakKind = Literal["new", "existing", "near"]  # existing: the base leaks the same text
+
+STUCK_RUN = 30  # rows
+
+
+class RaterPair(Struct, frozen=True, kw_only=True):
+    raters: tuple[str, str]
+    n: int
+    raw: float | None
+    kappa: float | None
+    prevalence_index: float | None
+    bias_index: float | None
+
+
+class Agreement(Struct, frozen=True, kw_only=True):
+    label: str
+    items: int
+    raw: float | None
+    fleiss: float | None
+    alpha: float | None
+    classes: Mapping[str, int]
+    pairs: tuple[RaterPair, ...]
+
+
+class Overlap(Struct, frozen=True, kw_only=True):
+    contaminated: int | None
+    near: int | None
+    duplicates: int
+    conflicting: int
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """The longest stretch of rows in which a machine rater gives one answer while another rater's answers vary."""
+
+    label: str
+    rater: str
+    answer: str
+    rows: int
+    start: Place
+
+
+class Leak(Struct, frozen=True, kw_only=True):
+    """Rows whose text is in the held-out files."""
+
+    kind: LeakKind
+    rows: "Fault"
+    found_in: Place  # where the first row's text is
+
+
+class Trust(Struct, frozen=True, kw_only=True):
+    agreement: tuple[Agreement, ...] = ()
+    human_ratings: Mapping[str, Mapping[str, int]] = {}  # by label, then by class
+    runs: tuple[Run, ...] = ()
+    overlap: Overlap | None = None
+    leaks: tuple[Leak, ...] = ()
+    copies: "Fault | None" = None  # the rows that repeat an earlier row's text
+    conflicts: "Fault | None" = None  # for each text whose labels differ, the first row that disagrees
+    personal: Mapping[PersonalKind, "Fault"] = {}

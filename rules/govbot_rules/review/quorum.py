@@ -1,0 +1,92 @@
+"""Whether a ballot meets a level's count and seats, and what is missing if it does not."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+from govbot_rules.config.policy import Reviews
+from govbot_rules.core.bump_table import Bump
+from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.text import code, count, some
+from govbot_rules.report import Approvals
+from govbot_rules.review.reviews import Ballot, People, circle
+
+BYPASS = "If nobody can approve, an admin has to bypass the check."
+
+
+def empty_seats(seats: Sequence[Container[str]], approvers: Sequence[str]) -> list[int]:
+    """The seats left over by a maximum matching. Someone already seated moves if that makes room for another."""
+    seat_of: dict[str, int] = {}
+
+    def fill(seat: int, tried: set[str]) -> bool:
+        for person in approvers:
+            if person in seats[seat] and person not in tried:
+                tried.add(person)
+                if person not in seat_of or fill(seat_of[person], tried):
+                    seat_of[person] = seat
+                    return True
+        return False
+
+    return [seat for seat in range(len(seats)) if not fill(seat, set())]
+
+
+def handles(names: Iterable[str]) -> str:
+    return some(code(name if "@" in name else f"@{name}") for name in names)
+
+
+def how_to_verify(unverified: Sequence[str]) -> str:
+    remedies = []
+    if any(handle.startswith("@") for handle in unverified):
+        remedies.append(
+            "Give govbot a token that can read the organisation's teams (the `teams-token` input, or "
+            "`GOVBOT_TEAMS_TOKEN`) and check the team's name. Naming people instead works once that is merged."
+        )
+    if not all(handle.startswith("@") for handle in unverified):
+        remedies.append("Write the owner in CODEOWNERS as a handle, and merge that first, on its own.")
+    return " ".join(remedies)
+
+
+def weigh(
+    rule: Rule, what: str, reviews: Reviews, level: Bump, ballot: Ballot, people: People
+) -> tuple[Approvals, list[Finding]]:
+    """`what` starts a sentence, as "A minor change" does."""
+    needed, roles = reviews.quorum(level)
+    seats = [circle(reviews.roles[role], people) for role in roles]
+    approvals = Approvals(
+        needed=needed,
+        seats={role: reviews.roles[role] for role in roles},
+        approved_by=ballot.approved,
+        empty_seats=tuple(roles[seat] for seat in empty_seats(seats, ballot.approved)),
+        ignored=ballot.ignored,
+    )
+    unverified = list(dict.fromkeys(team for seat in seats for team in seat.unverified))
+    missing = _missing(what, approvals, ballot, unverified)
+    return approvals, [rule.finding("pending", message, fix) for message, fix in missing]
+
+
+def _missing(what: str, approvals: Approvals, ballot: Ballot, unverified: list[str]) -> Iterator[tuple[str, str]]:
+    lacking, empty = approvals.needed - len(ballot.approved), approvals.empty_seats or ()
+    if lacking > 0 or empty:
+        message = f"{what} needs {count(approvals.needed, 'approval')}, and has {len(ballot.approved)}"
+        message += f" ({handles(ballot.approved)})." if ballot.approved else "."
+        fix = f"Ask {count(max(lacking, 1), 'more person', 'more people')} with write access to approve."
+        if empty:
+            state = "not confirmed" if unverified else "empty"
+            message += f" {'This seat is' if len(empty) == 1 else 'These seats are'} {state}: {some(map(code, empty))}."
+            asked = ", and also ".join(_someone(approvals.seats[role]) for role in dict.fromkeys(empty))
+            fix = f"Ask {asked} to approve. One person fills one seat."
+        if empty and unverified:
+            message += f" govbot cannot verify who is in {handles(unverified)}."
+            fix += f" {how_to_verify(unverified)}"
+        if ballot.ignored:
+            reasons = (f"{handles([login])} ({reason})" for login, reason in ballot.ignored.items())
+            message += f" Not counted: {some(reasons)}."
+        yield message, f"{fix} {BYPASS}"
+    if ballot.objecting:
+        yield (
+            f"{handles(ballot.objecting)} requested changes.",
+            "Ask them to review again and approve, or have a writer dismiss their review.",
+        )
+
+
+def _someone(members: Sequence[str]) -> str:
+    alone = len(members) == 1 and "/" not in members[0]
+    return handles(members) if alone else f"one of {handles(members)}"

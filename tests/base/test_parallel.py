@@ -1,0 +1,106 @@
+"""Work on a second core gives what one core gives."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from builders import PROGRAM, SOUND, jsonl, sound_rows
+from govbot.formats.batches import Batch, RowFile
+from govbot.rows.row_ids import RowIds
+
+CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+ROWS = sound_rows(24_000)
+SCORES = [{"id": row["id"], "label_accuracy": int(n % 7 > 0), "confidence": n % 10 / 10} for n, row in enumerate(ROWS)]
+
+needs_two = pytest.mark.skipif(len(CORES) < 2, reason="it needs Linux and two cores")
+
+
+def on(cores, *command, cwd=None):
+    run = subprocess.run(command, cwd=cwd, capture_output=True, preexec_fn=lambda: os.sched_setaffinity(0, cores))
+    assert run.stderr == b""
+    return json.loads(run.stdout)
+
+
+@needs_two
+@pytest.mark.parametrize(
+    ("work", "cores", "here"),
+    [
+        ("os.getpid()", 2, False),
+        ("os.getpid()", 1, True),
+        ("me if os.getpid() == me else 1 / 0", 2, True),
+        ("me if os.getpid() == me else os.kill(os.getpid(), 9)", 2, True),
+    ],
+)
+def test_work_runs_here_unless_another_core_finishes_it(work, cores, here):
+    script = f"""
+import os
+from govbot.aside import aside
+me = os.getpid()
+with aside(lambda: {work}) as answer:
+    print(int(answer() == me))
+"""
+    assert on(CORES[:cores], sys.executable, "-c", script) == here
+
+
+@needs_two
+@pytest.mark.parametrize("lack", ["del os.memfd_create", "os.memfd_create = refuse", "os.fork = refuse"])
+def test_work_runs_here_on_a_system_that_cannot_share_it(lack):
+    script = f"""
+import os
+from govbot.aside import aside
+def refuse(*args):
+    raise PermissionError
+{lack}
+with aside(os.getpid) as answer:
+    print(int(answer() == os.getpid()))
+"""
+    assert on(CORES, sys.executable, "-c", script) == 1
+
+
+@needs_two
+def test_work_whose_answer_is_not_wanted_is_ended():
+    script = """
+import psutil, time
+from govbot.aside import aside
+with aside(lambda: time.sleep(3600)):
+    during = psutil.Process().children()
+print([len(during), len(psutil.Process().children())])
+"""
+    assert on(CORES, sys.executable, "-c", script) == [1, 0]
+
+
+@needs_two
+@pytest.mark.parametrize(
+    ("last", "said"),
+    [
+        ("", None),
+        ('{"id": "r001", "label_accuracy": 7}', "line 24001"),
+        ('{"id": "stranger", "label_accuracy": 7}', "no row of the dataset"),
+        ("{", "line 24001"),
+    ],
+)
+def test_a_large_check_is_the_same_on_one_core_and_on_two(project, tmp_path, last, said):
+    after = [row | {"label": "new"} if n % 9 else row for n, row in enumerate(ROWS)]
+    project.change(SOUND.but(rows=ROWS), SOUND.next("2.0.0", rows=after))
+    results = tmp_path / "results.jsonl"
+    results.write_text(jsonl(SCORES) + last)
+    command = PROGRAM, "check", "--results", results, "--format", "json"
+    one, two = (on(CORES[:n], *command, cwd=project.path) for n in (1, 2))
+    assert one == two
+    assert two["datasets"][0]["fields"]["modified"] == {"label": 21_333}
+    assert [said in own["message"] for own in two["findings"] if own["rule"] == "results"] == [True] * bool(said)
+
+
+@pytest.mark.parametrize(("last", "faults"), [("new", []), ("7", ["repeated-id"]), ("", ["missing-id"])])
+def test_a_fault_is_found_among_very_many_ids(last, faults):
+    ids, listed = RowIds(declared=True), [*map(str, range(500_000)), last]
+    ids.add(Batch(RowFile("a", None), (), range(len(listed))), listed)
+    assert [key[0] for key in ids.faults] == faults
+
+
+def test_the_rehearsal_starts_before_the_slow_imports():
+    script = "import sys, govbot.cli.check; sys.exit(bool({'pydantic', 'git'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,0 +1,163 @@
+"""Results that would pass by leaving something out, by being old, or by mixing two models."""
+
+import pytest
+
+from builders import FOLDER, SOUND, dropping, edited, jsonl
+from tests.results.test_results import MAJOR, PATCH, ROWS, TR, UNFAIR, finished, report_of, scores
+
+RESULTS = f"{FOLDER}/results.jsonl"
+
+
+def answered(results):
+    return dropping([result for result in results if result["label_accuracy"] is not None], "hallucination")
+
+
+def lacking(**rows):
+    """So many rows of each language have a result without `label_accuracy`."""
+    return [result | {"hallucination": 0} for result in scores(hit=None, **rows)]
+
+
+@pytest.mark.parametrize(
+    "rows, lopsided",
+    [
+        ({"tr": 25}, []),
+        ({"tr": 26}, ["tr"]),
+        ({"tr": 26, "en": 15}, ["tr"]),
+        ({"tr": 26, "en": 16}, []),
+        ({"tr": 30, "de": 30, "en": 60}, []),
+    ],
+)
+@pytest.mark.parametrize("form", [list, answered], ids=["blank", "left out"])
+def test_a_slice_that_mostly_lacks_a_metric_is_lopsided(project, form, rows, lopsided):
+    report = project.change(SOUND, PATCH).check(results=form(lacking(**rows)))
+    errors = [finding["subject"] for finding in report.of("results") if finding["level"] == "error"]
+    assert errors == [f"language={group}:label_accuracy" for group in lopsided]
+    assert (report.verdict, "warning" in report.levels("results")) == ("fail" if lopsided else "pass", True)
+
+
+@pytest.mark.parametrize(
+    "size, left_out, min_n, verdict",
+    [(4, 1, 1, "pass"), (5, 1, 1, "fail"), (5, 1, 6, "pass"), (25, 2, 5, "fail"), (25, 6, 5, "pass")],
+)
+def test_small_slices_are_spared_and_two_do_not_excuse_each_other(project, size, left_out, min_n, verdict):
+    rows = [row | {"topic": f"t{i // size}"} for i, row in enumerate(ROWS)]
+    base = SOUND.but(rows=rows, manifest=SOUND.manifest | {"axes": SOUND.manifest["axes"] | {"topic": {}}})
+    project.change(base, base.next("1.0.1", rows=edited(rows)), {"slices": {"min_n": min_n}})
+    levels = project.check(results=scores()[size * left_out :]).levels("results")
+    assert ("error" in levels) == (verdict == "fail")
+
+
+def test_where_is_the_way_out(project):
+    assert "`where`" in project.change(SOUND, MAJOR).check(results=lacking(tr=50)).says("results")
+    policy = {"metrics": {"label_accuracy": {"fail_gap": 10, "where": {"language": ["en", "de"]}}}}
+    project.switch("main").write({".govbot.yml": policy}).commit().switch("change")
+    assert project.check(results=lacking(tr=50)).levels("results") == set()
+
+
+def test_stale_lopsided_results_only_warn(project):
+    old = {"results.jsonl": jsonl(lacking(tr=50))}
+    assert project.change(SOUND.but(extra=old), PATCH.but(extra=old)).check().subjects("results")[TR] == "warning"
+
+
+def test_only_a_metric_with_thresholds_must_be_complete(project):
+    report = project.change(SOUND, MAJOR).check(results=lacking(tr=1))
+    assert report.levels("results") == {"error"}
+    assert "1 row has a result without `label_accuracy` (`r004`)" in report.says("results")
+    ungated = [result | {"range_compliance": i % 8 > 5 or None} for i, result in enumerate(scores())]
+    assert project.check(results=ungated).levels("results") == set()
+
+
+@pytest.mark.parametrize("rows, level", [(1, "warning"), (30, "error"), (50, "error")])
+def test_a_finished_report_keeps_what_its_results_lacked(project, rows, level):
+    (project.path.parent / "r.jsonl").write_text(jsonl(lacking(tr=rows)))
+    project.change(SOUND, PATCH).run("slices", "--results", "../r.jsonl")
+    found = project.check().subjects("results")
+    assert (found.get(TR, "warning"), found[None]) == (level, "warning")
+
+
+@pytest.mark.parametrize("dropped, level", [({"TR"}, "error"), ({"chat", "voice"}, "warning")])
+def test_a_finished_report_may_lack_an_axis_but_not_one_slice(project, dropped, level):
+    (report,) = finished(metrics={"label_accuracy": 0.7}).values()
+    report["slices"] = [entry for entry in report["slices"] if entry["value"] not in dropped]
+    levels = project.change(SOUND, PATCH.but(extra={"slice-report.json": report})).check().levels("results")
+    assert levels == {level, "warning"}
+
+
+@pytest.mark.parametrize("column", ["model", "Provider", "system"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_repeats_of_two_models_are_not_averaged(project, column, order):
+    first, second = ([result | {column: name} for result in scores()] for name in ("private-a", "private-b"))
+    report = project.change(SOUND, PATCH).check(results=first + second[::order])
+    assert (report.levels("results"), f"`{column.lower()}`" in report.says("results")) == ({"error"}, True)
+    assert "private" not in report.text
+    assert project.check(results=first + first[::order] + scores()).levels("results") == set()
+    assert project.check(results=first[:99] + second[99:]).levels("results") == set()
+
+
+@pytest.mark.parametrize("first_id, first_number, refused", [(0, 1, True), (1, 0, True), (1, 1, False)])
+def test_results_that_are_numbered_by_position_do_not_join_the_wrong_rows(project, first_id, first_number, refused):
+    base = SOUND.but(rows=[row | {"id": i} for i, row in enumerate(ROWS, first_id)])
+    results = [result | {"id": i} for i, result in enumerate(scores(), first_number)]
+    report = project.change(base, base.next("1.0.1", rows=edited(base.rows))).check(results=results)
+    assert report.levels("results") == ({"error"} if refused else set())
+
+
+@pytest.fixture
+def scored(project):
+    """A branch whose last commit has rows and their results."""
+    return project.change(SOUND, PATCH.but(extra={"results.jsonl": jsonl(UNFAIR)}))
+
+
+def edit_rows(project, index=1):
+    return project.write({f"{FOLDER}/rows.jsonl": jsonl(edited(PATCH.rows, index))})
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_results_from_before_the_branchs_edits_warn_and_keep_their_flags(scored, committed):
+    edit_rows(scored)
+    report = scored.commit().check("--head", "HEAD") if committed else scored.check()
+    assert (report.subjects("results"), report.subjects("disparate-impact")) == ({RESULTS: "warning"}, {TR: "error"})
+    assert "changed 1 row since" in report.says("results")
+    assert scored.check(results=UNFAIR).levels("results") == set()
+    assert scored.write({RESULTS: jsonl(scores())}).check().levels("results") == set()
+    assert scored.commit().check().levels("results") == set()
+
+
+def test_squashing_is_the_way_out_for_results_that_come_out_the_same(scored):
+    edit_rows(scored).commit().git("reset", "--soft", "main")
+    assert scored.commit().check().levels("results") == set()
+
+
+@pytest.mark.parametrize("later", [{"card.md": PATCH.card() + "\n"}, {"rows.jsonl": jsonl(PATCH.rows[::-1])}])
+def test_a_later_commit_that_changes_no_row_leaves_results_fresh(scored, later):
+    scored.write({f"{FOLDER}/{name}": text for name, text in later.items()}).commit()
+    assert scored.check().levels("results") == set()
+
+
+def test_rows_that_a_merge_brings_are_not_the_branchs_edits(scored):
+    scored.switch("main").write({f"{FOLDER}/rows.jsonl": jsonl(edited(ROWS, 100))}).commit().switch("change")
+    scored.git("merge", "--quiet", "--no-edit", "main")
+    assert scored.check().levels("results") == set()
+
+
+@pytest.mark.parametrize("name", ["", "support="])
+@pytest.mark.parametrize("results, verdict", [(UNFAIR, "fail"), (scores(), "pass")])
+def test_results_for_a_dataset_that_did_not_change_are_judged(project, tmp_path, name, results, verdict):
+    (tmp_path / "run.jsonl").write_text(jsonl(results))
+    project.start().write({"prompt.txt": "Be brief.\n"}).commit()
+    report = project.check("--results", f"{name}{tmp_path / 'run.jsonl'}")
+    assert (report.verdict, report.required, bool(report_of(report))) == (verdict, "none", True)
+
+
+def test_the_other_faults_of_a_dataset_that_did_not_change_only_warn(project):
+    report = project.start(SOUND.card_with("**Examples:** 200", "**Examples:** 9")).check(results=scores())
+    assert (report.verdict, report.levels("card-figures")) == ("pass", {"warning"})
+
+
+@pytest.mark.parametrize("folders, words", [([], "no dataset"), ([FOLDER, "datasets/other"], "DATASET=PATH")])
+def test_results_for_no_dataset_in_particular_are_refused(project, tmp_path, folders, words):
+    (tmp_path / "run.jsonl").write_text(jsonl(UNFAIR))
+    for folder in folders:
+        project.save(SOUND.but(folder=folder))
+    run = project.start(None).run("check", "--results", tmp_path / "run.jsonl")
+    assert (run.exit_code, words in run.stderr) == (2, True)

@@ -1,0 +1,276 @@
+"""Laws of the row engine, on random datasets. The reference is a naive diff of whole lists."""
+
+import csv
+import gzip
+import io
+import json
+from collections import Counter
+from contextlib import contextmanager
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from builders import jsonl, table
+from govbot.base.errors import Unreadable
+from govbot.dataset.folder import Folder
+from govbot.formats import streams
+from govbot.formats.batches import Batch, RowFile
+from govbot.formats.csv_columns import regular_columns
+from govbot.formats.csv_records import records_in
+from govbot.formats.json_rows import JSON
+from govbot.formats.json_skim import bare_ids, skimmed
+from govbot.pipeline.facts import Subject, gather
+from govbot.repo.trees import Tree
+from govbot.rows.diff import cancel
+from govbot.rows.diff.compare import count_rows
+from govbot.rows.lookup import Positions, keys_of
+from govbot_rules.analysis.bump import infer_bump
+from govbot_rules.config.policy import Policy
+from govbot_rules.core.bump_table import BUMPS
+
+POLICY = Policy.parse({})
+
+
+class Files(Tree):
+    """A tree in memory: thousands of commits would take minutes."""
+
+    def __init__(self, contents):
+        self.contents = {f"d/{name}": own.encode() if isinstance(own, str) else own for name, own in contents.items()}
+        self.entries = {path: f"100644 blob {own.hex()}" for path, own in self.contents.items()}
+
+    def prefetch(self, paths):
+        pass
+
+    def _open_stored(self, path):
+        return io.BytesIO(self.contents[path])
+
+    def _stored_size(self, path):
+        return len(self.contents[path])
+
+
+@contextmanager
+def tiny_batches():
+    sizes = streams._CHUNK, cancel.SAMPLE
+    streams._CHUNK, cancel.SAMPLE = 64, 1
+    try:
+        yield
+    finally:
+        streams._CHUNK, cancel.SAMPLE = sizes
+
+
+def judged(before, after, **manifest):
+    manifest = {"dataset.yml": json.dumps({"axes": {"g": {"optional": True}}} | manifest)}
+    base, head = (Folder(Files(own | manifest), "d") for own in (before, after))
+    with tiny_batches():
+        facts, _ = gather(Subject(name="d", base=base, head=head, policy=POLICY))
+    assert facts.diff, facts.head.problems
+    return facts, infer_bump(facts, POLICY)
+
+
+def counts(facts):
+    return facts.diff.added, facts.diff.removed, facts.diff.modified
+
+
+def respelt(rows):
+    """The same rows, of which no record is byte for byte one of `jsonl`'s."""
+    return "".join(" " + json.dumps(dict(reversed(row.items()))) + "\n" for row in rows)
+
+
+scalars = st.sampled_from([None, True, 0, 1, 1.0, "1", "", "a b", "ş"])
+values = scalars | st.lists(scalars, max_size=2) | st.dictionaries(st.sampled_from("xy"), scalars, max_size=2)
+optional = {"g": st.sampled_from("pq"), "a": values, "b": values}
+any_rows = st.lists(st.fixed_dictionaries({}, optional={"id": st.integers(0, 5), **optional}), max_size=12)
+cells = st.text('ab ,;"\n|', min_size=1, max_size=6).filter(str.strip)
+text_rows = st.lists(st.fixed_dictionaries({"id": cells, "g": cells, "t": cells}), min_size=1, max_size=8)
+identities = st.sampled_from([{}, {"id": []}, {"id": "id"}])
+
+
+@given(any_rows, identities, st.randoms())
+def test_reordering_resharding_and_resaving_need_no_bump(rows, identity, chance):
+    mixed, cut = chance.sample(rows, len(rows)), chance.randint(0, len(rows))
+    after = {"x.json": json.dumps(mixed[:cut], indent=1), "y/z.jsonl.gz": gzip.compress(respelt(mixed[cut:]).encode())}
+    for head in {"a.jsonl": jsonl(rows)}, {"a.jsonl": jsonl(mixed)}, after:
+        assert judged({"a.jsonl": jsonl(rows)}, head, **identity)[1].reasons == ()
+
+
+@given(
+    text_rows,
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_a_table_of_texts_is_the_same_however_it_is_saved(rows, separator, newline, encoding):
+    saved = table(rows, separator).replace("\n", newline).encode(encoding)
+    assert judged({"a.jsonl": jsonl(rows)}, {"a.csv": saved})[1].reasons == ()
+
+
+@given(st.text('a," \n', max_size=24), st.booleans(), st.booleans())
+@settings(max_examples=500)
+def test_records_are_cut_where_the_csv_module_cuts_them(text, at_once, spaced):
+    text += "\n"
+    try:
+        records = [
+            own
+            for found, _ in records_in(
+                [text.encode()] if at_once else text.encode().splitlines(True), b",", "x", spaced=spaced
+            )
+            for own in found
+        ]
+    except Unreadable:
+        assert '"' in text
+    else:
+        assert [next(csv.reader([own.decode()], skipinitialspace=spaced)) for own in records] == list(
+            csv.reader(io.StringIO(text), skipinitialspace=spaced)
+        )
+
+
+@given(any_rows, any_rows, any_rows, identities, st.randoms())
+@settings(max_examples=300)
+def test_the_cancelling_and_the_full_route_agree(shared, old, new, identity, chance):
+    before, after = (chance.sample(own, len(own)) for own in (shared + old, shared + new))
+    outcomes = []
+    for write in jsonl, respelt:
+        facts, bump = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": write(after)}, **identity)
+        assert facts.base.profile.axes["g"].counts == Counter(row["g"] for row in before if "g" in row)
+        outcomes.append((counts(facts), bump.required, {reason.kind for reason in bump.reasons}))
+    assert outcomes[0] == outcomes[1]
+
+
+@given(
+    st.lists(st.sampled_from(["keep", "keep", "edit", "remove", "add", "move"]), min_size=1, max_size=30), st.randoms()
+)
+def test_an_edit_script_gives_exactly_its_counts(script, chance):
+    before, after = [{"id": "stays", "g": "p", "t": "x"}], [{"id": "stays", "g": "p", "t": "x"}]
+    for n, step in enumerate(script):
+        row = {"id": str(n), "g": chance.choice("pq"), "t": "x"}
+        before += [row] * (step != "add")
+        if step != "remove":
+            after.insert(0 if step == "move" else len(after), row | {"t": "y"} if step == "edit" else row)
+    for name, write in ("a.jsonl", jsonl), ("a.csv", table):
+        assert counts(judged({name: write(before)}, {name: write(after)})[0]) == tuple(
+            map(script.count, ["add", "remove", "edit"])
+        )
+
+
+def naive_bump(before, after):
+    """A floor: what plainly changed, by whole rows and top-level fields."""
+    old, new = ({name for row in rows for name in row} for rows in (before, after))
+    always = [
+        {name for name in names if all(row.get(name) not in (None, "") for row in rows)}
+        for names, rows in ((old, before), (new, after))
+    ]
+    if before and after and (always[0] - new or always[1] - old):
+        return "major"
+    if len(after) < len(before) or len(after) > len(before) + 1 or (before and after and old != new):
+        return "minor"
+    bags = [Counter(json.dumps(row, sort_keys=True) for row in rows) for rows in (before, after)]
+    return "none" if bags[0] == bags[1] else "patch"
+
+
+@given(any_rows, any_rows, any_rows, identities)
+@settings(max_examples=300)
+def test_the_bump_is_never_below_a_naive_reference(shared, old, new, identity):
+    required = judged({"a.jsonl": jsonl(shared + old)}, {"a.jsonl": jsonl(new + shared)}, **identity)[1].required
+    floor = naive_bump(shared + old, new + shared)
+    assert BUMPS.index(required) >= BUMPS.index(floor)
+    assert (required == "none") == (floor == "none")
+
+
+@given(
+    st.lists(st.sets(st.sampled_from("abcdefg"), min_size=1), max_size=6),
+    st.lists(st.sets(st.sampled_from("abcdefg"), min_size=1), max_size=6),
+    st.integers(1, 99),
+)
+def test_rows_without_an_id_pair_as_a_search_of_every_pair_would(old, new, percent):
+    before, after = ([{"t": " ".join(sorted(own)) + mark} for own in side] for side, mark in ((old, "."), (new, "!")))
+    scored = sorted((-len(a & b) / len(a | b), i, j) for i, a in enumerate(old) for j, b in enumerate(new))
+    paired = []
+    for index, i, j in scored:
+        if -index >= percent / 100 - 1e-9 and not any(i == a or j == b for a, b in paired):
+            paired.append((i, j))
+    facts, _ = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": jsonl(after)}, pair_similar=percent)
+    assert facts.diff.modified == len(paired)
+
+
+@given(
+    st.lists(st.lists(st.text('a,"\n ', max_size=4), min_size=2, max_size=3), min_size=1, max_size=4),
+    st.text('a,"', max_size=6),
+)
+@settings(max_examples=300)
+def test_a_regular_table_splits_as_the_csv_module_reads_it(cells, typed):
+    records = [
+        ",".join('"' + own.replace('"', '""') + '"' if own.strip("a ") else own for own in row) + "\n" for row in cells
+    ]
+    even = all(len(row) == 2 for row in cells)
+    assert regular_columns([own.encode() for own in records], ",", 2) == (
+        [*map(list, zip(*cells, strict=True))] if even else None
+    )
+    if (found := regular_columns([f"{typed}\n".encode()], ",", 2)) is not None:
+        assert [cell for (cell,) in found] == next(csv.reader([typed]))
+
+
+@given(any_rows.filter(bool))
+def test_skimmed_columns_are_those_of_the_whole_rows(rows):
+    records = [json.dumps(row).encode() for row in rows * 16]
+    whole, quick = JSON.parse(records), skimmed(records)
+    assert (quick is not None) == (whole.fields == rows[0].keys())
+    for name in whole.fields if quick else ():
+        column = quick.column(name)
+        assert repr(list(column)) == repr([column[i] for i in range(len(records))]) == repr(whole.column(name))
+
+
+def test_skimming_does_not_let_bad_bytes_through():
+    assert skimmed([b'{"a": ["x"]}'] * 16 + [b'{"a": ["\xfe"]}']) is None
+
+
+in_batches = st.lists(
+    st.tuples(st.sampled_from("pq"), st.lists(st.integers(0, 9), min_size=1, max_size=12)), max_size=5
+)
+
+
+@given(in_batches, in_batches, in_batches, st.randoms())
+@settings(max_examples=300)
+def test_what_does_not_cancel_is_the_difference_of_the_multisets_in_file_order(start, old, new, chance):
+    def side(batches, lines):
+        for part, numbers in batches:
+            kept = [b"%d" % own for own in numbers if chance.random() < 0.9]
+            lines += [(part, own) for own in kept]
+            yield part, Batch(RowFile("a", None), kept, range(len(lines) - len(kept), len(lines)))
+
+    before, after, left = [], [], cancel.Leftovers()
+    cancel.cancel(side(start + old + start, before), side(start + new + start, after), lambda _: None, left)
+    for refs, own, other in (left.base, before, after), (left.head, after, before):
+        assert Counter((part, ref.record) for part in refs for ref in refs[part]) == Counter(own) - Counter(other)
+        for part, found in refs.items():
+            assert [own[line] for line in sorted({ref.line for ref in found})] == [(part, ref.record) for ref in found]
+    shared = Counter((part, ref.record) for part in left.shared for ref in left.shared[part])
+    assert shared == Counter(before) & Counter(after)
+
+
+@given(
+    st.lists(st.integers(0, 14), min_size=1, max_size=30),
+    st.lists(st.integers(0, 14), min_size=1, max_size=30),
+    st.booleans(),
+)
+def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order):
+    def batches(ids):
+        return Folder(Files({"a.jsonl": jsonl({"id": own, "pad": "x" * 9} for own in ids)}), "d").source()
+
+    row_ids = list(dict.fromkeys(row_ids)) if in_order else row_ids
+    record_ids = row_ids[:5] + record_ids[:1] + row_ids[5:] if in_order else record_ids
+    with tiny_batches():
+        positions = Positions(count_rows(batches(row_ids)).census, "results")
+        found = [own for batch in batches(record_ids).batches() for own in positions.of(keys_of(batch, ["id"]))]
+    assert found == [row_ids.index(own) if own in row_ids else None for own in record_ids]
+
+
+@given(
+    st.lists(st.dictionaries(st.sampled_from(["id", "ID", "a"]), values), min_size=1, max_size=3),
+    st.sampled_from(["id", "Id", "a.x", "$path"]),
+)
+@settings(max_examples=300)
+def test_bare_ids_are_those_of_the_whole_rows(rows, field):
+    def batch():
+        return Batch(RowFile("d/a", JSON, "a"), jsonl(rows).encode().splitlines(), range(len(rows)))
+
+    assert bare_ids(batch(), [field]) == batch().ids([field])
