@@ -3,11 +3,11 @@ import re
 import tempfile
 from datetime import timedelta
 
-import govbot.check
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import govbot.pipeline.check
 from builders import FOLDER, MANIFEST, SOUND, Project, edited, jsonl, sound_rows
 from govbot.pipeline.check import today
 
@@ -195,7 +195,7 @@ def test_a_sound_change_is_left_alone_and_so_is_a_fixed_one_next_week(project, m
     project.write({ROWS: jsonl(SOUND.rows[1:])})
     assert "Wrote" in fix(project).output
     later = today() + timedelta(7)
-    monkeypatch.setattr(govbot.check, "today", lambda: later)
+    monkeypatch.setattr(govbot.pipeline.check, "today", lambda: later)
     assert "Wrote" not in fix(project).output
 
 
