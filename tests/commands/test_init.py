@@ -4,8 +4,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from builders import FOLDER, SOUND, TARGETS, jsonl, sound_rows, table
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.yaml_edits import add
+from govbot.commands.editing.document import Document
+from govbot.commands.editing.yaml_edits import add
 from govbot_rules.review.codeowners import CodeOwners
 
 ROWS = sound_rows(64)

@@ -4,8 +4,8 @@ import pytest
 
 from builders import files
 from govbot.base.errors import Unreadable
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.yaml_edits import add
+from govbot.commands.editing.document import Document
+from govbot.commands.editing.yaml_edits import add
 from govbot.dataset.config_files import parse_settings
 from govbot.formats.yaml_values import load_documents
 from govbot_rules.config.policy import Policy

@@ -34,7 +34,7 @@ def command(
         examination = examine(Repository(), Request(head=head, results=results, policy_file=policy_file), audit=True)
     report = conclude(examination)
     if page:
-        from govbot.commands.fix.files import write_output
+        from govbot.commands.editing.atomic_write import write_output
         from govbot.render import html
 
         refuse_dataset_file(page, examination.scope, lambda _, name: name.endswith(".html"))

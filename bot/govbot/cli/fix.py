@@ -5,8 +5,8 @@ import click
 from govbot.base import progress
 from govbot.cli import _options
 from govbot.commands.dataset_choice import readable
-from govbot.commands.fix.draft import Draft
-from govbot.commands.fix.repair import Wishes, repair
+from govbot.commands.editing.draft import Draft
+from govbot.commands.fix.repair import FixOptions, repair
 from govbot.pipeline.check import Request, examine
 from govbot.render.terminal import paint, plain, wrapped
 from govbot.repo.repository import Repository
@@ -39,7 +39,7 @@ def command(base: str | None, reason: str | None, pr: int | None) -> None:
         readable(case.facts.head)
         if case.card:
             own_reason = reason if dataset.path in deleting or not deleting else None
-            repaired = repair(draft, dataset, Wishes(day=examination.today, reason=own_reason, pull_request=pr))
+            repaired = repair(draft, dataset, FixOptions(day=examination.today, reason=own_reason, pull_request=pr))
             lines += wrapped(f"set {', '.join(repaired.done)}." if repaired.done else "up to date.", f"{name}: ", "  ")
             left = deletion_reason.check(repaired.case)
         else:

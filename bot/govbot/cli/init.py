@@ -5,10 +5,10 @@ import click
 
 from govbot.base import progress
 from govbot.cli import _options
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.draft import Draft
 from govbot.commands.init.adopt import Adoption
+from govbot.commands.init.manifest import describe
 from govbot.commands.init.owners import handle
-from govbot.commands.init.proposal import describe
 from govbot.commands.init.workflows import FOLDER, is_run
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot.repo.repository import Repository

@@ -8,7 +8,7 @@ from govbot.base import progress
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.cli import _options
 from govbot.commands.dataset_choice import choose, policy_for, readable, refuse_dataset_file
-from govbot.commands.fix.files import write_all, write_output
+from govbot.commands.editing.atomic_write import write_all, write_output
 from govbot.pipeline.facts import Subject, gather
 from govbot.pipeline.results_routing import files_of
 from govbot.render import phrases, to_json

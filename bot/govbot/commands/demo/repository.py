@@ -9,7 +9,7 @@ from pathlib import Path
 from git import Git
 
 from govbot.commands.demo.rows import TARGETS, is_oldest, make_results, make_rows
-from govbot.commands.fix.cards import new_card, table
+from govbot.commands.editing.card_text import new_card, table
 from govbot.dataset.folder import Folder
 from govbot.formats.values import Row
 from govbot.repo.repository import Repository

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from govbot.commands.fix.card_files import CardFiles, is_placeholder, visible
+from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
 from govbot.commands.fix.numbers import whole_like
 from govbot_rules.analysis.figures import number_in, whole_number
 from govbot_rules.core.dates import last_day
@@ -15,12 +15,12 @@ _LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
 _SHORT_VERSION = re.compile(r"(?<![\d.])\d{1,9}(\.\d{1,9})?(?![\d.])")
 
 
-def _search(files: CardFiles, line: int, span: tuple[int, int], *patterns: re.Pattern[str]) -> re.Match[str] | None:
+def _search(files: CardEditor, line: int, span: tuple[int, int], *patterns: re.Pattern[str]) -> re.Match[str] | None:
     seen = visible(files.main[line])
     return next(filter(None, (pattern.search(seen, *span) for pattern in patterns)), None)
 
 
-def _place(files: CardFiles, stated: StatedVersion) -> tuple[int, tuple[int, int]]:
+def _place(files: CardEditor, stated: StatedVersion) -> tuple[int, tuple[int, int]]:
     text = files.main[stated.line]
     if stated.where == "title":
         found = version_in_title(visible(text))
@@ -32,7 +32,7 @@ def _place(files: CardFiles, stated: StatedVersion) -> tuple[int, tuple[int, int
     return files.value_of("version", stated.line)
 
 
-def stated_versions(files: CardFiles) -> Iterator[str]:
+def stated_versions(files: CardEditor) -> Iterator[str]:
     """`v2.1` is taken to mean 2.1.0."""
     for stated in files.card.versions:
         if stated.version:
@@ -41,7 +41,7 @@ def stated_versions(files: CardFiles) -> Iterator[str]:
             yield ".".join([*(str(int(own)) for own in short[0].split(".")), "0", "0"][:3])
 
 
-def set_version(files: CardFiles, version: str) -> None:
+def set_version(files: CardEditor, version: str) -> None:
     for stated in files.card.versions:
         if stated.version != version:
             line, span = _place(files, stated)
@@ -63,7 +63,7 @@ def day_like(written: str, day: date) -> str:
     return f"{day:%d.%m.%Y}" if re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", written) else str(day)
 
 
-def set_date(files: CardFiles, day: date) -> None:
+def set_date(files: CardEditor, day: date) -> None:
     field = files.card.fields.get("date")
     if field is None:
         files.add_field("date", str(day))
@@ -75,7 +75,7 @@ def set_date(files: CardFiles, day: date) -> None:
         files.set_value(line, span, str(day))
 
 
-def set_examples(files: CardFiles, rows: int) -> None:
+def set_examples(files: CardEditor, rows: int) -> None:
     field = files.card.fields.get("examples")
     if field is None:
         files.add_field("examples", str(rows))

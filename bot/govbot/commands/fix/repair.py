@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 from semver import Version
 
-from govbot.commands.fix.card_files import CardFiles
-from govbot.commands.fix.draft import Draft
-from govbot.commands.fix.entries import Release, set_entry, unreleased
+from govbot.commands.editing.card_editor import CardEditor
+from govbot.commands.editing.draft import Draft
+from govbot.commands.fix.changelog import Release, set_entry, unreleased
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
-from govbot.commands.fix.restoring import restore_entries, with_its_changelog
+from govbot.commands.fix.restore_entries import restore_entries, with_its_changelog
 from govbot.commands.fix.summary import summary_of
 from govbot.commands.fix.table import drop_stale_rows, set_table
 from govbot.pipeline.check import Examined
@@ -25,7 +25,7 @@ from govbot_rules.core.versions import bumped
 from govbot_rules.facts.cards import Card, StatedVersion
 
 
-class Wishes(Struct, frozen=True, kw_only=True):
+class FixOptions(Struct, frozen=True, kw_only=True):
     day: date
     reason: str | None = None
     pull_request: int | None = None
@@ -36,15 +36,15 @@ class Repaired(Struct, frozen=True):
     done: tuple[str, ...]  # in words
 
 
-def repair(draft: Draft, dataset: Examined, wishes: Wishes) -> Repaired:
+def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
     """The dataset must be readable, and have a card."""
     assert dataset.head
     # A new folder that is compared with another, as `golden-v1` is with `golden-v0`, may start its own changelog.
     base = dataset.base if dataset.base and dataset.base.path == dataset.head.path else None
     head = with_its_changelog(draft, base, dataset.head) if base else dataset.head
-    files = CardFiles(draft, head, dataset.case.policy)
+    files = CardEditor(draft, head, dataset.case.policy)
     restored = list(restore_entries(files, base)) if base else []
-    done = tuple(_steps(files, dataset, wishes))
+    done = tuple(_steps(files, dataset, options))
     if restored or head is not dataset.head:
         done += (f"the released entries that were removed ({some(restored) or 'CHANGELOG.md'})",)
     case = with_card(dataset.case, files.card)
@@ -62,7 +62,7 @@ def with_card(case: Case, card: Card) -> Case:
     return Case(replace(case.facts, head=replace(case.facts.head, card=card)), case.policy)
 
 
-def _steps(files: CardFiles, dataset: Examined, wishes: Wishes) -> Iterator[str]:
+def _steps(files: CardEditor, dataset: Examined, options: FixOptions) -> Iterator[str]:
     case, start, before = dataset.case, files.card, files.texts
     assert case.profile
 
@@ -93,10 +93,10 @@ def _steps(files: CardFiles, dataset: Examined, wishes: Wishes) -> Iterator[str]
         return
     release = Release(
         version=version,
-        day=wishes.day,
+        day=options.day,
         summary=summary_of(case, files.language),
-        reason=wishes.reason,
-        pull_request=wishes.pull_request,
+        reason=options.reason,
+        pull_request=options.pull_request,
     )
     entry = unreleased(replace(files.card, versions=start.versions), case.base_card)
     set_entry(files, release, entry, _base_text(dataset))
@@ -104,12 +104,12 @@ def _steps(files: CardFiles, dataset: Examined, wishes: Wishes) -> Iterator[str]
         yield "the changelog entry"
     # A run on a later day, with nothing new to say, changes nothing.
     if renumbered or recounted or logged or _day_of(start) in (None, _day_of(case.base_card)):
-        set_date(files, wishes.day)
+        set_date(files, options.day)
     if changed():
-        yield f"Date {wishes.day}"
+        yield f"Date {options.day}"
 
 
-def _version(files: CardFiles, case: Case) -> str:
+def _version(files: CardEditor, case: Case) -> str:
     """The highest that anyone wrote, if that is high enough."""
     card, base = files.card, case.base_card
     entries = [unreleased(card, base)] if base and base.version else card.entries

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from govbot.commands.fix.card_files import CardFiles
-from govbot.commands.fix.cards import PROMPTS, escaped, table
+from govbot.commands.editing.card_editor import CardEditor
+from govbot.commands.editing.card_text import PROMPTS, escaped, table
 from govbot.commands.fix.numbers import Style
 from govbot_rules.analysis.figures import (
     COLUMNS,
@@ -59,7 +59,7 @@ class _Line:
         return "|".join(self._pieces)
 
 
-def set_table(files: CardFiles, profile: Profile, groups: Sequence[Group], examples_before: int | None) -> None:
+def set_table(files: CardEditor, profile: Profile, groups: Sequence[Group], examples_before: int | None) -> None:
     rows = own_rows(files.card.table, profile)
     if not rows:
         _add_table(files, table(groups, files.language))
@@ -85,7 +85,7 @@ def _with_figures(line: _Line, row: TableRow, group: Group, style: Style) -> _Li
     return line
 
 
-def _add_table(files: CardFiles, lines: list[str]) -> None:
+def _add_table(files: CardEditor, lines: list[str]) -> None:
     section = files.card.sections.get("representation")
     if not lines:
         return
@@ -104,7 +104,7 @@ def _add_table(files: CardFiles, lines: list[str]) -> None:
         files.main.insert_block(files.end_of("representation"), lines)
 
 
-def _add_rows(files: CardFiles, profile: Profile, groups: Sequence[Group], style: Style) -> None:
+def _add_rows(files: CardEditor, profile: Profile, groups: Sequence[Group], style: Style) -> None:
     """Each after the last row of its axis, and written like that row."""
     rows = own_rows(files.card.table, profile)
     found, unknown = rows_by_group(rows, profile)
@@ -127,7 +127,7 @@ def _add_rows(files: CardFiles, profile: Profile, groups: Sequence[Group], style
         files.main.insert(after, added[after])
 
 
-def drop_stale_rows(files: CardFiles, profile: Profile, base: Profile | None) -> list[str]:
+def drop_stale_rows(files: CardEditor, profile: Profile, base: Profile | None) -> list[str]:
     """Returns the groups whose lines it removed. A line with a person's words stays, and counts no rows."""
     rows = own_rows(files.card.table, profile)
     by_line, gone = {row.line: row for row in rows}, []

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import readable
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.draft import Draft
-from govbot.commands.fix.repair import Wishes, repair, with_card
-from govbot.commands.fix.yaml_edits import add
+from govbot.commands.editing.document import Document
+from govbot.commands.editing.draft import Draft
+from govbot.commands.editing.yaml_edits import add
+from govbot.commands.fix.repair import FixOptions, repair, with_card
 from govbot.commands.init.card import write_card
+from govbot.commands.init.manifest import manifest_lines, propose
 from govbot.commands.init.owners import give_owners, own_the_rest
-from govbot.commands.init.place import folder_to_adopt
 from govbot.commands.init.policy import PolicyFile
-from govbot.commands.init.proposal import manifest_lines, propose
+from govbot.commands.init.target_folder import folder_to_adopt
 from govbot.commands.init.trial import Trial
 from govbot.commands.init.workflows import add_workflows
 from govbot.dataset.discovery import dataset_name, find_datasets, folder_in
@@ -105,7 +105,9 @@ class Adoption:
         folder = self._now()
         assert folder.card
         repair(
-            self.draft, replace(dataset, head=folder, case=with_card(dataset.case, folder.card)), Wishes(day=today())
+            self.draft,
+            replace(dataset, head=folder, case=with_card(dataset.case, folder.card)),
+            FixOptions(day=today()),
         )
 
     def _pass(self) -> Report:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import combinations
 from typing import Any
 
-from govbot.commands.init.columns import Column, Survey
+from govbot.commands.init.survey import Column, Survey
 from govbot.formats.values import as_text
 from govbot.rows.tags import TAGS_FIELD, TagReader
 from govbot_rules.analysis.cells import cell_sizes

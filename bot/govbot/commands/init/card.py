@@ -1,9 +1,9 @@
 """A card for a dataset that has none, or the parts that its card lacks."""
 
-from govbot.commands.fix.card_files import CardFiles
-from govbot.commands.fix.cards import PROMPTS, new_card
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.card_editor import CardEditor
+from govbot.commands.editing.card_text import PROMPTS, new_card
+from govbot.commands.editing.document import Document
+from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
 from govbot.rows.diff.schema import Shape
 from govbot.rows.layout import changelog_name
@@ -25,7 +25,7 @@ _MOST_FIELDS = 40
 
 def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list[str], day: str) -> None:
     """All but the version, the figures and the changelog's entry, which `repair` writes."""
-    files = CardFiles(draft, folder, case.policy) if case.card and case.card.is_card else None
+    files = CardEditor(draft, folder, case.policy) if case.card and case.card.is_card else None
     language = files.language if files else case.policy.language
     parts = {key: both[language == "tr"] for key, both in PROMPTS.items()}
     parts |= {key: text for key, text in _known(folder, case, language).items() if text}

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from govbot.commands.init.columns import Column
+from govbot.commands.init.survey import Column
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import as_text
 from govbot.rows.source import Source

@@ -6,7 +6,7 @@ from itertools import groupby
 from posixpath import splitext
 
 from govbot.base.errors import CannotRun
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.draft import Draft
 from govbot.scope.codeowners import owners_at
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code

@@ -7,9 +7,9 @@ from glob import escape
 from typing import Any
 
 from govbot.base.errors import CannotRun, Unreadable
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.draft import Draft
-from govbot.commands.fix.yaml_edits import add, flow
+from govbot.commands.editing.document import Document
+from govbot.commands.editing.draft import Draft
+from govbot.commands.editing.yaml_edits import add, flow
 from govbot.dataset.config_files import parse_settings
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.filenames import POLICY_FILE

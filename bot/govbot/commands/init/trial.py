@@ -1,7 +1,7 @@
 """Checks a draft as `govbot check` will, even before the repository's first commit."""
 
 from govbot.base.errors import CannotRun
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.draft import Draft
 from govbot.dataset.discovery import folder_in
 from govbot.dataset.folder import Folder
 from govbot.pipeline.check import Examination, Examined, Request, examine

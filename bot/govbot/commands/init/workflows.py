@@ -4,8 +4,8 @@ import re
 from importlib.resources import files
 
 from govbot.base import limits
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.document import Document
+from govbot.commands.editing.draft import Draft
 
 FOLDER = ".github/workflows"
 

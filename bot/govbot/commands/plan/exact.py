@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from itertools import combinations, product
 
-from govbot.commands.plan.needs import Kind, Needs
+from govbot.commands.plan.constraints import Constraints, Kind
 from govbot.commands.plan.solver import Model, total_of
 from govbot_rules.analysis.cells import counted_groups
 from govbot_rules.facts.dataset import AxisFacts
@@ -12,17 +12,17 @@ from govbot_rules.facts.dataset import AxisFacts
 _FEW_KINDS, _MOST_KINDS = 500, 10_000
 
 
-def _kinds(needs: Needs) -> int:
+def _kinds(needs: Constraints) -> int:
     sizes = [(axis, len(counted_groups(axis))) for axis in needs.axes]
     return math.prod((2**n - 1 if axis.multi else n) + needs.may_be_blank(axis) for axis, n in sizes)
 
 
-def is_small(needs: Needs) -> bool:
+def is_small(needs: Constraints) -> bool:
     """Whether this model is likely to be the quickest way to the best plan."""
     return _kinds(needs) <= _FEW_KINDS
 
 
-def fewest(needs: Needs, low: int, high: int, deadline: float) -> tuple[Counter[Kind] | None, bool]:
+def fewest(needs: Constraints, low: int, high: int, deadline: float) -> tuple[Counter[Kind] | None, bool]:
     """The best rows found with a total in this range, and whether it is proven that none are better."""
     if _kinds(needs) > _MOST_KINDS:
         return None, False
@@ -43,7 +43,7 @@ def fewest(needs: Needs, low: int, high: int, deadline: float) -> tuple[Counter[
     return +Counter({kind: values[variable] for kind, variable in kinds.items()}) if values else None, proven
 
 
-def _choices(needs: Needs, axis: AxisFacts) -> list[tuple[str, ...]]:
+def _choices(needs: Constraints, axis: AxisFacts) -> list[tuple[str, ...]]:
     groups = counted_groups(axis)
     sizes = range(0 if needs.may_be_blank(axis) else 1, (len(groups) if axis.multi else 1) + 1)
     return [own for size in sizes for own in combinations(groups, size)]

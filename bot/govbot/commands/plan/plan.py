@@ -38,11 +38,11 @@ def plan_for(version: Version, policy: Policy, seconds: float) -> Plan:
         return Plan(total=0, optimal=True, at_least=0, rows=())
     if case.cells is None:
         raise CannotRun(f"{gaps[0].message} {gaps[0].fix}")
-    from govbot.commands.plan.needs import Needs
+    from govbot.commands.plan.constraints import Constraints
     from govbot.commands.plan.search import search
 
     optional = [name for name, axis in (version.manifest.axes or {}).items() if axis.optional]
-    needs = Needs(profile, policy, optional)
+    needs = Constraints(profile, policy, optional)
     kinds, bound = search(needs, seconds)
     rows = tuple(
         Addition({axis.name: own if own[1:] else own[0] for axis, own in zip(needs.axes, kind, strict=True) if own}, n)

@@ -4,9 +4,9 @@ import time
 from collections import Counter
 
 from govbot.base.errors import CannotRun
-from govbot.commands.plan.building import attempts
+from govbot.commands.plan.axis_by_axis import attempts
+from govbot.commands.plan.constraints import MOST_ROWS, Constraints, Kind
 from govbot.commands.plan.exact import fewest, is_small
-from govbot.commands.plan.needs import MOST_ROWS, Kind, Needs
 from govbot.commands.plan.solver import Model
 from govbot_rules.core.text import code, figure
 
@@ -18,7 +18,7 @@ class NoPlan(CannotRun):
     """It is proven that adding rows cannot meet the policy."""
 
 
-def search(needs: Needs, seconds: float) -> tuple[Counter[Kind], int]:
+def search(needs: Constraints, seconds: float) -> tuple[Counter[Kind], int]:
     """The best rows found, and a total that no plan can be below."""
     deadline = time.monotonic() + seconds
     totals = _totals(needs, 0, deadline)
@@ -39,7 +39,7 @@ def search(needs: Needs, seconds: float) -> tuple[Counter[Kind], int]:
     return best, bound
 
 
-def _first_plan(needs: Needs, deadline: float, patience: float) -> Counter[Kind] | None:
+def _first_plan(needs: Constraints, deadline: float, patience: float) -> Counter[Kind] | None:
     """Builds as many rows as the bound allows, then plans again for whatever their cells still lack."""
     plan: Counter[Kind] = Counter()
     for _ in range(_TOP_UPS):
@@ -54,7 +54,7 @@ def _first_plan(needs: Needs, deadline: float, patience: float) -> Counter[Kind]
     return None
 
 
-def _shrunk(needs: Needs, best: Counter[Kind], bound: int, deadline: float, patience: float) -> Counter[Kind]:
+def _shrunk(needs: Constraints, best: Counter[Kind], bound: int, deadline: float, patience: float) -> Counter[Kind]:
     """Tries the bound, then halves the range. Not finding rows for a total proves nothing, so the bound stays."""
     low = wanted = bound
     while low < best.total() and (now := time.monotonic()) < deadline:
@@ -68,7 +68,7 @@ def _shrunk(needs: Needs, best: Counter[Kind], bound: int, deadline: float, pati
     return best
 
 
-def _totals(needs: Needs, at_least: int, deadline: float) -> tuple[int, list[int]] | None:
+def _totals(needs: Constraints, at_least: int, deadline: float) -> tuple[int, list[int]] | None:
     """The lowest total that each axis allows by itself, and which axes are to reach `minimums.group`."""
     model = Model()
     total, full, _ = needs.constrain(model, at_least, MOST_ROWS)
@@ -76,7 +76,7 @@ def _totals(needs: Needs, at_least: int, deadline: float) -> tuple[int, list[int
     return (values[total], [values[own] for own in full]) if values and proven else None
 
 
-def _why_not(needs: Needs, deadline: float) -> NoPlan | None:
+def _why_not(needs: Constraints, deadline: float) -> NoPlan | None:
     within = f"within {figure(needs.tolerance)} points"
     for number, axis in enumerate(needs.axes):
         model = Model()

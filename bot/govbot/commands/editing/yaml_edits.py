@@ -7,7 +7,7 @@ from typing import Any
 
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from govbot.commands.fix.document import Document
+from govbot.commands.editing.document import Document
 from govbot.formats.yaml_scanner import yaml_1_2
 from govbot.formats.yaml_values import with_old_breaks, without_old_breaks
 

@@ -8,8 +8,8 @@ from git import Repo
 
 from govbot.base import limits
 from govbot.base.errors import CannotRun
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.files import write_all
+from govbot.commands.editing.atomic_write import write_all
+from govbot.commands.editing.document import Document
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree, WorkingTree
 from govbot_rules.core.text import code, some

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from govbot.base.errors import CannotRun
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.draft import Draft
 from govbot.dataset.discovery import find_datasets, holder
 from govbot.dataset.folder import Folder
 from govbot_rules.config.policy import Policy

@@ -9,9 +9,9 @@ from semver import Version
 
 from govbot.cards.changelog import REASON_LABEL
 from govbot.cards.markdown import blocks_of
-from govbot.commands.fix.card_files import CardFiles, visible
-from govbot.commands.fix.cards import escaped
-from govbot.commands.fix.document import Document
+from govbot.commands.editing.card_editor import CardEditor, visible
+from govbot.commands.editing.card_text import escaped
+from govbot.commands.editing.document import Document
 from govbot.commands.fix.fields import day_like
 from govbot.commands.fix.summary import OWN_SUMMARY
 from govbot_rules.checks.changelog_entry import links
@@ -53,7 +53,7 @@ def unreleased(card: Card, base: Card | None) -> Entry | None:
     return max(new, key=lambda entry: Version.parse(entry.version), default=None)
 
 
-def set_entry(files: CardFiles, release: Release, entry: Entry | None, base_text: str) -> None:
+def set_entry(files: CardEditor, release: Release, entry: Entry | None, base_text: str) -> None:
     """`base_text` is the base's card and changelog."""
     if entry:
         document, line = files.documents[entry.place.path], entry.place.line or 0
@@ -145,7 +145,7 @@ def _append(document: Document, entry: Entry, text: str) -> None:
     document.splice(line, (end, end), f" {text}")
 
 
-def _start_entry(files: CardFiles, release: Release, base_text: str) -> tuple[Document, int]:
+def _start_entry(files: CardEditor, release: Release, base_text: str) -> tuple[Document, int]:
     """Adds a version and a date, in the form of the latest entry. Says where."""
     entries = files.card.entries
     latest = max(entries, key=lambda entry: Version.parse(entry.version), default=None)

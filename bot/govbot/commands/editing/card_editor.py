@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from govbot.base.errors import CannotRun
 from govbot.cards.card import BETWEEN_FIELDS, parse_card
-from govbot.commands.fix.cards import field_line, section_lines
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.card_text import field_line, section_lines
+from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
 from govbot.rows.layout import card_name, changelog_name
 from govbot_rules.config.policy import Policy
@@ -33,7 +33,7 @@ def is_placeholder(text: str) -> bool:
     return re.fullmatch(r"\s*(\\?<[^<>]*>|TODO|TBD|[-–—?]*)\s*", text, re.IGNORECASE) is not None
 
 
-class CardFiles:
+class CardEditor:
     def __init__(self, draft: Draft, folder: Folder, policy: Policy) -> None:
         name, log = card_name(folder.names), changelog_name(folder.names)
         assert name

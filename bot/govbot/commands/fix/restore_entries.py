@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from govbot.commands.fix.card_files import CardFiles
-from govbot.commands.fix.document import Document
-from govbot.commands.fix.draft import Draft
+from govbot.commands.editing.card_editor import CardEditor
+from govbot.commands.editing.document import Document
+from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
 from govbot.rows.layout import card_name, changelog_name
 from govbot_rules.core.versions import is_above
@@ -34,7 +34,7 @@ def with_its_changelog(draft: Draft, base: Folder, head: Folder) -> Folder:
     return head.within(draft)
 
 
-def restore_entries(files: CardFiles, base: Folder) -> Iterator[str]:
+def restore_entries(files: CardEditor, base: Folder) -> Iterator[str]:
     """Each goes back word for word, beside the entry that it stood by. Yields their versions."""
     base_card = base.readable_card
     for name, target in (card_name(base.names), files.main), (changelog_name(base.names), files.log):
@@ -53,7 +53,7 @@ def restore_entries(files: CardFiles, base: Folder) -> Iterator[str]:
                 yield entry.version
 
 
-def _line_before(files: CardFiles, document: Document, order: list[str], index: int) -> int:
+def _line_before(files: CardEditor, document: Document, order: list[str], index: int) -> int:
     """Where the entry at `index` of the base's `order` belongs."""
     present = {entry.version: entry for entry in files.card.entries if entry.place.path == document.path}
     if above := [present[version] for version in order[:index] if version in present]:

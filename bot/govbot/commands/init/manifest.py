@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from govbot.commands.fix.yaml_edits import flow
+from govbot.commands.editing.yaml_edits import flow
 from govbot.commands.init.axes import (
     axes_in_fields,
     axes_in_tags,
@@ -12,9 +12,9 @@ from govbot.commands.init.axes import (
     text_fields,
     without_impossible_cells,
 )
-from govbot.commands.init.columns import Survey
-from govbot.commands.init.files import propose_files, propose_pools
 from govbot.commands.init.ids import Ids, id_candidates
+from govbot.commands.init.layout import propose_files, propose_pools
+from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.formats.row_lists import default_id
 from govbot.rows.diff.compare import count_rows

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise, product
 
 from govbot.base.errors import CannotRun
-from govbot.commands.plan.needs import Added, Kind, Needs
+from govbot.commands.plan.constraints import Added, Constraints, Kind
 from govbot.commands.plan.solver import Model, total_of
 from govbot_rules.core.text import code
 from govbot_rules.facts.dataset import AxisFacts
@@ -19,7 +19,7 @@ _PREFERENCES = 0.2
 
 
 def attempts(
-    needs: Needs, total: int, full: Sequence[int], deadline: float, patience: float
+    needs: Constraints, total: int, full: Sequence[int], deadline: float, patience: float
 ) -> Iterator[tuple[Counter[Kind], int]]:
     """Rows that meet each axis's own limits, and how many their cells still lack.
 
@@ -50,7 +50,7 @@ def _without(rows: Counter[Kind], number: int) -> Counter[Kind]:
     return rest
 
 
-def _lacking(needs: Needs, rows: Counter[Kind]) -> int:
+def _lacking(needs: Constraints, rows: Counter[Kind]) -> int:
     lacking = 0
     for axes, cells in needs.shortfalls.items():
         left = Counter(cells)
@@ -61,7 +61,7 @@ def _lacking(needs: Needs, rows: Counter[Kind]) -> int:
 
 
 def _place(
-    needs: Needs, rows: Counter[Kind], number: int, placed: set[int], full: int, deadline: float, patience: float
+    needs: Constraints, rows: Counter[Kind], number: int, placed: set[int], full: int, deadline: float, patience: float
 ) -> Counter[Kind] | None:
     """Fills as much as it can of the cells that this axis forms with those already placed."""
     model, axis, total = Model(), needs.axes[number], rows.total()

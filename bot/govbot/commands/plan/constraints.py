@@ -27,7 +27,7 @@ class Added(NamedTuple):
     groups: dict[str, int]
 
 
-class Needs:
+class Constraints:
     """Axes are named by their index in `axes`."""
 
     def __init__(self, profile: Profile, policy: Policy, optional: Collection[str]) -> None:
@@ -50,7 +50,7 @@ class Needs:
         self.shortfalls: Shortfalls = dict(shortfalls)
         self._optional = optional
 
-    def after(self, rows: Counter[Kind]) -> "Needs":
+    def after(self, rows: Counter[Kind]) -> "Constraints":
         """What is still needed once these rows are in."""
         axes = {
             name: replace(axis, column=[*axis.column, *[()] * len(rows)]) for name, axis in self.profile.axes.items()
@@ -63,7 +63,7 @@ class Needs:
             column = [*axis.column, *(kind[number] for kind in rows)]
             axes[axis.name] = replace(axis, counts=counts, valued=valued, column=column)
         sizes = [*self.profile.sizes, *rows.values()]
-        return Needs(replace(self.profile, rows=sum(sizes), axes=axes, sizes=sizes), self._policy, self._optional)
+        return Constraints(replace(self.profile, rows=sum(sizes), axes=axes, sizes=sizes), self._policy, self._optional)
 
     def may_be_blank(self, axis: AxisFacts) -> bool:
         """Elsewhere, giving a row a group can only help."""

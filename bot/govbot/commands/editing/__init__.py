@@ -1,0 +1,1 @@
+"""Editing files in a repository, for `init` and `fix`: in memory first, then on disk all at once."""
