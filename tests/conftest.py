@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from builders import Project
 
+pytest_plugins = ["tests.github.fixtures"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

@@ -112,8 +112,8 @@ def test_git_is_reached_another_way_if_the_clone_url_fails(tmp_path, hub, repo, 
     ],
 )
 def test_the_origin_is_used_only_if_it_is_this_repository(origin, used):
-    client = Client("acme/evals", "token", api_url="https://hub.test/api/v3")
-    assert [(own.url, own.takes_token) for own in remotes_of(client, None, None, origin)] == used
+    remotes = remotes_of("acme/evals", "https://hub.test/api/v3", None, None, origin)
+    assert [(remote.url, remote.takes_token) for remote in remotes] == used
 
 
 @pytest.mark.parametrize(

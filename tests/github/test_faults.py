@@ -7,7 +7,8 @@ from os import environ
 
 import pytest
 
-from govbot.github.client import Client, Unavailable
+from govbot.fetch.retries import Unavailable
+from govbot.github.client import Client
 from govbot.github.events import PullJob
 from govbot.github.publish import give_up, judge
 from govbot.github.session import Setup
@@ -142,7 +143,7 @@ def test_a_success_does_not_outlive_a_run_that_is_stopped(hub, pull, step, act, 
 
 
 def test_a_caller_that_will_try_again_gets_the_fault_and_can_give_up(tmp_path, hub, pull, slept):
-    client = Client(pull.repo.name, hub.token(), api_url=hub.api_url, patience=0)
+    client = Client(pull.repo.name, hub.token(), api_url=hub.api_url, wait_budget=0)
     hub.fail("GET .*/reviews", 429, SECONDARY, {"Retry-After": "30"})
     with pytest.raises(Unavailable) as raised:
         judge(client, PullJob(1), Setup(tmp_path / "cache"), last_try=False)

@@ -12,7 +12,8 @@ from govbot.app.tasks import BranchJob, CommandJob, Task
 from govbot.base.errors import CannotRun, describe
 from govbot.dataset.discovery import find_datasets
 from govbot.fetch import mirror
-from govbot.github.client import Client, Refused, Unavailable
+from govbot.fetch.retries import Refused, Unavailable
+from govbot.github.client import Client
 from govbot.github.events import HeadJob, Job, PullJob, QueueJob
 from govbot.github.identity import app_login
 from govbot.github.people import PullPeople
@@ -24,7 +25,7 @@ from govbot.repo.trees import Tree
 from govbot.scope.policy import standing_policy
 from govbot_rules.core.filenames import POLICY_FILE
 
-PATIENCE = 3  # seconds of rate limit that a task sits out; for a longer one it gives up its place
+WAIT_BUDGET = 3  # seconds of rate limit that a task sits out; for a longer one it gives up its place
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -60,7 +61,7 @@ class Done(Struct, frozen=True):
 def work(order: Order) -> Done | Fault:
     task, shelf = order.task, Shelf(order.cache, order.task.home)
     try:
-        client = Client(task.repository, order.token, api_url=order.api_url, login=order.login, patience=PATIENCE)
+        client = Client(task.repository, order.token, api_url=order.api_url, login=order.login, wait_budget=WAIT_BUDGET)
         with closing(client), shelf.locked():
             return _give_up(client, order, shelf, order.give_up) if order.give_up else _work(client, order, shelf)
     except Exception as error:

@@ -8,11 +8,12 @@ from typing import Any
 import jwt
 
 from github import Auth
-from govbot.app.run_task import PATIENCE
+from govbot.app.run_task import WAIT_BUDGET
 from govbot.app.settings import Settings
 from govbot.app.tasks import Task
 from govbot.base.errors import CannotRun
-from govbot.github.client import Client, connect
+from govbot.fetch.retries import Retrier
+from govbot.github.client import connect
 
 _ADVICE = "Check `GOVBOT_APP_ID` and `GOVBOT_PRIVATE_KEY`, and that the App is installed on the repository."
 _LIFETIME = 3600
@@ -40,7 +41,7 @@ class Tokens:
         else:
             only = {"repository_ids": [task.repository_id]}
         path, now = f"/app/installations/{task.installation}/access_tokens", time.time()
-        token = str(self._ask("issue a token for the App", task, "POST", path, only)["token"])
+        token = str(self._call_as_app("issue a token for the App", "POST", path, only)["token"])
         with self._lock:
             self._tokens = {key: kept for key, kept in self._tokens.items() if now < kept[1]}
             self._tokens[_key(task)] = token, now + _LIFETIME - _MARGIN - self._settings.caps.seconds
@@ -50,22 +51,18 @@ class Tokens:
         with self._lock:
             self._tokens.pop(_key(task), None)
 
-    def login(self, task: Task) -> str | None:
+    def login(self) -> str | None:
         """The account that the App writes as, if the server will say. It changes when the App is renamed."""
         if time.time() > self._login_until:
             with suppress(CannotRun, KeyError):
-                self._login = self._ask("name the App", task, "GET", "/app")["slug"] + "[bot]"
+                self._login = self._call_as_app("name the App", "GET", "/app")["slug"] + "[bot]"
             self._login_until = time.time() + _LOGIN_KEPT
         return self._login
 
-    def _ask(self, to: str, task: Task, method: str, path: str, body: object = None) -> Any:
-        api_url = self._settings.api_url
-        # The client only lends its rules for retries.
-        with (
-            closing(Client(task.repository, "none", api_url=api_url, patience=PATIENCE, advice=_ADVICE)) as client,
-            closing(connect(self._auth, api_url)) as app,
-        ):
-            return client.ask(to, lambda: app.requester.requestJsonAndCheck(method, path, input=body)[1])
+    def _call_as_app(self, purpose: str, method: str, path: str, body: object = None) -> Any:
+        with closing(connect(self._auth, self._settings.api_url)) as app:
+            retrier = Retrier(WAIT_BUDGET, _ADVICE)
+            return retrier.call(purpose, lambda: app.requester.requestJsonAndCheck(method, path, input=body)[1])
 
 
 def _key(task: Task) -> tuple[int, str, str]:

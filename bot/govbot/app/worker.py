@@ -75,7 +75,7 @@ class Worker:
                 task=task,
                 token=self._tokens.token(task),
                 app_id=settings.app_id,
-                login=self._tokens.login(task),
+                login=self._tokens.login(),
                 api_url=settings.api_url,
                 server_url=settings.server_url,
                 cache=settings.cache,

@@ -1,35 +1,28 @@
-"""Bounded downloads. PyGithub refuses the redirect to another host by which archives are served."""
+"""HTTP downloads with a size limit. PyGithub cannot do them: it refuses the redirect to GitHub's storage host."""
 
-from base64 import b64encode
 from collections.abc import Mapping
 from typing import IO, Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 import requests
 
 from github import GithubException
+from govbot.fetch.remotes import site
 
-TIMEOUT = 60
-_REDIRECTS = 5
+_TIMEOUT = 60
+_MAX_REDIRECTS = 5
 
 
 class TooLarge(Exception):
-    pass
-
-
-def site(url: str) -> tuple[str, str]:
-    parts = urlsplit(url)
-    return parts.scheme, parts.netloc.lower()
-
-
-def basic(token: str) -> str:
-    """The Authorization header that git and Git LFS take."""
-    return "Basic " + b64encode(f"x-access-token:{token}".encode()).decode()
+    """A download went over its size limit."""
 
 
 def send(method: str, url: str, headers: Mapping[str, str], json: Any = None) -> requests.Response:
-    """Credentials do not follow a redirect to another site. A failure is raised as PyGithub's, for `Client.ask`."""
-    for _ in range(_REDIRECTS):
+    """Sends a request and follows redirects, dropping credentials when one leads to another site.
+
+    An HTTP error is raised as PyGithub's exception, so that `Retrier` treats it like an API call's.
+    """
+    for _ in range(_MAX_REDIRECTS):
         response = requests.request(
             method,
             url,
@@ -38,22 +31,23 @@ def send(method: str, url: str, headers: Mapping[str, str], json: Any = None) ->
             auth=lambda request: request,  # keeps .netrc out
             stream=True,
             allow_redirects=False,
-            timeout=TIMEOUT,
+            timeout=_TIMEOUT,
         )
         if response.status_code == 200:
             return response
         response.close()
         if not response.is_redirect:
-            said = {name.lower(): value for name, value in response.headers.items()}
-            raise GithubException(response.status_code, {"message": response.reason}, said)
-        onward = urljoin(url, response.headers["location"])
-        if site(onward) != site(url):
+            response_headers = {name.lower(): value for name, value in response.headers.items()}
+            raise GithubException(response.status_code, {"message": response.reason}, response_headers)
+        location = urljoin(url, response.headers["location"])
+        if site(location) != site(url):
             headers = {name: value for name, value in headers.items() if name in ("Accept", "Content-Type")}
-        url = onward
+        url = location
     raise requests.TooManyRedirects
 
 
 def download(url: str, headers: Mapping[str, str], into: IO[bytes], limit: int) -> None:
+    """Replaces the content of `into` with that of `url`. Raises `TooLarge` after `limit` bytes."""
     into.seek(0)
     into.truncate()
     with send("GET", url, headers) as response:

@@ -1,4 +1,4 @@
-"""`git fetch`, with the token in its environment only."""
+"""Runs `git fetch`. The token is passed in the environment, never on a command line or in a file."""
 
 import os
 import re
@@ -9,34 +9,33 @@ from tempfile import TemporaryFile
 
 from git import Git
 
-from govbot.fetch.downloads import basic
-from govbot.fetch.remotes import Remote
-from govbot.github.client import Unavailable
+from govbot.fetch.remotes import Credentials, Remote
+from govbot.fetch.retries import Unavailable
 from govbot_rules.core.text import code
 
 # The remote is never written into the repository's configuration, so no reader can fetch by accident.
 _CONFIG = (
     "remote.govbot.promisor=true",
     "remote.govbot.partialclonefilter=blob:none",
-    "http.followRedirects=false",  # git would take the token along
+    "http.followRedirects=false",  # git would send the token to the new address
     "http.lowSpeedLimit=1",
     "http.lowSpeedTime=120",
 )
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-_PASSING_FAULT = re.compile(
+_TRANSIENT_ERROR = re.compile(
     r"(error:|HTTP) (5\d\d|429)|early EOF|Connection reset|Failed to connect|resolve host|timed out"
 )
 
 
-class Interrupted(Unavailable):
-    """The server or the network failed, which says nothing about what was asked for."""
+class NetworkFailure(Unavailable):
+    """The server or the network failed, so the objects that were asked for may well exist."""
 
 
 class Fetcher:
-    """Tries each remote until one answers, and then keeps to that one."""
+    """Fetches into a bare repository. It tries each remote until one answers, and then keeps to that one."""
 
-    def __init__(self, folder: Path, remotes: Sequence[Remote], token: str) -> None:
-        self._folder, self._remotes, self._token = folder, remotes, token
+    def __init__(self, folder: Path, remotes: Sequence[Remote], credentials: Credentials) -> None:
+        self._folder, self._remotes, self._credentials = folder, remotes, credentials
 
     @property
     def remote(self) -> Remote:
@@ -46,43 +45,43 @@ class Fetcher:
         self._fetch("the commits", refspecs, [], [f"--depth={depth}", "--prune"])
 
     def blobs(self, oids: Collection[str]) -> None:
-        # A server that hears of our commits takes it that we have their blobs.
+        # Without negotiation: told which commits we have, the server would assume that we have their blobs too.
         self._fetch("the files", oids, ["fetch.negotiationAlgorithm=noop"], [])
 
     def _fetch(self, what: str, wanted: Collection[str], config: list[str], options: list[str]) -> None:
-        complaints, passing = [], False
+        reasons, transient = [], False
         for remote in self._remotes:
-            said = self._run(remote, wanted, config, options)
-            if said and _PASSING_FAULT.search(said):
+            stderr = self._run(remote, wanted, config, options)
+            if stderr and _TRANSIENT_ERROR.search(stderr):
                 time.sleep(1)
-                said = self._run(remote, wanted, config, options)
-            if said is None:
+                stderr = self._run(remote, wanted, config, options)
+            if stderr is None:
                 self._remotes = [remote]
                 return
-            complaints.append(said.rpartition("fatal: ")[2].partition("\n")[0])
-            passing = passing or bool(_PASSING_FAULT.search(said))
-        raise (Interrupted if passing else Unavailable)(
-            f"git could not fetch {what}: {code(complaints[0] if complaints else 'no address is known')}. "
+            reasons.append(stderr.rpartition("fatal: ")[2].partition("\n")[0])
+            transient = transient or bool(_TRANSIENT_ERROR.search(stderr))
+        raise (NetworkFailure if transient else Unavailable)(
+            f"git could not fetch {what}: {code(reasons[0] if reasons else 'no address is known')}. "
             "Check that the token has `contents: read`, and run govbot again."
         )
 
     def _run(self, remote: Remote, wanted: Collection[str], config: list[str], options: list[str]) -> str | None:
-        """What git said, if it failed."""
+        """Fetches once. Returns git's error output if it failed, or else None."""
         env = {"GIT_DIR": str(self._folder), "GIT_TERMINAL_PROMPT": "0", "GOVBOT_REMOTE": remote.url}
         command = ["git", "--config-env=remote.govbot.url=GOVBOT_REMOTE"]
         command += [part for setting in (*_CONFIG, *config) for part in ("-c", setting)]
         if remote.takes_token:
-            env["GOVBOT_HEADER"] = f"Authorization: {basic(self._token)}"
+            env["GOVBOT_HEADER"] = f"Authorization: {self._credentials.basic_auth}"
             key = f"http.{remote.url}.extraheader"
             command += ["-c", "credential.helper=", "-c", f"{key}=", f"--config-env={key}=GOVBOT_HEADER"]
-        with TemporaryFile() as listed:
-            listed.write(os.fsencode("".join(f"{name}\n" for name in wanted)))
-            listed.seek(0)
-            failed, _, said = Git(self._folder).execute(
+        with TemporaryFile() as stdin_file:
+            stdin_file.write(os.fsencode("".join(f"{name}\n" for name in wanted)))
+            stdin_file.seek(0)
+            failed, _, stderr = Git(self._folder).execute(
                 [*command, *_FETCH, *options, "--filter=blob:none", "--stdin", "govbot"],
-                istream=listed,
+                istream=stdin_file,
                 env=env,
                 with_exceptions=False,
                 with_extended_output=True,
             )
-        return (str(said) or "no reason was given") if failed else None
+        return (str(stderr) or "no reason was given") if failed else None

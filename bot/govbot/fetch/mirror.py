@@ -9,10 +9,9 @@ from git import Git
 
 from govbot.base.errors import CannotRun
 from govbot.fetch import lfs
-from govbot.fetch.downloads import site
-from govbot.fetch.fetcher import Fetcher
-from govbot.fetch.remotes import Remote
-from govbot.github.client import Client
+from govbot.fetch.fetcher import Fetcher, NetworkFailure
+from govbot.fetch.remotes import Credentials, Remote, site
+from govbot.fetch.retries import Retrier
 from govbot.repo.lfs import Pointer
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
@@ -23,24 +22,30 @@ _TRUNK, _QUEUE = "refs/govbot/trunk", "refs/govbot/queue"
 
 
 class Mirror:
-    """`folder` may be kept between checks, but serves one at a time. `checkout` lends what it has, and is only read."""
+    """A local copy of a remote repository that fetches commits, blobs and LFS objects on demand.
+
+    `folder` may be kept between checks, but serves one at a time. Objects that `checkout` has are read from there, and
+    it is never written to. `lfs_elsewhere` lets `.lfsconfig` name a host other than GitHub's.
+    """
 
     def __init__(
         self,
-        client: Client,
         folder: Path,
         remotes: Sequence[Remote],
+        credentials: Credentials,
+        retrier: Retrier,
         checkout: Repository | None = None,
         lfs_elsewhere: bool = True,
     ) -> None:
-        self._client, self._checkout, self._lfs_elsewhere = client, checkout, lfs_elsewhere
+        self._credentials, self._retrier = credentials, retrier
+        self._checkout, self._lfs_elsewhere = checkout, lfs_elsewhere
         self._folder = folder = folder.absolute()
-        self._fetcher = Fetcher(folder, remotes, client.token)
+        self._fetcher = Fetcher(folder, remotes, credentials)
         self._present: set[str] = set()
         self.tip = ""  # the base's commit, once it is fetched
         self.trunk = ""  # the tip of the branch that a stack or a queue is merged into; otherwise the same
         env = {"GIT_DIR": str(folder)}
-        # History is read without the checkout, whose own may be cut anywhere.
+        # History is read without the checkout, which may be a shallow clone of any depth.
         self._history, self._objects = Git(folder), Git(folder)
         self._history.update_environment(**env)
         if not (folder / "HEAD").exists():
@@ -64,37 +69,47 @@ class Mirror:
         self.tip, self.trunk = base, self.repository.commit(_TRUNK)
 
     def queue_branches(self) -> list[list[str]]:
-        """The commit and the ref of each."""
+        """The commit and the ref of each fetched merge queue branch."""
         listing: str = self._history.for_each_ref("--format=%(objectname) %(refname)", _QUEUE)
         return [line.split() for line in listing.splitlines()]
 
-    def unmerged(self, commit: str) -> dict[str, list[str]]:
-        """The line of first parents from the trunk to `commit`, oldest first, each with its parents."""
+    def unmerged_commits(self, commit: str) -> dict[str, list[str]]:
+        """The first-parent commits from the trunk to `commit`, oldest first, each with its parents."""
         fork = self.merge_base(self.trunk, commit)
         listing: str = self._history.rev_list("--first-parent", "--parents", "--reverse", commit, f"^{fork}")
         return {child: parents for child, *parents in map(str.split, listing.splitlines())}
 
-    def fetch_pull(self, base: str, head: str, whole: bool = False, trunk: str | None = None) -> None:
-        """Fetches the latest commits of both, or all of them. `base` is a full ref or a commit, as is `trunk`."""
+    def fetch_pull(self, base: str, head: str, full_history: bool = False, trunk: str | None = None) -> None:
+        """Fetches the recent history of `base` and `head`. `base` and `trunk` are full refs or commits."""
         wanted = [f"+{base}:{TIP}", f"+{head}:{HEAD}", *([f"+{trunk}:{_TRUNK}"] if trunk else [])]
-        self._fetcher.commits(wanted, _DEPTHS[-1 if whole else 0])
+        self._fetcher.commits(wanted, _DEPTHS[-1 if full_history else 0])
         self.tip = self.repository.commit(TIP)
         self.trunk = self.repository.commit(_TRUNK) if trunk else self.tip
 
     def merge_base(self, tip: str, head: str) -> str:
-        """Fetches ever more history until it is certain."""
+        """The merge base of two commits. It fetches deeper history until the answer is certain."""
         for depth in (*_DEPTHS[1:], None):
             found: str = self._history.merge_base(tip, head, with_exceptions=False)
-            # A cut between the two commits and the one found may hide a later common commit.
-            if found and (found == tip or not self._is_cut(tip, head, f"^{found}")):
+            # History that is missing between the two commits and the one found may hide a later common commit.
+            if found and (found == tip or not self._is_truncated(tip, head, f"^{found}")):
                 return found
             if depth:
                 self._fetcher.commits([tip, head], depth)
         raise CannotRun("The pull request has no commit in common with its base. Rebase it onto the base.")
 
-    def _is_cut(self, *commits: str) -> bool:
-        cuts = self._folder / "shallow"
-        return cuts.exists() and not set(cuts.read_text().split()).isdisjoint(self._history.rev_list(*commits).split())
+    def fork_point(self, commit: str) -> str | None:
+        """The merge base of `commit` and the base's tip; None if the commit is gone or shares no history with it."""
+        try:
+            return self.merge_base(self.tip, commit)
+        except NetworkFailure:
+            raise
+        except CannotRun:
+            return None
+
+    def _is_truncated(self, *commits: str) -> bool:
+        shallow = self._folder / "shallow"
+        boundary = set(shallow.read_text().split()) if shallow.exists() else set()
+        return bool(boundary) and not boundary.isdisjoint(self._history.rev_list(*commits).split())
 
     def blobs(self, oids: Collection[str]) -> None:
         missing = [oid for oid in oids if oid not in self._present and not self._has(oid)]
@@ -114,20 +129,21 @@ class Mirror:
         for objects in (self._checkout and self._checkout.lfs_objects, lfs.local_objects(remote.url)):
             if objects and pointer.describes(pointer.stored_in(objects)):
                 return pointer.stored_in(objects)
-        trusted = [self._client.api_url, *([remote.url] if remote.takes_token else [])]
+        trusted = [self._credentials.api_url, *([remote.url] if remote.takes_token else [])]
         endpoint = self._lfs_address or lfs.endpoint_of(remote.url)
-        if urlsplit(endpoint).scheme not in ("http", "https") or not (
-            self._lfs_elsewhere or site(endpoint) in map(site, trusted)
-        ):
+        allowed = self._lfs_elsewhere or site(endpoint) in map(site, trusted)
+        if not allowed or urlsplit(endpoint).scheme not in ("http", "https"):
             raise CannotRun(
                 "A file is kept on a Git LFS server that govbot cannot download from. "
                 "Use the Action, with `lfs: true` on its checkout step."
             )
-        return lfs.fetch_object(self._client, pointer, endpoint, trusted, self.repository.lfs_objects)
+        return lfs.fetch_object(
+            pointer, endpoint, self.repository.lfs_objects, self._credentials, trusted, self._retrier
+        )
 
     @cached_property
     def _lfs_address(self) -> str | None:
-        """From the base, so that a pull request cannot choose where govbot connects."""
+        """The URL in `.lfsconfig`, read from the base so that a pull request cannot choose where govbot connects."""
         tip = Tree(self.repository, self.trunk)
         if ".lfsconfig" not in tip:
             return None
@@ -138,5 +154,5 @@ class Mirror:
 
 
 def _quoted(path: Path) -> str:
-    """As one entry of a list of paths, whatever it holds."""
+    """The path quoted as one entry of git's list of object folders, so that it may hold a colon."""
     return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'

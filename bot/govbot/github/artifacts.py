@@ -12,9 +12,10 @@ from github.Artifact import Artifact
 
 from govbot.base.errors import Unreadable
 from govbot.fetch.downloads import TooLarge, download
+from govbot.fetch.retries import Refused
 from govbot.formats import Input
 from govbot.github import archives
-from govbot.github.client import PAGE, Client, Refused
+from govbot.github.client import PAGE, Client
 from govbot.results.files import ResultFiles
 from govbot_rules.core.text import code, some
 
@@ -51,7 +52,7 @@ class Artifacts:
         found = [own for own in self._latest if own.name in names and self._is_usable(own)]
         if not found and len(self._latest) == PAGE and not self._is_too_old(self._latest[-1]):
             for name in set(names) - self._by_name.keys():
-                self._by_name[name] = self._client.ask("list the artifacts", partial(self._named, name))
+                self._by_name[name] = self._client.call("list the artifacts", partial(self._named, name))
             found = [own for name in names if (own := self._by_name[name])]
         return max(found, key=lambda own: (own.created_at, own.id), default=None)
 
@@ -64,7 +65,7 @@ class Artifacts:
             return page if not page or page[0].id >= page[-1].id else list(listing)
 
         try:
-            return self._client.ask("list the artifacts", latest)
+            return self._client.call("list the artifacts", latest)
         except Refused:
             self.cautions.append(_UNLISTED)
             return []
@@ -88,7 +89,7 @@ class Artifacts:
     def _first_run(self) -> datetime | None:
         runs = self._client.repo.get_workflow_runs(head_sha=self._commit)
         try:
-            return self._client.ask("list the runs", lambda: min((run.created_at for run in runs), default=None))
+            return self._client.call("list the runs", lambda: min((run.created_at for run in runs), default=None))
         except Refused:
             return None
 
@@ -98,10 +99,10 @@ class Artifacts:
             raise refusal
         if artifact.id not in self._downloads:
             file = self._cleanup.enter_context(TemporaryFile())  # noqa: SIM115
-            url = f"{client.api_url}/repos/{client.name}/actions/artifacts/{artifact.id}/zip"
-            headers = {"Authorization": f"Bearer {client.token}"}
+            url = f"{client.credentials.api_url}/repos/{client.name}/actions/artifacts/{artifact.id}/zip"
+            headers = {"Authorization": f"Bearer {client.credentials.token}"}
             try:
-                client.ask("serve the artifact", lambda: download(url, headers, file, archives.ARCHIVE))
+                client.call("serve the artifact", lambda: download(url, headers, file, archives.ARCHIVE))
             except TooLarge:
                 raise refusal from None
             self._downloads[artifact.id] = file

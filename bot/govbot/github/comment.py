@@ -1,6 +1,7 @@
 """The one comment."""
 
-from govbot.github.client import Client, Refused
+from govbot.fetch.retries import Refused
+from govbot.github.client import Client
 from govbot.github.identity import is_ours
 from govbot.github.pulls import Pull, load_pull
 
@@ -24,12 +25,12 @@ def publish_comment(client: Client, pull: Pull, body: str, create: bool = True) 
         return comment._rawData.get("html_url") if comment else None
 
     try:
-        return client.ask("write the comment", publish)
+        return client.call("write the comment", publish)
     except Refused as error:
         if error.status != 404:
             raise
     # Someone deleted it in the meantime.
-    return client.ask("write the comment", publish)
+    return client.call("write the comment", publish)
 
 
 def _bare(body: str) -> str:

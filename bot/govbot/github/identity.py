@@ -3,7 +3,8 @@
 from github.IssueComment import IssueComment
 
 from govbot.base.errors import CannotRun
-from govbot.github.client import Client, Refused
+from govbot.fetch.retries import Refused
+from govbot.github.client import Client
 from govbot.render.comment.page import MARKER
 
 _WORKFLOWS = "github-actions[bot]"
@@ -22,11 +23,11 @@ def _marked_by(comment: IssueComment) -> str | None:
 
 def _own_login(client: Client) -> str:
     try:
-        return client.ask("name the token's user", lambda: client.api.get_user().login)
+        return client.call("name the token's user", lambda: client.api.get_user().login)
     except Refused:  # an App's token, which only GraphQL names
         pass
     try:
-        _, answer = client.ask("name the token", lambda: client.api.requester.graphql_query("{viewer{login}}", {}))
+        _, answer = client.call("name the token", lambda: client.api.requester.graphql_query("{viewer{login}}", {}))
     except CannotRun:
         return _WORKFLOWS
     return str(answer["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"
@@ -37,7 +38,7 @@ def app_login(client: Client, app_id: str, pull: int | None) -> str:
     login = f"app-{app_id}[bot]"  # nobody yet
     if pull is not None:
         issue = client.repo.get_issue(pull)
-        for comment in client.ask("list the comments", lambda: list(issue.get_comments())):
+        for comment in client.call("list the comments", lambda: list(issue.get_comments())):
             author, app = _marked_by(comment) or "", comment._rawData.get("performed_via_github_app")
             ours = app_id in (str(app.get("id")), app.get("client_id")) if app else author != _WORKFLOWS
             if ours and author.endswith("[bot]"):

@@ -7,8 +7,9 @@ from typing import Any
 from github.Commit import Commit
 from github.PullRequestReview import PullRequestReview
 
+from govbot.fetch.retries import Refused
 from govbot.github.authors import authors_of, is_bot
-from govbot.github.client import Client, Refused
+from govbot.github.client import Client
 from govbot.github.pulls import Pull
 from govbot_rules.review.reviews import Review
 
@@ -36,7 +37,7 @@ class PullPeople:
                 submitted=review.submitted_at,
                 bot=is_bot(review.user.login, review.user.type),
             )
-            for review in self._client.ask("list the reviews", lambda: list(self._api.get_reviews()))
+            for review in self._client.call("list the reviews", lambda: list(self._api.get_reviews()))
             if review.user and review.user.login != "ghost"
         ]
 
@@ -49,7 +50,7 @@ class PullPeople:
             return [*listed, *self._client.repo.compare(self._tip, self._pull.head).commits]
 
         written = [
-            commit._rawData for commit in self._client.ask("list the commits", commits) if len(commit.parents) < 2
+            commit._rawData for commit in self._client.call("list the commits", commits) if len(commit.parents) < 2
         ]
         return authors_of(self._client, written, self._pull.opened_by_bot)
 
@@ -61,7 +62,7 @@ class PullPeople:
     def _latest(self) -> dict[str, datetime]:
         """When each kind of event last happened."""
         issue = self._client.repo.get_issue(self._pull.number)
-        events = self._client.ask("list the pull request's events", lambda: list(issue.get_events()))
+        events = self._client.call("list the pull request's events", lambda: list(issue.get_events()))
         return {event.event: event.created_at for event in sorted(events, key=lambda event: event.created_at)}
 
     def _commit_seen(self, review: PullRequestReview) -> str | None:
@@ -83,7 +84,7 @@ class PullPeople:
     def permission(self, login: str) -> str | None:
         if login not in self._permissions:
             try:
-                self._permissions[login] = self._client.ask(
+                self._permissions[login] = self._client.call(
                     "show a reviewer's access", lambda: self._client.repo.get_collaborator_permission(login)
                 )
             except Refused as error:
@@ -95,7 +96,7 @@ class PullPeople:
             organisation, _, slug = team.removeprefix("@").partition("/")
             listing = self._client.teams_api.get_organization(organisation).get_team_by_slug(slug)
             try:
-                self._teams[team] = self._client.ask(
+                self._teams[team] = self._client.call(
                     "list a team", lambda: frozenset(member.login.lower() for member in listing.get_members())
                 )
             except Refused:  # a hidden team is 404, as is a missing one

@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun, describe
-from govbot.github.client import Client, Refused, Unavailable
+from govbot.fetch.retries import Refused, Unavailable
+from govbot.github.client import Client
 from govbot.github.comment import publish_comment
 from govbot.github.events import HeadJob, Job, PullJob, QueueJob
 from govbot.github.holds import Checked, check_pull, check_queued
@@ -95,7 +96,7 @@ def _pull_status(client: Client, pull: Pull) -> Status:
 
 
 def _queue_context(client: Client, job: QueueJob) -> str:
-    default = job.default_branch or client.ask("show the repository", lambda: client.repo.default_branch)
+    default = job.default_branch or client.call("show the repository", lambda: client.repo.default_branch)
     return context_for(job.branch, default)
 
 

@@ -55,11 +55,11 @@ def _pull(client: Client, pull: PullRequest) -> Pull:
 
 
 def load_pull(client: Client, number: int) -> Pull:
-    return client.ask(f"show pull request {number}", lambda: _pull(client, client.repo.get_pull(number).complete()))
+    return client.call(f"show pull request {number}", lambda: _pull(client, client.repo.get_pull(number).complete()))
 
 
 def open_pulls(client: Client, base: str | None = None) -> list[Pull]:
     """All of them, or those against one branch, by themselves or through their stack."""
     listing = client.repo.get_pulls(state="open")
-    pulls = client.ask("list the open pull requests", lambda: [_pull(client, pull) for pull in listing])
+    pulls = client.call("list the open pull requests", lambda: [_pull(client, pull) for pull in listing])
     return [pull for pull in pulls if base in (None, pull.branch, pull.trunk)]

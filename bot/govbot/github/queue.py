@@ -18,7 +18,7 @@ class Entry(Struct, frozen=True):
 
 def entries_ahead(mirror: Mirror, job: QueueJob) -> list[Entry]:
     """Oldest first. An entry is one commit, or several where the queue rebases, so the queue's branches divide them."""
-    parents = mirror.unmerged(job.base)
+    parents = mirror.unmerged_commits(job.base)
     if not parents:
         return []
     named = {commit: found for commit, ref in mirror.queue_branches() if (found := re.search(QUEUE_REF, ref))}

@@ -1,7 +1,6 @@
 """Fetches a pull request or a merge group and checks it. Nothing here writes to GitHub."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,6 +13,7 @@ from govbot.github.client import Client
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, load_pull
 from govbot.github.queue import Entry
+from govbot.github.signal import unheard_reviews
 from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
 from govbot.pipeline.reviews import review
 from govbot.repo.prefetch import likely_blobs
@@ -34,12 +34,12 @@ class Setup(Struct, frozen=True):
     by_workflow: bool = True  # whether it takes a workflow to tell govbot of a review
 
 
-@contextmanager
-def mirror_of(client: Client, clone_url: str | None, setup: Setup) -> Iterator[Mirror]:
+def mirror_of(client: Client, clone_url: str | None, setup: Setup) -> AbstractContextManager[Mirror]:
     origin = url_of(setup.checkout, "origin") if setup.checkout else None
-    remotes = remotes_of(client, clone_url, setup.server_url, origin)
-    with closing(Mirror(client, setup.cache, remotes, setup.checkout, setup.lfs_elsewhere)) as mirror:
-        yield mirror
+    remotes = remotes_of(client.name, client.credentials.api_url, clone_url, setup.server_url, origin)
+    return closing(
+        Mirror(setup.cache, remotes, client.credentials, client.retrier, setup.checkout, setup.lfs_elsewhere)
+    )
 
 
 def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -> Report:
@@ -58,7 +58,9 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
             pull_request=pull.number,
         )
         examination, cautions = _examine(client, mirror, request, pull.head)
-        reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip), setup.by_workflow)
+        reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip))
+        if setup.by_workflow and reviewed.approvals:
+            reviewed = _with_trigger_findings(reviewed, examination, mirror)
         return _conclude(examination, reviewed, cautions)
 
 
@@ -79,6 +81,16 @@ def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -
         artifacts = Artifacts(client, evaluated, cleanup)
         request = replace(request, artifact=artifacts.results_for, root_name=client.name.partition("/")[2])
         return examine(mirror.repository, request), artifacts.cautions
+
+
+def _with_trigger_findings(reviewed: Reviewed, examination: Examination, mirror: Mirror) -> Reviewed:
+    """Adds a finding for each workflow whose change would stop a review from starting govbot."""
+    scope, fork = examination.scope, examination.scope.base
+    if scope.trunk is not scope.tip:
+        # In a stack, the layers below are part of the merge that GitHub takes the workflows from.
+        fork = Tree(mirror.repository, mirror.merge_base(mirror.trunk, mirror.tip))
+    findings = [*reviewed.findings.get(None, ()), *unheard_reviews(scope.trunk, fork, scope.head)]
+    return replace(reviewed, findings={**reviewed.findings, None: findings})
 
 
 def _conclude(examination: Examination, reviewed: Reviewed | None, cautions: list[str]) -> Report:

@@ -5,7 +5,8 @@ from typing import Literal
 from github.CommitStatus import CommitStatus
 from github.PaginatedList import PaginatedList
 
-from govbot.github.client import Client, Refused
+from govbot.fetch.retries import Refused
+from govbot.github.client import Client
 
 State = Literal["success", "pending", "failure", "error"]
 
@@ -40,7 +41,7 @@ class Status:
             return next(((status.state, status.description) for status in ours), None)
 
         try:
-            return self._client.ask("show the commit's status", latest)
+            return self._client.call("show the commit's status", latest)
         except Refused:
             return None
 
@@ -59,7 +60,7 @@ class Status:
         given = {"description": description, "context": self._context} | ({"target_url": link} if link else {})
         self._standing = None  # a write that fails may still have gone through
         try:
-            self._client.ask("set the commit status", lambda: self._commit.create_status(state, **given))
+            self._client.call("set the commit status", lambda: self._commit.create_status(state, **given))
         except Refused as error:
             if error.status not in (403, 404):
                 raise

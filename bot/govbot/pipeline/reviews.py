@@ -1,14 +1,12 @@
-"""Runs the review rules on an examination, and tells them what each reviewed commit held."""
+"""Runs the review rules. It knows the pull request only through two protocols: `People` and `History`."""
 
 from collections.abc import Collection, Iterable
 from functools import cache, partial
+from typing import Protocol
 
-from govbot.base.errors import CannotRun
 from govbot.dataset.discovery import ancestors
-from govbot.fetch.fetcher import Interrupted
-from govbot.fetch.mirror import Mirror
-from govbot.github.signal import unheard_reviews
 from govbot.pipeline.check import Examination, Reviewed
+from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope.change import Scope
 from govbot.scope.codeowners import owners_at
@@ -21,14 +19,25 @@ from govbot_rules.review.codeowners import LOCATIONS
 from govbot_rules.review.reviews import People, Seen, count_ballot
 
 
+class History(Protocol):
+    """The commits that were reviewed, which a force-push may have taken out of the pull request."""
+
+    repository: Repository
+
+    def fork_point(self, commit: str) -> str | None:
+        """Makes `commit` readable in `repository`, and returns its merge base with the base. None if it is gone."""
+
+
 def _within(places: Collection[str], paths: Iterable[str]) -> list[str]:
     """The paths that are one of these files, or below one of these folders."""
     return [path for path in paths if path in places or any(folder in places for folder in ancestors(path))]
 
 
-class _History:
-    def __init__(self, scope: Scope, mirror: Mirror) -> None:
-        self._scope, self._mirror = scope, mirror
+class _ReviewedCommits:
+    """Compares the commits that were reviewed with the pull request's head."""
+
+    def __init__(self, scope: Scope, history: History) -> None:
+        self._scope, self._history = scope, history
         self._changes = cache(self._compare)
 
     def _compare(self, commit: str) -> tuple[list[str], list[str]] | None:
@@ -36,56 +45,46 @@ class _History:
         scope = self._scope
         if commit == scope.head.commit:
             return list(scope.changed), []
-        try:
-            fork = self._mirror.merge_base(self._mirror.tip, commit)
-        except Interrupted:
-            raise
-        except CannotRun:
+        fork = self._history.fork_point(commit)
+        if fork is None:
             return None
-        reviewed = Tree(self._mirror.repository, commit)
-        base = scope.base if fork == scope.base.commit else Tree(self._mirror.repository, fork)
+        reviewed = Tree(self._history.repository, commit)
+        base = scope.base if fork == scope.base.commit else Tree(self._history.repository, fork)
         return reviewed.changed_since(base), scope.head.changed_since(reviewed)
 
     def seen(self, places: Collection[str], also: Collection[str], commit: str) -> Seen:
+        """Whether a review of `commit` saw today's change to `places`. A later edit to `also` outdates it too."""
         changes = self._changes(commit)
         if changes is None:
             return "gone"
         proposed, since = changes
         if _within({*places, *also}, since):
             return "edited"
-        # The same files can be no change on an old base, and a removal or a revert on today's.
+        # Equal files are not enough: what was no change against an old base may be a removal or a revert today.
         return "same" if _within(places, proposed) else "not-proposed"
 
 
-def review(examination: Examination, mirror: Mirror, people: People, by_workflow: bool) -> Reviewed:
-    """`by_workflow` says that only a workflow tells govbot of a later review."""
+def review(examination: Examination, history: History, people: People) -> Reviewed:
+    """The review findings and approval counts for each changed dataset, and for a change to the policy."""
     scope = examination.scope
-    history, tip_owners = _History(scope, mirror), cache(lambda: owners_at(scope.trunk).rules)
+    commits, tip_owners = _ReviewedCommits(scope, history), cache(lambda: owners_at(scope.trunk).rules)
     findings: dict[str | None, list[Finding]] = {}
-    counted: dict[str | None, Approvals] = {}
+    tallies: dict[str | None, Approvals] = {}
     for dataset in examination.datasets:
-        # An older sibling that stays is a dataset of its own.
-        gone = [dataset.base.path] if dataset.base and dataset.base.path not in scope.datasets else []
-        folders = {dataset.path, *gone}
+        # A moved dataset's old folder counts too, unless it is still there as a separate dataset.
+        old_paths = [dataset.base.path] if dataset.base and dataset.base.path not in scope.datasets else []
+        folders = {dataset.path, *old_paths}
         if not (changed := _within(folders, dataset.changed)):
             continue
-        ballot = count_ballot(people, partial(history.seen, folders, ()))
+        ballot = count_ballot(people, partial(commits.seen, folders, ()))
         tally, missing = approvals.review(dataset.case.policy, dataset.case.bump.level, ballot, people)
         if tally.needed:
             missing += codeowners_approval.review(changed, tip_owners(), scope.owners.rules, ballot, people)
-        counted[dataset.path], findings[dataset.path] = tally, missing
+        tallies[dataset.path], findings[dataset.path] = tally, missing
     if scope.policy_changes:
-        ballot = count_ballot(people, partial(history.seen, {POLICY_FILE, *LOCATIONS}, waived_folders(scope)))
+        ballot = count_ballot(people, partial(commits.seen, {POLICY_FILE, *LOCATIONS}, waived_folders(scope)))
         usual, first = scope.policy_reviewers.reviews, scope.governing.first
-        counted[None], findings[None] = policy_change.review(
+        tallies[None], findings[None] = policy_change.review(
             usual, own_reviews(scope), scope.policy_changes, first, ballot, people
         )
-    if by_workflow and counted:
-        # In a stack, the layers below are part of the merge that GitHub takes the workflows from.
-        fork = (
-            scope.base
-            if scope.trunk is scope.tip
-            else Tree(mirror.repository, mirror.merge_base(mirror.trunk, mirror.tip))
-        )
-        findings[None] = [*findings.get(None, ()), *unheard_reviews(scope.trunk, fork, scope.head)]
-    return Reviewed(findings=findings, approvals=counted)
+    return Reviewed(findings=findings, approvals=tallies)

@@ -1,3 +1,5 @@
+"""Fixtures for any test that runs govbot against the fake GitHub. tests/conftest.py loads them as a plugin."""
+
 import itertools
 import time
 from types import SimpleNamespace
@@ -6,8 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from govbot.cli import govbot
-from govbot.fetch import fetcher
-from govbot.github import client
+from govbot.fetch import fetcher, retries
 from tests.github import sample
 from tests.github.fake.hub import Hub
 from tests.github.workflow import Step
@@ -28,7 +29,7 @@ def repo(hub):
 def slept(monkeypatch):
     """The seconds that govbot would have waited."""
     waits = []
-    for module in client, fetcher:
+    for module in retries, fetcher:
         monkeypatch.setattr(module, "time", SimpleNamespace(sleep=waits.append, time=time.time))
     return waits
 
@@ -44,12 +45,12 @@ def act(step, slept, monkeypatch):
     """Runs `govbot action` for a pull request, or in a step that was made beforehand."""
 
     def run(subject, event="pull_request", args=(), env=None, **options):
-        own = subject if isinstance(subject, Step) else step(subject, event, **options)
-        monkeypatch.chdir(own.workspace)
-        done = CliRunner().invoke(govbot, ["action", *args], env=own.env | (env or {}), catch_exceptions=False)
-        own.exit, own.log = done.exit_code, done.output
-        assert "Internal error" not in own.log
-        assert "ghs_secret" not in own.log
-        return own
+        job = subject if isinstance(subject, Step) else step(subject, event, **options)
+        monkeypatch.chdir(job.workspace)
+        done = CliRunner().invoke(govbot, ["action", *args], env=job.env | (env or {}), catch_exceptions=False)
+        job.exit, job.log = done.exit_code, done.output
+        assert "Internal error" not in job.log
+        assert "ghs_secret" not in job.log
+        return job
 
     return run
