@@ -7,4 +7,4 @@ from govbot.main import main
 
 if __name__ == "__main__":
     sys.argv.insert(1, "check")
-    main(passing=[EXIT_STATUS["pending"]])
+    main(exit_zero_for=[EXIT_STATUS["pending"]])

@@ -37,7 +37,7 @@ def on(cores, *command, cwd=None):
 def test_work_runs_here_unless_another_core_finishes_it(work, cores, here):
     script = f"""
 import os
-from govbot.aside import aside
+from govbot.base.parallel import aside
 me = os.getpid()
 with aside(lambda: {work}) as answer:
     print(int(answer() == me))
@@ -50,7 +50,7 @@ with aside(lambda: {work}) as answer:
 def test_work_runs_here_on_a_system_that_cannot_share_it(lack):
     script = f"""
 import os
-from govbot.aside import aside
+from govbot.base.parallel import aside
 def refuse(*args):
     raise PermissionError
 {lack}
@@ -64,7 +64,7 @@ with aside(os.getpid) as answer:
 def test_work_whose_answer_is_not_wanted_is_ended():
     script = """
 import psutil, time
-from govbot.aside import aside
+from govbot.base.parallel import aside
 with aside(lambda: time.sleep(3600)):
     during = psutil.Process().children()
 print([len(during), len(psutil.Process().children())])
@@ -91,7 +91,9 @@ def test_a_large_check_is_the_same_on_one_core_and_on_two(project, tmp_path, las
     one, two = (on(CORES[:n], *command, cwd=project.path) for n in (1, 2))
     assert one == two
     assert two["datasets"][0]["fields"]["modified"] == {"label": 21_333}
-    assert [said in own["message"] for own in two["findings"] if own["rule"] == "results"] == [True] * bool(said)
+    assert [said in finding["message"] for finding in two["findings"] if finding["rule"] == "results"] == [True] * bool(
+        said
+    )
 
 
 @pytest.mark.parametrize(("last", "faults"), [("new", []), ("7", ["repeated-id"]), ("", ["missing-id"])])
@@ -99,8 +101,3 @@ def test_a_fault_is_found_among_very_many_ids(last, faults):
     ids, listed = RowIds(declared=True), [*map(str, range(500_000)), last]
     ids.add(Batch(RowFile("a", None), (), range(len(listed))), listed)
     assert [key[0] for key in ids.faults] == faults
-
-
-def test_the_rehearsal_starts_before_the_slow_imports():
-    script = "import sys, govbot.cli.check; sys.exit(bool({'pydantic', 'git'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

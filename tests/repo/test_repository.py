@@ -34,7 +34,10 @@ def test_the_working_tree_has_untracked_files_but_no_ignored_or_deleted_ones(pro
     more = sound_rows(203)
     project.start(SOUND.but(extra={"old.jsonl": jsonl(more[200:201])}), others={".gitignore": "*.tmp.jsonl\n"})
     project.write(
-        {f"{FOLDER}/{name}.jsonl": own for name, own in [("old", None), ("new", jsonl(more[201:])), ("x.tmp", "{")]}
+        {
+            f"{FOLDER}/{name}.jsonl": content
+            for name, content in [("old", None), ("new", jsonl(more[201:])), ("x.tmp", "{")]
+        }
     )
     assert project.check().diff == (2, 1, 0)
     assert project.check("--head", "change").json["datasets"] == []
@@ -138,7 +141,7 @@ def test_a_dataset_that_becomes_a_link_is_removed_and_refused(project):
 
 def test_a_dataset_inside_another_keeps_its_rows_to_itself(project):
     inner = SOUND.but(folder=f"{FOLDER}/datasets/inner")
-    report = project.start(others={f"{inner.folder}/{name}": own for name, own in inner.files().items()})
+    report = project.start(others={f"{inner.folder}/{name}": content for name, content in inner.files().items()})
     report = project.save(PATCH.but(folder=inner.folder)).check()
     assert (report.dataset["name"], report.verdict) == ("inner", "pass")
 

@@ -5,6 +5,7 @@ import os
 from importlib import import_module
 from pkgutil import walk_packages
 
+from govbot.app.logs import start_logging
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 
@@ -17,6 +18,8 @@ for name in "govbot.dataset", "govbot_rules":
     for module in walk_packages(import_module(name).__path__, f"{name}."):
         if module.name not in _STARTS_THREADS:
             import_module(module.name)
+
+start_logging()  # in debug mode, a check logs the traceback of an internal error
 
 # pydantic builds a model's validator at its first use.
 Policy.parse({})

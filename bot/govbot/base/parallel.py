@@ -1,21 +1,36 @@
-"""Work for another core. It is only ever a shortcut: where it cannot run there, or fails, it runs here."""
+"""Runs work on a second core, in a forked process. If that is impossible or fails, the caller's process does it."""
 
 import os
 import pickle
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from typing import BinaryIO, TypeVar
 
 T = TypeVar("T")
 
-_NICENESS = 5  # what waits for the answer has other work to do first
+_NICENESS = 5  # the parent has the more urgent work
+_may_fork = ContextVar("may_fork", default=True)
+
+
+@contextmanager
+def without_forking() -> Iterator[None]:
+    """Keeps all work in this process, for when govbot is a library in another program."""
+    token = _may_fork.set(False)
+    try:
+        yield
+    finally:
+        _may_fork.reset(token)
 
 
 @contextmanager
 def aside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
-    """Gives the call that waits for the answer. `work` must change nothing, and use no open file or connection."""
-    if (memory := _memory_to_share()) is None:
+    """Starts `work`, and yields a function that waits for its result.
+
+    `work` may run twice, so it must change nothing, and it must use no open file or connection.
+    """
+    if (memory := _shared_memory()) is None:
         yield work
         return
     with open(memory, "w+b") as shared:
@@ -25,18 +40,18 @@ def aside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
                 _work_and_exit(work, shared)
             running.append(child)
 
-        def answer() -> T:
+        def wait_for_result() -> T:
             if running:
                 _wait(child)
                 running.clear()
             shared.seek(0)
             with suppress(EOFError, pickle.UnpicklingError):
-                found: T = pickle.load(shared)
-                return found
+                result: T = pickle.load(shared)
+                return result
             return work()
 
         try:
-            yield answer
+            yield wait_for_result
         finally:
             if running:
                 with suppress(ProcessLookupError):
@@ -59,14 +74,20 @@ def _wait(child: int) -> None:
 
 
 def both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) -> tuple[T, T]:
-    with aside(first) if at_once else nullcontext(first) as answer:
-        own = second()
-        return answer(), own
+    """The results of two functions, which run in parallel if `at_once` is set."""
+    with aside(first) if at_once else nullcontext(first) as wait_for_first:
+        second_result = second()
+        return wait_for_first(), second_result
 
 
-def _memory_to_share() -> int | None:
-    """None where forking is useless or unsafe: it copies other threads' locks, and only Linux lists all threads."""
+def _shared_memory() -> int | None:
+    """A file descriptor for the child's result, or None if forking is not allowed, useless or unsafe.
+
+    A fork copies the locks of other threads, and only Linux can list all threads to show that there are none.
+    """
+    if not (_may_fork.get() and hasattr(os, "memfd_create")):
+        return None
     with suppress(OSError):
-        if hasattr(os, "memfd_create") and len(os.listdir("/proc/self/task")) == 1 < len(os.sched_getaffinity(0)):
-            return os.memfd_create("answer")
+        if len(os.listdir("/proc/self/task")) == 1 and len(os.sched_getaffinity(0)) > 1:
+            return os.memfd_create("result")
     return None

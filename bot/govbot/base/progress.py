@@ -1,4 +1,4 @@
-"""A progress bar on stderr, shown only on a terminal and only once the work has proved long."""
+"""A progress bar on stderr, shown only on a terminal and only when reading takes long."""
 
 import sys
 import time
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_PATIENCE = 0.7  # seconds
+_DELAY = 0.7  # seconds before the bar appears
 
 
 class _Meter:
@@ -21,7 +21,7 @@ class _Meter:
         self.records += records
         if self.bar:
             self.bar.update(self.bar.task_ids[0], completed=self.records)
-        elif time.monotonic() - self.started > _PATIENCE:
+        elif time.monotonic() - self.started > _DELAY:
             from rich.console import Console
             from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
@@ -35,12 +35,14 @@ _meters: list[_Meter] = []
 
 
 def advance(records: int) -> None:
+    """Counts records as read. It does nothing outside `shown`."""
     for meter in _meters:
         meter.advance(records)
 
 
 @contextmanager
 def shown() -> Iterator[None]:
+    """Shows the progress of the reading that is done inside the `with` block."""
     if sys.stderr.isatty():
         _meters.append(_Meter())
     try:

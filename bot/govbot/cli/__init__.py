@@ -1,13 +1,32 @@
 """The command line. Each module here whose name has no leading underscore holds one `command`."""
 
 import importlib
+import os
 from typing import Any
 
 import click
 
-from govbot.base.errors import describe
+from govbot.base.errors import DEBUG_VARIABLE, describe
 
 CANNOT_RUN, INTERRUPTED = 2, 130
+
+
+def _enable_debug_mode(context: click.Context, _option: click.Parameter, enabled: bool) -> None:
+    """Sets the environment variable until the command ends. That way the App's child processes see it too."""
+    if enabled:
+        before = os.environ.get(DEBUG_VARIABLE, "")
+        os.environ[DEBUG_VARIABLE] = "1"
+        context.find_root().call_on_close(lambda: os.environ.update({DEBUG_VARIABLE: before}))
+
+
+_DEBUG_OPTION = click.Option(
+    ["--debug"],
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_enable_debug_mode,
+    help="Show the traceback of an internal error.",
+)
 
 
 class Commands(click.Group):
@@ -28,6 +47,8 @@ class Commands(click.Group):
             if error.name != module:
                 raise
             return None
+        if _DEBUG_OPTION not in command.params:
+            command.params.append(_DEBUG_OPTION)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -42,7 +63,11 @@ class Commands(click.Group):
             ctx.exit(CANNOT_RUN)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=Commands,
+    params=[_DEBUG_OPTION],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="govbot")
 def govbot() -> None:
     """A required check for evaluation datasets kept in git."""

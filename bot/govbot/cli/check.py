@@ -1,12 +1,10 @@
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from govbot.base import progress
 from govbot.cli import _options
-from govbot.repo.rehearsal import rehearsal
 from govbot.repo.repository import Repository
 from govbot.results.supplied import Supplied
 
@@ -32,7 +30,7 @@ def command(
 
     Exit status: 0 pass, 1 fail, 3 pending, 2 could not run.
     """
-    with nullcontext(Repository) if pr else rehearsal(base, head) as opened, progress.shown():
+    with progress.shown():
         from govbot.pipeline.check import Request, check
         from govbot.render import render
 
@@ -40,9 +38,9 @@ def command(
         if pr:
             from govbot.github.local import check_pull_request
 
-            report = check_pull_request(pr, opened(), request)
+            report = check_pull_request(pr, Repository(), request)
         else:
-            report = check(opened(), request)
+            report = check(Repository(), request)
     # Only text has colours for click to search for and drop.
     click.echo(render(report, output_format), color=None if output_format == "text" else True)
     sys.exit(_options.EXIT_STATUS[report.verdict])

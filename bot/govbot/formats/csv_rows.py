@@ -16,8 +16,6 @@ from govbot.formats.csv_records import records_in
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded
 from govbot.formats.values import Row
 
-csv.field_size_limit(limits.RECORD)
-
 _SAMPLE_LINES = 200
 _PADDING = b' \t\n"'
 
@@ -82,6 +80,7 @@ def csv_batches(
     chunks: Iterator[bytes], file: RowFile, usual_separator: str, guessed: dict[str, int]
 ) -> Iterator[Batch]:
     """`guessed` gains the header's line, if rows above it were taken for titles."""
+    csv.field_size_limit(limits.RECORD)  # set on each read, because the public API restores it
     start = _sample(chunks)
     header = find_header(start.decode(errors="replace"), usual_separator)
     if header is None:

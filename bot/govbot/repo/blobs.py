@@ -1,112 +1,126 @@
 """The content of a repository's files, by object id."""
 
 import sys
-from bisect import bisect
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from io import BytesIO
-from itertools import accumulate
+from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
-from govbot.repo.git import LARGE_BLOB, Commands, Failed
-from govbot.repo.lfs import LONGEST_POINTER, Pointer
+from govbot.repo.git import LARGE_BLOB, GitFailed, GitRunner
+from govbot.repo.lfs import Pointer
+from govbot.repo.stores import LONGEST_POINTER
 from govbot_rules.core.text import code
 
-_MANY = 32  # blobs
-_PRELOADED = 32 << 20  # bytes
+_SMALLEST_BATCH = 32  # blobs; fewer are quicker to read one by one
+_CACHE_SIZE = 32 << 20  # bytes
 
 
 class Supplier(Protocol):
-    """Fetches what a partial clone lacks. It is asked before every read, so it remembers what it has brought."""
+    """Fetches what a partial clone lacks. It is called before every read, so it must remember what it has fetched."""
 
     def blobs(self, oids: Collection[str]) -> None: ...
 
     def lfs(self, pointer: Pointer) -> Path:
-        """Downloads an LFS object, and says where it is."""
+        """Downloads an LFS object, and returns its file."""
 
 
 class Blobs:
-    def __init__(self, commands: Commands, objects: Path, supplier: Supplier | None) -> None:
-        self._commands, self._objects, self._supplier = commands, objects, supplier
+    """Reads blobs. A `path` is used only to name the file in an error."""
+
+    def __init__(self, runner: GitRunner, supplier: Supplier | None) -> None:
+        self._runner, self._supplier = runner, supplier
         self._sizes: dict[str, int] = {}
-        self._loaded: dict[str, bytes] = {}
+        self._cache: dict[str, bytes] = {}
 
     def preload(self, oids: Collection[str]) -> None:
+        """Fetches the blobs that are missing and, if there are many, reads them in one batch."""
         if self._supplier:
             self._supplier.blobs(oids)
-        wanted = [oid for oid in oids if oid and oid not in self._sizes]
-        if len(wanted) >= _MANY:
-            self.load(wanted, _PRELOADED - sum(map(len, self._loaded.values())))
+        unseen = [oid for oid in oids if oid and oid not in self._sizes]
+        if len(unseen) >= _SMALLEST_BATCH:
+            # A blob that is not cached here is requested again, or reported missing, when it is read.
+            with suppress(GitFailed, OSError):
+                self._cache_smallest(unseen)
 
-    def load(self, oids: Collection[str], room: int) -> None:
-        """Reads the smallest blobs, up to `room` bytes, in two requests, where one by one each would take two."""
-        # What is not loaded here is asked for, or reported missing, when it is read.
-        with suppress(Failed, OSError):
-            headers = map(str.split, self._batch("--batch-check", oids).decode().splitlines())
-            sizes = {own[0]: int(own[2]) for own in headers if len(own) == 3}
-            small = sorted(sizes, key=sizes.__getitem__)
-            small = small[: bisect(list(accumulate(map(sizes.__getitem__, small))), room)]
-            contents = BytesIO(answer := self._batch("--batch=", small))
-            # Each is between two newlines. git passes a damaged one on at whatever length it has.
-            if len(answer) == sum(sizes[oid] + 2 for oid in small):
-                self._loaded |= {oid: contents.read(sizes[oid] + 2)[1:-1] for oid in small}
-            self._sizes.update(sizes)
+    def _cache_smallest(self, oids: Collection[str]) -> None:
+        """Records the blobs' sizes, and caches as many of them as fit, smallest first."""
+        headers = map(str.split, self._cat_file("--batch-check", oids).decode().splitlines())
+        sizes = {header[0]: int(header[2]) for header in headers if len(header) == 3}
+        free = _CACHE_SIZE - sum(map(len, self._cache.values()))
+        fitting = []
+        for oid in sorted(sizes, key=sizes.__getitem__):
+            free -= sizes[oid]
+            if free >= 0:
+                fitting.append(oid)
+        output = self._cat_file("--batch=", fitting)
+        # Each blob stands between two newlines. git does not report one that is too short, so check the total.
+        if len(output) == sum(sizes[oid] + 2 for oid in fitting):
+            contents = BytesIO(output)
+            self._cache |= {oid: contents.read(sizes[oid] + 2)[1:-1] for oid in fitting}
+        self._sizes.update(sizes)
 
-    def _batch(self, option: str, oids: Collection[str]) -> bytes:
-        with TemporaryFile() as listed:
-            listed.write("".join(f"{oid}\n" for oid in oids).encode())
-            listed.seek(0)
-            return self._commands.output("cat-file", option, "--buffer", istream=listed, strip_newline_in_stdout=False)
+    def _cat_file(self, option: str, oids: Collection[str]) -> bytes:
+        with TemporaryFile() as stdin:
+            stdin.write("".join(f"{oid}\n" for oid in oids).encode())
+            stdin.seek(0)
+            return self._runner.output("cat-file", option, "--buffer", istream=stdin, strip_newline_in_stdout=False)
 
     def size(self, oid: str, path: str) -> int:
         if oid not in self._sizes:
             self.preload([oid])
             try:
-                self._sizes[oid] = self._commands.git.get_object_header(oid)[2]
+                self._sizes[oid] = self._runner.git.get_object_header(oid)[2]
             except (ValueError, BrokenPipeError):
-                self._commands.close()
-                raise self._commands.incomplete(code(path)) from None
+                self._runner.close()
+                raise self._runner.missing_object_error(code(path)) from None
         return self._sizes[oid]
 
     def open(self, oid: str, path: str) -> AbstractContextManager[BinaryIO]:
-        if oid in self._loaded:
-            return BytesIO(self._loaded[oid])
+        if oid in self._cache:
+            return BytesIO(self._cache[oid])
         if self.size(oid, path) >= LARGE_BLOB:
-            try:
-                return self._inflate((self._objects / oid[:2] / oid[2:]).open("rb"), oid, path)
-            except OSError:
-                return self._stream(oid, path)
-        content = self._commands.git.get_object_data(oid)[3]
-        if len(content) <= LONGEST_POINTER:  # it is read once more, to see whether it is one
-            self._loaded[oid] = content
+            return self._stream(oid, path)
+        content = self._runner.git.get_object_data(oid)[3]
+        if len(content) <= LONGEST_POINTER:  # such a file is also read to see whether it is a pointer
+            self._cache[oid] = content
         return BytesIO(content)
 
     @contextmanager
-    def _inflate(self, file: BinaryIO, oid: str, path: str) -> Iterator[BinaryIO]:
-        from govbot.repo import loose
-
-        try:
-            with loose.inflated(file, self._sizes[oid]) as stream:
-                yield stream
-        except loose.Damaged:
-            raise self._commands.incomplete(code(path)) from None
-
-    @contextmanager
     def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:
-        process = self._commands.git.cat_file("blob", oid, as_process=True)
+        process = self._runner.git.cat_file("blob", oid, as_process=True)
         if sys.platform == "linux":
             import fcntl
 
-            # With room to write ahead, git inflates while the last chunk is parsed.
+            # A larger pipe lets git decompress the next chunk while this one is parsed.
             with suppress(OSError):
                 fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, LARGE_BLOB)
+
+        def verify(bytes_read: int) -> None:
+            # A blob that ends early must not pass for a file with fewer rows.
+            if process.proc.wait() or bytes_read != self._sizes[oid]:
+                raise self._runner.missing_object_error(code(path))
+
         try:
-            yield process.stdout
-            # A blob that ended early must not pass for a file with fewer rows.
-            if not process.stdout.peek(1) and process.proc.wait():
-                raise self._commands.incomplete(code(path))
+            yield BufferedReader(_VerifiedStream(process.stdout, verify))
         finally:
             process.proc.kill()
             process.proc.wait()
+
+
+class _VerifiedStream(RawIOBase):
+    """A stream that, at its end, calls `verify` with the number of bytes that were read."""
+
+    def __init__(self, stream: BufferedReader, verify: Callable[[int], None]) -> None:
+        self._stream, self._verify, self._bytes_read = stream, verify, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self._bytes_read += count
+        if count < len(buffer):
+            self._verify(self._bytes_read)
+        return count

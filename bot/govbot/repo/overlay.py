@@ -8,23 +8,24 @@ from govbot.repo.trees import Tree
 
 
 class Overlay(Tree):
+    """The tree `under`, with `paths` as they are in `over`. A path that `over` lacks counts as deleted."""
+
     def __init__(self, under: Tree, over: Tree, paths: Collection[str]) -> None:
-        """One of `paths` that `over` lacks is gone."""
         super().__init__(under.repository, under.commit)
         self._under, self._over, self._paths = under, over, frozenset(paths)
         self.entries = {path: entry for path, entry in under.entries.items() if path not in self._paths}
         self.entries |= {path: over.entries[path] for path in paths if path in over}
 
-    def _holder(self, path: str) -> Tree:
+    def _tree_with(self, path: str) -> Tree:
         return self._over if path in self._paths else self._under
 
     def prefetch(self, paths: Iterable[str]) -> None:
         listed = list(paths)
         for tree in self._under, self._over:
-            tree.prefetch(path for path in listed if self._holder(path) is tree)
+            tree.prefetch(path for path in listed if self._tree_with(path) is tree)
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
-        return self._holder(path)._open_stored(path)
+        return self._tree_with(path)._open_stored(path)
 
     def _stored_size(self, path: str) -> int:
-        return self._holder(path)._stored_size(path)
+        return self._tree_with(path)._stored_size(path)

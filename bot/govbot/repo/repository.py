@@ -1,22 +1,30 @@
 """A git repository: where it is, and its commits."""
 
+import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from govbot.base.errors import CannotRun
 from govbot.repo.blobs import Blobs, Supplier
-from govbot.repo.git import Commands, Failed
+from govbot.repo.git import GitFailed, GitRunner
+from govbot.repo.lfs import LfsStore
+from govbot.repo.stores import ContentStore
 from govbot_rules.core.text import code
 
 
-class Repository(Commands):
+class Repository(GitRunner):
+    """The repository that contains the folder `path`. A `supplier` fetches the content that it lacks."""
+
     def __init__(
         self, path: Path | str = ".", supplier: Supplier | None = None, env: Mapping[str, str] | None = None
     ) -> None:
         super().__init__(Path(path), env or {})
+        if not (self.root.is_dir() and os.access(self.root, os.X_OK)):  # GitPython would use the current folder
+            raise CannotRun(f"{code(path)} is not a readable folder. Name a folder of the repository.")
         try:
-            bare, shallow, common, own, *up = self.run(
+            bare, shallow, common_dir, worktree_dir, *to_root = self.run(
                 "rev-parse",
                 "--is-bare-repository",
                 "--is-shallow-repository",
@@ -24,27 +32,30 @@ class Repository(Commands):
                 "--git-dir",
                 "--show-cdup",
             ).split("\n")
-        except Failed as error:
+        except GitFailed as error:
             raise CannotRun(f"{error} Run govbot inside the repository that holds the datasets.") from None
         self.is_bare, self.is_shallow = bare == "true", shallow == "true"
-        self.git_dir, self._own_dir = Path(path, common).resolve(), Path(path, own).resolve()
-        self.root = self.git_dir if self.is_bare else Path(path, *up).resolve()
+        self.git_dir, self._worktree_git_dir = Path(path, common_dir).resolve(), Path(path, worktree_dir).resolve()
+        self.root = self.git_dir if self.is_bare else Path(path, *to_root).resolve()
         self.close()  # so that git next runs in the root
-        self.supplier, self.blobs = supplier, Blobs(self, self.git_dir / "objects", supplier)
+        self.blobs = Blobs(self, supplier)
+        self.stores: list[ContentStore[Any]] = [LfsStore(lambda: self.lfs_objects, supplier.lfs if supplier else None)]
 
     def find_commit(self, ref: str) -> str | None:
         return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
     def commit(self, ref: str) -> str:
+        """The commit that `ref` names. Raises `CannotRun`, with a remedy, if there is none."""
         found = self.find_commit(ref)
         if found:
             return found
         branch = ref.removeprefix("origin/")
         if branch == ref and self.find_commit(f"origin/{ref}"):
             raise CannotRun(f"There is no local branch {code(ref)}. Name the remote's: {code(f'origin/{ref}')}.")
-        raise CannotRun(f"{code(ref)} is not a commit here. Check the name, or fetch it: {self._fetch(branch)}.")
+        fetch = self._fetch_command(branch)
+        raise CannotRun(f"{code(ref)} is not a commit here. Check the name, or fetch it: {fetch}.")
 
-    def _fetch(self, branch: str) -> str:
+    def _fetch_command(self, branch: str) -> str:
         deepen = " --unshallow" if self.is_shallow else ""
         return code(f"git fetch{deepen} origin {branch}:refs/remotes/origin/{branch}")
 
@@ -60,12 +71,12 @@ class Repository(Commands):
                 return refs[name]
         raise CannotRun(
             "There is no `main` or `master` branch to compare with. Name the base with `--base`, "
-            f"or fetch it: {self._fetch('main')}."
+            f"or fetch it: {self._fetch_command('main')}."
         )
 
-    def parents_to_be(self) -> list[str]:
+    def working_tree_parents(self) -> list[str]:
         """The parents that a commit of the working tree would have: two while a merge is under way."""
-        return ["HEAD", "MERGE_HEAD"] if (self._own_dir / "MERGE_HEAD").exists() else ["HEAD"]
+        return ["HEAD", "MERGE_HEAD"] if (self._worktree_git_dir / "MERGE_HEAD").exists() else ["HEAD"]
 
     def merge_base(self, base: str, *heads: str) -> str:
         found = self.attempt("merge-base", base, *heads)

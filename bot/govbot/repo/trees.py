@@ -10,26 +10,28 @@ from functools import cached_property
 from io import BytesIO
 from itertools import repeat
 from operator import itemgetter
-from pathlib import Path
 from typing import BinaryIO
 
 from govbot.base.errors import CannotRun, Unreadable
-from govbot.repo.lfs import LONGEST_POINTER, Pointer, pointer_in
 from govbot.repo.repository import Repository
-from govbot_rules.core.text import code
+from govbot.repo.stores import LONGEST_POINTER, ContentPointer
 
 _FILE, _LINK, _SUBMODULE = "100644", "120000", "160000"
-_UNHASHED = ""
+_UNHASHED = ""  # the object id of a file that differs from the index
 
 
 def refused_link(path: str) -> Unreadable:
+    """The error for a symbolic link or a submodule where a file is expected."""
     return Unreadable(
         "A symbolic link or a submodule is not followed.", "Commit the files themselves in its place.", path
     )
 
 
 class Tree:
-    """The files of a commit. Paths start at the repository's root, which is the folder ""."""
+    """The files of a commit, or no files if `commit` is None.
+
+    Paths are relative to the repository's root, which is the folder "".
+    """
 
     def __init__(self, repository: Repository, commit: str | None) -> None:
         self.repository = repository
@@ -42,8 +44,8 @@ class Tree:
             return {}
         listing = self.repository.attempt("ls-tree", "-r", "-z", "--full-tree", self.commit)
         if listing is None:
-            raise self.repository.incomplete(f"the files of commit {self.commit[:12]}")
-        return _entries(listing)
+            raise self.repository.missing_object_error(f"the files of commit {self.commit[:12]}")
+        return _parse_listing(listing)
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries
@@ -53,6 +55,7 @@ class Tree:
         return sorted(self.entries)
 
     def below(self, folder: str) -> list[str]:
+        """The sorted paths of the files in a folder, at any depth."""
         if not folder:
             return self._sorted
         # "0" is the character after "/".
@@ -69,7 +72,7 @@ class Tree:
         return self.entries[path].startswith(_SUBMODULE)
 
     def prefetch(self, paths: Iterable[str]) -> None:
-        """Says that these files will be read, so that they are fetched and loaded together."""
+        """Fetches and loads these files in one batch, ahead of reading them."""
         if self.commit:
             self.repository.blobs.preload({self.oid(path) for path in paths if not self.is_submodule(path)})
 
@@ -78,16 +81,19 @@ class Tree:
             raise refused_link(path)
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
+        """The bytes that git holds, which may be a pointer. A subclass overrides this and `_stored_size`."""
         return self.repository.blobs.open(self.oid(path), path)
 
     def _stored_size(self, path: str) -> int:
         return self.repository.blobs.size(self.oid(path), path)
 
-    def pointer(self, path: str) -> Pointer | None:
+    def pointer(self, path: str) -> ContentPointer | None:
+        """The pointer that the file holds, if its content is in a content store."""
         if self._stored_size(path) > LONGEST_POINTER:
             return None
         with self._open_stored(path) as stream:
-            return pointer_in(stream.read(), path)
+            content = stream.read()
+        return next(filter(None, (store.parse_pointer(content, path) for store in self.repository.stores)), None)
 
     def size(self, path: str) -> int:
         pointer = self.pointer(path)
@@ -95,25 +101,19 @@ class Tree:
 
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:
-        """The file's content, from LFS if it is kept there. The stream may not be able to seek."""
+        """The file's content, from a content store if it is kept in one. The stream may not be able to seek."""
         self.refuse_link(path)
         with self._open_stored(path) as stream:
             start = _peek(stream, LONGEST_POINTER)
-            pointer = pointer_in(start, path)
-            if not pointer:
-                yield stream
-                return
-        with self._lfs_object(pointer, path).open("rb") as stream:
+            for store in self.repository.stores:
+                if pointer := store.parse_pointer(start, path):
+                    with store.content_file(pointer, path, self.commit).open("rb") as content:
+                        yield content
+                    return
             yield stream
 
-    def _lfs_object(self, pointer: Pointer, path: str) -> Path:
-        stored, supplier = pointer.stored_in(self.repository.lfs_objects), self.repository.supplier
-        if pointer.describes(stored) or (supplier and pointer.describes(stored := supplier.lfs(pointer))):
-            return stored
-        command = code(f"git lfs fetch origin {self.commit or 'HEAD'}")
-        raise CannotRun(f"{code(path)} is kept in Git LFS, and its content is missing or damaged here. Run {command}.")
-
     def read(self, path: str, limit: int) -> bytes:
+        """The file's content. Raises `Unreadable` if it has more than `limit` bytes."""
         with self.open(path) as stream:
             content = stream.read(limit + 1)
         if len(content) > limit:
@@ -129,13 +129,14 @@ class Tree:
 
     def changed_since(self, base: "Tree") -> list[str]:
         """The paths that were added, edited or deleted."""
-        ours, theirs = self.entries, base.entries
-        candidates = [path for path, entry in ours.items() if theirs.get(path) != entry]
-        return sorted([*(path for path in candidates if not self.same_as(path, base)), *(theirs.keys() - ours.keys())])
+        base_entries = base.entries
+        candidates = [path for path, entry in self.entries.items() if base_entries.get(path) != entry]
+        added_or_edited = [path for path in candidates if not self.same_as(path, base)]
+        return sorted([*added_or_edited, *(base_entries.keys() - self.entries.keys())])
 
 
 class WorkingTree(Tree):
-    """The files on disk, untracked ones included (but for a commit hook), ignored ones not."""
+    """The files on disk, without ignored ones. Untracked files are included, except in a pre-commit hook."""
 
     def __init__(self, repository: Repository) -> None:
         if repository.is_bare:
@@ -144,9 +145,10 @@ class WorkingTree(Tree):
 
     @cached_property
     def entries(self) -> dict[str, str]:
-        staged = _entries(self.repository.run("ls-files", "-z", "--stage"))
+        staged = _parse_listing(self.repository.run("ls-files", "-z", "--stage"))
+        # The index lists "MODE OID STAGE", and a commit "MODE TYPE OID".
         entries = {
-            path: f"{entry[:6]} {'commit' if entry[1] == '6' else 'blob'}{entry[6:-2]}"
+            path: f"{entry[:6]} {'commit' if entry.startswith(_SUBMODULE) else 'blob'}{entry[6:-2]}"
             for path, entry in staged.items()
         }
         # pre-commit sets this for its hooks, which judge a commit; an untracked file will not be in it.
@@ -158,8 +160,8 @@ class WorkingTree(Tree):
                 entries[path] = f"{mode} blob {_UNHASHED}"
             elif mode is None or not entries.get(path, "").startswith(_SUBMODULE):
                 entries.pop(path, None)
-            if mode == _LINK:
-                entries = {own: entry for own, entry in entries.items() if not own.startswith(path + "/")}
+            if mode == _LINK:  # it may have replaced a folder
+                entries = {other: entry for other, entry in entries.items() if not other.startswith(path + "/")}
         return entries
 
     def _mode_on_disk(self, path: str) -> str | None:
@@ -192,12 +194,13 @@ class WorkingTree(Tree):
             pointer = other.pointer(other_path)
             return pointer is not None and pointer.describes(file)
         oid = other.oid(other_path)
-        start = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % size)
+        digest = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % size)
         with file.open("rb") as stream:
-            return hashlib.file_digest(stream, lambda: start).hexdigest() == oid
+            return hashlib.file_digest(stream, lambda: digest).hexdigest() == oid
 
 
-def _entries(listing: str) -> dict[str, str]:
+def _parse_listing(listing: str) -> dict[str, str]:
+    """Maps each path in git's "ENTRY<tab>PATH<nul>" output to its entry."""
     return dict(map(itemgetter(2, 0), map(str.partition, listing.split("\0")[:-1], repeat("\t"))))
 
 
@@ -209,15 +212,21 @@ def _peek(stream: BinaryIO, size: int) -> bytes:
 
 
 def head_tree(repository: Repository, ref: str | Tree | None) -> Tree:
+    """The tree that `ref` names, or the working tree if it is None."""
     if isinstance(ref, Tree):
         return ref
     return Tree(repository, repository.commit(ref)) if ref else WorkingTree(repository)
 
 
-def tip_and_merge_base(repository: Repository, ref: str | None, head: Tree, known: str | None) -> tuple[Tree, Tree]:
-    if ref is None and head.commit is None and not repository.attempt("rev-list", "--all", "--max-count=1"):
-        return (Tree(repository, None),) * 2  # before the first commit, everything is new
-    tip = Tree(repository, repository.commit(ref or repository.default_base()))
-    assert tip.commit
-    found = known or repository.merge_base(tip.commit, *([head.commit] if head.commit else repository.parents_to_be()))
-    return tip, tip if found == tip.commit else Tree(repository, found)
+def tip_and_merge_base(
+    repository: Repository, base_ref: str | None, head: Tree, merge_base: str | None
+) -> tuple[Tree, Tree]:
+    """The trees of the base branch's tip and of the merge base: one object if they are the same commit."""
+    if base_ref is None and head.commit is None and not repository.attempt("rev-list", "--all", "--max-count=1"):
+        empty = Tree(repository, None)  # before the first commit, everything is new
+        return empty, empty
+    tip_commit = repository.commit(base_ref or repository.default_base())
+    heads = [head.commit] if head.commit else repository.working_tree_parents()
+    merge_base = merge_base or repository.merge_base(tip_commit, *heads)
+    tip = Tree(repository, tip_commit)
+    return tip, tip if merge_base == tip_commit else Tree(repository, merge_base)

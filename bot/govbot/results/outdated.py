@@ -13,7 +13,7 @@ from govbot_rules.facts.scores import Outdated
 def outdated(results: Sequence[str], head: Folder, bases: Sequence[Tree]) -> Outdated | None:
     """`results` are the paths of committed files. The branch's own commits are those that none of `bases` has."""
     repository = head.tree.repository
-    newest = [head.tree.commit] if head.tree.commit else repository.parents_to_be()
+    newest = [head.tree.commit] if head.tree.commit else repository.working_tree_parents()
 
     def last_change(paths: Sequence[str], *options: str) -> str | None:
         theirs = (f"^{tree.commit}" for tree in bases if tree.commit)
