@@ -1,4 +1,4 @@
-"""The versioned files that are not rows: which hold data that govbot cannot read, and what a change did to them."""
+"""Assets, the versioned files that are not rows: which of them hold unreadable data, and how they changed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -17,7 +17,7 @@ from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
 
 
 def unread_in(source: Source, profile: Profile | None) -> tuple[str, ...]:
-    """The files whose rows cannot be compared. Where no row was read, any of them may hold the dataset."""
+    """The files that may hold rows which govbot cannot read. If no row was read, that is every unclaimed file."""
     has_rows = profile.rows if profile else source.layout.rows
     return tuple(
         name
@@ -27,7 +27,10 @@ def unread_in(source: Source, profile: Profile | None) -> tuple[str, ...]:
 
 
 def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetChanges:
-    """`unread` is either side's unread data, so that a change cannot exempt what it edits."""
+    """The removed assets, and the changes to unread data.
+
+    `unread` names the unread files of both sides, so that a change cannot exempt a file that it edits.
+    """
     old, new = ({*side.layout.assets, *side.layout.unclaimed} for side in (base, head))
     gone = [name for name in sorted({*base.layout.assets, *unread}) if head.path(name) not in head.tree]
     arrived = [head.path(name) for name in sorted({*new, *head.layout.rows} - old - {*base.layout.rows})]
@@ -47,7 +50,7 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
 
 
 def _left_out_changes(base: Source, head: Source) -> Iterator[UnreadChange]:
-    """The lists of rows that `rows_at` leaves out are unread data too. Each is named by its file and key."""
+    """Changes to the lists of rows that `rows_at` leaves out. They count as unread data, named `FILE#KEY`."""
     for name in head.layout.rows:
         if base.path(name) not in base.nesting.left_out or head.path(name) not in head.nesting.left_out:
             continue
@@ -68,7 +71,7 @@ def _rows_by_key(lists: Sequence[RowList]) -> dict[str, list[bytes]]:
 
 
 def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[str]) -> set[str]:
-    """Those of the paths `gone` whose content is now at one of the paths `arrived`, each of which stands for one."""
+    """The paths in `gone` whose content is now at a path in `arrived`. Each new path accounts for one old path."""
     by_oid, by_size = defaultdict[str, list[str]](list), defaultdict[int, list[str]](list)
     for path in arrived if gone else ():
         if oid := head.oid(path):

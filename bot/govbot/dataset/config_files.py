@@ -1,4 +1,4 @@
-"""Reads the policy and the manifest, so that a fault has its line."""
+"""Reads the policy and the manifest, and reports an invalid key with its line."""
 
 from typing import Any, TypeVar
 
@@ -13,15 +13,16 @@ S = TypeVar("S", bound=Settings)
 
 
 def parse_settings(model: type[S], content: bytes, path: str) -> S:
+    """The YAML `content` as a `model`. Raises `Unreadable` if it is invalid."""
     documents = load_documents(text_of(content, path), path)
     if len(documents) > 1:
         raise Unreadable("The file has a second YAML document.", "Remove the `---`.", path, documents.lines[1])
-    given = documents[0] if documents else {}
+    document = documents[0] if documents else {}
     try:
-        return model.parse(given)
+        return model.parse(document)
     except InvalidKey as error:
         fix = f"Correct it; `govbot schema {model.__name__.lower()}` lists every key."
-        raise Unreadable(f"{error}.", fix, path, _line_of(given, error.key)) from None
+        raise Unreadable(f"{error}.", fix, path, _line_of(document, error.key)) from None
 
 
 def read_settings(model: type[S], tree: Tree, path: str) -> S | None:
@@ -29,6 +30,7 @@ def read_settings(model: type[S], tree: Tree, path: str) -> S | None:
 
 
 def _line_of(value: Any, key: KeyPath) -> int:
+    """The line of the key or, if it is absent, of the nearest key around it."""
     line = 1
     for step in key:
         try:

@@ -1,4 +1,4 @@
-"""Finds the datasets of a commit, and which of the base's each of the head's is a version of."""
+"""Finds the datasets of a commit, and pairs each of the head's with its earlier version at the base."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from govbot_rules.core.globs import selects
 
 Globs = Sequence[Sequence[str]]  # a folder is a dataset if any of these lists selects it
 
-_VERSIONED = re.compile(r"(?:^|[-_. ])v(\d{1,9}(?:[._]\d{1,9})*)$", re.IGNORECASE)
+_VERSION_SUFFIX = re.compile(r"(?:^|[-_. ])v(\d{1,9}(?:[._]\d{1,9})*)$", re.IGNORECASE)
 
 
 def is_selected(globs: Globs, path: str) -> bool:
@@ -28,6 +28,7 @@ def ancestors(path: str) -> Iterator[str]:
 
 
 def find_datasets(tree: Tree, globs: Globs) -> dict[str, Folder]:
+    """The folders that the globs select and that hold a card, a manifest or data, by path."""
     parents = {path.rpartition("/")[0] for path in tree.entries}
     folders = parents.union(*map(ancestors, parents))
     found: dict[str, Folder] = {}
@@ -48,7 +49,7 @@ def _is_dataset(folder: Folder) -> bool:
 
 
 def folder_in(tree: Tree, path: str, globs: Globs) -> Folder | None:
-    """It counts as a dataset even before the policy named it."""
+    """The dataset at `path`, whether or not the globs select it."""
     return find_datasets(tree, [*globs, [path or "."]]).get(path) if tree.below(path) else None
 
 
@@ -57,11 +58,12 @@ def dataset_name(folder: str, root_name: str) -> str:
 
 
 def holder(path: str, datasets: Container[str]) -> str | None:
+    """The innermost of the folders `datasets` that contains the path."""
     return next((folder for folder in ancestors(path) if folder in datasets), None)
 
 
 def changed_folders(changed: Iterable[str], *sides: Mapping[str, Folder]) -> dict[str, list[str]]:
-    """Each dataset's changed files."""
+    """Maps the folder of each changed dataset to its changed files."""
     found: dict[str, list[str]] = {}
     for path in changed:
         for folder in {holder(path, datasets) for datasets in sides}:
@@ -73,18 +75,24 @@ def changed_folders(changed: Iterable[str], *sides: Mapping[str, Folder]) -> dic
 def pair_datasets(
     base: Mapping[str, Folder], head: Mapping[str, Folder], touched: Iterable[str]
 ) -> list[tuple[Folder | None, Folder | None]]:
+    """The base and head of each touched dataset. A new one has no base, and a removed one no head.
+
+    A new folder continues a removed one that has its name or half of its rows. Failing that, it continues the
+    latest sibling with a version suffix, as `golden-v2` continues `golden-v1`.
+    """
     touched = sorted(touched)
     vanished = {path: base[path] for path in touched if path not in head}
     new = [path for path in touched if path not in base]
     origins = {path: base[path] for path in touched if path in base}
     names = Counter(map(basename, [*vanished, *new]))
 
-    def is_the_right_namesake(old: Folder, new: Folder) -> bool:
-        return names[basename(new.path)] > 2 and _has_its_name(old, new) and _has_half_its_rows(old, new)
+    def same_name_and_rows(old: Folder, new: Folder) -> bool:
+        """Decides between several folders of one name."""
+        return names[basename(new.path)] > 2 and _same_name(old, new) and _keeps_half_the_rows(old, new)
 
-    for is_renamed in is_the_right_namesake, _has_its_name, _has_half_its_rows:
+    for is_renamed in same_name_and_rows, _same_name, _keeps_half_the_rows:
         for path in new:
-            if path in origins or (is_renamed is _has_half_its_rows and _latest_sibling(path, base)):
+            if path in origins or (is_renamed is _keeps_half_the_rows and _latest_sibling(path, base)):
                 continue
             if (old := next((old for old in vanished if is_renamed(vanished[old], head[path])), None)) is not None:
                 origins[path] = vanished.pop(old)
@@ -95,11 +103,11 @@ def pair_datasets(
     return [(origins.get(path), head.get(path)) for path in touched if path in head or path in vanished]
 
 
-def _has_its_name(old: Folder, new: Folder) -> bool:
+def _same_name(old: Folder, new: Folder) -> bool:
     return basename(old.path) == basename(new.path)
 
 
-def _has_half_its_rows(old: Folder, new: Folder) -> bool:
+def _keeps_half_the_rows(old: Folder, new: Folder) -> bool:
     reading = read_rows(old, new)
     if not (reading.comparison and reading.counted):
         return False
@@ -108,20 +116,26 @@ def _has_half_its_rows(old: Folder, new: Folder) -> bool:
     lost, gained = (
         set().union(*(getattr(part, key) for part in diff.parts)) for key in ("fields_removed", "fields_added")
     )
-    # Rows are compared on the fields that both have, and sharing a mere id does not make them the same rows.
+    # Rows are compared on the fields that both have, so most fields must be shared, and more than just an id.
     shared = len(fields - gained)
     return rows > 0 and 2 * (rows - diff.removed - diff.modified) >= rows and shared > len(lost) - (shared > 1)
 
 
 def _latest_sibling(path: str, base: Iterable[str]) -> str | None:
-    stem, version = _split(path)
-    siblings = [(own[1], other) for other in base if (own := _split(other))[0] == stem and (own[1] or version)]
+    """The folder in `base` with the highest version among those that differ from `path` only in a version suffix."""
+    stem, version = _split_version(path)
+    siblings = []
+    for other in base:
+        other_stem, other_version = _split_version(other)
+        if other_stem == stem and (other_version or version):
+            siblings.append((other_version, other))
     return max(siblings)[1] if siblings else None
 
 
-def _split(path: str) -> tuple[tuple[str, str], tuple[int, ...]]:
+def _split_version(path: str) -> tuple[tuple[str, str], tuple[int, ...]]:
+    """For `evals/golden-v1.2`: `(("evals", "golden"), (1, 2))`."""
     name = basename(path)
-    suffix = _VERSIONED.search(name)
+    suffix = _VERSION_SUFFIX.search(name)
     if suffix is None:
         return (dirname(path), name), ()
     return (dirname(path), name[: suffix.start()]), tuple(map(int, re.split("[._]", suffix[1])))

@@ -18,16 +18,19 @@ from govbot_rules.facts.cards import Card
 
 
 class Folder:
+    """A dataset's files in one tree. A *name* is relative to the folder, and a *path* to the repository's root."""
+
     def __init__(self, tree: Tree, path: str, inner: Collection[str] = ()) -> None:
         """`inner` are the folders of other datasets below this one."""
         self.tree, self.path = tree, path
-        self._inner = tuple(f"{own}/" for own in inner)
+        self._inner = tuple(f"{folder}/" for folder in inner)
 
     def within(self, tree: Tree) -> "Folder":
-        return Folder(tree, self.path, [own.removesuffix("/") for own in self._inner])
+        """The same folder in another tree."""
+        return Folder(tree, self.path, [prefix.removesuffix("/") for prefix in self._inner])
 
     def each_name(self) -> Iterator[str]:
-        """Its files' paths, from the folder."""
+        """The names of its files, without those of the datasets inside it."""
         start = len(in_folder(self.path, ""))
         return (path[start:] for path in self.tree.below(self.path) if not path.startswith(self._inner))
 
@@ -40,6 +43,7 @@ class Folder:
         return list(map(self.at, self.names))
 
     def at(self, name: str) -> str:
+        """The path of the file with this name."""
         return in_folder(self.path, name)
 
     @property
@@ -48,6 +52,7 @@ class Folder:
 
     @cached_property
     def manifest(self) -> Manifest:
+        """Its `dataset.yml`, or the defaults if it has none. Raises `Unreadable` if the file is invalid."""
         return read_settings(Manifest, self.tree, self.at(MANIFEST_FILE)) or Manifest.parse({})
 
     @property
@@ -64,12 +69,11 @@ class Folder:
     def card(self) -> Card | None:
         from govbot.cards.card import parse_card
 
-        name, log = card_name(self.names), changelog_name(self.names)
-        return (
-            parse_card(self.text(name), self.at(name), (self.text(log), self.at(log)) if log else None)
-            if name
-            else None
-        )
+        name, changelog = card_name(self.names), changelog_name(self.names)
+        if not name:
+            return None
+        text = self.text(name)
+        return parse_card(text, self.at(name), (self.text(changelog), self.at(changelog)) if changelog else None)
 
     @property
     def readable_card(self) -> Card | None:
@@ -79,23 +83,23 @@ class Folder:
             return None
 
     def source(self, borrowed: Manifest | None = None, also_rows: Collection[str] = ()) -> Source:
-        """The rows, read with the folder's own manifest or with another version's."""
+        """The source of its rows, laid out by its manifest or by one `borrowed` from another version."""
         manifest = borrowed or self.manifest
         layout = lay_out(self.path, self.names, manifest, also_rows)
         self.tree.prefetch(map(self.at, (*layout.rows, *layout.joined, *layout.ratings, *layout.results)))
         return Source(self.tree, self.path, manifest, layout, borrowed=borrowed is not None)
 
     def readings_as_base(self, head: "Folder | None") -> Iterator[Source]:
-        """The ways to read it, in the order to try them: with its own manifest, the head's, and none."""
+        """The sources to try, in order, when this folder is the base: by its manifest, by the head's, and by none."""
         if self.has_manifest:
             with suppress(Unreadable):
                 yield self.source()
-        plain = Manifest.parse({})
-        if head and head.has_manifest and (theirs := head.valid_manifest):
-            # Each step trusts the head's manifest less, so that one which does not fit cannot hide the base.
+        defaults = Manifest.parse({})
+        if head and head.has_manifest and (head_manifest := head.valid_manifest):
+            # Each attempt uses less of the head's manifest, so one that does not fit cannot hide the base's rows.
             for keys in {}, {"encoding": "utf-8"}, {"encoding": "utf-8", "files": None, "join": ()}:
                 with suppress(Unreadable):
-                    deleted = set(lay_out(self.path, self.names, plain).rows).difference(head.names)
-                    yield self.source(theirs.model_copy(update=keys), deleted)
+                    deleted = set(lay_out(self.path, self.names, defaults).rows).difference(head.names)
+                    yield self.source(head_manifest.model_copy(update=keys), deleted)
         with suppress(Unreadable):
-            yield self.source(plain)
+            yield self.source(defaults)

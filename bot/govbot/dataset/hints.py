@@ -1,4 +1,4 @@
-"""Notes for a dataset that looks as if it needs a manifest key that it lacks."""
+"""Hints that suggest a manifest key which a dataset seems to need. They never affect the verdict."""
 
 import json
 import re
@@ -15,7 +15,9 @@ from govbot_rules.core.globs import matches
 from govbot_rules.core.text import code, is_private, some
 from govbot_rules.facts.dataset import Diff
 
-_LOOSER = "If rewritten rows show as removed and added, a lower `pair_similar`, such as 40, pairs more of them."
+_PAIR_SIMILAR_HINT = (
+    "If rewritten rows show as removed and added, a lower `pair_similar`, such as 40, pairs more of them."
+)
 
 
 def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[str]:
@@ -24,11 +26,11 @@ def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[s
         yield (
             "The rows have no id, so they were paired by their content. "
             "If a field tells them apart, add `id: FIELD` to `dataset.yml`."
-            + (f" {_LOOSER}" if diff.removed and diff.added else "")
+            + (f" {_PAIR_SIMILAR_HINT}" if diff.removed and diff.added else "")
         )
     yield from _nested_rows(source, counted)
     yield from _left_out_rows(source)
-    yield from _unlike_files(source, counted)
+    yield from _files_with_different_fields(source, counted)
     for kind, name, _ in profile.faults:
         if kind == "two-values":
             line = code(f"{name}: {{multi: true}}")
@@ -44,7 +46,10 @@ def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[s
 
 
 def no_longer_rows(base: Source, head: Source) -> Iterator[str]:
-    """A first manifest also decides which of the base's files were rows, and so could hide an edit of some."""
+    """A hint that names the edited data files which a dataset's first manifest does not count as rows.
+
+    That manifest is used to read the base too, so these edits would otherwise go unseen.
+    """
     edited = [
         name
         for name in head.layout.assets
@@ -57,11 +62,11 @@ def no_longer_rows(base: Source, head: Source) -> Iterator[str]:
 
 
 def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
-    """Files that are each one row, though they seem to hold many."""
+    """A hint for files that are each read as one row, but seem to hold a list of rows."""
     lists = source.nesting.lists
     lengths: Counter[str] = Counter()
-    for own in lists.values():
-        lengths.update({key: n for key, n in own.items() if not is_private(key)})
+    for length_by_key in lists.values():
+        lengths.update({key: n for key, n in length_by_key.items() if not is_private(key)})
     only_file = len(source.layout.rows) == 1
     if (
         lengths
@@ -83,7 +88,8 @@ def _left_out_rows(source: Source) -> Iterator[str]:
         )
 
 
-def _unlike_files(source: Source, counted: Counted) -> Iterator[str]:
+def _files_with_different_fields(source: Source, counted: Counted) -> Iterator[str]:
+    """A hint for files that may be a misnamed manifest, results, separate parts, or columns to join."""
     by_file, profile = counted.census.fields, counted.profile
     if by_file.get("dataset.yaml", {""}) <= Manifest.model_fields.keys():
         yield "`dataset.yaml` was read as a row. If it is the manifest, rename it to `dataset.yml`."
@@ -106,7 +112,7 @@ def _unlike_files(source: Source, counted: Counted) -> Iterator[str]:
     note += ' If each file is a benchmark of its own, add `parts: "$path"` to `dataset.yml`.'
     if repeated := profile.faults.get(("repeated-id", "", "")):
         later = repeated.first.path.removeprefix(source.path(""))
-        later = min(later, name, other, key=lambda own: len(by_file[own]))
+        later = min(later, name, other, key=lambda file: len(by_file[file]))
         pattern = f"{dirname(later)}/*" if dirname(later) and len(set(map(dirname, by_file))) > 1 else later
         line = code(f"join: {json.dumps([pattern], ensure_ascii=False)}")
         note += f" If some hold more fields for the same rows, add {line}."

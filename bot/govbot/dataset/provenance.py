@@ -1,4 +1,4 @@
-"""What an audit was of: the commit, and each file's digest."""
+"""Identifies what was audited: the commit, and each file's digest."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,26 +9,26 @@ from govbot.dataset.folder import Folder
 from govbot.repo.trees import Tree
 
 
-class File(NamedTuple):
+class FileDigest(NamedTuple):
     name: str
     size: int | None
-    sha256: str | None  # None for a link, or for content that is not here
+    sha256: str | None  # None for a symbolic link, or for content that this clone lacks
 
 
-def files_of(folder: Folder) -> Iterator[File]:
+def files_of(folder: Folder) -> Iterator[FileDigest]:
     for name, path in zip(folder.names, folder.paths, strict=True):
         try:
             with folder.tree.open(path) as stream:
                 digest = hashlib.sha256()
                 while chunk := stream.read(1 << 20):
                     digest.update(chunk)
-            yield File(name, folder.tree.size(path), digest.hexdigest())
+            yield FileDigest(name, folder.tree.size(path), digest.hexdigest())
         except (Unreadable, CannotRun):
-            yield File(name, None, None)
+            yield FileDigest(name, None, None)
 
 
 def origin_of(tree: Tree) -> tuple[str | None, list[str]]:
-    """The commit, and the paths that differ from it."""
+    """The tree's commit and, for the working tree, the paths with uncommitted changes."""
     if tree.commit:
         return tree.commit, []
     commit = tree.repository.find_commit("HEAD")

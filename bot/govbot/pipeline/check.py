@@ -1,9 +1,13 @@
-"""The one pipeline that every front door calls: `examine` reads; `conclude` runs the rules and makes the report."""
+"""The pipeline behind the command, the Action, the App and the Python API.
+
+`examine` reads the datasets, and `conclude` runs the rules and builds the report.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -32,14 +36,17 @@ from govbot_rules.core.text import code
 from govbot_rules.engine import approvals_needed, covers, findings_of, settle, summarise
 from govbot_rules.report import Approvals, Report
 
-Artifact = Callable[[str, Collection[str]], ResultFiles | None]  # asked with a dataset's name, and those of all
+# Finds a dataset's results in a workflow artifact, given its name and the names of all datasets.
+Artifact = Callable[[str, Collection[str]], ResultFiles | None]
 
 
 class Request(Struct, frozen=True, kw_only=True):
+    """What to check."""
+
     base: str | None = None  # the base branch's tip; by default, the default branch
-    trunk: str | None = None  # for a layer of a stack, the tip of the stack's base
+    trunk: str | None = None  # for a stacked pull request, the tip of the stack's base
     head: str | Tree | None = None  # by default, the working tree
-    merge_base: str | None = None  # where the caller knows it, no history is needed
+    merge_base: str | None = None  # if given, the repository needs no history
     results: Sequence[Supplied] = ()
     artifact: Artifact | None = None
     pull_request: int | None = None
@@ -49,14 +56,14 @@ class Request(Struct, frozen=True, kw_only=True):
 
 
 class Examined(Struct, frozen=True, kw_only=True):
-    """One dataset. `case` has its facts, its own policy and its bump."""
+    """One dataset that has been read. `case` has its facts, its policy and its bump."""
 
     case: Case
     base: Folder | None
     head: Folder | None
     names: tuple[str, ...]  # its name, then any other that a waiver may know it by
     changed: tuple[str, ...]  # its added, edited and deleted files, under either folder; none in an audit
-    reading: Reading | None  # the rows, if they were asked to be kept
+    reading: Reading | None  # the rows, with `keep_rows`
     for_results: bool = False  # it is checked only because results were supplied for it
 
     @property
@@ -65,6 +72,8 @@ class Examined(Struct, frozen=True, kw_only=True):
 
 
 class Examination(Struct, frozen=True, kw_only=True):
+    """Everything that was read, before any rule has run."""
+
     scope: Scope  # the trees, the changed paths, the governing policy and CODEOWNERS
     datasets: tuple[Examined, ...]
     today: date
@@ -86,7 +95,7 @@ def check(repository: Repository, request: Request) -> Report:
 
 
 def examine(repository: Repository, request: Request, *, keep_rows: bool = False, audit: bool = False) -> Examination:
-    """An audit takes every dataset of the head as it stands."""
+    """Reads the changed datasets or, for an `audit`, every dataset of the head."""
     if audit:
         scope = scope_of_audit(repository, request.head, request.policy_file, request.root_name)
     else:
@@ -104,7 +113,8 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     unchanged = unchanged_among(supplied, scope)
     for base, head in (*scope.pairs, *unchanged):
         folders = [folder.path for folder in (head, base) if folder]
-        names, renamed = scope.known_as(folders), base is not None and base.path not in scope.datasets
+        names = scope.known_as(folders)
+        renamed = base is not None and base.path not in scope.datasets
         subject = Subject(
             name=names[0],
             base=base,
@@ -144,29 +154,34 @@ def _artifact(request: Request, name: str, scope: Scope) -> ResultFiles | None:
 
 
 def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:
+    """Runs the rules and builds the report. Without `reviewed`, the review rules are listed as not checked."""
     scope, reviews = examination.scope, reviewed or Reviewed()
     by_rule: dict[tuple[Level, str, str, RuleId], list[Finding]] = defaultdict(list)
     for finding in _findings(examination, reviews):
         by_rule[finding.level, finding.dataset or "", finding.folder or "", finding.rule].append(finding)
-    order = sorted(by_rule, key=lambda own: (LEVELS.index(own[0]), *own[1:3], RULE_IDS.index(own[3])))
+    order = sorted(by_rule, key=lambda key: (LEVELS.index(key[0]), *key[1:3], RULE_IDS.index(key[3])))
     findings = [finding for key in order for finding in by_rule[key]]
     not_checked: list[RuleId] = []
     if reviewed is None and not scope.is_audit:
         not_checked = ["approvals", "codeowners-approval", *(["policy-change"] if scope.policy_changes else [])]  # type: ignore[list-item]
     summaries = [
         summarise(
-            own.case,
-            reviews.approvals.get(own.path)
-            or (approvals_needed(own.case.policy.reviews, own.case.bump.level) if own.changed else None),
+            dataset.case,
+            reviews.approvals.get(dataset.path)
+            or (approvals_needed(dataset.case.policy.reviews, dataset.case.bump.level) if dataset.changed else None),
         )
-        for own in examination.datasets
+        for dataset in examination.datasets
     ]
     return Report(
         verdict=verdict_of(findings),
         not_checked=tuple(not_checked),
         notes=(
             *notes_on(scope),
-            *(f"{code(own.names[0])}: {hint}" for own in examination.datasets for hint in own.case.facts.hints),
+            *(
+                f"{code(dataset.names[0])}: {hint}"
+                for dataset in examination.datasets
+                for hint in dataset.case.facts.hints
+            ),
         ),
         findings=tuple(findings),
         datasets=tuple(summaries),
@@ -176,30 +191,36 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
 
 
 def _policy_approvals(scope: Scope) -> Approvals | None:
+    """The approvals that a policy change needs: those of a major bump, under the strictest `reviews` affected."""
     quorums = [scope.policy_reviewers.reviews, *own_reviews(scope)] if scope.policy_changes else []
-    return max((approvals_needed(own, "major") for own in quorums), key=lambda own: own.needed, default=None)
+    return max((approvals_needed(quorum, "major") for quorum in quorums), key=attrgetter("needed"), default=None)
 
 
 def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
+    """Every finding, with the policy's levels and waivers applied."""
     scope, today = examination.scope, examination.today
     policy, owners = scope.governing.policy, scope.owners
-    for own in examination.datasets:
-        found = [*findings_of(own.case), *reviews.findings.get(own.path, ())]
-        if own.for_results:
+    for dataset in examination.datasets:
+        found = [*findings_of(dataset.case), *reviews.findings.get(dataset.path, ())]
+        if dataset.for_results:
             found = list(map(blocking_only_for_results, found))
-        yield from settle(found, own.case.policy, own.names, today, own.path)
-    policies = {own.path: own.case.policy for own in examination.datasets}
+        yield from settle(found, dataset.case.policy, dataset.names, today, dataset.path)
+    policies = {dataset.path: dataset.case.policy for dataset in examination.datasets}
     for folder in scope.need_owners:
         name = scope.name_of(folder.path)
-        own_policy = policies.get(folder.path) or policy.for_dataset(name)
-        unowned = uncovered(folder.path, folder.paths, owners.rules, owners.path, own_policy)
-        yield from settle(unowned, own_policy, [name], today, folder.path)
+        dataset_policy = policies.get(folder.path) or scope.policy_for(policy, [folder.path])
+        unowned = uncovered(folder.path, folder.paths, owners.rules, owners.path, dataset_policy)
+        yield from settle(unowned, dataset_policy, [name], today, folder.path)
     lapsed = [
         expired(waiver)
         for waiver in dict.fromkeys(all_waivers(policy))
         if waiver.expires < today
         and waiver not in scope.governing.dropped_waivers
-        and (scope.is_audit or scope.policy_changes or any(covers(waiver, own.names) for own in examination.datasets))
+        and (
+            scope.is_audit
+            or scope.policy_changes
+            or any(covers(waiver, dataset.names) for dataset in examination.datasets)
+        )
     ]
     yield from settle([*scope.findings, *lapsed], policy, (), today)
     yield from settle(reviews.findings.get(None, ()), scope.policy_reviewers, (), today)

@@ -21,7 +21,7 @@ from govbot.dataset.folder import Folder
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree, head_tree, refused_link, tip_and_merge_base
 from govbot.scope.codeowners import OwnersFile, owner_changes, owners_after_merge, owners_at
-from govbot.scope.held_out import held_out_changed, with_news
+from govbot.scope.held_out import held_out_changed, overlay_upstream_changes
 from govbot.scope.policy import Governing, governing_policy, policy_at, standing_policy
 from govbot_rules.checks.dataset_readable import unreadable
 from govbot_rules.checks.policy_change import unexplained
@@ -36,21 +36,23 @@ from govbot_rules.review.codeowners import LOCATIONS
 
 
 class Scope(Struct, frozen=True, kw_only=True):
-    tip: Tree
-    trunk: Tree  # whose policy and owners rule: the tip, or for a layer of a stack, that of the stack's base
+    """Everything that a check covers. In an audit, all four trees are the head."""
+
+    tip: Tree  # the latest commit of the base branch
+    trunk: Tree  # where the policy and owners come from: the tip or, for a stacked pull request, the stack's base
     base: Tree  # the merge base
     head: Tree
     governing: Governing
-    datasets: Mapping[str, Folder]  # all of the head's
+    datasets: Mapping[str, Folder]  # all of the head's, by path
     pairs: Sequence[tuple[Folder | None, Folder | None]]  # the base and head of each dataset to check
-    owners: OwnersFile  # after the merge
-    need_owners: Sequence[Folder]
-    root_name: str
-    changed: Sequence[str] = ()
-    news: Sequence[str] = ()  # what the base branch has changed since the merge base
+    owners: OwnersFile  # CODEOWNERS as it will be after the merge
+    need_owners: Sequence[Folder]  # the datasets that CODEOWNERS must cover
+    root_name: str  # the name of a dataset at the repository's root
+    changed: Sequence[str] = ()  # the paths that the change adds, edits or deletes
+    upstream_changes: Sequence[str] = ()  # the paths changed on the base branch since the merge base
     touched: Mapping[str, Sequence[str]] = {}  # each dataset's changed files
-    policy_changes: tuple[KeyChange, ...] = ()  # the policy's, and those of datasets' owners
-    findings: tuple[Finding, ...] = ()  # about no one dataset
+    policy_changes: tuple[KeyChange, ...] = ()  # changes to the policy, and to datasets' owners
+    findings: tuple[Finding, ...] = ()  # those that belong to no dataset
     is_audit: bool = False
 
     def name_of(self, folder: str) -> str:
@@ -60,45 +62,53 @@ class Scope(Struct, frozen=True, kw_only=True):
         """What a waiver may call the datasets in these folders: their names, then their paths."""
         return tuple(dict.fromkeys([*map(self.name_of, folders), *(folder or "." for folder in folders)]))
 
-    def policy_for(self, policy: Policy, folders: Sequence[str], *, renamed: bool) -> Policy:
-        """`folders` are the head's and the base's. A change must not choose its judge by renaming a dataset."""
+    def policy_for(self, policy: Policy, folders: Sequence[str], *, renamed: bool = False) -> Policy:
+        """A dataset's policy: the governing one (or `policy`), with the dataset's overrides applied.
+
+        `folders` are the dataset's folder at the head and then, if there is one, at the base. A `renamed` dataset
+        keeps the overrides and waivers of its old name, so that a rename cannot select a looser policy.
+        """
         if not renamed:
             return policy.for_dataset(*map(self.name_of, folders))
-        policy, old = policy.for_dataset(self.name_of(folders[-1])), self.known_as(folders[-1:])
-        waivers = (own for own in policy.waivers if covers(own, old) or own in self.governing.new_waivers)
-        return policy.model_copy(update={"waivers": tuple(waivers)})
+        old_folder = folders[-1]
+        policy, old_names = policy.for_dataset(self.name_of(old_folder)), self.known_as([old_folder])
+        added = self.governing.new_waivers
+        waivers = tuple(waiver for waiver in policy.waivers if covers(waiver, old_names) or waiver in added)
+        return policy.model_copy(update={"waivers": waivers})
 
     @property
     def checked(self) -> dict[str, Folder]:
-        """Either version's folders of the datasets under check."""
-        return {own.path: own for pair in self.pairs for own in pair if own}
+        """The base and head folders of the datasets to check, by path."""
+        return {folder.path: folder for pair in self.pairs for folder in pair if folder}
 
     @property
     def policy_reviewers(self) -> Policy:
-        """The policy whose major approvals a change of policy needs. A first one cannot name its own approvers."""
+        """The policy that says who approves a policy change. A first policy cannot name its approvers itself."""
         return Policy.parse({}) if self.governing.first else self.governing.policy
 
     def tip_version(self, base: Folder | None, head: Folder | None) -> str | None:
-        """The version to exceed. A stack's base may have released a later one than the layer below has."""
+        """The version that the head must exceed: the tip's or, if it is higher, the trunk's."""
         version = self._version_at(self.tip, base, head)
         released = None if self.trunk is self.tip else self._version_at(self.trunk, base, head)
         return released if released and (not version or is_above(released, version)) else version
 
     def _version_at(self, tree: Tree, base: Folder | None, head: Folder | None) -> str | None:
-        for own in filter(None, (head, base)):
-            folder = base if base and tree is self.base and base.path == own.path else Folder(tree, own.path)
+        for side in filter(None, (head, base)):
+            # The base's folder has its card parsed already.
+            folder = base if base and tree is self.base and base.path == side.path else Folder(tree, side.path)
             if card := folder.readable_card:
                 return card.version
         return None
 
     def with_the_bases_news(self, tree: Tree) -> Tree:
-        """With what the base branch has changed since the merge base, outside the datasets under check."""
-        return with_news(tree, self.tip, self.news, self.changed, outside=self.checked)
+        """The tree, plus the base branch's changes since the merge base, except those in the datasets to check."""
+        return overlay_upstream_changes(tree, self.tip, self.upstream_changes, self.changed, skipped=self.checked)
 
 
 def scope_of_audit(
     repository: Repository, ref: str | Tree | None, policy_file: Path | None, root_name: str | None
 ) -> Scope:
+    """The scope that covers every dataset of one tree, with nothing to compare it with."""
     head = head_tree(repository, ref)
     governing = standing_policy(head, policy_file)
     datasets = find_datasets(head, governing.globs)
@@ -126,40 +136,35 @@ def scope_of_change(
     root_name: str | None,
     trunk_commit: str | None = None,
 ) -> Scope:
+    """The scope that covers what changed between the merge base and the head."""
     head = head_tree(repository, head_ref)
     tip, base = tip_and_merge_base(repository, base_ref, head, merge_base)
-    changed, news = head.changed_since(base), [] if tip is base else tip.changed_since(base)
+    changed = head.changed_since(base)
+    upstream_changes = [] if tip is base else tip.changed_since(base)
     trunk = Tree(repository, trunk_commit) if trunk_commit else tip
     governing = governing_policy(trunk, base, head, changed, policy_file)
-    if trunk is not tip and isinstance(below := policy_at(tip), Policy):
-        # A dataset that a lower layer brings under the policy is governed when this one is merged.
-        governing = replace(governing, globs=[*governing.globs, below.datasets])
+    if trunk is not tip and isinstance(lower_policy := policy_at(tip), Policy):
+        # A dataset that a lower pull request of the stack adds to the policy is governed by the time this one merges.
+        governing = replace(governing, globs=[*governing.globs, lower_policy.datasets])
     old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
     touched = changed_folders(changed, old, new)
     at_tip = old if tip is base else find_datasets(tip, governing.globs)
     pairs = pair_datasets(old, new, touched)
-    # These are read as the base branch has them now, since a row that it has gained can leak too.
+    # An untouched dataset is checked if its `held_out_from` files changed. It is read as the base branch has it now,
+    # because a row that was added there can leak too.
     untouched = {path: folder for path, folder in at_tip.items() if path not in touched}
     if exposed := list(held_out_changed(tip, untouched, changed)):
-        merged = with_news(head, tip, news, changed)
+        merged = overlay_upstream_changes(head, tip, upstream_changes, changed)
         pairs += [(folder, folder.within(merged)) for folder in exposed]
     for tree in base, head:
-        tree.prefetch(
-            path
-            for pair in pairs
-            for own in pair
-            if own and own.tree is tree
-            for path in own.paths
-            if path.lower().endswith((".md", MANIFEST_FILE))
-        )
+        paths = (path for pair in pairs for folder in pair if folder and folder.tree is tree for path in folder.paths)
+        tree.prefetch(path for path in paths if path.lower().endswith((".md", MANIFEST_FILE)))
     owners = owners_after_merge(tip, base, head, changed)
     need_owners, policy_changes = [folder for _, folder in pairs if folder], governing.changes
     if not set(LOCATIONS).isdisjoint(changed):
-        need_owners = [
-            *new.values(),
-            *(folder for path, folder in at_tip.items() if path not in old and path not in new),
-        ]
-        # A dataset that is moved or removed takes its CODEOWNERS line along, and its own review covers that.
+        added_upstream = [folder for path, folder in at_tip.items() if path not in old and path not in new]
+        need_owners = [*new.values(), *added_upstream]
+        # A dataset that is moved or removed loses its CODEOWNERS line, which the review of that dataset covers.
         staying = {path: folder for path, folder in at_tip.items() if path in new or path not in old}
         policy_changes += tuple(owner_changes(staying, owners_at(tip).rules, owners.rules))
     return Scope(
@@ -174,24 +179,25 @@ def scope_of_change(
         need_owners=need_owners,
         root_name=root_name or repository.root.name,
         changed=changed,
-        news=news,
+        upstream_changes=upstream_changes,
         touched=touched,
         policy_changes=policy_changes,
         findings=(
             *governing.findings,
             *unexplained(governing.new_waivers),
-            *_outside_datasets(base, head, old, new, changed, governing),
+            *_findings_outside_datasets(base, head, old, new, changed, governing),
         ),
     )
 
 
-def _outside_datasets(
+def _findings_outside_datasets(
     base: Tree, head: Tree, old: Container[str], new: Container[str], changed: Sequence[str], governing: Governing
 ) -> Iterator[Finding]:
-    """`old` and `new` are the folders of the base's and the head's datasets."""
+    """Findings for changed data files that are in no dataset. `old` and `new` are the base's and head's datasets."""
     gone, unread = [], dict[str, str]()
     for path in changed:
-        name, (tree, datasets) = basename(path), (head, new) if path in head else (base, old)
+        name = basename(path)
+        tree, datasets = (head, new) if path in head else (base, old)
         if is_versioned(name) and holder(path, datasets) is None and is_selected(governing.globs, path):
             if tree.is_link(path):
                 if tree is head:

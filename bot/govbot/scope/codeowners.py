@@ -10,10 +10,12 @@ from govbot.repo.trees import Tree
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.review.codeowners import LARGEST, LOCATIONS, CodeOwners
 
-OWNERS_OF = "owners of "  # starts the key of a change, before the dataset's folder
+OWNERS_OF = "owners of "  # with a dataset's folder after it, the key under which a change of its owners is reported
 
 
 class OwnersFile(NamedTuple):
+    """The CODEOWNERS file that GitHub uses. If there is none, it has the default path and no rules."""
+
     path: str
     rules: CodeOwners
 
@@ -21,21 +23,23 @@ class OwnersFile(NamedTuple):
 def _content(tree: Tree, path: str) -> bytes | None:
     try:
         return tree.read(path, LARGEST) if path in tree else None
-    except Unreadable:  # GitHub loads neither a link nor too large a file
+    except Unreadable:  # GitHub loads neither a symbolic link nor an oversized file
         return b""
 
 
-def _first(content_at: Callable[[str], bytes | None]) -> OwnersFile:
+def _first_existing(content_at: Callable[[str], bytes | None]) -> OwnersFile:
     found = ((path, content) for path in LOCATIONS if (content := content_at(path)) is not None)
     path, content = next(found, (LOCATIONS[0], b""))
     return OwnersFile(path, CodeOwners.parse(content.decode("utf-8-sig", errors="replace")))
 
 
 def owners_at(tree: Tree) -> OwnersFile:
-    return _first(lambda path: _content(tree, path))
+    return _first_existing(lambda path: _content(tree, path))
 
 
 def owners_after_merge(tip: Tree, base: Tree, head: Tree, changed: Sequence[str]) -> OwnersFile:
+    """CODEOWNERS with the changes of both the head and the base branch."""
+
     def merged(path: str) -> bytes | None:
         if path not in changed:
             return _content(tip, path)
@@ -52,11 +56,11 @@ def owners_after_merge(tip: Tree, base: Tree, head: Tree, changed: Sequence[str]
             head.repository.attempt("merge-file", "--union", *map(str, files))
             return files[0].read_bytes()
 
-    return _first(merged)
+    return _first_existing(merged)
 
 
 def owner_changes(datasets: Mapping[str, Folder], before: CodeOwners, after: CodeOwners) -> Iterator[KeyChange]:
-    """One change for each dataset that has a file with other owners."""
+    """One change for each dataset in which any file's owners differ between `before` and `after`."""
     for folder in datasets.values():
         for path in folder.paths:
             old, new = before.owners(path), after.owners(path)

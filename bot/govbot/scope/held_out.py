@@ -1,4 +1,4 @@
-"""The datasets that a change concerns through their `held_out_from` files, and the trees in which to read those."""
+"""Finds the datasets whose `held_out_from` files changed, and builds the tree in which to read those files."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from posixpath import basename
@@ -14,29 +14,34 @@ from govbot_rules.core.globs import selects
 
 
 def may_be_held_out(path: str) -> bool:
+    """Whether `held_out_from` would search a file of this name."""
     return is_versioned(basename(path)) or may_quote_rows(basename(path))
 
 
 def held_out_changed(tree: Tree, datasets: Mapping[str, Folder], changed: Sequence[str]) -> Iterator[Folder]:
     """Those of the tree's `datasets` whose `held_out_from` files changed."""
-    data = list(filter(may_be_held_out, changed))
-    declaring = [own for own in datasets.values() if data and own.has_manifest]
-    tree.prefetch(own.at(MANIFEST_FILE) for own in declaring)
-    for folder in declaring:
+    candidates = list(filter(may_be_held_out, changed))
+    if not candidates:
+        return
+    with_manifest = [folder for folder in datasets.values() if folder.has_manifest]
+    tree.prefetch(folder.at(MANIFEST_FILE) for folder in with_manifest)
+    for folder in with_manifest:
         try:
-            # Parsing hundreds of manifests would be most of the run.
-            mentions = b"held_out_from" in tree.read(folder.at(MANIFEST_FILE), limits.SETTINGS_FILE).replace(b"\0", b"")
+            content = tree.read(folder.at(MANIFEST_FILE), limits.SETTINGS_FILE)
         except Unreadable:
             continue
-        if (
-            mentions
-            and (manifest := folder.valid_manifest)
-            and any(selects(manifest.held_out_from, path) for path in data)
-        ):
+        # Parsing hundreds of manifests would take most of the run. Without its zero bytes, UTF-16 matches too.
+        manifest = folder.valid_manifest if b"held_out_from" in content.replace(b"\0", b"") else None
+        if manifest and any(selects(manifest.held_out_from, path) for path in candidates):
             yield folder
 
 
-def with_news(tree: Tree, tip: Tree, news: Sequence[str], changed: Sequence[str], outside: Container[str] = ()) -> Tree:
-    """With the base branch's `news`, but for the files that are `changed` or in the folders `outside`."""
-    taken = {path for path in set(news).difference(changed) if holder(path, outside) is None}
-    return Overlay(tree, tip, taken) if taken else tree
+def overlay_upstream_changes(
+    tree: Tree, tip: Tree, upstream_changes: Sequence[str], changed: Sequence[str], skipped: Container[str] = ()
+) -> Tree:
+    """The tree, plus the files changed on the base branch since the merge base.
+
+    Files that the head has `changed` too, and those in the `skipped` folders, stay as they are.
+    """
+    paths = {path for path in set(upstream_changes).difference(changed) if holder(path, skipped) is None}
+    return Overlay(tree, tip, paths) if paths else tree

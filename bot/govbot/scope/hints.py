@@ -1,4 +1,4 @@
-"""Hints about the repository and the branch, which no rule gives."""
+"""Hints about the repository and the branch. They are shown as notes, and never affect the verdict."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from govbot_rules.engine import covers
 
 def notes_on(scope: Scope) -> Iterator[str]:
     if not scope.datasets and not scope.pairs:
-        globs = some(code(own) for patterns in scope.governing.globs for own in patterns)
+        globs = some(code(pattern) for patterns in scope.governing.globs for pattern in patterns)
         yield (
             f"This repository has no dataset: no folder matching {globs} holds a card, a manifest or data. "
             "Name your folders under `datasets` in `.govbot.yml`, or run `govbot init FOLDER`."
@@ -28,12 +28,12 @@ def notes_on(scope: Scope) -> Iterator[str]:
     for stray in ".govbot.yaml", "govbot.yml", ".github/govbot.yml":
         if stray in scope.head and POLICY_FILE not in scope.head:
             yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."
-    yield from _behind(scope)
-    yield from _waivers_left_behind(scope)
+    yield from _branch_is_behind(scope)
+    yield from _waivers_of_renamed_datasets(scope)
 
 
-def _behind(scope: Scope) -> Iterator[str]:
-    if moved := changed_folders(scope.news, scope.checked):
+def _branch_is_behind(scope: Scope) -> Iterator[str]:
+    if moved := changed_folders(scope.upstream_changes, scope.checked):
         names = some(code(scope.name_of(path)) for path in moved)
         yield (
             f"The base branch has changed {names} since this branch left it. "
@@ -41,13 +41,15 @@ def _behind(scope: Scope) -> Iterator[str]:
         )
 
 
-def _waivers_left_behind(scope: Scope) -> Iterator[str]:
-    staying = [own for own in scope.governing.policy.waivers if own not in scope.governing.dropped_waivers]
+def _waivers_of_renamed_datasets(scope: Scope) -> Iterator[str]:
+    staying = [waiver for waiver in scope.governing.policy.waivers if waiver not in scope.governing.dropped_waivers]
     for base, head in scope.pairs:
         if base and head and base.path not in scope.datasets:
             old, new = scope.known_as([base.path]), scope.known_as([head.path])
-            if lost := dict.fromkeys(own.rule for own in staying if covers(own, old) and not covers(own, new)):
+            lost = [waiver.rule for waiver in staying if covers(waiver, old) and not covers(waiver, new)]
+            if lost:
+                rules = some(map(code, dict.fromkeys(lost)))
                 yield (
-                    f"The waivers of {some(map(code, lost))} name {code(base.path)}, and will not apply to "
+                    f"The waivers of {rules} name {code(base.path)}, and will not apply to "
                     f"{code(head.path)} after this change. Rename them in {code(POLICY_FILE)}."
                 )

@@ -21,8 +21,10 @@ from govbot_rules.engine import covers
 
 
 class Governing(Struct, frozen=True, kw_only=True):
+    """The policy that judges a change, and what the change does to the policy."""
+
     policy: Policy  # with the waivers that the change adds
-    globs: Globs
+    globs: Globs  # the `datasets` patterns, with any that the change adds
     first: bool = False  # the base has no valid policy, and the change brings one
     changes: tuple[KeyChange, ...] = ()  # empty if the policy is unchanged
     new_waivers: tuple[Waiver, ...] = ()  # one from `overrides` has that name as its `dataset`
@@ -31,34 +33,39 @@ class Governing(Struct, frozen=True, kw_only=True):
 
 
 def policy_at(tree: Tree) -> Policy | Unreadable | None:
+    """The tree's policy, the error if it is invalid, or None if there is no policy file."""
     try:
         return read_settings(Policy, tree, POLICY_FILE)
     except Unreadable as error:
         return error
 
 
-def named_policy(file: Path) -> Policy:
+def _policy_in_file(file: Path) -> Policy:
     return parse_settings(Policy, file.read_bytes(), str(file))
 
 
 def standing_policy(tree: Tree, file: Path | None = None) -> Governing:
-    """For the commands that look at one commit."""
-    policy = named_policy(file) if file else read_settings(Policy, tree, POLICY_FILE) or Policy.parse({})
+    """The policy in `file`, else the tree's, else the defaults. It is for commands that look at one commit."""
+    policy = _policy_in_file(file) if file else read_settings(Policy, tree, POLICY_FILE) or Policy.parse({})
     return Governing(policy=policy, globs=[policy.datasets])
 
 
 def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], file: Path | None) -> Governing:
-    ruling, defaults = named_policy(file) if file else policy_at(tip), Policy.parse({})
+    """The policy in `file` or at the tip, plus the waivers and `datasets` patterns that the change adds.
+
+    A repository's first policy applies at once, unless the same change also edits existing data.
+    """
+    in_force, defaults = _policy_in_file(file) if file else policy_at(tip), Policy.parse({})
     if POLICY_FILE not in changed:
-        if isinstance(ruling, Unreadable):
-            raise _invalid_base(ruling)
-        policy = ruling or defaults
+        if isinstance(in_force, Unreadable):
+            raise _invalid_base(in_force)
+        policy = in_force or defaults
         return Governing(policy=policy, globs=[policy.datasets])
     old, new = policy_at(base), policy_at(head)
     if isinstance(new, Unreadable):
-        if isinstance(ruling, Unreadable):
+        if isinstance(in_force, Unreadable):
             raise _invalid_base(new)
-        policy = ruling or defaults
+        policy = in_force or defaults
         broken = (KeyChange(POLICY_FILE, "valid" if isinstance(old, Policy) else None, "invalid"),)
         return Governing(
             policy=policy, globs=[policy.datasets], changes=broken, findings=(policy_change.invalid(new.problem),)
@@ -66,16 +73,14 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
     before, after = old if isinstance(old, Policy) else defaults, new or defaults
     changes = tuple(_changes(before, after))
     if not changes and not (isinstance(old, Policy) and new):
-        changes = (
-            KeyChange(
-                POLICY_FILE, old and ("invalid" if isinstance(old, Unreadable) else "present"), new and "present"
-            ),
-        )
-    had, has = all_waivers(before), all_waivers(after)
-    added = tuple(waiver for waiver in has if waiver not in had)
-    dropped = tuple(waiver for waiver in had if waiver not in has)
-    if isinstance(ruling, Policy):
-        policy = ruling.model_copy(update={"waivers": ruling.waivers + added})
+        # No setting differs, but the file itself was added, deleted or repaired.
+        old_state = "invalid" if isinstance(old, Unreadable) else "present"
+        changes = (KeyChange(POLICY_FILE, old_state if old else None, "present" if new else None),)
+    old_waivers, new_waivers = all_waivers(before), all_waivers(after)
+    added = tuple(waiver for waiver in new_waivers if waiver not in old_waivers)
+    dropped = tuple(waiver for waiver in old_waivers if waiver not in new_waivers)
+    if isinstance(in_force, Policy):
+        policy = in_force.model_copy(update={"waivers": in_force.waivers + added})
         # New globs can only add to what is checked.
         globs = [policy.datasets, *([after.datasets] if after.datasets != before.datasets else [])]
         return Governing(policy=policy, globs=globs, changes=changes, new_waivers=added, dropped_waivers=dropped)
@@ -97,35 +102,36 @@ def _invalid_base(error: Unreadable) -> CannotRun:
 
 
 def all_waivers(policy: Policy) -> list[Waiver]:
-    """An override's waivers too, each limited to that dataset."""
-    own = [
+    """The policy's waivers, and those in its `overrides`, each limited to the override's dataset."""
+    in_overrides = [
         waiver.model_copy(update={"dataset": name})
         for name, override in policy.overrides.items()
         for waiver in override.waivers
         if covers(waiver, [name])
     ]
-    return [*policy.waivers, *own]
+    return [*policy.waivers, *in_overrides]
 
 
 def _changes(old: Policy, new: Policy) -> Iterator[KeyChange]:
     def meaning(policy: Policy) -> dict[str, object]:
         overrides = {
-            name: own.model_dump(mode="json", by_alias=True, exclude_unset=True)
-            for name, own in policy.overrides.items()
+            name: override.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            for name, override in policy.overrides.items()
         }
         return policy.meaning() | {"waivers": None, "overrides": overrides}
 
     yield from changed_keys(meaning(old), meaning(new))
     for waiver in old.waivers + new.waivers:
         if (waiver in old.waivers) != (waiver in new.waivers):
-            yield KeyChange("waivers", *(waiver.meaning() if waiver in own.waivers else None for own in (old, new)))
+            yield KeyChange("waivers", *(waiver.meaning() if waiver in side.waivers else None for side in (old, new)))
 
 
 def _touches_existing_data(base: Tree, changed: Sequence[str], globs: Globs) -> bool:
+    """Whether the change adds, edits or deletes a data file of a dataset that the base already has."""
     existing = find_datasets(base, globs)
     for folder, paths in changed_folders(changed, existing).items():
         names = [path.removeprefix(in_folder(folder, "")) for path in paths]
-        # Where no file is read as rows, any versioned one may hold them.
+        # If govbot can read none of the dataset's files as rows, any asset may hold them.
         holds_rows = is_data if any(map(is_data, existing[folder].names)) else is_default_asset
         data = {name for name in names if holds_rows(name) or is_unread_format(name)} - {MANIFEST_FILE}
         if data.difference(results_among(names, Manifest.parse({}))):

@@ -7,26 +7,30 @@ from govbot_rules.engine import covers
 
 
 def waived_folders(scope: Scope) -> set[str]:
-    """The folders that a new waiver covers, under either version's name."""
-    versions = [[path] for path in scope.datasets] + [[own.path for own in pair if own] for pair in scope.pairs]
+    """The folders that a new waiver covers, by the dataset's name at the base or at the head."""
+    datasets = [[path] for path in scope.datasets]
+    datasets += [[side.path for side in pair if side] for pair in scope.pairs]
     return {
         folder
-        for folders in versions
+        for folders in datasets
         if any(covers(waiver, scope.known_as(folders)) for waiver in scope.governing.new_waivers)
         for folder in folders
     }
 
 
 def own_reviews(scope: Scope) -> list[Reviews]:
-    """Without these, fewer people could loosen what judges a dataset that has stricter reviews of its own."""
+    """The `reviews` settings of each dataset in `overrides` that the policy change affects.
+
+    The change must satisfy these too. Otherwise loosening a dataset's policy would be easier than editing its rows.
+    """
     policy, keys = scope.policy_reviewers, [change.key for change in scope.policy_changes]
     folders = {*waived_folders(scope), *(key.removeprefix(OWNERS_OF) for key in keys if key.startswith(OWNERS_OF))}
     names = {scope.name_of("" if folder == "." else folder) for folder in folders}
-    inherited = any(key != "waivers" and not key.startswith((OWNERS_OF, "overrides.")) for key in keys)
+    affects_all = any(key != "waivers" and not key.startswith((OWNERS_OF, "overrides.")) for key in keys)
     return [
         policy.for_dataset(name).reviews
         for name in policy.overrides
-        if inherited
+        if affects_all
         or name in names
         or any(covers(waiver, [name]) for waiver in scope.governing.new_waivers)
         or any(f"{key}.".startswith(f"overrides.{name}.") for key in keys)
