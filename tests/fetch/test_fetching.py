@@ -8,8 +8,8 @@ import pytest
 from govbot.fetch.remotes import hosted_at, remotes_of
 from govbot.github.client import Client
 from govbot.github.events import PullJob
-from govbot.github.publish import judge
-from govbot.github.session import Setup
+from govbot.github.publish import check_job
+from govbot.github.reports import Setup
 from tests.github.fake.repo import git
 from tests.github.sample import BASE, MINOR, PATCH, ROWS, ROWS_FILE, dataset, jsonl, policy, relabelled
 
@@ -57,7 +57,7 @@ def test_only_what_is_needed_is_fetched_and_no_token_is_stored(tmp_path, hub, re
     pull, token, cache = repo.open_pull(PATCH | {"app.py": "new"}).approve("ada"), hub.token(), tmp_path / "cache"
     for change, state in ({}, "success"), (MINOR, "pending"):
         pull.push(change)
-        [outcome] = judge(Client(repo.name, token, api_url=hub.api_url), PullJob(1), Setup(cache))
+        [outcome] = check_job(Client(repo.name, token, api_url=hub.api_url), PullJob(1), Setup(cache))
         assert (outcome.state, pull.status()["state"]) == (state, state)
     held = git(cache, "cat-file", "--batch-all-objects", "--batch-check")
     unneeded = ["weights.bin", "app.py", "README.md", "eval/datasets/other/rows.jsonl"]
@@ -162,7 +162,7 @@ def test_lfsconfig_comes_from_the_base_and_another_site_gets_no_token(hub, repo,
 def test_a_host_can_keep_lfs_to_the_repositorys_own_site(tmp_path, hub, repo, in_lfs):
     repo.commit({".lfsconfig": f"[lfs]\nurl = {hub.storage_url}/elsewhere\n"})
     client = Client(repo.name, hub.token(), api_url=hub.api_url)
-    [outcome] = judge(client, PullJob(1), Setup(tmp_path / "cache", lfs_elsewhere=False))
+    [outcome] = check_job(client, PullJob(1), Setup(tmp_path / "cache", lfs_elsewhere=False))
     assert (outcome.state, hub.requests("/elsewhere")) == ("error", [])
 
 

@@ -10,8 +10,8 @@ import pytest
 from govbot.fetch.retries import Unavailable
 from govbot.github.client import Client
 from govbot.github.events import PullJob
-from govbot.github.publish import give_up, judge
-from govbot.github.session import Setup
+from govbot.github.publish import check_job, publish_failure
+from govbot.github.reports import Setup
 from tests.github.sample import PATCH, results
 
 ALWAYS = 99
@@ -146,10 +146,10 @@ def test_a_caller_that_will_try_again_gets_the_fault_and_can_give_up(tmp_path, h
     client = Client(pull.repo.name, hub.token(), api_url=hub.api_url, wait_budget=0)
     hub.fail("GET .*/reviews", 429, SECONDARY, {"Retry-After": "30"})
     with pytest.raises(Unavailable) as raised:
-        judge(client, PullJob(1), Setup(tmp_path / "cache"), last_try=False)
+        check_job(client, PullJob(1), Setup(tmp_path / "cache"), last_try=False)
     assert (raised.value.wait, slept, pull.status()) == (30, [], None)
-    give_up(client, PullJob(1), "It is too large.", may_comment=lambda: False)
+    publish_failure(client, PullJob(1), "It is too large.", may_comment=lambda: False)
     assert pull.comments == []
-    [outcome] = give_up(client, PullJob(1), "It took too long.")
+    [outcome] = publish_failure(client, PullJob(1), "It took too long.")
     assert (outcome.published, pull.status()["state"]) == (True, "error")
     assert "It took too long." in pull.comments[0]["body"]

@@ -7,7 +7,7 @@ from govbot.dataset.discovery import changed_folders, find_datasets
 from govbot.fetch.mirror import Mirror
 from govbot.github.client import Client
 from govbot.github.pulls import Pull
-from govbot.github.session import Setup, mirror_of
+from govbot.github.reports import Setup, open_mirror
 from govbot.repo.trees import Tree
 from govbot.scope.held_out import held_out_changed, may_be_held_out
 from govbot.scope.policy import standing_policy
@@ -20,7 +20,7 @@ _SETTINGS = {POLICY_FILE, *LOCATIONS}
 def outdated(client: Client, setup: Setup, pulls: list[Pull], branch: str, before: str) -> list[Pull]:
     """`pulls` are merged into `branch`, whose tip was `before`."""
     try:
-        with mirror_of(client, pulls[0].clone_url, setup) as mirror:
+        with open_mirror(client, pulls[0].clone_url, setup) as mirror:
             return list(_outdated(mirror, pulls, branch, before))
     except (CannotRun, Unreadable):
         return pulls

@@ -1,4 +1,4 @@
-"""What a task does, inside its capped process: the Action's `judge`, or finding the pull requests to queue for it."""
+"""What a task does, inside its capped process: the Action's `check_job`, or finding the pull requests to queue for it."""
 
 from contextlib import closing, suppress
 from functools import partial
@@ -14,12 +14,12 @@ from govbot.dataset.discovery import find_datasets
 from govbot.fetch import mirror
 from govbot.fetch.retries import Refused, Unavailable
 from govbot.github.client import Client
+from govbot.github.comment import app_login
 from govbot.github.events import HeadJob, Job, PullJob, QueueJob
-from govbot.github.identity import app_login
 from govbot.github.people import PullPeople
-from govbot.github.publish import Outcome, give_up, judge, pulls_of
+from govbot.github.publish import Outcome, check_job, publish_failure, pulls_of
 from govbot.github.pulls import Pull, open_pulls
-from govbot.github.session import Setup
+from govbot.github.reports import Setup
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope.policy import standing_policy
@@ -88,7 +88,7 @@ def _work(client: Client, order: Order, shelf: Shelf) -> Done | Fault:
     # What the payload said of the head is used only to give up, so an old delivery cannot misplace an error.
     job = PullJob(job.number) if isinstance(job, PullJob) else job
     shelf.begin(order.cache_cap)
-    outcomes = judge(client, job, setup, last_try=False, may_comment=partial(_is_governed, shelf))
+    outcomes = check_job(client, job, setup, last_try=False, may_comment=partial(_is_governed, shelf))
     if all(outcome.state != "error" for outcome in outcomes):
         shelf.keep()
     elif isinstance(job, PullJob) and not outcomes[0].published:
@@ -104,7 +104,7 @@ def _give_up(client: Client, order: Order, shelf: Shelf, cause: str) -> Done | F
         return Fault(cause)
     with suppress(CannotRun):
         _name_the_app(client, order, job)
-    return _told(give_up(client, job, cause, may_comment=partial(_is_governed, shelf)))
+    return _told(publish_failure(client, job, cause, may_comment=partial(_is_governed, shelf)))
 
 
 def _follow(pulls: list[Pull]) -> Done:

@@ -1,1 +1,1 @@
-"""GitHub: the API, fetching, reviews and publishing."""
+"""Everything that talks to GitHub: the Action, the API client, and publishing the comment and the status."""

@@ -1,4 +1,4 @@
-"""The Action: from the runner's variables to an exit status."""
+"""`govbot action`: reads the workflow's event, checks what it concerns and publishes the verdict."""
 
 import json
 import os
@@ -10,10 +10,10 @@ import click
 
 from govbot.base.errors import CannotRun, describe
 from govbot.github import runner
-from govbot.github.client import client_in
+from govbot.github.client import client_from_env
 from govbot.github.events import job_of
-from govbot.github.publish import Outcome, judge, judge_layers_above
-from govbot.github.session import Setup
+from govbot.github.publish import Outcome, check_job, check_layers_above
+from govbot.github.reports import Setup
 from govbot.repo.repository import Repository
 from govbot_rules.core.text import code, inert
 
@@ -21,8 +21,9 @@ _WORST_FIRST = ("error", "failure", "pending", "success")
 
 
 def run(results: tuple[str, ...]) -> int:
+    """Runs the Action and returns its exit status. `results` are the values of `--results`."""
     try:
-        outcomes = _judge(results)
+        outcomes = _check_event(results)
     except Exception as error:
         click.echo(runner.annotation("error", describe(error), title="govbot"))
         runner.write_outputs(None)
@@ -31,39 +32,40 @@ def run(results: tuple[str, ...]) -> int:
         click.echo("govbot: this event concerns no open pull request.")
         return 0
     for outcome in outcomes:
-        _show(outcome)
+        _print_outcome(outcome)
     worst = min(outcomes, key=lambda outcome: _WORST_FIRST.index(outcome.state))
     runner.write_outputs(worst.report)
     return {"error": 2, "failure": 1, "pending": 0 if worst.published else 3, "success": 0}[worst.state]
 
 
-def _required(name: str) -> str:
+def _required_env(name: str) -> str:
     if value := os.environ.get(name, "").strip():
         return value
     raise CannotRun(f"{code(name)} is not set. `govbot action` runs in a workflow; elsewhere, use `govbot check --pr`.")
 
 
-def _judge(results: tuple[str, ...]) -> list[Outcome]:
-    env, name = os.environ, _required("GITHUB_REPOSITORY")
+def _check_event(results: tuple[str, ...]) -> list[Outcome]:
+    env, name = os.environ, _required_env("GITHUB_REPOSITORY")
     try:
-        payload = json.loads(Path(_required("GITHUB_EVENT_PATH")).read_bytes())
+        payload = json.loads(Path(_required_env("GITHUB_EVENT_PATH")).read_bytes())
     except ValueError:
         raise CannotRun("The file that `GITHUB_EVENT_PATH` names is not JSON.") from None
-    job = job_of(event := _required("GITHUB_EVENT_NAME"), payload)
-    client = client_in(env, name, _required("GITHUB_TOKEN"))
+    job = job_of(event := _required_env("GITHUB_EVENT_NAME"), payload)
+    client = client_from_env(env, name, _required_env("GITHUB_TOKEN"))
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:
         setup = Setup(Path(scratch), _checkout(), server, run_url, results)
-        outcomes = judge(client, job, setup)
+        outcomes = check_job(client, job, setup)
         for outcome in outcomes:
-            # A review moves no branch, and results in the workspace are of this layer alone.
+            # Not after a review, which moves no branch, nor with `--results`, which apply to this layer only.
             if outcome.pull and event != "pull_request_review" and not results:
-                judge_layers_above(client, outcome.pull, setup)
+                check_layers_above(client, outcome.pull, setup)
         return outcomes
 
 
 def _checkout() -> Repository | None:
+    """The workflow's checkout, if there is a usable one."""
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or ".")
     try:
         return Repository(workspace) if (workspace / ".git").exists() else None
@@ -71,9 +73,11 @@ def _checkout() -> Repository | None:
         return None
 
 
-def _show(outcome: Outcome) -> None:
+def _print_outcome(outcome: Outcome) -> None:
     lines = runner.annotations(outcome.report) if outcome.report else [runner.annotation("error", outcome.description)]
-    for line in (*(runner.annotation("warning", own, title="govbot") for own in outcome.warnings), *lines):
+    for warning in outcome.warnings:
+        click.echo(runner.annotation("warning", warning, title="govbot"))
+    for line in lines:
         click.echo(line)
     click.echo(f"govbot: {outcome.state}: {inert(outcome.description)}", err=outcome.report is None)
     runner.write_summary(outcome.body)

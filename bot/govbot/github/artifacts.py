@@ -1,4 +1,4 @@
-"""Finds a commit's newest `slice-report` artifact."""
+"""Finds evaluation results in a commit's newest `slice-report` workflow artifact."""
 
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -15,16 +15,16 @@ from govbot.fetch.downloads import TooLarge, download
 from govbot.fetch.retries import Refused
 from govbot.formats import Input
 from govbot.github import archives
-from govbot.github.client import PAGE, Client
+from govbot.github.client import PAGE_SIZE, Client
 from govbot.results.files import ResultFiles
 from govbot_rules.core.text import code, some
 
-_SHARED = "slice-report"
-_UNLISTED = "Workflow artifacts were not searched for results: give the token `actions: read`."
+_SHARED_NAME = "slice-report"
+_NOT_SEARCHED = "Workflow artifacts were not searched for results: give the token `actions: read`."
 
 
 class Artifacts:
-    """Downloads stay open until `cleanup` closes."""
+    """The workflow artifacts of one commit. Downloaded files stay open until `cleanup` closes."""
 
     def __init__(self, client: Client, commit: str, cleanup: ExitStack) -> None:
         self._client, self._commit, self._cleanup = client, commit, cleanup
@@ -33,44 +33,47 @@ class Artifacts:
         self.cautions: list[str] = []
 
     def results_for(self, dataset: str, others: Collection[str]) -> ResultFiles | None:
-        artifact = self._newest(f"{_SHARED}-{dataset}", _SHARED)
+        """The dataset's results files, or None. `others` names the datasets that may share its artifact."""
+        artifact = self._newest(f"{_SHARED_NAME}-{dataset}", _SHARED_NAME)
         if artifact is None:
             return None
         origin = f"the artifact {code(artifact.name)} of workflow run {artifact.workflow_run.id}"
         try:
-            files = archives.results_in(self._download(artifact), dataset, others if artifact.name == _SHARED else ())
-            return ResultFiles(files, f"{some((code(own.path) for own in files), 3)} in {origin}") if files else None
+            files = archives.results_in(
+                self._download(artifact), dataset, others if artifact.name == _SHARED_NAME else ()
+            )
+            return ResultFiles(files, f"{some((code(file.path) for file in files), 3)} in {origin}") if files else None
         except Unreadable as error:
-            return ResultFiles([_failing(artifact.name, error)], origin)
+            return ResultFiles([_unreadable_input(artifact.name, error)], origin)
         except Refused as error:
             if error.status != 410:
                 raise
             return None  # it has just expired
 
     def _newest(self, *names: str) -> Artifact | None:
-        # One page of the latest artifacts nearly always settles it, for every name at once.
-        found = [own for own in self._latest if own.name in names and self._is_usable(own)]
-        if not found and len(self._latest) == PAGE and not self._is_too_old(self._latest[-1]):
+        # The first page of all artifacts is nearly always enough, which saves a request for each name.
+        found = [artifact for artifact in self._latest if artifact.name in names and self._is_usable(artifact)]
+        if not found and len(self._latest) == PAGE_SIZE and not self._is_too_old(self._latest[-1]):
             for name in set(names) - self._by_name.keys():
-                self._by_name[name] = self._client.call("list the artifacts", partial(self._named, name))
-            found = [own for name in names if (own := self._by_name[name])]
-        return max(found, key=lambda own: (own.created_at, own.id), default=None)
+                self._by_name[name] = self._client.call("list the artifacts", partial(self._find_by_name, name))
+            found = [artifact for name in names if (artifact := self._by_name[name])]
+        return max(found, key=lambda artifact: (artifact.created_at, artifact.id), default=None)
 
     @cached_property
     def _latest(self) -> list[Artifact]:
         def latest() -> list[Artifact]:
             listing = self._client.repo.get_artifacts()
-            page = list(islice(listing, PAGE))
+            page = list(islice(listing, PAGE_SIZE))
             # GitHub lists the newest first, but does not promise to.
             return page if not page or page[0].id >= page[-1].id else list(listing)
 
         try:
             return self._client.call("list the artifacts", latest)
         except Refused:
-            self.cautions.append(_UNLISTED)
+            self.cautions.append(_NOT_SEARCHED)
             return []
 
-    def _named(self, name: str) -> Artifact | None:
+    def _find_by_name(self, name: str) -> Artifact | None:
         for artifact in self._client.repo.get_artifacts(name):
             if self._is_usable(artifact):
                 return artifact
@@ -82,11 +85,11 @@ class Artifacts:
         return not artifact.expired and bool(artifact.workflow_run) and artifact.workflow_run.head_sha == self._commit
 
     def _is_too_old(self, artifact: Artifact) -> bool:
-        """The list starts with the newest, so nothing after this one can be the commit's."""
-        return self._first_run is not None and artifact.created_at < self._first_run
+        """Whether the artifact predates the commit's first workflow run, as all that are listed after it do."""
+        return self._first_run_time is not None and artifact.created_at < self._first_run_time
 
     @cached_property
-    def _first_run(self) -> datetime | None:
+    def _first_run_time(self) -> datetime | None:
         runs = self._client.repo.get_workflow_runs(head_sha=self._commit)
         try:
             return self._client.call("list the runs", lambda: min((run.created_at for run in runs), default=None))
@@ -109,8 +112,8 @@ class Artifacts:
         return self._downloads[artifact.id]
 
 
-def _failing(name: str, error: Unreadable) -> Input:
-    """Fails when it is read, which makes the fault a `results` finding."""
+def _unreadable_input(name: str, error: Unreadable) -> Input:
+    """An input that raises `error` when it is read, so that the error becomes a `results` finding."""
 
     def fail() -> NoReturn:
         raise error

@@ -11,12 +11,12 @@ from govbot.fetch.remotes import Credentials
 from govbot.fetch.retries import WAIT_BUDGET, Refused, Retrier
 
 PUBLIC_API = "https://api.github.com"
-PAGE = 100
+PAGE_SIZE = 100
 
 T = TypeVar("T")
 
 
-def client_in(env: Mapping[str, str], repository: str, token: str) -> "Client":
+def client_from_env(env: Mapping[str, str], repository: str, token: str) -> "Client":
     """A client for the API that the environment names, using its `GOVBOT_TEAMS_TOKEN` if there is one."""
     api_url, teams_token = env.get("GITHUB_API_URL") or PUBLIC_API, env.get("GOVBOT_TEAMS_TOKEN", "").strip()
     return Client(repository, token.strip(), api_url=api_url, teams_token=teams_token)
@@ -28,7 +28,7 @@ def connect(auth: Auth.Auth, api_url: str) -> Github:
         auth=auth,
         base_url=api_url.rstrip("/"),
         user_agent="govbot",
-        per_page=PAGE,
+        per_page=PAGE_SIZE,
         lazy=True,
         # PyGithub would take the body of these redirects for the answer, so they are made to fail.
         retry=Retry(total=0, status_forcelist=(302, 303, 307, 308), allowed_methods=None),

@@ -1,4 +1,8 @@
-"""What an event asks govbot to judge. Jobs are small and plain, so that a queue can store them."""
+"""Turns a GitHub event into a job, which says what to check.
+
+The App stores jobs in its queue, tagged with their class names. So never rename a job or a field, and add only optional
+fields.
+"""
 
 import re
 from collections.abc import Mapping
@@ -12,11 +16,11 @@ from govbot.github.status import context_for
 from govbot_rules.core.text import code
 
 EVENTS = ("pull_request", "pull_request_review", "workflow_run", "merge_group")
-QUEUE_REF = r"/pr-(?P<number>\d+)-(?P<base>[^/]*)$"  # how the branch of a queue's entry ends
+QUEUE_REF = r"/pr-(?P<number>\d+)-(?P<base>[^/]*)$"  # the end of a merge queue entry's branch name
 
 
 class PullJob(Struct, frozen=True, tag=True):
-    """`head` and `context` only say where the error goes if the pull request cannot be loaded."""
+    """Check one pull request. `head` and `context` only say which status gets the error if it cannot be loaded."""
 
     number: int
     head: str | None = None
@@ -24,13 +28,15 @@ class PullJob(Struct, frozen=True, tag=True):
 
 
 class HeadJob(Struct, frozen=True, tag=True):
-    """Every open pull request that has this head."""
+    """Check every open pull request that has this head."""
 
     head: str
     context: str | None = None
 
 
 class QueueJob(Struct, frozen=True, tag=True, kw_only=True):
+    """Check a merge queue entry: the change from `base` to `head`, to be merged into `branch`."""
+
     head: str
     base: str
     branch: str
@@ -43,45 +49,50 @@ Job = PullJob | HeadJob | QueueJob
 
 
 def job_of(event: str, payload: Mapping[str, Any]) -> Job:
+    """The job that an event asks for. Raises `CannotRun` for any other event, or a malformed payload."""
     try:
-        return _job_of(event, payload)
+        return _parse_job(event, payload)
     except (KeyError, TypeError, ValueError, AttributeError):
         raise CannotRun(f"The payload is not that of a {code(event)} event. Check `GITHUB_EVENT_PATH`.") from None
 
 
-def _job_of(event: str, payload: Mapping[str, Any]) -> Job:
+def _parse_job(event: str, payload: Mapping[str, Any]) -> Job:
     repository = payload.get("repository") or {}
     default = repository.get("default_branch")
 
     def context(pull: Mapping[str, Any]) -> str | None:
         base = pull.get("base") or {}
-        own_default = default or (base.get("repo") or {}).get("default_branch")
-        return context_for(stack_base(pull) or base["ref"], own_default) if own_default and base.get("ref") else None
+        default_branch = default or (base.get("repo") or {}).get("default_branch")
+        return (
+            context_for(stack_base(pull) or base["ref"], default_branch) if default_branch and base.get("ref") else None
+        )
 
     if event in ("pull_request", "pull_request_target", "pull_request_review"):
         pull = payload["pull_request"]
         head = (pull.get("head") or {}).get("sha")
-        return PullJob(int(pull["number"]), head and _commit(head), context(pull))
+        return PullJob(int(pull["number"]), head and _valid_commit(head), context(pull))
     if event == "workflow_run":
         run = payload["workflow_run"]
-        # A fork's run names no base. An error can pass nothing, so it goes to the likeliest context.
-        guess = "govbot" if str(run.get("event")).startswith("pull_request") else None
-        return HeadJob(_commit(run["head_sha"]), next(map(context, run.get("pull_requests") or ()), guess))
+        # A fork's run names no base. Only an error is published to this context, so a wrong guess passes nothing.
+        likely_context = "govbot" if str(run.get("event")).startswith("pull_request") else None
+        return HeadJob(
+            _valid_commit(run["head_sha"]), next(map(context, run.get("pull_requests") or ()), likely_context)
+        )
     if event == "merge_group":
         group = payload["merge_group"]
         queued = re.search(QUEUE_REF, group.get("head_ref") or "")
         return QueueJob(
-            head=_commit(group["head_sha"]),
-            base=_commit(group["base_sha"]),
+            head=_valid_commit(group["head_sha"]),
+            base=_valid_commit(group["base_sha"]),
             branch=group["base_ref"].removeprefix("refs/heads/"),
             default_branch=default,
             number=int(queued["number"]) if queued else None,
             clone_url=repository.get("clone_url"),
         )
-    raise CannotRun(f"govbot does not judge {code(event)} events. Run it on {', '.join(map(code, EVENTS))}.")
+    raise CannotRun(f"govbot does not handle {code(event)} events. Run it on {', '.join(map(code, EVENTS))}.")
 
 
-def _commit(sha: str) -> str:
+def _valid_commit(sha: str) -> str:
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", sha):
         raise ValueError
     return sha

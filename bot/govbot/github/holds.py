@@ -1,13 +1,18 @@
-"""A change's report, and what else keeps its status from passing: another change that the status would let in."""
+"""Checks a change, and holds its status back if a pass would also let a failing change be merged.
+
+That happens when two pull requests share a commit, and when a merge queue merges several entries at once.
+"""
+
+import re
+from itertools import pairwise
 
 from msgspec import Struct
 
 from govbot.fetch.mirror import Mirror
 from govbot.github.client import Client
-from govbot.github.events import QueueJob
+from govbot.github.events import QUEUE_REF, QueueJob
 from govbot.github.pulls import Pull, load_pull, open_pulls
-from govbot.github.queue import Entry, entries_ahead
-from govbot.github.session import Setup, mirror_of, report_on_entry, report_on_pull
+from govbot.github.reports import Entry, Setup, open_mirror, report_on_entry, report_on_pull
 from govbot.github.status import Status
 from govbot.pipeline.check import Request
 from govbot.render.comment.page import one_line
@@ -17,49 +22,74 @@ from govbot_rules.report import Report
 
 
 class Hold(Struct, frozen=True):
+    """Why the status cannot pass although the change itself does."""
+
     verdict: Verdict
     reason: str  # written like a finding's message
 
 
 class Checked(Struct, frozen=True):
+    """A change's report, and the hold on its status if there is one."""
+
     report: Report
     hold: Hold | None = None
 
 
 def check_pull(client: Client, pull: Pull, status: Status, setup: Setup, request: Request) -> Checked:
-    """A status belongs to a commit, so it passes only if every pull request that shows it does."""
+    """Checks a pull request, and the others with the same head. A status belongs to a commit, so all must pass."""
     report = report_on_pull(client, pull, setup, request)
-    # With no status yet, another's own check is still to come, and will find this one.
+    # If the commit had no status, the other pull request has yet to be checked, and that check will find this one.
     for twin in open_pulls(client) if report.verdict == "pass" and status.was_set else ():
         if twin.number != pull.number and (twin.head, twin.context) == (pull.head, pull.context):
-            other = report_on_pull(client, twin, setup, request)
-            if other.verdict != "pass":
+            twin_report = report_on_pull(client, twin, setup, request)
+            if twin_report.verdict != "pass":
                 reason = f"Pull request {twin.number} has the same commit, and so shares this status."
                 fix = "Get it to pass, or close it and run govbot again."
-                return Checked(report, Hold(other.verdict, f"{reason} {fix} {one_line(other)}"))
+                return Checked(report, Hold(twin_report.verdict, f"{reason} {fix} {one_line(twin_report)}"))
     return Checked(report)
 
 
 def check_queued(client: Client, job: QueueJob, context: str, setup: Setup, request: Request) -> Checked:
-    """GitHub may merge a whole group on its last entry's status, so that passes only if each entry ahead does."""
+    """Checks a merge queue entry and those ahead. GitHub may merge a whole group on its last entry's status."""
     clone_url = job.clone_url or (load_pull(client, job.number).clone_url if job.number else None)
-    with mirror_of(client, clone_url, setup) as mirror:
+    with open_mirror(client, clone_url, setup) as mirror:
         mirror.fetch_queued(job.base, job.head, job.branch)
         report = report_on_entry(client, mirror, Entry(job.base, job.head, job.number), request)
-        for entry in entries_ahead(mirror, job) if report.verdict == "pass" else ():
-            if fault := _fault_of(client, mirror, entry, context, request):
+        for entry in _entries_ahead(mirror, job) if report.verdict == "pass" else ():
+            if hold := _hold_for(client, mirror, entry, context, request):
                 name = f"Pull request {entry.number}" if entry.number else f"Commit {code(entry.head[:12])}"
                 reason = f"{name} is ahead in the queue, and does not pass. Remove it, and queue this one again."
-                return Checked(report, Hold(fault.verdict, f"{reason} {fault.reason}"))
+                return Checked(report, Hold(hold.verdict, f"{reason} {hold.reason}"))
     return Checked(report)
 
 
-def _fault_of(client: Client, mirror: Mirror, entry: Entry, context: str, request: Request) -> Hold | None:
-    """The entry is checked here, since its own run may not have ended and any writer can set a status."""
+def _hold_for(client: Client, mirror: Mirror, entry: Entry, context: str, request: Request) -> Hold | None:
+    """The hold that an entry ahead causes, or None if it passes.
+
+    A passing status is not enough, since anyone with write access can set one, so the entry is checked again.
+    """
     state, description = Status(client, entry.head, context).read() or (None, "")
     if state == "failure":
         return Hold("fail", code(description or state))
-    if state == "success" and request.results:  # only its own run had the results that were made for it
+    if state == "success" and request.results:  # `--results` apply to the last entry only, so trust this one's run
         return None
     report = report_on_entry(client, mirror, entry, request)
     return None if report.verdict == "pass" else Hold(report.verdict, one_line(report))
+
+
+def _entries_ahead(mirror: Mirror, job: QueueJob) -> list[Entry]:
+    """The merge queue entries that would be merged along with the job's, oldest first.
+
+    In a queue that rebases, an entry has several commits, so the queue's branches mark where each one ends.
+    """
+    parents = mirror.unmerged_commits(job.base)
+    if not parents:
+        return []
+    branches = {commit: found for commit, ref in mirror.queue_branches() if (found := re.search(QUEUE_REF, ref))}
+    bases = {job.base, *(found["base"] for found in branches.values())}
+    heads = [commit for commit in parents if commit in branches or commit in bases or len(parents[commit]) > 1]
+    start = next(iter(parents.values()))[0]
+    return [
+        Entry(base, head, int(branches[head]["number"]) if head in branches else None, *parents[head][1:2])
+        for base, head in pairwise([start, *heads])
+    ]

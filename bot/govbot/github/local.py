@@ -9,22 +9,23 @@ from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.fetch.remotes import hosted_at, url_of
-from govbot.github.client import Client, client_in
+from govbot.github.client import Client, client_from_env
 from govbot.github.pulls import load_pull
-from govbot.github.session import Setup, report_on_pull
+from govbot.github.reports import Setup, report_on_pull
 from govbot.pipeline.check import Request
 from govbot.repo.repository import Repository
 from govbot_rules.report import Report
 
 
 def check_pull_request(number: int, repository: Repository, request: Request) -> Report:
+    """The report of pull request `number`, in the GitHub repository that the clone's remotes name."""
     base, head = (repository.commit(ref) if isinstance(ref, str) else ref for ref in (request.base, request.head))
-    with closing(_client(repository)) as client, TemporaryDirectory(prefix="govbot-") as scratch:
+    with closing(_client_for(repository)) as client, TemporaryDirectory(prefix="govbot-") as scratch:
         setup = Setup(Path(scratch), repository, os.environ.get("GITHUB_SERVER_URL"))
         return report_on_pull(client, load_pull(client, number), setup, replace(request, base=base, head=head))
 
 
-def _client(repository: Repository) -> Client:
+def _client_for(repository: Repository) -> Client:
     env = os.environ
     # In a fork's clone, pull requests belong to `upstream`.
     host, name = hosted_at(url_of(repository, "upstream") or url_of(repository, "origin") or "") or (None, None)
@@ -35,4 +36,4 @@ def _client(repository: Repository) -> Client:
         raise CannotRun("The remote is not on github.com. Set `GITHUB_API_URL`, such as to `https://HOST/api/v3`.")
     if not (token := env.get("GITHUB_TOKEN") or env.get("GH_TOKEN")):
         raise CannotRun("`--pr` needs a token in `GITHUB_TOKEN`. `gh auth token` prints yours.")
-    return client_in(env, name, token)
+    return client_from_env(env, name, token)

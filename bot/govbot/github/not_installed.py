@@ -1,4 +1,4 @@
-"""Takes a passing status back when the Action fails to install govbot, since the event may have been a dismissal.
+"""Turns a passing status into an error if the Action cannot install govbot: an approval may have been dismissed.
 
 action.yml runs this file by its path, so it may import only the standard library.
 """

@@ -1,4 +1,4 @@
-"""The answers to what the review rules ask, each requested once and only when it is needed."""
+"""A pull request's reviews, authors, permissions and teams, from GitHub's API."""
 
 from datetime import datetime
 from functools import cached_property
@@ -8,18 +8,20 @@ from github.Commit import Commit
 from github.PullRequestReview import PullRequestReview
 
 from govbot.fetch.retries import Refused
-from govbot.github.authors import authors_of, is_bot
+from govbot.github.authors import author_logins, is_bot
 from govbot.github.client import Client
 from govbot.github.pulls import Pull
 from govbot_rules.review.reviews import Review
 
-_LISTED_COMMITS = 250  # a pull request's own list stops here
+_MAX_LISTED_COMMITS = 250  # the API lists no more of a pull request's commits
 _FORCE_PUSHES = """query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) {
   pullRequest(number: $number) { timelineItems(last: 100, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) { nodes {
     ... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } afterCommit { oid } } } } } } }"""
 
 
 class PullPeople:
+    """The `People` protocol of the review rules, for one pull request. Each fact is requested once, on first use."""
+
     def __init__(self, client: Client, pull: Pull, tip: str) -> None:
         self._client, self._pull, self._tip = client, pull, tip
         self._api = client.repo.get_pull(pull.number)
@@ -33,7 +35,7 @@ class PullPeople:
             Review(
                 login=review.user.login,
                 state=review.state.upper(),
-                commit=self._commit_seen(review),
+                commit=self._reviewed_commit(review),
                 submitted=review.submitted_at,
                 bot=is_bot(review.user.login, review.user.type),
             )
@@ -45,30 +47,29 @@ class PullPeople:
     def commit_authors(self) -> frozenset[str]:
         def commits() -> list[Commit]:
             listed = list(self._api.get_commits())
-            if len(listed) < _LISTED_COMMITS:
+            if len(listed) < _MAX_LISTED_COMMITS:
                 return listed
             return [*listed, *self._client.repo.compare(self._tip, self._pull.head).commits]
 
-        written = [
-            commit._rawData for commit in self._client.call("list the commits", commits) if len(commit.parents) < 2
-        ]
-        return authors_of(self._client, written, self._pull.opened_by_bot)
+        listed = self._client.call("list the commits", commits)
+        non_merges = [commit._rawData for commit in listed if len(commit.parents) < 2]
+        return author_logins(self._client, non_merges, self._pull.opened_by_bot)
 
     @property
     def base_changed(self) -> datetime | None:
-        return self._latest.get("base_ref_changed")
+        return self._last_event_times.get("base_ref_changed")
 
     @cached_property
-    def _latest(self) -> dict[str, datetime]:
+    def _last_event_times(self) -> dict[str, datetime]:
         """When each kind of event last happened."""
         issue = self._client.repo.get_issue(self._pull.number)
         events = self._client.call("list the pull request's events", lambda: list(issue.get_events()))
         return {event.event: event.created_at for event in sorted(events, key=lambda event: event.created_at)}
 
-    def _commit_seen(self, review: PullRequestReview) -> str | None:
-        """GitHub may move a review to the commit that a force-push brings, which its reviewer never saw."""
+    def _reviewed_commit(self, review: PullRequestReview) -> str | None:
+        """The commit that the reviewer saw. After a force-push, GitHub may list a review under the new commit."""
         commit: str | None = review.commit_id
-        if review.state.upper() != "APPROVED" or "head_ref_force_pushed" not in self._latest:
+        if review.state.upper() != "APPROVED" or "head_ref_force_pushed" not in self._last_event_times:
             return commit
         for push in reversed(self._force_pushes):
             later = review.submitted_at and datetime.fromisoformat(push["createdAt"]) > review.submitted_at

@@ -1,4 +1,4 @@
-"""Judges a job and publishes the verdict: all that the Action and the App share."""
+"""Checks a job, and publishes the verdict as a comment and a commit status. The Action and the App both use it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +14,7 @@ from govbot.github.comment import publish_comment
 from govbot.github.events import HeadJob, Job, PullJob, QueueJob
 from govbot.github.holds import Checked, check_pull, check_queued
 from govbot.github.pulls import Pull, load_pull, open_pulls
-from govbot.github.session import Setup
+from govbot.github.reports import Setup
 from govbot.github.status import State, Status, context_for
 from govbot.pipeline.check import Request
 from govbot.render.comment import page
@@ -26,6 +26,8 @@ _STATES: dict[Verdict, State] = {"pass": "success", "pending": "pending", "fail"
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
+    """The result of one check, as it was published."""
+
     state: State
     description: str  # safe to log; for `error`, the whole cause
     body: str  # Markdown
@@ -35,16 +37,16 @@ class Outcome(Struct, frozen=True, kw_only=True):
     pull: Pull | None = None
 
 
-def judge(
+def check_job(
     client: Client, job: Job, setup: Setup, *, last_try: bool = True, may_comment: Callable[[], bool] = lambda: True
 ) -> list[Outcome]:
-    """One outcome for each open pull request, or for the merge group.
+    """Checks a job and publishes one outcome for each open pull request, or one for the merge group.
 
-    A fault becomes an `error` status and outcome, and starts a comment if `may_comment`. Only where it is not the
-    `last_try` is `Unavailable` raised instead.
+    An exception becomes an `error` status and outcome, and creates a comment if `may_comment()`. Unless this is the
+    `last_try`, `Unavailable` is raised instead, so that the caller can retry.
     """
 
-    def failed(status: Status | None, pull: Pull | None, error: Exception | KeyboardInterrupt) -> Outcome:
+    def handle_error(status: Status | None, pull: Pull | None, error: Exception | KeyboardInterrupt) -> Outcome:
         if isinstance(error, Unavailable) and not last_try:
             raise error
         cause = "The run was cancelled. Run govbot again." if isinstance(error, KeyboardInterrupt) else describe(error)
@@ -54,38 +56,44 @@ def judge(
         if isinstance(job, QueueJob):
             context = _queue_context(client, job)
             check = partial(check_queued, client, job, context)
-            return [_publish(client, Status(client, job.head, context), None, setup, check)]
+            return [_check_and_publish(client, Status(client, job.head, context), None, setup, check)]
         pulls = pulls_of(client, job)
     except (Exception, KeyboardInterrupt) as error:
-        return [failed(_hinted_status(client, job), None, error)]
+        return [handle_error(_status_from_payload(client, job), None, error)]
     outcomes = []
     for pull in pulls:
         status = _pull_status(client, pull)
         try:
-            outcomes.append(_publish(client, status, pull, setup, partial(check_pull, client, pull, status)))
+            outcomes.append(_check_and_publish(client, status, pull, setup, partial(check_pull, client, pull, status)))
         except (Exception, KeyboardInterrupt) as error:
-            outcomes.append(failed(status, pull, error))
+            outcomes.append(handle_error(status, pull, error))
     return outcomes
 
 
-def judge_layers_above(client: Client, pull: Pull, setup: Setup) -> None:
-    """Commits that a layer drops become part of the next one's change, and no workflow starts for that."""
+def check_layers_above(client: Client, pull: Pull, setup: Setup) -> None:
+    """Checks the pull requests that are stacked on this one.
+
+    A commit dropped from one layer becomes part of the next layer's change, and GitHub starts no workflow for that.
+    """
     for layer in open_pulls(client, pull.head_branch) if pull.in_stack and pull.head_branch else ():
         if layer.in_stack and layer.branch == pull.head_branch:
-            judge(client, PullJob(layer.number, layer.head, layer.context), setup)
+            check_job(client, PullJob(layer.number, layer.head, layer.context), setup)
 
 
-def give_up(client: Client, job: Job, cause: str, may_comment: Callable[[], bool] = lambda: True) -> list[Outcome]:
-    """Publishes `error` for a job whose `judge` never returned. `cause` is written like a finding's message."""
+def publish_failure(
+    client: Client, job: Job, cause: str, may_comment: Callable[[], bool] = lambda: True
+) -> list[Outcome]:
+    """Publishes `error` for a job whose `check_job` never returned. `cause` is written like a finding's message."""
     pulls = None
     with suppress(CannotRun):
         pulls = None if isinstance(job, QueueJob) else pulls_of(client, job)
     if pulls is None:
-        return [_publish_error(client, _hinted_status(client, job), None, cause, may_comment)]
+        return [_publish_error(client, _status_from_payload(client, job), None, cause, may_comment)]
     return [_publish_error(client, _pull_status(client, pull), pull, cause, may_comment) for pull in pulls]
 
 
 def pulls_of(client: Client, job: PullJob | HeadJob) -> list[Pull]:
+    """The open pull requests that a job concerns."""
     if isinstance(job, HeadJob):  # a run from a fork does not name its pull request
         return [pull for pull in open_pulls(client) if pull.head == job.head]
     return [pull for pull in [load_pull(client, job.number)] if pull.is_open]
@@ -100,14 +108,14 @@ def _queue_context(client: Client, job: QueueJob) -> str:
     return context_for(job.branch, default)
 
 
-def _hinted_status(client: Client, job: Job) -> Status | None:
-    """From the payload alone."""
+def _status_from_payload(client: Client, job: Job) -> Status | None:
+    """The status that the job itself names, for errors that occur before a pull request is loaded."""
     if isinstance(job, QueueJob):
         return Status(client, job.head, context_for(job.branch, job.default_branch or job.branch))
     return Status(client, job.head, job.context) if job.head and job.context else None
 
 
-def _publish(
+def _check_and_publish(
     client: Client, status: Status, pull: Pull | None, setup: Setup, check: Callable[[Setup, Request], Checked]
 ) -> Outcome:
     status.withdraw_success()

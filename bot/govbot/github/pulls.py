@@ -1,4 +1,4 @@
-"""Pull requests, as the API has them now. A payload may be old, so nothing is judged by it."""
+"""Loads pull requests from the API. An event's payload may be out of date, so no verdict rests on it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,6 +12,8 @@ from govbot.github.status import context_for
 
 
 class Pull(Struct, frozen=True, kw_only=True):
+    """What govbot needs to know of a pull request."""
+
     number: int
     is_open: bool
     author: str
@@ -19,14 +21,15 @@ class Pull(Struct, frozen=True, kw_only=True):
     head: str
     head_branch: str | None
     branch: str  # the base
-    base_then: str  # the base's commit when GitHub last looked, which may be behind its tip
-    trunk: str  # the branch whose rules GitHub holds it to: its stack's base, or else its own
+    base_commit: str  # the base's commit when GitHub last looked, which may be behind its tip
+    trunk: str  # the branch whose protection rules apply: its stack's base, or else `branch`
     in_stack: bool
     default_branch: str
     clone_url: str | None
 
     @property
     def context(self) -> str:
+        """The name of its commit status."""
         return context_for(self.trunk, self.default_branch)
 
 
@@ -35,7 +38,7 @@ def stack_base(pull: Mapping[str, Any]) -> str | None:
     return ((pull.get("stack") or {}).get("base") or {}).get("ref")
 
 
-def _pull(client: Client, pull: PullRequest) -> Pull:
+def _pull_from_api(client: Client, pull: PullRequest) -> Pull:
     base, repo = pull.base, pull.base.raw_data.get("repo") or {}
     stacked_on = stack_base(pull._rawData)
     return Pull(
@@ -46,7 +49,7 @@ def _pull(client: Client, pull: PullRequest) -> Pull:
         head=pull.head.sha,
         head_branch=pull.head.ref,
         branch=base.ref,
-        base_then=base.sha,
+        base_commit=base.sha,
         trunk=stacked_on or base.ref,
         in_stack=bool(stacked_on),
         default_branch=repo.get("default_branch") or client.repo.default_branch,
@@ -55,11 +58,13 @@ def _pull(client: Client, pull: PullRequest) -> Pull:
 
 
 def load_pull(client: Client, number: int) -> Pull:
-    return client.call(f"show pull request {number}", lambda: _pull(client, client.repo.get_pull(number).complete()))
+    return client.call(
+        f"show pull request {number}", lambda: _pull_from_api(client, client.repo.get_pull(number).complete())
+    )
 
 
 def open_pulls(client: Client, base: str | None = None) -> list[Pull]:
-    """All of them, or those against one branch, by themselves or through their stack."""
+    """The open pull requests. With `base`, only those into that branch, directly or through their stack."""
     listing = client.repo.get_pulls(state="open")
-    pulls = client.call("list the open pull requests", lambda: [_pull(client, pull) for pull in listing])
+    pulls = client.call("list the open pull requests", lambda: [_pull_from_api(client, pull) for pull in listing])
     return [pull for pull in pulls if base in (None, pull.branch, pull.trunk)]

@@ -1,4 +1,4 @@
-"""What the Action leaves with the runner: annotations, the job summary and outputs."""
+"""Output for the GitHub Actions runner: annotations, the job summary and step outputs."""
 
 import os
 from collections.abc import Iterator
@@ -12,26 +12,28 @@ from govbot_rules.core.bump_table import highest
 from govbot_rules.core.text import inert, some
 from govbot_rules.report import Report
 
-_EACH_LEVEL = 10  # the runner drops the rest
-_LONGEST = 4000
+_MAX_PER_LEVEL = 10  # the runner drops the rest
+_MAX_CHARACTERS = 4000
 _COMMANDS = {"error": ("error",), "warning": ("warning",), "notice": ("pending", "notice")}
 
 
 def annotation(command: str, message: str, **properties: object) -> str:
-    def escaped(text: object) -> str:
-        return inert(str(text))[:_LONGEST].replace("%", "%25")
+    """A workflow command such as `::error file=a.csv::message`, escaped so that no text can start another."""
 
-    given = {
+    def escaped(text: object) -> str:
+        return inert(str(text))[:_MAX_CHARACTERS].replace("%", "%25")
+
+    values = {
         name: escaped(value).replace(":", "%3A").replace(",", "%2C") for name, value in properties.items() if value
     }
-    listed = ",".join(f"{name}={value}" for name, value in given.items())
+    listed = ",".join(f"{name}={value}" for name, value in values.items())
     return f"::{command} {listed}".strip() + f"::{escaped(message)}"
 
 
 def annotations(report: Report) -> Iterator[str]:
     items = digest(report)
     for command, levels in _COMMANDS.items():
-        for item in islice((own for own in items if own.level in levels), _EACH_LEVEL):
+        for item in islice((item for item in items if item.level in levels), _MAX_PER_LEVEL):
             title = f"govbot: {item.rule}" + (f" ({item.dataset})" if item.dataset else "")
             message = " ".join(filter(None, (item.message, some(item.details, 3, joiner="; "), item.fix)))
             yield annotation(command, message, file=item.path, line=item.line, title=title)
@@ -48,7 +50,7 @@ def write_summary(body: str) -> None:
 
 
 def write_outputs(report: Report | None) -> None:
-    """None where govbot could not run."""
+    """Sets the step's outputs. `report` is None if govbot could not run."""
     outputs = {"verdict": "error"}
     if report:
         path = Path(mkdtemp(prefix="govbot-", dir=os.environ.get("RUNNER_TEMP") or None), "report.json")

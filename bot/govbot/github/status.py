@@ -1,4 +1,4 @@
-"""The one commit status."""
+"""Reads and sets govbot's commit status."""
 
 from typing import Literal
 
@@ -10,25 +10,27 @@ from govbot.github.client import Client
 
 State = Literal["success", "pending", "failure", "error"]
 
-_LONGEST = 140
+_MAX_DESCRIPTION = 140
 
 
 def context_for(branch: str, default_branch: str) -> str:
-    """A verdict won against a lax branch must not count for the default one."""
+    """The status's name. It names any other branch, so that a pass under a laxer policy counts only there."""
     return "govbot" if branch == default_branch else f"govbot ({branch})"
 
 
-def _fitted(description: str) -> str:
-    """GitHub refuses a longer one, and any character above U+FFFF."""
+def _fit_description(description: str) -> str:
+    """The description as GitHub accepts it: at most 140 characters, none of them above U+FFFF."""
     text = "".join(character if ord(character) <= 0xFFFF else "\ufffd" for character in description.replace("`", ""))
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+    return text if len(text) <= _MAX_DESCRIPTION else text[: _MAX_DESCRIPTION - 1] + "…"
 
 
 class Status:
+    """One named status of one commit."""
+
     def __init__(self, client: Client, commit: str, context: str) -> None:
         self._client, self._commit, self._context = client, client.repo.get_commit(commit), context
-        self._standing: tuple[str, str] | None = None
-        self.was_set = False  # before this check
+        self._current: tuple[str, str] | None = None
+        self.was_set = False  # whether the commit had this status before the check
         self._may_write = True  # until the token turns out not to
 
     def read(self) -> tuple[str, str] | None:
@@ -46,25 +48,25 @@ class Status:
             return None
 
     def withdraw_success(self) -> None:
-        """An earlier success must not outlive a check that is killed before it can say otherwise."""
-        self._standing = self.read()
-        self.was_set = self._standing is not None
-        if self._standing and self._standing[0] == "success":
+        """Turns an earlier success into pending, so that it does not stand if this check is killed."""
+        self._current = self.read()
+        self.was_set = self._current is not None
+        if self._current and self._current[0] == "success":
             self.set("pending", "Checking again")
 
     def set(self, state: State, description: str, link: str | None = None) -> bool:
-        """Whether the status now says so. One that already did is left alone, as a commit can hold only 1,000."""
-        description = _fitted(description)
-        if self._standing == (state, description) or not self._may_write:
+        """Sets the status, and returns whether the token may. An equal one is not repeated: a commit holds 1,000."""
+        description = _fit_description(description)
+        if self._current == (state, description) or not self._may_write:
             return self._may_write
-        given = {"description": description, "context": self._context} | ({"target_url": link} if link else {})
-        self._standing = None  # a write that fails may still have gone through
+        fields = {"description": description, "context": self._context} | ({"target_url": link} if link else {})
+        self._current = None  # a write that fails may still have gone through
         try:
-            self._client.call("set the commit status", lambda: self._commit.create_status(state, **given))
+            self._client.call("set the commit status", lambda: self._commit.create_status(state, **fields))
         except Refused as error:
             if error.status not in (403, 404):
                 raise
             self._may_write = False
             return False
-        self._standing = state, description
+        self._current = state, description
         return True

@@ -1,4 +1,4 @@
-"""Fetches a pull request or a merge group and checks it. Nothing here writes to GitHub."""
+"""Fetches a pull request or a merge queue entry, and returns its report. Nothing here writes to GitHub."""
 
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
@@ -12,8 +12,7 @@ from govbot.github.artifacts import Artifacts
 from govbot.github.client import Client
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, load_pull
-from govbot.github.queue import Entry
-from govbot.github.signal import unheard_reviews
+from govbot.github.review_triggers import unheard_reviews
 from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
 from govbot.pipeline.reviews import review
 from govbot.repo.prefetch import likely_blobs
@@ -23,18 +22,28 @@ from govbot_rules.report import Report
 
 
 class Setup(Struct, frozen=True):
-    """Where govbot runs."""
+    """What differs between the places where govbot runs: the Action, the App and `govbot check --pr`."""
 
     cache: Path  # for one repository's git objects; it may be kept, but serves one check at a time
-    checkout: Repository | None = None  # lends the objects that it has
+    checkout: Repository | None = None  # objects that it has need not be fetched
     server_url: str | None = None
     run_url: str | None = None  # what the status links to where there is no comment
     results: tuple[str, ...] = ()  # as given to `--results`
     lfs_elsewhere: bool = True  # whether the base's `.lfsconfig` may name another host
-    by_workflow: bool = True  # whether it takes a workflow to tell govbot of a review
+    by_workflow: bool = True  # whether a review reaches govbot only through a workflow, unlike in the App
 
 
-def mirror_of(client: Client, clone_url: str | None, setup: Setup) -> AbstractContextManager[Mirror]:
+class Entry(Struct, frozen=True):
+    """One pull request's place in a merge queue: the change from `base` to `head`."""
+
+    base: str
+    head: str
+    number: int | None  # the pull request's, unless GitHub has deleted the entry's branch
+    merged: str | None = None  # the pull request's head, if the entry is a merge commit
+
+
+def open_mirror(client: Client, clone_url: str | None, setup: Setup) -> AbstractContextManager[Mirror]:
+    """Opens the mirror of the client's repository in `setup.cache`."""
     origin = url_of(setup.checkout, "origin") if setup.checkout else None
     remotes = remotes_of(client.name, client.credentials.api_url, clone_url, setup.server_url, origin)
     return closing(
@@ -43,18 +52,20 @@ def mirror_of(client: Client, clone_url: str | None, setup: Setup) -> AbstractCo
 
 
 def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -> Report:
-    """A `base` or `head` in the request is a commit of the checkout, and takes the place of the pull request's."""
-    with mirror_of(client, pull.clone_url, setup) as mirror:
-        own = bool(request.base or request.head)
+    """A pull request's report. A `base` or `head` in `request` is a local commit to use in place of its own."""
+    with open_mirror(client, pull.clone_url, setup) as mirror:
+        local_commits = bool(request.base or request.head)
         trunk = f"refs/heads/{pull.trunk}" if pull.is_open and pull.trunk != pull.branch else None
-        # A merged pull request is part of its branch, and would differ from it in nothing.
-        mirror.fetch_pull(f"refs/heads/{pull.branch}" if pull.is_open else pull.base_then, pull.head, own, trunk)
+        # A merged pull request no longer differs from its branch, so it is compared with the base that it had.
+        mirror.fetch_pull(
+            f"refs/heads/{pull.branch}" if pull.is_open else pull.base_commit, pull.head, local_commits, trunk
+        )
         request = replace(
             request,
             base=request.base or mirror.tip,
             trunk=mirror.trunk if trunk else None,
             head=request.head or pull.head,
-            merge_base=None if own else mirror.merge_base(mirror.tip, pull.head),
+            merge_base=None if local_commits else mirror.merge_base(mirror.tip, pull.head),
             pull_request=pull.number,
         )
         examination, cautions = _examine(client, mirror, request, pull.head)
@@ -65,20 +76,21 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
 
 
 def report_on_entry(client: Client, mirror: Mirror, entry: Entry, request: Request) -> Report:
-    """For an entry of a merge queue, which the mirror has fetched."""
-    evaluated = load_pull(client, entry.number).head if entry.number else entry.merged or entry.head
+    """The report of a merge queue entry that the mirror has fetched. Reviews are not checked in the queue."""
+    artifact_commit = load_pull(client, entry.number).head if entry.number else entry.merged or entry.head
     request = replace(request, base=entry.base, head=entry.head, merge_base=entry.base, pull_request=entry.number)
-    examination, cautions = _examine(client, mirror, request, evaluated)
+    examination, cautions = _examine(client, mirror, request, artifact_commit)
     return _conclude(examination, None, cautions)
 
 
-def _examine(client: Client, mirror: Mirror, request: Request, evaluated: str) -> tuple[Examination, list[str]]:
+def _examine(client: Client, mirror: Mirror, request: Request, artifact_commit: str) -> tuple[Examination, list[str]]:
+    """Runs all but the review rules, with results from `artifact_commit`'s artifacts. Also returns cautions."""
     if request.merge_base and isinstance(request.head, str):
         commits = request.base, request.merge_base, request.head
         trees = {commit: Tree(mirror.repository, commit) for commit in commits}
         mirror.blobs(likely_blobs(*(trees[commit] for commit in commits)))
     with ExitStack() as cleanup:
-        artifacts = Artifacts(client, evaluated, cleanup)
+        artifacts = Artifacts(client, artifact_commit, cleanup)
         request = replace(request, artifact=artifacts.results_for, root_name=client.name.partition("/")[2])
         return examine(mirror.repository, request), artifacts.cautions
 
