@@ -204,4 +204,4 @@ def state(pull):
 
 
 def comments(pull):
-    return [own["body"] for own in pull.comments if own["login"] == BOT]
+    return [comment["body"] for comment in pull.comments if comment["login"] == BOT]

@@ -92,18 +92,18 @@ def test_a_frozen_workers_check_ends_before_another_takes_it_over(hub, repo, pos
     frozen.process.send_signal(signal.SIGCONT)
     until(lambda: frozen.logged("interrupted"))
     other.settle()
-    assert ([own["state"] for own in repo.statuses], len(comments(pull))) == (["pending"], 1)
+    assert ([status["state"] for status in repo.statuses], len(comments(pull))) == (["pending"], 1)
 
 
 def test_a_lease_that_ran_out_does_not_revive_the_work_begun_under_it(tmp_path, monkeypatch):
     monkeypatch.setattr(lease, "time", clock := SimpleNamespace(monotonic=lambda: 100))
-    own = lease.Lease(open_database(make_url(f"sqlite:///{tmp_path}/queue")), tmp_path)
-    own.renew()
-    term = own.this_term()
+    worker = lease.Lease(open_database(make_url(f"sqlite:///{tmp_path}/queue")), tmp_path)
+    worker.renew()
+    term = worker.current_deadline()
     for now, may_go_on in (107, True), (114, True), (123, False):
         clock.monotonic = lambda now=now: now
-        own.renew()
-        assert (term() > now, own.this_term()() > now) == (may_go_on, True)
+        worker.renew()
+        assert (term() > now, worker.current_deadline()() > now) == (may_go_on, True)
 
 
 def test_no_delivery_is_accepted_without_the_database(hub, repo, postgres, serve):

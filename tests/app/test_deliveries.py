@@ -123,7 +123,7 @@ def test_a_payloads_claims_are_not_believed(shared, repo):
     body["pull_request"]["number"] = 99
     assert shared.post("pull_request_review", body) == 202
     shared.settle()
-    assert [own["state"] for own in repo.statuses if own["sha"] == failing.head] == ["failure"]
+    assert [status["state"] for status in repo.statuses if status["sha"] == failing.head] == ["failure"]
 
 
 def test_a_redelivery_is_checked_again(shared, repo):

@@ -3,12 +3,12 @@
 import json
 
 import pytest
+from tests.github.test_signal import PATH as SIGNAL_PATH
+from tests.github.test_signal import SIGNAL
 
 from tests.app.rig import BOT, about, comments, state
 from tests.github import sample
 from tests.github.fake.shapes import payload
-from tests.github.test_signal import PATH as SIGNAL_PATH
-from tests.github.test_signal import SIGNAL
 
 OTHER = "eval/datasets/other"
 
@@ -103,7 +103,7 @@ def test_only_the_apps_own_comment_is_edited(hub, serve, named):
     app.start().tell(pull.approve("ada")).settle()
     assert state(pull) == "success"
     assert pull.comments[:2] == others
-    assert [own["login"] for own in pull.comments[2:]] == [BOT]
+    assert [comment["login"] for comment in pull.comments[2:]] == [BOT]
 
 
 def checked_after(app, repo, move, event="push"):

@@ -3,7 +3,7 @@
 import signal
 import time
 
-from govbot.app.tasks import Task, merged
+from govbot.app.tasks import Task, merge_tasks
 from govbot.github.events import PullJob
 from tests.app.rig import alive, comments, state, until
 from tests.github import sample
@@ -30,7 +30,7 @@ def test_a_fault_is_retried_then_shown_and_still_retried(hub, repo, serve):
     app, pull = serve(), repo.open_pull(sample.PATCH).approve("ada")
     hub.fail("/info/refs", 403, times=2)
     app.tell(pull).settle()
-    assert [own["state"] for own in repo.statuses] == ["success"]
+    assert [status["state"] for status in repo.statuses] == ["success"]
     hub.fail("/info/refs", 403, times=3)
     app.tell(pull)
     until(lambda: len(app.logged("retrying")) == 5)
@@ -45,9 +45,9 @@ def test_a_new_delivery_neither_hides_a_fault_nor_inherits_its_last_try():
     def task(head, failures):
         return Task(installation=1, repository="acme/evals", job=PullJob(1, head), failures=failures)
 
-    assert merged([task("old", 0), task("new", 0), task("old", 1)]) == task("new", 1)
-    assert merged([task("old", 11), task("new", 0)]) == task("new", 2)
-    assert merged([task("old", 11), task("old", 3)]) == task("old", 11)
+    assert merge_tasks([task("old", 0), task("new", 0), task("old", 1)]) == task("new", 1)
+    assert merge_tasks([task("old", 11), task("new", 0)]) == task("new", 2)
+    assert merge_tasks([task("old", 11), task("old", 3)]) == task("old", 11)
 
 
 def test_a_rate_limit_is_obeyed_without_taking_a_place(hub, repo, serve):
@@ -113,4 +113,4 @@ def test_a_check_that_is_killed_is_run_again(hub, serve):
             running[victim].send_signal(signal.SIGKILL)
             app.settle()
             until(lambda running=running: not alive(running), 10)
-        assert [own["state"] for own in repo.statuses] == ["pending"]
+        assert [status["state"] for status in repo.statuses] == ["pending"]

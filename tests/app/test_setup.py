@@ -94,9 +94,9 @@ def test_it_opens_one_port_on_loopback_and_a_check_inherits_no_secret(hub, repo,
         app.tell(repo.open_pull(sample.PATCH))
         arrived()
         processes = [psutil.Process(app.process.pid), *app.descendants()]
-        sockets = [own for process in processes for own in process.net_connections("inet")]
-        assert [tuple(own.laddr) for own in sockets if not own.raddr] == [("127.0.0.1", app.port)]
-        others = {own.raddr for own in sockets if own.raddr and own.laddr.port != app.port}
+        sockets = [socket for process in processes for socket in process.net_connections("inet")]
+        assert [tuple(socket.laddr) for socket in sockets if not socket.raddr] == [("127.0.0.1", app.port)]
+        others = {socket.raddr for socket in sockets if socket.raddr and socket.laddr.port != app.port}
         assert {f"http://{ip}:{port}" for ip, port in others} == {hub.url}
         for process in processes[1:]:
             assert not {"GOVBOT_PRIVATE_KEY", "GOVBOT_WEBHOOK_SECRET"} & process.environ().keys()

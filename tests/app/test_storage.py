@@ -5,8 +5,9 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
-from govbot.app.cache import Shelf, size_of, trim
+from govbot.app.cache import RepoCache, size_of, trim
 from tests.app.rig import SECRET, comments, state, until
 from tests.github import sample
 from tests.github.fake.repo import git
@@ -22,9 +23,9 @@ def test_the_queue_is_json_and_nothing_kept_holds_a_secret(repo, serve):
     app = serve()
     app.tell(repo.open_pull(sample.PATCH)).settle()
     assert sql(app, "select distinct serialization from workflow_status") == [("portable_json",)]
-    for file in (own for own in app.folder.rglob("*") if own.is_file()):
+    for file in (path for path in app.folder.rglob("*") if path.is_file()):
         assert not any(secret.encode() in file.read_bytes() for secret in ("ghs_", SECRET, "PRIVATE KEY")), file
-    clone = Shelf(app.folder / "govbot-cache", str(repo.id)).git
+    clone = RepoCache(app.folder / "govbot-cache", str(repo.id)).git
     assert git(clone, "rev-parse", "--is-bare-repository") == "true"
     held = git(clone, "cat-file", "--batch-all-objects", "--batch-check")
     assert repo.git("rev-parse", f"main:{sample.ROWS_FILE}") in held
@@ -62,6 +63,23 @@ def test_tasks_that_the_first_release_stored_still_run(repo, serve):
     assert repo.status(merge)["state"] == "success"
 
 
+def test_a_queue_that_an_earlier_release_wrote_is_finished(repo, serve, tmp_path):
+    """The fixture is a dump of the database of commit 57dc879's App, after a kill. Never edit it to pass the test.
+
+    Pull request 1 is waiting for a retry, 2 ended in an exception, 3 was running and 4 was waiting.
+    """
+    pulls = [repo.open_pull(sample.dataset("1.0.1", sample.relabelled(5 * n))).approve("ada") for n in range(4)]
+    (tmp_path / "upgraded").mkdir()
+    with closing(sqlite3.connect(tmp_path / "upgraded" / "govbot.sqlite")) as database, database:
+        database.executescript(Path(__file__).with_name("queue_57dc879.sql").read_text())
+        # The retry is due, whatever today's date is.
+        database.execute("update workflow_status set delay_until_epoch_ms = 1 where status = 'DELAYED'")
+    app = serve("upgraded")
+    until(lambda: len(repo.statuses) == 4)
+    app.settle()
+    assert [(state(pull), len(comments(pull))) for pull in pulls] == [("success", 1)] * 4
+
+
 def test_finished_tasks_are_pruned_after_an_hour(repo, serve):
     app, pull = serve(), repo.open_pull(sample.PATCH)
     app.tell(pull).settle()
@@ -75,21 +93,21 @@ def test_finished_tasks_are_pruned_after_an_hour(repo, serve):
 
 
 def test_the_cache_drops_what_was_used_longest_ago_and_is_not_in_use(tmp_path):
-    shelves = [Shelf(tmp_path, name) for name in ("oldest", "old", "killed", "new")]
-    for age, shelf in enumerate(reversed(shelves)):
-        with shelf.locked():
-            shelf.git.mkdir(parents=True)
-            (shelf.git / "pack").write_bytes(bytes(1000))
-            if shelf is not shelves[2]:
-                shelf.keep()
-        os.utime(shelf.folder / "lock", (time.time() - 100 * age,) * 2)
+    repo_caches = [RepoCache(tmp_path, name) for name in ("oldest", "old", "killed", "new")]
+    for age, repo_cache in enumerate(reversed(repo_caches)):
+        with repo_cache.locked():
+            repo_cache.git.mkdir(parents=True)
+            (repo_cache.git / "pack").write_bytes(bytes(1000))
+            if repo_cache is not repo_caches[2]:
+                repo_cache.record_size()
+        os.utime(repo_cache.folder / "lock", (time.time() - 100 * age,) * 2)
     (foreign := tmp_path / "notes" / "contents").mkdir(parents=True)
     trim(tmp_path, 4000)
-    assert all(shelf.git.exists() for shelf in shelves)
-    with shelves[0].locked():
-        os.utime(shelves[0].folder / "lock", (0, 0))
+    assert all(repo_cache.git.exists() for repo_cache in repo_caches)
+    with repo_caches[0].locked():
+        os.utime(repo_caches[0].folder / "lock", (0, 0))
         trim(tmp_path, 2500)
-    assert [shelf.git.exists() for shelf in shelves] == [True, False, False, True]
+    assert [repo_cache.git.exists() for repo_cache in repo_caches] == [True, False, False, True]
     trim(tmp_path, 0)
     assert (size_of(tmp_path), foreign.exists()) == (0, True)
 

@@ -23,17 +23,17 @@ def contents(folder):
 def test_a_shallow_checkout_is_enough_and_is_not_touched(repo, step, act):
     pull = repo.open_pull(PATCH).approve("ada")
     repo.commit({"README.md": "Later."}, times=3)
-    own = step(pull, checkout=True)
-    before = contents(own.workspace)
-    assert act(own).state == "success"
-    assert contents(own.workspace) == before
+    job = step(pull, checkout=True)
+    before = contents(job.workspace)
+    assert act(job).state == "success"
+    assert contents(job.workspace) == before
 
 
 def test_rows_are_compared_from_the_merge_base_and_the_policy_is_the_tips(repo, act):
     pull = repo.open_pull(PATCH).approve("ada")
     repo.commit(dataset(folder="eval/datasets/new") | policy(reviews={"patch": {"count": 2}}), times=100)
     run = act(pull)
-    assert ([own["name"] for own in run.report["datasets"]], run.blockers) == (["golden"], {"approvals"})
+    assert ([entry["name"] for entry in run.report["datasets"]], run.blockers) == (["golden"], {"approvals"})
 
 
 def test_a_short_way_to_an_older_common_commit_does_not_hide_the_merge_base(repo, act):
@@ -42,7 +42,7 @@ def test_a_short_way_to_an_older_common_commit_does_not_hide_the_merge_base(repo
     pull.push(new, merging=repo.commit(new))
     repo.commit({}, times=20)
     repo.commit({}, parents=[repo.tip(), repo.commit({}, "refs/heads/old", parents=[root])])
-    assert [own["name"] for own in act(pull).report["datasets"]] == ["golden"]
+    assert [entry["name"] for entry in act(pull).report["datasets"]] == ["golden"]
 
 
 def test_a_pull_request_with_unrelated_history_is_an_error(repo, act):
@@ -62,7 +62,9 @@ def test_only_what_is_needed_is_fetched_and_no_token_is_stored(tmp_path, hub, re
     held = git(cache, "cat-file", "--batch-all-objects", "--batch-check")
     unneeded = ["weights.bin", "app.py", "README.md", "eval/datasets/other/rows.jsonl"]
     assert repo.git("rev-parse", f"{pull.head}:{ROWS_FILE}") in held
-    assert not any(oid in held for oid in [oldest, *(repo.git("rev-parse", f"{pull.head}:{own}") for own in unneeded)])
+    assert not any(
+        oid in held for oid in [oldest, *(repo.git("rev-parse", f"{pull.head}:{path}") for path in unneeded)]
+    )
     assert not any(b"secret" in data or b"Authorization" in data for data in contents(cache).values())
 
 
@@ -91,15 +93,15 @@ def test_the_token_follows_no_redirect_to_another_site(hub, repo, act, call):
     elsewhere = f"{hub.storage_url}/acme/evals.git/info/refs?service=git-upload-pack"
     hub.fail(call, 302, headers={"Location": elsewhere}, times=9)
     assert act(repo.open_pull(PATCH).approve("ada")).state == "error"
-    assert not [own for own in hub.calls if own.headers["Host"] in hub.storage_url]
+    assert not [call for call in hub.calls if call.headers["Host"] in hub.storage_url]
 
 
 @pytest.mark.parametrize("way", ["server", "origin"])
 def test_git_is_reached_another_way_if_the_clone_url_fails(tmp_path, hub, repo, step, act, way):
-    own = step(repo.open_pull(PATCH).approve("ada"), checkout=True)
+    job = step(repo.open_pull(PATCH).approve("ada"), checkout=True)
     repo.clone_url = (tmp_path / "nowhere").as_uri()
-    git(own.workspace, "remote", "set-url", "origin", str(repo.path) if way == "origin" else repo.clone_url)
-    assert act(own, env={"GITHUB_SERVER_URL": hub.url if way == "server" else ""}).state == "success"
+    git(job.workspace, "remote", "set-url", "origin", str(repo.path) if way == "origin" else repo.clone_url)
+    assert act(job, env={"GITHUB_SERVER_URL": hub.url if way == "server" else ""}).state == "success"
 
 
 @pytest.mark.parametrize(
@@ -137,9 +139,9 @@ def test_only_the_lfs_objects_that_are_read_are_downloaded(hub, in_lfs, act):
 
 @needs_git_lfs
 def test_the_checkouts_lfs_objects_are_not_downloaded_again(hub, in_lfs, step, act):
-    own = step(in_lfs, checkout=True)
-    subprocess.run(["git", "lfs", "clean"], cwd=own.workspace, input=PATCH[ROWS_FILE].encode(), capture_output=True)
-    assert (act(own).state, len(hub.requests("GET /signed"))) == ("success", 1)
+    job = step(in_lfs, checkout=True)
+    subprocess.run(["git", "lfs", "clean"], cwd=job.workspace, input=PATCH[ROWS_FILE].encode(), capture_output=True)
+    assert (act(job).state, len(hub.requests("GET /signed"))) == ("success", 1)
 
 
 @pytest.mark.parametrize("served", [None, b"{}", b"x" * len(PATCH[ROWS_FILE]), b"x" * 10**6], ids=range(4))

@@ -30,19 +30,23 @@ def run_composite(step, inputs, done=()):
     def filled(text):
         return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: context.get(found[1], ""), text)
 
-    context |= {f"inputs.{name}": inputs.get(name, filled(own["default"])) for name, own in ACTION["inputs"].items()}
+    context |= {
+        f"inputs.{name}": inputs.get(name, filled(declared["default"])) for name, declared in ACTION["inputs"].items()
+    }
     status = 0
-    for own in ACTION["runs"]["steps"]:
-        if own["id"] not in done and not status:
-            assert own["shell"] == "bash"
-            (script := step.temp / f"{own['id']}.sh").write_text(filled(own["run"]))
+    for definition in ACTION["runs"]["steps"]:
+        if definition["id"] not in done and not status:
+            assert definition["shell"] == "bash"
+            (script := step.temp / f"{definition['id']}.sh").write_text(filled(definition["run"]))
             (step.temp / "output").write_text("")
-            given = {name: filled(value) for name, value in own["env"].items()}
+            given = {name: filled(value) for name, value in definition["env"].items()}
             status = subprocess.run(
                 ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail", script],
-                cwd=filled(own.get("working-directory", str(step.workspace))),
+                cwd=filled(definition.get("working-directory", str(step.workspace))),
                 env=os.environ | env | {"GITHUB_ACTION_PATH": str(ROOT)} | given,
             ).returncode
-            done[own["id"]] = step.outputs
-        context |= {f"steps.{own['id']}.outputs.{name}": value for name, value in done.get(own["id"], {}).items()}
-    return status, {name: filled(own["value"]) for name, own in ACTION["outputs"].items()}
+            done[definition["id"]] = step.outputs
+        context |= {
+            f"steps.{definition['id']}.outputs.{name}": value for name, value in done.get(definition["id"], {}).items()
+        }
+    return status, {name: filled(declared["value"]) for name, declared in ACTION["outputs"].items()}

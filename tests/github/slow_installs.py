@@ -5,8 +5,8 @@ from tests.github.sample import PATCH
 
 
 def test_every_step_of_the_action_from_a_bare_python(repo, step):
-    own = step(repo.open_pull(PATCH).approve("ada"), checkout=True)
-    sprung = booby_trap(own.workspace)
-    status, outputs = run_composite(own, {})
-    assert (status, outputs["verdict"], own.state, sprung.exists()) == (0, "pass", "success", False)
-    assert len(list(own.temp.glob("govbot-venv/lib/*/site-packages/govbot/github/workflows/govbot.yml"))) == 1
+    job = step(repo.open_pull(PATCH).approve("ada"), checkout=True)
+    sprung = booby_trap(job.workspace)
+    status, outputs = run_composite(job, {})
+    assert (status, outputs["verdict"], job.state, sprung.exists()) == (0, "pass", "success", False)
+    assert len(list(job.temp.glob("govbot-venv/lib/*/site-packages/govbot/github/workflows/govbot.yml"))) == 1

@@ -12,22 +12,22 @@ from tests.github.fake.hub import WORKFLOW
 from tests.github.sample import OWNERS, PATCH, UNFAIR
 
 DOCS = (ROOT / "docs/github.md").read_text(encoding="utf-8")
-WORKFLOWS = {own.name: own.read_text() for own in (files("govbot.github") / "workflows").iterdir()}
+WORKFLOWS = {file.name: file.read_text() for file in (files("govbot.github") / "workflows").iterdir()}
 INSTALLED = {"install": {"python": sys.executable}}  # slow_installs.py runs that step too
 
 
 def test_inputs_reach_govbot_and_outputs_come_back_with_nothing_run_from_the_checkout(hub, repo, step):
     repo.commit({OWNERS: "* @acme/ml"})
     hub.teams = {"acme/ml": ["ada"]}
-    own = step(repo.open_pull(PATCH).approve("ada"), checkout=True)
-    sprung, lines = booby_trap(own.workspace), UNFAIR.splitlines(True)
-    (own.workspace / "my $(results).jsonl").write_text("".join(lines[:100]))
-    (own.workspace / "rest.jsonl").write_text("".join(lines[100:]))
+    job = step(repo.open_pull(PATCH).approve("ada"), checkout=True)
+    sprung, lines = booby_trap(job.workspace), UNFAIR.splitlines(True)
+    (job.workspace / "my $(results).jsonl").write_text("".join(lines[:100]))
+    (job.workspace / "rest.jsonl").write_text("".join(lines[100:]))
     inputs = {"results": " golden=my $(results).jsonl\r\n\nrest.jsonl", "teams-token": hub.token(["members:read"])}
-    status, outputs = run_composite(own, inputs, INSTALLED)
+    status, outputs = run_composite(job, inputs, INSTALLED)
     assert (status, outputs["verdict"], outputs["required-bump"]) == (1, "fail", "patch")
     assert Path(outputs["report"]).is_file()
-    assert (own.state, own.blockers, sprung.exists()) == ("failure", {"disparate-impact"}, False)
+    assert (job.state, job.blockers, sprung.exists()) == ("failure", {"disparate-impact"}, False)
 
 
 def test_a_failed_install_takes_a_passing_status_back(repo, act, step):
@@ -51,7 +51,7 @@ def test_the_docs_list_every_input_and_output():
 @pytest.mark.parametrize("names", [["govbot.yml"], ["govbot-forks.yml", "govbot-signal.yml"]])
 def test_the_workflows_hear_every_event_unfiltered_with_the_permissions_that_the_tests_use(names):
     loaded = [YAML(typ="safe").load(WORKFLOWS[name]) for name in names]
-    events = {event: options or {} for own in loaded for event, options in own["on"].items()}
+    events = {event: options or {} for workflow in loaded for event, options in workflow["on"].items()}
     assert events.keys() == set(EVENTS)
     assert {key for options in events.values() for key in options} == {"types", "workflows"}
     assert {"edited", "stacked"} <= set(events["pull_request"]["types"])

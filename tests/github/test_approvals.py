@@ -94,7 +94,9 @@ def test_an_approval_is_void_for_the_edited_dataset_alone(repo, act):
     repo.commit(dataset(folder=other))
     pull = repo.open_pull(PATCH | dataset("1.0.1", relabelled(), other)).approve("ada")
     pull.push(dataset("1.0.1", relabelled(1), other))
-    assert {own["dataset"] for own in act(pull).report["findings"] if own["level"] == "pending"} == {"golden-tr"}
+    assert {finding["dataset"] for finding in act(pull).report["findings"] if finding["level"] == "pending"} == {
+        "golden-tr"
+    }
 
 
 @pytest.mark.parametrize("commit", [None, "f" * 40])

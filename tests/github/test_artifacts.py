@@ -39,9 +39,9 @@ def test_the_option_comes_before_the_artifact_and_that_before_the_committed_file
     assert act(pull).state == "success"
     repo.upload(pull.head, UNEVEN)
     assert act(pull).state == "failure"
-    own = step(pull)
-    (own.workspace / "out.jsonl").write_text(results())
-    assert act(own, args=["--results", "golden=out.jsonl"]).state == "success"
+    job = step(pull)
+    (job.workspace / "out.jsonl").write_text(results())
+    assert act(job, args=["--results", "golden=out.jsonl"]).state == "success"
 
 
 @pytest.mark.parametrize("name", ["", "golden="])
@@ -104,7 +104,7 @@ def test_two_datasets_take_their_own_artifacts(repo, act):
     pull = repo.open_pull(PATCH | dataset("1.0.1", relabelled(), other)).approve("ada")
     repo.upload(pull.head, EVEN, "slice-report-golden")
     repo.upload(pull.head, UNEVEN, "slice-report-other")
-    assert {own["dataset"] for own in act(pull).report["findings"] if own["level"] == "error"} == {"other"}
+    assert {finding["dataset"] for finding in act(pull).report["findings"] if finding["level"] == "error"} == {"other"}
 
 
 def packed(method):

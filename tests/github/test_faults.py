@@ -123,23 +123,23 @@ def test_a_bad_token_is_exit_2(pull, act):
 
 @pytest.mark.parametrize(("event", "text"), [("push", "{}"), ("pull_request", "{}"), ("pull_request", "<")])
 def test_a_wrong_event_or_payload_is_exit_2(pull, step, act, event, text):
-    own = step(pull)
-    (own.temp / "event.json").write_text(text)
-    assert act(own, env={"GITHUB_EVENT_NAME": event}).exit == 2
-    assert own.state is None
+    job = step(pull)
+    (job.temp / "event.json").write_text(text)
+    assert act(job, env={"GITHUB_EVENT_NAME": event}).exit == 2
+    assert job.state is None
 
 
 @pytest.mark.parametrize(("sent", "state"), [(signal.SIGTERM, "error"), (signal.SIGKILL, "pending")])
 def test_a_success_does_not_outlive_a_run_that_is_stopped(hub, pull, step, act, sent, state):
     act(pull)
-    own, reached, released = step(pull), threading.Event(), threading.Event()
+    job, reached, released = step(pull), threading.Event(), threading.Event()
     hub.on("GET .*/reviews", lambda: (reached.set(), released.wait(60)))
     command = [sys.executable, "-c", "from govbot.main import main; main()", "action"]
-    with subprocess.Popen(command, cwd=own.workspace, env=environ | own.env, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, cwd=job.workspace, env=environ | job.env, stdout=subprocess.DEVNULL) as process:
         assert reached.wait(60)
         process.send_signal(sent)
     released.set()
-    assert own.state == state
+    assert job.state == state
 
 
 def test_a_caller_that_will_try_again_gets_the_fault_and_can_give_up(tmp_path, hub, pull, slept):

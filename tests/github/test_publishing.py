@@ -28,7 +28,7 @@ def test_each_verdict(hub, repo, act, change, approvers, state, verdict, bump, s
     assert (run.outputs["verdict"], run.outputs["required-bump"]) == (verdict, bump)
     assert run.comment.startswith(MARKER)
     assert run.summary.strip() == run.comment
-    assert [(own["sha"], own["context"]) for own in repo.statuses] == [(pull.head, "govbot")]
+    assert [(status["sha"], status["context"]) for status in repo.statuses] == [(pull.head, "govbot")]
     assert pull.status()["target_url"].endswith(f"#issuecomment-{pull.comments[0]['id']}")
 
 
@@ -85,7 +85,7 @@ def test_the_comment_is_known_by_marker_and_author(hub, repo, act):
         pull.comment(*other)
     act(pull)
     act(pull.approve("ada"))
-    assert [(own["login"], own["body"]) for own in pull.comments[:-1]] == others
+    assert [(comment["login"], comment["body"]) for comment in pull.comments[:-1]] == others
 
 
 @pytest.mark.parametrize("login", ["ada", "acme-govbot[bot]"])
@@ -93,7 +93,7 @@ def test_another_token_finds_its_own_comment(hub, repo, act, login):
     pull, token = repo.open_pull(PATCH), hub.token(WORKFLOW, login)
     act(pull, token=token)
     act(pull.approve("bo"), token=token)
-    assert [(own["login"], "Passed" in own["body"]) for own in pull.comments] == [(login, True)]
+    assert [(comment["login"], "Passed" in comment["body"]) for comment in pull.comments] == [(login, True)]
 
 
 def test_duplicates_from_a_race_are_deleted(repo, act):

@@ -48,7 +48,7 @@ class Step:
 
     @property
     def blockers(self):
-        return {own["rule"] for own in self.report["findings"] if own["level"] in ("error", "pending")}
+        return {finding["rule"] for finding in self.report["findings"] if finding["level"] in ("error", "pending")}
 
     @property
     def state(self):
@@ -57,5 +57,5 @@ class Step:
 
     @property
     def comment(self):
-        [only] = [own["body"] for own in self.pull.comments if own["login"] == "github-actions[bot]"]
+        [only] = [comment["body"] for comment in self.pull.comments if comment["login"] == "github-actions[bot]"]
         return only

@@ -1,1 +1,5 @@
-"""The GitHub App: `webhook` stores a task in the `backlog`, and a `worker` has a capped process do its `work`."""
+"""The GitHub App.
+
+`webhook` turns each delivery into a task and stores it in the `queue`. A `worker` takes it from there, and calls
+`run_task` in a separate process, under the time, memory and disk `limits`.
+"""

@@ -8,43 +8,50 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_MOST_PACKS = 200  # every fetch adds one, and git slows down with their number
+_MAX_PACKS = 200  # every fetch adds one, and git slows down with their number
 
 
-class Shelf:
-    def __init__(self, cache: Path, home: str) -> None:
-        self.folder = cache / home
+class RepoCache:
+    """One repository's folder in the cache: a lock file, the partial clone and temporary files."""
+
+    def __init__(self, cache: Path, repository_key: str) -> None:
+        self.folder = cache / repository_key
         self.contents = self.folder / "contents"
         self.git = self.contents / "git"
-        self._size = self.contents / "size"  # there only if the last use ended well
+        self._size_file = self.contents / "size"  # exists only if the last check ended cleanly
 
     @contextmanager
     def locked(self, wait: bool = True) -> Iterator[None]:
-        """The lock goes with its process, however that ends."""
+        """Holds the folder's lock. The system releases it if the process dies."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             yield
 
-    def begin(self, cap: int) -> None:
-        """Starts from nothing where a killed git may have left its locks, or old objects would crowd out the new."""
+    def prepare(self, limit: int) -> None:
+        """Readies the folder for a check.
+
+        It is emptied if the last check did not end cleanly, since git may have left lock files, or if it has grown
+        large.
+        """
         size, packs = self.recorded_size(), list(self.git.glob("objects/pack/*.pack"))
-        if size is None or size > cap / 2 or len(packs) > _MOST_PACKS:
+        if size is None or size > limit / 2 or len(packs) > _MAX_PACKS:
             self.clear()
-        self._size.unlink(missing_ok=True)
+        self._size_file.unlink(missing_ok=True)
         (scratch := self.contents / "tmp").mkdir(parents=True, exist_ok=True)
         tempfile.tempdir = str(scratch)  # what a killed check leaves there is cleared with the rest
 
-    def keep(self) -> None:
-        self._size.write_text(str(size_of(self.contents)))
+    def record_size(self) -> None:
+        """Records the folder's size, which also marks it as fit to be used again."""
+        self._size_file.write_text(str(size_of(self.contents)))
 
     def clear(self) -> None:
-        self._size.unlink(missing_ok=True)
+        self._size_file.unlink(missing_ok=True)
         shutil.rmtree(self.contents, ignore_errors=True)
 
     def recorded_size(self) -> int | None:
         with suppress(OSError, ValueError):
-            return int(self._size.read_text())
+            return int(self._size_file.read_text())
         return None
 
 
@@ -52,23 +59,24 @@ def size_of(folder: Path) -> int:
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:
-            with suppress(OSError):  # a check is at work in it
+            with suppress(OSError):  # a running check may have deleted it
                 total += os.lstat(os.path.join(parent, name)).st_size
     return total
 
 
-def trim(cache: Path, cap: int) -> None:
-    """Clears the shelves that were used longest ago until the rest fit."""
+def trim(cache: Path, limit: int) -> None:
+    """Clears the least recently used repositories until the rest fit in `limit` bytes. Those in use are skipped."""
     used = []
     for contents in cache.glob("*/contents"):
-        shelf = Shelf(cache, contents.parent.name)
-        # Without a lock file, the folder is someone else's.
+        repo_cache = RepoCache(cache, contents.parent.name)
+        # Without a lock file, the folder is not govbot's.
         with suppress(OSError):
-            used.append(((shelf.folder / "lock").stat().st_mtime, shelf.recorded_size() or size_of(contents), shelf))
+            last_used = (repo_cache.folder / "lock").stat().st_mtime
+            used.append((last_used, repo_cache.recorded_size() or size_of(contents), repo_cache))
     total = sum(size for _, size, _ in used)
-    for _, size, shelf in sorted(used, key=lambda own: own[0]):
-        if total <= cap:
+    for _, size, repo_cache in sorted(used, key=lambda entry: entry[0]):
+        if total <= limit:
             return
-        with suppress(BlockingIOError), shelf.locked(wait=False):
-            shelf.clear()
+        with suppress(BlockingIOError), repo_cache.locked(wait=False):
+            repo_cache.clear()
             total -= size

@@ -1,4 +1,7 @@
-"""Which workers are alive. DBOS by itself recovers only the jobs of a worker that comes back under its old name."""
+"""Tracks which workers are alive, so that others can take over the tasks of a dead one.
+
+DBOS by itself recovers a worker's tasks only when it restarts under the same name.
+"""
 
 import fcntl
 import time
@@ -12,26 +15,31 @@ import sqlalchemy as sa
 from govbot.app.database import WORKERS, now
 
 RENEW_SECONDS = 1
-_TAKEN_OVER_AFTER = 10
-_HELD_FOR = 8  # so a worker that is cut off has ended its checks before another begins them
+_TAKEOVER_SECONDS = 10
+_LEASE_SECONDS = 8  # shorter, so that a disconnected worker stops its checks before another takes them over
 
 
 class Lease:
+    """This worker's sign of life: a database row that it renews every second, and a locked file in `folder`."""
+
     def __init__(self, engine: sa.Engine, folder: Path) -> None:
         self._engine, self._folder = engine, folder
         self.worker = uuid4().hex
-        self._presence = (folder / f"{self.worker}.worker").open("w")
-        fcntl.flock(self._presence, fcntl.LOCK_EX)
+        self._lock_file = (folder / f"{self.worker}.worker").open("w")
+        fcntl.flock(self._lock_file, fcntl.LOCK_EX)
         self.workers: set[str] = set()  # alive at the last renewal
-        self._term = 0
+        self._term = 0  # goes up each time that the lease is acquired anew
         self._until = 0.0  # by `time.monotonic`, which all processes of a machine share
 
     @property
     def held(self) -> bool:
         return time.monotonic() < self._until
 
-    def this_term(self) -> Callable[[], float]:
-        """Until when work that begins now may go on. A lease that ran out and was got again does not revive it."""
+    def current_deadline(self) -> Callable[[], float]:
+        """A function that gives the time until which work that starts now may run.
+
+        Each renewal extends it. Once the lease has expired it stays in the past, even if the lease is acquired again.
+        """
         term = self._term
         return lambda: self._until if term == self._term else 0
 
@@ -42,32 +50,33 @@ class Lease:
                 connection.execute(WORKERS.insert().values(id=self.worker, seen=clock))
         if not self.held:
             self._term += 1
-        self._until = started + _HELD_FOR
+        self._until = started + _LEASE_SECONDS
         self.workers = self.alive()
 
     def alive(self) -> set[str]:
+        """The ids of the workers whose leases have not expired."""
         with self._engine.connect() as connection:
-            return set(connection.scalars(sa.select(WORKERS.c.id).where(~self._lapsed())))
+            return set(connection.scalars(sa.select(WORKERS.c.id).where(~self._expired())))
 
-    def _lapsed(self) -> sa.ColumnElement[bool]:
+    def _expired(self) -> sa.ColumnElement[bool]:
         # A time in the future is from before the clock was set back.
-        return sa.func.abs(now(self._engine) - WORKERS.c.seen) > _TAKEN_OVER_AFTER
+        return sa.func.abs(now(self._engine) - WORKERS.c.seen) > _TAKEOVER_SECONDS
 
     def prune(self) -> None:
         with self._engine.begin() as connection:
-            connection.execute(WORKERS.delete().where(self._lapsed()))
+            connection.execute(WORKERS.delete().where(self._expired()))
 
-    def end_those_of_the_dead(self) -> None:
-        """After a restart on this machine, a lock that nobody holds shows sooner than the clock that a worker died."""
+    def release_dead_local_workers(self) -> None:
+        """Ends the leases of this machine's workers whose files are unlocked, without waiting for them to expire."""
         for path in self._folder.glob("*.worker"):
-            with suppress(OSError), path.open("r+") as presence:
-                fcntl.flock(presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self._end(path.stem)
+            with suppress(OSError), path.open("r+") as lock_file:
+                fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self._remove(path.stem)
 
-    def resign(self) -> None:
-        self._end(self.worker)
+    def release(self) -> None:
+        self._remove(self.worker)
 
-    def _end(self, worker: str) -> None:
+    def _remove(self, worker: str) -> None:
         with self._engine.begin() as connection:
             connection.execute(WORKERS.delete().where(WORKERS.c.id == worker))
         (self._folder / f"{worker}.worker").unlink(missing_ok=True)

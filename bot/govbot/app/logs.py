@@ -1,4 +1,4 @@
-"""One JSON object a line, on standard error."""
+"""The App's log: one JSON object a line, on standard error."""
 
 import json
 import logging
@@ -13,17 +13,16 @@ def log(event: str, level: int = logging.INFO, **fields: object) -> None:
     _logger.log(level, event, extra={"fields": fields})
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
-            **(
-                {"event": record.msg, **getattr(record, "fields", {})}
-                if record.name == _logger.name
-                else {"event": record.name, "message": record.getMessage()}
-            ),
         }
+        if record.name == _logger.name:
+            line |= {"event": record.msg, **getattr(record, "fields", {})}
+        else:
+            line |= {"event": record.name, "message": record.getMessage()}
         # A traceback could quote a token or a row.
         if record.exc_info and isinstance(error := record.exc_info[1], Exception) and error.__traceback__:
             line["cause"] = describe(error)
@@ -32,7 +31,7 @@ class _Json(logging.Formatter):
 
 def start_logging() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json())
+    handler.setFormatter(_JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     _logger.setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""Which open pull requests a move of their base may have outdated. When in doubt, all of them."""
+"""Finds the open pull requests whose verdict a push to their base branch may have changed."""
 
 from collections.abc import Iterator
 
@@ -14,31 +14,31 @@ from govbot.scope.policy import standing_policy
 from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.review.codeowners import LOCATIONS
 
-_SETTINGS = {POLICY_FILE, *LOCATIONS}
+_POLICY_FILES = {POLICY_FILE, *LOCATIONS}
 
 
-def outdated(client: Client, setup: Setup, pulls: list[Pull], branch: str, before: str) -> list[Pull]:
-    """`pulls` are merged into `branch`, whose tip was `before`."""
+def outdated_pulls(client: Client, setup: Setup, pulls: list[Pull], branch: str, before: str) -> list[Pull]:
+    """Those of `pulls` to check again now that `branch` has moved on from `before`. All of them if git fails."""
     try:
         with open_mirror(client, pulls[0].clone_url, setup) as mirror:
-            return list(_outdated(mirror, pulls, branch, before))
+            return list(_affected_pulls(mirror, pulls, branch, before))
     except (CannotRun, Unreadable):
         return pulls
 
 
-def _outdated(mirror: Mirror, pulls: list[Pull], branch: str, before: str) -> Iterator[Pull]:
+def _affected_pulls(mirror: Mirror, pulls: list[Pull], branch: str, before: str) -> Iterator[Pull]:
     mirror.fetch_pull(f"refs/heads/{branch}", before)
     tip = mirror.tip
     old, new = Tree(mirror.repository, before), Tree(mirror.repository, tip)
-    moved = new.changed_since(old)
+    base_changes = new.changed_since(old)
     # After a force-push, a pull request also proposes whatever the branch has lost.
-    if not _SETTINGS.isdisjoint(moved) or mirror.merge_base(tip, before) != before:
+    if not _POLICY_FILES.isdisjoint(base_changes) or mirror.merge_base(tip, before) != before:
         yield from pulls
         return
     globs = standing_policy(new).globs
     datasets = find_datasets(old, globs), find_datasets(new, globs)
-    folders = changed_folders(moved, *datasets).keys()
-    if not folders and not any(map(may_be_held_out, moved)):
+    base_datasets = changed_folders(base_changes, *datasets).keys()
+    if not base_datasets and not any(map(may_be_held_out, base_changes)):
         return
     for pull in pulls:
         mirror.fetch_pull(tip, pull.head)
@@ -46,12 +46,18 @@ def _outdated(mirror: Mirror, pulls: list[Pull], branch: str, before: str) -> It
         # The base may have taken in some of its commits, so what it proposed until now counts too.
         forks = {mirror.merge_base(commit, pull.head) for commit in (before, tip)}
         changed = sorted({path for fork in forks for path in head.changed_since(Tree(mirror.repository, fork))})
-        proposed = find_datasets(head, globs)
-        touched = changed_folders(changed, *datasets, proposed).keys()
+        head_datasets = find_datasets(head, globs)
+        touched = changed_folders(changed, *datasets, head_datasets).keys()
         if (
-            not _SETTINGS.isdisjoint(changed)
-            or folders & touched
-            or any(held_out_changed(head, {path: proposed[path] for path in touched & proposed.keys()}, moved))
-            or any(held_out_changed(new, {path: datasets[1][path] for path in folders & datasets[1].keys()}, changed))
+            not _POLICY_FILES.isdisjoint(changed)
+            or base_datasets & touched
+            or any(
+                held_out_changed(
+                    head, {path: head_datasets[path] for path in touched & head_datasets.keys()}, base_changes
+                )
+            )
+            or any(
+                held_out_changed(new, {path: datasets[1][path] for path in base_datasets & datasets[1].keys()}, changed)
+            )
         ):
             yield pull

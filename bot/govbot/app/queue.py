@@ -1,4 +1,4 @@
-"""The queue, which is DBOS's. Each repository is a partition that runs one task at a time, across all workers."""
+"""The durable task queue, built on DBOS. Each repository runs one task at a time, across all workers."""
 
 import time
 from collections.abc import Callable
@@ -14,19 +14,21 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from govbot.app.database import is_sqlite
 from govbot.app.lease import Lease
 from govbot.app.logs import log
-from govbot.app.tasks import Task, merged
+from govbot.app.tasks import Task, merge_tasks
 from govbot.base.errors import CannotRun
 
-# Stored with every task, so never to be changed. DBOS's own version is a hash of the code: an upgrade would strand
+# Stored with every task, so never to be changed. DBOS's default version is a hash of the code: an upgrade would strand
 # whatever was queued.
 _APP, _QUEUE, _WORKFLOW, _VERSION = "govbot", "tasks", "task", "1"
-_KEPT = timedelta(hours=1)
+_KEEP_FINISHED = timedelta(hours=1)
 _BATCH = 500
 _POLL_SECONDS = 0.1
 _STATES = {"ENQUEUED": "waiting", "PENDING": "running", "DELAYED": "retrying"}
 
 
-class Backlog:
+class TaskQueue:
+    """Stores tasks as JSON that names no module or function, so that a queue outlives any change to the code."""
+
     def __init__(self, engine: sa.Engine, lease: Lease) -> None:
         self._engine, self._lease = engine, lease
         self._url = engine.url.render_as_string(hide_password=False)
@@ -35,11 +37,13 @@ class Backlog:
         )
 
     def start(self, perform: Callable[[Task], None], concurrency: int) -> None:
+        """Starts calling `perform` for queued tasks, up to `concurrency` at once."""
+
         @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)
         def workflow(stored: dict[str, Any]) -> None:
             # Outside DBOS's context nothing is recorded as a step. So a recovered task starts afresh, from what
             # GitHub says then, whichever release began it.
-            Context().run(self._perform, perform, str(DBOS.workflow_id), stored)
+            Context().run(self._merge_and_perform, perform, str(DBOS.workflow_id), stored)
 
         DBOS(
             config={
@@ -67,35 +71,36 @@ class Backlog:
         )
 
     def add(self, task: Task, delay: float = 0, urgent: bool = True) -> None:
-        """Returns once the task is committed. While the database is away, it waits."""
-        self._enqueue(task.subject, task.home, msgspec.to_builtins(task), delay, urgent)
+        """Queues a task, and returns once it is committed. It blocks while the database is unreachable."""
+        self._enqueue(task.subject, task.repository_key, msgspec.to_builtins(task), delay, urgent)
 
-    def _enqueue(self, subject: str, home: str, stored: object, delay: float, urgent: bool) -> None:
+    def _enqueue(self, subject: str, repository_key: str, stored: object, delay: float, urgent: bool) -> None:
         options: EnqueueOptions = {
             "workflow_name": _WORKFLOW,
             "queue_name": _QUEUE,
             "app_version": _VERSION,
-            # Not the delivery's id: to redeliver is to ask again.
+            # Not the delivery's id, or DBOS would drop a redelivery as a duplicate.
             "workflow_id": f"{subject}.{uuid4().hex}",
-            "queue_partition_key": home,
+            "queue_partition_key": repository_key,
             "priority": 1 if urgent else 2,
         }
         if delay:
             options["delay_seconds"] = delay
         self._client.enqueue(options, stored)
 
-    def _perform(self, perform: Callable[[Task], None], own_id: str, stored: dict[str, Any]) -> None:
-        """A task reads GitHub only after this, so it answers every delivery on its subject that is waiting now."""
+    def _merge_and_perform(self, perform: Callable[[Task], None], task_id: str, stored: dict[str, Any]) -> None:
+        """Performs a task in place of all waiting ones on its subject, since it reads GitHub after they arrived."""
         task = msgspec.convert(stored, Task)
         waiting = self._client.list_workflows(
             queue_name=_QUEUE, status=["ENQUEUED", "DELAYED"], workflow_id_prefix=task.subject, load_output=False
         )
-        if same := {
-            own.workflow_id: own.input["args"][0] for own in waiting if own.input and own.workflow_id != own_id
-        }:
-            tasks = [task, *msgspec.convert(list(same.values()), list[Task])]
-            task = merged(tasks)
-            self._delete(list(same))
+        duplicates = {
+            row.workflow_id: row.input["args"][0] for row in waiting if row.input and row.workflow_id != task_id
+        }
+        if duplicates:
+            tasks = [task, *msgspec.convert(list(duplicates.values()), list[Task])]
+            task = merge_tasks(tasks)
+            self._delete(list(duplicates))
             log("collapsed", repository=task.repository, delivery=task.delivery, tasks=len(tasks))
         perform(task)
 
@@ -104,30 +109,30 @@ class Backlog:
             self._client.delete_workflows(ids[start : start + _BATCH])
 
     def recover(self) -> None:
-        """Queues again what dead workers were doing."""
+        """Queues again the tasks that dead workers were running."""
         running = self._client.list_workflows(queue_name=_QUEUE, status="PENDING", load_input=False, load_output=False)
-        # In this order, a worker that has only just started is not taken for dead.
-        if dead := {str(own.executor_id) for own in running} - self._lease.alive() - {self._lease.worker}:
+        # Live workers are listed after the tasks, so that one that has only just started is not taken for dead.
+        if dead := {str(row.executor_id) for row in running} - self._lease.alive() - {self._lease.worker}:
             log("recovered", tasks=len(DBOS.recover_workflows(list(dead))))
 
     def prune(self) -> None:
         """Deletes finished tasks. One that ended in an exception, as when the disk was full, is queued again first."""
-        for own in self._client.list_workflows(queue_name=_QUEUE, status="ERROR", limit=_BATCH, load_output=False):
-            if own.input:
-                subject = own.workflow_id.partition(".")[0]
-                self._enqueue(subject, str(own.queue_partition_key), own.input["args"][0], 0, urgent=False)
-            self._delete([own.workflow_id])
+        for row in self._client.list_workflows(queue_name=_QUEUE, status="ERROR", limit=_BATCH, load_output=False):
+            if row.input:
+                subject = row.workflow_id.partition(".")[0]
+                self._enqueue(subject, str(row.queue_partition_key), row.input["args"][0], 0, urgent=False)
+            self._delete([row.workflow_id])
         while finished := self._client.list_workflows(
             status=["SUCCESS", "CANCELLED"],
-            completed_before=(datetime.now(UTC) - _KEPT).isoformat(),
+            completed_before=(datetime.now(UTC) - _KEEP_FINISHED).isoformat(),
             limit=_BATCH,
             load_input=False,
             load_output=False,
         ):
-            self._delete([own.workflow_id for own in finished])
+            self._delete([row.workflow_id for row in finished])
 
     def counts(self) -> dict[str, float]:
-        """DBOS can only list, which is too slow just when the queue is long."""
+        """The number of tasks in each state, and the longest wait. It uses SQL: DBOS can only list, which is slow."""
         status, created = sa.column("status", sa.Text), sa.column("created_at", sa.BigInteger)
         table = sa.table("workflow_status", status, created, schema=None if is_sqlite(self._engine) else "dbos")
         query = sa.select(status, sa.func.count(), sa.func.min(created)).where(status.in_(_STATES)).group_by(status)

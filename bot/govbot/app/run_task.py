@@ -1,4 +1,4 @@
-"""What a task does, inside its capped process: the Action's `check_job`, or finding the pull requests to queue for it."""
+"""Runs one task, in the limited process: it checks a change, or finds the pull requests to queue checks for."""
 
 from contextlib import closing, suppress
 from functools import partial
@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from govbot.app.cache import Shelf
-from govbot.app.outdated import outdated
+from govbot.app.cache import RepoCache
+from govbot.app.outdated import outdated_pulls
 from govbot.app.tasks import BranchJob, CommandJob, Task
 from govbot.base.errors import CannotRun, describe
 from govbot.dataset.discovery import find_datasets
@@ -25,10 +25,12 @@ from govbot.repo.trees import Tree
 from govbot.scope.policy import standing_policy
 from govbot_rules.core.filenames import POLICY_FILE
 
-WAIT_BUDGET = 3  # seconds of rate limit that a task sits out; for a longer one it gives up its place
+WAIT_BUDGET = 3  # seconds that a task waits for a rate limit; for a longer one it goes back in the queue
 
 
-class Order(Struct, frozen=True, kw_only=True):
+class TaskRequest(Struct, frozen=True, kw_only=True):
+    """All that the limited process needs to run a task."""
+
     task: Task
     token: str
     app_id: str
@@ -36,97 +38,110 @@ class Order(Struct, frozen=True, kw_only=True):
     api_url: str
     server_url: str | None
     cache: Path
-    cache_cap: int
+    cache_limit: int
     give_up: str | None = None  # instead of checking, publish this cause
 
 
-class Fault(Struct, frozen=True):
-    """Worth another try."""
+class Failure(Struct, frozen=True):
+    """A task failed, and may be retried."""
 
     cause: str
     wait: float = 0  # what a rate limit asks for
     gone: bool = False  # the pull request, the repository or the installation does not exist
 
     @classmethod
-    def of(cls, error: Exception) -> "Fault":
+    def of(cls, error: Exception) -> "Failure":
         gone = isinstance(error, Refused) and error.status in (404, 410, 422)
         return cls(describe(error), error.wait if isinstance(error, Unavailable) else 0, gone)
 
 
 class Done(Struct, frozen=True):
+    """A task succeeded. `next_jobs` are to be queued."""
+
     published: tuple[dict[str, object], ...] = ()  # for the log
-    follow: tuple[PullJob, ...] = ()
+    next_jobs: tuple[PullJob, ...] = ()
 
 
-def work(order: Order) -> Done | Fault:
-    task, shelf = order.task, Shelf(order.cache, order.task.home)
+def run_task(request: TaskRequest) -> Done | Failure:
+    """Runs the task with its repository's cache locked. It never raises."""
+    task, repo_cache = request.task, RepoCache(request.cache, request.task.repository_key)
     try:
-        client = Client(task.repository, order.token, api_url=order.api_url, login=order.login, wait_budget=WAIT_BUDGET)
-        with closing(client), shelf.locked():
-            return _give_up(client, order, shelf, order.give_up) if order.give_up else _work(client, order, shelf)
+        client = Client(
+            task.repository, request.token, api_url=request.api_url, login=request.login, wait_budget=WAIT_BUDGET
+        )
+        with closing(client), repo_cache.locked():
+            return (
+                _give_up(client, request, repo_cache, request.give_up)
+                if request.give_up
+                else _run_job(client, request, repo_cache)
+            )
     except Exception as error:
-        return Fault.of(error)
+        return Failure.of(error)
 
 
-def _work(client: Client, order: Order, shelf: Shelf) -> Done | Fault:
-    job, setup = order.task.job, Setup(shelf.git, server_url=order.server_url, lfs_elsewhere=False, by_workflow=False)
+def _run_job(client: Client, request: TaskRequest, repo_cache: RepoCache) -> Done | Failure:
+    job, setup = (
+        request.task.job,
+        Setup(repo_cache.git, server_url=request.server_url, lfs_elsewhere=False, by_workflow=False),
+    )
     if isinstance(job, HeadJob):
-        return _follow(pulls_of(client, job))
+        return _queue_checks(pulls_of(client, job))
     if isinstance(job, CommandJob):
         pulls = pulls_of(client, PullJob(job.number))
-        return _follow(
-            [own for own in pulls if PullPeople(client, own, "").permission(job.login) in ("admin", "write")]
-        )
+        may_write = pulls and PullPeople(client, pulls[0], "").permission(job.login) in ("admin", "write")
+        return _queue_checks(pulls if may_write else [])
     if isinstance(job, BranchJob):
         pulls = open_pulls(client, job.branch)
         if pulls and job.branch and job.before:
-            shelf.begin(order.cache_cap)
-            pulls = outdated(client, setup, pulls, job.branch, job.before)
-            shelf.keep()
-        return _follow(pulls)
-    _name_the_app(client, order, job)
-    # What the payload said of the head is used only to give up, so an old delivery cannot misplace an error.
+            repo_cache.prepare(request.cache_limit)
+            pulls = outdated_pulls(client, setup, pulls, job.branch, job.before)
+            repo_cache.record_size()
+        return _queue_checks(pulls)
+    _set_app_login(client, request, job)
+    # Drop the payload's head: it may be out of date, and an error would then go to the wrong commit.
     job = PullJob(job.number) if isinstance(job, PullJob) else job
-    shelf.begin(order.cache_cap)
-    outcomes = check_job(client, job, setup, last_try=False, may_comment=partial(_is_governed, shelf))
+    repo_cache.prepare(request.cache_limit)
+    outcomes = check_job(client, job, setup, last_try=False, may_comment=partial(_is_governed, repo_cache))
     if all(outcome.state != "error" for outcome in outcomes):
-        shelf.keep()
+        repo_cache.record_size()
     elif isinstance(job, PullJob) and not outcomes[0].published:
         pulls_of(client, job)  # raises, if it is gone
-    return _told(outcomes)
+    return _result_of(outcomes)
 
 
-def _give_up(client: Client, order: Order, shelf: Shelf, cause: str) -> Done | Fault:
-    job = order.task.job
+def _give_up(client: Client, request: TaskRequest, repo_cache: RepoCache, cause: str) -> Done | Failure:
+    """Publishes `cause` as an error. For a push, it queues a check of every open pull request instead."""
+    job = request.task.job
     if isinstance(job, BranchJob):
-        return _follow(open_pulls(client, job.branch))
-    if isinstance(job, CommandJob):  # the verdict stands, and its author may be anyone
-        return Fault(cause)
+        return _queue_checks(open_pulls(client, job.branch))
+    if isinstance(job, CommandJob):  # anyone can comment, so a failed command must not change the status
+        return Failure(cause)
     with suppress(CannotRun):
-        _name_the_app(client, order, job)
-    return _told(publish_failure(client, job, cause, may_comment=partial(_is_governed, shelf)))
+        _set_app_login(client, request, job)
+    return _result_of(publish_failure(client, job, cause, may_comment=partial(_is_governed, repo_cache)))
 
 
-def _follow(pulls: list[Pull]) -> Done:
-    return Done(follow=tuple(PullJob(pull.number, pull.head, pull.context) for pull in pulls))
+def _queue_checks(pulls: list[Pull]) -> Done:
+    return Done(next_jobs=tuple(PullJob(pull.number, pull.head, pull.context) for pull in pulls))
 
 
-def _told(outcomes: list[Outcome]) -> Done | Fault:
+def _result_of(outcomes: list[Outcome]) -> Done | Failure:
+    """`Done` if every outcome's status was published, or else a `Failure`."""
     for outcome in outcomes:
         if not outcome.published:
-            return Fault(outcome.description if outcome.state == "error" else outcome.warnings[-1])
-    return Done(tuple({"state": own.state, "says": own.description, "warnings": own.warnings} for own in outcomes))
+            return Failure(outcome.description if outcome.state == "error" else outcome.warnings[-1])
+    return Done(tuple({"state": each.state, "says": each.description, "warnings": each.warnings} for each in outcomes))
 
 
-def _is_governed(shelf: Shelf) -> bool:
-    """By whatever the failed check had fetched. Elsewhere an error is told by the status alone."""
-    if not (shelf.git / "HEAD").exists():
+def _is_governed(repo_cache: RepoCache) -> bool:
+    """Whether the commits fetched so far hold a policy or a dataset. If not, an error gets no comment."""
+    if not (repo_cache.git / "HEAD").exists():
         return False
-    with closing(Repository(shelf.git, env={"GIT_DIR": str(shelf.git)})) as repository:
+    with closing(Repository(repo_cache.git, env={"GIT_DIR": str(repo_cache.git)})) as repository:
         trees = (Tree(repository, repository.find_commit(ref)) for ref in (mirror.TIP, mirror.HEAD))
         return any(POLICY_FILE in tree or find_datasets(tree, standing_policy(tree).globs) for tree in trees)
 
 
-def _name_the_app(client: Client, order: Order, job: Job) -> None:
+def _set_app_login(client: Client, request: TaskRequest, job: Job) -> None:
     if not client.login and not isinstance(job, QueueJob):
-        client.login = app_login(client, order.app_id, job.number if isinstance(job, PullJob) else None)
+        client.login = app_login(client, request.app_id, job.number if isinstance(job, PullJob) else None)

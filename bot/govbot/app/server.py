@@ -21,7 +21,7 @@ from govbot.app.database import open_database
 from govbot.app.lease import RENEW_SECONDS, Lease
 from govbot.app.limits import start_fork_server
 from govbot.app.logs import log, start_logging
-from govbot.app.queue import Backlog
+from govbot.app.queue import TaskQueue
 from govbot.app.settings import Settings
 from govbot.app.webhook import web_app
 from govbot.app.worker import Worker
@@ -33,21 +33,22 @@ _PRUNE_SECONDS = 60
 
 
 def serve(settings: Settings, host: str, port: int) -> NoReturn:
+    """Runs the App until it gets SIGINT or SIGTERM, and then exits the process."""
     start_logging()
     _open_cache(settings)
     listener = _bind(host, port)
     start_fork_server()
     engine = open_database(settings.database)
     lease = Lease(engine, settings.cache)
-    lease.end_those_of_the_dead()
+    lease.release_dead_local_workers()
     lease.renew()
     _every(RENEW_SECONDS, lease.renew)
-    backlog = Backlog(engine, lease)
-    backlog.start(Worker(settings, backlog, lease).perform, settings.concurrency)
-    _every(RENEW_SECONDS, backlog.recover)
-    _every(_PRUNE_SECONDS, backlog.prune, lease.prune)
-    _every(_TRIM_SECONDS, lambda: trim(settings.cache, settings.caps.disk))
-    app = web_app(settings.webhook_secret, backlog, lease)
+    queue = TaskQueue(engine, lease)
+    queue.start(Worker(settings, queue, lease).perform, settings.concurrency)
+    _every(RENEW_SECONDS, queue.recover)
+    _every(_PRUNE_SECONDS, queue.prune, lease.prune)
+    _every(_TRIM_SECONDS, lambda: trim(settings.cache, settings.limits.disk))
+    app = web_app(settings.webhook_secret, queue, lease)
     config = uvicorn.Config(app, lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=9)
     server = uvicorn.Server(config)
     for number in signal.SIGINT, signal.SIGTERM:
@@ -55,7 +56,7 @@ def serve(settings: Settings, host: str, port: int) -> NoReturn:
     gc.freeze()
     listener.listen(config.backlog)
     log("listening", host=host, port=listener.getsockname()[1], worker=lease.worker, database=engine.dialect.name)
-    # On a thread of its own, since an event loop that ends waits for every call to a database that may be away.
+    # In a daemon thread, since a closing event loop waits for its database calls, which may hang.
     web = threading.Thread(target=server.run, args=([listener],), daemon=True)
     web.start()
     while web.is_alive() and not server.should_exit:
@@ -65,10 +66,10 @@ def serve(settings: Settings, host: str, port: int) -> NoReturn:
 
 
 def _stop(lease: Lease, status: int) -> NoReturn:
-    """Like a crash, which ends the running checks; only that other workers need not wait to take them over."""
-    resigning = threading.Thread(target=_attempt, args=[lease.resign], daemon=True)
-    resigning.start()
-    resigning.join(1)
+    """Exits at once, which ends the running checks. The lease is released so that others can take them over."""
+    releasing = threading.Thread(target=_run_chore, args=[lease.release], daemon=True)
+    releasing.start()
+    releasing.join(1)
     log("stopped")
     shutil.rmtree(get_temp_dir(), ignore_errors=True)  # the fork server's socket
     os._exit(status)
@@ -84,7 +85,7 @@ def _open_cache(settings: Settings) -> None:
 
 
 def _bind(host: str, port: int) -> socket.socket:
-    """Connections are refused until all is ready."""
+    """A socket that is bound but not yet listening, so that connections are refused until the App is ready."""
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.socket(family, kind, protocol)
@@ -97,16 +98,18 @@ def _bind(host: str, port: int) -> socket.socket:
 
 
 def _every(seconds: float, *chores: Callable[[], None]) -> None:
+    """Runs the chores in a background thread, with a pause of `seconds` between rounds."""
+
     def repeat() -> None:
         while True:
             for chore in chores:
-                _attempt(chore)
+                _run_chore(chore)
             time.sleep(seconds)
 
     threading.Thread(target=repeat, daemon=True).start()
 
 
-def _attempt(chore: Callable[[], None]) -> None:
+def _run_chore(chore: Callable[[], None]) -> None:
     try:
         chore()
     except Exception as error:

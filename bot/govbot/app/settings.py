@@ -13,15 +13,17 @@ from msgspec import Struct
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from govbot.app.limits import Caps
+from govbot.app.limits import Limits
 from govbot.base.errors import CannotRun
 from govbot.base.limits import MIB
 from govbot.github.client import PUBLIC_API
 
-LONGEST_CHECK = 2700  # seconds; an installation token has to outlast it
+_MAX_CHECK_SECONDS = 2700  # seconds; an installation token has to outlast it
 
 
 class Settings(Struct, frozen=True, kw_only=True):
+    """The App's configuration, validated."""
+
     app_id: str
     private_key: RSAPrivateKey
     webhook_secret: bytes
@@ -30,20 +32,21 @@ class Settings(Struct, frozen=True, kw_only=True):
     server_url: str | None
     cache: Path
     concurrency: int
-    caps: Caps
+    limits: Limits
 
 
 def read_settings(env: Mapping[str, str]) -> Settings:
-    faults = []
+    """The settings in `env`. Raises one `CannotRun` that lists every missing or malformed variable."""
+    problems = []
 
     def read(name: str, parse: Callable[[str], Any], must_be: str, default: str | None = None) -> Any:
         text = env.get(name, "").strip() or default
         try:
             if text is not None:
                 return parse(text)
-            faults.append(f"`{name}` is not set. It must be {must_be}.")
+            problems.append(f"`{name}` is not set. It must be {must_be}.")
         except (ValueError, TypeError, ArgumentError, UnsupportedAlgorithm):
-            faults.append(f"`{name}` is malformed. It must be {must_be}.")
+            problems.append(f"`{name}` is malformed. It must be {must_be}.")
         return 0
 
     def number(name: str, default: int, least: int, most: int) -> int:
@@ -53,7 +56,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
 
     settings = Settings(
         app_id=read("GOVBOT_APP_ID", _app_id, "the App ID or the client ID on the App's settings page"),
-        private_key=read("GOVBOT_PRIVATE_KEY", _key, "the whole text of the App's `.pem` file, not its path"),
+        private_key=read("GOVBOT_PRIVATE_KEY", _private_key, "the whole text of the App's `.pem` file, not its path"),
         webhook_secret=read("GOVBOT_WEBHOOK_SECRET", str.encode, "the secret of the App's webhook"),
         database=read(
             "GOVBOT_DATABASE_URL",
@@ -67,14 +70,14 @@ def read_settings(env: Mapping[str, str]) -> Settings:
         ),
         cache=Path(env.get("GOVBOT_CACHE_DIR") or "govbot-cache").expanduser().absolute(),
         concurrency=number("GOVBOT_CONCURRENCY", 4, 1, 256),
-        caps=Caps(
-            seconds=number("GOVBOT_CHECK_SECONDS", 600, 1, LONGEST_CHECK),
+        limits=Limits(
+            seconds=number("GOVBOT_CHECK_SECONDS", 600, 1, _MAX_CHECK_SECONDS),
             memory=number("GOVBOT_CHECK_MIB", 2048, 100, 10_000_000) * MIB,
             disk=number("GOVBOT_CACHE_MIB", 10240, 1, 1_000_000_000) * MIB,
         ),
     )
-    if faults:
-        raise CannotRun("\n".join(faults))
+    if problems:
+        raise CannotRun("\n".join(problems))
     return settings
 
 
@@ -84,7 +87,7 @@ def _app_id(text: str) -> str:
     return text
 
 
-def _key(text: str) -> RSAPrivateKey:
+def _private_key(text: str) -> RSAPrivateKey:
     # Where a value has to fit on one line, people write its line breaks as \n.
     key = load_pem_private_key(text.replace("\\n", "\n").encode(), password=None)
     if not isinstance(key, RSAPrivateKey):

@@ -1,4 +1,8 @@
-"""What a delivery asks for. Tasks are stored as JSON, which every later release must read: only add optional fields."""
+"""Turns a webhook delivery into a task.
+
+Tasks are stored as JSON that every later release must read. So never rename a job or a field, and add only optional
+fields.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,12 +16,12 @@ from msgspec.structs import replace
 from govbot.base.errors import CannotRun
 from govbot.github.events import EVENTS, HeadJob, Job, PullJob, job_of
 
-QUIET_FAILURES = 2  # after these, the status says `error`
+SILENT_FAILURES = 2  # a task is retried this often before its status says `error`
 
 _Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _COMMAND = re.compile(r"\s*/govbot(\s|$)", re.IGNORECASE)
-# Naming what cannot change a verdict errs on the side of checking when GitHub adds an action.
-_IDLE_ACTIONS = {
+# Actions that cannot change a verdict. Any other starts a check, including one that GitHub adds later.
+_IGNORED_ACTIONS = {
     "pull_request": {
         *("assigned", "unassigned", "labeled", "unlabeled", "locked", "unlocked", "milestoned", "demilestoned"),
         *("review_requested", "review_request_removed", "auto_merge_enabled", "auto_merge_disabled"),
@@ -29,20 +33,22 @@ _IDLE_ACTIONS = {
 
 
 class BranchJob(Struct, frozen=True, tag=True):
-    """The open pull requests into `branch` that its move from `before` may have outdated. None stands for all."""
+    """Queue checks of the pull requests that `branch`'s move from `before` may affect. None stands for any."""
 
     branch: str | None = None
     before: Annotated[str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")] | None = None
 
 
 class CommandJob(Struct, frozen=True, tag=True):
-    """A `/govbot` comment, whose author's access is yet to be looked up."""
+    """Queue a check for a `/govbot` comment, if its author has write access."""
 
     number: _Id
     login: Annotated[str, Meta(pattern=r"^[\w.-]{1,100}\Z")]
 
 
 class Task(Struct, frozen=True, kw_only=True):
+    """One entry of the queue: a job, the repository that it is for, and how often it has failed."""
+
     installation: _Id
     repository: Annotated[str, Meta(pattern=r"^[\w.-]{1,100}/[\w.-]{1,100}\Z")]
     repository_id: _Id | None = None
@@ -51,26 +57,27 @@ class Task(Struct, frozen=True, kw_only=True):
     failures: int = 0
 
     @property
-    def home(self) -> str:
-        """Names the repository in the queue and in the cache, across renames."""
+    def repository_key(self) -> str:
+        """The repository's key in the queue and in the cache. Its id if known, since that survives a rename."""
         return _digest(self.repository.lower()) if self.repository_id is None else str(self.repository_id)
 
     @property
     def subject(self) -> str:
-        """The same for tasks of which one does the work of all."""
+        """A hash of what the task checks. Tasks with the same subject can be merged into one."""
         job = self.job
         about = job.number if isinstance(job, PullJob) else job.head if isinstance(job, HeadJob) else job
-        return _digest([self.installation, self.repository, self.home, about])
+        return _digest([self.installation, self.repository, self.repository_key, about])
 
 
-def merged(tasks: Sequence[Task]) -> Task:
-    """One for several on the same subject, oldest first.
+def merge_tasks(tasks: Sequence[Task]) -> Task:
+    """One task in place of several on the same subject, which are given oldest first.
 
-    New deliveries must not put off an `error` for ever, and yet each is owed the whole series of later tries.
+    A new delivery lowers the count of failures, so that it gets all the later retries. It does not reset it, or a
+    stream of deliveries would put off the `error` status for ever.
     """
     failures = max(task.failures for task in tasks)
     if new := [task for task in tasks if not task.failures]:
-        return replace(new[-1], failures=min(failures, QUIET_FAILURES))
+        return replace(new[-1], failures=min(failures, SILENT_FAILURES))
     return replace(tasks[-1], failures=failures)
 
 
@@ -78,42 +85,46 @@ def _digest(value: object) -> str:
     return sha256(msgspec.json.encode(value)).hexdigest()[:32]
 
 
-class Malformed(Exception):
-    pass
+class MalformedDelivery(Exception):
+    """The body is not what GitHub sends for the event."""
 
 
 def task_of(event: str, body: bytes, delivery: str | None) -> Task | None:
-    """None for a delivery that can change no verdict."""
+    """The task that a delivery asks for; None if it can change no verdict."""
     try:
         payload = msgspec.json.decode(body, type=dict[str, Any])
         if (job := _job_of(event, payload)) is None:
             return None
-        given = {
+        fields = {
             "installation": payload["installation"]["id"],
             "repository": payload["repository"]["full_name"],
             "repository_id": payload["repository"].get("id"),
             "job": msgspec.to_builtins(job),
             "delivery": delivery,
         }
-        return msgspec.convert(given, Task)
+        return msgspec.convert(fields, Task)
     except (CannotRun, LookupError, TypeError, ValueError, AttributeError, RecursionError, msgspec.MsgspecError):
-        raise Malformed from None
+        raise MalformedDelivery from None
 
 
 def _job_of(event: str, payload: Mapping[str, Any]) -> Job | BranchJob | CommandJob | None:
     action, changes = payload.get("action"), payload.get("changes") or {}
-    if action in _IDLE_ACTIONS.get(event, ()):
+    if action in _IGNORED_ACTIONS.get(event, ()):
         return None
     match event, action:
         case "push", _:
             branch = payload["ref"].removeprefix("refs/heads/")
             if branch == payload["ref"] or payload.get("deleted") or branch.startswith("gh-readonly-queue/"):
                 return None
-            return _moved(branch, payload.get("before"))
+            return _branch_job(branch, payload.get("before"))
         case "pull_request", "closed":
-            # The push says the same, but GitHub sends neither twice.
+            # A merge also sends a push. Both are handled, since GitHub does not resend a delivery that was lost.
             pull = payload["pull_request"]
-            return _moved(pull["base"]["ref"], pull["base"].get("sha")) if pull.get("merged") else _same_head(pull)
+            return (
+                _branch_job(pull["base"]["ref"], pull["base"].get("sha"))
+                if pull.get("merged")
+                else _same_head_job(pull)
+            )
         case "pull_request", "edited" if changes and "base" not in changes:
             return None
         case "repository", "edited" if "default_branch" in changes:  # the statuses' contexts change with it
@@ -129,11 +140,11 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job | BranchJob | Command
     return job_of(event, payload) if event in EVENTS else None
 
 
-def _same_head(closed: dict[str, Any]) -> HeadJob:
-    """Another pull request may have the same head, and so have been showing this one's status."""
+def _same_head_job(closed: dict[str, Any]) -> HeadJob:
+    """The job that checks other pull requests with a closed one's head, since they shared its status."""
     return msgspec.convert({"head": closed["head"]["sha"]}, HeadJob)
 
 
-def _moved(branch: str, before: str | None) -> BranchJob:
-    """A new branch's `before` is all zeros."""
+def _branch_job(branch: str, before: str | None) -> BranchJob:
+    """The job for a push to `branch`. For a new branch, GitHub gives `before` as all zeros."""
     return BranchJob(branch, before if before and before.strip("0") else None)

@@ -16,12 +16,14 @@ from govbot.fetch.retries import Retrier
 from govbot.github.client import connect
 
 _ADVICE = "Check `GOVBOT_APP_ID` and `GOVBOT_PRIVATE_KEY`, and that the App is installed on the repository."
-_LIFETIME = 3600
-_MARGIN = 120
-_LOGIN_KEPT = 600
+_LIFETIME_SECONDS = 3600
+_MARGIN_SECONDS = 120
+_LOGIN_CACHE_SECONDS = 600
 
 
 class Tokens:
+    """Requests and caches installation tokens, and the App's login."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings, self._lock = settings, threading.Lock()
         self._auth = Auth.AppAuth(
@@ -32,19 +34,19 @@ class Tokens:
         self._login_until = 0.0
 
     def token(self, task: Task) -> str:
-        """Good for as long as a check may take."""
+        """A token for the task's repository that stays valid for as long as a check may take."""
         token, usable_until = self._tokens.get(_key(task), ("", 0))
         if time.time() < usable_until:
             return token
         if task.repository_id is None:
-            only: dict[str, object] = {"repositories": [task.repository.partition("/")[2]]}
+            scope: dict[str, object] = {"repositories": [task.repository.partition("/")[2]]}
         else:
-            only = {"repository_ids": [task.repository_id]}
+            scope = {"repository_ids": [task.repository_id]}
         path, now = f"/app/installations/{task.installation}/access_tokens", time.time()
-        token = str(self._call_as_app("issue a token for the App", "POST", path, only)["token"])
+        token = str(self._call_as_app("issue a token for the App", "POST", path, scope)["token"])
         with self._lock:
             self._tokens = {key: kept for key, kept in self._tokens.items() if now < kept[1]}
-            self._tokens[_key(task)] = token, now + _LIFETIME - _MARGIN - self._settings.caps.seconds
+            self._tokens[_key(task)] = token, now + _LIFETIME_SECONDS - _MARGIN_SECONDS - self._settings.limits.seconds
         return token
 
     def forget(self, task: Task) -> None:
@@ -56,7 +58,7 @@ class Tokens:
         if time.time() > self._login_until:
             with suppress(CannotRun, KeyError):
                 self._login = self._call_as_app("name the App", "GET", "/app")["slug"] + "[bot]"
-            self._login_until = time.time() + _LOGIN_KEPT
+            self._login_until = time.time() + _LOGIN_CACHE_SECONDS
         return self._login
 
     def _call_as_app(self, purpose: str, method: str, path: str, body: object = None) -> Any:
@@ -66,4 +68,4 @@ class Tokens:
 
 
 def _key(task: Task) -> tuple[int, str, str]:
-    return task.installation, task.home, task.repository
+    return task.installation, task.repository_key, task.repository

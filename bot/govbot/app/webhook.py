@@ -1,4 +1,4 @@
-"""/webhook and /healthz. GitHub never repeats a delivery, so 202 is said only once the task is on disk."""
+"""The HTTP endpoints, /webhook and /healthz. GitHub never resends a delivery, so 202 means that it is stored."""
 
 import asyncio
 import hmac
@@ -14,26 +14,28 @@ from starlette.routing import Route
 
 from govbot.app.lease import Lease
 from govbot.app.logs import log
-from govbot.app.queue import Backlog
-from govbot.app.tasks import Malformed, task_of
+from govbot.app.queue import TaskQueue
+from govbot.app.tasks import MalformedDelivery, task_of
 from govbot.base.limits import MIB
 
-LARGEST_BODY = 25 * MIB
+_MAX_BODY = 25 * MIB
 _READ_SECONDS = 30
 _DATABASE_SECONDS = 8  # GitHub hangs up after 10
 
 
 class _Refusal(Exception):
+    """A delivery is answered with this HTTP error."""
+
     def __init__(self, status: int, reason: str) -> None:
         self.status, self.reason = status, reason
 
 
-def web_app(secret: bytes, backlog: Backlog, lease: Lease) -> Starlette:
+def web_app(secret: bytes, queue: TaskQueue, lease: Lease) -> Starlette:
     async def webhook(request: Request) -> JSONResponse:
         event, delivery = (request.headers.get(name, "")[:100] for name in ("x-github-event", "x-github-delivery"))
         try:
             body = await _signed_body(request, secret)
-            stored = await _store(lambda: _accept(backlog, event, body, delivery))
+            stored = await _store(lambda: _accept(queue, event, body, delivery))
         except _Refusal as refusal:
             log("refused", logging.WARNING, delivery=delivery, status=refusal.status, cause=refusal.reason)
             return JSONResponse({"error": refusal.reason}, refusal.status)
@@ -42,16 +44,17 @@ def web_app(secret: bytes, backlog: Backlog, lease: Lease) -> Starlette:
     async def healthz(_: Request) -> JSONResponse:
         with suppress(TimeoutError, SQLAlchemyError):
             if lease.held:
-                queue = await asyncio.wait_for(asyncio.to_thread(backlog.counts), _DATABASE_SECONDS)
-                return JSONResponse({"status": "ok", "workers": len(lease.workers), "queue": queue})
+                counts = await asyncio.wait_for(asyncio.to_thread(queue.counts), _DATABASE_SECONDS)
+                return JSONResponse({"status": "ok", "workers": len(lease.workers), "queue": counts})
         return JSONResponse({"status": "no database"}, 503)
 
     return Starlette(routes=[Route("/webhook", webhook, methods=["POST"]), Route("/healthz", healthz)])
 
 
 async def _signed_body(request: Request, secret: bytes) -> bytes:
+    """The request's body, once its size and its signature have been checked."""
     too_large = _Refusal(413, "The body is over 25 MB.")
-    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
+    if int(request.headers.get("content-length", 0)) > _MAX_BODY:
         raise too_large
     body, digest = bytearray(), hmac.new(secret, digestmod="sha256")
     try:
@@ -59,7 +62,7 @@ async def _signed_body(request: Request, secret: bytes) -> bytes:
             async for chunk in request.stream():
                 body += chunk
                 digest.update(chunk)
-                if len(body) > LARGEST_BODY:
+                if len(body) > _MAX_BODY:
                     raise too_large
     except (TimeoutError, ClientDisconnect):
         raise _Refusal(408, "The body did not arrive.") from None
@@ -72,14 +75,15 @@ async def _signed_body(request: Request, secret: bytes) -> bytes:
 async def _store(accept: Callable[[], bool]) -> bool:
     try:
         return await asyncio.wait_for(asyncio.to_thread(accept), _DATABASE_SECONDS)
-    except Malformed:
+    except MalformedDelivery:
         raise _Refusal(400, "The body is not the JSON that GitHub sends an App for this event.") from None
     except (TimeoutError, SQLAlchemyError):
         raise _Refusal(503, "The database did not store the delivery. Redeliver it.") from None
 
 
-def _accept(backlog: Backlog, event: str, body: bytes, delivery: str) -> bool:
+def _accept(queue: TaskQueue, event: str, body: bytes, delivery: str) -> bool:
+    """Queues the delivery's task. Returns whether it had one."""
     if task := task_of(event, body, delivery):
-        backlog.add(task)
+        queue.add(task)
         log("accepted", delivery=delivery, github_event=event, repository=task.repository)
     return task is not None

@@ -1,4 +1,4 @@
-"""Sees a task through: a token, the capped work, and what follows from a fault."""
+"""Performs a queued task: gets a token, runs the task under its limits, and schedules retries."""
 
 import logging
 import random
@@ -9,14 +9,14 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from govbot.app.cache import Shelf
+from govbot.app.cache import RepoCache
 from govbot.app.lease import Lease
-from govbot.app.limits import Caps, LeaseLost, OverCap, run_capped
+from govbot.app.limits import LeaseLost, Limits, OverLimit, run_limited
 from govbot.app.logs import log
-from govbot.app.queue import Backlog
-from govbot.app.run_task import Done, Fault, Order, work
+from govbot.app.queue import TaskQueue
+from govbot.app.run_task import Done, Failure, TaskRequest, run_task
 from govbot.app.settings import Settings
-from govbot.app.tasks import QUIET_FAILURES, BranchJob, Task
+from govbot.app.tasks import SILENT_FAILURES, BranchJob, Task
 from govbot.app.tokens import Tokens
 
 # Seconds before each new try. Together they outlast a day's outage.
@@ -25,53 +25,62 @@ _GIVE_UP_SECONDS = 60
 
 
 class Worker:
-    def __init__(self, settings: Settings, backlog: Backlog, lease: Lease) -> None:
-        self._settings, self._backlog, self._lease = settings, backlog, lease
+    """Performs tasks. The queue calls it from several threads."""
+
+    def __init__(self, settings: Settings, queue: TaskQueue, lease: Lease) -> None:
+        self._settings, self._queue, self._lease = settings, queue, lease
         self._tokens = Tokens(settings)
-        self._limited_until: dict[int, float] = {}  # by installation
+        self._rate_limited_until: dict[int, float] = {}  # by installation
 
     def perform(self, task: Task) -> None:
+        """Runs the task once, and then queues its retry or the jobs that it found."""
         started = time.monotonic()
-        if (wait := self._limited_until.get(task.installation, 0) - started) > 0:
-            self._backlog.add(task, _spread(wait))
+        if (wait := self._rate_limited_until.get(task.installation, 0) - started) > 0:
+            self._queue.add(task, _with_jitter(wait))
             return
         try:
-            result = self._attempt(task, self._lease.this_term())
+            result = self._attempt(task, self._lease.current_deadline())
         except LeaseLost:
             _log("interrupted", task, logging.WARNING)
-            self._backlog.add(task, _BACKOFF[0])
+            self._queue.add(task, _BACKOFF[0])
             return
-        if isinstance(result, Fault):
+        if isinstance(result, Failure):
             self._retry(task, result)
             return
-        for job in result.follow:
-            self._backlog.add(replace(task, job=job, failures=0), urgent=not isinstance(task.job, BranchJob))
+        for job in result.next_jobs:
+            self._queue.add(replace(task, job=job, failures=0), urgent=not isinstance(task.job, BranchJob))
         seconds = round(time.monotonic() - started, 3)
-        _log("finished", task, seconds=seconds, published=result.published, queued=len(result.follow))
+        _log("finished", task, seconds=seconds, published=result.published, queued=len(result.next_jobs))
 
-    def _attempt(self, task: Task, term: Callable[[], float]) -> Done | Fault:
+    def _attempt(self, task: Task, deadline: Callable[[], float]) -> Done | Failure:
+        """Runs the task, and publishes an error if it went over a limit or has failed too often."""
         try:
-            result = self._run(task, term, self._settings.caps)
-        except OverCap as error:
-            return self._give_up(task, term, str(error))
-        if isinstance(result, Fault) and task.failures >= QUIET_FAILURES and not result.gone:
-            told = self._give_up(task, term, result.cause)
-            if isinstance(told, Done) and told.follow:
-                return told
+            result = self._run(task, deadline, self._settings.limits)
+        except OverLimit as error:
+            return self._give_up(task, deadline, str(error))
+        if isinstance(result, Failure) and task.failures >= SILENT_FAILURES and not result.gone:
+            reported = self._give_up(task, deadline, result.cause)
+            if isinstance(reported, Done) and reported.next_jobs:
+                return reported
         return result
 
-    def _give_up(self, task: Task, term: Callable[[], float], cause: str) -> Done | Fault:
+    def _give_up(self, task: Task, deadline: Callable[[], float], cause: str) -> Done | Failure:
+        """Publishes `cause` as the task's error, in a new process."""
         cause += " A comment that says `/govbot` runs the check again."
-        # What the check left on disk is still there, and may be what was over the cap.
+        # What the check left on disk is still there, and may be what was over the limit.
         try:
-            return self._run(task, term, replace(self._settings.caps, seconds=_GIVE_UP_SECONDS, disk=2**63), cause)
-        except OverCap as error:
-            return Fault.of(error)
+            return self._run(
+                task, deadline, replace(self._settings.limits, seconds=_GIVE_UP_SECONDS, disk=2**63), cause
+            )
+        except OverLimit as error:
+            return Failure.of(error)
 
-    def _run(self, task: Task, term: Callable[[], float], caps: Caps, give_up: str | None = None) -> Done | Fault:
+    def _run(
+        self, task: Task, deadline: Callable[[], float], limits: Limits, give_up: str | None = None
+    ) -> Done | Failure:
         settings = self._settings
         try:
-            order = Order(
+            request = TaskRequest(
                 task=task,
                 token=self._tokens.token(task),
                 app_id=settings.app_id,
@@ -79,30 +88,30 @@ class Worker:
                 api_url=settings.api_url,
                 server_url=settings.server_url,
                 cache=settings.cache,
-                cache_cap=caps.disk,
+                cache_limit=limits.disk,
                 give_up=give_up,
             )
-            folder = Shelf(settings.cache, task.home).contents
-            return run_capped(partial(work, order), caps, folder, term)
-        except (OverCap, LeaseLost):
+            folder = RepoCache(settings.cache, task.repository_key).contents
+            return run_limited(partial(run_task, request), limits, folder, deadline)
+        except (OverLimit, LeaseLost):
             raise
         except Exception as error:
-            return Fault.of(error)
+            return Failure.of(error)
 
-    def _retry(self, task: Task, fault: Fault) -> None:
+    def _retry(self, task: Task, failure: Failure) -> None:
         self._tokens.forget(task)  # it may have been revoked, or predate a new permission
-        if fault.wait:
-            self._limited_until[task.installation] = time.monotonic() + fault.wait
-        if task.failures >= (QUIET_FAILURES if fault.gone else len(_BACKOFF)):
-            _log("abandoned", task, logging.ERROR, cause=fault.cause)
+        if failure.wait:
+            self._rate_limited_until[task.installation] = time.monotonic() + failure.wait
+        if task.failures >= (SILENT_FAILURES if failure.gone else len(_BACKOFF)):
+            _log("abandoned", task, logging.ERROR, cause=failure.cause)
             return
-        delay = _spread(max(fault.wait, _BACKOFF[task.failures]))
-        self._backlog.add(replace(task, failures=task.failures + 1), delay)
-        _log("retrying", task, logging.WARNING, cause=fault.cause, in_seconds=round(delay, 1))
+        delay = _with_jitter(max(failure.wait, _BACKOFF[task.failures]))
+        self._queue.add(replace(task, failures=task.failures + 1), delay)
+        _log("retrying", task, logging.WARNING, cause=failure.cause, in_seconds=round(delay, 1))
 
 
-def _spread(seconds: float) -> float:
-    """So that tasks which failed together do not all come back together."""
+def _with_jitter(seconds: float) -> float:
+    """The delay plus up to 10%, so that tasks which failed together are not all retried together."""
     return seconds * random.uniform(1, 1.1)
 
 

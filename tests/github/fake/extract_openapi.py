@@ -50,15 +50,15 @@ def extract(description):
                 schemas[name] = None
                 schemas[name] = plain(components["schemas"][name])
             return {"$ref": f"#/schemas/{name}"}
-        own = {key: value for key, value in schema.items() if key in KEPT}
+        kept = {key: value for key, value in schema.items() if key in KEPT}
         if "properties" in schema:
-            own["properties"] = {name: plain(part) for name, part in schema["properties"].items()}
+            kept["properties"] = {name: plain(part) for name, part in schema["properties"].items()}
         if "items" in schema:
-            own["items"] = plain(schema["items"])
+            kept["items"] = plain(schema["items"])
         for key, name in (("allOf", "allOf"), ("anyOf", "anyOf"), ("oneOf", "anyOf")):
             if key in schema:
-                own[name] = [plain(part) for part in schema[key]]
-        return {"anyOf": [own, {"type": "null"}]} if schema.get("nullable") else own
+                kept[name] = [plain(part) for part in schema[key]]
+        return {"anyOf": [kept, {"type": "null"}]} if schema.get("nullable") else kept
 
     def content(item):
         schema = item.get("content", {}).get("application/json", {}).get("schema")
@@ -70,7 +70,9 @@ def extract(description):
         operation = description["paths"][path][method.lower()]
         parameters = [resolved(parameter, "parameters") for parameter in operation.get("parameters", [])]
         operations[name] = {
-            "query": {own["name"]: plain(own["schema"]) for own in parameters if own["in"] == "query"},
+            "query": {
+                parameter["name"]: plain(parameter["schema"]) for parameter in parameters if parameter["in"] == "query"
+            },
             "body": content(operation.get("requestBody", {})),
             "replies": {
                 status: content(resolved(reply, "responses"))

@@ -158,7 +158,9 @@ class Repo:
         return pull
 
     def status(self, sha, context="govbot"):
-        ours = [own for own in self.statuses if (own["sha"], own["context"].lower()) == (sha, context.lower())]
+        ours = [
+            status for status in self.statuses if (status["sha"], status["context"].lower()) == (sha, context.lower())
+        ]
         return ours[-1] if ours else None
 
     def in_lfs(self, content):

@@ -69,7 +69,7 @@ def repository(call):
 @route(f"GET {REPO}/pulls", "pull-requests:read")
 def pulls(call):
     state, base = call.query.get("state", "open"), call.query.get("base")
-    listed = [own for own in call.repo.pulls.values() if state in (own.state, "all") and base in (own.base, None)]
+    listed = [pull for pull in call.repo.pulls.values() if state in (pull.state, "all") and base in (pull.base, None)]
     return 200, call.page([shapes.pull_request(pull) for pull in reversed(listed)])
 
 
@@ -105,7 +105,7 @@ def permission(call, username):
 @route(f"GET {REPO}/issues/{{issue_number}}/events", "pull-requests:read")
 def events(call, issue_number):
     listed = pull_of(call, issue_number).events
-    return 200, call.page([{"id": own["id"], "event": own["event"], "created_at": own["at"]} for own in listed])
+    return 200, call.page([{"id": event["id"], "event": event["event"], "created_at": event["at"]} for event in listed])
 
 
 @route(f"GET {REPO}/issues/{{issue_number}}/comments", "pull-requests:read")
@@ -147,7 +147,7 @@ def delete_comment(call, comment_id):
 
 @route(f"GET {REPO}/commits/{{ref}}/status", "statuses:read")
 def combined_status(call, ref):
-    latest = {own["context"].lower(): own for own in call.repo.statuses if own["sha"] == ref}
+    latest = {status["context"].lower(): status for status in call.repo.statuses if status["sha"] == ref}
     return 200, {"sha": ref, "total_count": len(latest), "statuses": call.page([*map(shapes.status, latest.values())])}
 
 
@@ -162,16 +162,18 @@ def create_status(call, sha):
 
 @route(f"GET {REPO}/actions/artifacts", "actions:read")
 def artifacts(call):
-    listed = [own for own in reversed(call.repo.artifacts) if call.query.get("name") in (own["name"], None)]
+    listed = [
+        artifact for artifact in reversed(call.repo.artifacts) if call.query.get("name") in (artifact["name"], None)
+    ]
     return 200, {
         "total_count": len(listed),
-        "artifacts": [shapes.artifact(call.repo, own) for own in call.page(listed)],
+        "artifacts": [shapes.artifact(call.repo, artifact) for artifact in call.page(listed)],
     }
 
 
 @route(f"GET {REPO}/actions/artifacts/{{artifact_id}}/{{archive_format}}", "actions:read")
 def archive(call, artifact_id, archive_format):
-    artifact = found(next((own for own in call.repo.artifacts if own["id"] == int(artifact_id)), None))
+    artifact = found(next((artifact for artifact in call.repo.artifacts if artifact["id"] == int(artifact_id)), None))
     if artifact["expired"]:
         raise Refusal(410, "Artifact has expired")
     call.reply_headers["Location"] = call.hub.stored(artifact["zip"])
@@ -180,6 +182,6 @@ def archive(call, artifact_id, archive_format):
 
 @route(f"GET {REPO}/actions/runs", "actions:read")
 def runs(call):
-    listed = [own for own in reversed(call.repo.runs) if call.query.get("head_sha") in (own["sha"], None)]
-    shown = [{"id": own["id"], "head_sha": own["sha"], "created_at": own["at"]} for own in call.page(listed)]
+    listed = [run for run in reversed(call.repo.runs) if call.query.get("head_sha") in (run["sha"], None)]
+    shown = [{"id": run["id"], "head_sha": run["sha"], "created_at": run["at"]} for run in call.page(listed)]
     return 200, {"total_count": len(listed), "workflow_runs": shown}

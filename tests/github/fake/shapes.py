@@ -39,23 +39,29 @@ def pull_request(pull):
     }
 
 
-def review(own):
-    submitted = {} if own["state"] == "PENDING" else {"submitted_at": own["at"]}
-    return {"id": own["id"], "user": user(own["login"]), "state": own["state"], "commit_id": own["commit"], **submitted}
-
-
-def comment(pull, own):
+def review(record):
+    submitted = {} if record["state"] == "PENDING" else {"submitted_at": record["at"]}
     return {
-        "id": own["id"],
-        "url": f"{pull.repo.hub.api_url}/repos/{pull.repo.name}/issues/comments/{own['id']}",
-        "html_url": f"{pull.repo.hub.url}/{pull.repo.name}/pull/{pull.number}#issuecomment-{own['id']}",
-        "user": user(own["login"]),
-        "body": own["body"],
+        "id": record["id"],
+        "user": user(record["login"]),
+        "state": record["state"],
+        "commit_id": record["commit"],
+        **submitted,
     }
 
 
-def status(own):
-    return {key: own[key] for key in ("id", "state", "context", "description", "target_url")}
+def comment(pull, record):
+    return {
+        "id": record["id"],
+        "url": f"{pull.repo.hub.api_url}/repos/{pull.repo.name}/issues/comments/{record['id']}",
+        "html_url": f"{pull.repo.hub.url}/{pull.repo.name}/pull/{pull.number}#issuecomment-{record['id']}",
+        "user": user(record["login"]),
+        "body": record["body"],
+    }
+
+
+def status(record):
+    return {key: record[key] for key in ("id", "state", "context", "description", "target_url")}
 
 
 def commits(repo, base, head):
@@ -74,17 +80,17 @@ def commits(repo, base, head):
     ]
 
 
-def artifact(repo, own):
-    url = f"{repo.hub.api_url}/repos/{repo.name}/actions/artifacts/{own['id']}"
+def artifact(repo, record):
+    url = f"{repo.hub.api_url}/repos/{repo.name}/actions/artifacts/{record['id']}"
     return {
-        "id": own["id"],
-        "name": own["name"],
-        "size_in_bytes": own.get("size", len(own["zip"])),
+        "id": record["id"],
+        "name": record["name"],
+        "size_in_bytes": record.get("size", len(record["zip"])),
         "url": url,
         "archive_download_url": f"{url}/zip",
-        "expired": own["expired"],
-        "created_at": own["at"],
-        "workflow_run": {"id": own["run"]["id"], "head_sha": own["run"]["sha"]},
+        "expired": record["expired"],
+        "created_at": record["at"],
+        "workflow_run": {"id": record["run"]["id"], "head_sha": record["run"]["sha"]},
     }
 
 
