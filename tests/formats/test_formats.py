@@ -13,7 +13,7 @@ import pytest
 from builders import FOLDER, edited, files, jsonl, table
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.formats import Input, read_batches, streams
+from govbot.formats import Input, ReadOptions, read_batches, streams
 from govbot.formats.batches import rows_of
 
 ROWS = [
@@ -26,7 +26,7 @@ CSV = table(ROWS)
 
 def batches(name, content, encoding="utf-8"):
     content = content.encode() if isinstance(content, str) else content
-    return list(read_batches(Input(name, lambda: io.BytesIO(content), content.__len__), encoding))
+    return list(read_batches(Input(name, lambda: io.BytesIO(content), content.__len__), ReadOptions(encoding=encoding)))
 
 
 def read(*args):

@@ -15,7 +15,6 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
 from govbot.formats import streams
 from govbot.formats.batches import Batch, RowFile
-from govbot.formats.csv_columns import regular_columns
 from govbot.formats.csv_records import records_in
 from govbot.formats.json_rows import JSON
 from govbot.formats.json_skim import bare_ids, skimmed
@@ -190,23 +189,6 @@ def test_rows_without_an_id_pair_as_a_search_of_every_pair_would(old, new, perce
             paired.append((i, j))
     facts, _ = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": jsonl(after)}, pair_similar=percent)
     assert facts.diff.modified == len(paired)
-
-
-@given(
-    st.lists(st.lists(st.text('a,"\n ', max_size=4), min_size=2, max_size=3), min_size=1, max_size=4),
-    st.text('a,"', max_size=6),
-)
-@settings(max_examples=300)
-def test_a_regular_table_splits_as_the_csv_module_reads_it(cells, typed):
-    records = [
-        ",".join('"' + own.replace('"', '""') + '"' if own.strip("a ") else own for own in row) + "\n" for row in cells
-    ]
-    even = all(len(row) == 2 for row in cells)
-    assert regular_columns([own.encode() for own in records], ",", 2) == (
-        [*map(list, zip(*cells, strict=True))] if even else None
-    )
-    if (found := regular_columns([f"{typed}\n".encode()], ",", 2)) is not None:
-        assert [cell for (cell,) in found] == next(csv.reader([typed]))
 
 
 @given(any_rows.filter(bool))

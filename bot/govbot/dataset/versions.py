@@ -88,4 +88,6 @@ def changed_assets(base: Source, head: Source) -> Iterator[str]:
         if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
             yield name
     if base.around_rows != head.around_rows:
-        yield from (path.removeprefix(own.path("")) for own in (head, base) for path in list(own.nesting.around)[:1])
+        for source in head, base:
+            with_lists = [path for path, structure in source.structures.items() if structure.list_keys]
+            yield from (path.removeprefix(source.path("")) for path in with_lists[:1])

@@ -1,67 +1,31 @@
-"""Every row format, as batches of records."""
+"""Reads a file of any row format as batches of records. `registry` lists the formats."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
-from typing import BinaryIO, NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pkgutil import resolve_name
 
-from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.formats.batches import Batch, RowFile
-from govbot.formats.documents import Nesting
-from govbot.formats.json_rows import JSON, json_batches
-from govbot.formats.streams import inflated_chunks, line_chunks, raw_chunks
-from govbot.repo.trees import Tree
-from govbot_rules.core.filenames import FORMAT_NAMES, format_of
+from govbot.formats.batches import Batch
+from govbot.formats.reading import Input, Reader, Reading, ReadOptions, Structure
+from govbot.formats.registry import FORMAT_NAMES, format_of
+
+__all__ = ["Input", "ReadOptions", "Structure", "open_rows", "read_batches"]
+
+_DEFAULTS = ReadOptions()
 
 
-class Input(NamedTuple):
-    """A file to read, wherever it is kept. It can be opened again."""
-
-    path: str
-    open: Callable[[], AbstractContextManager[BinaryIO]]
-    size: Callable[[], int]
-
-    @classmethod
-    def in_tree(cls, tree: Tree, path: str) -> "Input":
-        return cls(path, lambda: tree.open(path), lambda: tree.size(path))
-
-
-def chunks_of(stream: BinaryIO, source: Input) -> Iterator[bytes]:
-    gzipped = source.path.lower().endswith(".gz")
-    return inflated_chunks(stream, source.path) if gzipped else raw_chunks(stream)
+@contextmanager
+def open_rows(file: Input, options: ReadOptions = _DEFAULTS, *, default_suffix: str = "") -> Iterator[Reading]:
+    """Opens a file with its format's reader. `default_suffix` gives the format of a file whose name tells none."""
+    file_format = format_of(file.path) or format_of(default_suffix)
+    if file_format is None:
+        raise Unreadable("The file's name does not tell its format.", f"End it with {FORMAT_NAMES}.", file.path)
+    read: Reader = resolve_name(file_format.reader)
+    with file.open() as stream:
+        yield read(file, stream, options)
 
 
-def read_batches(
-    source: Input,
-    encoding: str = "utf-8",
-    nesting: Nesting | None = None,
-    name: str = "",
-    part: str = "",
-    *,
-    unnamed: str | None = None,
-) -> Iterator[Batch]:
-    """The file's records. `unnamed` is the format of a file whose name does not tell it."""
-    # Each format's module is imported on use, to keep start-up short.
-    path, kind, nesting = source.path, format_of(source.path) or unnamed, nesting or Nesting()
-    file = RowFile(path, JSON, name, part)
-    if kind is None:
-        raise Unreadable("The file's name does not tell its format.", f"End it with {FORMAT_NAMES}.", path)
-    with source.open() as stream:
-        if kind == "parquet":
-            from govbot.formats.parquet_rows import parquet_batches
-
-            yield from parquet_batches(stream, source.size(), file)
-            return
-        chunks = line_chunks(
-            chunks_of(stream, source), encoding, path, limits.JSON_DOCUMENT if kind == "json" else limits.RECORD
-        )
-        if kind in ("csv", "tsv"):
-            from govbot.formats.csv_rows import csv_batches
-
-            yield from csv_batches(chunks, file, "\t" if kind == "tsv" else ",", nesting.headers)
-        elif kind == "yaml":
-            from govbot.formats.yaml_rows import yaml_batches
-
-            yield from yaml_batches(chunks, file, nesting)
-        else:
-            yield from json_batches(chunks, file, nesting, one_per_line=kind == "jsonl")
+def read_batches(file: Input, options: ReadOptions = _DEFAULTS, *, default_suffix: str = "") -> Iterator[Batch]:
+    """The file's records, for a caller that does not need its structure."""
+    with open_rows(file, options, default_suffix=default_suffix) as reading:
+        yield from reading.batches

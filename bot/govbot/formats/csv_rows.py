@@ -5,17 +5,18 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from io import BytesIO
 from itertools import chain, compress, repeat
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.formats.batches import BadRecord, Batch, RowFile, Table
-from govbot.formats.csv_columns import regular_columns
-from govbot.formats.csv_header import field_names, find_header
+from govbot.formats.batches import BadRecord, Batch, Table
+from govbot.formats.csv_header import Header, field_names, find_header
 from govbot.formats.csv_records import records_in
-from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded
+from govbot.formats.reading import Input, Reading, ReadOptions, Structure
+from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks
 from govbot.formats.values import Row
 
+_ANY_FIELD_SIZE = 2**31 - 1  # `records_in` enforces govbot's limit, with a message that names the line
 _SAMPLE_LINES = 200
 _PADDING = b' \t\n"'
 
@@ -56,10 +57,6 @@ class CsvCodec(NamedTuple):
         return bool(rest) or any(map(str.strip, self.cells([record])[0]))
 
     def parse(self, records: Sequence[bytes]) -> Table:
-        regular = None if self.spaced else regular_columns(records, self.separator, len(self.names))
-        return CellTable(self.names, regular or self._columns(records))
-
-    def _columns(self, records: Sequence[bytes]) -> Sequence[Sequence[str]]:
         try:
             cells = self.cells(records)
         except UnicodeDecodeError as error:
@@ -73,33 +70,38 @@ class CsvCodec(NamedTuple):
                     message = f"This record has {len(own)} cells, but the header has {width}."
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")
                 own.extend([""] * (width - len(own)))
-        return list(zip(*cells, strict=True))
+        return CellTable(self.names, list(zip(*cells, strict=True)))
 
 
-def csv_batches(
-    chunks: Iterator[bytes], file: RowFile, usual_separator: str, guessed: dict[str, int]
-) -> Iterator[Batch]:
-    """`guessed` gains the header's line, if rows above it were taken for titles."""
-    csv.field_size_limit(limits.RECORD)  # set on each read, because the public API restores it
+def read_csv(file: Input, stream: BinaryIO, options: ReadOptions, usual_separator: str = ",") -> Reading:
+    chunks = text_chunks(stream, file.path, options.encoding)
+    csv.field_size_limit(_ANY_FIELD_SIZE)  # set on each read, because the public API restores it
     start = _sample(chunks)
     header = find_header(start.decode(errors="replace"), usual_separator)
     if header is None:
-        return
-    decoded(b"".join(BytesIO(start).readlines()[: header.end]), file.path)
+        return Reading(iter(()))
+    decoded(b"".join(BytesIO(start).readlines()[: header.end]), file.path)  # refuses a header that is not UTF-8
     if start.lstrip().startswith(b"```"):
         raise Unreadable("The table is inside a Markdown code fence.", "Remove the fence.", file.path, 1)
+    structure = Structure(guessed_header=header.end if header.is_a_guess else None)
+    return Reading(_batches(file, chain([start], chunks), header), structure)
+
+
+def read_tsv(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
+    return read_csv(file, stream, options, "\t")
+
+
+def _batches(file: Input, chunks: Iterator[bytes], header: Header) -> Iterator[Batch]:
+    """The records below the header, without the blank ones."""
     cells = [cell.strip().strip('"') for cell in header.cells] if header.spaced else header.cells
     codec = CsvCodec(field_names(cells), header.separator, header.spaced)
-    file = file._replace(codec=codec)
-    separator = header.separator.encode()
-    if header.is_a_guess:
-        guessed[file.path] = header.end
-    for records, lines in records_in(chain([start], chunks), separator, file.path, spaced=header.spaced):
+    row_file, separator = file.row_file(codec), header.separator.encode()
+    for records, lines in records_in(chunks, separator, file.path, spaced=header.spaced):
         if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + _PADDING))):
             keep = [line > header.end and codec.has_text(own) for own, line in zip(records, lines, strict=True)]
             records, lines = list(compress(records, keep)), list(compress(lines, keep))
         if records:
-            yield Batch(file, records, lines)
+            yield Batch(row_file, records, lines)
 
 
 def _sample(chunks: Iterator[bytes]) -> bytes:

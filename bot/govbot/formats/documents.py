@@ -1,87 +1,115 @@
-"""Where the rows are in a file that holds more than rows."""
+"""Decides whether a file that is one JSON or YAML object is a row, or holds lists of rows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from itertools import islice
 from operator import getitem
 from typing import Any
 
-from govbot.base.errors import Unreadable
-from govbot.formats.batches import Batch, RowFile
-from govbot.formats.row_lists import RowList, has_default_id, holds_objects, key_of, row_lists, without_rows
+from govbot.formats.batches import Batch, RowFile, Table
+from govbot.formats.reading import Input, ReadOptions, Structure
+from govbot.formats.row_lists import (
+    CONVERSATIONS,
+    MANY_ROWS,
+    RowList,
+    has_default_id,
+    holds_objects,
+    key_of,
+    list_part,
+    row_lists,
+    without_rows,
+)
 from govbot.formats.values import Row, canonical
-from govbot.rows.layout import list_part
-from govbot_rules.core.text import code, fold
+from govbot_rules.config.manifest import PATH
+from govbot_rules.core.text import field_key, fold
 
-EVERY_LIST = "*"  # as `rows_at`
-_BATCH = 1000
-
-# Given an object and its file: its lists of rows, an empty list if it is one row, or None if nothing tells.
-Finder = Callable[[Row, str], list[RowList] | None]
+EVERY_LIST = "*"  # the value of `rows_at` that takes every list of rows
+_BATCH_ROWS = 1000
 
 
-class Nesting:
-    """Finds the lists of rows in each object, and keeps what it learns of the rest."""
-
-    def __init__(
-        self, rows_at: str | None = None, *, guess: bool = False, insist: bool = False, finder: Finder | None = None
-    ) -> None:
-        """Without `rows_at`, `finder` decides; where it finds none, `guess` takes an object's only list."""
-        self._rows_at, self._guess, self._insist, self._finder = rows_at, guess, insist, finder
-        self.around: dict[str, bytes] = {}  # by file, the keys beside the rows
-        self.headers: dict[str, int] = {}  # by table whose header was guessed, its line
-        self.lists: dict[str, dict[str, int]] = {}  # by file read as one row, the lengths of its lists of objects
-        self.keys: dict[str, list[str]] = {}  # by file, the keys of its lists of rows
-        self.left_out: dict[str, list[RowList]] = {}  # by file, the lists of rows that `rows_at` does not name
-
-    def lists_of_rows(self, document: Row, path: str) -> list[RowList]:
-        """Empty where the object is itself a row."""
+def locate_rows(document: Row, file: Input, options: ReadOptions) -> tuple[list[RowList], Structure]:
+    """The object's lists of rows, and the file's structure. There are no lists where the object is itself a row."""
+    lists, left_out = _lists_at(options.rows_at, document) if options.rows_at else ([], None)
+    lacks_rows_at = bool(options.rows_at) and not lists
+    twin = None
+    if not lists:
+        lists, twin = _inferred_lists(document, file, options)
+    if not lists:
         lengths = {key: len(value) for key, value in document.items() if holds_objects(value)}
-        found = self._named(self._rows_at, document, path) if self._rows_at else []
-        if self._rows_at and not found and self._insist:
-            message = f"`rows_at` is {code(self._rows_at)}, but this file has no list there."
-            raise Unreadable(message, "Correct `rows_at`, or leave the file out of `files`.", path)
-        decided = self._finder(document, path) if self._finder and not found else None
-        if decided is not None:
-            found = decided
-        elif not found and self._guess and len(lengths) == 1:
-            found = [RowList(key_of((key,)), (key,), document[key]) for key in lengths]
-        if found:
-            self.around[path] = canonical(without_rows(document, found))
-            self.keys[path] = list(dict.fromkeys(listed.key for listed in found))
-        elif lengths:
-            self.lists[path] = lengths
-        return found
-
-    def _named(self, rows_at: str, document: Row, path: str) -> list[RowList]:
-        keys = _follow(document, rows_at)
-        if keys is None:
-            return row_lists(document, has_default_id) if rows_at == EVERY_LIST else []
-        steps = tuple(keys)
-        others = [listed for listed in row_lists(document, has_default_id, steps) if listed.key != key_of(steps)]
-        self.left_out[path] = others
-        items: Any = reduce(getitem, keys, document)
-        return [RowList(key_of(steps), steps, items)]
+        return [], Structure(inner_lists=lengths, twin=twin, lacks_rows_at=lacks_rows_at)
+    return lists, Structure(
+        list_keys=list(dict.fromkeys(row_list.key for row_list in lists)),
+        metadata=canonical(without_rows(document, lists)),
+        left_out=left_out,
+        lacks_rows_at=lacks_rows_at,
+    )
 
 
-def _follow(value: Any, path: str) -> list[str] | None:
-    """The keys, as the file spells them, that lead to a list."""
+def _lists_at(rows_at: str, document: Row) -> tuple[list[RowList], list[RowList] | None]:
+    """The lists that `rows_at` names and, if it names one by its path, the lists of rows that it leaves out."""
+    keys = _keys_to_list(document, rows_at)
+    if keys is None:
+        return row_lists(document, has_default_id) if rows_at == EVERY_LIST else [], None
+    items: Any = reduce(getitem, keys, document)
+    named = RowList(key_of(keys), keys, items)
+    return [named], [other for other in row_lists(document, has_default_id, keys) if other.key != named.key]
+
+
+def _keys_to_list(value: Any, path: str) -> tuple[str, ...] | None:
+    """The keys, as the file spells them, that a dotted path follows to a list. A key may itself hold a dot."""
     if not isinstance(value, dict):
         return None
     for key in sorted(value, key=lambda key: not path.startswith(key)):
         if fold(key) == fold(path) and isinstance(value[key], list):
-            return [key]
-        if fold(path[: len(key) + 1]) == fold(key) + "." and (rest := _follow(value[key], path[len(key) + 1 :])):
-            return [key, *rest]
+            return (key,)
+        start, rest = path[: len(key) + 1], path[len(key) + 1 :]
+        if fold(start) == fold(key) + "." and (inner_keys := _keys_to_list(value[key], rest)):
+            return (key, *inner_keys)
     return None
 
 
-def in_parts(file: RowFile, lists: Sequence[RowList]) -> list[RowFile]:
-    """The file as each list's rows know it. Several lists are parts."""
-    several = len({listed.key for listed in lists}) > 1
-    parts = (list_part(file.part, listed.key) if several else file.part for listed in lists)
-    return [file._replace(part=part, key=listed.key) for part, listed in zip(parts, lists, strict=True)]
+def _inferred_lists(document: Row, file: Input, options: ReadOptions) -> tuple[list[RowList], str | None]:
+    """The lists of rows that the object's content shows, and the twin file, if any, that shows it to be a row.
+
+    An object is a row if it has the id, or if another of the dataset's files is an object with much the same keys.
+    """
+    if options.detect_lists:
+        lists = row_lists(document, partial(_has_id, options.id))
+        if _has_id(options.id, document) or PATH in (options.id or ()):
+            return lists if options.only_file and _is_suite(document, lists, options.id) else [], None
+        if lists:
+            twin = file.find_twin(frozenset(document)) if file.find_twin else None
+            return [] if twin else lists, twin
+    keys = [key for key, value in document.items() if holds_objects(value)]
+    if options.only_file and len(keys) == 1:
+        return [RowList(key_of((key,)), (key,), document[key]) for key in keys], None
+    return [], None
+
+
+def _has_id(id_fields: Sequence[str] | None, row: Row) -> bool:
+    if id_fields is None:
+        return has_default_id(row)
+    return bool(id_fields) and all(Table([row]).column(name) for name in id_fields)
+
+
+def _is_suite(document: Row, lists: Sequence[RowList], id_fields: Sequence[str] | None) -> bool:
+    """Whether an object with an id is a named set of rows, such as `{"id": "smoke", "cases": [...]}`."""
+    keys = [field_key(key) for key, value in document.items() if holds_objects(value)]
+    with_id = (row for row_list in lists for row in row_list.rows if _has_id(id_fields, row))
+    return (len(keys) == 1 and keys[0] not in CONVERSATIONS) or any(islice(with_id, MANY_ROWS, None))
+
+
+def row_files_of(file: RowFile, lists: Sequence[RowList]) -> list[RowFile]:
+    """For each list, the file with that list's key. Where a file has several lists, each is a part."""
+    several = len({row_list.key for row_list in lists}) > 1
+    return [
+        file._replace(key=row_list.key, part=list_part(file.part, row_list.key) if several else file.part)
+        for row_list in lists
+    ]
 
 
 def in_batches(file: RowFile, records: Sequence[Any], lines: Sequence[int]) -> Iterator[Batch]:
-    for start in range(0, len(records), _BATCH):
-        yield Batch(file, list(map(bytes, records[start : start + _BATCH])), lines[start : start + _BATCH])
+    """Records that are all in memory, cut into batches."""
+    for start in range(0, len(records), _BATCH_ROWS):
+        end = start + _BATCH_ROWS
+        yield Batch(file, list(map(bytes, records[start:end])), lines[start:end])

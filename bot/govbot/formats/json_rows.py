@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from io import BytesIO
 from itertools import chain, compress
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -15,9 +15,10 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, RowFile, Table
 from govbot.formats.causes import json_remedy
-from govbot.formats.documents import Nesting, in_batches, in_parts
+from govbot.formats.documents import in_batches, locate_rows, row_files_of
+from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.row_lists import RowList, Steps, without_rows
-from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, too_long, whole
+from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks, too_long, whole
 from govbot.formats.values import Row, canonical, is_too_deep
 
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
@@ -101,17 +102,26 @@ def _row(index: int, record: bytes) -> Row:
     return row
 
 
-def json_batches(chunks: Iterator[bytes], file: RowFile, nesting: Nesting, *, one_per_line: bool) -> Iterator[Batch]:
-    start, second_line = _opening(chunks)
+def read_json_lines(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
+    return _read(file, text_chunks(stream, file.path, options.encoding), options, named_as_lines=True)
+
+
+def read_json(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
+    chunks = text_chunks(stream, file.path, options.encoding, limits.JSON_DOCUMENT)
+    return _read(file, chunks, options, named_as_lines=False)
+
+
+def _read(file: Input, chunks: Iterator[bytes], options: ReadOptions, *, named_as_lines: bool) -> Reading:
+    """Reads lines or one document, as the first lines show. People save each under the other's suffix."""
+    start, has_second_line = _opening(chunks)
     first = _FIRST_LINE.match(start)
     if first is None:
-        return
+        return Reading(iter(()))
     chunks = chain([start], chunks)
     opens_a_document = first[1].startswith(b"[") or first[1].strip() == b"{"
-    if (one_per_line and not opens_a_document) or (second_line and _is_complete(first[1])):
-        yield from _line_batches(chunks, file)
-    else:
-        yield from _document_batches(whole(chunks, limits.JSON_DOCUMENT, file.path), file, nesting)
+    if (named_as_lines and not opens_a_document) or (has_second_line and _is_complete(first[1])):
+        return Reading(_line_batches(chunks, file.row_file(JSON)))
+    return _read_document(whole(chunks, limits.JSON_DOCUMENT, file.path), file, options)
 
 
 def _opening(chunks: Iterator[bytes]) -> tuple[bytes, bool]:
@@ -147,27 +157,30 @@ def _line_batches(chunks: Iterable[bytes], file: RowFile) -> Iterator[Batch]:
             yield Batch(file, records, lines)
 
 
-def _document_batches(content: bytes, file: RowFile, nesting: Nesting) -> Iterator[Batch]:
+def _read_document(content: bytes, file: Input, options: ReadOptions) -> Reading:
+    row_file = file.row_file(JSON)
     opening = len(content) - len(content.lstrip())
+    if content[opening] == ord("["):
+        return Reading(_list_batches(content, row_file, [RowList("", (), [])]))
     line = content.count(b"\n", 0, opening) + 1
-    lists = [RowList("", (), [])]
-    if content[opening] != ord("["):
-        document = load_document(content, file.path)
-        try:
-            lists = nesting.lists_of_rows(document, file.path) if isinstance(document, dict) else []
-            deepest = max((len(listed.steps) for listed in lists), default=0)
-            if deepest >= limits.NESTING or (lists and is_too_deep(without_rows(document, lists))):
-                raise Unreadable(*TOO_DEEP, file.path, line)
-        except RecursionError:
-            raise Unreadable(*TOO_DEEP, file.path, line) from None
-    if not lists:
-        yield Batch(file, [content], [line])
-        return
+    document = load_document(content, file.path)
+    try:
+        lists, structure = locate_rows(document, file, options) if isinstance(document, dict) else ([], Structure())
+        deepest = max((len(listed.steps) for listed in lists), default=0)
+        if deepest >= limits.NESTING or (lists and is_too_deep(without_rows(document, lists))):
+            raise Unreadable(*TOO_DEEP, file.path, line)
+    except RecursionError:
+        raise Unreadable(*TOO_DEEP, file.path, line) from None
+    batches = _list_batches(content, row_file, lists) if lists else iter([Batch(row_file, [content], [line])])
+    return Reading(batches, structure)
+
+
+def _list_batches(content: bytes, file: RowFile, lists: Sequence[RowList]) -> Iterator[Batch]:
     try:
         found = _written_records(content, lists)
     except REFUSED:
         found = _lenient_records(content, lists, file.path)
-    for part, listed, (records, lines) in zip(in_parts(file, lists), lists, found, strict=True):
+    for part, listed, (records, lines) in zip(row_files_of(file, lists), lists, found, strict=True):
         if listed.groups:
             records, lines = listed.rows_among(records), listed.rows_among(lines)
         yield from in_batches(part, records, lines)

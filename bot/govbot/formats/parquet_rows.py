@@ -15,8 +15,9 @@ import pyarrow.parquet
 from pyarrow import types
 
 from govbot.base.errors import Unreadable
-from govbot.formats.batches import Batch, RowFile
-from govbot.formats.json_rows import TOO_DEEP
+from govbot.formats.batches import Batch
+from govbot.formats.json_rows import JSON, TOO_DEEP
+from govbot.formats.reading import Input, Reading, ReadOptions
 from govbot.formats.streams import refuse_bomb
 
 _STORE_PLAINLY = "Write it without compression and dictionary encoding, or as JSON Lines."
@@ -37,7 +38,12 @@ def _plain(value: object) -> object:
 _encode = json.JSONEncoder(default=_plain, check_circular=False).encode
 
 
-def parquet_batches(stream: BinaryIO, size: int, file: RowFile) -> Iterator[Batch]:
+def read_parquet(file: Input, stream: BinaryIO, _options: ReadOptions) -> Reading:
+    return Reading(_batches(file, stream))
+
+
+def _batches(file: Input, stream: BinaryIO) -> Iterator[Batch]:
+    row_file, size = file.row_file(JSON), file.size()
     try:
         table = pyarrow.parquet.ParquetFile(stream if stream.seekable() else pyarrow.py_buffer(stream.read()))
         groups = map(table.metadata.row_group, range(table.num_row_groups))
@@ -55,7 +61,7 @@ def parquet_batches(stream: BinaryIO, size: int, file: RowFile) -> Iterator[Batc
             rows = list(map(dict, map(zip, repeat(batch.schema.names), zip(*columns, strict=True))))
             records = _records(rows, batch.schema)
             if records:
-                yield Batch(file, records, [0] * len(records))
+                yield Batch(row_file, records, [0] * len(records))
     except RecursionError:
         raise Unreadable(*TOO_DEEP, file.path) from None
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError, OverflowError):

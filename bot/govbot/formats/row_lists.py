@@ -9,6 +9,7 @@ from govbot_rules.core.text import field_key, is_private
 
 Steps = tuple[str | int, ...]
 
+OTHER_PART = "other"  # the part of the files that no named part claims
 MANY_ROWS = 5  # a longer list holds rows, even if they are unlike the other lists'
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
@@ -29,6 +30,11 @@ class RowList(NamedTuple):
     def rows_among(self, values: Iterable[Any]) -> list[Any]:
         """Given a value for each item, those of the rows."""
         return [value for index, value in enumerate(values) if index not in self.groups]
+
+
+def list_part(file_part: str, key: str) -> str:
+    """The name of the part that one of a file's several lists of rows makes."""
+    return key if file_part in ("", OTHER_PART) else f"{file_part}/{key}"
 
 
 def default_id(fields: Iterable[str]) -> tuple[str, ...]:

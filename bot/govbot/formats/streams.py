@@ -4,12 +4,14 @@ import codecs
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import RawIOBase
+from pkgutil import resolve_name
 from typing import BinaryIO
 
 import webencodings
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
+from govbot.formats.registry import Compression, compression_of
 from govbot_rules.core.text import code
 
 # Small enough that a batch stays in the processor's cache while it is split, hashed and parsed.
@@ -35,19 +37,27 @@ class _Counted(RawIOBase):
         return content
 
 
-def inflated_chunks(stream: BinaryIO, path: str) -> Iterator[bytes]:
-    import gzip
-    import zlib
+def byte_chunks(stream: BinaryIO, path: str) -> Iterator[bytes]:
+    """The file's bytes, inflated if its name says that it is compressed."""
+    compression = compression_of(path)
+    return _inflated_chunks(stream, compression, path) if compression else raw_chunks(stream)
 
-    compressed, total = _Counted(stream), 0
+
+def text_chunks(stream: BinaryIO, path: str, encoding: str, longest_line: int | None = None) -> Iterator[bytes]:
+    """The file's text as UTF-8, in chunks of whole lines that each end with `\\n`."""
+    return _line_chunks(byte_chunks(stream, path), encoding, path, longest_line or limits.RECORD)
+
+
+def _inflated_chunks(stream: BinaryIO, compression: Compression, path: str) -> Iterator[bytes]:
+    compressed, inflated_bytes = _Counted(stream), 0
     try:
-        with gzip.GzipFile(fileobj=compressed) as inflated:
-            for chunk in iter(partial(inflated.read, _CHUNK), b""):
-                total += len(chunk)
-                refuse_bomb(total, compressed.bytes, path)
+        with resolve_name(compression.opener)(compressed) as inflated:
+            for chunk in raw_chunks(inflated):
+                inflated_bytes += len(chunk)
+                refuse_bomb(inflated_bytes, compressed.bytes, path)
                 yield chunk
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise Unreadable("The file is not gzip, or is cut short.", "Compress it again.", path) from None
+    except tuple(map(resolve_name, compression.errors)):
+        raise Unreadable(f"The file is not {compression.name}, or is cut short.", "Compress it again.", path) from None
 
 
 def refuse_bomb(inflated: int, size: int, path: str, fix: str = "Store it uncompressed.") -> None:
@@ -77,7 +87,7 @@ def _as_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[byte
         raise Unreadable(message, SET_ENCODING, path, line) from None
 
 
-def line_chunks(chunks: Iterable[bytes], encoding: str, path: str, longest: int = limits.RECORD) -> Iterator[bytes]:
+def _line_chunks(chunks: Iterable[bytes], encoding: str, path: str, longest: int) -> Iterator[bytes]:
     """Each chunk ends with a newline."""
     held: list[bytes] = []
     held_bytes, after_return = 0, False
@@ -125,4 +135,4 @@ def decoded(content: bytes, path: str) -> str:
 
 def text_of(content: bytes, path: str) -> str:
     """A card, a manifest or a policy as text."""
-    return decoded(b"".join(line_chunks([content], "utf-8", path)), path)
+    return decoded(b"".join(_line_chunks([content], "utf-8", path, limits.RECORD)), path)

@@ -1,24 +1,32 @@
-"""A YAML list, one YAML object, or one row per YAML document."""
+"""Reads YAML: a list of rows, one object, or one row in each document. Rows become JSON records."""
 
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
 
 from govbot.base import limits
 from govbot.formats.batches import Batch, RowFile
-from govbot.formats.documents import Nesting, in_batches, in_parts
+from govbot.formats.documents import in_batches, locate_rows, row_files_of
+from govbot.formats.json_rows import JSON
+from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.row_lists import RowList
-from govbot.formats.streams import decoded, whole
+from govbot.formats.streams import decoded, text_chunks, whole
 from govbot.formats.yaml_values import load_documents
 
 _encode = json.JSONEncoder(default=float).encode
 
 
-def yaml_batches(chunks: Iterable[bytes], file: RowFile, nesting: Nesting) -> Iterator[Batch]:
-    rows: Any = load_documents(decoded(whole(chunks, limits.YAML_DOCUMENT, file.path), file.path), file.path)
-    only = rows[0] if len(rows) == 1 else None
-    lists = nesting.lists_of_rows(only, file.path) if isinstance(only, dict) else []
-    lists = lists or [RowList("", (), only if isinstance(only, list) else rows)]
-    for part, listed in zip(in_parts(file, lists), lists, strict=True):
-        items: Any = listed.items
-        yield from in_batches(part, [_encode(row).encode() for row in listed.rows], listed.rows_among(items.lines))
+def read_yaml(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
+    content = whole(text_chunks(stream, file.path, options.encoding), limits.YAML_DOCUMENT, file.path)
+    documents = load_documents(decoded(content, file.path), file.path)
+    only = documents[0] if len(documents) == 1 else None
+    lists, structure = locate_rows(only, file, options) if isinstance(only, dict) else ([], Structure())
+    lists = lists or [RowList("", (), only if isinstance(only, list) else documents)]
+    return Reading(_batches(file.row_file(JSON), lists), structure)
+
+
+def _batches(file: RowFile, lists: Sequence[RowList]) -> Iterator[Batch]:
+    for row_file, row_list in zip(row_files_of(file, lists), lists, strict=True):
+        items: Any = row_list.items
+        records = [_encode(row).encode() for row in row_list.rows]
+        yield from in_batches(row_file, records, row_list.rows_among(items.lines))

@@ -51,6 +51,6 @@ def _same(head: Source, name: str, base: Folder, old_name: str) -> bool:
 def _digest(file: Input) -> int | None:
     """Equal for the same rows in any order."""
     try:
-        return sum(map(hash, map(canonical, rows_of(read_batches(file, unnamed="json")))))
+        return sum(map(hash, map(canonical, rows_of(read_batches(file, default_suffix=".json")))))
     except Unreadable:
         return None

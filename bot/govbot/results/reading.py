@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from govbot.base.errors import Unreadable
-from govbot.formats import Input, read_batches
+from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import Batch
-from govbot.formats.documents import Nesting
+from govbot.formats.registry import format_of
+from govbot.formats.row_lists import holds_objects
 from govbot.formats.values import Row
 from govbot.results.parse import Page, pages_of
 from govbot.rows.source import Source
 from govbot_rules.config.policy import Metric
-from govbot_rules.core.filenames import format_of
 
 _UNNAMED = "A pipe, or a file whose name does not tell its format, is read as JSON; name others such as `results.csv`."
 
@@ -38,16 +38,16 @@ def _content(file: Input, dataset: Source) -> Row | Iterator[Batch]:
     from govbot.results.harnesses import harness_of, inspect_ai
     from govbot.results.harnesses.records import results_of
 
-    encoding = dataset.manifest.encoding if format_of(file.path) in ("csv", "tsv") else "utf-8"
-    nesting = Nesting()
-    batches = read_batches(file, encoding, nesting, unnamed="json")
+    file_format = format_of(file.path)
+    encoding = dataset.manifest.encoding if file_format and file_format.tabular else "utf-8"
+    batches = read_batches(file, ReadOptions(encoding=encoding), default_suffix=".json")
     try:
         first = next(batches, None)
         top = first.table.rows[0] if first else {}
     except Unreadable as error:
         # No text format takes a zip, so other results are opened only once.
         if not _is_zip(file):
-            if format_of(file.path):
+            if file_format:
                 raise
             raise error.with_fix(f"{error.problem.fix} {_UNNAMED}") from None
         from govbot.results.harnesses.inspect_archive import samples_in
@@ -59,8 +59,8 @@ def _content(file: Input, dataset: Source) -> Row | Iterator[Batch]:
         return top
     if harness := harness_of(top):
         return results_of(harness, _lined(chain([first], batches)), file.path, dataset.id)
-    if nesting.lists and not all(first.ids(dataset.id)):
-        return read_batches(file, encoding, Nesting(guess=True), unnamed="json")
+    if len(first) == 1 and any(map(holds_objects, top.values())) and not all(first.ids(dataset.id)):
+        return read_batches(file, ReadOptions(encoding=encoding, only_file=True), default_suffix=".json")
     return chain([first], batches)
 
 

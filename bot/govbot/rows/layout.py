@@ -7,6 +7,8 @@ from posixpath import dirname
 from msgspec import Struct
 
 from govbot.base.errors import Unreadable
+from govbot.formats.registry import is_document
+from govbot.formats.row_lists import OTHER_PART
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_data, is_default_asset
 from govbot_rules.core.globs import selects
@@ -14,7 +16,6 @@ from govbot_rules.core.places import Problem, in_folder
 from govbot_rules.core.text import code
 
 SLICE_REPORT = "slice-report.json"
-OTHER_PART = "other"
 
 _SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
 
@@ -114,11 +115,6 @@ def parts_of(rows: Iterable[str], manifest: Manifest) -> dict[str, str]:
     return {name: next((part for part, own in claims if selects(own, name)), OTHER_PART) for name in rows}
 
 
-def list_part(file_part: str, key: str) -> str:
-    """The part of one of a file's several lists of rows."""
-    return key if file_part in ("", OTHER_PART) else f"{file_part}/{key}"
-
-
 def _split_of(name: str) -> str:
     found = [_SPLITS[word] for word in re.findall(r"[^\W\d_]+", name.lower()) if word in _SPLITS]
     return found[-1] if found else OTHER_PART
@@ -129,7 +125,7 @@ def _unmatched(manifest: Manifest, parts: Mapping[str, str], joined: list[str], 
     for part in manifest.parts or ():
         if part != PATH and part not in parts.values():
             yield Problem(f"{code(f'parts.{part}')} matches no data file.", fix, path)
-    if manifest.rows_at and not any(format_of(name) in ("json", "yaml") for name in (*parts, *joined)):
+    if manifest.rows_at and not any(is_document(name) for name in (*parts, *joined)):
         yield Problem("`rows_at` is set, but no data file is a JSON or YAML document.", "Remove it.", path)
     for pattern in manifest.join:
         if not pattern.startswith("!") and not _matching([pattern], joined):

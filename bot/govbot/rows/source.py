@@ -2,24 +2,28 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
+from types import SimpleNamespace
+
+from msgspec.structs import replace
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.base.progress import advance
-from govbot.formats import Input, read_batches
+from govbot.formats import Input, ReadOptions, Structure, open_rows
 from govbot.formats.batches import Batch
-from govbot.formats.documents import Nesting
 from govbot.formats.json_skim import skim
-from govbot.formats.row_lists import default_id
+from govbot.formats.registry import compression_of, format_of
+from govbot.formats.row_lists import default_id, list_part
 from govbot.repo.trees import Tree
 from govbot.rows.join import Join
-from govbot.rows.layout import Layout, list_part
+from govbot.rows.layout import Layout
 from govbot.rows.objects import Objects
 from govbot_rules.config.manifest import Manifest
-from govbot_rules.core.filenames import MANIFEST_FILE, format_of
+from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.places import in_folder
+from govbot_rules.core.text import code
 
 # A dataset of up to this size is read once and kept. YAML is always kept, being slow to read.
 _KEPT = 8 * limits.MIB
@@ -29,10 +33,17 @@ class Source:
     def __init__(self, tree: Tree, folder: str, manifest: Manifest, layout: Layout, *, borrowed: bool = False) -> None:
         """`borrowed` says that the manifest is another version's, so its `rows_at` need not fit."""
         self.tree, self.folder, self.manifest, self.layout = tree, folder, manifest, layout
-        self.objects = Objects(tree, list(map(self.path, layout.rows)), manifest)
-        self.nesting = Nesting(
-            manifest.rows_at, guess=len(layout.rows) == 1, insist=not borrowed, finder=self.objects.lists_of_rows
+        self.options = ReadOptions(
+            encoding=manifest.encoding,
+            rows_at=manifest.rows_at,
+            detect_lists=True,
+            id=manifest.id,
+            only_file=len(layout.rows) == 1,
         )
+        self.structures: dict[str, Structure] = {}  # by path, for each file of rows that has been read
+        self._joined_structures: dict[str, Structure] = {}
+        self._borrowed = borrowed
+        self._objects = Objects(tree, list(map(self.path, layout.rows)), manifest.encoding)
         self.join: Join | None = None  # of the latest pass
         self._kept: dict[str, list[Batch]] = {}
         self._room = _KEPT
@@ -75,12 +86,27 @@ class Source:
     def list_keys(self, name: str) -> list[str]:
         """The keys of a file's lists of rows; none unless it is an object that holds some."""
         path = self.path(name)
-        if name not in self._kept and self.objects.may_be_one(path):
+        if name not in self._kept and self._objects.may_be_one(path):
             batches = self.read(name)
             first = list(islice(batches, 1))
-            if path in self.nesting.keys and name not in self._kept:  # a whole document is dear to parse again
+            if self.structure(name).list_keys and name not in self._kept:  # a whole document is dear to parse again
                 self._kept[name] = [*first, *batches]
-        return self.nesting.keys.get(path, [])
+        return list(self.structure(name).list_keys)
+
+    def structure(self, name: str) -> Structure:
+        """What reading a file of rows has shown about it. Empty until it has been read."""
+        return self.structures.get(self.path(name), Structure())
+
+    @property
+    def nesting(self) -> SimpleNamespace:
+        """`structures`, by attribute. It goes once dataset/assets.py and dataset/hints.py read `structures`."""
+        found = self.structures.items()
+        return SimpleNamespace(
+            keys={path: structure.list_keys for path, structure in found},
+            headers={path: structure.guessed_header for path, structure in found if structure.guessed_header},
+            lists={path: structure.inner_lists for path, structure in found if structure.inner_lists},
+            left_out={path: structure.left_out for path, structure in found if structure.left_out is not None},
+        )
 
     def _part_names(self) -> set[str]:
         names = set(self.layout.parts.values())
@@ -95,12 +121,10 @@ class Source:
             return iter(self._kept[name])
         path = self.path(name)
         self.tree.refuse_link(path)
-        size = self.tree.size(path)
-        nesting = self.nesting if name in self._row_names else self._side_nesting
-        source = Input.in_tree(self.tree, path)
-        batches = read_batches(source, self.manifest.encoding, nesting, name, self.layout.parts.get(name, ""))
-        weight = size * (20 if name.lower().endswith((".gz", ".parquet")) else 1)
-        if weight > self._room and format_of(name) != "yaml":
+        file_format, batches = format_of(path), self._stream(name)
+        is_compressed = compression_of(path) or (file_format and file_format.binary)
+        weight = self.tree.size(path) * (20 if is_compressed else 1)
+        if weight > self._room and not (file_format and file_format.slow):
             return _announced(batches)
         self._room -= weight
         return iter(self._kept.setdefault(name, list(batches)))
@@ -109,15 +133,27 @@ class Source:
     def _row_names(self) -> frozenset[str]:
         return frozenset(self.layout.rows)
 
+    def _stream(self, name: str) -> Iterator[Batch]:
+        path, is_rows = self.path(name), name in self._row_names
+        file = Input.in_tree(self.tree, path)._replace(
+            name=name, part=self.layout.parts.get(name, ""), find_twin=partial(self._objects.twin_of, path)
+        )
+        with open_rows(file, self.options if is_rows else self._joined_options) as reading:
+            if reading.structure.lacks_rows_at and is_rows and not self._borrowed:
+                message = f"`rows_at` is {code(self.options.rows_at or '')}, but this file has no list there."
+                raise Unreadable(message, "Correct `rows_at`, or leave the file out of `files`.", path)
+            (self.structures if is_rows else self._joined_structures)[path] = reading.structure
+            yield from reading.batches
+
     @cached_property
-    def _side_nesting(self) -> Nesting:
-        return Nesting(self.manifest.rows_at, guess=len(self.layout.joined) <= 1)
+    def _joined_options(self) -> ReadOptions:
+        return replace(self.options, detect_lists=False, only_file=len(self.layout.joined) <= 1)
 
     @property
     def around_rows(self) -> list[bytes]:
         """The keys that stand beside the rows in files that keep them under a key."""
-        found = [*self.nesting.around.values(), *self._side_nesting.around.values()]
-        return sorted(set(found) - {b"{}"})
+        structures = [*self.structures.values(), *self._joined_structures.values()]
+        return sorted({structure.metadata for structure in structures if structure.metadata} - {b"{}"})
 
 
 def _announced(batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -6,11 +6,12 @@ from posixpath import basename
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.formats import Input, chunks_of, read_batches
+from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import Batch, RowFile
-from govbot.formats.documents import Nesting, in_batches
+from govbot.formats.documents import in_batches
 from govbot.formats.json_rows import JSON
-from govbot.formats.streams import decoded, line_chunks, whole
+from govbot.formats.registry import without_compression
+from govbot.formats.streams import decoded, text_chunks, whole
 from govbot.formats.values import canonical
 from govbot.rows.source import Source
 from govbot_rules.core.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_versioned, may_quote_rows
@@ -55,20 +56,20 @@ def _may_hold_text(name: str) -> bool:
 def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
     source.tree.refuse_link(path)
     file = Input.in_tree(source.tree, path)
-    if path.lower().endswith((".txt", ".txt.gz")):
+    if without_compression(path).lower().endswith(".txt"):
         return _lines(file, source.manifest.text or (), encoding)
     if may_quote_rows(basename(path)):
         return _passages(file, source.manifest.text or (), encoding)
     if format_of(path) is None:
         fix = f"Store it as `.txt`, {FORMAT_NAMES}."
         raise Unreadable("This held-out file is in no format that can be read.", fix, path)
-    return read_batches(file, encoding, Nesting(source.manifest.rows_at))
+    return read_batches(file, ReadOptions(encoding=encoding, rows_at=source.manifest.rows_at))
 
 
 def _passages(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
     """Each line of Markdown or code is a record, and so is each paragraph, since a long example is wrapped."""
     with file.open() as stream:
-        content = whole(line_chunks(chunks_of(stream, file), encoding, file.path), limits.JSON_DOCUMENT, file.path)
+        content = whole(text_chunks(stream, file.path, encoding), limits.JSON_DOCUMENT, file.path)
     text, passages = content.decode(errors="replace").replace("\\n", " "), []
     line, seen = 1, 0
     for paragraph in _PARAGRAPH.finditer(text):
@@ -83,7 +84,7 @@ def _lines(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]
     """Each line is a record, with the line in the first of the fields."""
     start = 1
     with file.open() as stream:
-        for chunk in line_chunks(chunks_of(stream, file), encoding, file.path):
+        for chunk in text_chunks(stream, file.path, encoding):
             lines = decoded(chunk, file.path).split("\n")[:-1]
             records = [canonical({fields[0]: line}) for line in lines]
             yield Batch(RowFile(file.path, JSON), records, range(start, start + len(lines)))

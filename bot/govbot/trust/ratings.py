@@ -7,8 +7,7 @@ from itertools import compress, groupby
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
-from govbot.formats import Input, read_batches
-from govbot.formats.documents import Nesting
+from govbot.formats import Input, ReadOptions, read_batches
 from govbot.rows.count import Census
 from govbot.rows.lookup import Positions, keys_of
 from govbot.rows.source import Source
@@ -82,7 +81,8 @@ def _from_file(name: str, source: Source, census: Census, classes: Classes, note
     columns: Columns = {}
     finder, records, unknown = Positions(census, "ratings"), 0, 0
     for path in paths:
-        for batch in read_batches(Input.in_tree(source.tree, path), source.manifest.encoding, Nesting(guess=True)):
+        options = ReadOptions(encoding=source.manifest.encoding, only_file=True)
+        for batch in read_batches(Input.in_tree(source.tree, path), options):
             positions = finder.of(keys_of(batch, census.id))
             records, unknown = records + len(batch), unknown + positions.count(None)
             for rater in label.raters:

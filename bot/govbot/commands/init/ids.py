@@ -41,7 +41,7 @@ class Ids:
             self.rows[batch.file.name] += len(batch)
             self.fields[batch.file.name].update(batch.table.fields)
             # Each of a file's several lists is a part, with ids of its own.
-            scope = f"{batch.file.key}\0" if len(source.nesting.keys.get(batch.file.path, ())) > 1 else ""
+            scope = f"{batch.file.key}\0" if len(source.structure(batch.file.name).list_keys) > 1 else ""
             for name, by_file in self.values.items():
                 by_file[batch.file.name].update(scope + row_id for row_id in batch.ids([name]) if row_id)
 

@@ -11,10 +11,11 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.commands.init.ids import Ids
 from govbot.dataset.folder import Folder
-from govbot.formats import Input, read_batches
+from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.json_rows import load_document
+from govbot.formats.registry import is_document
 from govbot.formats.row_lists import MANY_ROWS, has_default_id, row_lists
 from govbot.formats.values import Row
 from govbot.rows.source import Source
@@ -32,10 +33,12 @@ def _literal(name: str) -> str:
 
 def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
     """The file's one object; an empty one if it is a sound JSON list of plain values, such as class names."""
-    if format_of(name) not in ("json", "yaml"):
+    if not is_document(name):
         return None
     try:
-        first = list(islice(read_batches(Input.in_tree(folder.tree, folder.at(name)), encoding), 2))
+        first = list(
+            islice(read_batches(Input.in_tree(folder.tree, folder.at(name)), ReadOptions(encoding=encoding)), 2)
+        )
         rows = list(rows_of(first))
         return rows[0] if len(rows) == 1 else None
     except Unreadable as error:
@@ -63,9 +66,7 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
     objects = {name: row for name in names if (row := _only_object(folder, name, given.encoding)) is not None}
     holders = [name for name, row in objects.items() if row and _holds_rows(source, name)]
     # Like files are a row each, unless their lists are long.
-    twins = {
-        name: row_lists(objects[name], has_default_id) for name in objects if source.path(name) in source.objects.twins
-    }
+    twins = {name: row_lists(objects[name], has_default_id) for name in objects if source.structure(name).twin}
     lists = [listed for found in twins.values() for listed in found]
     keys: dict[str, Any] = {}
     if sum(len(listed.rows) for listed in lists) > MANY_ROWS * len(twins):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
+from govbot.formats.row_lists import list_part
 from govbot.formats.values import Row
 from govbot.rows.count import Census, Counted
 from govbot.rows.diff.cancel import Leftovers, cancel
@@ -15,7 +16,7 @@ from govbot.rows.diff.labels import edited_labels, with_label_changes
 from govbot.rows.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.rows.diff.regrouping import Regrouping
 from govbot.rows.faults import EXAMPLES, Faults
-from govbot.rows.layout import list_part, parts_of
+from govbot.rows.layout import parts_of
 from govbot.rows.profile import Masks, profile_of
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import PART, PATH
@@ -157,17 +158,13 @@ class _Context:
 
 def _same_files(base: Source, head: Source) -> set[str]:
     """The files that hold the same rows on both sides, and no lists of rows."""
-    read_alike = [
-        (side.manifest.encoding, side.manifest.rows_at, side.manifest.id, len(side.layout.rows) == 1)
-        for side in (base, head)
-    ]
-    if read_alike[0] != read_alike[1] or base.manifest.join or head.manifest.join:
+    if base.options != head.options or base.manifest.join or head.manifest.join:
         return set()
     shared = set(base.layout.rows).intersection(head.layout.rows)
     same = {head.path(name) for name in shared if head.tree.same_as(head.path(name), base.tree, base.path(name))}
     plain = [name for name in shared if head.path(name) in same and not head.list_keys(name)]
     # A file that is a row for being like another may not have been one before that other changed.
-    return {name for name in plain if head.objects.twins.get(head.path(name), head.path(name)) in same}
+    return {name for name in plain if (head.structure(name).twin or head.path(name)) in same}
 
 
 def _in_same_part(name: str, base: Source, head: Source, base_parts: Parts, head_parts: Parts) -> bool:
