@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from tests.github.test_signal import PATH as SIGNAL_PATH
-from tests.github.test_signal import SIGNAL
 
 from tests.app.rig import BOT, about, comments, state
 from tests.github import sample
 from tests.github.fake.shapes import payload
+from tests.github.test_review_triggers import PATH as SIGNAL_PATH
+from tests.github.test_review_triggers import SIGNAL
 
 OTHER = "eval/datasets/other"
 

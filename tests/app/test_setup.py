@@ -129,3 +129,9 @@ def test_the_compose_file_and_the_docs_name_the_real_settings():
     assert service["environment"].keys() <= real
     assert (DOCS / "app" / service["build"] / "Dockerfile").exists()
     assert serve.command.make_context("serve", service["command"][1:]).params == {"host": "0.0.0.0", "port": 8080}
+
+
+def test_the_fork_server_loads_what_a_check_would_import_on_first_use():
+    script = "import sys, govbot.app.preload; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"numpy", "rapidfuzz"} <= set(loaded)

@@ -27,6 +27,7 @@ def outdated_pulls(client: Client, setup: Setup, pulls: list[Pull], branch: str,
 
 
 def _affected_pulls(mirror: Mirror, pulls: list[Pull], branch: str, before: str) -> Iterator[Pull]:
+    """The pulls that share a dataset or a held-out file with the push. All of them after a change of policy."""
     mirror.fetch_pull(f"refs/heads/{branch}", before)
     tip = mirror.tip
     old, new = Tree(mirror.repository, before), Tree(mirror.repository, tip)
@@ -37,9 +38,10 @@ def _affected_pulls(mirror: Mirror, pulls: list[Pull], branch: str, before: str)
         return
     globs = standing_policy(new).globs
     datasets = find_datasets(old, globs), find_datasets(new, globs)
-    base_datasets = changed_folders(base_changes, *datasets).keys()
-    if not base_datasets and not any(map(may_be_held_out, base_changes)):
+    base_folders = changed_folders(base_changes, *datasets).keys()
+    if not base_folders and not any(map(may_be_held_out, base_changes)):
         return
+    base_touched = {path: datasets[1][path] for path in base_folders & datasets[1].keys()}
     for pull in pulls:
         mirror.fetch_pull(tip, pull.head)
         head = Tree(mirror.repository, pull.head)
@@ -47,17 +49,12 @@ def _affected_pulls(mirror: Mirror, pulls: list[Pull], branch: str, before: str)
         forks = {mirror.merge_base(commit, pull.head) for commit in (before, tip)}
         changed = sorted({path for fork in forks for path in head.changed_since(Tree(mirror.repository, fork))})
         head_datasets = find_datasets(head, globs)
-        touched = changed_folders(changed, *datasets, head_datasets).keys()
+        head_folders = changed_folders(changed, *datasets, head_datasets).keys()
+        head_touched = {path: head_datasets[path] for path in head_folders & head_datasets.keys()}
         if (
             not _POLICY_FILES.isdisjoint(changed)
-            or base_datasets & touched
-            or any(
-                held_out_changed(
-                    head, {path: head_datasets[path] for path in touched & head_datasets.keys()}, base_changes
-                )
-            )
-            or any(
-                held_out_changed(new, {path: datasets[1][path] for path in base_datasets & datasets[1].keys()}, changed)
-            )
+            or base_folders & head_folders
+            or any(held_out_changed(head, head_touched, base_changes))
+            or any(held_out_changed(new, base_touched, changed))
         ):
             yield pull

@@ -1,4 +1,4 @@
-"""What the fork server does once, so that no check pays for it."""
+"""Imported once by the fork server, so that each check starts with govbot's modules already loaded."""
 
 import gc
 import os
@@ -9,12 +9,13 @@ from govbot.app.logs import start_logging
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 
-_STARTS_THREADS = {"govbot.formats.parquet_rows"}  # a fork would copy their locks
+_PACKAGES = "formats", "cards", "rows", "dataset", "results", "trust"  # these import much of their code on first use
+_STARTS_THREADS = {"govbot.formats.parquet_rows"}  # not imported here: forking a process with threads is unsafe
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start some too
 
 for name in "govbot.app.limits", "govbot.app.run_task", "govbot.cli":
     import_module(name)
-for name in "govbot.dataset", "govbot_rules":
+for name in "govbot_rules", *(f"govbot.{package}" for package in _PACKAGES):
     for module in walk_packages(import_module(name).__path__, f"{name}."):
         if module.name not in _STARTS_THREADS:
             import_module(module.name)

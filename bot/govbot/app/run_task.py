@@ -64,26 +64,20 @@ class Done(Struct, frozen=True):
 
 def run_task(request: TaskRequest) -> Done | Failure:
     """Runs the task with its repository's cache locked. It never raises."""
-    task, repo_cache = request.task, RepoCache(request.cache, request.task.repository_key)
+    task, cache = request.task, RepoCache(request.cache, request.task.repository_key)
     try:
-        client = Client(
-            task.repository, request.token, api_url=request.api_url, login=request.login, wait_budget=WAIT_BUDGET
-        )
-        with closing(client), repo_cache.locked():
-            return (
-                _give_up(client, request, repo_cache, request.give_up)
-                if request.give_up
-                else _run_job(client, request, repo_cache)
-            )
+        client = Client(task.repository, request.token, request.api_url, login=request.login, wait_budget=WAIT_BUDGET)
+        with closing(client), cache.locked():
+            if request.give_up:
+                return _give_up(client, request, cache, request.give_up)
+            return _run_job(client, request, cache)
     except Exception as error:
         return Failure.of(error)
 
 
-def _run_job(client: Client, request: TaskRequest, repo_cache: RepoCache) -> Done | Failure:
-    job, setup = (
-        request.task.job,
-        Setup(repo_cache.git, server_url=request.server_url, lfs_elsewhere=False, by_workflow=False),
-    )
+def _run_job(client: Client, request: TaskRequest, cache: RepoCache) -> Done | Failure:
+    job = request.task.job
+    setup = Setup(cache.git, server_url=request.server_url, lfs_elsewhere=False, by_workflow=False)
     if isinstance(job, HeadJob):
         return _queue_checks(pulls_of(client, job))
     if isinstance(job, CommandJob):
@@ -93,23 +87,23 @@ def _run_job(client: Client, request: TaskRequest, repo_cache: RepoCache) -> Don
     if isinstance(job, BranchJob):
         pulls = open_pulls(client, job.branch)
         if pulls and job.branch and job.before:
-            repo_cache.prepare(request.cache_limit)
+            cache.prepare(request.cache_limit)
             pulls = outdated_pulls(client, setup, pulls, job.branch, job.before)
-            repo_cache.record_size()
+            cache.record_size()
         return _queue_checks(pulls)
     _set_app_login(client, request, job)
     # Drop the payload's head: it may be out of date, and an error would then go to the wrong commit.
     job = PullJob(job.number) if isinstance(job, PullJob) else job
-    repo_cache.prepare(request.cache_limit)
-    outcomes = check_job(client, job, setup, last_try=False, may_comment=partial(_is_governed, repo_cache))
+    cache.prepare(request.cache_limit)
+    outcomes = check_job(client, job, setup, last_try=False, may_comment=partial(_is_governed, cache))
     if all(outcome.state != "error" for outcome in outcomes):
-        repo_cache.record_size()
+        cache.record_size()
     elif isinstance(job, PullJob) and not outcomes[0].published:
-        pulls_of(client, job)  # raises, if it is gone
+        pulls_of(client, job)  # raises if the pull request no longer exists, which cuts the retries short
     return _result_of(outcomes)
 
 
-def _give_up(client: Client, request: TaskRequest, repo_cache: RepoCache, cause: str) -> Done | Failure:
+def _give_up(client: Client, request: TaskRequest, cache: RepoCache, cause: str) -> Done | Failure:
     """Publishes `cause` as an error. For a push, it queues a check of every open pull request instead."""
     job = request.task.job
     if isinstance(job, BranchJob):
@@ -118,7 +112,7 @@ def _give_up(client: Client, request: TaskRequest, repo_cache: RepoCache, cause:
         return Failure(cause)
     with suppress(CannotRun):
         _set_app_login(client, request, job)
-    return _result_of(publish_failure(client, job, cause, may_comment=partial(_is_governed, repo_cache)))
+    return _result_of(publish_failure(client, job, cause, may_comment=partial(_is_governed, cache)))
 
 
 def _queue_checks(pulls: list[Pull]) -> Done:
@@ -133,11 +127,11 @@ def _result_of(outcomes: list[Outcome]) -> Done | Failure:
     return Done(tuple({"state": each.state, "says": each.description, "warnings": each.warnings} for each in outcomes))
 
 
-def _is_governed(repo_cache: RepoCache) -> bool:
+def _is_governed(cache: RepoCache) -> bool:
     """Whether the commits fetched so far hold a policy or a dataset. If not, an error gets no comment."""
-    if not (repo_cache.git / "HEAD").exists():
+    if not (cache.git / "HEAD").exists():
         return False
-    with closing(Repository(repo_cache.git, env={"GIT_DIR": str(repo_cache.git)})) as repository:
+    with closing(Repository(cache.git, env={"GIT_DIR": str(cache.git)})) as repository:
         trees = (Tree(repository, repository.find_commit(ref)) for ref in (mirror.TIP, mirror.HEAD))
         return any(POLICY_FILE in tree or find_datasets(tree, standing_policy(tree).globs) for tree in trees)
 

@@ -67,11 +67,10 @@ class Worker:
     def _give_up(self, task: Task, deadline: Callable[[], float], cause: str) -> Done | Failure:
         """Publishes `cause` as the task's error, in a new process."""
         cause += " A comment that says `/govbot` runs the check again."
-        # What the check left on disk is still there, and may be what was over the limit.
+        # No disk limit: the failed check's files are still there, and may be what went over it.
+        limits = replace(self._settings.limits, seconds=_GIVE_UP_SECONDS, disk=2**63)
         try:
-            return self._run(
-                task, deadline, replace(self._settings.limits, seconds=_GIVE_UP_SECONDS, disk=2**63), cause
-            )
+            return self._run(task, deadline, limits, cause)
         except OverLimit as error:
             return Failure.of(error)
 

@@ -19,7 +19,7 @@ T = TypeVar("T")
 def client_from_env(env: Mapping[str, str], repository: str, token: str) -> "Client":
     """A client for the API that the environment names, using its `GOVBOT_TEAMS_TOKEN` if there is one."""
     api_url, teams_token = env.get("GITHUB_API_URL") or PUBLIC_API, env.get("GOVBOT_TEAMS_TOKEN", "").strip()
-    return Client(repository, token.strip(), api_url=api_url, teams_token=teams_token)
+    return Client(repository, token.strip(), api_url, teams_token=teams_token)
 
 
 def connect(auth: Auth.Auth, api_url: str) -> Github:
@@ -46,8 +46,8 @@ class Client:
         self,
         repository: str,
         token: str,
+        api_url: str,
         *,
-        api_url: str = PUBLIC_API,
         teams_token: str | None = None,
         login: str | None = None,
         wait_budget: float = WAIT_BUDGET,

@@ -62,7 +62,7 @@ def check_job(
         return [handle_error(_status_from_payload(client, job), None, error)]
     outcomes = []
     for pull in pulls:
-        status = _pull_status(client, pull)
+        status = Status(client, pull.head, pull.context)
         try:
             outcomes.append(_check_and_publish(client, status, pull, setup, partial(check_pull, client, pull, status)))
         except (Exception, KeyboardInterrupt) as error:
@@ -75,7 +75,9 @@ def check_layers_above(client: Client, pull: Pull, setup: Setup) -> None:
 
     A commit dropped from one layer becomes part of the next layer's change, and GitHub starts no workflow for that.
     """
-    for layer in open_pulls(client, pull.head_branch) if pull.in_stack and pull.head_branch else ():
+    if not (pull.in_stack and pull.head_branch):
+        return
+    for layer in open_pulls(client, pull.head_branch):
         if layer.in_stack and layer.branch == pull.head_branch:
             check_job(client, PullJob(layer.number, layer.head, layer.context), setup)
 
@@ -89,7 +91,8 @@ def publish_failure(
         pulls = None if isinstance(job, QueueJob) else pulls_of(client, job)
     if pulls is None:
         return [_publish_error(client, _status_from_payload(client, job), None, cause, may_comment)]
-    return [_publish_error(client, _pull_status(client, pull), pull, cause, may_comment) for pull in pulls]
+    statuses = {pull: Status(client, pull.head, pull.context) for pull in pulls}
+    return [_publish_error(client, status, pull, cause, may_comment) for pull, status in statuses.items()]
 
 
 def pulls_of(client: Client, job: PullJob | HeadJob) -> list[Pull]:
@@ -97,10 +100,6 @@ def pulls_of(client: Client, job: PullJob | HeadJob) -> list[Pull]:
     if isinstance(job, HeadJob):  # a run from a fork does not name its pull request
         return [pull for pull in open_pulls(client) if pull.head == job.head]
     return [pull for pull in [load_pull(client, job.number)] if pull.is_open]
-
-
-def _pull_status(client: Client, pull: Pull) -> Status:
-    return Status(client, pull.head, pull.context)
 
 
 def _queue_context(client: Client, job: QueueJob) -> str:

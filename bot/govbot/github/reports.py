@@ -57,9 +57,8 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
         local_commits = bool(request.base or request.head)
         trunk = f"refs/heads/{pull.trunk}" if pull.is_open and pull.trunk != pull.branch else None
         # A merged pull request no longer differs from its branch, so it is compared with the base that it had.
-        mirror.fetch_pull(
-            f"refs/heads/{pull.branch}" if pull.is_open else pull.base_commit, pull.head, local_commits, trunk
-        )
+        base = f"refs/heads/{pull.branch}" if pull.is_open else pull.base_commit
+        mirror.fetch_pull(base, pull.head, full_history=local_commits, trunk=trunk)
         request = replace(
             request,
             base=request.base or mirror.tip,
@@ -72,7 +71,7 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
         reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip))
         if setup.by_workflow and reviewed.approvals:
             reviewed = _with_trigger_findings(reviewed, examination, mirror)
-        return _conclude(examination, reviewed, cautions)
+        return replace(conclude(examination, reviewed), cautions=tuple(cautions))
 
 
 def report_on_entry(client: Client, mirror: Mirror, entry: Entry, request: Request) -> Report:
@@ -80,7 +79,7 @@ def report_on_entry(client: Client, mirror: Mirror, entry: Entry, request: Reque
     artifact_commit = load_pull(client, entry.number).head if entry.number else entry.merged or entry.head
     request = replace(request, base=entry.base, head=entry.head, merge_base=entry.base, pull_request=entry.number)
     examination, cautions = _examine(client, mirror, request, artifact_commit)
-    return _conclude(examination, None, cautions)
+    return replace(conclude(examination), cautions=tuple(cautions))
 
 
 def _examine(client: Client, mirror: Mirror, request: Request, artifact_commit: str) -> tuple[Examination, list[str]]:
@@ -103,7 +102,3 @@ def _with_trigger_findings(reviewed: Reviewed, examination: Examination, mirror:
         fork = Tree(mirror.repository, mirror.merge_base(mirror.trunk, mirror.tip))
     findings = [*reviewed.findings.get(None, ()), *unheard_reviews(scope.trunk, fork, scope.head)]
     return replace(reviewed, findings={**reviewed.findings, None: findings})
-
-
-def _conclude(examination: Examination, reviewed: Reviewed | None, cautions: list[str]) -> Report:
-    return replace(conclude(examination, reviewed), cautions=tuple(cautions))
