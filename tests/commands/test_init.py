@@ -5,7 +5,7 @@ from ruamel.yaml import YAML
 
 from builders import FOLDER, SOUND, TARGETS, jsonl, sound_rows, table
 from govbot.commands.editing.document import Document
-from govbot.commands.editing.yaml_edits import add
+from govbot.commands.editing.yaml_edits import add_to_yaml
 from govbot_rules.review.codeowners import CodeOwners
 
 ROWS = sound_rows(64)
@@ -269,7 +269,7 @@ def test_bad_input_is_named_and_nothing_is_written(project, files, args, said):
 )
 def test_yaml_of_any_style_gains_a_value_and_keeps_the_rest(text):
     document, expected = Document(text.encode(), "file.yml"), YAML(typ="safe").load(text) or {}
-    assert add(document, ["k", "l"], [{"new": "a: b"}])
+    assert add_to_yaml(document, ["k", "l"], [{"new": "a: b"}])
     found = YAML(typ="safe").load(document.content.decode())
     found["k"]["l"].remove({"new": "a: b"})
     inner = expected.get("k") or {}

@@ -5,8 +5,8 @@ import click
 
 from govbot.base import progress
 from govbot.cli import _options
-from govbot.commands.dataset_choice import refuse_dataset_file
-from govbot.pipeline.check import Request, conclude, examine
+from govbot.commands.audit import audit, save_html
+from govbot.pipeline.check import Request
 from govbot.render import render
 from govbot.repo.repository import Repository
 from govbot.results.supplied import Supplied
@@ -26,18 +26,17 @@ from govbot.results.supplied import Supplied
 def command(
     head: str | None, results: tuple[Supplied, ...], policy_file: Path | None, page: Path | None, output_format: str
 ) -> None:
-    """Check every dataset as it stands, as for a minor change, and the age of its card.
+    """Check every dataset as it stands.
+
+    Each must meet what a minor change would have to, and its card must not be overdue for review.
 
     Exit status: 0 pass, 1 fail, 3 pending, 2 could not run.
     """
     with progress.shown():
-        examination = examine(Repository(), Request(head=head, results=results, policy_file=policy_file), audit=True)
-    report = conclude(examination)
+        examination, report = audit(Repository(), Request(head=head, results=results, policy_file=policy_file))
     if page:
-        from govbot.commands.editing.atomic_write import write_output
         from govbot.render import html
 
-        refuse_dataset_file(page, examination.scope, lambda _, name: name.endswith(".html"))
-        write_output(page, html.render(examination, report).encode(errors="backslashreplace"))
+        save_html(page, html.render(examination, report), examination)
     click.echo(render(report, output_format))
     sys.exit(_options.EXIT_STATUS[report.verdict])

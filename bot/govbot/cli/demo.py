@@ -1,23 +1,11 @@
-import shlex
-import tempfile
 from pathlib import Path
 
 import click
 
-from govbot.base.errors import CannotRun
-from govbot.commands.demo.repository import BRANCH, build_demo
-from govbot.pipeline.check import Request, check, today
+from govbot.commands.demo import demo
+from govbot.commands.demo.repository import BRANCH
 from govbot.render import render
-from govbot_rules.core.text import code
-
-_NEXT = """
-That was `govbot check` on the branch {branch} of a sample repository. Try there:
-
-  cd {folder}
-  govbot diff                       the rows that the branch deletes
-  govbot plan                       the fewest rows that would close the gaps
-  govbot fix --reason "noisy rows"  set the version, the figures and the changelog
-  govbot check --format markdown    the pull request's comment"""
+from govbot.render.commands import demo_next_steps
 
 
 @click.command("demo")
@@ -27,8 +15,6 @@ def command(folder: Path | None) -> None:
 
     DIR must be new or empty. Default: a temporary folder.
     """
-    if folder and folder.exists() and any(folder.iterdir()):
-        raise CannotRun(f"{code(folder)} is not empty. Name a new folder, or none for a temporary one.")
-    folder = folder or Path(tempfile.mkdtemp(prefix="govbot-demo-"))
-    click.echo(render(check(build_demo(folder, today()), Request(base="main")), "text"))
-    click.echo(_NEXT.format(branch=BRANCH, folder=shlex.quote(str(folder))))
+    folder, report = demo(folder)
+    click.echo(render(report, "text"))
+    click.echo(demo_next_steps(folder, BRANCH))

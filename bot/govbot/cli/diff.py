@@ -1,19 +1,14 @@
-from itertools import chain
-
 import click
 
 from govbot.base import progress
 from govbot.cli import _options
-from govbot.commands.dataset_choice import readable
-from govbot.commands.diff import changes_of
-from govbot.pipeline.check import Request, examine
-from govbot.pipeline.results_routing import named
-from govbot.render import changes, to_json
+from govbot.commands.diff import diff
+from govbot.render import to_json
+from govbot.render.commands import diff_lines
 from govbot.render.pager import page
 from govbot.repo.repository import Repository
-from govbot_rules.core.text import code
 
-_LIMIT = 25
+_TEXT_LIMIT = 25
 
 
 @click.command("diff")
@@ -25,7 +20,7 @@ _LIMIT = 25
     "--limit",
     type=click.IntRange(min=0),
     metavar="N",
-    help=f"Show N edited, N removed and N added rows; 0 shows all. Default: {_LIMIT}, and all in JSON.",
+    help=f"Show N edited, N removed and N added rows; 0 shows all. Default: {_TEXT_LIMIT}, and all in JSON.",
 )
 @click.option("--full", is_flag=True, help="Do not shorten long values.")
 @_options.text_or_json
@@ -42,23 +37,11 @@ def command(
 
     This is the only command that prints what rows hold.
     """
+    if limit is None and output_format == "text":
+        limit = _TEXT_LIMIT
     with progress.shown():
-        examination = examine(Repository(), Request(base=base, head=head, rows_only=True), keep_rows=True)
-    datasets = [own for own in examination.datasets if own.changed]
-    if dataset is not None:
-        wanted = [own.path for own in datasets if dataset.strip("/") in own.names] or named(dataset, examination.scope)
-        datasets = [own for own in datasets if own.path in wanted]
-    for own in datasets:
-        if own.case.facts.head and not own.case.profile:
-            readable(own.case.facts.head)
-    most = _LIMIT if limit is None and output_format == "text" else limit or None
-    found = [changes_of(own, most, row_id) for own in datasets]
+        datasets = diff(Repository(), dataset, base=base, head=head, row_id=row_id, limit=limit or None)
     if output_format == "json":
-        click.echo(to_json({"datasets": found}))
-    elif row_id is not None and not any(own.modified or own.removed or own.added for own in found):
-        click.echo(f"No changed row has the id {code(row_id)}.")
-    elif not found:
-        click.echo("No dataset differs from the base.")
+        click.echo(to_json({"datasets": datasets}))
     else:
-        blocks = (changes.lines(own, full=full, filtered=row_id is not None) for own in found)
-        page(line for index, block in enumerate(blocks) for line in chain([""] * bool(index), block))
+        page(diff_lines(datasets, row_id, full=full))

@@ -1,4 +1,4 @@
-"""The one dataset that a command is about."""
+"""Picks the dataset that a command is about, and guards it against the command's output."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,33 +16,39 @@ from govbot_rules.core.text import code, some
 from govbot_rules.facts.dataset import Profile, Version
 
 
-def choose(dataset: str | None, scope: Scope) -> Folder:
-    """By its name or path; else the only one, or the one that the command runs in."""
+def choose_dataset(dataset: str | None, scope: Scope) -> Folder:
+    """The dataset with this name or path. With none given, the only one, or the one that holds the working directory."""
     folders = list(scope.datasets) if dataset is None else named(dataset, scope)
     if not folders:
         raise CannotRun(next(notes_on(scope)))
-    here = [own for own in folders if own and Path.cwd().is_relative_to(scope.head.repository.root / own)]
-    if len(folders) > 1 and not here:
-        raise CannotRun(f"Name the dataset: one of {some((code(own or '.') for own in folders), 10)}.")
-    return scope.datasets[max(here or folders, key=len)]
+    around_cwd = [
+        folder for folder in folders if folder and Path.cwd().is_relative_to(scope.head.repository.root / folder)
+    ]
+    if len(folders) > 1 and not around_cwd:
+        raise CannotRun(f"Name the dataset: one of {some((code(folder or '.') for folder in folders), 10)}.")
+    return scope.datasets[max(around_cwd or folders, key=len)]
 
 
-def refuse_dataset_file(output: Path, scope: Scope, may_be: Callable[[Folder, str], bool]) -> None:
-    """In a dataset's folder, an output would replace a file of the dataset or be read as its rows."""
+def refuse_dataset_file(output: Path, scope: Scope, is_allowed: Callable[[Folder, str], bool]) -> None:
+    """Raises if `output` would replace one of a dataset's files, or be read as its rows.
+
+    `is_allowed` takes the dataset and the file's path within it, and exempts what the command may write there.
+    """
     place, root = output.resolve(), scope.head.repository.root
     path = place.relative_to(root).as_posix() if place.is_relative_to(root) else None
     if path and (folder := holder(path, scope.datasets)) is not None:
         name = path.removeprefix(in_folder(folder, ""))
-        if (path in scope.head or is_data(name)) and not may_be(scope.datasets[folder], name):
+        if (path in scope.head or is_data(name)) and not is_allowed(scope.datasets[folder], name):
             raise CannotRun(f"{code(output)} would be one of a dataset's own files. Name a place outside its folder.")
 
 
 def policy_for(folder: Folder, scope: Scope) -> Policy:
+    """The policy, with its overrides for this dataset applied."""
     return scope.governing.policy.for_dataset(scope.name_of(folder.path))
 
 
-def readable(version: Version) -> Profile:
-    """Its rows' profile. A command cannot go on where `check` would report `dataset-readable`."""
+def require_readable(version: Version) -> Profile:
+    """The profile of the version's rows. Raises what `check` would report as `dataset-readable`."""
     for problem in version.problems:
         raise Unreadable(problem.message, problem.fix, problem.path, problem.line)
     assert version.profile

@@ -6,9 +6,12 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
+from govbot.commands.dataset_choice import require_readable
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.formats.values import Row, differ, id_text
-from govbot.pipeline.check import Examined
+from govbot.pipeline.check import Examined, Request, examine
+from govbot.pipeline.results_routing import named
+from govbot.repo.repository import Repository
 from govbot.rows.diff.part_diff import RowChanges, changed_fields
 from govbot_rules.report import Reason
 
@@ -38,7 +41,30 @@ class DatasetChanges(Struct, frozen=True, kw_only=True):
     added: list[RowChange]
 
 
-def changes_of(dataset: Examined, limit: int | None, row_id: str | None) -> DatasetChanges:
+def diff(
+    repository: Repository,
+    dataset: str | None = None,
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    row_id: str | None = None,
+    limit: int | None = None,
+) -> list[DatasetChanges]:
+    """The changed rows of the named dataset, or of every dataset that differs from the base."""
+    examination = examine(repository, Request(base=base, head=head, rows_only=True), keep_rows=True)
+    changed = [examined for examined in examination.datasets if examined.changed]
+    if dataset is not None:
+        # `named` knows only the head's datasets, and this one may have been renamed or deleted.
+        folders = [examined.path for examined in changed if dataset.strip("/") in examined.names]
+        folders = folders or named(dataset, examination.scope)
+        changed = [examined for examined in changed if examined.path in folders]
+    for examined in changed:
+        if examined.case.facts.head and not examined.case.profile:
+            require_readable(examined.case.facts.head)
+    return [_changes_of(examined, limit, row_id) for examined in changed]
+
+
+def _changes_of(dataset: Examined, limit: int | None, row_id: str | None) -> DatasetChanges:
     """Up to `limit` rows of each kind, and with `row_id` only those that have it."""
     reading = dataset.reading
     assert reading

@@ -14,32 +14,32 @@ from govbot.formats.yaml_values import with_old_breaks, without_old_breaks
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[^\W\d][\w.-]*", re.IGNORECASE)
 
 
-def flow(value: object, *, as_json: bool = False) -> str:
+def inline_yaml(value: object, *, as_json: bool = False) -> str:
     """On one line."""
     if isinstance(value, dict):
         return "{" + ", ".join(_pairs(value, as_json)) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(flow(own, as_json=as_json) for own in value) + "]"
+        return "[" + ", ".join(inline_yaml(own, as_json=as_json) for own in value) + "]"
     if isinstance(value, str) and not as_json and _PLAIN.fullmatch(value):
         return value
     return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
 def _pairs(mapping: dict[str, Any], as_json: bool) -> Iterator[str]:
-    return (f"{flow(key, as_json=as_json)}: {flow(own, as_json=as_json)}" for key, own in mapping.items())
+    return (f"{inline_yaml(key, as_json=as_json)}: {inline_yaml(own, as_json=as_json)}" for key, own in mapping.items())
 
 
 def _block(value: Any, indent: int) -> Iterator[str]:
     for key, own in value.items() if isinstance(value, dict) else ():
         nested = own and (isinstance(own, dict) or (isinstance(own, list) and isinstance(own[0], dict)))
-        yield f"{' ' * indent}{flow(key)}:{'' if nested else f' {flow(own)}'}"
+        yield f"{' ' * indent}{inline_yaml(key)}:{'' if nested else f' {inline_yaml(own)}'}"
         yield from _block(own, indent + 2) if nested else ()
     for item in value if isinstance(value, list) else ():
-        first, *rest = _block(item, indent + 2) if isinstance(item, dict) else [flow(item)]
+        first, *rest = _block(item, indent + 2) if isinstance(item, dict) else [inline_yaml(item)]
         yield from (f"{' ' * indent}- {first.lstrip()}", *rest)
 
 
-def add(document: Document, path: Sequence[str], value: Any, comment: str = "") -> bool:
+def add_to_yaml(document: Document, path: Sequence[str], value: Any, comment: str = "") -> bool:
     """Sets a key that is unset, or extends a list. False if the key has some other value."""
     node: Any = yaml_1_2().compose(without_old_breaks(document.text))
     parent = key = None
@@ -56,9 +56,9 @@ def add(document: Document, path: Sequence[str], value: Any, comment: str = "") 
     elif _is_null(node) and not node.value and key and parent and not parent.flow_style:
         document.insert(key.start_mark.line + 1, list(_block(value, key.start_mark.column + 2)))
     elif _is_null(node):
-        _splice(document, node.start_mark, node.end_mark, flow(value))
+        _splice(document, node.start_mark, node.end_mark, inline_yaml(value))
     elif isinstance(node, ScalarNode) and isinstance(value, list):  # one text stands for a list of one
-        _splice(document, node.start_mark, node.end_mark, flow([with_old_breaks(node.value), *value]))
+        _splice(document, node.start_mark, node.end_mark, inline_yaml([with_old_breaks(node.value), *value]))
     elif not isinstance(node, MappingNode if path else SequenceNode) or not isinstance(value, dict | list):
         return False
     elif node.flow_style:
@@ -93,7 +93,7 @@ def _last_line(document: Document, node: Any) -> int:
 def _add_to_flow(document: Document, node: Any, value: Any) -> None:
     """Before an item, where no comma need be put on a line that is already there."""
     as_json = document.text.lstrip().startswith("{")
-    text = flow(value, as_json=as_json)[1:-1]
+    text = inline_yaml(value, as_json=as_json)[1:-1]
     starts = [(own[0] if isinstance(own, tuple) else own).start_mark for own in node.value]
     if not starts:
         document.splice(node.end_mark.line + 1, (node.end_mark.column - 1,) * 2, text)

@@ -1,1 +1,61 @@
-"""What govbot writes into a repository. Nothing here decides: the rules do."""
+"""`govbot fix`: sets the version, date, figures and changelog entry that the rules ask of a change."""
+
+from msgspec import Struct
+
+from govbot.base.errors import CannotRun
+from govbot.commands.dataset_choice import require_readable
+from govbot.commands.editing.draft import Draft
+from govbot.commands.fix.repair import FixOptions, repair
+from govbot.pipeline.check import Examined, Request, examine
+from govbot.repo.repository import Repository
+from govbot_rules.checks import card_complete, deletion_reason
+from govbot_rules.core.findings import Finding
+from govbot_rules.core.text import code
+from govbot_rules.facts.cards import is_reason
+
+
+class FixedDataset(Struct, frozen=True, kw_only=True):
+    """What `fix` did to one dataset's card."""
+
+    name: str
+    has_card: bool  # without one, nothing can be fixed
+    edits: tuple[str, ...] = ()  # in words, such as "version 1.0.0 → 1.1.0"
+    remaining: tuple[Finding, ...] = ()  # what only a person can supply
+
+
+class FixResult(Struct, frozen=True):
+    """Each changed dataset, and the files that were written, by their paths from the repository's root."""
+
+    datasets: tuple[FixedDataset, ...]
+    written: tuple[str, ...]
+
+
+def fix(
+    repository: Repository, *, base: str | None = None, reason: str | None = None, pull_request: int | None = None
+) -> FixResult:
+    """Updates the card of every dataset that differs from the base. It writes all the files or none."""
+    if reason is not None and not is_reason(reason):
+        raise CannotRun(f"`--reason` is empty or a placeholder: {code(reason)}. Say why the rows were removed.")
+    draft = Draft(repository)
+    examination = examine(repository, Request(base=base, head=draft, rows_only=True))
+    changed = [dataset for dataset in examination.datasets if dataset.head and dataset.changed]
+    losing_rows = [dataset.path for dataset in changed if deletion_reason.losses(dataset.case.facts)]
+    fixed = []
+    for dataset in changed:
+        # The reason goes to the datasets that lose rows, or to all of them if none does.
+        gets_reason = dataset.path in losing_rows or not losing_rows
+        options = FixOptions(day=examination.today, reason=reason if gets_reason else None, pull_request=pull_request)
+        fixed.append(_fix_dataset(draft, dataset, options))
+    draft.save()
+    return FixResult(tuple(fixed), tuple(draft.written))
+
+
+def _fix_dataset(draft: Draft, dataset: Examined, options: FixOptions) -> FixedDataset:
+    case, name = dataset.case, dataset.names[0]
+    assert case.facts.head
+    require_readable(case.facts.head)
+    if not case.card:
+        return FixedDataset(name=name, has_card=False, remaining=tuple(card_complete.check(case)))
+    repaired = repair(draft, dataset, options)
+    remaining = tuple(deletion_reason.check(repaired.case))
+    return FixedDataset(name=name, has_card=True, edits=repaired.edits, remaining=remaining)

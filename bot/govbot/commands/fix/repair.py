@@ -33,7 +33,7 @@ class FixOptions(Struct, frozen=True, kw_only=True):
 
 class Repaired(Struct, frozen=True):
     case: Case  # with the card as it now is
-    done: tuple[str, ...]  # in words
+    edits: tuple[str, ...]  # in words
 
 
 def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
@@ -44,9 +44,9 @@ def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
     head = with_its_changelog(draft, base, dataset.head) if base else dataset.head
     files = CardEditor(draft, head, dataset.case.policy)
     restored = list(restore_entries(files, base)) if base else []
-    done = tuple(_steps(files, dataset, options))
+    edits = tuple(_steps(files, dataset, options))
     if restored or head is not dataset.head:
-        done += (f"the released entries that were removed ({some(restored) or 'CHANGELOG.md'})",)
+        edits += (f"the released entries that were removed ({some(restored) or 'CHANGELOG.md'})",)
     case = with_card(dataset.case, files.card)
     rules = (version_bump, changelog_entry, card_figures)
     left = [own for rule in rules for own in rule.check(case) if own.level == "error" or rule is card_figures]
@@ -54,7 +54,7 @@ def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
         raise files.beyond_repair(left[0].message)
     for document in files.documents.values():
         draft.put(document)
-    return Repaired(case, done)
+    return Repaired(case, edits)
 
 
 def with_card(case: Case, card: Card) -> Case:

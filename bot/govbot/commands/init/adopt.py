@@ -7,132 +7,140 @@ from typing import Any
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
-from govbot.commands.dataset_choice import readable
+from govbot.commands.dataset_choice import policy_for, require_readable
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
-from govbot.commands.editing.yaml_edits import add
+from govbot.commands.editing.yaml_edits import add_to_yaml
 from govbot.commands.fix.repair import FixOptions, repair, with_card
 from govbot.commands.init.card import write_card
-from govbot.commands.init.manifest import manifest_lines, propose
-from govbot.commands.init.owners import give_owners, own_the_rest
-from govbot.commands.init.policy import PolicyFile
+from govbot.commands.init.manifest import manifest_lines, propose_manifest
+from govbot.commands.init.owners import write_codeowners
+from govbot.commands.init.policy import PolicyEditor
 from govbot.commands.init.target_folder import folder_to_adopt
-from govbot.commands.init.trial import Trial
-from govbot.commands.init.workflows import add_workflows
-from govbot.dataset.discovery import dataset_name, find_datasets, folder_in
+from govbot.dataset.discovery import folder_in
 from govbot.dataset.folder import Folder
-from govbot.pipeline.check import Examined, conclude, today
+from govbot.pipeline.check import Examination, Examined, Request, conclude, examine, today
+from govbot.pipeline.facts import Subject, gather
+from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
-from govbot.scope.codeowners import owners_at
+from govbot.scope.change import scope_of_audit
 from govbot_rules.case import Case
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.findings import BLOCKING, Finding
 from govbot_rules.core.text import code
 from govbot_rules.report import Report
-from govbot_rules.review.codeowners import LOCATIONS
 
 
 class Adoption:
+    """One folder being put under govbot. Every file goes into `draft`, which the caller saves."""
+
     def __init__(self, draft: Draft, argument: Path | None, base: str | None) -> None:
-        self.draft, self.policy = draft, PolicyFile(draft)
-        self.folder = folder_to_adopt(argument, draft, self.policy.policy)
-        self.name = dataset_name(self.folder, draft.repository.root.name)
+        self._draft = draft
+        self.policy_editor = PolicyEditor(draft)
+        scope = scope_of_audit(draft.repository, draft, None, None)
+        self.folder = folder_to_adopt(argument, draft, scope.datasets)
+        self.name = scope.name_of(self.folder)
         self.proposed: dict[str, Any] = {}
         self.notes: list[str] = []
-        self._trial = Trial(draft, self.folder, base)
+        self._base = base or _default_base(draft.repository)
 
-    def write(self, owners: Sequence[str], *, solo: bool, forks: bool, language: str | None) -> Report:
-        """Returns what `check` will say."""
-        self.policy.govern(self.folder)
+    def write(self, owners: Sequence[str], *, solo: bool, language: str | None) -> Report:
+        """Drafts the policy, manifest, CODEOWNERS lines and card. Returns what `check` will say of them."""
+        self.policy_editor.include_dataset(self.folder)
         if solo:
-            self.policy.work_alone()
+            self.policy_editor.require_no_approvals()
         if language:
-            self.policy.add(["language"], language, "The language of the cards.")
-        add_workflows(self.draft, forks=forks)
+            self.policy_editor.add(["language"], language, "The language of the cards.")
         self._write_manifest()
-        listed = self._write_owners(owners)
-        dataset = self._trial.dataset(self._now(), self.name)
-        if language:
-            policy = dataset.case.policy.model_copy(update={"language": language})
-            dataset = replace(dataset, case=Case(dataset.case.facts, policy))
-        self._write_card(dataset, listed)
-        return self._pass()
+        card_owners, others = write_codeowners(self._draft, self._drafted_folder(), owners)
+        self.notes += [f"See that CODEOWNERS is right for {code(path)}, which lacked owners too." for path in others]
+        self._write_card(card_owners, language)
+        return self._make_it_pass()
 
-    def _now(self) -> Folder:
-        return folder_in(self.draft, self.folder, [self.policy.policy.datasets]) or Folder(self.draft, self.folder)
+    def findings_in(self, report: Report) -> list[Finding]:
+        """The report's findings about this dataset."""
+        return [finding for finding in report.findings if finding.folder == (self.folder or ".")]
+
+    def _blocking(self, report: Report) -> list[Finding]:
+        return [finding for finding in self.findings_in(report) if finding.level in BLOCKING]
+
+    def _drafted_folder(self) -> Folder:
+        """The folder with the files drafted so far. A `Folder` caches its listing, so each step takes a new one."""
+        globs = [self.policy_editor.policy.datasets]
+        return folder_in(self._draft, self.folder, globs) or Folder(self._draft, self.folder)
+
+    def _examine(self, *, rows_only: bool = False) -> Examination:
+        return examine(self._draft.repository, Request(base=self._base, head=self._draft, rows_only=rows_only))
 
     def _write_manifest(self) -> None:
-        folder, repository = self._now(), self.draft.repository
-        base = Tree(repository, self._trial.base and repository.commit(self._trial.base))
+        folder, repository = self._drafted_folder(), self._draft.repository
+        base = Tree(repository, self._base and repository.commit(self._base))
         path = folder.at(MANIFEST_FILE)
-        # One that only says how to read the files, as with `encoding`, was written to get this far.
+        # A new manifest that only says how to read the files, as with `encoding`, is completed. Any other is kept.
         if folder.has_manifest and (path in base or folder.manifest.model_fields_set & {"id", "text", "axes"}):
             return
-        proposal = propose(folder)
+        proposal = propose_manifest(folder)
         self.proposed = proposal.keys
         if folder.has_manifest:
-            document = self.draft.document(path)
+            document = self._draft.document(path)
             for key, value in proposal.keys.items():
-                add(document, [key], value)
+                add_to_yaml(document, [key], value)
         else:
             document = Document("".join(f"{line}\n" for line in manifest_lines(proposal)).encode(), path)
-        self.draft.put(document)
+        self._draft.put(document)
 
-    def _write_owners(self, owners: Sequence[str]) -> list[str]:
-        folder, policy = self._now(), self.policy.policy
-        required = policy.for_dataset(self.name).codeowners.required
-        paths = [*folder.paths, folder.at("card.md")]
-        if not self.folder:
-            own_the_rest(self.draft, owners)
-        listed = give_owners(self.draft, self.folder, paths, [*(owners if self.folder else ()), *required], ())
-        if not set(LOCATIONS).isdisjoint(self.draft.written):
-            # Once CODEOWNERS changes, every dataset must have owners.
-            file = owners_at(self.draft).path
-            for other in find_datasets(self.draft, [policy.datasets]).values():
-                before = self.draft.document(file).text
-                required = policy.for_dataset(
-                    dataset_name(other.path, self.draft.repository.root.name)
-                ).codeowners.required
-                give_owners(self.draft, other.path, other.paths, required, listed)
-                if self.draft.document(file).text != before:
-                    self.notes.append(f"See that CODEOWNERS is right for {code(other.path)}, which lacked owners too.")
-        return listed
+    def _read_dataset(self) -> Examined:
+        """The dataset's rows and card, even if nothing in its folder differs from the base yet."""
+        examination = self._examine(rows_only=True)
+        for dataset in examination.datasets:
+            if dataset.head and dataset.path == self.folder:
+                return dataset
+        scope, head = examination.scope, self._drafted_folder()
+        base, policy = folder_in(scope.base, self.folder, scope.governing.globs), policy_for(head, scope)
+        facts, _ = gather(Subject(name=self.name, base=base, head=head, policy=policy, rows_only=True))
+        return Examined(case=Case(facts, policy), base=base, head=head, names=(self.name,), changed=(), reading=None)
 
-    def _write_card(self, dataset: Examined, owners: list[str]) -> None:
-        assert dataset.head and dataset.case.facts.head
-        readable(dataset.case.facts.head)
-        write_card(self.draft, dataset.head, self.name, dataset.case, owners, str(today()))
-        folder = self._now()
+    def _write_card(self, owners: list[str], language: str | None) -> None:
+        dataset = self._read_dataset()
+        case = dataset.case
+        if language:
+            case = Case(case.facts, case.policy.model_copy(update={"language": language}))
+        assert dataset.head and case.facts.head
+        require_readable(case.facts.head)
+        write_card(self._draft, dataset.head, self.name, case, owners, str(today()))
+        folder = self._drafted_folder()
         assert folder.card
-        repair(
-            self.draft,
-            replace(dataset, head=folder, case=with_card(dataset.case, folder.card)),
-            FixOptions(day=today()),
-        )
+        repair(self._draft, replace(dataset, head=folder, case=with_card(case, folder.card)), FixOptions(day=today()))
 
-    def _pass(self) -> Report:
-        examination = self._trial.examine()
+    def _make_it_pass(self) -> Report:
+        """Relaxes a first policy, then waives what still blocks. Raises if that is not enough."""
+        examination = self._examine()
         report = conclude(examination)
-        if (examination.scope.governing.first or not self._trial.base) and self.policy.ease(self.findings_in(report)):
-            report = conclude(self._trial.examine())
-        # What a branch does to a dataset that is governed already is its author's to answer for.
-        if any(own.path == self.folder and _is_an_edit(own.case) for own in examination.datasets):
-            return report
-        # The root's name is the checkout's, which differs from clone to clone.
-        if self.policy.waive(self._blocking(report), self.name if self.folder else ".", today()):
-            report = conclude(self._trial.examine())
+        is_first_policy = examination.scope.governing.first or not self._base
+        if is_first_policy and self.policy_editor.allow_existing_gaps(self.findings_in(report)):
+            report = conclude(self._examine())
+        if any(dataset.path == self.folder and _edits_governed_data(dataset.case) for dataset in examination.datasets):
+            return report  # such findings are the branch's doing, so `init` waives none
+        # A dataset at the root is named after the checkout, which differs from clone to clone.
+        if self.policy_editor.waive(self._blocking(report), self.name if self.folder else ".", today()):
+            report = conclude(self._examine())
         for finding in self._blocking(report):
             if finding.rule != "deletion-reason":
                 raise CannotRun(f"The change would not pass, so no file was written. {finding.message} {finding.fix}")
         return report
 
-    def _blocking(self, report: Report) -> list[Finding]:
-        return [own for own in self.findings_in(report) if own.level in BLOCKING]
 
-    def findings_in(self, report: Report) -> list[Finding]:
-        return [own for own in report.findings if own.folder == (self.folder or ".")]
+def _default_base(repository: Repository) -> str | None:
+    """The base that `check` would use, else `HEAD`. None before the repository's first commit."""
+    if not repository.find_commit("HEAD"):
+        return None
+    try:
+        return repository.default_base()
+    except CannotRun:
+        return "HEAD"
 
 
-def _is_an_edit(case: Case) -> bool:
+def _edits_governed_data(case: Case) -> bool:
+    """Whether the branch changes a dataset that had both a card and a manifest on the base."""
     base = case.facts.base
     return bool(base and base.card and base.has_manifest) and case.bump.required != "none"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from govbot.commands.editing.yaml_edits import flow
+from govbot.commands.editing.yaml_edits import inline_yaml
 from govbot.commands.init.axes import (
     axes_in_fields,
     axes_in_tags,
@@ -19,7 +19,7 @@ from govbot.dataset.folder import Folder
 from govbot.formats.row_lists import default_id
 from govbot.rows.diff.compare import count_rows
 from govbot.rows.source import Source
-from govbot_rules.config.manifest import PATH, Manifest
+from govbot_rules.config.manifest import Manifest
 from govbot_rules.facts.dataset import AxisFacts, Profile
 
 _COMMENTS = {
@@ -47,7 +47,7 @@ class Proposal(NamedTuple):
     profile: Profile | None = None
 
 
-def propose(folder: Folder) -> Proposal:
+def propose_manifest(folder: Folder) -> Proposal:
     """Whatever the folder's manifest already sets stays. Raises if the rows cannot be read."""
     given = folder.manifest.model_dump(by_alias=True, exclude_unset=True)
     keys = propose_files(folder, folder.manifest)
@@ -82,11 +82,11 @@ def manifest_lines(proposal: Proposal) -> Iterator[str]:
         if key == "axes" and key in proposal.keys and proposal.profile:
             yield from ("", f"# {comment}", "axes:")
             for name, keys in proposal.keys[key].items():
-                yield f"  {flow(name)}:"
-                yield from (f"    {own}: {flow(value)}" for own, value in keys.items())
+                yield f"  {inline_yaml(name)}:"
+                yield from (f"    {own}: {inline_yaml(value)}" for own, value in keys.items())
                 yield from () if "targets" in keys else _shares(proposal.profile.axes[name])
         elif key in proposal.keys:
-            yield from ("", f"# {comment}", f"{key}: {flow(proposal.keys[key])}")
+            yield from ("", f"# {comment}", f"{key}: {inline_yaml(proposal.keys[key])}")
         elif key in _EXAMPLES:
             yield from ("", f"# {comment}", *f"# {_EXAMPLES[key]}".split("\n"))
 
@@ -95,10 +95,4 @@ def _shares(axis: AxisFacts) -> Iterator[str]:
     """Only a comment: what the shares should be is for a person to say."""
     if 0 < len(axis.counts) <= _MOST_SHOWN and not any(group.startswith("(") for group in axis.counts):
         shares = {group: round(axis.share(group), 1) for group in axis.counts}
-        yield f"    # targets: {flow(shares)}  # today's shares"
-
-
-def describe(keys: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for key, value in keys.items():
-        names = [value] if isinstance(value, str) else list(value)
-        yield key, "each file" if key == "parts" and value == PATH else ", ".join(names) or "none"
+        yield f"    # targets: {inline_yaml(shares)}  # today's shares"

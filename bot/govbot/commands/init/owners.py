@@ -4,37 +4,70 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from posixpath import splitext
+from typing import NamedTuple
 
 from govbot.base.errors import CannotRun
+from govbot.commands.dataset_choice import policy_for
 from govbot.commands.editing.draft import Draft
+from govbot.dataset.discovery import holder
+from govbot.dataset.folder import Folder
+from govbot.scope.change import scope_of_audit
 from govbot.scope.codeowners import owners_at
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code
 from govbot_rules.review.codeowners import CodeOwners, folder_pattern, pattern_for
 
 
-def handle(text: str) -> str:
-    """As CODEOWNERS spells it. The `@` may be left out."""
+class _Ownership(NamedTuple):
+    """Who should own one dataset's files."""
+
+    owners: tuple[str, ...]  # of the folder as a whole
+    lines: list[str]  # the CODEOWNERS lines that say so
+    is_met: bool  # whether CODEOWNERS says so already
+
+
+def parse_owner(text: str) -> str:
+    """An `--owner` as CODEOWNERS spells it. The `@` may be left out."""
     owner = text if "@" in text else f"@{text}"
     if CodeOwners.parse(f"* {owner}").owners("file") != (owner,):
         raise CannotRun(f"{code(text)} is not an owner. Give `--owner` a person or a team, as `@ada` or `@acme/ml`.")
     return owner
 
 
-def _suffix(path: str) -> str:
-    return splitext(path)[1]
+def write_codeowners(draft: Draft, adopted: Folder, new_owners: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Gives the adopted dataset owners. Returns them, and the folders of other datasets that lacked owners too.
+
+    Once CODEOWNERS changes, the check wants owners for every dataset, so those with none get the adopted one's.
+    """
+    if not adopted.path:
+        _add_default_owners(draft, new_owners)
+        new_owners = ()
+    scope = scope_of_audit(draft.repository, draft, None, None)
+    rules = scope.owners.rules
+
+    def required(folder: Folder) -> Sequence[str]:
+        return policy_for(folder, scope).codeowners.required
+
+    paths = [*adopted.paths, adopted.at("card.md")]
+    ownership = _ownership(rules, adopted.path, paths, [*new_owners, *required(adopted)], fallback=())
+    if ownership.is_met and scope.owners.path not in draft.written:
+        return list(ownership.owners), []
+    wanted = {adopted.path: ownership}
+    for path, folder in scope.datasets.items():
+        if path != adopted.path:
+            wanted[path] = _ownership(rules, path, folder.paths, required(folder), fallback=ownership.owners)
+    document, listed = draft.document(scope.owners.path), set[str]()
+    for path in sorted(wanted):
+        # The last matching line wins, so a dataset inside one that gets a line needs its owners stated again.
+        if not wanted[path].is_met or holder(path, listed) is not None:
+            document.insert(len(document), wanted[path].lines)
+            listed.add(path)
+    draft.put(document)
+    return list(ownership.owners), [path for path in wanted if path != adopted.path and not wanted[path].is_met]
 
 
-def _union(*groups: Iterable[str]) -> tuple[str, ...]:
-    owners: dict[str, str] = {}
-    for group in groups:
-        for owner in group:
-            owners.setdefault(owner.lower(), owner)
-    return tuple(owners.values())
-
-
-def own_the_rest(draft: Draft, owners: Sequence[str]) -> None:
-    """For a dataset at the root. The line goes first, or it would override every other in the repository."""
+def _add_default_owners(draft: Draft, owners: Sequence[str]) -> None:
+    """Adds a `*` line for a dataset at the root. It goes first, or it would override every other line."""
     file = owners_at(draft)
     if owners and not all(map(file.rules.owners, [*draft.entries, "card.md"])):
         document = draft.document(file.path)
@@ -42,26 +75,36 @@ def own_the_rest(draft: Draft, owners: Sequence[str]) -> None:
         draft.put(document)
 
 
-def give_owners(draft: Draft, folder: str, paths: Sequence[str], add: Sequence[str], spare: Sequence[str]) -> list[str]:
-    """Every file keeps its owners and gains `add`; where the folder has none, it gets `spare`. Returns the folder's."""
-    file = owners_at(draft)
-    had = {path: file.rules.owners(path) for path in paths}
-    commonest = Counter(filter(None, had.values())).most_common(1)
-    usual = _union(commonest[0][0] if commonest else spare, add)
+def _ownership(
+    rules: CodeOwners, folder: str, paths: Sequence[str], extra: Sequence[str], fallback: Sequence[str]
+) -> _Ownership:
+    """Every file keeps its owners and gains `extra`. A folder in which no file has an owner gets `fallback`."""
+    current = {path: rules.owners(path) for path in paths}
+    commonest = Counter(filter(None, current.values())).most_common(1)
+    usual = _union(commonest[0][0] if commonest else fallback, extra)
     if not usual:
         raise CannotRun(f"CODEOWNERS names no owner for {code(folder or '.')}. Name one: `--owner @you`.")
-    wanted = {path: _union(own, add) if own else usual for path, own in had.items()}
-    if wanted != had:
-        lines = [" ".join([folder_pattern(folder), *usual])]
-        for suffix, paths_alike in groupby(sorted(wanted, key=_suffix), key=_suffix):
-            alike = {path: wanted[path] for path in paths_alike}
-            later = _union(file.rules.owners(in_folder(folder, f"a-later-file{suffix}")), add)
-            # Whoever owns a kind of file keeps those that are added later.
-            if suffix and later != usual and set(alike.values()) == {later}:
-                lines.append(" ".join([f"{pattern_for(folder).rstrip('/')}/**/*{pattern_for(suffix)[1:]}", *later]))
-            else:
-                lines += [" ".join([pattern_for(path), *own]) for path, own in alike.items() if own != usual]
-        document = draft.document(file.path)
-        document.insert(len(document), lines)
-        draft.put(document)
-    return list(usual)
+    wanted = {path: _union(owners, extra) if owners else usual for path, owners in current.items()}
+    patterns = [(folder_pattern(folder), usual)]
+    for suffix, paths_with_suffix in groupby(sorted(wanted, key=_suffix), key=_suffix):
+        files = {path: wanted[path] for path in paths_with_suffix}
+        suffix_owners = _union(rules.owners(in_folder(folder, f"a-later-file{suffix}")), extra)
+        # Whoever owns `*.csv` today must also own the CSV files that are added later.
+        if suffix and suffix_owners != usual and set(files.values()) == {suffix_owners}:
+            patterns.append((f"{pattern_for(folder).rstrip('/')}/**/*{pattern_for(suffix)[1:]}", suffix_owners))
+        else:
+            patterns += [(pattern_for(path), owners) for path, owners in files.items() if owners != usual]
+    return _Ownership(usual, [" ".join([pattern, *owners]) for pattern, owners in patterns], wanted == current)
+
+
+def _suffix(path: str) -> str:
+    return splitext(path)[1]
+
+
+def _union(*groups: Iterable[str]) -> tuple[str, ...]:
+    """Each owner once, in order. GitHub ignores case."""
+    owners: dict[str, str] = {}
+    for group in groups:
+        for owner in group:
+            owners.setdefault(owner.lower(), owner)
+    return tuple(owners.values())

@@ -9,7 +9,7 @@ from typing import Any
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
-from govbot.commands.editing.yaml_edits import add, flow
+from govbot.commands.editing.yaml_edits import add_to_yaml, inline_yaml
 from govbot.dataset.config_files import parse_settings
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.filenames import POLICY_FILE
@@ -23,7 +23,7 @@ _WAIVED_FOR = timedelta(days=90)
 _MOST_SUBJECTS = 5
 
 
-class PolicyFile:
+class PolicyEditor:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._document = (
@@ -35,17 +35,17 @@ class PolicyFile:
 
     def add(self, path: Sequence[str], value: Any, comment: str = "") -> bool:
         """False if the key is already set."""
-        if not add(self._document, path, value, comment):
+        if not add_to_yaml(self._document, path, value, comment):
             return False
         try:
             self.policy = parse_settings(Policy, self._document.content, POLICY_FILE)
         except Unreadable:
-            line = code(f"{'.'.join(path)}: {flow(value)}")
+            line = code(f"{'.'.join(path)}: {inline_yaml(value)}")
             raise CannotRun(f"govbot cannot add {line} to {code(POLICY_FILE)}. Add it, and run this again.") from None
         self._draft.put(self._document)
         return True
 
-    def govern(self, folder: str) -> None:
+    def include_dataset(self, folder: str) -> None:
         if not selects(self.policy.datasets, folder):
             default = [] if "datasets" in self.policy.model_fields_set else list(self.policy.datasets)
             self.add(["datasets"], [*default, escape(folder) or "."], "The folders that are datasets.")
@@ -54,7 +54,7 @@ class PolicyFile:
                 f"A `!` pattern under `datasets` in {code(POLICY_FILE)} excludes {code(folder)}. Remove it."
             )
 
-    def work_alone(self) -> None:
+    def require_no_approvals(self) -> None:
         for level in "patch", "minor", "major":
             self.add(["reviews", level, "count"], 0, "One person works here, so no change needs an approval.")
             if (
@@ -65,7 +65,7 @@ class PolicyFile:
             if self.policy.reviews.quorum(level)[0]:
                 self.notes.append(f"Set {code(f'reviews.{level}')} to `{{count: 0}}`: `init` only adds to the policy.")
 
-    def ease(self, findings: Sequence[Finding]) -> bool:
+    def allow_existing_gaps(self, findings: Sequence[Finding]) -> bool:
         """For a first policy: lets existing gaps and absent results pass. Says whether it changed."""
         before = self.policy
         # A thin cell only warns in a patch, but would block the next larger change.

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from govbot.base.errors import CannotRun
 from govbot.commands.editing.draft import Draft
-from govbot.dataset.discovery import find_datasets, holder
+from govbot.dataset.discovery import holder
 from govbot.dataset.folder import Folder
-from govbot_rules.config.policy import Policy
 from govbot_rules.core.filenames import is_data
 from govbot_rules.core.text import code, some
 
 
-def folder_to_adopt(argument: Path | None, draft: Draft, policy: Policy) -> str:
+def folder_to_adopt(argument: Path | None, draft: Draft, datasets: Mapping[str, Folder]) -> str:
     """Its path from the repository's root."""
     root = draft.repository.root
     place = (argument or Path()).resolve()
@@ -24,7 +23,6 @@ def folder_to_adopt(argument: Path | None, draft: Draft, policy: Policy) -> str:
     for inner in place, *place.parents:
         if inner != root and inner.is_relative_to(root) and (inner / ".git").exists():
             raise CannotRun(f"{code(inner)} is another repository. Run `govbot init` inside it.")
-    datasets = find_datasets(draft, [policy.datasets])
     if argument is None or _only_holds_datasets(folder, draft, datasets):
         folder = _implied(folder, draft, datasets)
     # A path that git ignores is never checked, and never reaches a pull request.

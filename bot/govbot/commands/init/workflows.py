@@ -7,14 +7,14 @@ from govbot.base import limits
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 
-FOLDER = ".github/workflows"
+_FOLDER = ".github/workflows"
 
 _RUNS = {"check": rb"uses:[^\n#]*/govbot\b|govbot action", "audit": rb"govbot audit"}
 
 
-def is_run(job: str, draft: Draft) -> bool:
+def has_workflow(job: str, draft: Draft) -> bool:
     """Whether some workflow runs the `check` or the `audit`."""
-    paths = [path for path in draft.below(FOLDER) if not draft.is_link(path)]
+    paths = [path for path in draft.below(_FOLDER) if not draft.is_link(path)]
     return any(re.search(_RUNS[job], draft.read(path, limits.SETTINGS_FILE)) for path in paths)
 
 
@@ -22,6 +22,6 @@ def add_workflows(draft: Draft, *, forks: bool) -> None:
     """Leaves out one whose name is taken, or whose work another already does."""
     checking = ["govbot-signal.yml", "govbot-forks.yml"] if forks else ["govbot.yml"]
     for job, names in ("check", checking), ("audit", ["govbot-audit.yml"]):
-        if not is_run(job, draft) and not any(f"{FOLDER}/{name}" in draft for name in names):
+        if not has_workflow(job, draft) and not any(f"{_FOLDER}/{name}" in draft for name in names):
             for name in names:
-                draft.put(Document((files("govbot.github") / "workflows" / name).read_bytes(), f"{FOLDER}/{name}"))
+                draft.put(Document((files("govbot.github") / "workflows" / name).read_bytes(), f"{_FOLDER}/{name}"))

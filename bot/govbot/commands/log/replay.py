@@ -32,7 +32,7 @@ class RowEvent(Struct, frozen=True):
     fields: tuple[str, ...] = ()  # those that were edited
 
 
-class Step(Struct, frozen=True, kw_only=True):
+class LogEntry(Struct, frozen=True, kw_only=True):
     commit: str
     date: str
     subject: str
@@ -46,13 +46,13 @@ class Step(Struct, frozen=True, kw_only=True):
     row: tuple[RowEvent, ...] | UnsetType = UNSET
 
 
-def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Iterator[Step]:
+def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Iterator[LogEntry]:
     """`commits` come oldest first. Each is judged by its parent's policy, or by today's if there was none."""
     repository, globs = scope.head.repository, scope.governing.globs
     manifest = scope.datasets[commits[-1].folder].valid_manifest if commits else None
     todays_id = (manifest and manifest.id) or ()
     after: Snapshot | None = None
-    last: Step | None = None
+    last: LogEntry | None = None
     readable = False
     for commit in commits:
         before = after if after and after.commit == commit.parent else Snapshot(repository, commit.parent, after)
@@ -72,7 +72,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             readable, rows = rows is not None, None if facts.head and facts.head.is_unread else rows
         bump = infer_bump(facts, policy)
         was, version = (own.number if own else None for own in (facts.base, facts.head))
-        last = Step(
+        last = LogEntry(
             commit=commit.oid,
             date=commit.day,
             subject=commit.subject,
