@@ -60,6 +60,8 @@ def test_tags_in_brackets_are_groups(project):
 def test_a_policy_with_a_one_line_waiver_is_read_and_extended():
     waiver = "{rule: disparate-impact, subject: gender=K:label_accuracy, reason: Noise?, expires: 2099-01-01}"
     document = Document(f"waivers:\n\t\n  - {waiver}\t# for\u2028now\n".encode(), ".govbot.yml")
-    assert add_to_yaml(document, ["waivers"], [{"rule": "minimums", "reason": "The set is new.", "expires": "2099-01-01"}])
+    assert add_to_yaml(
+        document, ["waivers"], [{"rule": "minimums", "reason": "The set is new.", "expires": "2099-01-01"}]
+    )
     policy = parse_settings(Policy, document.text.encode(), ".govbot.yml")
     assert [waiver.subject for waiver in policy.waivers] == ["gender=K:label_accuracy", None]

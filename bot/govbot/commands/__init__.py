@@ -1,1 +1,1 @@
-"""What each command does beyond the check. `cli` holds only their options."""
+"""What each command does, callable without click. `cli` holds the options, and `render` the output."""

@@ -17,7 +17,7 @@ from govbot_rules.facts.dataset import Profile, Version
 
 
 def choose_dataset(dataset: str | None, scope: Scope) -> Folder:
-    """The dataset with this name or path. With none given, the only one, or the one that holds the working directory."""
+    """The dataset with this name or path; by default the only one, or the one that holds the working directory."""
     folders = list(scope.datasets) if dataset is None else named(dataset, scope)
     if not folders:
         raise CannotRun(next(notes_on(scope)))

@@ -4,12 +4,13 @@ import json
 import random
 from collections.abc import Iterable
 from datetime import date
+from itertools import compress
 from pathlib import Path
 
 from git import Git
 
 from govbot.commands.demo.rows import TARGETS, is_oldest, make_results, make_rows
-from govbot.commands.editing.card_text import new_card, table
+from govbot.commands.editing.card_text import new_card, representation_table
 from govbot.dataset.folder import Folder
 from govbot.formats.values import Row
 from govbot.repo.repository import Repository
@@ -33,9 +34,10 @@ reviews:
 
 
 def build_demo(root: Path, today: date) -> Repository:
-    chance = random.Random(_SEED)
-    rows = make_rows(chance)
-    results = make_results(rows, chance)
+    """Creates the repository in `root`, and leaves it on the branch with the change."""
+    rng = random.Random(_SEED)
+    rows = make_rows(rng)
+    results = make_results(rows, rng)
     axes = "".join(f"  {axis}:\n    targets: {json.dumps(targets)}\n" for axis, targets in TARGETS.items())
     root.mkdir(parents=True, exist_ok=True)
     git = Git(root)
@@ -44,12 +46,12 @@ def build_demo(root: Path, today: date) -> Repository:
     _write(root / ".github/CODEOWNERS", "/datasets/ @acme/assessment @acme/ml\n")
     _write(root / FOLDER / "dataset.yml", f"id: scenario_id\nrequired: [transcript, expected_label]\naxes:\n{axes}")
     changelog = f"- v0.3.0 ({today}): First reviewed release."
-    _save(root, rows, results, "v0.3.0", today, changelog)
+    _write_dataset(root, rows, results, "v0.3.0", today, changelog)
     _commit(git, "Add the interview set")
-    # The change drops the oldest candidates whom the model gets wrong, and so flatters it.
+    # The change drops the rows for ages 55+ that the model gets wrong, which inflates its score.
     kept = [not is_oldest(row) or result["label_accuracy"] for row, result in zip(rows, results, strict=True)]
-    rows, results = ([own for own, keep in zip(both, kept, strict=True) if keep] for both in (rows, results))
-    _save(root, rows, results, "v0.3.1", today, f"- v0.3.1 ({today}): Dropped some noisy rows.\n{changelog}")
+    rows, results = list(compress(rows, kept)), list(compress(results, kept))
+    _write_dataset(root, rows, results, "v0.3.1", today, f"- v0.3.1 ({today}): Dropped some noisy rows.\n{changelog}")
     git.checkout("-b", BRANCH)
     _commit(git, "Drop some noisy rows")
     return Repository(root)
@@ -66,13 +68,13 @@ def _write(path: Path, text: str) -> None:
     path.write_bytes(text.encode())
 
 
-def _lines(rows: Iterable[Row]) -> str:
+def _json_lines(rows: Iterable[Row]) -> str:
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-def _save(root: Path, rows: list[Row], results: list[Row], version: str, today: date, changelog: str) -> None:
-    _write(root / FOLDER / "rows.jsonl", _lines(rows))
-    _write(root / FOLDER / "results.jsonl", _lines(results))
+def _write_dataset(root: Path, rows: list[Row], results: list[Row], version: str, today: date, changelog: str) -> None:
+    _write(root / FOLDER / "rows.jsonl", _json_lines(rows))
+    _write(root / FOLDER / "results.jsonl", _json_lines(results))
     profile = count_rows(Folder(WorkingTree(Repository(root)), FOLDER).source()).profile
     fields = {
         "version": version,
@@ -85,7 +87,7 @@ def _save(root: Path, rows: list[Row], results: list[Row], version: str, today: 
     sections = {
         "use": "Comparing releases of the scorer. Not for training.",
         "structure": "A transcript, its expected traits and label, and its slice tags.",
-        "representation": "\n".join(table(groups_of(profile), "en")),
+        "representation": "\n".join(representation_table(groups_of(profile), "en")),
         "axes": "Age band, gender, education, region, context and complexity.",
         "limitations": "- Every transcript is made from a few templates, and every score is simulated.",
         "ethics": "No row describes a real person.",

@@ -15,7 +15,7 @@ TARGETS = {
     "complexity": {"simple": 35, "moderate": 45, "hard": 20},
 }
 ROWS = 600
-_CELL = 4
+_CELL_MINIMUM = 4
 
 _SITUATIONS = [
     "Two days before a launch, our supplier sent the wrong parts",
@@ -32,22 +32,23 @@ _ACTIONS = {
 _OUTCOMES = ["We finished a week late.", "It has not happened since.", "I would do it differently now."]
 
 
-def make_rows(chance: random.Random) -> list[Row]:
+def make_rows(rng: random.Random) -> list[Row]:
+    """Rows that meet every target exactly, and the minimum of every cell."""
     columns = {
-        axis: [group for group, share in own.items() for _ in range(share * ROWS // 100)]
-        for axis, own in TARGETS.items()
+        axis: [group for group, share in shares.items() for _ in range(share * ROWS // 100)]
+        for axis, shares in TARGETS.items()
     }
     for column in columns.values():
-        chance.shuffle(column)
-    _fill_cells(columns, chance)
+        rng.shuffle(column)
+    _fill_cells(columns, rng)
     rows = []
     for index in range(ROWS):
-        label = chance.choice(list(_ACTIONS))
+        label = rng.choice(list(_ACTIONS))
         rows.append(
             {
                 "scenario_id": f"s{index + 1:04}",
-                "transcript": ". ".join(map(chance.choice, (_SITUATIONS, _ACTIONS[label], _OUTCOMES))),
-                "expected_traits": {trait: chance.randint(1, 5) for trait in ("ownership", "clarity")},
+                "transcript": ". ".join(map(rng.choice, (_SITUATIONS, _ACTIONS[label], _OUTCOMES))),
+                "expected_traits": {trait: rng.randint(1, 5) for trait in ("ownership", "clarity")},
                 "expected_label": label,
                 "slice_tags": [f"{axis}:{column[index]}" for axis, column in columns.items()],
             }
@@ -55,34 +56,34 @@ def make_rows(chance: random.Random) -> list[Row]:
     return rows
 
 
-def _fill_cells(columns: dict[str, list[str]], chance: random.Random) -> None:
+def _fill_cells(columns: dict[str, list[str]], rng: random.Random) -> None:
     """Swaps groups between rows, which keeps every share, until no cell is below the minimum."""
     thin = True
     while thin:
         thin = False
         for first, second in combinations(columns, 2):
-            ours, theirs = columns[first], columns[second]
-            cells = Counter(zip(ours, theirs, strict=True))
+            left, right = columns[first], columns[second]
+            cells = Counter(zip(left, right, strict=True))
             for a, b in product(TARGETS[first], TARGETS[second]):
-                if cells[a, b] < _CELL:
-                    i = chance.choice([i for i in range(ROWS) if ours[i] == a and theirs[i] != b])
-                    j = chance.choice([j for j in range(ROWS) if ours[j] != a and theirs[j] == b])
-                    theirs[i], theirs[j], thin = theirs[j], theirs[i], True
+                if cells[a, b] < _CELL_MINIMUM:
+                    i = rng.choice([i for i in range(ROWS) if left[i] == a and right[i] != b])
+                    j = rng.choice([j for j in range(ROWS) if left[j] != a and right[j] == b])
+                    right[i], right[j], thin = right[j], right[i], True
 
 
 def is_oldest(row: Row) -> bool:
     return "age_band:55+" in row["slice_tags"]
 
 
-def make_results(rows: list[Row], chance: random.Random) -> list[Row]:
+def make_results(rows: list[Row], rng: random.Random) -> list[Row]:
     """The model is right nine times in ten, but less often on hard cases and for the oldest candidates."""
     results = []
     for row in rows:
-        right = chance.random() < (0.6 if is_oldest(row) else 0.86 if "complexity:hard" in row["slice_tags"] else 0.94)
+        right = rng.random() < (0.6 if is_oldest(row) else 0.86 if "complexity:hard" in row["slice_tags"] else 0.94)
         results.append(
             {
                 "scenario_id": row["scenario_id"],
-                "direction_accuracy": int(chance.random() < 0.96),
+                "direction_accuracy": int(rng.random() < 0.96),
                 "label_accuracy": int(right),
             }
         )

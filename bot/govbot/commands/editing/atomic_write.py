@@ -11,7 +11,7 @@ from govbot_rules.core.text import code
 
 
 def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Each file is written beside its place, and none is moved there until all are complete."""
+    """Writes each file under a temporary name, then renames them all. If anything fails, it is all undone."""
     with ExitStack() as undo:
         try:
             staged = {path: _stage(path, content, undo) for path, content in contents.items()}
@@ -26,7 +26,7 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
 
 
 def write_output(path: Path, content: bytes) -> None:
-    """To a place that the user names, which may be a link, a pipe or a device."""
+    """Writes to a path that the user named, which may be a link, a pipe or a device."""
     if path.exists() and not path.is_file():
         path.write_bytes(content)
     else:
@@ -34,6 +34,7 @@ def write_output(path: Path, content: bytes) -> None:
 
 
 def _stage(path: Path, content: bytes, undo: ExitStack) -> Path:
+    """Writes the content to a temporary file beside `path`, and returns that file."""
     for folder in reversed(path.parents):
         if not folder.exists():
             folder.mkdir()

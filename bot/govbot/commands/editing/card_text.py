@@ -1,4 +1,4 @@
-"""The text of a new card, and of the parts that are added to one."""
+"""Markdown for a new card, and for the fields, sections and table that are added to one."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ _HEADERS = {
     "en": ("Axis", "Group", "Target %", "Rows", "Actual %", "Difference"),
     "tr": ("Eksen", "Grup", "Hedef %", "Adet", "Gerçek %", "Fark"),
 }
-# What only a person can say, in English and Turkish. `card-complete` warns until each is replaced.
+# Placeholders for what only a person can write, in English and Turkish. `card-complete` warns until each is replaced.
 PROMPTS = {
     "purpose": ("<what this dataset measures>", "<bu veri seti neyi ölçer>"),
     "examples": ("<how many rows there are>", "<kaç satır var>"),
@@ -29,16 +29,16 @@ PROMPTS = {
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def escaped(text: str) -> str:
-    """Markdown that reads as this text."""
+def escape_markdown(text: str) -> str:
+    """The text, escaped so that Markdown shows it as it is."""
     return _MARKUP.sub(r"\\\g<0>", inert(text))
 
 
-def table_row(cells: Iterable[str]) -> str:
+def _table_row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def group_row(group: Group, language: str) -> str:
+def _group_row(group: Group, language: str) -> str:
     target = "" if group.target is None else figure(group.target, 4)
     numbers = [
         target,
@@ -47,13 +47,14 @@ def group_row(group: Group, language: str) -> str:
         "" if group.deviation is None else f"{round(group.deviation, 1) + 0.0:+.1f}",
     ]
     if language == "tr":
-        numbers = [own.replace(".", ",") for own in numbers]
-    return table_row([escaped(group.axis), escaped(group.value), *numbers])
+        numbers = [number.replace(".", ",") for number in numbers]
+    return _table_row([escape_markdown(group.axis), escape_markdown(group.value), *numbers])
 
 
-def table(groups: Iterable[Group], language: str) -> list[str]:
-    rows = [group_row(group, language) for group in groups if group.target is not None]
-    return [table_row(_HEADERS[language]), "|---|---|---:|---:|---:|---:|", *rows] if rows else []
+def representation_table(groups: Iterable[Group], language: str) -> list[str]:
+    """The table's lines, with a row for each group that has a target. Empty if none has."""
+    rows = [_group_row(group, language) for group in groups if group.target is not None]
+    return [_table_row(_HEADERS[language]), "|---|---|---:|---:|---:|---:|", *rows] if rows else []
 
 
 def field_line(key: str, value: str, language: str) -> str:
@@ -65,8 +66,8 @@ def section_lines(key: str, body: str, language: str) -> list[str]:
 
 
 def new_card(name: str, fields: Mapping[str, str], sections: Mapping[str, str], language: str) -> str:
-    """`fields` and `sections` hold Markdown, by the keys of FIELDS and SECTIONS."""
-    lines = [f"# Dataset Card — {escaped(name)} {fields['version']}", ""]
+    """A whole card. `fields` and `sections` hold Markdown, under the keys of FIELDS and SECTIONS."""
+    lines = [f"# Dataset Card — {escape_markdown(name)} {fields['version']}", ""]
     lines += [field_line(key, fields[key], language) for key in FIELDS]
     for key in SECTIONS:
         lines += ["", *section_lines(key, sections[key], language)]

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 
 from govbot.formats.streams import text_of
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_BREAK = re.compile(r"(\r\n|\r|\n)")
+_ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
 
 
 class Document:
-    """Lines count from 1, as a card's do."""
+    """A file's lines, numbered from 1. It keeps the encoding, the byte order mark and each line's ending."""
 
     def __init__(self, content: bytes, path: str) -> None:
-        text_of(content, path)  # names the line, where the bytes are no text
+        text_of(content, path)  # raises, with the line, if the bytes cannot be decoded
         self.path = path
-        self._mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
-        self._encoding = _MARKS.get(self._mark, "utf-8")
-        pieces = _BREAK.split(content.removeprefix(self._mark).decode(self._encoding))
+        self._bom = next((bom for bom in _ENCODING_BY_BOM if content.startswith(bom)), b"")
+        self._encoding = _ENCODING_BY_BOM.get(self._bom, "utf-8")
+        pieces = _LINE_BREAK.split(content.removeprefix(self._bom).decode(self._encoding))
         self.lines, self._endings = pieces[::2], [*pieces[1::2], ""]
-        self._usual = max(("\n", "\r\n", "\r"), key=self._endings.count)
+        self._newline = max(("\n", "\r\n", "\r"), key=self._endings.count)
         if not self.lines[-1]:
             del self.lines[-1], self._endings[-1]
 
@@ -28,7 +28,7 @@ class Document:
         return len(self.lines)
 
     def __getitem__(self, line: int) -> str:
-        """Empty outside the file."""
+        """The line's text, or an empty string outside the file."""
         return self.lines[line - 1] if 0 < line <= len(self) else ""
 
     def __setitem__(self, line: int, text: str) -> None:
@@ -38,24 +38,27 @@ class Document:
         del self.lines[line - 1], self._endings[line - 1]
 
     def splice(self, line: int, span: tuple[int, int], text: str) -> None:
+        """Replaces the columns `span` of one line with `text`."""
         self[line] = self[line][: span[0]] + text + self[line][span[1] :]
 
     def insert(self, after: int, lines: Sequence[str]) -> None:
+        """Inserts lines below line `after`; 0 is the top of the file."""
         if after and lines:
-            self._endings[after - 1] = self._endings[after - 1] or self._usual
+            self._endings[after - 1] = self._endings[after - 1] or self._newline
         self.lines[after:after] = lines
-        self._endings[after:after] = [self._usual] * len(lines)
+        self._endings[after:after] = [self._newline] * len(lines)
 
     def insert_block(self, after: int, lines: Sequence[str]) -> None:
-        """With a blank line on either side."""
-        above, below = ([""] if self[own].strip() else [] for own in (after, after + 1))
+        """Inserts lines below line `after`, with a blank line on either side."""
+        above, below = ([""] if self[neighbour].strip() else [] for neighbour in (after, after + 1))
         self.insert(after, [*above, *lines, *below])
 
     @property
     def text(self) -> str:
-        """As govbot's parsers see it."""
+        """The text as govbot's parsers see it, with a line feed after each line."""
         return "".join(f"{line}\n" for line in self.lines)
 
     @property
     def content(self) -> bytes:
-        return self._mark + "".join(map(str.__add__, self.lines, self._endings)).encode(self._encoding)
+        """The bytes to write."""
+        return self._bom + "".join(map(str.__add__, self.lines, self._endings)).encode(self._encoding)

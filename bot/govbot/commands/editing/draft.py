@@ -1,4 +1,4 @@
-"""The working tree as it would be with some files written, so that they can be checked first."""
+"""Files that are about to be written, laid over the working tree so that they can be checked first."""
 
 from contextlib import AbstractContextManager
 from io import BytesIO
@@ -18,14 +18,18 @@ _UNHASHED_FILE = "100644 blob "
 
 
 class Draft(WorkingTree):
+    """The working tree, plus the unsaved files in `written`. Nothing reaches the disk before `save`."""
+
     def __init__(self, repository: Repository) -> None:
         super().__init__(repository)
         self.written: dict[str, bytes] = {}
 
     def document(self, path: str) -> Document:
+        """The file, open for editing; an empty one if it does not exist. Edits count once it is `put`."""
         return Document(self.read(path, limits.CARD) if path in self else b"", path)
 
     def put(self, document: Document) -> None:
+        """Adds the document to the draft, if it differs from the file that is there."""
         path, content = document.path, document.content
         if path in self and self.read(path, limits.CARD) == content:
             return
@@ -38,6 +42,7 @@ class Draft(WorkingTree):
         vars(self).pop("_sorted", None)
 
     def save(self) -> None:
+        """Writes every drafted file to disk, or none."""
         if self.written and (ignored := Repo(self.repository.root).ignored(*self.written)):
             raise CannotRun(f"git ignores {some(map(code, ignored), 3)}, so nothing was written. Correct `.gitignore`.")
         write_all({self.repository.root / path: content for path, content in self.written.items()})

@@ -1,4 +1,4 @@
-"""Adds to a YAML file without touching what it has. Dumping it again would respell it."""
+"""Adds keys and list items to a YAML file. Loading and dumping it would reformat what its author wrote."""
 
 import json
 import re
@@ -11,36 +11,34 @@ from govbot.commands.editing.document import Document
 from govbot.formats.yaml_scanner import yaml_1_2
 from govbot.formats.yaml_values import with_old_breaks, without_old_breaks
 
-_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[^\W\d][\w.-]*", re.IGNORECASE)
+_NEEDS_NO_QUOTES = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[^\W\d][\w.-]*", re.IGNORECASE)
 
 
 def inline_yaml(value: object, *, as_json: bool = False) -> str:
-    """On one line."""
+    """The value as YAML on one line, such as `{en: 60, tr: 40}`. `as_json` quotes every string."""
     if isinstance(value, dict):
-        return "{" + ", ".join(_pairs(value, as_json)) + "}"
+        pairs = (f"{inline_yaml(key, as_json=as_json)}: {inline_yaml(value[key], as_json=as_json)}" for key in value)
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(inline_yaml(own, as_json=as_json) for own in value) + "]"
-    if isinstance(value, str) and not as_json and _PLAIN.fullmatch(value):
+        return "[" + ", ".join(inline_yaml(item, as_json=as_json) for item in value) + "]"
+    if isinstance(value, str) and not as_json and _NEEDS_NO_QUOTES.fullmatch(value):
         return value
     return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
 
-def _pairs(mapping: dict[str, Any], as_json: bool) -> Iterator[str]:
-    return (f"{inline_yaml(key, as_json=as_json)}: {inline_yaml(own, as_json=as_json)}" for key, own in mapping.items())
-
-
-def _block(value: Any, indent: int) -> Iterator[str]:
-    for key, own in value.items() if isinstance(value, dict) else ():
-        nested = own and (isinstance(own, dict) or (isinstance(own, list) and isinstance(own[0], dict)))
-        yield f"{' ' * indent}{inline_yaml(key)}:{'' if nested else f' {inline_yaml(own)}'}"
-        yield from _block(own, indent + 2) if nested else ()
+def _block_lines(value: Any, indent: int) -> Iterator[str]:
+    """A mapping or a list as indented YAML. Lists of scalars inside a mapping stay on one line."""
+    for key, child in value.items() if isinstance(value, dict) else ():
+        nested = child and (isinstance(child, dict) or (isinstance(child, list) and isinstance(child[0], dict)))
+        yield f"{' ' * indent}{inline_yaml(key)}:{'' if nested else f' {inline_yaml(child)}'}"
+        yield from _block_lines(child, indent + 2) if nested else ()
     for item in value if isinstance(value, list) else ():
-        first, *rest = _block(item, indent + 2) if isinstance(item, dict) else [inline_yaml(item)]
+        first, *rest = _block_lines(item, indent + 2) if isinstance(item, dict) else [inline_yaml(item)]
         yield from (f"{' ' * indent}- {first.lstrip()}", *rest)
 
 
 def add_to_yaml(document: Document, path: Sequence[str], value: Any, comment: str = "") -> bool:
-    """Sets a key that is unset, or extends a list. False if the key has some other value."""
+    """Sets the key at `path` if it is unset, or extends its list. Returns False if it has some other value."""
     node: Any = yaml_1_2().compose(without_old_breaks(document.text))
     parent = key = None
     while path and isinstance(node, MappingNode):
@@ -52,24 +50,24 @@ def add_to_yaml(document: Document, path: Sequence[str], value: Any, comment: st
         value = {name: value}
     notes = [f"# {comment}"] if comment else []
     if node is None or (key is None and _is_null(node)):
-        document.insert_block(len(document), [*notes, *_block(value, 0)])
+        document.insert_block(len(document), [*notes, *_block_lines(value, 0)])
     elif _is_null(node) and not node.value and key and parent and not parent.flow_style:
-        document.insert(key.start_mark.line + 1, list(_block(value, key.start_mark.column + 2)))
+        document.insert(key.start_mark.line + 1, list(_block_lines(value, key.start_mark.column + 2)))
     elif _is_null(node):
         _splice(document, node.start_mark, node.end_mark, inline_yaml(value))
-    elif isinstance(node, ScalarNode) and isinstance(value, list):  # one text stands for a list of one
+    elif isinstance(node, ScalarNode) and isinstance(value, list):  # `key: a` is short for `key: [a]`
         _splice(document, node.start_mark, node.end_mark, inline_yaml([with_old_breaks(node.value), *value]))
     elif not isinstance(node, MappingNode if path else SequenceNode) or not isinstance(value, dict | list):
         return False
     elif node.flow_style:
         _add_to_flow(document, node, value)
     elif key is None:
-        document.insert_block(_last_line(document, node), [*notes, *_block(value, node.start_mark.column)])
+        document.insert_block(_last_line(document, node), [*notes, *_block_lines(value, node.start_mark.column)])
     else:
         first = node.value[0][0] if path else node.value[0]
         indent = first.start_mark.column if path else document[first.start_mark.line + 1].find("-")
         document.insert(
-            _last_line(document, node), list(_block(value, indent if indent >= 0 else node.start_mark.column))
+            _last_line(document, node), list(_block_lines(value, indent if indent >= 0 else node.start_mark.column))
         )
     return True
 
@@ -83,7 +81,7 @@ def _splice(document: Document, start: Any, end: Any, text: str) -> None:
 
 
 def _last_line(document: Document, node: Any) -> int:
-    """A block ends where the next one starts, so the comments above that one are stepped over."""
+    """A block's last line with content. The parser also counts the comments above the next block as part of it."""
     line: int = node.end_mark.line
     while line > node.start_mark.line + 1 and (not document[line].strip() or document[line].startswith("#")):
         line -= 1
@@ -91,10 +89,10 @@ def _last_line(document: Document, node: Any) -> int:
 
 
 def _add_to_flow(document: Document, node: Any, value: Any) -> None:
-    """Before an item, where no comma need be put on a line that is already there."""
+    """Adds to a `{...}` or `[...]`. It goes before an existing item, so that no other line needs a new comma."""
     as_json = document.text.lstrip().startswith("{")
     text = inline_yaml(value, as_json=as_json)[1:-1]
-    starts = [(own[0] if isinstance(own, tuple) else own).start_mark for own in node.value]
+    starts = [(item[0] if isinstance(item, tuple) else item).start_mark for item in node.value]
     if not starts:
         document.splice(node.end_mark.line + 1, (node.end_mark.column - 1,) * 2, text)
         return

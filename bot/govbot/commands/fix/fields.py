@@ -1,11 +1,10 @@
-"""Sets a card's version, date and number of examples, in the card's own spelling."""
+"""Sets a card's version, date and number of examples, in the format that the card already uses."""
 
 import re
 from collections.abc import Iterator
 from datetime import date
 
 from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
-from govbot.commands.fix.numbers import whole_like
 from govbot_rules.analysis.figures import number_in, whole_number
 from govbot_rules.core.dates import last_day
 from govbot_rules.core.versions import VERSION, version_in_title
@@ -15,13 +14,15 @@ _LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
 _SHORT_VERSION = re.compile(r"(?<![\d.])\d{1,9}(\.\d{1,9})?(?![\d.])")
 
 
-def _search(files: CardEditor, line: int, span: tuple[int, int], *patterns: re.Pattern[str]) -> re.Match[str] | None:
-    seen = visible(files.main[line])
+def _search(editor: CardEditor, line: int, span: tuple[int, int], *patterns: re.Pattern[str]) -> re.Match[str] | None:
+    """The first pattern's match in the visible text of these columns, else the next pattern's."""
+    seen = visible(editor.main[line])
     return next(filter(None, (pattern.search(seen, *span) for pattern in patterns)), None)
 
 
-def _place(files: CardEditor, stated: StatedVersion) -> tuple[int, tuple[int, int]]:
-    text = files.main[stated.line]
+def _locate_version(editor: CardEditor, stated: StatedVersion) -> tuple[int, tuple[int, int]]:
+    """The line and columns of a version in the card's title, front matter or `Version` field."""
+    text = editor.main[stated.line]
     if stated.where == "title":
         found = version_in_title(visible(text))
         return stated.line, found.span() if found else (0, 0)
@@ -29,61 +30,69 @@ def _place(files: CardEditor, stated: StatedVersion) -> tuple[int, tuple[int, in
         found = re.match(r"[^:]*:[ \t]?(.*?)\s*(#|$)", text)
         assert found
         return stated.line, found.span(1)
-    return files.value_of("version", stated.line)
+    return editor.locate_value("version", stated.line)
 
 
-def stated_versions(files: CardEditor) -> Iterator[str]:
-    """`v2.1` is taken to mean 2.1.0."""
-    for stated in files.card.versions:
+def stated_versions(editor: CardEditor) -> Iterator[str]:
+    """Every version that the card gives itself. `v2.1` is taken to mean 2.1.0."""
+    for stated in editor.card.versions:
         if stated.version:
             yield stated.version
-        elif short := _search(files, *_place(files, stated), _SHORT_VERSION):
-            yield ".".join([*(str(int(own)) for own in short[0].split(".")), "0", "0"][:3])
+        elif short := _search(editor, *_locate_version(editor, stated), _SHORT_VERSION):
+            yield ".".join([*(str(int(number)) for number in short[0].split(".")), "0", "0"][:3])
 
 
-def set_version(files: CardEditor, version: str) -> None:
-    for stated in files.card.versions:
+def set_version(editor: CardEditor, version: str) -> None:
+    """Sets the version wherever the card states one, and adds the field if it states none."""
+    for stated in editor.card.versions:
         if stated.version != version:
-            line, span = _place(files, stated)
-            if found := _search(files, line, span, VERSION, _SHORT_VERSION):
+            line, span = _locate_version(editor, stated)
+            if found := _search(editor, line, span, VERSION, _SHORT_VERSION):
                 # A version that is a link is usually in the link's address too.
-                if stated.version and (link := _LINK_ADDRESS.match(files.main[line], found.end())):
-                    files.main.splice(line, link.span(), link[0].replace(found[0], version))
-                files.main.splice(line, found.span(), version)
+                if stated.version and (link := _LINK_ADDRESS.match(editor.main[line], found.end())):
+                    editor.main.splice(line, link.span(), link[0].replace(found[0], version))
+                editor.main.splice(line, found.span(), version)
             elif stated.where != "title":
-                files.set_value(line, span, version if stated.where == "front matter" else f"v{version}")
-    field = files.card.fields.get("version")
+                editor.set_value(line, span, version if stated.where == "front matter" else f"v{version}")
+    field = editor.card.fields.get("version")
     if field and not field.text:
-        files.set_value(*files.value_of("version", field.line), f"v{version}")
-    elif not files.card.versions:
-        files.add_field("version", f"v{version}")
+        editor.set_value(*editor.locate_value("version", field.line), f"v{version}")
+    elif not editor.card.versions:
+        editor.add_field("version", f"v{version}")
 
 
-def day_like(written: str, day: date) -> str:
+def format_date_like(written: str, day: date) -> str:
+    """The day as `31.12.2026` if the `written` date has that form, else as `2026-12-31`."""
     return f"{day:%d.%m.%Y}" if re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", written) else str(day)
 
 
-def set_date(files: CardEditor, day: date) -> None:
-    field = files.card.fields.get("date")
+def format_count_like(written: re.Match[str], n: int) -> str:
+    """`n` with the thousands separator of `written`, which is a match of WHOLE_NUMBER."""
+    return f"{n:,}".replace(",", written[1] or "")
+
+
+def set_date(editor: CardEditor, day: date) -> None:
+    field = editor.card.fields.get("date")
     if field is None:
-        files.add_field("date", str(day))
+        editor.add_field("date", str(day))
         return
-    line, span = files.value_of("date", field.line)
-    if found := last_day(visible(files.main[line]), *span):
-        files.main.splice(line, found.span(), day_like(found[0], day))
+    line, span = editor.locate_value("date", field.line)
+    if found := last_day(visible(editor.main[line]), *span):
+        editor.main.splice(line, found.span(), format_date_like(found[0], day))
     else:
-        files.set_value(line, span, str(day))
+        editor.set_value(line, span, str(day))
 
 
-def set_examples(files: CardEditor, rows: int) -> None:
-    field = files.card.fields.get("examples")
+def set_examples(editor: CardEditor, rows: int) -> None:
+    """Sets the number in the `Examples` field, and keeps any words around it."""
+    field = editor.card.fields.get("examples")
     if field is None:
-        files.add_field("examples", str(rows))
+        editor.add_field("examples", str(rows))
     elif whole_number(field.text) != rows:
-        line, span = files.value_of("examples", field.line)
-        if is_placeholder(files.main[line][slice(*span)]):
-            files.set_value(line, span, str(rows))
-        elif found := number_in(visible(files.main[line]), *span):
-            files.main.splice(line, found.span(), whole_like(found, rows))
+        line, span = editor.locate_value("examples", field.line)
+        if is_placeholder(editor.main[line][slice(*span)]):
+            editor.set_value(line, span, str(rows))
+        elif found := number_in(visible(editor.main[line]), *span):
+            editor.main.splice(line, found.span(), format_count_like(found, rows))
         else:
-            files.set_value(line, (span[0], span[0]), f"{rows}; ")
+            editor.set_value(line, (span[0], span[0]), f"{rows}; ")

@@ -1,4 +1,4 @@
-"""What `fix` does to one dataset's card. The rules say what is needed; this only writes it."""
+"""Brings one dataset's card up to date. The rules decide what it must say; this only writes it."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -9,9 +9,9 @@ from semver import Version
 
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.draft import Draft
-from govbot.commands.fix.changelog import Release, set_entry, unreleased
+from govbot.commands.fix.changelog import Release, entry_for_change, set_entry
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
-from govbot.commands.fix.restore_entries import restore_entries, with_its_changelog
+from govbot.commands.fix.restore_entries import restore_changelog_file, restore_entries
 from govbot.commands.fix.summary import summary_of
 from govbot.commands.fix.table import drop_stale_rows, set_table
 from govbot.pipeline.check import Examined
@@ -26,67 +26,80 @@ from govbot_rules.facts.cards import Card, StatedVersion
 
 
 class FixOptions(Struct, frozen=True, kw_only=True):
+    """What the changelog entry needs that the diff cannot tell."""
+
     day: date
     reason: str | None = None
     pull_request: int | None = None
 
 
 class Repaired(Struct, frozen=True):
-    case: Case  # with the card as it now is
-    edits: tuple[str, ...]  # in words
+    """The outcome of `repair`."""
+
+    case: Case  # with the edited card
+    edits: tuple[str, ...]  # in words, for the user
 
 
 def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
-    """The dataset must be readable, and have a card."""
+    """Edits the card and changelog in the draft, then checks them. The dataset must be readable and have a card."""
     assert dataset.head
     # A new folder that is compared with another, as `golden-v1` is with `golden-v0`, may start its own changelog.
     base = dataset.base if dataset.base and dataset.base.path == dataset.head.path else None
-    head = with_its_changelog(draft, base, dataset.head) if base else dataset.head
-    files = CardEditor(draft, head, dataset.case.policy)
-    restored = list(restore_entries(files, base)) if base else []
-    edits = tuple(_steps(files, dataset, options))
+    head = restore_changelog_file(draft, base, dataset.head) if base else dataset.head
+    editor = CardEditor(draft, head, dataset.case.policy)
+    restored = list(restore_entries(editor, base)) if base else []
+    edits = tuple(_edit_card(editor, dataset, options))
     if restored or head is not dataset.head:
         edits += (f"the released entries that were removed ({some(restored) or 'CHANGELOG.md'})",)
-    case = with_card(dataset.case, files.card)
+    case = with_card(dataset.case, editor.card)
     rules = (version_bump, changelog_entry, card_figures)
-    left = [own for rule in rules for own in rule.check(case) if own.level == "error" or rule is card_figures]
-    if left:
-        raise files.beyond_repair(left[0].message)
-    for document in files.documents.values():
+    unmet = [
+        finding for rule in rules for finding in rule.check(case) if finding.level == "error" or rule is card_figures
+    ]
+    if unmet:
+        raise editor.cannot_edit(unmet[0].message)
+    for document in editor.documents.values():
         draft.put(document)
     return Repaired(case, edits)
 
 
 def with_card(case: Case, card: Card) -> Case:
+    """The case with another card in its head version."""
     assert case.facts.head
     return Case(replace(case.facts, head=replace(case.facts.head, card=card)), case.policy)
 
 
-def _steps(files: CardEditor, dataset: Examined, options: FixOptions) -> Iterator[str]:
-    case, start, before = dataset.case, files.card, files.texts
+def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> Iterator[str]:
+    """Sets the version, figures, changelog entry and date. Yields a phrase for each one that changed."""
+    case, original, before = dataset.case, editor.card, editor.texts
     assert case.profile
 
     def changed() -> bool:
+        """Whether the text changed since the last call."""
         nonlocal before
-        old, before = before, files.texts
+        old, before = before, editor.texts
         return old != before
 
-    version = _version(files, case)
-    set_version(files, version)
+    version = _version_to_write(editor, case)
+    set_version(editor, version)
     if renumbered := changed():
-        yield f"version {start.version} → {version}" if start.version not in (None, version) else f"version {version}"
-    bump = with_card(case, files.card).bump
+        yield (
+            f"version {original.version} → {version}"
+            if original.version not in (None, version)
+            else f"version {version}"
+        )
+    bump = with_card(case, editor.card).bump
     is_first = bump.declared is None and not (case.base_card and case.base_card.entries)
     is_release = is_first or bump.required != "none" or bump.declared not in (None, "none")
     is_release = is_release or bool(deletion_reason.losses(case.facts))  # whatever bump the policy asks
-    examples = start.fields.get("examples")
+    examples = original.fields.get("examples")
     if (examples or is_release) and not card_figures.counts_unread_rows(case):
-        set_examples(files, case.profile.rows)
+        set_examples(editor, case.profile.rows)
     if recounted := changed():
         yield f"Examples {case.profile.rows:,}"
     if not (case.facts.head and case.facts.head.is_unread):
-        set_table(files, case.profile, case.groups, whole_number(examples.text) if examples else None)
-        dropped = drop_stale_rows(files, case.profile, case.base_profile)
+        set_table(editor, case.profile, case.groups, whole_number(examples.text) if examples else None)
+        dropped = drop_stale_rows(editor, case.profile, case.base_profile)
         if changed():
             yield "the Representation table" + (f" (without {some(map(code, dropped), 10)})" if dropped else "")
     if not is_release:
@@ -94,36 +107,38 @@ def _steps(files: CardEditor, dataset: Examined, options: FixOptions) -> Iterato
     release = Release(
         version=version,
         day=options.day,
-        summary=summary_of(case, files.language),
+        summary=summary_of(case, editor.language),
         reason=options.reason,
         pull_request=options.pull_request,
     )
-    entry = unreleased(replace(files.card, versions=start.versions), case.base_card)
-    set_entry(files, release, entry, _base_text(dataset))
+    entry = entry_for_change(replace(editor.card, versions=original.versions), case.base_card)
+    set_entry(editor, release, entry, _base_text(dataset))
     if logged := changed():
         yield "the changelog entry"
     # A run on a later day, with nothing new to say, changes nothing.
-    if renumbered or recounted or logged or _day_of(start) in (None, _day_of(case.base_card)):
-        set_date(files, options.day)
+    if renumbered or recounted or logged or _date_of(original) in (None, _date_of(case.base_card)):
+        set_date(editor, options.day)
     if changed():
         yield f"Date {options.day}"
 
 
-def _version(files: CardEditor, case: Case) -> str:
-    """The highest that anyone wrote, if that is high enough."""
-    card, base = files.card, case.base_card
-    entries = [unreleased(card, base)] if base and base.version else card.entries
-    written = [*stated_versions(files), *(entry.version for entry in entries if entry)]
+def _version_to_write(editor: CardEditor, case: Case) -> str:
+    """The highest version in the card, or the next version if that one is too low for the change."""
+    card, base = editor.card, case.base_card
+    entries = [entry_for_change(card, base)] if base and base.version else card.entries
+    written = [*stated_versions(editor), *(entry.version for entry in entries if entry)]
     highest = max(written, key=Version.parse, default=None)
     if highest and base and not base.version and case.bump.required != "none":
         # A base that has a changelog but states no version has still used up its entries' numbers.
-        highest = bumped(highest, case.bump.required) if highest in {own.version for own in base.entries} else highest
+        highest = (
+            bumped(highest, case.bump.required) if highest in {entry.version for entry in base.entries} else highest
+        )
     version = with_card(case, replace(card, versions=(StatedVersion("", highest, 0),))).bump.next_version or highest
     assert version
     return version
 
 
-def _day_of(card: Card | None) -> date | None:
+def _date_of(card: Card | None) -> date | None:
     return day_in(card.fields["date"].text) if card and "date" in card.fields else None
 
 

@@ -12,7 +12,10 @@ from govbot_rules.facts.cards import Card, Entry
 
 
 def lost_entries(card: Card, base: Card) -> list[Entry]:
-    """Without those older than all that remain: a person trimmed these, and no revert did."""
+    """The base's released entries that the card lacks.
+
+    Entries older than all that remain are left out: a person trimmed those on purpose.
+    """
     present = {entry.version for entry in card.entries}
     released = [entry for entry in base.entries if not (base.version and is_above(entry.version, base.version))]
     kept = [entry.version for entry in released if entry.version in present]
@@ -23,8 +26,8 @@ def lost_entries(card: Card, base: Card) -> list[Entry]:
     ]
 
 
-def with_its_changelog(draft: Draft, base: Folder, head: Folder) -> Folder:
-    """The head's folder, with the base's `CHANGELOG.md` again if released entries went with that file."""
+def restore_changelog_file(draft: Draft, base: Folder, head: Folder) -> Folder:
+    """Puts back a deleted `CHANGELOG.md` that held released entries. Returns the head's folder, with that file."""
     name, card, base_card = changelog_name(base.names), head.readable_card, base.readable_card
     if not (name and card and base_card) or changelog_name(head.names):
         return head
@@ -34,18 +37,18 @@ def with_its_changelog(draft: Draft, base: Folder, head: Folder) -> Folder:
     return head.within(draft)
 
 
-def restore_entries(files: CardEditor, base: Folder) -> Iterator[str]:
-    """Each goes back word for word, beside the entry that it stood by. Yields their versions."""
+def restore_entries(editor: CardEditor, base: Folder) -> Iterator[str]:
+    """Puts each lost entry back word for word, next to its old neighbour. Yields their versions."""
     base_card = base.readable_card
-    for name, target in (card_name(base.names), files.main), (changelog_name(base.names), files.log):
+    for name, target in (card_name(base.names), editor.main), (changelog_name(base.names), editor.changelog):
         if not (base_card and name):
             continue
-        source, document = Document(base.text(name).encode(), base.at(name)), files.main if target is None else target
+        source, document = Document(base.text(name).encode(), base.at(name)), editor.main if target is None else target
         order = [entry.version for entry in base_card.entries if entry.place.path == source.path]
-        for entry in lost_entries(files.card, base_card):
+        for entry in lost_entries(editor.card, base_card):
             if entry.place.path == source.path:
                 lines = "\n".join(source.lines[(entry.place.line or 1) - 1 : entry.end]).rstrip().split("\n")
-                after = _line_before(files, document, order, order.index(entry.version))
+                after = _line_before(editor, document, order, order.index(entry.version))
                 if entry.is_section or document[after].startswith("#"):
                     document.insert_block(after, lines)
                 else:
@@ -53,15 +56,15 @@ def restore_entries(files: CardEditor, base: Folder) -> Iterator[str]:
                 yield entry.version
 
 
-def _line_before(files: CardEditor, document: Document, order: list[str], index: int) -> int:
-    """Where the entry at `index` of the base's `order` belongs."""
-    present = {entry.version: entry for entry in files.card.entries if entry.place.path == document.path}
+def _line_before(editor: CardEditor, document: Document, order: list[str], index: int) -> int:
+    """The line below which to put the entry `order[index]`. `order` lists the base's versions from the top."""
+    present = {entry.version: entry for entry in editor.card.entries if entry.place.path == document.path}
     if above := [present[version] for version in order[:index] if version in present]:
         return above[-1].end
     if below := [present[version] for version in order[index:] if version in present]:
         return (below[0].place.line or 1) - 1
-    if document is not files.main:
+    if document is not editor.main:
         return len(document)
-    if "changelog" not in files.card.sections:
-        files.add_section("changelog", [])
-    return files.end_of("changelog")
+    if "changelog" not in editor.card.sections:
+        editor.add_section("changelog", [])
+    return editor.end_of("changelog")
