@@ -65,7 +65,7 @@ def test_the_page_has_the_evidence_and_no_row(project, page):
         "0 extra copies",
     ]
     expected += ["Article 10(3)", "MEASURE 2.3", "MAP 5.1", "DPIA", "does not show or claim compliance"]
-    assert [own for own in expected if own not in text] == []
+    assert [phrase for phrase in expected if phrase not in text] == []
     assert "about order" not in source and "uncommitted" not in source
     assert not re.search(r"<(img|script|link|iframe)|url\(|@import|https?:", source)
 

@@ -51,7 +51,7 @@ def test_row_content_cannot_drive_the_terminal(project):
     for options in [], ["--format", "json"]:
         lines = project.run("diff", *options).stdout.splitlines()
         assert "error" in "".join(lines) and all(
-            own.isprintable() and not own.strip().startswith("::") for own in lines
+            line.isprintable() and not line.strip().startswith("::") for line in lines
         )
 
 
@@ -62,10 +62,10 @@ def test_parts_and_joined_fields(project):
             {"train.jsonl": jsonl(train), "test.jsonl": jsonl(test), "answers.jsonl": answers}, join=["answers.jsonl"]
         )
 
-    a, b, c = ({"id": own, "text": own} for own in "abc")
+    a, b, c = ({"id": letter, "text": letter} for letter in "abc")
     project.change(version([a], [b, c], "yes"), version([a, b], [c], "no"))
     (found,) = json.loads(project.run("diff", "--format", "json").stdout)["datasets"]
-    assert [(own["id"], own["part"]) for own in found["removed"] + found["added"]] == [("b", "test"), ("b", "train")]
+    assert [(row["id"], row["part"]) for row in found["removed"] + found["added"]] == [("b", "test"), ("b", "train")]
     assert found["modified"][0]["cells"] == [{"path": "answer", "old": "yes", "new": "no"}]
 
 

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import govbot.commands.fix
 import govbot.pipeline.check
 from builders import FOLDER, MANIFEST, SOUND, Project, edited, jsonl, sound_rows
 from govbot.pipeline.check import today
+from govbot.repo.repository import Repository
 
 CARD, ROWS, LOG = (f"{FOLDER}/{name}" for name in ("card.md", "rows.jsonl", "CHANGELOG.md"))
 REPAIRED = {"version-bump", "changelog-entry", "changelog-history", "deletion-reason", "card-figures"}
@@ -20,6 +22,15 @@ def fix(project, *args):
     run = project.run("fix", *args)
     assert run.exit_code == 0, run.output
     return run
+
+
+def test_it_runs_without_click_on_a_repository_elsewhere(project, tmp_path_factory, monkeypatch):
+    project.start().write({ROWS: jsonl(SOUND.rows[1:])})
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    result = govbot.commands.fix.fix(Repository(project.path), base="main")
+    assert result.written == (CARD,)
+    assert [finding.rule for finding in result.datasets[0].remaining] == ["deletion-reason"]
+    assert "Examples:** 199" in project.read(CARD)
 
 
 def unrepaired(project):

@@ -74,12 +74,12 @@ def test_a_first_policy_is_eased_only_as_far_as_needed(project):
 def test_new_data_gets_narrow_waivers_that_expire(project):
     proposed(project, {"set.csv": table(FLAWED)})
     waivers = loaded(project, ".govbot.yml")["waivers"]
-    assert [(own["rule"], own.get("subject")) for own in waivers] == [
+    assert [(waiver["rule"], waiver.get("subject")) for waiver in waivers] == [
         ("row-ids", None),
         ("pairwise-minimum", "channel=chat,language=de"),
         ("pairwise-minimum", "label=other,language=de"),
     ]
-    assert all(own["expires"] and own["dataset"] == "support" for own in waivers)
+    assert all(waiver["expires"] and waiver["dataset"] == "support" for waiver in waivers)
 
 
 def test_it_proposes_the_id_the_text_and_the_axes(project):
@@ -176,6 +176,14 @@ def test_files_keep_their_owners_and_a_dataset_without_any_gets_some(project):
     assert (owners(f"{FOLDER}/a.jsonl"), owners(f"{FOLDER}/c.jsonl")) == (("@team", "@ada"), ("@legal", "@ada"))
 
 
+def test_a_dataset_inside_the_adopted_one_keeps_its_owners(project):
+    project.write({".govbot.yml": "datasets: [eval, eval/inner]\n", "CODEOWNERS": "/eval/inner/ @legal\n"})
+    project.write({"eval/rows.csv": table(ROWS)}).save(SOUND.but(folder="eval/inner")).commit().switch("-c", "adopt")
+    init(project, "eval", "--owner", "@ada")
+    owners = CodeOwners.parse(project.read("CODEOWNERS")).owners
+    assert (owners("eval/rows.csv"), owners("eval/inner/rows.jsonl")) == (("@ada",), ("@legal",))
+
+
 def test_a_second_dataset_needs_no_owner_and_solo_needs_no_approval(project):
     project.start(SOUND, "reviews:\n  roles: {ml: ['@acme/ml']}\n")
     init(project, "datasets/second", "--solo", "--forks")
@@ -199,7 +207,7 @@ def test_targets_that_the_card_states_go_into_the_manifest(project):
     )
     init(project)
     axes = loaded(project, f"{FOLDER}/dataset.yml")["axes"]
-    assert {name: own["targets"] for name, own in axes.items() if "targets" in own} == TARGETS
+    assert {name: axis["targets"] for name, axis in axes.items() if "targets" in axis} == TARGETS
     assert axes["channel"]["title"] == "Kanal"
 
 

@@ -35,8 +35,8 @@ def test_each_commit_has_its_declared_and_required_bump(history):
 def test_one_row_is_followed_without_its_content(history):
     def events(row):
         return [
-            (version, own["change"], own["fields"])
-            for version, (own,) in steps(history, "--id", row, keys=("version", "row"))
+            (version, event["change"], event["fields"])
+            for version, (event,) in steps(history, "--id", row, keys=("version", "row"))
         ]
 
     assert events("r000") == [("1.0.1", "removed", []), ("1.0.0", "added", [])]
@@ -47,7 +47,9 @@ def test_one_row_is_followed_without_its_content(history):
 
 def test_git_is_asked_for_each_version_once(history, monkeypatch):
     opened, open_blob = Counter(), Blobs.open
-    monkeypatch.setattr(Blobs, "open", lambda own, oid, path: opened.update([(oid, path)]) or open_blob(own, oid, path))
+    monkeypatch.setattr(
+        Blobs, "open", lambda blobs, oid, path: opened.update([(oid, path)]) or open_blob(blobs, oid, path)
+    )
     steps(history)
     assert [n for (_, path), n in opened.items() if path.endswith("rows.jsonl")] == [1, 1, 1]
 

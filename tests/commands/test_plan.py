@@ -22,12 +22,16 @@ def planned(project, rows, axes, policy=None):
     run = project.run("plan", "--format", "json", "--time-limit", "120")  # a busy machine proves as much
     assert run.exit_code == 0, run.output
     plan = json.loads(run.stdout)
-    added = [own["groups"] for own in plan["rows"] for _ in range(own["count"])]
+    added = [addition["groups"] for addition in plan["rows"] for _ in range(addition["count"])]
     assert len(added) == plan["total"] >= plan["at_least"]
-    project.write({f"{FOLDER}/rows.jsonl": jsonl(rows + [own | {"id": f"new{i}"} for i, own in enumerate(added)])})
+    project.write({f"{FOLDER}/rows.jsonl": jsonl(rows + [row | {"id": f"new{i}"} for i, row in enumerate(added)])})
     findings = json.loads(project.run("audit", "--format", "json").stdout)["findings"]
-    gaps = [own for own in findings if own["rule"] in ("minimums", "pairwise-minimum", "row-schema", "representation")]
-    assert [own["message"] for own in gaps if "No axis has targets" not in own["message"]] == []
+    gaps = [
+        finding
+        for finding in findings
+        if finding["rule"] in ("minimums", "pairwise-minimum", "row-schema", "representation")
+    ]
+    assert [gap["message"] for gap in gaps if "No axis has targets" not in gap["message"]] == []
     return plan
 
 
@@ -78,7 +82,7 @@ def test_a_rare_tag_stays_rare_so_that_it_gains_no_cells(project):
     rows = [{"slice_tags": [f"a:{i % 2}", *([f"b:{i}"] if i < 3 else [])]} for i in range(20)]
     project.start(files({"rows.jsonl": jsonl(rows)}))
     plan = json.loads(project.run("plan", "--format", "json").stdout)
-    assert (plan["total"], sum(own["count"] for own in plan["rows"] if "b" in own["groups"])) == (30, 21)
+    assert (plan["total"], sum(row["count"] for row in plan["rows"] if "b" in row["groups"])) == (30, 21)
 
 
 def test_six_axes_from_nothing(project):
@@ -90,9 +94,10 @@ def test_six_axes_from_nothing(project):
 def meets(rows, axes, warn):
     groups = {name: list(axis.get("targets") or axis["groups"]) for name, axis in axes.items()}
     for name, axis in axes.items():
-        valued, counts = sum(bool(row[name]) for row in rows), Counter(own for row in rows for own in row[name])
+        valued, counts = sum(bool(row[name]) for row in rows), Counter(group for row in rows for group in row[name])
         if any(
-            abs(100 * counts[own] - target * valued) > warn * valued for own, target in axis.get("targets", {}).items()
+            abs(100 * counts[group] - target * valued) > warn * valued
+            for group, target in axis.get("targets", {}).items()
         ):
             return False
     return all(
@@ -109,10 +114,10 @@ def test_no_smaller_plan_exists(tmp_path, seed):
     axes = closed(a="pq", b="pq") | {"c": {"targets": {"p": share, "q": 100 - share}}}
     axes["c"] |= chance.choice([{}, {"optional": True}, {"multi": True}])
     options = ["p", "q", *[""] * ("optional" in axes["c"]), *["pq"] * ("multi" in axes["c"])]
-    kinds = [dict(zip("abc", map(list, own), strict=True)) for own in product("pq", "pq", options)]
+    kinds = [dict(zip("abc", map(list, groups), strict=True)) for groups in product("pq", "pq", options)]
     rows = chance.choices(kinds, k=chance.randint(1, 5))
     fewest = next(
-        n for n in count() if any(meets([*rows, *own], axes, 10) for own in combinations_with_replacement(kinds, n))
+        n for n in count() if any(meets([*rows, *added], axes, 10) for added in combinations_with_replacement(kinds, n))
     )
     policy = LAX | {"pairwise": {"min": 1}, "representation": {"warn": 10}}
     plan = planned(Project(tmp_path), rows, axes, policy)

@@ -1,4 +1,4 @@
-"""Writes a dataset's files into a draft, and checks the draft until it passes."""
+"""Drafts a dataset's files, then checks the draft and adjusts the policy until it passes."""
 
 from collections.abc import Sequence
 from pathlib import Path

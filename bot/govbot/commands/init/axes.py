@@ -1,4 +1,4 @@
-"""Which fields are free text, and which divide the rows into groups."""
+"""Guesses which fields are free text, and which are axes that divide the rows into groups."""
 
 import re
 from collections import defaultdict
@@ -19,35 +19,36 @@ from govbot_rules.facts.dataset import AxisFacts, Profile
 
 _TEXT_WORDS = {"text", "prompt", "question", "input", "query", "transcript", "sentence", "utterance", "soru", "metin"}
 _NOT_AXES = re.compile(r"ans|(choice|option|annotat|rater|worker|writer|author|split).*|name|email|date|id|idx")
-_ABOUT_THE_ROW = re.compile(r"(annotat|rater|worker|licen[cs]e).*|source|url|uuid|hash")
+_METADATA_WORDS = re.compile(r"(annotat|rater|worker|licen[cs]e).*|source|url|uuid|hash")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-_MOST_AXES = 8
-_MOST_GROUPS, _MOST_NUMBERS, _MOST_CROSSED = 100, 12, 12
-_ROWS_A_GROUP = 3
+_MAX_AXES = 8
+_MAX_GROUPS, _MAX_NUMERIC_GROUPS, _MAX_PAIRWISE_GROUPS = 100, 12, 12
+_MIN_ROWS_PER_GROUP = 3
 
 
 def text_fields(survey: Survey, taken: Collection[str]) -> Iterator[str]:
+    """The fields that hold prose, other than those `taken` as the id or an axis."""
     for name, column in survey.columns.items():
-        named = bool(_TEXT_WORDS.intersection(column.name_words))
-        is_prose = column.words >= (1 if named else 4) and not column.kinds & {"number", "boolean"}
-        is_aside = any(map(_ABOUT_THE_ROW.fullmatch, column.name_words)) or (
-            "." in name and 2 * column.valued < survey.rows
+        has_text_name = bool(_TEXT_WORDS.intersection(column.name_words))
+        is_prose = column.mean_words >= (1 if has_text_name else 4) and not column.kinds & {"number", "boolean"}
+        is_metadata = any(map(_METADATA_WORDS.fullmatch, column.name_words)) or (
+            "." in name and 2 * column.filled < survey.rows
         )
-        if is_prose and not is_aside and name not in taken and not is_tags(name):
+        if is_prose and not is_metadata and name not in taken and not is_tags_field(name):
             yield name
 
 
-def is_tags(name: str) -> bool:
+def is_tags_field(name: str) -> bool:
     return fold(name.partition(".")[0]) == TAGS_FIELD
 
 
 def axes_in_tags(profile: Profile) -> dict[str, dict[str, Any]]:
-    """`profile` was counted with no axes declared."""
+    """A manifest's `axes` for those found in `slice_tags`. `profile` must be counted with no axes declared."""
     axes: dict[str, dict[str, Any]] = {}
     for name, axis in profile.axes.items():
         several = profile.faults.get(("two-values", name, ""))
         rows = several.rows if several else 0
-        if not name.startswith("("):  # a name that is not shown
+        if not name.startswith("("):  # a name in brackets stands for one that may be personal data
             keys = {"multi": 20 * rows >= profile.rows, "optional": axis.valued + rows < profile.rows}
             axes[name] = ({key: True for key in keys if keys[key]} or {"optional": False}) | (
                 {"pairwise": False} if axis.stray else {}
@@ -56,20 +57,24 @@ def axes_in_tags(profile: Profile) -> dict[str, dict[str, Any]]:
 
 
 def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str, Any]]:
-    found = []
+    """A manifest's `axes` for the fields, other than those `taken`, that have a few short, repeated values."""
+    candidates = []
     for name, column in survey.columns.items():
-        if name in taken or is_tags(name) or 2 * column.valued < survey.rows:
+        if name in taken or is_tags_field(name) or 2 * column.filled < survey.rows:
             continue
         groups, multi = _groups(column)
         numeric = all(map(_NUMBER.fullmatch, groups))
-        most = min(_MOST_NUMBERS if numeric else _MOST_GROUPS, column.valued // _ROWS_A_GROUP)
+        max_groups = min(_MAX_NUMERIC_GROUPS if numeric else _MAX_GROUPS, column.filled // _MIN_ROWS_PER_GROUP)
         wordy = sum(len(group.split()) for group in groups) > 4 * len(groups)
         named_otherwise = any(_NOT_AXES.fullmatch(word) or word in _TEXT_WORDS for word in column.name_words[-1:])
         fractions = numeric and not all(map(str.isdigit, groups))
-        if 2 <= len(groups) <= most and not (wordy or fractions or named_otherwise or _is_numbered(column)):
-            optional = column.valued < survey.rows or (multi and "[]" in (column.values or ()))
-            found.append((numeric, name, {key: True for key, on in [("multi", multi), ("optional", optional)] if on}))
-    chosen = sorted(found, key=lambda own: (own[0], "." in own[1]))[:_MOST_AXES]
+        if 2 <= len(groups) <= max_groups and not (wordy or fractions or named_otherwise or _is_numbered(column)):
+            optional = column.filled < survey.rows or (multi and "[]" in (column.values or ()))
+            candidates.append(
+                (numeric, name, {key: True for key, on in [("multi", multi), ("optional", optional)] if on})
+            )
+    # Named groups come before numbers, and top-level fields before nested ones.
+    chosen = sorted(candidates, key=lambda candidate: (candidate[0], "." in candidate[1]))[:_MAX_AXES]
     leaves = [fold(name.rpartition(".")[2]) for _, name, _ in chosen]
     axes: dict[str, dict[str, Any]] = {}
     for _, name, keys in chosen:
@@ -81,30 +86,30 @@ def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str
 
 
 def _is_numbered(column: Column) -> bool:
-    """Such as `ans0` or `rater_2`."""
+    """Whether the field is one of a series, such as `ans0` or `rater_2`."""
     return any(map(_NOT_AXES.fullmatch, column.name_words[:1])) and column.name_words[-1].isdigit()
 
 
 def _groups(column: Column) -> tuple[set[str], bool]:
-    """None if any value may be personal or is no name; and whether a row can have several."""
+    """The column's groups, and whether a row can have several. No groups if a value is personal or structured."""
     whole = set(map(fold, column.values or ()))
     reader = TagReader({"axis": Axis.parse({"multi": True})})
     split = {fold(group) for value in column.values or () for _, group in reader.of_axis("axis", value)}
-    multi = "list" in column.kinds or len(split) < len(whole) or all(own.startswith("[") for own in whole)
+    multi = "list" in column.kinds or len(split) < len(whole) or all(value.startswith("[") for value in whole)
     groups = split if multi else whole
     unfit = any(is_private(group) or group.startswith(("[", "{")) for group in map(as_text, groups))
     return set() if unfit else groups, multi
 
 
 def targets_in_card(card: Card | None, axis: AxisFacts) -> dict[str, Any]:
-    """Those that the card's table already states for these groups, under the axis's name or some title."""
+    """The axis's `targets`, and its `title` if that differs, taken from the card's table. Empty if it has none."""
     stated: dict[str, dict[str, float]] = defaultdict(dict)
     name = ""
     for row in card.table if card else ():
         name = row.cells[0] or name
         if row.cells[1] and (found := DECIMAL.search(row.cells[2])):
             stated[name][row.cells[1]] = float(f"{found['whole']}.{found['decimals'] or 0}")
-    fitting = [name for name, own in stated.items() if set(map(fold, own)).issuperset(map(fold, axis.counts))]
+    fitting = [name for name, targets in stated.items() if set(map(fold, targets)).issuperset(map(fold, axis.counts))]
     fitting = [name for name in fitting if fold(name) == fold(axis.name)] or fitting
     if len(fitting) != 1 or not axis.counts:
         return {}
@@ -117,10 +122,13 @@ def targets_in_card(card: Card | None, axis: AxisFacts) -> dict[str, Any]:
 
 
 def without_impossible_cells(axes: dict[str, dict[str, Any]], profile: Profile) -> dict[str, dict[str, Any]]:
-    """Takes out of the cells an axis of many groups, and a pair of which one only refines the other."""
+    """The axes, with `pairwise` set to skip cells that could never be filled.
+
+    Those are the cells of an axis with many groups, and of two axes of which one subdivides the other.
+    """
     axes = {name: dict(keys) for name, keys in axes.items()}
     for name, keys in axes.items():
-        if len(profile.axes[name].counts) > _MOST_CROSSED and len(axes) > 1:
+        if len(profile.axes[name].counts) > _MAX_PAIRWISE_GROUPS and len(axes) > 1:
             keys["pairwise"] = False
     crossed = [profile.axes[name] for name, keys in axes.items() if "pairwise" not in keys]
     for first, second in combinations(crossed, 2):
@@ -130,6 +138,9 @@ def without_impossible_cells(axes: dict[str, dict[str, Any]], profile: Profile) 
 
 
 def _refines(first: AxisFacts, second: AxisFacts, profile: Profile) -> bool:
-    """With as many groups on both, it may as well be a flaw in the data, which the cells should show."""
+    """Whether one axis subdivides the other, as city does country.
+
+    Two axes with equally many groups do not count: that may be a flaw in the data, which the cells should show.
+    """
     fewer, more = sorted(len(axis.counts) for axis in (first, second))
     return 1 < fewer < more and len(cell_sizes((first, second), profile.sizes)) == more

@@ -1,4 +1,4 @@
-"""A card for a dataset that has none, or the parts that its card lacks."""
+"""Writes a card for a dataset that has none, or adds the parts that its card lacks."""
 
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.card_text import PROMPTS, new_card
@@ -11,7 +11,7 @@ from govbot_rules.case import Case
 from govbot_rules.core.text import code, is_private
 from govbot_rules.facts.cards import FIELDS, SECTIONS
 
-_WORDS = {
+_TURKISH = {
     "text": "metin",
     "number": "sayı",
     "boolean": "doğru/yanlış",
@@ -20,34 +20,36 @@ _WORDS = {
     "no values": "değer yok",
     "See": "Bkz.",
 }
-_MOST_FIELDS = 40
+_MAX_FIELDS = 40
 
 
 def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list[str], day: str) -> None:
-    """All but the version, the figures and the changelog's entry, which `repair` writes."""
-    files = CardEditor(draft, folder, case.policy) if case.card and case.card.is_card else None
-    language = files.language if files else case.policy.language
-    parts = {key: both[language == "tr"] for key, both in PROMPTS.items()}
-    parts |= {key: text for key, text in _known(folder, case, language).items() if text}
+    """Drafts everything but the version, the figures and the changelog entry, which `repair` then writes."""
+    editor = CardEditor(draft, folder, case.policy) if case.card and case.card.is_card else None
+    language = editor.language if editor else case.policy.language
+    parts = {key: prompts[language == "tr"] for key, prompts in PROMPTS.items()}
+    parts |= {key: text for key, text in _sections_from_data(folder, case, language).items() if text}
     parts |= {"owners": ", ".join(map(code, owners)), "date": day}
     if not (case.facts.head and case.facts.head.is_unread):
         parts["examples"] = str(case.profile and case.profile.rows)
-    if files is None:
+    if editor is None:
         text = new_card(name, parts | {"version": "v0.1.0"}, {"changelog": ""} | parts, language)
         draft.put(Document(f"{text.rstrip()}\n".encode(), folder.at("card.md")))
         return
     for key in FIELDS:
-        if key in parts and key not in files.card.fields:
-            files.add_field(key, parts[key])
+        if key in parts and key not in editor.card.fields:
+            editor.add_field(key, parts[key])
     for key in SECTIONS:
-        if key in parts and key not in files.card.sections and not (key == "changelog" and files.card.entries):
-            files.add_section(key, parts[key].split("\n"))
-    draft.put(files.main)
+        if key in parts and key not in editor.card.sections and not (key == "changelog" and editor.card.entries):
+            editor.add_section(key, parts[key].split("\n"))
+    draft.put(editor.main)
 
 
-def _known(folder: Folder, case: Case, language: str) -> dict[str, str]:
-    def word(text: str) -> str:
-        return _WORDS[text] if language == "tr" else text
+def _sections_from_data(folder: Folder, case: Case, language: str) -> dict[str, str]:
+    """The text of the sections that can be filled in from the dataset itself."""
+
+    def translated(text: str) -> str:
+        return _TURKISH[text] if language == "tr" else text
 
     shape, log = Shape(), changelog_name(folder.names)
     if first := next(folder.source().batches(), None):
@@ -56,7 +58,9 @@ def _known(folder: Folder, case: Case, language: str) -> dict[str, str]:
         (name, sorted(map(str, kinds)) or ["no values"]) for name, kinds in shape.kinds.items() if not is_private(name)
     ]
     return {
-        "structure": "\n".join(f"- {code(name)}: {', '.join(map(word, own))}" for name, own in fields[:_MOST_FIELDS]),
+        "structure": "\n".join(
+            f"- {code(name)}: {', '.join(map(translated, kinds))}" for name, kinds in fields[:_MAX_FIELDS]
+        ),
         "axes": "\n".join(f"- {code(name)}" for name in (case.profile.axes if case.profile else ())),
-        "changelog": f"{word('See')} [{log}]({log})." if log else "",
+        "changelog": f"{translated('See')} [{log}]({log})." if log else "",
     }

@@ -1,4 +1,4 @@
-"""Which field tells the rows apart."""
+"""Guesses which field is the rows' id."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,10 @@ _NEARLY_ALL = 0.9
 
 
 def id_candidates(columns: Iterable[Column]) -> list[str]:
-    """The likeliest first. A text that merely has no repeats is no id: an edit of it would be a deletion."""
+    """The fields that look like ids, the likeliest first.
+
+    Being unique is not enough: if a prompt were the id, editing it would count as deleting the row.
+    """
     ranked = []
     for column in columns:
         texts = list(map(as_text, column.sample))
@@ -27,11 +30,11 @@ def id_candidates(columns: Iterable[Column]) -> list[str]:
                 ranked.append((1, column.name))
             elif len(texts) >= 10 and all(map(_CODE.fullmatch, texts)):
                 ranked.append((2, column.name))
-    return [name for _, name in sorted(ranked, key=lambda own: own[0])][:6]
+    return [name for _, name in sorted(ranked, key=lambda candidate: candidate[0])][:6]
 
 
-class Ids:
-    """Each candidate's values, by file."""
+class IdCandidates:
+    """By file: the number of `rows`, their `fields`, and the `values` of each candidate id."""
 
     def __init__(self, source: Source, candidates: Sequence[str]) -> None:
         self.rows: dict[str, int] = defaultdict(int)
@@ -45,21 +48,24 @@ class Ids:
             for name, by_file in self.values.items():
                 by_file[batch.file.name].update(scope + row_id for row_id in batch.ids([name]) if row_id)
 
-    def of(self, name: str, files: Iterable[str]) -> set[str]:
+    def values_in(self, name: str, files: Iterable[str]) -> set[str]:
         return set().union(*(self.values[name][file] for file in files))
 
     def best(self, pools: Sequence[Sequence[str]]) -> str | None:
-        """The id that is unique within each pool of files. The default one may have a few faults, to be reported."""
+        """The first candidate that is unique within each pool of files.
+
+        A field with a default id name may have a few repeats or blanks, which the check then reports.
+        """
         rows = sum(self.rows[file] for pool in pools for file in pool)
         for name in self.values:
-            distinct = sum(len(self.of(name, pool)) for pool in pools)
+            distinct = sum(len(self.values_in(name, pool)) for pool in pools)
             if distinct == rows or (default_id([name]) and distinct >= _NEARLY_ALL * rows):
                 return name
         return None
 
-    def extends(self, name: str, files: Sequence[str], main: Sequence[str]) -> bool:
-        """Whether these files hold other fields for the rows of `main`."""
-        own, theirs = (set().union(*(self.fields[file] for file in pool)) - {name} for pool in (files, main))
-        ids = self.of(name, files)
-        known = len(ids & self.of(name, main))
-        return bool(ids) and 2 * len(own - theirs) > len(own) and known >= _NEARLY_ALL * len(ids)
+    def adds_fields(self, name: str, files: Sequence[str], main: Sequence[str]) -> bool:
+        """Whether `files` mostly hold new fields for the rows of `main`, matched on the field `name`."""
+        fields, main_fields = (set().union(*(self.fields[file] for file in pool)) - {name} for pool in (files, main))
+        ids = self.values_in(name, files)
+        known = len(ids & self.values_in(name, main))
+        return bool(ids) and 2 * len(fields - main_fields) > len(fields) and known >= _NEARLY_ALL * len(ids)

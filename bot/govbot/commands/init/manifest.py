@@ -1,4 +1,4 @@
-"""A manifest, proposed from the data."""
+"""Proposes a manifest from the data, and writes it out with comments."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,13 +7,13 @@ from govbot.commands.editing.yaml_edits import inline_yaml
 from govbot.commands.init.axes import (
     axes_in_fields,
     axes_in_tags,
-    is_tags,
+    is_tags_field,
     targets_in_card,
     text_fields,
     without_impossible_cells,
 )
-from govbot.commands.init.ids import Ids, id_candidates
-from govbot.commands.init.layout import propose_files, propose_pools
+from govbot.commands.init.ids import IdCandidates, id_candidates
+from govbot.commands.init.layout import propose_files, propose_id_and_parts
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.formats.row_lists import default_id
@@ -39,16 +39,18 @@ _EXAMPLES = {
     "text": "text: [prompt]",
     "axes": "axes:\n#   language: {targets: {en: 60, tr: 40}}",
 }
-_MOST_SHOWN = 12
+_MAX_GROUPS_SHOWN = 12
 
 
 class Proposal(NamedTuple):
+    """The proposed manifest keys, and the rows' profile when read with them."""
+
     keys: dict[str, Any]
     profile: Profile | None = None
 
 
 def propose_manifest(folder: Folder) -> Proposal:
-    """Whatever the folder's manifest already sets stays. Raises if the rows cannot be read."""
+    """Guesses the keys that the folder's manifest does not set yet. Raises if the rows cannot be read."""
     given = folder.manifest.model_dump(by_alias=True, exclude_unset=True)
     keys = propose_files(folder, folder.manifest)
 
@@ -59,40 +61,41 @@ def propose_manifest(folder: Folder) -> Proposal:
     survey = Survey(rows.batches())
     if not survey.rows:
         return Proposal({key: value for key, value in keys.items() if key not in given})
-    keys |= propose_pools(Ids(rows, id_candidates(survey.columns.values())), dict(rows.layout.parts))
+    keys |= propose_id_and_parts(IdCandidates(rows, id_candidates(survey.columns.values())), dict(rows.layout.parts))
     if "join" in keys:
         survey = Survey(source().batches())
     if not keys["id"] and not default_id(survey.columns):
         del keys["id"]
     taken = [keys["id"]] if keys.get("id") else []
-    tagged = any(map(is_tags, survey.columns))
+    tagged = any(map(is_tags_field, survey.columns))
     axes = (axes_in_tags(count_rows(source()).profile) if tagged else {}) or axes_in_fields(survey, taken)
-    text = list(text_fields(survey, [*taken, *(own.get("field", name) for name, own in axes.items())]))
-    required = [name for name in text if survey.columns[name].valued == survey.rows]
+    text = list(text_fields(survey, [*taken, *(axis.get("field", name) for name, axis in axes.items())]))
+    required = [name for name in text if survey.columns[name].filled == survey.rows]
     profile = count_rows(source(axes=axes)).profile
-    axes = {name: own | targets_in_card(folder.readable_card, profile.axes[name]) for name, own in axes.items()}
+    axes = {name: axis | targets_in_card(folder.readable_card, profile.axes[name]) for name, axis in axes.items()}
     found = {"required": required, "text": text, "axes": without_impossible_cells(axes, profile)}
     keys |= {key: value for key, value in found.items() if value}
     return Proposal({key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile)
 
 
 def manifest_lines(proposal: Proposal) -> Iterator[str]:
+    """A new `dataset.yml`. Common keys that were not proposed appear as commented examples."""
     yield "# Proposed by `govbot init`. `govbot schema manifest` lists every key."
     for key, comment in _COMMENTS.items():
         if key == "axes" and key in proposal.keys and proposal.profile:
             yield from ("", f"# {comment}", "axes:")
             for name, keys in proposal.keys[key].items():
                 yield f"  {inline_yaml(name)}:"
-                yield from (f"    {own}: {inline_yaml(value)}" for own, value in keys.items())
-                yield from () if "targets" in keys else _shares(proposal.profile.axes[name])
+                yield from (f"    {option}: {inline_yaml(value)}" for option, value in keys.items())
+                yield from () if "targets" in keys else _shares_comment(proposal.profile.axes[name])
         elif key in proposal.keys:
             yield from ("", f"# {comment}", f"{key}: {inline_yaml(proposal.keys[key])}")
         elif key in _EXAMPLES:
             yield from ("", f"# {comment}", *f"# {_EXAMPLES[key]}".split("\n"))
 
 
-def _shares(axis: AxisFacts) -> Iterator[str]:
-    """Only a comment: what the shares should be is for a person to say."""
-    if 0 < len(axis.counts) <= _MOST_SHOWN and not any(group.startswith("(") for group in axis.counts):
+def _shares_comment(axis: AxisFacts) -> Iterator[str]:
+    """Today's shares as a commented `targets` line. What they should be is for a person to say."""
+    if 0 < len(axis.counts) <= _MAX_GROUPS_SHOWN and not any(group.startswith("(") for group in axis.counts):
         shares = {group: round(axis.share(group), 1) for group in axis.counts}
         yield f"    # targets: {inline_yaml(shares)}  # today's shares"

@@ -1,4 +1,4 @@
-"""The least that the policy needs for a dataset to be adopted as it is."""
+"""Adds to `.govbot.yml` the least that lets a dataset be adopted as it is."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,10 +20,12 @@ from govbot_rules.core.text import code
 _HEADER = "# govbot's policy. Every key is optional; `govbot schema policy` lists them.\n"
 _GAP_RULES = {"representation", "pairwise-minimum", "row-ids", "row-schema", "contamination"}
 _WAIVED_FOR = timedelta(days=90)
-_MOST_SUBJECTS = 5
+_MAX_SUBJECTS = 5
 
 
 class PolicyEditor:
+    """Adds keys to the drafted policy, and never changes one that is set. `notes` are tasks for the user."""
+
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._document = (
@@ -34,7 +36,7 @@ class PolicyEditor:
         draft.put(self._document)
 
     def add(self, path: Sequence[str], value: Any, comment: str = "") -> bool:
-        """False if the key is already set."""
+        """Sets a key or extends a list. Returns False if the key already has another value."""
         if not add_to_yaml(self._document, path, value, comment):
             return False
         try:
@@ -46,6 +48,7 @@ class PolicyEditor:
         return True
 
     def include_dataset(self, folder: str) -> None:
+        """Adds the folder to `datasets`, unless a pattern there selects it already."""
         if not selects(self.policy.datasets, folder):
             default = [] if "datasets" in self.policy.model_fields_set else list(self.policy.datasets)
             self.add(["datasets"], [*default, escape(folder) or "."], "The folders that are datasets.")
@@ -55,6 +58,7 @@ class PolicyEditor:
             )
 
     def require_no_approvals(self) -> None:
+        """For `--solo`: sets each bump's quorum to no approvals and no roles."""
         for level in "patch", "minor", "major":
             self.add(["reviews", level, "count"], 0, "One person works here, so no change needs an approval.")
             if (
@@ -66,34 +70,40 @@ class PolicyEditor:
                 self.notes.append(f"Set {code(f'reviews.{level}')} to `{{count: 0}}`: `init` only adds to the policy.")
 
     def allow_existing_gaps(self, findings: Sequence[Finding]) -> bool:
-        """For a first policy: lets existing gaps and absent results pass. Says whether it changed."""
+        """Lets existing gaps and missing results pass, in a first policy. Returns whether the policy changed."""
         before = self.policy
         # A thin cell only warns in a patch, but would block the next larger change.
-        if any(own.rule in _GAP_RULES and (own.level == "error" or own.rule == "pairwise-minimum") for own in findings):
+        gaps = [finding for finding in findings if finding.rule in _GAP_RULES]
+        if any(gap.level == "error" or gap.rule == "pairwise-minimum" for gap in gaps):
             self.add(["existing_gaps"], "warn", "A gap that the base already has only warns, unless it deepens.")
         unset = "required_for" not in self.policy.slices.model_fields_set
-        if unset and any((own.rule, own.level) == ("results", "pending") for own in findings):
+        if unset and any((finding.rule, finding.level) == ("results", "pending") for finding in findings):
             self.add(["slices", "required_for"], [], "No change waits for results. Remove this once CI supplies them.")
         return self.policy is not before
 
     def waive(self, blocking: Sequence[Finding], name: str, today: date) -> bool:
-        """A deletion's reason is never waived: that is for its author to give. Says whether it added any."""
-        waivers = list(_waivers([own for own in blocking if own.rule not in {*UNWAIVABLE, "deletion-reason"}], name))
+        """Waives the findings for 90 days, and returns whether it added a waiver. A deletion still needs its reason."""
+        waivable = [finding for finding in blocking if finding.rule not in {*UNWAIVABLE, "deletion-reason"}]
+        waivers = list(_waivers(waivable, name))
         expiry = {"reason": "Found when the dataset was adopted.", "expires": str(today + _WAIVED_FOR)}
         if waivers:
-            self.add(["waivers"], [own | expiry for own in waivers], "Each lifts a finding until its day.")
-            rules = ", ".join(dict.fromkeys(code(own["rule"]) for own in waivers))
+            self.add(
+                ["waivers"],
+                [waiver | expiry for waiver in waivers],
+                "Each stops a finding from blocking until it expires.",
+            )
+            rules = ", ".join(dict.fromkeys(code(waiver["rule"]) for waiver in waivers))
             self.notes.append(f"Close the gaps behind the waivers of {rules} by {expiry['expires']}.")
         return bool(waivers)
 
 
 def _waivers(findings: Sequence[Finding], name: str) -> Iterator[dict[str, str]]:
-    """As narrow as they can be while they stay few."""
+    """A waiver for each subject, or one for the whole rule if it has many subjects."""
     subjects: dict[str, dict[str | None, None]] = defaultdict(dict)
     for finding in findings:
         subjects[finding.rule][finding.subject] = None
-    for rule, own in subjects.items():
-        if None in own or len(own) > _MOST_SUBJECTS:
+    for rule, rule_subjects in subjects.items():
+        if None in rule_subjects or len(rule_subjects) > _MAX_SUBJECTS:
             yield {"rule": rule, "dataset": name}
         else:
-            yield from ({"rule": rule, "dataset": name, "subject": subject} for subject in own if subject)
+            yield from ({"rule": rule, "dataset": name, "subject": subject} for subject in rule_subjects if subject)

@@ -1,4 +1,4 @@
-"""Which folder `init` is about."""
+"""Works out which folder `init` should put under govbot."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,45 +12,47 @@ from govbot_rules.core.text import code, some
 
 
 def folder_to_adopt(argument: Path | None, draft: Draft, datasets: Mapping[str, Folder]) -> str:
-    """Its path from the repository's root."""
+    """The folder's path from the repository's root. Raises if it cannot be a dataset."""
     root = draft.repository.root
     place = (argument or Path()).resolve()
     if not place.is_relative_to(root) or ".git" in place.relative_to(root).parts:
         raise CannotRun(f"{code(argument or place)} is not in this repository's working tree.")
     if place.is_file():
-        raise CannotRun(f"A dataset is a folder. Move {code(argument)} into one of its own, and name that.")
+        raise CannotRun(f"A dataset is a folder. Move {code(argument)} into a folder, and name that folder.")
     folder = "/".join(place.relative_to(root).parts)
     for inner in place, *place.parents:
         if inner != root and inner.is_relative_to(root) and (inner / ".git").exists():
             raise CannotRun(f"{code(inner)} is another repository. Run `govbot init` inside it.")
     if argument is None or _only_holds_datasets(folder, draft, datasets):
-        folder = _implied(folder, draft, datasets)
+        folder = _implied_folder(folder, draft, datasets)
     # A path that git ignores is never checked, and never reaches a pull request.
     hidden = draft.repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder or ".")
-    ignored = _data_among(hidden.split("\0"), folder)
-    if ignored and not _data_among(draft.below(folder), folder):
+    ignored = _data_files(hidden.split("\0"), folder)
+    if ignored and not _data_files(draft.below(folder), folder):
         raise CannotRun(f"git ignores {some(map(code, ignored), 3)}. Take the data out of `.gitignore` first.")
     return folder
 
 
-def _data_among(paths: Iterable[str], folder: str) -> list[str]:
+def _data_files(paths: Iterable[str], folder: str) -> list[str]:
     return [path for path in paths if is_data(path.removeprefix(f"{folder}/"))]
 
 
 def _only_holds_datasets(folder: str, draft: Draft, datasets: Mapping[str, Folder]) -> bool:
-    inner = {holder(path, datasets) for path in _data_among(draft.below(folder), folder)}
+    """Whether the folder is just a parent of datasets, as `datasets/` is."""
+    inner = {holder(path, datasets) for path in _data_files(draft.below(folder), folder)}
     outer = holder(f"{folder}/file", datasets)
     return folder not in datasets and bool(inner - {outer}) and (outer not in inner or not folder)
 
 
-def _implied(here: str, draft: Draft, datasets: Mapping[str, Folder]) -> str:
+def _implied_folder(here: str, draft: Draft, datasets: Mapping[str, Folder]) -> str:
+    """The dataset that `here` is in, else the only one below it that needs a manifest, else `here` itself."""
     if (inside := holder(f"{here}/file", datasets)) is not None:
         return inside
     below = [path for path in datasets if not here or path.startswith(f"{here}/")]
-    fresh = [path for path in below if not datasets[path].has_manifest] or below
-    if len(fresh) == 1:
-        return fresh[0]
-    if not fresh and (here or any(is_data(path) and "/" not in path for path in draft.entries)):
+    candidates = [path for path in below if not datasets[path].has_manifest] or below
+    if len(candidates) == 1:
+        return candidates[0]
+    if not candidates and (here or any(is_data(path) and "/" not in path for path in draft.entries)):
         return here
-    choices = f": one of {some(map(code, fresh))}" if fresh else ", as in `govbot init datasets/NAME`"
+    choices = f": one of {some(map(code, candidates))}" if candidates else ", as in `govbot init datasets/NAME`"
     raise CannotRun(f"Name the dataset's folder{choices}.")

@@ -10,6 +10,8 @@ from govbot.repo.trees import Tree
 
 
 class Commit(NamedTuple):
+    """A commit that changed the dataset. `folder_before` differs from `folder` if it renamed or copied it."""
+
     oid: str
     parent: str | None
     day: str
@@ -19,14 +21,15 @@ class Commit(NamedTuple):
 
 
 def commits_of(repository: Repository, start: str, folder: str, globs: Globs) -> Iterator[Commit]:
-    """Newest first, along first parents: a merged branch is one change, as its pull request was."""
-    shape = "--format=%H%x00%P%x00%cs%x00%s"
+    """The folder's commits, newest first. Only first parents are followed, so a merged branch is one change."""
+    log_format = "--format=%H%x00%P%x00%cs%x00%s"
     listing = repository.run(
-        "log", "--first-parent", "--no-follow", "--no-show-signature", shape, start, "--", folder or "."
+        "log", "--first-parent", "--no-follow", "--no-show-signature", log_format, start, "--", folder or "."
     )
     fields = (line.split("\0") for line in listing.split("\n") if line)
     found = [
-        Commit(oid, up.partition(" ")[0] or None, day, subject, folder, folder) for oid, up, day, subject in fields
+        Commit(oid, parents.partition(" ")[0] or None, day, subject, folder, folder)
+        for oid, parents, day, subject in fields
     ]
     yield from found[:-1]
     for first in found[-1:]:
@@ -37,7 +40,7 @@ def commits_of(repository: Repository, start: str, folder: str, globs: Globs) ->
 
 
 def _origin(repository: Repository, first: Commit, globs: Globs) -> str | None:
-    """The folder that `check` would have compared a new one with."""
+    """The folder that `check` would have compared this one with, in the commit that created it."""
     if not first.parent:
         return None
     before, after = Tree(repository, first.parent), Tree(repository, first.oid)

@@ -1,6 +1,7 @@
 """What each commit did to a dataset, and to one row of it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
@@ -27,12 +28,16 @@ from govbot_rules.report import Reason
 
 
 class RowEvent(Struct, frozen=True):
+    """What a commit did to the row that `--id` follows."""
+
     change: Literal["added", "removed", "modified"]
     part: str | None
     fields: tuple[str, ...] = ()  # those that were edited
 
 
 class LogEntry(Struct, frozen=True, kw_only=True):
+    """One commit: the dataset's version after it, and the bump that it declared and required."""
+
     commit: str
     date: str
     subject: str
@@ -47,7 +52,7 @@ class LogEntry(Struct, frozen=True, kw_only=True):
 
 
 def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Iterator[LogEntry]:
-    """`commits` come oldest first. Each is judged by its parent's policy, or by today's if there was none."""
+    """An entry for each of `commits`, which come oldest first. Each is judged by its parent's policy, else today's."""
     repository, globs = scope.head.repository, scope.governing.globs
     manifest = scope.datasets[commits[-1].folder].valid_manifest if commits else None
     todays_id = (manifest and manifest.id) or ()
@@ -60,9 +65,13 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
         base, head = folder_in(before, commit.folder_before, globs), folder_in(after, commit.folder, globs)
         if not (base or head):
             continue
-        name, folders, parents = scope.name_of(commit.folder), (commit.folder, commit.folder_before), policy_at(before)
-        ruling = parents if isinstance(parents, Policy) else scope.governing.policy
-        policy = scope.policy_for(ruling, folders, renamed=not after.below(commit.folder_before))
+        name, folders, parent_policy = (
+            scope.name_of(commit.folder),
+            (commit.folder, commit.folder_before),
+            policy_at(before),
+        )
+        governing = parent_policy if isinstance(parent_policy, Policy) else scope.governing.policy
+        policy = scope.policy_for(governing, folders, renamed=not after.below(commit.folder_before))
         if last and base and head and _same_data(base, head):
             old, new = version_of(base, None, None), version_of(head, None, None)
             facts, reading, rows = DatasetFacts(name=name, base=old, head=new), Reading(), last.rows
@@ -71,7 +80,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             rows = reading.counted.profile.rows if reading.counted else None if head else 0
             readable, rows = rows is not None, None if facts.head and facts.head.is_unread else rows
         bump = infer_bump(facts, policy)
-        was, version = (own.number if own else None for own in (facts.base, facts.head))
+        old_version, version = (side.number if side else None for side in (facts.base, facts.head))
         last = LogEntry(
             commit=commit.oid,
             date=commit.day,
@@ -80,43 +89,46 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             version=version,
             declared=bump.declared,
             required=bump.required if readable else None,
-            too_low=bool(was and version and bump.next_version),
+            too_low=bool(old_version and version and bump.next_version),
             rows=rows,
             reasons=bump.reasons,
-            row=UNSET if row_id is None else tuple(_events(reading, row_id, todays_id)),
+            row=UNSET if row_id is None else tuple(_row_events(reading, row_id, todays_id)),
         )
         yield last
 
 
 def _same_data(base: Folder, head: Folder) -> bool:
-    """Whether only the card or the like changed, so that no row need be read."""
-    changed = {own for own in base.names + head.names if not head.tree.same_as(head.at(own), base.tree, base.at(own))}
+    """Whether only the card or other documentation changed, so that no row needs to be read."""
+    changed = {
+        name for name in base.names + head.names if not head.tree.same_as(head.at(name), base.tree, base.at(name))
+    }
     try:
         layouts = [folder.source().layout for folder in (base, head)]
     except Unreadable:
         return False
     return not any(
-        changed.intersection([MANIFEST_FILE, *own.rows, *own.joined, *own.assets, *own.unclaimed]) for own in layouts
+        changed.intersection([MANIFEST_FILE, *layout.rows, *layout.joined, *layout.assets, *layout.unclaimed])
+        for layout in layouts
     )
 
 
-def _events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:
-    """A version from before the manifest has no id of its own."""
+def _row_events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:
+    """What happened to the row. Versions from before the manifest had an `id` are read with today's."""
     comparison = reading.comparison or reading.partial
     for part in comparison.changes if comparison else ():
         fields = part.id or todays_id
-        for index in _with_id([new for _, new in part.modified], fields, row_id):
+        for index in _indexes_with_id([new for _, new in part.modified], fields, row_id):
             old, new = rows_of(rebatch(part.modified[index]))
             names = ("(not shown)" if is_private(name) else name for name in changed_fields(old, new, part.ignored))
             yield RowEvent("modified", part.part or None, tuple(names))
-        yield from (RowEvent("removed", part.part or None) for _ in _with_id(part.removed, fields, row_id))
-        yield from (RowEvent("added", part.part or None) for _ in _with_id(part.added, fields, row_id))
+        yield from (RowEvent("removed", part.part or None) for _ in _indexes_with_id(part.removed, fields, row_id))
+        yield from (RowEvent("added", part.part or None) for _ in _indexes_with_id(part.added, fields, row_id))
     if not comparison and (source := reading.head or reading.base):
         for batch in source.batches():
             if row_id in map(id_text, batch.ids(source.id or todays_id)):
                 yield RowEvent("added" if reading.head else "removed", batch.file.part or None)
 
 
-def _with_id(refs: Sequence[RowRef], id_fields: Sequence[str], row_id: str) -> list[int]:
-    ids = (own for batch in rebatch(refs) for own in batch.ids(id_fields))
-    return [index for index, own in enumerate(ids) if id_text(own) == row_id]
+def _indexes_with_id(refs: Sequence[RowRef], id_fields: Sequence[str], row_id: str) -> list[int]:
+    ids = chain.from_iterable(batch.ids(id_fields) for batch in rebatch(refs))
+    return [index for index, candidate in enumerate(ids) if id_text(candidate) == row_id]

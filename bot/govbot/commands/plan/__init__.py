@@ -23,6 +23,8 @@ from govbot_rules.facts.dataset import DatasetFacts, Profile, Version
 
 
 class Addition(Struct, frozen=True):
+    """A number of rows to add that all have the same groups."""
+
     groups: Mapping[str, str | tuple[str, ...]]  # several on a `multi` axis; an axis to leave blank is absent
     count: int
 
@@ -32,8 +34,10 @@ class Addition(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True, kw_only=True):
+    """The rows to add. This is the JSON that `plan` prints."""
+
     total: int
-    optimal: bool
+    optimal: bool  # whether it is proven that no plan is smaller
     at_least: int  # no plan has fewer rows
     rows: tuple[Addition, ...]
 
@@ -64,10 +68,11 @@ def plan(
 
 
 def plan_for(version: Version, policy: Policy, seconds: float) -> Plan:
+    """Searches for a plan, then has the rules confirm that it closes every gap."""
     profile, policy = version.profile, _without_rules_that_are_off(policy)
     assert profile
     case = Case(DatasetFacts(name="", base=None, head=version), policy)
-    gaps = _gaps(case)
+    gaps = _unmet_findings(case)
     if not gaps:
         return Plan(total=0, optimal=True, at_least=0, rows=())
     if case.cells is None:
@@ -76,19 +81,20 @@ def plan_for(version: Version, policy: Policy, seconds: float) -> Plan:
     from govbot.commands.plan.search import search
 
     optional = [name for name, axis in (version.manifest.axes or {}).items() if axis.optional]
-    needs = Constraints(profile, policy, optional)
-    kinds, bound = search(needs, seconds)
-    rows = tuple(
-        Addition({axis.name: own if own[1:] else own[0] for axis, own in zip(needs.axes, kind, strict=True) if own}, n)
-        for kind, n in sorted(kinds.items(), key=lambda own: (-own[1], own[0]))
-    )
-    after = replace(version, profile=needs.after(kinds).profile)
-    if left := _gaps(Case(replace(case.facts, head=after), policy)):
+    constraints = Constraints(profile, policy, optional)
+    new_rows, bound = search(constraints, seconds)
+    rows = []
+    for combination, n in sorted(new_rows.items(), key=lambda item: (-item[1], item[0])):
+        by_axis = zip(constraints.axes, combination, strict=True)
+        rows.append(Addition({axis.name: groups if groups[1:] else groups[0] for axis, groups in by_axis if groups}, n))
+    after = replace(version, profile=constraints.after(new_rows).profile)
+    if left := _unmet_findings(Case(replace(case.facts, head=after), policy)):
         raise CannotRun(f"The plan that was found fails its check: {left[0].message} Please report this.")
-    return Plan(total=kinds.total(), optimal=kinds.total() == bound, at_least=bound, rows=rows)
+    return Plan(total=new_rows.total(), optimal=new_rows.total() == bound, at_least=bound, rows=tuple(rows))
 
 
 def _without_rules_that_are_off(policy: Policy) -> Policy:
+    """The policy with the thresholds of each rule that is `off` relaxed, so that the plan ignores them."""
     lax = {
         "minimums": ("minimums", Minimums.parse({"rows": 0, "group": 0, "axes": 0})),
         "pairwise-minimum": ("pairwise", Pairwise.parse({"min": 0})),
@@ -97,6 +103,6 @@ def _without_rules_that_are_off(policy: Policy) -> Policy:
     return policy.model_copy(update=dict(lax[rule] for rule, to in policy.rules.items() if to == "off" and rule in lax))
 
 
-def _gaps(case: Case) -> list[Finding]:
-    off_target = [own for own in representation.check(case) if own.subject]
+def _unmet_findings(case: Case) -> list[Finding]:
+    off_target = [finding for finding in representation.check(case) if finding.subject]
     return [*pairwise_minimum.check(case), *off_target, *minimums.check(case)]
