@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -11,28 +12,25 @@ EXIT_STATUS = {"pass": 0, "fail": 1, "pending": 3}
 base = click.option(
     "--base",
     metavar="REF",
-    help="The branch to merge into. Default: the remote's default branch, else main, else master.",
+    help="The branch that the change will merge into. Default: the remote's default branch, else main, else master.",
 )
 head = click.option(
-    "--head", metavar="REF", help="The commit to look at. Default: the working tree, untracked files included."
+    "--head", metavar="REF", help="The commit to read. Default: the working tree, with its untracked files."
 )
 results = click.option(
     "--results",
     metavar="[DATASET=]PATH",
     multiple=True,
     callback=lambda _context, _option, arguments: tuple(map(Supplied.parse, arguments)),
-    help="Evaluation results. Repeat it for more files or datasets.",
+    help="A file of evaluation results. Repeat the option for more files or datasets.",
 )
 policy = click.option(
     "--policy",
     "policy_file",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Use this policy in place of the repository's.",
+    help="Use this policy file instead of the repository's .govbot.yml.",
 )
 pull_request = click.IntRange(min=1)
-report_format = click.option(
-    "--format", "output_format", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True
-)
-text_or_json = click.option(
-    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+_format = partial(click.option, "--format", "output_format", default="text", show_default=True, help="Output format.")
+report_format = _format(type=click.Choice(["text", "markdown", "json"]))
+text_or_json = _format(type=click.Choice(["text", "json"]))

@@ -5,10 +5,12 @@ import click
 
 
 @click.command("action")
-# Not the shared option, which would stop at a missing file before the status could say so.
+# The shared option would exit on a missing file, before the commit status could report it.
 @click.option("--results", metavar="[DATASET=]PATH", multiple=True, help="Evaluation results, as for `check`.")
 def command(results: tuple[str, ...]) -> None:
-    """Check the pull request of a GitHub workflow's event, and publish the comment and the status.
+    """Run as the GitHub Action.
+
+    It checks the pull request that started the workflow, and publishes the comment and the commit status.
 
     Exit status: 0 pass or pending, 1 fail, 2 could not run. If the status cannot be written, pending is 3.
     """

@@ -20,7 +20,7 @@ from govbot.results.supplied import Supplied
     "--html",
     "page",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Also write the evidence as one self-contained page.",
+    help="Also write the report as a self-contained HTML page.",
 )
 @_options.report_format
 def command(

@@ -28,6 +28,8 @@ def command(
 ) -> None:
     """Check a change to the datasets.
 
+    It compares the rows with the base, infers the version bump, and checks the card, changelog and slices.
+
     Exit status: 0 pass, 1 fail, 3 pending, 2 could not run.
     """
     with progress.shown():
@@ -41,6 +43,6 @@ def command(
             report = check_pull_request(pr, Repository(), request)
         else:
             report = check(Repository(), request)
-    # Only text has colours for click to search for and drop.
+    # JSON and Markdown have no colour codes, so `color=True` saves click from scanning them for some to strip.
     click.echo(render(report, output_format), color=None if output_format == "text" else True)
     sys.exit(_options.EXIT_STATUS[report.verdict])

@@ -15,7 +15,7 @@ _TEXT_LIMIT = 25
 @click.argument("dataset", required=False)
 @_options.base
 @_options.head
-@click.option("--id", "row_id", metavar="ID", help="Only the row with this id.")
+@click.option("--id", "row_id", metavar="ID", help="Show only the row with this id.")
 @click.option(
     "--limit",
     type=click.IntRange(min=0),
@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Show the changed rows, cell by cell.
 
-    This is the only command that prints what rows hold.
+    DATASET is a name or a folder; default: all that changed. No other command prints row content.
     """
     if limit is None and output_format == "text":
         limit = _TEXT_LIMIT

@@ -12,9 +12,9 @@ from govbot.repo.repository import Repository
 @click.command("init")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @click.option(
-    "--owner", "owners", metavar="HANDLE", multiple=True, help="A code owner, as @ada or @acme/ml. Repeat it for more."
+    "--owner", "owners", metavar="HANDLE", multiple=True, help="A code owner, as @ada or @acme/ml. May be repeated."
 )
-@click.option("--solo", is_flag=True, help="Work alone: no change needs an approval.")
+@click.option("--solo", is_flag=True, help="For one maintainer: require no approvals.")
 @click.option("--forks", is_flag=True, help="Write the workflows that also serve pull requests from forks.")
 @click.option("--language", type=click.Choice(["en", "tr"]), help="The card's language. Default: the policy's.")
 @_options.base
@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Put a folder under govbot, or start a new dataset.
 
-    Writes the manifest, the card, the policy, a CODEOWNERS line and the workflows, as one change that passes.
+    It writes dataset.yml, the card, .govbot.yml, CODEOWNERS and the workflows, so that `govbot check` passes.
     """
     with progress.shown():
         result = init(Repository(), folder, owners=owners, solo=solo, forks=forks, language=language, base=base)

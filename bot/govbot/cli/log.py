@@ -11,12 +11,15 @@ from govbot.repo.repository import Repository
 
 @click.command("log")
 @click.argument("dataset", required=False)
-@click.option("--head", metavar="REF", default="HEAD", show_default=True, help="The commit to go back from.")
-@click.option("--id", "row_id", metavar="ID", help="Follow one row. Join the parts of a compound id with `/`.")
-@click.option("-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Replay only the latest N commits.")
+@click.option("--head", metavar="REF", default="HEAD", show_default=True, help="The newest commit to show.")
+@click.option("--id", "row_id", metavar="ID", help="Show one row's history. Join an id's parts with `/`.")
+@click.option("-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Look at only the latest N commits.")
 @_options.text_or_json
 def command(dataset: str | None, head: str, row_id: str | None, limit: int | None, output_format: str) -> None:
-    """Replay a dataset's history: each commit's version, and its declared and required bump."""
+    """Show a dataset's history.
+
+    For each commit: the version, the bump that it declared, and the bump that its changes required.
+    """
     with progress.shown():
         history = log(Repository(), dataset, head=head, row_id=row_id, limit=limit)
     if output_format == "json":

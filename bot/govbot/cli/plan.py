@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Find the fewest rows to add to meet every minimum and target.
 
-    Exit status: 0 there is a plan, 2 there is none, or it could not run.
+    Exit status: 0 a plan was found, 2 no plan was found or it could not run.
     """
     with progress.shown():
         result = plan(Repository(), dataset, head=head, policy_file=policy_file, seconds=time_limit)

@@ -7,8 +7,7 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from govbot.base.errors import Unreadable
-from govbot.commands.log.commits import Commit
-from govbot.commands.log.snapshot import Snapshot
+from govbot.commands.log.commits import Commit, Snapshot
 from govbot.dataset.discovery import folder_in
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import Reading, version_of
