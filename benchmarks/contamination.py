@@ -14,8 +14,8 @@ import click
 
 from benchmarks.measure import GOVBOT, run
 from benchmarks.public import FILE, batches_in
-from govbot.trust.near import NearIndex, is_near
-from govbot.trust.wording import wording
+from govbot.trust.near import NearIndex, is_near_duplicate
+from govbot.trust.texts import normalise
 
 
 @click.group()
@@ -24,7 +24,7 @@ def main() -> None:
 
 
 def column(path: Path, field: str) -> list[bytes]:
-    return [wording(value) for batch in batches_in(path) for value in batch.values(field)]
+    return [normalise(value) for batch in batches_in(path) for value in batch.values(field)]
 
 
 def found_in(texts: Sequence[bytes], corpus: Sequence[bytes]) -> dict[int, int]:
@@ -54,7 +54,7 @@ def accuracy(test: Path, train: Path, field: str, label: str | None) -> None:
     kept = [number for number, text in enumerate(rows) if text and text not in known]
     texts = [rows[number] for number in kept]
     found = found_in(texts, corpus)
-    truth = {number for number, text in enumerate(texts) if any(is_near(text, other) for other in corpus)}
+    truth = {number for number, text in enumerate(texts) if any(is_near_duplicate(text, other) for other in corpus)}
     print(f"{len(rows):,} rows against {len(corpus):,}: {len(rows) - len(texts)} exact.")
     print(f"Every pair compared: {len(truth)} near; found {len(found)}, of which {len(truth & found.keys())} are.")
     if label:

@@ -12,7 +12,8 @@ import click
 from benchmarks.public import batches_in
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
-from govbot.trust.personal import personal_data
+from govbot.rows.observers import observe_all
+from govbot.trust.personal import PersonalData
 from govbot_rules.core.filenames import format_of
 
 
@@ -31,7 +32,7 @@ def main(datasets: tuple[Path, ...]) -> None:
                 totals["unreadable"] += 1
                 continue
             parsed = time.process_time()
-            found = personal_data(batches, None, ())
+            found = observe_all(PersonalData(None, ()), batches).faults()
             parsing, scanning = parsing + parsed - started, scanning + time.process_time() - parsed
             totals.update(files=1, rows=rows, bytes=path.stat().st_size, alarms=sum(own.rows for own in found.values()))
             for kind, own in found.items():

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builders import MANIFEST, SOUND, Report, edited, files, jsonl, table
-from govbot.trust.near import NearIndex, is_near
-from govbot.trust.wording import wording
+from govbot.trust.near import NearIndex, is_near_duplicate
+from govbot.trust.texts import normalise
 from govbot_rules.core.text import words
 
 TEXT = "Işık came on at midnight, so I rang the night porter twice and then walked down all nine floors to find him."
@@ -32,7 +32,7 @@ def chat(*contents):
 
 @given(st.text() | st.text(st.characters(max_codepoint=127)))
 def test_a_wording_is_the_folded_words(text):
-    assert wording(text) == " ".join(words(text)).encode()
+    assert normalise(text) == " ".join(words(text)).encode()
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,9 @@ def test_copies_and_conflicts(project):
 )
 def test_what_is_near(text, other, near):
     assert (
-        is_near(text.encode(), other.encode()) == bool([*NearIndex([text.encode()]).matches([other.encode()])]) == near
+        is_near_duplicate(text.encode(), other.encode())
+        == bool([*NearIndex([text.encode()]).matches([other.encode()])])
+        == near
     )
 
 

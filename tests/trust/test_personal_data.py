@@ -10,7 +10,8 @@ from stdnum.tr import tckimlik
 from builders import MANIFEST, SOUND, Report, edited, files, jsonl, table
 from govbot.formats.batches import Batch, RowFile
 from govbot.formats.json_rows import JSON
-from govbot.trust.personal import personal_data
+from govbot.rows.observers import observe_all
+from govbot.trust.personal import PersonalData
 
 # Each is made up, or reserved for examples.
 PERSONAL = {
@@ -50,7 +51,8 @@ HARMLESS = [
 
 def scan(rows, fields=None, escape=False):
     records = [json.dumps(row, ensure_ascii=escape).encode() for row in rows]
-    return personal_data([Batch(RowFile("rows", JSON), records, range(1, len(rows) + 1))], fields, ["id"])
+    batch = Batch(RowFile("rows", JSON), records, range(1, len(rows) + 1))
+    return observe_all(PersonalData(fields, ["id"]), [batch]).faults()
 
 
 @pytest.mark.parametrize(("kind", "value"), [(kind, own) for kind, values in PERSONAL.items() for own in values])

@@ -1,4 +1,4 @@
-"""Reads a dataset's two versions, whatever state they are in."""
+"""Reads a dataset's base and head, either of which may be absent or unreadable."""
 
 from collections.abc import Collection, Iterator
 
@@ -9,8 +9,10 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.assets import unread_in
 from govbot.dataset.folder import Folder
 from govbot.repo.trees import refused_link
-from govbot.rows.diff.compare import Comparison, Counted, compare, count_rows
+from govbot.rows.count import Counted, count_rows
+from govbot.rows.diff.compare import Comparison, compare
 from govbot.rows.diff.salvage import compare_readable
+from govbot.rows.observers import ObserverFactory, no_observers
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import Problem
@@ -18,20 +20,26 @@ from govbot_rules.facts.dataset import Profile, Version
 
 
 class Reading(Struct, frozen=True, kw_only=True):
-    """A side's source is None where it is absent or unreadable, and there is a comparison only where both have one."""
+    """Both versions' rows. A side is None if it is absent or unreadable, and a comparison needs both."""
 
     base: Source | None = None
     head: Source | None = None
     base_profile: Profile | None = None
-    counted: Counted | None = None
+    counted: Counted | None = None  # the head's
     comparison: Comparison | None = None
-    partial: Comparison | None = None  # where the base has faults: with those of its records that can be read
+    partial: Comparison | None = None  # if the base is unreadable: a comparison with those of its records that parse
     problems: tuple[Problem, ...] = ()  # the head's
 
 
 def read_rows(
-    base: Folder | None, head: Folder | None, *, base_faults: bool = False, labels: Collection[str] = ()
+    base: Folder | None,
+    head: Folder | None,
+    *,
+    base_faults: bool = False,
+    labels: Collection[str] = (),
+    observers: ObserverFactory = no_observers,
 ) -> Reading:
+    """Counts and compares the rows, and shows the head's to `observers`. See `compare` for the other options."""
     if head is None:
         return _base_alone(base)
     try:
@@ -42,14 +50,14 @@ def read_rows(
         reading = Reading(head=source, problems=source.layout.unmatched)
         for old in base.readings_as_base(head) if base else ():
             try:
-                found = compare(old, source, base_faults=base_faults, labels=labels)
+                found = compare(old, source, base_faults=base_faults, labels=labels, observers=observers)
             except Unreadable:
-                # This raises if the fault is the head's.
-                reading = replace(reading, counted=reading.counted or count_rows(source))
+                # If the head is at fault, this raises too. Otherwise, try the next way to read the base.
+                reading = replace(reading, counted=reading.counted or count_rows(source, observers=observers))
             else:
                 return replace(reading, base=old, base_profile=found.base, counted=found.head, comparison=found)
         partial = compare_readable(base.readings_as_base(head), source, labels) if base else None
-        return replace(reading, counted=reading.counted or count_rows(source), partial=partial)
+        return replace(reading, counted=reading.counted or count_rows(source, observers=observers), partial=partial)
     except Unreadable as error:
         return Reading(problems=(error.problem,))
 
@@ -66,6 +74,7 @@ def _base_alone(base: Folder | None) -> Reading:
 def version_of(
     folder: Folder, source: Source | None, profile: Profile | None, problems: tuple[Problem, ...] = ()
 ) -> Version:
+    """The facts about one version. An unreadable card is added to its `problems`."""
     try:
         card = folder.card
     except Unreadable as error:
@@ -83,7 +92,7 @@ def version_of(
 
 
 def changed_assets(base: Source, head: Source) -> Iterator[str]:
-    """Either side's manifest can make a file an asset, so that a change cannot exempt what it edits."""
+    """The names of the assets that differ. Either side's manifest counts, so a change cannot exempt what it edits."""
     for name in sorted({*base.layout.assets, *head.layout.assets}):
         if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
             yield name

@@ -1,7 +1,8 @@
-"""Everything that the rules need to know about one dataset."""
+"""Gathers everything that the rules need to know about one dataset."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,9 +14,11 @@ from govbot.dataset.versions import Reading, changed_assets, read_rows, version_
 from govbot.pipeline.loosened import find_loosened
 from govbot.repo.trees import Tree
 from govbot.results.files import ResultFiles, reading_ahead
-from govbot.results.grouping import Grouping
+from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.select import gather_results
-from govbot.trust import assess
+from govbot.rows.observers import Observer
+from govbot.rows.source import Source
+from govbot.trust import assess, trust_observers
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import changed_keys
@@ -24,23 +27,31 @@ from govbot_rules.facts.scores import Results
 
 
 class Subject(Struct, frozen=True, kw_only=True):
-    """A dataset to check."""
+    """A dataset to check: its folder in the base and in the head, its policy, and where its results come from."""
 
     name: str
     base: Folder | None
     head: Folder | None
-    policy: Policy  # with its overrides
+    policy: Policy  # with this dataset's overrides applied
     supplied: ResultFiles | None = None
     artifact: Callable[[], ResultFiles | None] = lambda: None  # asked only if none are supplied
     tip: Tree | None = None  # the base branch's
     tip_version: str | None = None
     pull_request: int | None = None
-    audited_on: date | None = None  # an audit has no base
+    audited_on: date | None = None  # set for an audit, which has no base
     merged: Callable[[Tree], Tree] = lambda tree: tree  # gives held-out files as they will be after the merge
-    rows_only: bool = False  # no results, hints or scans
+    rows_only: bool = False  # skips results, hints, trust and loosened checks
+
+
+def observers_for(subject: Subject, source: Source, *, has_diff: bool) -> Iterator[Observer]:
+    """Whatever needs all of a version's rows, besides the count. They share one pass."""
+    yield MetricFields(subject.policy.metrics.values())
+    if not subject.rows_only:
+        yield from trust_observers(source, subject.policy, has_diff=has_diff)
 
 
 def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
+    """The dataset's facts, and the rows that they come from."""
     with reading_ahead(subject.supplied, subject.head, subject.policy) as supplied:
         return _gather(subject, supplied)
 
@@ -48,7 +59,8 @@ def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
 def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, Reading]:
     base, head, policy = subject.base, subject.head, subject.policy
     answers = [metric.equals for metric in policy.metrics.values() if metric.equals]
-    reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn", labels=answers)
+    observers = partial(observers_for, subject)
+    reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn", labels=answers, observers=observers)
     counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
     new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
     old = version_of(base, reading.base, reading.base_profile) if base else None
@@ -62,16 +74,18 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
         new = replace(new, problems=(*new.problems, *assessed.problems))
         trust, hints = assessed.trust, hints + assessed.notes
+    manifest_changes = (
+        changed_keys(_manifest_meaning(base), _manifest_meaning(head)) if base and head and reading.head else ()
+    )
+    assets = changed_assets(reading.base, reading.head) if reading.base and reading.head else ()
     facts = DatasetFacts(
         name=subject.name,
         base=new if subject.audited_on else old,
         head=new,
         diff=diff,
         partial_diff=reading.partial.diff if reading.partial else None,
-        manifest_changes=tuple(changed_keys(_meaning(base), _meaning(head))) if base and head and reading.head else (),
-        changed_assets=tuple(dict.fromkeys(changed_assets(reading.base, reading.head)))
-        if reading.base and reading.head
-        else (),
+        manifest_changes=tuple(manifest_changes),
+        changed_assets=tuple(dict.fromkeys(assets)),
         asset_changes=_asset_changes(base, head, reading),
         tip_version=subject.tip_version,
         results=results,
@@ -86,7 +100,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
 
 
 def _asset_changes(base: Folder | None, head: Folder | None, reading: Reading) -> AssetChanges:
-    """A base whose rows cannot be read still has its other files."""
+    """What changed in the files that are not rows. They are compared even if the base's rows are unreadable."""
     if not (base and reading.head and reading.counted):
         return AssetChanges()
     old = reading.base or next(base.readings_as_base(head), None)
@@ -96,5 +110,6 @@ def _asset_changes(base: Folder | None, head: Folder | None, reading: Reading) -
     return asset_changes(old, reading.head, unread)
 
 
-def _meaning(folder: Folder) -> dict[str, object]:
+def _manifest_meaning(folder: Folder) -> dict[str, object]:
+    """What the manifest says, however it is spelled. An absent or invalid one says the defaults."""
     return (folder.valid_manifest or Manifest.parse({})).meaning()

@@ -1,8 +1,13 @@
-"""Applies a change to the base branch's rows under the base branch's manifest, to see what a looser one hides."""
+"""The retrial: judges a change's rows by the base branch's stricter manifest, to see what the looser one hides.
+
+The removed, edited and added rows are applied to the base branch's counts. Groups, fields and axes that the change
+renames or drops on purpose count as kept, so that an honest restructuring is not blocked.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from functools import partial
 from itertools import compress
 
 from msgspec.structs import replace
@@ -11,11 +16,11 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.versions import Reading
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.repo.trees import Tree
-from govbot.rows.count import Census
-from govbot.rows.diff.compare import count_rows
-from govbot.rows.profile import Masks, profile_of
+from govbot.rows.count import Census, count_rows
+from govbot.rows.observers import observe_all
+from govbot.rows.profile import Masks
 from govbot.rows.source import Source
-from govbot.trust import assess
+from govbot.trust import assess, trust_observers
 from govbot_rules.analysis.loosening import ADVISORY_RULES, Outcome, Retrial
 from govbot_rules.config.manifest import Axis, Manifest
 from govbot_rules.config.policy import Policy
@@ -25,13 +30,13 @@ from govbot_rules.facts.dataset import Profile
 from govbot_rules.facts.trust import Leak, Trust
 
 Group = tuple[str, str]  # an axis and one of its groups, both folded
-Groups = frozenset[Group]  # one row's
+Groups = frozenset[Group]  # all of one row's groups
 
 
 def retry(
     strict: Source, reading: Reading, policy: Policy, is_dropped: Callable[[str], bool], merged: Callable[[Tree], Tree]
 ) -> Retrial:
-    """`strict` is the base branch's rows. Groups, fields and axes that the change renames or drops count as kept."""
+    """The facts before the change, without its added rows, and after it. `strict` is the base branch's rows."""
     base, head, comparison = reading.base, reading.head, reading.comparison
     assert base and head and comparison
     masks, changes = Masks(), comparison.changes
@@ -41,51 +46,61 @@ def retry(
     gone = set(map(fold_name, comparison.base.axes)).difference(map(fold_name, comparison.head.profile.axes))
     before = replace(before, axes={name: axis for name, axis in before.axes.items() if fold_name(name) not in gone})
 
-    def survey(refs: Sequence[RowRef], manifest: Manifest) -> tuple[Profile, list[Groups]]:
-        census = Census(manifest, head.id).add_all(rebatch(refs))
-        profile = profile_of(census, census.sizes(), census.faults, masks)
-        return profile, list(map(_combinations(profile).__getitem__, census.combination_of))
+    def count_under(refs: Sequence[RowRef], manifest: Manifest) -> tuple[Profile, list[Groups]]:
+        """The profile of just these rows under `manifest`, and each row's groups."""
+        census = observe_all(Census(manifest, head.id), rebatch(refs))
+        profile = census.profile(masks)
+        return profile, list(map(_groups_by_combination(profile).__getitem__, census.combination_of))
 
     # The head's manifest knows where its rows keep their groups, and the strict one what to ask of them.
     was, now = ({fold_name(name): axis for name, axis in (side.manifest.axes or {}).items()} for side in (base, head))
     axes = {name: axis for name, axis in (strict.manifest.axes or {}).items() if name in before.axes}
-    readers = {name: now.get(fold_name(name), _opened(axis)) for name, axis in axes.items()}
+    readers = {name: now.get(fold_name(name), _with_any_group(axis)) for name, axis in axes.items()}
     reader = head.manifest.model_copy(update={"axes": readers}) if axes else head.manifest
-    earlier, old_groups = survey(unedited, strict.manifest)
-    edits = list(zip(old_groups, survey(edited, reader)[1], strict=True))
-    retired = _groups(comparison.base) - _groups(comparison.head.profile)
+    earlier, old_groups = count_under(unedited, strict.manifest)
+    edits = list(zip(old_groups, count_under(edited, reader)[1], strict=True))
+    retired = _groups(comparison.base) - _groups(comparison.head.profile)  # the groups that only the base has
     renamed = _renamed(edits, retired, _groups(before))
     dropped = retired - _mostly_regrouped(edits, comparison.base)
+    # Apply the removals and edits. A row that leaves a retired group keeps its old group on that axis.
     rows: Counter[Groups] = Counter()
-    for groups, size in zip(_combinations(before), before.sizes, strict=True):
+    for groups, size in zip(_groups_by_combination(before), before.sizes, strict=True):
         rows[groups] += size
-    rows.subtract(groups for groups in survey(removed, strict.manifest)[1] if groups.isdisjoint(dropped))
+    rows.subtract(groups for groups in count_under(removed, strict.manifest)[1] if groups.isdisjoint(dropped))
     for old, new in edits:
         held = {axis for axis, _ in old & retired}
         rows[old] -= 1
-        rows[frozenset({*(g for g in old if g[0] in held), *(g for g in new if g[0] not in held)})] += 1
-    copies = set(comparison.copies)  # they close no gap
-    originals = survey([ref for ref in added if ref not in copies], reader)[1]
+        kept = {group for group in old if group[0] in held}
+        rows[frozenset(kept | {group for group in new if group[0] not in held})] += 1
+    copies = set(comparison.copies)  # copies of other rows close no gap
+    originals = count_under([ref for ref in added if ref not in copies], reader)[1]
     additions = Counter(frozenset(renamed.get(group, group) for group in groups) for groups in originals)
 
-    checks = _following(strict.manifest, head.manifest, is_dropped)
+    checks = _adapted_manifest(strict.manifest, head.manifest, is_dropped)
     if axes:
-        admitting = {
-            name: _admitting(name, axis, was.get(fold_name(name), axis), readers[name], renamed)
+        adapted = {
+            name: _adapted_axis(name, axis, was.get(fold_name(name), axis), readers[name], renamed)
             for name, axis in axes.items()
         }
-        checks = checks.model_copy(update={"axes": admitting})
-    partial = replace(_advisory(_Without(head, added), checks, policy), leaks=_leaks(checks, reading, merged, added))
-    whole = replace(_advisory(head, checks, policy), leaks=_leaks(checks, reading, merged, ())) if added else partial
+        checks = checks.model_copy(update={"axes": adapted})
+    trust_without_additions = replace(
+        _trust_under(_SourceWithout(head, added), checks, policy), leaks=_new_leaks(checks, reading, merged, added)
+    )
+    trust_after = (
+        replace(_trust_under(head, checks, policy), leaks=_new_leaks(checks, reading, merged, ()))
+        if added
+        else trust_without_additions
+    )
     return Retrial(
         checks=checks,
-        before=Outcome(replace(before, faults=earlier.faults), _advisory(base, checks, policy)),
-        without_additions=Outcome(_recounted(before, +rows, survey(edited, checks)[0]), partial),
-        after=Outcome(_recounted(before, +rows + additions, survey([*edited, *added], checks)[0]), whole),
+        before=Outcome(replace(before, faults=earlier.faults), _trust_under(base, checks, policy)),
+        without_additions=Outcome(_recounted(before, +rows, count_under(edited, checks)[0]), trust_without_additions),
+        after=Outcome(_recounted(before, +rows + additions, count_under([*edited, *added], checks)[0]), trust_after),
     )
 
 
-def _combinations(profile: Profile) -> list[Groups]:
+def _groups_by_combination(profile: Profile) -> list[Groups]:
+    """The groups of each combination, by its number."""
     axes = [(fold_name(name), axis.column) for name, axis in profile.axes.items()]
     return [
         frozenset((axis, fold_name(group)) for axis, column in axes for group in column[number])
@@ -98,7 +113,7 @@ def _groups(profile: Profile) -> set[Group]:
 
 
 def _renamed(edits: Iterable[tuple[Groups, Groups]], retired: set[Group], known: set[Group]) -> dict[Group, Group]:
-    """Each new group that took over rows of a retired one, with that one."""
+    """Maps each new group that took over rows of a retired one to that retired group."""
     return {
         later: earlier
         for old, new in edits
@@ -111,25 +126,32 @@ def _renamed(edits: Iterable[tuple[Groups, Groups]], retired: set[Group], known:
 def _mostly_regrouped(edits: Iterable[tuple[Groups, Groups]], base: Profile) -> set[Group]:
     """The groups of which at least half of the rows were edited, and still have a group on that axis."""
     kept = Counter(group for old, new in edits for group in old if any(group[0] == axis for axis, _ in new))
-    sizes = {(fold_name(name), fold_name(g)): n for name, axis in base.axes.items() for g, n in axis.counts.items()}
+    sizes = {
+        (fold_name(name), fold_name(group)): n for name, axis in base.axes.items() for group, n in axis.counts.items()
+    }
     return {group for group, n in kept.items() if 2 * n >= sizes.get(group, 0)}
 
 
-def _opened(axis: Axis) -> Axis:
+def _with_any_group(axis: Axis) -> Axis:
+    """The axis, accepting any group."""
     return axis.model_copy(update={"groups": None, "targets": None})
 
 
-def _admitting(name: str, strict: Axis, base: Axis, head: Axis, renamed: Iterable[Group]) -> Axis:
-    """The strict axis, following the change's move of its field, and with the groups that it declares or renames."""
+def _adapted_axis(name: str, strict: Axis, base: Axis, head: Axis, renamed: Iterable[Group]) -> Axis:
+    """The strict axis, adapted to the change: read from its new field, and allowing its new and renamed groups."""
     declared = [group for group in head.declared or () if group not in (base.declared or ())]
-    groups = strict.declared and (*declared, *(g for axis, g in renamed if axis == fold_name(name)), *strict.declared)
+    groups = strict.declared and (
+        *declared,
+        *(group for axis, group in renamed if axis == fold_name(name)),
+        *strict.declared,
+    )
     return strict.model_copy(
         update={"field": strict.field if head.field == base.field else head.field, "groups": groups}
     )
 
 
-def _following(strict: Manifest, head: Manifest, is_dropped: Callable[[str], bool]) -> Manifest:
-    """The head's manifest with the strict one's checks of fields, but for those that the rows no longer have."""
+def _adapted_manifest(strict: Manifest, head: Manifest, is_dropped: Callable[[str], bool]) -> Manifest:
+    """The head's manifest with the strict one's checks, except checks of fields that the rows no longer have."""
     text = tuple(name for name in strict.text or () if not is_dropped(name))
     return head.model_copy(
         update={
@@ -142,7 +164,7 @@ def _following(strict: Manifest, head: Manifest, is_dropped: Callable[[str], boo
 
 
 def _recounted(before: Profile, rows: Mapping[Groups, int], written: Profile) -> Profile:
-    """`before`'s axes and groups, with these rows and the faults of the `written` ones."""
+    """A profile of `rows` on the axes and groups of `before`, with the faults of the `written` (new or edited) rows."""
     sizes, axes = list(rows.values()), {}
     for name, axis in before.axes.items():
         key, spellings = fold_name(name), {fold_name(group): group for group in axis.counts}
@@ -156,8 +178,8 @@ def _recounted(before: Profile, rows: Mapping[Groups, int], written: Profile) ->
     return replace(before, rows=sum(sizes), axes=axes, sizes=sizes, faults=faults)
 
 
-class _Without(Source):
-    """A source's rows, less some."""
+class _SourceWithout(Source):
+    """A source without some of its rows."""
 
     def __init__(self, source: Source, left_out: Iterable[RowRef]) -> None:
         vars(self).update(vars(source))
@@ -175,26 +197,27 @@ class _Without(Source):
                 yield Batch(batch.file, list(compress(batch.records, kept)), list(compress(batch.lines, kept)))
 
 
-def _advisory(rows: Source, checks: Manifest, policy: Policy) -> Trust:
-    """The agreement and the duplicates of these rows under `checks`, if the policy makes errors of them."""
+def _trust_under(rows: Source, checks: Manifest, policy: Policy) -> Trust:
+    """The agreement and the duplicates of these rows under `checks`, if the policy raises those rules to errors."""
     if not any(policy.rules.get(rule) == "error" for rule in ADVISORY_RULES):
         return Trust()
     source = copy(rows)
     source.manifest = rows.manifest.model_copy(
         update={"labels": checks.labels, "text": checks.text, "held_out_from": ()}
     )
-    unscanned = policy.model_copy(update={"rules": {"personal-data": "off"}})
-    return assess(Reading(head=source, counted=count_rows(source)), unscanned, lambda tree: tree, audit=False).trust
+    without_personal_data = policy.model_copy(update={"rules": {"personal-data": "off"}})
+    counted = count_rows(source, observers=partial(trust_observers, policy=without_personal_data))
+    return assess(Reading(head=source, counted=counted), without_personal_data, lambda tree: tree, audit=False).trust
 
 
-def _leaks(
+def _new_leaks(
     checks: Manifest, reading: Reading, merged: Callable[[Tree], Tree], left_out: Sequence[RowRef]
 ) -> tuple[Leak, ...]:
-    """The head's new, exact leaks under `checks`. A held-out file that is gone or unreadable hides no other."""
+    """The head's new, exact leaks under `checks`. A missing or unreadable held-out file is skipped."""
     assert reading.base and reading.head
     if not (checks.held_out_from and checks.text):
         return ()
-    from govbot.trust.leaks import leaks_of
+    from govbot.trust.leaks import RowTexts, find_leaks
 
     base, head = (source.within(merged(source.tree)) for source in (reading.base, reading.head))
     paths = head.tree.below("")
@@ -205,7 +228,8 @@ def _leaks(
         for source, text in (base, base_text), (head, checks.text):
             source.manifest = source.manifest.model_copy(update={"held_out_from": tuple(patterns), "text": text})
         try:
-            leaks = leaks_of(_Without(head, left_out), base, [], all_existing=False)
+            texts = observe_all(RowTexts(head), _SourceWithout(head, left_out).batches())
+            leaks = find_leaks(head, texts, base, [], all_existing=False)
             return tuple(leak for leak in leaks if leak.kind == "new")
         except Unreadable as error:
             if (exclusion := f"!{error.problem.path}") in patterns:

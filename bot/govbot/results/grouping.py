@@ -9,8 +9,8 @@ from operator import and_, sub
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
-from govbot.formats.values import as_texts
-from govbot.rows.diff.compare import Counted
+from govbot.rows.count import Counted
+from govbot.rows.observers import FieldColumns
 from govbot.rows.source import Source
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, fold
@@ -67,10 +67,16 @@ class Kinds:
         return Summed(fsum(totals), {key: sum(map(totals.__getitem__, own)) for key, own in self._members.items()})
 
 
+class MetricFields(FieldColumns):
+    """The observer that keeps the dataset's fields that metrics name in `where` and `equals`."""
+
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        super().__init__(field for metric in metrics for field in (*metric.where, metric.equals) if field)
+
+
 class Grouping:
     def __init__(self, source: Source, counted: Counted) -> None:
         self.source, self.census, self.profile, self._counted = source, counted.census, counted.profile, counted
-        self._fields: dict[str, list[str] | None] = {}
 
     @cached_property
     def _kinds(self) -> list[Kinds]:
@@ -96,14 +102,8 @@ class Grouping:
 
     def field(self, name: str) -> list[str] | None:
         """A field of the dataset as text, for each row; None if no row has it."""
-        if name not in self._fields:
-            texts: list[str] = []
-            shared: dict[str, str] = {}
-            for batch in self.source.batches():
-                own = as_texts(batch.values(name))
-                texts += map(shared.setdefault, own, own)
-            self._fields[name] = texts if any(texts) else None
-        return self._fields[name]
+        texts = self._counted.observers[MetricFields].columns[name]
+        return texts if any(texts) else None
 
     def kept(self, name: str, metric: Metric) -> bytes | None:
         """For each row, whether the metric's `where` keeps it; None if it has no `where`."""

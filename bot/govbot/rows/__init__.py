@@ -1,1 +1,1 @@
-"""One version's rows: which files hold them, and their counts by id and group."""
+"""One version's rows: which files hold them, the single pass over them, and their counts by group."""

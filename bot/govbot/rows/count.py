@@ -1,8 +1,8 @@
-"""One pass over rows: their ids, their required fields, and the combination of groups that each is in."""
+"""Counts one version's rows: their ids, their required fields, and the combination of groups that each is in."""
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -12,55 +12,72 @@ from govbot.formats.json_skim import skim
 from govbot.formats.values import has_value
 from govbot.rows.combinations import Combinations
 from govbot.rows.faults import Faults
+from govbot.rows.observers import ObserverFactory, Observers, no_observers, observe_all
+from govbot.rows.profile import Masks, build_profile
 from govbot.rows.row_ids import RowIds
+from govbot.rows.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.facts.dataset import Profile
 
 
 class Census:
+    """The observer that counts rows. It goes first in a pass, since it parses each batch in the cheapest way."""
+
     def __init__(self, manifest: Manifest, id_fields: Sequence[str]) -> None:
         self.manifest, self.id = manifest, tuple(id_fields)
-        self.ids = RowIds(declared=bool(manifest.id))
+        self.ids = RowIds(has_id=bool(id_fields), declared=bool(manifest.id))
         self.combinations = Combinations(manifest)
-        self.combination_of = array("I")  # by position
+        self.combination_of = array("I")  # by row position
         self.rows: Counter[str] = Counter()  # by part
         self.fields: dict[str, set[str]] = {}  # by file
-        self._faults = Faults()
+        self._missing_fields = Faults()
 
-    @property
-    def faults(self) -> Faults:
-        return Faults(self._faults | self.ids.faults)
-
-    def add(self, batch: Batch) -> None:
+    def observe(self, batch: Batch) -> None:
         ids = skim(batch).ids(self.id)
-        if self.id:
-            self.ids.add(batch, ids)
+        self.ids.add(batch, ids)
         for name in self.manifest.required:
-            self._faults.add_rows(("missing-field", name, ""), batch, lacking(batch.values(name)), ids)
+            self._missing_fields.add_rows(("missing-field", name, ""), batch, lacking(batch.values(name)), ids)
         self.combination_of.fromlist(self.combinations.of(batch, ids))
         self.rows[batch.file.part] += len(batch)
         self.fields.setdefault(batch.file.name, set()).update(batch.table.fields)
 
-    def add_all(self, batches: Iterable[Batch]) -> "Census":
-        for batch in batches:
-            self.add(batch)
-        return self
+    @property
+    def all_fields(self) -> set[str]:
+        return set().union(*self.fields.values())
 
-    def sizes(self) -> Counter[int]:
-        return Counter(self.combination_of)
+    def profile(self, masks: Masks, other_faults: Faults | None = None) -> Profile:
+        """The counts by axis and group of the rows that were observed, with their faults."""
+        faults = Faults(self._missing_fields | self.ids.faults | (other_faults or {}))
+        return build_profile(self.combinations, self.id, Counter(self.combination_of), faults, masks)
+
+    def profile_with_sizes(self, sizes: Mapping[int, int], masks: Masks) -> Profile:
+        """The profile of another version, given how many of its rows are in each of this census's combinations."""
+        return build_profile(self.combinations, self.id, sizes, Faults(), masks)
 
     def combinations_of(self, refs: Sequence[RowRef]) -> list[int]:
-        """The combination of groups that each of these rows is in. They are not counted."""
+        """The number of the combination that each of these rows is in. The rows are not added to the counts."""
         return [number for batch in rebatch(refs) for number in self.combinations.of(batch, skim(batch).ids(self.id))]
 
 
 class Counted(Struct, frozen=True):
+    """What one pass over a version's rows found."""
+
     census: Census
     profile: Profile
+    observers: Observers = Observers()
+
+
+def count_rows(source: Source, masks: Masks | None = None, observers: ObserverFactory = no_observers) -> Counted:
+    """Reads a version, head or base, once: counts its rows and shows them to the observers."""
+    census = Census(source.manifest, source.id)
+    observed = observe_all(Observers(census, *observers(source, has_diff=False)), source.batches())
+    if not source.settle_id(census.all_fields):
+        return count_rows(source, masks, observers)
+    return Counted(census, census.profile(Masks() if masks is None else masks, source.join_faults), observed)
 
 
 def lacking(column: Sequence[Any]) -> list[int]:
-    """The rows that have no value."""
+    """The indices of the rows that have no value in this column."""
     try:
         complete = all(map(str.strip, column))
     except TypeError:

@@ -1,4 +1,4 @@
-"""Finds the dataset's row for each record of another file, by id and, where ids repeat, by part."""
+"""Finds the row that each result or rating is for: by id and, where ids repeat across parts, by part."""
 
 import sys
 from array import array
@@ -14,11 +14,11 @@ from govbot.rows.count import Census
 from govbot.rows.row_ids import PackedIds, hashes_of
 from govbot_rules.core.text import code, some
 
-_AMBIGUOUS = -1
+_AMBIGUOUS = -1  # in place of a position, for an id that several parts have
 
 
 class Keys(NamedTuple):
-    """What a batch of records says about which rows they are for."""
+    """The id, and perhaps the part, that each record in a batch gives for its row."""
 
     ids: PackedIds
     hashes: "array[int]"
@@ -26,6 +26,7 @@ class Keys(NamedTuple):
 
 
 def keys_of(batch: Batch, id_fields: Sequence[str]) -> Keys:
+    """The records' keys. A column `path` or `part` may stand for the id field `$path` or `$part`."""
     table = skim(batch).table
     columns = [table.column(name) or table.column(name.removeprefix("$")) for name in id_fields]
     ids, parts = as_ids([column or [None] * len(batch) for column in columns]), table.column("part")
@@ -33,20 +34,21 @@ def keys_of(batch: Batch, id_fields: Sequence[str]) -> Keys:
 
 
 class Positions:
+    """Looks up rows for the batches of one stream of records. `what` names them in a message, such as "results"."""
+
     def __init__(self, census: Census, what: str) -> None:
-        """`what` names the records in a message, such as "results"."""
         self._census, self._what = census, what
-        self._expected = 0  # the row after that of the last record
+        self._expected = 0  # where the next record's row is, if the records follow the rows' order
 
     def of(self, keys: Keys) -> Sequence[int | None]:
-        """Each record's row, or None if the dataset has none."""
-        positions: Sequence[int | None] = self._in_order(keys) or list(map(self._anywhere.get, keys.ids.unpacked()))
+        """The position of each record's row, or None if the dataset has no such row."""
+        positions: Sequence[int | None] = self._in_order(keys) or list(map(self._in_any_part.get, keys.ids.unpacked()))
         self._expected = (positions[-1] or 0) + 1
         has_parts = len(self._census.rows) > 1
         if has_parts and keys.parts:
             by_part = self._census.ids.index.positions
             named = zip(keys.parts, keys.ids.unpacked(), positions, strict=True)
-            positions = [by_part[part].get(own) if part in by_part else found for part, own, found in named]
+            positions = [by_part[part].get(row_id) if part in by_part else found for part, row_id, found in named]
         if has_parts and _AMBIGUOUS in positions:
             place = keys.ids.where.place(positions.index(_AMBIGUOUS))
             fix = f"Give the {self._what} a `part` column, with one of {some(map(code, self._census.rows))}."
@@ -54,14 +56,14 @@ class Positions:
         return positions
 
     def _in_order(self, keys: Keys) -> range | None:
-        """Records usually follow the rows, and comparing the ids' 64-bit hashes is far cheaper than looking each up."""
+        """The positions, if the records follow the rows' order. Comparing hashes is far cheaper than lookups."""
         known, start, stop = self._census.ids, self._expected, self._expected + len(keys.hashes)
         return range(start, stop) if known.are_distinct and known.hashes[start:stop] == keys.hashes else None
 
     @cached_property
-    def _anywhere(self) -> Mapping[str, int]:
+    def _in_any_part(self) -> Mapping[str, int]:
         first, *others = self._census.ids.index.positions.values() or [{}]
         merged = dict(first) if others else first
-        for own in others:
-            merged |= own | dict.fromkeys(own.keys() & merged.keys(), _AMBIGUOUS)
+        for in_part in others:
+            merged |= in_part | dict.fromkeys(in_part.keys() & merged.keys(), _AMBIGUOUS)
         return merged

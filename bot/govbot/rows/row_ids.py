@@ -1,4 +1,4 @@
-"""The ids of one version's rows. A row's position is its place in the order of reading."""
+"""The ids of one version's rows. A row's position is its index in the order of reading, across all files."""
 
 import marshal
 from array import array
@@ -9,17 +9,21 @@ from typing import NamedTuple
 
 from govbot.formats.batches import Batch
 from govbot.rows.faults import Faults
+from govbot_rules.core.places import Place
 
-_WORTH_NUMPY = 500_000  # ids
+_WORTH_NUMPY = 500_000  # ids; with fewer, importing NumPy takes longer than it saves
 
 
 class PackedIds(NamedTuple):
-    where: Batch  # without its records
+    """One batch's ids as a single bytes object, which takes far less memory than a list of strings."""
+
+    where: Batch  # the file and lines, without the records
     content: bytes
 
     @classmethod
     def of(cls, batch: Batch, ids: list[str]) -> "PackedIds":
-        return cls(Batch(batch.file, (), batch.lines), marshal.dumps(ids, 2))  # later versions look for repeats
+        # Later versions of marshal's format spend time looking for repeated objects.
+        return cls(Batch(batch.file, (), batch.lines), marshal.dumps(ids, 2))
 
     def unpacked(self) -> list[str]:
         ids: list[str] = marshal.loads(self.content)
@@ -31,20 +35,38 @@ def hashes_of(ids: list[str]) -> "array[int]":
 
 
 class RowIds:
-    """An index would be most of a large check's memory, so the ids stay packed until something needs one."""
+    """Each row's id and place. An index would be most of a large check's memory, so it is built only on demand."""
 
-    def __init__(self, *, declared: bool) -> None:
-        self._declared = declared
+    def __init__(self, *, has_id: bool = True, declared: bool) -> None:
+        """`declared` says that the manifest names the id, so every row must have it."""
+        self._has_id, self._declared = has_id, declared
         self._packed: list[PackedIds] = []
-        self.hashes = array("q")  # by position
+        self.hashes = array("q")  # by position; empty if the dataset has no id
 
     def add(self, batch: Batch, ids: list[str]) -> None:
         self._packed.append(PackedIds.of(batch, ids))
-        self.hashes += hashes_of(ids)
+        if self._has_id:
+            self.hashes += hashes_of(ids)
+
+    def place(self, position: int) -> Place:
+        packed, index = self._locate(position)
+        return packed.where.place(index)
+
+    def shown(self, position: int) -> str:
+        """How a message names the row: by its id, or else by its place."""
+        packed, index = self._locate(position)
+        return packed.where.shown(index, packed.unpacked())
+
+    def _locate(self, position: int) -> tuple[PackedIds, int]:
+        for packed in self._packed:
+            if position < len(packed.where.lines):
+                return packed, position
+            position -= len(packed.where.lines)
+        raise IndexError(position)
 
     @cached_property
     def are_distinct(self) -> bool:
-        """True only if every row has an id, and no other row of any part has the same."""
+        """Whether no id is blank or repeated, even across parts. A hash collision only costs building the index."""
         hashes = self.hashes + hashes_of([""])
         if len(hashes) < _WORTH_NUMPY:
             return len(set(hashes)) == len(hashes)
@@ -61,37 +83,42 @@ class RowIds:
 
     @property
     def twins(self) -> list[tuple[int, int]]:
+        """For each row that repeats an id: its position, and that of the first row with the id."""
         return [] if self.are_distinct else self.index.twins
 
     @property
     def faults(self) -> Faults:
+        """The rows whose id is repeated or missing."""
         if self.are_distinct:
             return Faults()
         faults = Faults(self.index.repeated)
         for part, missing in self.index.missing.items():
-            # An id that nobody declared is not asked of a part in which no row has it.
-            for key, fault in missing.items() if self._declared or self.index.positions[part] else ():
-                faults.add(key, fault.rows, fault.first, fault.ids)
+            # A default id is optional in a part where no row has it.
+            if self._declared or self.index.positions[part]:
+                for key, fault in missing.items():
+                    faults.add(key, fault.rows, fault.first, fault.ids)
         return faults
 
 
 class IdIndex:
+    """Finds rows by id, and records the ids that are missing or repeated within a part."""
+
     def __init__(self) -> None:
         self.positions: dict[str, dict[str, int]] = {}  # by part, then by id: the first row that has it
-        self.twins: list[tuple[int, int]] = []  # a later row with the same id, and that first one
+        self.twins: list[tuple[int, int]] = []
         self.repeated = Faults()
-        self._rows = 0
         self.missing: dict[str, Faults] = {}  # by part
+        self._rows = 0
 
     def add(self, batch: Batch, ids: list[str]) -> None:
         known, start = self.positions.setdefault(batch.file.part, {}), self._rows
         self._rows += len(ids)
-        before = len(known)
+        known_before = len(known)
         firsts = list(map(known.setdefault, ids, count(start)))
         if known.pop("", None) is not None:
-            missing = self.missing.setdefault(batch.file.part, Faults())
-            missing.add_rows(("missing-id", "", ""), batch, [i for i, own in enumerate(ids) if not own], ids)
-        if len(known) - before < len(ids):
-            repeats = [i for i, first in enumerate(firsts) if first != start + i and ids[i]]
-            self.twins += [(start + i, firsts[i]) for i in repeats]
+            blank = [index for index, row_id in enumerate(ids) if not row_id]
+            self.missing.setdefault(batch.file.part, Faults()).add_rows(("missing-id", "", ""), batch, blank, ids)
+        if len(known) - known_before < len(ids):
+            repeats = [index for index, first in enumerate(firsts) if first != start + index and ids[index]]
+            self.twins += [(start + index, firsts[index]) for index in repeats]
             self.repeated.add_rows(("repeated-id", "", ""), batch, repeats, ids)

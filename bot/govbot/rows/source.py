@@ -17,6 +17,7 @@ from govbot.formats.json_skim import skim
 from govbot.formats.registry import compression_of, format_of
 from govbot.formats.row_lists import default_id, list_part
 from govbot.repo.trees import Tree
+from govbot.rows.faults import Faults
 from govbot.rows.join import Join
 from govbot.rows.layout import Layout
 from govbot.rows.objects import Objects
@@ -82,6 +83,11 @@ class Source:
         joined = (batch for name in self.layout.joined for batch in self.read(name))
         self.join = Join(joined, self.id, self._part_names(), parsed=parsed)
         return self.join.merge(own)
+
+    @property
+    def join_faults(self) -> Faults:
+        """What the latest pass found wrong with the joined files."""
+        return self.join.faults if self.join else Faults()
 
     def list_keys(self, name: str) -> list[str]:
         """The keys of a file's lists of rows; none unless it is an object that holds some."""

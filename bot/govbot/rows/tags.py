@@ -1,4 +1,4 @@
-"""Which groups a row says that it is in."""
+"""Parses a row's tags, such as `language:en`, `{"language": "en"}` or a bare `en`, into axes and values."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,55 +15,58 @@ TAGS_FIELD = "slice_tags"
 
 Tag = tuple[str, str]  # an axis, and a value as the row spells it
 
-_NAMED = re.compile(r"([^:=]+)[:=](.*)", re.DOTALL)
-_BETWEEN = re.compile(r"[;|]")
+_AXIS_AND_VALUE = re.compile(r"([^:=]+)[:=](.*)", re.DOTALL)
+_SEPARATOR = re.compile(r"[;|]")
 _PYTHON_LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*")[\s,]*)*\]""")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
 class TagReader:
+    """Reads tags for the declared `axes`. If none are declared, every tag that names an axis counts."""
+
     def __init__(self, axes: Mapping[str, Axis] | None) -> None:
-        """With no axes declared, every named tag counts."""
         self._axes = axes
         self._names = {fold(name): name for name in axes or ()}
-        self._known: dict[str, tuple[Tag, ...]] = {}
-        self._declaring: dict[str, list[str]] = {}
+        self._cache: dict[str, tuple[Tag, ...]] = {}
+        self._axes_by_group: dict[str, list[str]] = {}
         for name, axis in (axes or {}).items():
             for group in axis.declared or ():
-                self._declaring.setdefault(fold(group), []).append(name)
+                self._axes_by_group.setdefault(fold(group), []).append(name)
 
     def tags(self, value: object) -> list[Tag]:
         """The tags of a `slice_tags` value."""
         if isinstance(value, str):
-            value = _listed(value)
+            value = _parse_cell(value)
         if isinstance(value, dict):
-            return self._mapped(value)
+            return self._from_mapping(value)
         items: list[Any] = value if isinstance(value, list) else [value]
         try:
-            return list(chain.from_iterable(map(self._known.__getitem__, items)))
+            return list(chain.from_iterable(map(self._cache.__getitem__, items)))
         except (KeyError, TypeError):
             found: list[Tag] = []
         for item in items:
             if isinstance(item, dict):
-                found += self._mapped(item)
+                found += self._from_mapping(item)
                 continue
             text = item if type(item) is str else as_text(item)
-            if text not in self._known:
-                self._known[text] = self._written(text)
-            found += self._known[text]
+            if text not in self._cache:
+                self._cache[text] = self._from_text(text)
+            found += self._cache[text]
         return found
 
-    def _mapped(self, mapping: dict[str, object]) -> list[Tag]:
+    def _from_mapping(self, mapping: dict[str, object]) -> list[Tag]:
+        """The tags of `{AXIS: VALUE, ...}` or of `{"axis": AXIS, "value": VALUE}`."""
         folded = {fold_name(key): value for key, value in mapping.items()}
         if "axis" in folded and "value" in folded:
             mapping = {as_text(folded["axis"]): folded["value"]}
         return [tag for name, value in mapping.items() for tag in self.of_axis(name, value)]
 
-    def _written(self, text: str) -> tuple[Tag, ...]:
-        named = _NAMED.match(text)
+    def _from_text(self, text: str) -> tuple[Tag, ...]:
+        """The tag of `AXIS:VALUE` or `AXIS=VALUE`, or of a bare group that exactly one axis declares."""
+        named = _AXIS_AND_VALUE.match(text)
         if named and (self._axes is None or fold(named[1]) in self._names):
             return tuple(self.of_axis(named[1], named[2]))
-        declaring = self._declaring.get(fold(text), ())
+        declaring = self._axes_by_group.get(fold(text), ())
         return ((declaring[0], text.strip()),) if len(declaring) == 1 else ()
 
     def of_axis(self, name: str, value: object) -> list[Tag]:
@@ -71,13 +74,13 @@ class TagReader:
         axis = name.strip() if self._axes is None else self._names.get(fold_name(name))
         if not axis:
             return []
-        if isinstance(value, str) and self._axes and self._axes[axis].multi and fold(value) not in self._declaring:
-            value = _listed(value)
+        if isinstance(value, str) and self._axes and self._axes[axis].multi and fold(value) not in self._axes_by_group:
+            value = _parse_cell(value)
         values: Sequence[object] = value if isinstance(value, list) else [value]
         return [(axis, text) for text in map(as_text, values) if text]
 
 
-def _listed(cell: str) -> object:
+def _parse_cell(cell: str) -> object:
     """A list or mapping that was written into one cell: as JSON, as Python prints it, or split by `;` or `|`."""
     cell = cell.strip()
     if cell.startswith(("[", "{")):
@@ -86,4 +89,4 @@ def _listed(cell: str) -> object:
         except BadRecord:
             if _PYTHON_LIST.fullmatch(cell):
                 return [single or double for single, double in _QUOTED.findall(cell)]
-    return _BETWEEN.split(cell)
+    return _SEPARATOR.split(cell)

@@ -1,62 +1,89 @@
-"""Whether the labels and texts can be trusted. Each part is imported only for a dataset that uses it."""
+"""Whether a dataset's labels and texts can be trusted: personal data, raters' agreement, duplicates and leaks.
+
+The code for ratings, duplicates and leaks is imported only for a dataset that uses it.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.versions import Reading
 from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
-from govbot.trust.personal import personal_data
+from govbot.rows.observers import Observer, observe_all
+from govbot.rows.source import Source
+from govbot.trust.personal import PersonalData
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.places import Problem
 from govbot_rules.facts.trust import Trust
 
 
 class Assessment(Struct):
+    """The facts about trust, the problems that kept some of them from being found, and notes for the report."""
+
     trust: Trust
     problems: list[Problem]
     notes: list[str]
 
     @contextmanager
-    def attempt(self) -> Iterator[None]:
-        """What cannot be read is a finding, has no figures, and stops nothing else."""
+    def recording_problems(self) -> Iterator[None]:
+        """Turns an `Unreadable` into a problem, so that the other checks still run."""
         try:
             yield
         except Unreadable as error:
             self.problems.append(error.problem)
 
 
+def trust_observers(source: Source, policy: Policy, *, has_diff: bool) -> Iterator[Observer]:
+    """The observers that `assess` reads. With a diff, it scans only the added and edited rows for personal data."""
+    manifest = source.manifest
+    if policy.rules.get("personal-data") != "off" and not has_diff:
+        yield PersonalData(manifest.text, source.id)
+    if raters := [rater for label in manifest.labels.values() for rater in label.raters]:
+        from govbot.trust.ratings import RaterColumns
+
+        yield RaterColumns(raters)
+    if manifest.text:
+        from govbot.trust.duplicates import Duplicates
+
+        yield Duplicates(source)
+    if manifest.text and manifest.held_out_from:
+        from govbot.trust.leaks import RowTexts
+
+        yield RowTexts(source)
+
+
 def assess(reading: Reading, policy: Policy, merged: Callable[[Tree], Tree], *, audit: bool) -> Assessment:
+    """Assesses a head that was read with `trust_observers`. `merged` gives a tree as it will be after the merge."""
     head, counted = reading.head, reading.counted
     assert head and counted
-    manifest, found = head.manifest, Assessment(Trust(), [], [])
+    manifest, result = head.manifest, Assessment(Trust(), [], [])
     if policy.rules.get("personal-data") != "off":
-        changes = reading.comparison.changes if reading.comparison else None
-        written = head.batches() if changes is None else rebatch([ref for own in changes for ref in own.written])
-        found.trust = Trust(personal=personal_data(written, manifest.text, counted.census.id))
+        if reading.comparison:
+            written = [ref for part in reading.comparison.changes for ref in part.written]
+            scan = observe_all(PersonalData(manifest.text, head.id), rebatch(written))
+        else:
+            scan = counted.observers[PersonalData]
+        result.trust = Trust(personal=scan.faults())
     for name in [name for name, label in manifest.labels.items() if label.raters]:
         from govbot.trust.ratings import with_ratings
 
-        with found.attempt():
-            found.trust = with_ratings(found.trust, name, head, counted.census, found.notes)
+        with result.recording_problems():
+            result.trust = with_ratings(result.trust, name, head, counted, result.notes)
     if manifest.text:
-        from govbot.trust.duplicates import with_duplicates
+        from govbot.trust.duplicates import Duplicates
 
-        with found.attempt():
-            found.trust = with_duplicates(found.trust, head, counted.census, found.notes)
-    if manifest.held_out_from and found.trust.overlap:
-        from govbot.trust.leaks import leaks_of
+        with result.recording_problems():
+            result.trust = counted.observers[Duplicates].added_to(result.trust, result.notes)
+    if manifest.held_out_from and result.trust.overlap:
+        from govbot.trust.leaks import RowTexts, find_leaks, with_leaks
 
-        with found.attempt():
-            forgiving = policy.existing_gaps == "warn"
-            base = reading.base.within(merged(reading.base.tree)) if reading.base and forgiving else None
-            leaks = leaks_of(head.within(merged(head.tree)), base, found.notes, all_existing=audit and forgiving)
-            near = sum(leak.rows.rows for leak in leaks if leak.kind == "near")
-            exact = sum(leak.rows.rows for leak in leaks) - near
-            overlap = replace(found.trust.overlap, contaminated=exact, near=near)
-            found.trust = replace(found.trust, leaks=leaks, overlap=overlap)
-    return found
+        with result.recording_problems():
+            excuse_existing = policy.existing_gaps == "warn"
+            base = reading.base.within(merged(reading.base.tree)) if reading.base and excuse_existing else None
+            head, texts = head.within(merged(head.tree)), counted.observers[RowTexts]
+            leaks = find_leaks(head, texts, base, result.notes, all_existing=audit and excuse_existing)
+            result.trust = with_leaks(result.trust, leaks)
+    return result

@@ -1,4 +1,4 @@
-"""The files that a dataset is held out from, as a stream of records."""
+"""The corpus: the files that a dataset is held out from (`held_out_from`), read as a stream of records."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,27 +19,29 @@ from govbot_rules.core.globs import matches, selects
 from govbot_rules.core.text import code, words
 
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n)+")
-_FEWEST_WORDS = 3  # a heading or a `return` is no example
+_MIN_WORDS = 3  # a heading or a `return` is no example
 
 
-def corpus_of(source: Source) -> list[str]:
-    """The paths. The dataset's own rows are among them only if other rows are not, as with a train and a test part."""
+def corpus_paths(source: Source) -> list[str]:
+    """The held-out files. Some of the dataset's files of rows may be among them, such as `train`, but never all."""
     patterns, layout = source.manifest.held_out_from, source.layout
     selected = [path for path in source.tree.below("") if selects(patterns, path)]
     rows = set(map(source.path, layout.rows))
-    own = set(map(source.path, (*layout.joined, *layout.ratings, *layout.results)))
-    own |= rows if rows.issubset(selected) else set()
-    paths = [path for path in selected if path not in own and _may_hold_text(basename(path))]
-    # A script beside the rows may be what made them.
+    excluded = set(map(source.path, (*layout.joined, *layout.ratings, *layout.results)))
+    if rows.issubset(selected):
+        excluded |= rows
+    paths = [path for path in selected if path not in excluded and _may_hold_text(basename(path))]
+    # Markdown and code count only outside the dataset's folder: a script beside the rows may be what made them.
     outside = [path for path in selected if not (source.folder and path.startswith(source.path("")))]
     paths += [path for path in outside if may_quote_rows(basename(path)) and not source.tree.is_link(path)]
     source.tree.prefetch(paths)
     return paths
 
 
-def refuse_unmatched(source: Source, paths: Sequence[str]) -> None:
+def refuse_unmatched_patterns(source: Source, paths: Sequence[str]) -> None:
+    """Raises if a pattern matches none of the corpus's `paths`, since it would then check nothing."""
     patterns = source.manifest.held_out_from
-    for pattern in [own for own in patterns if not own.startswith("!")] or patterns:
+    for pattern in [glob for glob in patterns if not glob.startswith("!")] or patterns:
         # A folder with only its training script has lost its data, so Markdown and code count only if asked for.
         wanted = (path for path in paths if may_quote_rows(basename(pattern)) or not may_quote_rows(basename(path)))
         if not any(matches(pattern, path) for path in wanted):
@@ -54,6 +56,7 @@ def _may_hold_text(name: str) -> bool:
 
 
 def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
+    """One held-out file's records, whether it is a data file, plain text, Markdown or code."""
     source.tree.refuse_link(path)
     file = Input.in_tree(source.tree, path)
     if without_compression(path).lower().endswith(".txt"):
@@ -75,7 +78,7 @@ def _passages(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Bat
     for paragraph in _PARAGRAPH.finditer(text):
         line, seen = line + text.count("\n", seen, paragraph.start()), paragraph.start()
         passages += [*enumerate(paragraph[0].split("\n"), line), (line, paragraph[0])]
-    kept = [(line, passage) for line, passage in passages if len(words(passage)) >= _FEWEST_WORDS]
+    kept = [(line, passage) for line, passage in passages if len(words(passage)) >= _MIN_WORDS]
     records = [canonical({fields[0]: passage}) for _, passage in kept]
     return in_batches(RowFile(file.path, JSON), records, [line for line, _ in kept])
 

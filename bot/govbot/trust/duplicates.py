@@ -1,13 +1,14 @@
-"""Rows that share a text, and whether their labels agree."""
+"""Finds rows that share a text, and whether their labels agree."""
 
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
-from govbot.rows.count import Census
+from govbot.formats.batches import Batch
+from govbot.formats.values import as_texts
 from govbot.rows.faults import Faults
 from govbot.rows.source import Source
-from govbot.trust.classes import Classes
-from govbot.trust.wording import whole, wordings
+from govbot.trust.classes import ClassNames
+from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.dataset import FaultKey
@@ -17,37 +18,53 @@ _COPY: FaultKey = ("copy", "", "")
 _CONFLICT: FaultKey = ("conflicting-copy", "", "")
 
 
-def with_duplicates(trust: Trust, source: Source, census: Census, notes: list[str]) -> Trust:
-    fields, labels = source.manifest.text or (), source.manifest.labels
-    # Texts are known by their 64-bit hashes, so that a million long ones fit in memory.
-    seen, conflicting, faults = set[int](), set[int](), Faults()
-    classes = {name: Classes() for name in labels}
-    first_labels: dict[str, dict[int, str]] = {name: {} for name in labels}
-    unseen = dict.fromkeys(fields)
-    for batch in source.batches():
-        unseen = {name: None for name in unseen if batch.column(name) is None}
-        keys = {index: hash(text) for index, text in enumerate(map(whole, wordings(batch, fields))) if text}
-        copies, conflicts = [], []
-        for index, key in keys.items():
-            if key in seen:
+class Duplicates:
+    """The observer of the `text` fields. It keeps only a 64-bit hash of each text, so a million fit in memory."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._fields = source, source.manifest.text or ()
+        self._absent_fields: list[str] | None = None  # None until there is a row
+        self._seen: set[int] = set()
+        self._conflicting: set[int] = set()
+        self._classes = {label: ClassNames() for label in source.manifest.labels}
+        self._first_class: dict[str, dict[int, str]] = {label: {} for label in self._classes}  # by label, then by text
+        self._faults = Faults()
+
+    def observe(self, batch: Batch) -> None:
+        unseen = dict.fromkeys(self._fields) if self._absent_fields is None else self._absent_fields
+        self._absent_fields = [field for field in unseen if batch.column(field) is None]
+        texts = map(row_text, normalised_fields(batch, self._fields))
+        hashes = {index: hash(text) for index, text in enumerate(texts) if text}
+        copies = []
+        for index, text_hash in hashes.items():
+            if text_hash in self._seen:
                 copies.append(index)
-            seen.add(key)
-        for name, first in first_labels.items():
-            answers = classes[name].of(batch, name) or ()
-            for index, key in keys.items() if answers else ():
-                if (own := answers[index]) and first.setdefault(key, own) != own and key not in conflicting:
-                    conflicting.add(key)
-                    conflicts.append(index)
+            self._seen.add(text_hash)
+        conflicts = [index for label in self._classes for index in self._new_conflicts(batch, label, hashes)]
         if copies:
-            ids = batch.ids(census.id)
-            faults.add_rows(_COPY, batch, copies, ids)
-            faults.add_rows(_CONFLICT, batch, conflicts, ids)
-    if unseen and census.rows.total():
-        message = f"`text` names {some(map(code, unseen))}, which no row has."
-        raise Unreadable(message, "Name the fields that hold the rows' text.", source.path(MANIFEST_FILE))
-    repeated = faults.get(_COPY)
-    if repeated and (absent := [name for name, first in first_labels.items() if not first]):
-        notes.append(f"No row has the label {some(map(code, absent))}, so copies were not compared on it.")
-    duplicates = repeated.rows if repeated else 0
-    overlap = Overlap(contaminated=None, near=None, duplicates=duplicates, conflicting=len(conflicting))
-    return replace(trust, overlap=overlap, copies=repeated, conflicts=faults.get(_CONFLICT))
+            ids = batch.ids(self._source.id)
+            self._faults.add_rows(_COPY, batch, copies, ids)
+            self._faults.add_rows(_CONFLICT, batch, conflicts, ids)
+
+    def _new_conflicts(self, batch: Batch, label: str, hashes: dict[int, int]) -> list[int]:
+        """The rows that are the first to disagree with an earlier row of the same text."""
+        classes = self._classes[label].of(as_texts(batch.values(label)), batch.place)
+        first_class, conflicts = self._first_class[label], []
+        for index, text_hash in hashes.items():
+            answer = classes[index]
+            if answer and first_class.setdefault(text_hash, answer) != answer and text_hash not in self._conflicting:
+                self._conflicting.add(text_hash)
+                conflicts.append(index)
+        return conflicts
+
+    def added_to(self, trust: Trust, notes: list[str]) -> Trust:
+        """`trust` with the duplicates that were observed."""
+        if self._absent_fields:
+            message = f"`text` names {some(map(code, self._absent_fields))}, which no row has."
+            raise Unreadable(message, "Name the fields that hold the rows' text.", self._source.path(MANIFEST_FILE))
+        copies = self._faults.get(_COPY)
+        if copies and (absent := [label for label, classes in self._first_class.items() if not classes]):
+            notes.append(f"No row has the label {some(map(code, absent))}, so copies were not compared on it.")
+        duplicates = copies.rows if copies else 0
+        overlap = Overlap(contaminated=None, near=None, duplicates=duplicates, conflicting=len(self._conflicting))
+        return replace(trust, overlap=overlap, copies=copies, conflicts=self._faults.get(_CONFLICT))

@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 from govbot_rules.facts.trust import PersonalKind
 
-_BETWEEN = b"\xff"  # never in UTF-8
+_SEPARATOR = b"\xff"  # never in UTF-8
 _LETTERS = (string.ascii_letters + "_").encode()
 _SHAPE = bytes.maketrans(string.digits.encode() + _LETTERS, b"0" * 10 + b"a" * len(_LETTERS))
-_TYPESET = {"\u00a0\u2009\u202f": b" ", "\u2010\u2011\u2013": b"-"}
+_TYPOGRAPHIC = {"\u00a0\u2009\u202f": b" ", "\u2010\u2011\u2013": b"-"}  # spaces and hyphens, and their ASCII forms
 
-_ADDRESS = re.compile(
+_EMAIL = re.compile(
     rb"@(?:(?<=[\w+-]@)|(?<=[\xc3-\xd5][\x80-\xbf]@))(?<!\bgit@)(?:[\w\x80-\xdf-]{1,63}+\.){1,8}"
     rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|Com|Org|Net|Edu|Gov)(?![\w(])"
 )
 # A letter after a backslash ends no word: in a JSON record, it is a line break or a tab.
-_INTERNATIONAL = re.compile(rb"\+(?:(?<![0a+]\+)|(?<=\\a\+)) ?\(?0(?:[ .()-]{0,2}0){7,15}(?![0a])")
-_ACCOUNT = re.compile(
+_INTERNATIONAL_PHONE = re.compile(rb"\+(?:(?<![0a+]\+)|(?<=\\a\+)) ?\(?0(?:[ .()-]{0,2}0){7,15}(?![0a])")
+_IBAN = re.compile(
     rb"00(?<=aa00)(?:(?<![0a]aa00)|(?<=\\aaa00))(?:[0a]{11,30}|(?:[ -][0a]{4}){2,7}(?:[ -][0a]{1,4})?)(?![0a])"
 )
 _NUMBER = re.compile(
@@ -41,6 +41,8 @@ _TURKISH = re.compile(r"[2-5]\d\d\) ?\d{3}[ -]\d\d[ -]?\d\d|5\d\d[ -]\d{3}[ -]\d
 
 
 class Candidate(NamedTuple):
+    """A piece of text with the shape of personal data, which has not been validated yet."""
+
     item: int  # which of the texts holds it
     kind: PersonalKind
     text: str
@@ -48,30 +50,31 @@ class Candidate(NamedTuple):
 
 
 def candidates(texts: Sequence[bytes]) -> Iterator[Candidate]:
-    content = _BETWEEN.join(texts)
+    """The candidates in these UTF-8 texts, in order. The texts are joined, so that each pattern runs once."""
+    content = _SEPARATOR.join(texts)
     if b"\xc2" in content or b"\xe2" in content:
-        for marks, plain in _TYPESET.items():
+        for marks, plain in _TYPOGRAPHIC.items():
             for mark in marks:
                 content = content.replace(mark.encode(), plain)
     item = counted = 0
-    for start, kind, text in sorted(_shaped(content)):
-        item, counted = item + content.count(_BETWEEN, counted, start), start
-        yield Candidate(item, kind, text, content[max(0, start - 40) : start].rpartition(_BETWEEN)[2])
+    for start, kind, text in sorted(_pattern_matches(content)):
+        item, counted = item + content.count(_SEPARATOR, counted, start), start
+        yield Candidate(item, kind, text, content[max(0, start - 40) : start].rpartition(_SEPARATOR)[2])
 
 
-def _shaped(content: bytes) -> Iterator[tuple[int, PersonalKind, str]]:
+def _pattern_matches(content: bytes) -> Iterator[tuple[int, PersonalKind, str]]:
     shape = content.translate(_SHAPE)
-    for found in _ADDRESS.finditer(content) if b"@" in content else ():
-        yield found.start(), "e-mail address", ""
-    for found in _INTERNATIONAL.finditer(shape) if b"+" in content else ():
-        if not _DECIMAL.fullmatch(text := content[found.start() : found.end()].decode()):
-            yield found.start(), "phone number", text
-    for found in _ACCOUNT.finditer(shape):
-        if _IBAN_START.match(text := content[found.start() - 2 : found.end()].decode()):
-            yield found.start(), "IBAN", text
-    for found in _NUMBER.finditer(shape):
-        if kind := _kind_of(text := content[found.start() : found.end()].decode()):
-            yield found.start(), kind, text
+    for match in _EMAIL.finditer(content) if b"@" in content else ():
+        yield match.start(), "e-mail address", ""
+    for match in _INTERNATIONAL_PHONE.finditer(shape) if b"+" in content else ():
+        if not _DECIMAL.fullmatch(text := content[match.start() : match.end()].decode()):
+            yield match.start(), "phone number", text
+    for match in _IBAN.finditer(shape):
+        if _IBAN_START.match(text := content[match.start() - 2 : match.end()].decode()):
+            yield match.start(), "IBAN", text
+    for match in _NUMBER.finditer(shape):
+        if kind := _kind_of(text := content[match.start() : match.end()].decode()):
+            yield match.start(), kind, text
 
 
 def _kind_of(number: str) -> PersonalKind | None:
@@ -79,7 +82,9 @@ def _kind_of(number: str) -> PersonalKind | None:
     if len(digits) > 13 and digits.isdigit():
         return "card number" if _CARD.fullmatch(digits) else None
     if number.isdigit():
-        return "phone number" if number.startswith("05") else None if number[0] == "0" else "Turkish identity number"
+        if number.startswith("0"):
+            return "phone number" if number.startswith("05") else None
+        return "Turkish identity number"
     return "phone number" if _regions(number) else None
 
 
@@ -87,10 +92,11 @@ def _regions(number: str) -> tuple[str, ...]:
     """The countries in which a number without a country code is written like this."""
     if number.startswith("0"):
         return "TR", "GB"
-    return ("US",) * bool(_NORTH_AMERICAN.fullmatch(number)) + ("TR",) * bool(_TURKISH.fullmatch(number))
+    return tuple(region for region, form in (("US", _NORTH_AMERICAN), ("TR", _TURKISH)) if form.fullmatch(number))
 
 
 def is_valid(candidate: Candidate) -> bool:
+    """Whether a candidate passes its checksum, or is a phone number that can exist."""
     kind, text = candidate.kind, candidate.text
     if kind == "card number":
         from stdnum import luhn
@@ -103,14 +109,14 @@ def is_valid(candidate: Candidate) -> bool:
     if kind == "IBAN":
         from stdnum import iban
 
-        return any(iban.is_valid(own, check_country=False) for own in _starts(text, 15))
+        return any(iban.is_valid(prefix, check_country=False) for prefix in _prefixes(text, 15))
     if kind == "phone number" and text.startswith("+"):
-        return any(_is_phone(own, None) for own in _starts(text, 9))
+        return any(_is_phone(prefix, None) for prefix in _prefixes(text, 9))
     return kind == "e-mail address" or any(_is_phone(text, region) for region in _regions(text))
 
 
-def _starts(text: str, shortest: int) -> Iterator[str]:
-    """The text, then less and less of it, since its last groups may be the next words of the sentence."""
+def _prefixes(text: str, shortest: int) -> Iterator[str]:
+    """The text, then the text without its last group, and so on: those may be the next words of the sentence."""
     while len(text) >= shortest:
         yield text
         text = text.rpartition(" ")[0]

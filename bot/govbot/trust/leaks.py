@@ -1,92 +1,126 @@
-"""Which rows are in the files that the dataset is held out from, and which of them already were in the base."""
+"""Finds the rows whose text is in the held-out files, and tells new leaks from those that the base already had."""
 
+from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
 from govbot.rows.faults import EXAMPLES
+from govbot.rows.observers import observe_all
+from govbot.rows.row_ids import PackedIds
 from govbot.rows.source import Source
-from govbot.trust.corpus import corpus_of, refuse_unmatched
-from govbot.trust.search import Search
-from govbot.trust.wording import whole, wordings
+from govbot.trust.corpus import corpus_paths, refuse_unmatched_patterns
+from govbot.trust.search import CorpusSearch
+from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.dataset import Fault
-from govbot_rules.facts.trust import Leak, LeakKind
+from govbot_rules.facts.trust import Leak, LeakKind, Trust
 
 
-def leaks_of(head: Source, base: Source | None, notes: list[str], *, all_existing: bool) -> tuple[Leak, ...]:
-    """Only with a `base` are existing leaks told from new ones."""
-    paths = corpus_of(head)
-    refuse_unmatched(head, paths)
-    hits = _Hits(head, paths)
-    if not any(search.compared for search in hits.searches):
+class RowTexts:
+    """The observer that keeps each row's normalised text, or only the texts that are `among` some."""
+
+    def __init__(self, source: Source, among: Container[bytes] | None = None) -> None:
+        self._source, self._among = source, among
+        self.by_path: dict[str, dict[bytes, tuple[bytes, ...]]] = defaultdict(dict)  # each text, with its fields
+        self.batches: list[tuple[PackedIds, list[bytes]]] = []  # each row's id and text; not kept with `among`
+
+    def observe(self, batch: Batch) -> None:
+        rows = normalised_fields(batch, self._source.manifest.text or ())
+        texts, kept = list(map(row_text, rows)), self.by_path[batch.file.path]
+        for text, fields in zip(texts, rows, strict=True):
+            if text and (self._among is None or text in self._among):
+                kept[text] = fields
+        if self._among is None:
+            self.batches.append((PackedIds.of(batch, batch.ids(self._source.id)), texts))
+
+
+def find_leaks(
+    head: Source, texts: RowTexts, base: Source | None, notes: list[str], *, all_existing: bool
+) -> tuple[Leak, ...]:
+    """The leaks among the head's `texts`. An exact one is new, unless `base` has it too or `all_existing` is set."""
+    paths = corpus_paths(head)
+    refuse_unmatched_patterns(head, paths)
+    matches = _Matches(head, texts, paths)
+    if not any(search.found_any_text for search in matches.searches):
         message = f"The files that `held_out_from` matches hold no text to compare ({some(map(code, paths), 3)})."
         raise Unreadable(message, "Correct or remove the pattern.", head.path(MANIFEST_FILE))
-    if unlike := [path for search in hits.searches for path in search.unlike]:
+    if other_shape := [path for search in matches.searches for path in search.files_without_fields]:
         notes.append(
-            f"Not every field of `text` is in {some(map(code, unlike), 3)}, "
+            f"Not every field of `text` is in {some(map(code, other_shape), 3)}, "
             "so each value in those records was compared with the rows."
         )
-    existing = hits.leaked if all_existing else _leaked_in_base(base, hits) if base else set()
-    found: dict[LeakKind, Leak] = {}
-    for batch, ids, index, text, exact, where in hits.rows():
-        kind: LeakKind = "near" if not exact else "existing" if text in existing else "new"
-        leak = found.get(kind) or Leak(kind=kind, rows=Fault(0, batch.place(index)), found_in=where)
-        rows = Fault(leak.rows.rows + 1, leak.rows.first, (*leak.rows.ids, batch.shown(index, ids))[:EXAMPLES])
-        found[kind] = Leak(kind=kind, rows=rows, found_in=leak.found_in)
-    return tuple(found.values())
+    existing = matches.exact if all_existing else _leaked_in_base(base, matches) if base else set()
+    leaks: dict[LeakKind, Leak] = {}
+    for packed, row_texts in texts.batches:
+        found = list(matches.among(row_texts, packed.where.file.path))
+        ids = packed.unpacked() if found else []
+        for index, is_exact, found_in in found:
+            kind: LeakKind = "near" if not is_exact else "existing" if row_texts[index] in existing else "new"
+            leak = leaks.get(kind) or Leak(kind=kind, rows=Fault(0, packed.where.place(index)), found_in=found_in)
+            examples = (*leak.rows.ids, packed.where.shown(index, ids))[:EXAMPLES]
+            leaks[kind] = replace(leak, rows=Fault(leak.rows.rows + 1, leak.rows.first, examples))
+    return tuple(leaks.values())
 
 
-class _Hits:
-    """One version's texts, or those of them that are `among` some, sought in these files."""
-
-    def __init__(self, source: Source, paths: Sequence[str], among: Container[bytes] | None = None) -> None:
-        self.source, self.paths, self._among = source, paths, among
-        # Rows that are part of the corpus are compared with the rest of it, never with each other.
-        rows = source.layout.rows
-        self._inside = set(paths).intersection(map(source.path, rows))
-        self.searches = [self._search(rows, [path for path in paths if path not in self._inside])]
-        if self._inside:
-            others = [name for name in rows if source.path(name) not in self._inside]
-            self.searches.append(self._search(others, sorted(self._inside)))
-        self.leaked = {text for search in self.searches for text in search.exact}
-
-    def _search(self, names: Sequence[str], paths: Collection[str]) -> Search:
-        source, among = self.source, self._among
-        batches = source.batches(names) if paths else ()
-        rows = (fields for batch in batches for fields in wordings(batch, source.manifest.text or ()))
-        texts = {text: fields for fields in rows if (text := whole(fields)) and (among is None or text in among)}
-        return Search(source, texts).through(paths)
-
-    def rows(self) -> Iterator[tuple[Batch, list[str], int, bytes, bool, Place]]:
-        """Each row that was found: its batch with the ids, its index, its text, whether exactly, and where."""
-        source = self.source
-        for batch in source.batches() if self.leaked or any(search.near for search in self.searches) else ():
-            searches, ids = (
-                self.searches[:1] if batch.file.path in self._inside else self.searches,
-                batch.ids(source.id),
-            )
-            for index, text in enumerate(map(whole, wordings(batch, source.manifest.text or ()))):
-                exact = next((own.exact[text] for own in searches if text in own.exact), None)
-                if where := exact or next((own.near[text] for own in searches if text in own.near), None):
-                    yield batch, ids, index, text, exact is not None, where
+def with_leaks(trust: Trust, leaks: tuple[Leak, ...]) -> Trust:
+    """`trust` with these leaks, and with their totals in its overlap."""
+    assert trust.overlap
+    near = sum(leak.rows.rows for leak in leaks if leak.kind == "near")
+    exact = sum(leak.rows.rows for leak in leaks) - near
+    return replace(trust, leaks=leaks, overlap=replace(trust.overlap, contaminated=exact, near=near))
 
 
-def _leaked_in_base(base: Source, head: _Hits) -> set[bytes]:
-    """Of the texts that the head leaks, those that both the base's rows and the base's corpus have."""
-    if not head.leaked:
+class _Matches:
+    """Where one version's texts occur in the held-out files at `paths`."""
+
+    def __init__(self, source: Source, texts: RowTexts, paths: Sequence[str]) -> None:
+        self.source, self.paths, self._texts = source, paths, texts
+        # Some of the dataset's own files may be held out, such as its train split. Their rows are sought in the rest
+        # of the corpus, never among themselves, and the dataset's other rows are sought in them.
+        row_paths = list(map(source.path, source.layout.rows))
+        self._held_out_rows = set(paths).intersection(row_paths)
+        self.searches = [self._search(row_paths, [path for path in paths if path not in self._held_out_rows])]
+        if self._held_out_rows:
+            other_rows = [path for path in row_paths if path not in self._held_out_rows]
+            self.searches.append(self._search(other_rows, sorted(self._held_out_rows)))
+        self.exact = {text for search in self.searches for text in search.exact}
+
+    def _search(self, row_paths: Sequence[str], corpus: Collection[str]) -> CorpusSearch:
+        texts: dict[bytes, tuple[bytes, ...]] = {}
+        for path in row_paths if corpus else ():
+            texts |= self._texts.by_path[path]
+        search = CorpusSearch(self.source, texts)
+        for path in corpus:
+            search.search_file(path)
+        return search
+
+    def among(self, texts: Sequence[bytes], path: str) -> Iterator[tuple[int, bool, Place]]:
+        """For each text of rows in `path` that was found: its index, whether the match is exact, and where it is."""
+        searches = self.searches[:1] if path in self._held_out_rows else self.searches
+        tables = [(True, search.exact) for search in searches] + [(False, search.near) for search in searches]
+        for index, text in enumerate(texts):
+            for is_exact, places in tables:
+                if text in places:
+                    yield index, is_exact, places[text]
+                    break
+
+
+def _leaked_in_base(base: Source, head: _Matches) -> set[bytes]:
+    """Of the texts that the head leaks, those that are both in the base's rows and in the base's held-out files."""
+    if not head.exact:
         return set()
-    clean = set(head.paths).difference(*(search.leaking for search in head.searches))
-    clean = clean if base.manifest.text == head.source.manifest.text else set()
-    own_rows = set(map(base.path, base.layout.rows))
-    paths = [
-        path
-        for path in corpus_of(base)
-        if path in own_rows or not (path in clean and head.source.tree.same_as(path, base.tree))
-    ]
+    # An unchanged held-out file that holds none of the head's texts need not be searched again.
+    clean = set(head.paths).difference(*(search.files_with_leaks for search in head.searches))
+    if base.manifest.text != head.source.manifest.text:
+        clean = set()
+    clean -= set(map(base.path, base.layout.rows))
+    paths = [path for path in corpus_paths(base) if not (path in clean and head.source.tree.same_as(path, base.tree))]
     try:
-        return _Hits(base, paths, head.leaked).leaked
+        return _Matches(base, observe_all(RowTexts(base, among=head.exact), base.batches()), paths).exact
     except Unreadable:
         return set()

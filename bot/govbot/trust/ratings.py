@@ -8,24 +8,34 @@ from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.formats import Input, ReadOptions, read_batches
-from govbot.rows.count import Census
+from govbot.formats.values import as_texts
+from govbot.rows.count import Census, Counted
 from govbot.rows.lookup import Positions, keys_of
+from govbot.rows.observers import FieldColumns
 from govbot.rows.source import Source
-from govbot.trust.classes import Classes
+from govbot.trust.classes import ClassNames
 from govbot_rules.analysis.agreement import agreement_of
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.globs import matches
-from govbot_rules.core.places import Place
 from govbot_rules.core.text import code, count, some
 from govbot_rules.facts.trust import STUCK_RUN, Run, Trust
 
 Columns = dict[str, list[str]]  # by rater, each row's class
 
 
-def with_ratings(trust: Trust, name: str, source: Source, census: Census, notes: list[str]) -> Trust:
-    label, classes = source.manifest.labels[name], Classes()
-    found = _from_file(name, source, census, classes, notes) if label.file else {}
-    found |= _from_rows([rater for rater in label.raters if rater not in found], source, classes)
+class RaterColumns(FieldColumns):
+    """The observer that keeps the raters' answers that are in the rows themselves."""
+
+
+def with_ratings(trust: Trust, name: str, source: Source, counted: Counted, notes: list[str]) -> Trust:
+    """`trust` with the agreement of the label `name`, its human ratings, and its machine raters' stuck runs."""
+    label, classes, ids = source.manifest.labels[name], ClassNames(), counted.census.ids
+    found = _from_file(name, source, counted.census, classes, notes) if label.file else {}
+    in_rows = counted.observers[RaterColumns]
+    for rater in label.raters:
+        # Without rows, no field can be called missing.
+        if rater not in found and (rater in in_rows.present or not counted.profile.rows):
+            found[rater] = classes.of(in_rows.columns[rater], ids.place)
     if missing := [rater for rater in label.raters if rater not in found]:
         where = f"neither the rows nor {code(label.file)} have" if label.file else "no row has"
         message = f"{code(f'labels.{name}.raters')} names {some(map(code, missing))}, which {where}."
@@ -46,9 +56,9 @@ def with_ratings(trust: Trust, name: str, source: Source, census: Census, notes:
     for rater in label.human_raters:
         human.update(filter(None, columns[rater]))
     runs = [
-        Run(label=name, rater=rater, answer=columns[rater][run[0]], rows=len(run), start=_place(source, run[0]))
+        Run(label=name, rater=rater, answer=columns[rater][run[0]], rows=len(run), start=ids.place(run[0]))
         for rater in label.raters
-        if rater not in label.human_raters and (run := max(_stuck(rater, columns), key=len, default=None))
+        if rater not in label.human_raters and (run := max(_stuck_runs(rater, columns), key=len, default=None))
     ]
     return replace(
         trust,
@@ -58,37 +68,27 @@ def with_ratings(trust: Trust, name: str, source: Source, census: Census, notes:
     )
 
 
-def _from_rows(raters: Sequence[str], source: Source, classes: Classes) -> Columns:
-    columns: Columns = {rater: [] for rater in raters}
-    present = set()
-    for batch in source.batches() if raters else ():
-        for rater, column in columns.items():
-            if answers := classes.of(batch, rater):
-                present.add(rater)
-            column += answers or [""] * len(batch)
-    # Without rows, no field can be called missing.
-    return {rater: column for rater, column in columns.items() if rater in present or not column}
-
-
-def _from_file(name: str, source: Source, census: Census, classes: Classes, notes: list[str]) -> Columns:
+def _from_file(name: str, source: Source, census: Census, classes: ClassNames, notes: list[str]) -> Columns:
+    """The ratings in the label's `file`, put in the order of the rows."""
     label, key = source.manifest.labels[name], code(f"labels.{name}.file")
-    paths = [source.path(own) for own in source.layout.ratings if matches(label.file or "", own)]
+    paths = [source.path(file) for file in source.layout.ratings if matches(label.file or "", file)]
     if not paths:
         fix = "Correct the path, which starts at the dataset's folder."
         raise Unreadable(f"{key} is {code(label.file)}, which matches no data file.", fix, source.path(MANIFEST_FILE))
     if not census.id:
         raise Unreadable(f"{key} joins the rows by id, and they have none.", "Set `id`.", source.path(MANIFEST_FILE))
     columns: Columns = {}
-    finder, records, unknown = Positions(census, "ratings"), 0, 0
+    lookup, records, unknown = Positions(census, "ratings"), 0, 0
     for path in paths:
         options = ReadOptions(encoding=source.manifest.encoding, only_file=True)
         for batch in read_batches(Input.in_tree(source.tree, path), options):
-            positions = finder.of(keys_of(batch, census.id))
+            positions = lookup.of(keys_of(batch, census.id))
             records, unknown = records + len(batch), unknown + positions.count(None)
             for rater in label.raters:
-                if answers := classes.of(batch, rater):
+                if values := batch.column(rater):
+                    answers = classes.of(as_texts(values), batch.place)
                     column = columns[rater] = columns.get(rater) or [""] * census.rows.total()
-                    if (index := _put(column, positions, answers)) is not None:
+                    if (index := _fill(column, positions, answers)) is not None:
                         message = f"{code(rater)} has already rated this row, and differently."
                         raise Unreadable(message, "Keep one rating for each row.", path, batch.place(index).line)
     if records and unknown == records:
@@ -99,8 +99,8 @@ def _from_file(name: str, source: Source, census: Census, classes: Classes, note
     return columns
 
 
-def _put(column: list[str], positions: Sequence[int | None], answers: Sequence[str]) -> int | None:
-    """Returns the first answer that contradicts an earlier one."""
+def _fill(column: list[str], positions: Sequence[int | None], answers: Sequence[str]) -> int | None:
+    """Writes the answers into the column. Returns the index of the first that contradicts an earlier one, if any."""
     for index, (position, answer) in enumerate(zip(positions, answers, strict=True)):
         if answer and position is not None:
             if column[position] not in ("", answer):
@@ -109,19 +109,11 @@ def _put(column: list[str], positions: Sequence[int | None], answers: Sequence[s
     return None
 
 
-def _stuck(rater: str, columns: Mapping[str, list[str]]) -> Iterator[list[int]]:
+def _stuck_runs(rater: str, columns: Mapping[str, list[str]]) -> Iterator[list[int]]:
     """The rows of each long run of one answer during which another rater varies. A blank does not end a run."""
-    own = columns[rater]
-    for _, rows in groupby(compress(range(len(own)), own), key=own.__getitem__):
+    answers = columns[rater]
+    for _, rows in groupby(compress(range(len(answers)), answers), key=answers.__getitem__):
         if len(run := list(rows)) >= STUCK_RUN and any(
             len(set(map(other.__getitem__, run)) - {""}) > 1 for other in columns.values()
         ):
             yield run
-
-
-def _place(source: Source, position: int) -> Place:
-    for batch in source.batches():
-        if position < len(batch):
-            return batch.place(position)
-        position -= len(batch)
-    raise IndexError(position)

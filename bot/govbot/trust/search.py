@@ -1,7 +1,7 @@
-"""Looks for a dataset's texts in held-out files."""
+"""Looks for a dataset's texts in held-out files, for exact and for near matches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from itertools import compress
 
@@ -13,99 +13,94 @@ from govbot.formats.values import Row, has_value, scalars
 from govbot.rows.source import Source
 from govbot.trust.corpus import records_in
 from govbot.trust.near import NearIndex
-from govbot.trust.wording import whole, wording, wordings
+from govbot.trust.texts import normalise, normalised_fields, row_text
 from govbot_rules.core.places import Place
-
-Texts = Mapping[bytes, Collection[bytes]]  # each text, with the wordings of its fields
 
 
 def _is_plain_text(value: object) -> bool:
     return has_value(value) and not isinstance(value, list | dict)
 
 
-class Search:
-    def __init__(self, source: Source, texts: Texts) -> None:
+class CorpusSearch:
+    """A search for `texts`, which maps each row's normalised text to its normalised fields."""
+
+    def __init__(self, source: Source, texts: Mapping[bytes, Collection[bytes]]) -> None:
         self._source, self._texts, self._fields = source, texts, source.manifest.text or ()
         self._numbered = list(texts)
         self._index = NearIndex(self._numbered)
-        self._by_longest_field: dict[bytes, list[bytes]] = defaultdict(list)
+        self._by_longest_field: dict[bytes, list[bytes]] = defaultdict(list)  # only the texts of several fields
         for text, fields in texts.items():
             if sum(map(bool, fields)) > 1:
                 self._by_longest_field[max(fields, key=len)].append(text)
         # Where each text was first found.
         self.exact: dict[bytes, Place] = {}
         self.near: dict[bytes, Place] = {}
-        self.leaking: set[str] = set()  # the files that hold one exactly
-        self.unlike: list[str] = []  # the files that lack one of the fields
-        self.compared = False  # whether any file had any text
+        self.files_with_leaks: set[str] = set()  # exact ones
+        self.files_without_fields: list[str] = []  # those that lack a field of `text`
+        self.found_any_text = False
 
-    def through(self, paths: Iterable[str]) -> "Search":
+    def search_file(self, path: str) -> None:
         # `encoding` describes the dataset's files. The corpus may share it, but UTF-8 read that way matches nothing.
-        *likelier, last = dict.fromkeys(["utf-8", self._source.manifest.encoding])
-        for path in paths:
-            for encoding in likelier:
-                with suppress(Unreadable):
-                    self._file(path, encoding)
-                    break
-            else:
-                self._last_try(path, last)
-        return self
-
-    def _last_try(self, path: str, encoding: str) -> None:
+        encoding = self._source.manifest.encoding
+        if encoding != "utf-8":
+            with suppress(Unreadable):
+                return self._search_as(path, "utf-8")
         try:
-            self._file(path, encoding)
+            return self._search_as(path, encoding)
         except Unreadable as error:
             fix = error.problem.fix.replace(NOT_ROWS, "Make each text an object.")
             raise error.with_fix(f"{fix} Or leave the file out of `held_out_from` with a `!` pattern.") from None
 
-    def _file(self, path: str, encoding: str) -> None:
-        unseen = set(self._fields)
+    def _search_as(self, path: str, encoding: str) -> None:
+        absent_fields = set(self._fields)
         for batch in records_in(self._source, path, encoding):
             advance(len(batch))
-            unseen = {name for name in unseen if batch.column(name) is None}
-            others, indices = self._texts_in(batch)
+            absent_fields = {name for name in absent_fields if batch.column(name) is None}
+            candidates, indices = self._candidates_in(batch)
             # A table without a header has its first record there, and a mapping may have texts as keys.
-            for text in self._texts.keys() & map(wording, batch.table.fields if unseen else ()):
+            for text in self._texts.keys() & map(normalise, batch.table.fields if absent_fields else ()):
                 if b" " in text:
-                    self._note_exact(text, Place(path))
-            self.compared |= bool(others)
-            for at in compress(range(len(others)), map(self._texts.__contains__, others)):
-                self._note_exact(others[at], batch.place(indices[at]))
-            for at, number in self._index.matches(others):
+                    self._record_exact(text, Place(path))
+            self.found_any_text |= bool(candidates)
+            for at in compress(range(len(candidates)), map(self._texts.__contains__, candidates)):
+                self._record_exact(candidates[at], batch.place(indices[at]))
+            for at, number in self._index.matches(candidates):
                 self.near.setdefault(self._numbered[number], batch.place(indices[at]))
-        if unseen:
-            self.unlike.append(path)
+        if absent_fields:
+            self.files_without_fields.append(path)
 
-    def _texts_in(self, batch: Batch) -> tuple[list[bytes], list[int]]:
-        """The texts to compare, and the record that each is in."""
-        others, indices = [], []
+    def _candidates_in(self, batch: Batch) -> tuple[list[bytes], list[int]]:
+        """The texts to compare with the rows', and the index of the record that each is in."""
+        candidates, indices = [], []
         columns = map(batch.values, self._fields)
-        other_shapes = {index for column in columns for index, own in enumerate(column) if not _is_plain_text(own)}
-        for index, fields in enumerate(wordings(batch, self._fields)):
-            if text := whole(fields):
-                others.append(text)
+        other_shape = {index for column in columns for index, value in enumerate(column) if not _is_plain_text(value)}
+        for index, fields in enumerate(normalised_fields(batch, self._fields)):
+            if text := row_text(fields):
+                candidates.append(text)
                 indices.append(index)
-            if index in other_shapes:
-                others += self._values_in(batch.table.rows[index], batch.place(index))
-                indices += [index] * (len(others) - len(indices))
-        return others, indices
+            if index in other_shape:
+                candidates += self._search_values(batch.table.rows[index], batch.place(index))
+                indices += [index] * (len(candidates) - len(indices))
+        return candidates, indices
 
-    def _values_in(self, record: Row, place: Place) -> list[bytes]:
-        """In a record of another shape, such as a chat, any value may be a row's text, or one of its fields."""
+    def _search_values(self, record: Row, place: Place) -> list[bytes]:
+        """The candidates in a record of another shape, such as a chat, where any value may be a row's text.
+
+        A text of several fields is matched here: exactly if the record has all of them, nearly if it has the longest.
+        """
         values = list(scalars(record))
-        found = list(map(wording, values))
-        if texts := [text for own in found for text in self._by_longest_field.get(own, ())]:
-            present = {b"", *found}
+        normalised = list(map(normalise, values))
+        if texts := [text for field in normalised for text in self._by_longest_field.get(field, ())]:
+            present = {b"", *normalised}
             for text in texts:
                 if present.issuperset(self._texts[text]):
-                    self._note_exact(text, place)
+                    self._record_exact(text, place)
                 else:
                     self.near.setdefault(text, place)
-        texts = [own for own, value in zip(found, values, strict=True) if own and isinstance(value, str)]
-        return texts + [
-            own for value in record.values() if isinstance(value, list) and (own := wording(value)) in self._texts
-        ]
+        strings = [text for text, value in zip(normalised, values, strict=True) if text and isinstance(value, str)]
+        whole_lists = (normalise(value) for value in record.values() if isinstance(value, list))
+        return strings + [text for text in whole_lists if text in self._texts]
 
-    def _note_exact(self, text: bytes, place: Place) -> None:
+    def _record_exact(self, text: bytes, place: Place) -> None:
         self.exact.setdefault(text, place)
-        self.leaking.add(place.path)
+        self.files_with_leaks.add(place.path)

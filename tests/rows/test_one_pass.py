@@ -1,0 +1,67 @@
+from collections import Counter
+
+import pytest
+
+from builders import FOLDER, MANIFEST, SOUND, edited, jsonl, sound_rows
+from govbot.dataset.folder import Folder
+from govbot.pipeline.facts import Subject, observers_for
+from govbot.repo import trees
+from govbot.repo.repository import Repository
+from govbot.results.grouping import MetricFields
+from govbot.rows import source
+from govbot.rows.count import count_rows
+from govbot.trust.duplicates import Duplicates
+from govbot_rules.config.policy import Policy
+from govbot_rules.facts.trust import Trust
+
+LEAKED = "The night porter never came, so I walked down all nine floors to find him."
+ROWS = [
+    row | {"expert": row["label"], "judge": "other" if index < 40 else row["label"]}
+    for index, row in enumerate(sound_rows())
+]
+EVERYTHING = MANIFEST | {
+    "text": ["text"],
+    "held_out_from": ["training/**"],
+    "labels": {"label": {"raters": ["expert", "judge"], "humans": ["expert"]}},
+}
+POLICY = {"metrics": {"answer": {"equals": "label", "where": {"channel": "chat"}}}}
+BASE = SOUND.but(rows=ROWS, manifest=EVERYTHING)
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """How often each (commit, path) is opened. No batches are kept, as with a large dataset."""
+    counts, real_open = Counter(), trees.Tree.open
+
+    def counting_open(tree, path):
+        counts[tree.commit, path] += 1
+        return real_open(tree, path)
+
+    monkeypatch.setattr(source, "_CACHE_BYTES", 0)
+    monkeypatch.setattr(trees.Tree, "open", counting_open)
+    return counts
+
+
+@pytest.mark.parametrize("base", [BASE, None], ids=["edited", "new"])
+def test_the_head_is_opened_once_with_every_observer_at_work(project, opened, base):
+    rows = edited(ROWS, 1, text=LEAKED)
+    rows = edited(rows, 2, text="Write to ayse@example.org")
+    rows = edited(rows, 4, text=rows[3]["text"].upper())
+    corpus = {"training/a.jsonl": jsonl([{"text": LEAKED}])}
+    project.change(base, BASE.next("1.1.0", rows=rows), POLICY, corpus)
+    report = project.check("--head", "HEAD", results=[{"id": row["id"], "answer": row["label"]} for row in rows[1:]])
+    assert report.dataset["overlap"] == {"contaminated": 1, "near": 0, "duplicates": 1, "conflicting": 1}
+    assert report.dataset["agreement"][0]["items"] == 200
+    assert "r002" in report.says("personal-data")
+    assert "r000" in report.says("results-complete")
+    assert opened[project.git("rev-parse", "HEAD").strip(), f"{FOLDER}/rows.jsonl"] == 1
+
+
+def test_the_same_observers_work_on_the_base(project):
+    project.change(BASE.but(rows=edited(ROWS, 4, text=ROWS[3]["text"])), BASE)
+    repository = Repository(project.path)
+    base = Folder(trees.Tree(repository, repository.commit("main")), FOLDER)
+    subject = Subject(name="golden", base=base, head=None, policy=Policy.parse(POLICY))
+    counted = count_rows(base.source(), observers=lambda rows, has_diff: observers_for(subject, rows, has_diff=has_diff))
+    assert counted.observers[Duplicates].added_to(Trust(), []).copies.ids == ("r004",)
+    assert counted.observers[MetricFields].columns["label"] == [row["label"] for row in ROWS]
