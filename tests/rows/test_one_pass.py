@@ -62,6 +62,8 @@ def test_the_same_observers_work_on_the_base(project):
     repository = Repository(project.path)
     base = Folder(trees.Tree(repository, repository.commit("main")), FOLDER)
     subject = Subject(name="golden", base=base, head=None, policy=Policy.parse(POLICY))
-    counted = count_rows(base.source(), observers=lambda rows, has_diff: observers_for(subject, rows, has_diff=has_diff))
+    counted = count_rows(
+        base.source(), observers=lambda rows, has_diff: observers_for(subject, rows, has_diff=has_diff)
+    )
     assert counted.observers[Duplicates].added_to(Trust(), []).copies.ids == ("r004",)
     assert counted.observers[MetricFields].columns["label"] == [row["label"] for row in ROWS]

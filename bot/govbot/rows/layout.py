@@ -1,4 +1,4 @@
-"""What each file in a dataset's folder is for."""
+"""Sorts the files in a dataset's folder by their use: rows, joined records, ratings, results or assets."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -21,16 +21,16 @@ _SPLITS = {"train": "train", "validation": "validation", "val": "validation", "d
 
 
 class Layout(Struct, frozen=True, kw_only=True):
-    """Names are paths inside the folder."""
+    """The files of each use, by their paths inside the dataset's folder."""
 
     rows: tuple[str, ...]
     joined: tuple[str, ...]
     ratings: tuple[str, ...]
     results: tuple[str, ...]
     assets: tuple[str, ...]
-    unclaimed: tuple[str, ...]  # default assets that the manifest gives no use, and so may be unread data
+    unclaimed: tuple[str, ...]  # files that the manifest gives no use, which may be data that govbot cannot read
     parts: Mapping[str, str]  # each file of rows, and its part; empty where there are no parts
-    unmatched: tuple[Problem, ...]  # keys that match nothing, which need not stop the reading
+    unmatched: tuple[Problem, ...]  # manifest keys that match no file; the rows can still be read
 
 
 def card_name(names: Iterable[str]) -> str | None:
@@ -42,34 +42,38 @@ def changelog_name(names: Iterable[str]) -> str | None:
 
 
 def _first_of(names: Iterable[str], *wanted: str) -> str | None:
+    """The name that matches the earliest of `wanted` in any letter case, preferring lower case."""
     found = [name for name in names if name.lower() in wanted]
     return min(found, key=lambda name: (wanted.index(name.lower()), name != name.lower()), default=None)
 
 
 def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Collection[str] = ()) -> Layout:
+    """The layout of a folder that has the files `names`. `also_rows` are read as rows whatever `files` says."""
     path = in_folder(folder, MANIFEST_FILE)
     names = [name for name in names if name != MANIFEST_FILE]
-    claims = [pattern for part, patterns in (manifest.parts or {}).items() if part != PATH for pattern in patterns]
-    named = {*(manifest.files or ()), *claims}
+    part_patterns = [glob for part, globs in (manifest.parts or {}).items() if part != PATH for glob in globs]
+    named_as_rows = {*(manifest.files or ()), *part_patterns}
     readable = [name for name in names if format_of(name)]
     joined = _matching(manifest.join, readable)
     ratings = _matching([label.file for label in manifest.labels.values() if label.file], readable)
-    results = [name for name in results_among(names, manifest) if name not in named and name not in joined]
-    listed = _matching(manifest.assets or (), names)
-    taken = {*joined, *ratings, *results, *listed} - named
+    results = [name for name in results_among(names, manifest) if name not in named_as_rows and name not in joined]
+    listed_assets = _matching(manifest.assets or (), names)
+    other_uses = {*joined, *ratings, *results, *listed_assets} - named_as_rows
     if manifest.files is None:
         held_out = {name for name in readable if selects(manifest.held_out_from, in_folder(folder, name))}
         wanted = set(filter(is_data, readable))
         wanted = wanted - held_out or wanted
     else:
         wanted = set(_matching(manifest.files, readable))
-    rows = sorted((wanted.union(_matching(claims, readable)) - taken) | (set(also_rows) - {*joined, *ratings}))
+    rows = sorted(
+        (wanted.union(_matching(part_patterns, readable)) - other_uses) | (set(also_rows) - {*joined, *ratings})
+    )
     if manifest.files is not None and not rows:
         fix = f"Its patterns start at the dataset's folder, and a data file's name ends with {FORMAT_NAMES}."
         raise Unreadable("`files` matches no data file.", fix, path)
     used = {*rows, *joined, *results}
-    claimed = {*used, *ratings, *listed}
-    assets = listed if manifest.assets is not None else filter(is_default_asset, names)
+    claimed = {*used, *ratings, *listed_assets}
+    assets = listed_assets if manifest.assets is not None else filter(is_default_asset, names)
     parts = parts_of(rows, manifest)
     return Layout(
         rows=tuple(rows),
@@ -84,7 +88,7 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
 
 
 def _unclaimed(folder: str, names: Iterable[str], rows: Iterable[str], manifest: Manifest) -> Iterable[str]:
-    # A dataset at the root that names its assets shares the repository, so only the files beside its rows are its own.
+    # A dataset at the root that names its assets shares the repository, so only files beside its rows count.
     beside = {"", *map(dirname, rows)} if not folder and manifest.assets is not None else None
     for name in filter(is_default_asset, names):
         if (beside is None or dirname(name) in beside) and not selects(manifest.held_out_from, in_folder(folder, name)):
@@ -96,26 +100,27 @@ def _matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
 
 
 def results_among(names: Sequence[str], manifest: Manifest) -> list[str]:
+    """The names that hold results, with a slice report last."""
     if manifest.results is not None:
-        return sorted(
-            {*_matching(manifest.results, names), *{SLICE_REPORT}.intersection(names)},
-            key=lambda own: (own == SLICE_REPORT, own),
-        )
-    found = [name for name in names if name.startswith("results.") and (format_of(name) or name == "results.eval")]
-    return [name for name in found if "/" not in name] + [name for name in names if name == SLICE_REPORT]
+        found = _matching(manifest.results, names)
+    else:
+        found = [name for name in names if name.startswith("results.") and "/" not in name]
+        found = [name for name in found if format_of(name) or name == "results.eval"]
+    return sorted(set(found) - {SLICE_REPORT}) + ([SLICE_REPORT] if SLICE_REPORT in names else [])
 
 
 def parts_of(rows: Iterable[str], manifest: Manifest) -> dict[str, str]:
-    """Each file's part, even if that makes only one."""
+    """Each file's part, even if all files are in the same one."""
     if manifest.parts is None:
         return {name: _split_of(name) for name in rows}
     if PATH in manifest.parts:
         return {name: name for name in rows}
-    claims = manifest.parts.items()
-    return {name: next((part for part, own in claims if selects(own, name)), OTHER_PART) for name in rows}
+    parts = manifest.parts.items()
+    return {name: next((part for part, globs in parts if selects(globs, name)), OTHER_PART) for name in rows}
 
 
 def _split_of(name: str) -> str:
+    """The split that a path names, as in `data/train-00001.jsonl`."""
     found = [_SPLITS[word] for word in re.findall(r"[^\W\d_]+", name.lower()) if word in _SPLITS]
     return found[-1] if found else OTHER_PART
 

@@ -26,13 +26,15 @@ from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code
 
-# A dataset of up to this size is read once and kept. YAML is always kept, being slow to read.
-_KEPT = 8 * limits.MIB
+# Files are kept in memory up to this total, in case they are read again. YAML is always kept, being slow to read.
+_CACHE_BYTES = 8 * limits.MIB
 
 
 class Source:
+    """The rows of the dataset in `folder`, as `manifest` and `layout` describe them. Names are paths in the folder."""
+
     def __init__(self, tree: Tree, folder: str, manifest: Manifest, layout: Layout, *, borrowed: bool = False) -> None:
-        """`borrowed` says that the manifest is another version's, so its `rows_at` need not fit."""
+        """`borrowed` says that the manifest is another version's, so its `rows_at` may name no list here."""
         self.tree, self.folder, self.manifest, self.layout = tree, folder, manifest, layout
         self.options = ReadOptions(
             encoding=manifest.encoding,
@@ -46,8 +48,8 @@ class Source:
         self._borrowed = borrowed
         self._objects = Objects(tree, list(map(self.path, layout.rows)), manifest.encoding)
         self.join: Join | None = None  # of the latest pass
-        self._kept: dict[str, list[Batch]] = {}
-        self._room = _KEPT
+        self._cache: dict[str, list[Batch]] = {}
+        self._room = _CACHE_BYTES
 
     def within(self, tree: Tree) -> "Source":
         """The same rows, in a tree that differs only outside their folder."""
@@ -60,29 +62,29 @@ class Source:
 
     @cached_property
     def id(self) -> tuple[str, ...]:
-        """The id's fields. A default is first judged by the first batch; `settle_id` has the last word."""
+        """The id's fields. If the manifest names none, this is a guess from the first batch until `settle_id`."""
         if self.manifest.id is not None:
             return self.manifest.id
         first = next((batch for name in (*self.layout.joined, *self.layout.rows) for batch in self.read(name)), None)
         return default_id(skim(first).table.fields) if first else ()
 
     def settle_id(self, fields: Collection[str]) -> bool:
-        """Given the fields of all rows, whether `id` was right. If not, it now is."""
+        """Chooses the default id from the fields of all rows. False if it was guessed wrong: repeat the pass then."""
         guessed = self.id
         if self.manifest.id is None:
             self.id = default_id(fields)
         return guessed == self.id
 
     def batches(self, names: Sequence[str] | None = None, *, parsed: bool = True) -> Iterator[Batch]:
-        """The rows of these files, or of all, with their joined fields. `parsed` says whether most will be."""
-        own = (batch for name in (self.layout.rows if names is None else names) for batch in self.read(name))
+        """The rows of these files, or of all, with their joined fields. `parsed`: the caller will parse most rows."""
+        rows = (batch for name in (self.layout.rows if names is None else names) for batch in self.read(name))
         if not self.manifest.join:
-            return own
+            return rows
         if not self.id and self.layout.rows:
             raise Unreadable("`join` needs an id, and the rows have none.", "Set `id`.", self.path(MANIFEST_FILE))
         joined = (batch for name in self.layout.joined for batch in self.read(name))
         self.join = Join(joined, self.id, self._part_names(), parsed=parsed)
-        return self.join.merge(own)
+        return self.join.merge(rows)
 
     @property
     def join_faults(self) -> Faults:
@@ -92,11 +94,11 @@ class Source:
     def list_keys(self, name: str) -> list[str]:
         """The keys of a file's lists of rows; none unless it is an object that holds some."""
         path = self.path(name)
-        if name not in self._kept and self._objects.may_be_one(path):
+        if name not in self._cache and self._objects.may_be_one(path):
             batches = self.read(name)
             first = list(islice(batches, 1))
-            if self.structure(name).list_keys and name not in self._kept:  # a whole document is dear to parse again
-                self._kept[name] = [*first, *batches]
+            if self.structure(name).list_keys and name not in self._cache:  # a document is slow to parse again
+                self._cache[name] = [*first, *batches]
         return list(self.structure(name).list_keys)
 
     def structure(self, name: str) -> Structure:
@@ -122,18 +124,18 @@ class Source:
         return names
 
     def read(self, name: str) -> Iterator[Batch]:
-        """One file's records, as they are in it."""
-        if name in self._kept:
-            return iter(self._kept[name])
+        """One file's records, without joined fields."""
+        if name in self._cache:
+            return iter(self._cache[name])
         path = self.path(name)
         self.tree.refuse_link(path)
         file_format, batches = format_of(path), self._stream(name)
         is_compressed = compression_of(path) or (file_format and file_format.binary)
-        weight = self.tree.size(path) * (20 if is_compressed else 1)
-        if weight > self._room and not (file_format and file_format.slow):
-            return _announced(batches)
-        self._room -= weight
-        return iter(self._kept.setdefault(name, list(batches)))
+        unpacked_size = self.tree.size(path) * (20 if is_compressed else 1)
+        if unpacked_size > self._room and not (file_format and file_format.slow):
+            return _with_progress(batches)
+        self._room -= unpacked_size
+        return iter(self._cache.setdefault(name, list(batches)))
 
     @cached_property
     def _row_names(self) -> frozenset[str]:
@@ -157,12 +159,12 @@ class Source:
 
     @property
     def around_rows(self) -> list[bytes]:
-        """The keys that stand beside the rows in files that keep them under a key."""
+        """The metadata of the files that keep their rows under a key: their other keys and values, as JSON."""
         structures = [*self.structures.values(), *self._joined_structures.values()]
         return sorted({structure.metadata for structure in structures if structure.metadata} - {b"{}"})
 
 
-def _announced(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _with_progress(batches: Iterator[Batch]) -> Iterator[Batch]:
     for batch in batches:
         advance(len(batch))
         yield batch
