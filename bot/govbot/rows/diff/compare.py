@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.row_lists import list_part
 from govbot.formats.values import Row
-from govbot.rows.count import Census, Counted
+from govbot.rows.count import Census, Counted, count_rows
 from govbot.rows.diff.cancel import Leftovers, cancel
 from govbot.rows.diff.copies import CopyFinder
 from govbot.rows.diff.labels import edited_labels, with_label_changes
@@ -17,7 +17,8 @@ from govbot.rows.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.rows.diff.regrouping import Regrouping
 from govbot.rows.faults import EXAMPLES, Faults
 from govbot.rows.layout import parts_of
-from govbot.rows.profile import Masks, profile_of
+from govbot.rows.observers import ObserverFactory, Observers, no_observers
+from govbot.rows.profile import Masks
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.core.text import field_key
@@ -36,38 +37,29 @@ class Comparison(Struct, frozen=True):
     copies: Sequence[RowRef] = ()  # the added rows that copy another
 
 
-def count_rows(source: Source, masks: Masks | None = None) -> Counted:
-    census = Census(source.manifest, source.id).add_all(source.batches())
-    if not source.settle_id(_fields(census)):
-        return count_rows(source, masks)
-    return _counted(source, census, Masks() if masks is None else masks)
-
-
-def _counted(source: Source, census: Census, masks: Masks) -> Counted:
-    faults = Faults({**census.faults, **(source.join.faults if source.join else {})})
-    return Counted(census, profile_of(census, census.sizes(), faults, masks))
-
-
-def _fields(census: Census) -> set[str]:
-    return set().union(*census.fields.values())
-
-
-def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Collection[str] = ()) -> Comparison:
+def compare(
+    base: Source,
+    head: Source,
+    *,
+    base_faults: bool = False,
+    labels: Collection[str] = (),
+    observers: ObserverFactory = no_observers,
+) -> Comparison:
     """With `base_faults`, the base's profile also counts its faults wherever the head has some.
 
-    `labels` are fields that are labels besides those of the manifests.
+    `labels` are fields that are labels besides those of the manifests. `observers` see the head's rows.
     """
     same = _same_files(base, head)
     base_parts, head_parts = _parts(base, head, same)
     census, leftovers, masks = Census(head.manifest, head.id), Leftovers(), Masks()
     finder = CopyFinder(census)
+    observed = Observers(census, finder, *observers(head, has_diff=True))
     unchanged = {name for name in same if _in_same_part(name, base, head, base_parts, head_parts)}  # read once
     sizes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
 
     def head_batches() -> Iterator[tuple[str, Batch]]:
         for part, batch in _by_part(head.batches(), head_parts, sizes[1]):
-            census.add(batch)
-            finder.add(batch)
+            observed.observe(batch)
             if batch.file.name in unchanged:
                 sizes[0][part] += len(batch)
                 leftovers.sample(part, batch, range(len(batch)))
@@ -76,9 +68,9 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
 
     base_batches = base.batches([name for name in base.layout.rows if name not in unchanged], parsed=False)
     cancel(_by_part(base_batches, base_parts, sizes[0]), head_batches(), _Context(base, head), leftovers)
-    if not head.settle_id(_fields(census)):
-        return compare(base, head, base_faults=base_faults, labels=labels)
-    counted = _counted(head, census, masks)
+    if not head.settle_id(census.all_fields):
+        return compare(base, head, base_faults=base_faults, labels=labels, observers=observers)
+    counted = Counted(census, census.profile(masks, head.join_faults), observed)
     faults = (
         head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
     )
@@ -86,7 +78,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
         base_counted = Counted(census, _derived_profile(census, counted.profile, leftovers, masks))
     else:
         base_counted = count_rows(base, masks)
-    id_fields = _pairing_id(base, head, _fields(base_counted.census), _fields(census))
+    id_fields = _pairing_id(base, head, base_counted.census.all_fields, census.all_fields)
     similar = max(base.manifest.pair_similar, head.manifest.pair_similar)
     old_names, new_names = set(base_parts.values()), set(head_parts.values())
     compared, regrouping = [], Regrouping(base_counted, counted)
@@ -111,7 +103,7 @@ def compare(base: Source, head: Source, *, base_faults: bool = False, labels: Co
         copies=_as_fault(copies, head.id) if copies else None,
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(copies)))
-    return Comparison(base_counted.profile, Counted(census, profile), diff, changes, copies)
+    return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, copies)
 
 
 def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:
@@ -183,7 +175,7 @@ def _derived_profile(census: Census, head: Profile, leftovers: Leftovers, masks:
         sizes, new = Counter(), []
     sizes.update(census.combinations_of(old))
     sizes.subtract(census.combinations_of(new))
-    return profile_of(census, sizes, Faults(), masks)
+    return census.profile_with_sizes(sizes, masks)
 
 
 def _pairing_id(base: Source, head: Source, base_fields: set[str], head_fields: set[str]) -> tuple[str, ...]:

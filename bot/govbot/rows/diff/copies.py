@@ -26,7 +26,7 @@ class CopyFinder:
         self._field: str | None = None
         self._hashes = array("q")  # by position
 
-    def add(self, batch: Batch) -> None:
+    def observe(self, batch: Batch) -> None:
         """Takes each batch of the head, after the census has."""
         if not self._hashes:
             self._field = self._most_varied_text(batch)
