@@ -70,11 +70,8 @@ class CardEditor:
         """The line and columns of a field's value. `line` is where the parser found the field."""
         names = [words(name) for name in FIELDS[key]]
         # A comment of several lines above it, in the same paragraph, puts the field further down.
-        labels = (
-            (number, label)
-            for number in range(line, len(self.main) + 1)
-            for label in _labels(visible(self.main[number]))
-        )
+        below = range(line, len(self.main) + 1)
+        labels = ((number, label) for number in below for label in _labels(visible(self.main[number])))
         line, start = next(((number, label.end()) for number, label in labels if words(label[1]) in names), (line, 0))
         text = visible(self.main[line])
         end = following.start() if (following := BETWEEN_FIELDS.search(text, start)) else len(text)

@@ -163,9 +163,9 @@ def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[
     if as_heading:
         depth = re.match("#+", template or document[unreleased_line])
         name = f"v{release.version}" if latest and f"v{latest.version}" in template else release.version
-        first = (
-            f"{depth[0] if depth else '##'} {f'[{name}]' if '[' in template or not latest else name} - {release.day}"
-        )
+        if "[" in template or not latest:
+            name = f"[{name}]"
+        first = f"{depth[0] if depth else '##'} {name} - {release.day}"
     else:
         first = f"{bullet[0] if bullet else '- '}v{release.version} ({release.day})"
     if not latest and document is editor.main and "changelog" not in editor.card.sections:
@@ -174,9 +174,9 @@ def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[
         after = siblings[-1].end if ascending else (siblings[0].place.line or 1) - 1
     else:
         after = editor.end_of("changelog") if document is editor.main else len(document)
-    if first.startswith("#") and unreleased_line and _has_new_notes(document.lines[unreleased_line:after], base_text):
+    if as_heading and unreleased_line and _has_new_notes(document.lines[unreleased_line:after], base_text):
         after = unreleased_line  # what this change wrote under Unreleased becomes the version's entry
-    if bullet and not first.startswith("#"):
+    if bullet and not as_heading:
         document.insert(after, [first])
     else:
         document.insert_block(after, [first])

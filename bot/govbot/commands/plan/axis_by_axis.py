@@ -36,9 +36,8 @@ def attempts(
             return
         placed.add(number)
         assert rows
-        rows = _assign_axis(
-            constraints, _clear_axis(rows, number), number, placed, full[number], deadline, axis_seconds
-        )
+        cleared = _clear_axis(rows, number)
+        rows = _assign_axis(constraints, cleared, number, placed, full[number], deadline, axis_seconds)
         if rows is None:
             return
         if len(placed) == len(axes):
@@ -75,7 +74,7 @@ def _assign_axis(
     model, axis, total = Model(), constraints.axes[number], rows.total()
     added = constraints.constrain_axis(model, number, model.variable(total, total), model.variable(full, full))
     if len(rows) * len(added.groups) > _MAX_VARIABLES:
-        fix = "Give it `pairwise: false`, or merge some of them."
+        fix = "Give it `pairwise: false`, or merge some of its groups."
         raise CannotRun(f"The axis {code(axis.name)} has too many groups to plan for. {fix}")
     valued = {combination: model.variable(0, n) for combination, n in rows.items()}
     given = {combination: {group: model.variable(0, n) for group in added.groups} for combination, n in rows.items()}

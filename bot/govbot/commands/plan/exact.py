@@ -30,10 +30,8 @@ def solve_exactly(
         return None, False
     model = Model()
     total, _, added = constraints.constrain(model, low, high)
-    variables = {
-        combination: model.variable(0, high)
-        for combination in product(*(_choices(constraints, axis) for axis in constraints.axes))
-    }
+    choices = [_choices(constraints, axis) for axis in constraints.axes]
+    variables = {combination: model.variable(0, high) for combination in product(*choices)}
     model.require({**total_of(variables.values()), total: -1}, 0, 0)
     for number, axis_variables in enumerate(added):
         with_a_group = [variable for combination, variable in variables.items() if combination[number]]
@@ -46,9 +44,9 @@ def solve_exactly(
         for cell, n in cells.items():
             model.require(total_of(members[cell]), n)
     values, proven = model.minimise(deadline)
-    return +Counter(
-        {combination: values[variable] for combination, variable in variables.items()}
-    ) if values else None, proven
+    if not values:
+        return None, proven
+    return +Counter({combination: values[variable] for combination, variable in variables.items()}), proven
 
 
 def _choices(constraints: Constraints, axis: AxisFacts) -> list[tuple[str, ...]]:

@@ -14,10 +14,6 @@ _MAX_TOP_UPS = 50
 _REMEDY = "Raise `representation.warn`, change the targets, or remove rows."
 
 
-class NoPlan(CannotRun):
-    """It is proven that adding rows cannot meet the policy."""
-
-
 def search(constraints: Constraints, seconds: float) -> tuple[Counter[Combination], int]:
     """The smallest set of rows found, and a lower bound on the size of any plan."""
     deadline = time.monotonic() + seconds
@@ -32,7 +28,7 @@ def search(constraints: Constraints, seconds: float) -> tuple[Counter[Combinatio
         better, proven = solve_exactly(constraints, bound, best.total() - 1 if best else MAX_ROWS, deadline)
         best = better or best
         if proven and not best:
-            raise NoPlan(f"No plan exists: the cells' minimum and the targets contradict each other. {_REMEDY}")
+            raise CannotRun(f"No plan exists: the cells' minimum and the targets contradict each other. {_REMEDY}")
         bound = best.total() if best and proven else bound
     if not best:
         raise _out_of_time(seconds)
@@ -81,7 +77,7 @@ def _lowest_total(constraints: Constraints, at_least: int, deadline: float) -> t
     return (values[total], [values[variable] for variable in full]) if values and proven else None
 
 
-def _explain_no_plan(constraints: Constraints, deadline: float) -> NoPlan | None:
+def _explain_no_plan(constraints: Constraints, deadline: float) -> CannotRun | None:
     """The error that names the axis whose targets cannot be met. None if the search only ran out of time."""
     within = f"within {figure(constraints.tolerance)} points"
     for number, axis in enumerate(constraints.axes):
@@ -94,12 +90,12 @@ def _explain_no_plan(constraints: Constraints, deadline: float) -> NoPlan | None
                 if unwanted
                 else f"they sum to {figure(sum(axis.targets.values()))}"
             )
-            return NoPlan(
+            return CannotRun(
                 f"No plan exists: adding up to {MAX_ROWS:,} rows cannot bring {code(axis.name)} {within} of its "
                 f"targets ({cause}). {_REMEDY}"
             )
     if time.monotonic() < deadline:
-        return NoPlan(f"No plan exists: no total up to {MAX_ROWS:,} rows is {within} on every axis. {_REMEDY}")
+        return CannotRun(f"No plan exists: no total up to {MAX_ROWS:,} rows is {within} on every axis. {_REMEDY}")
     return None
 
 
