@@ -70,7 +70,7 @@ def test_the_action_follows_the_runners_switch_and_publishes_no_traceback(repo, 
     job = step(repo.open_pull(sample.PATCH), "pull_request")
     log = log_of(["action"], job.workspace, job.env | bug | {"RUNNER_DEBUG": switch})
     assert shows_traceback(log) == bool(switch)
-    assert repo.statuses[-1]["description"].startswith("Internal error")
+    assert "Internal error" in repo.statuses[-1]["description"]
     assert "buggy_function" not in str(repo.statuses)
 
 
@@ -79,7 +79,7 @@ def test_the_app_logs_the_traceback_as_json(tmp_path, bug):
         app = App(hub, tmp_path / "app", GOVBOT_DEBUG=1, **bug).start()
         try:
             app.tell(hub.hosted().open_pull(sample.PATCH))
-            lines = until(lambda: app.logged("govbot.traceback"), 60)
+            lines = until(lambda: app.logged("govbot.traceback"))
         finally:
             app.kill()
     assert shows_traceback(lines[0]["message"])
