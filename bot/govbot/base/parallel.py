@@ -73,7 +73,7 @@ def _wait(child: int) -> None:
         os.waitpid(child, 0)
 
 
-def both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) -> tuple[T, T]:
+def run_both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) -> tuple[T, T]:
     """The results of two functions, which run in parallel if `at_once` is set."""
     with aside(first) if at_once else nullcontext(first) as wait_for_first:
         second_result = second()

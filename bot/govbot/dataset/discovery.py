@@ -48,7 +48,7 @@ def _is_dataset(folder: Folder) -> bool:
     return folder.readable_card is not None and folder.readable_card.is_card
 
 
-def folder_in(tree: Tree, path: str, globs: Globs) -> Folder | None:
+def dataset_at(tree: Tree, path: str, globs: Globs) -> Folder | None:
     """The dataset at `path`, whether or not the globs select it."""
     return find_datasets(tree, [*globs, [path or "."]]).get(path) if tree.below(path) else None
 

@@ -89,7 +89,7 @@ class Folder:
         self.tree.prefetch(map(self.at, (*layout.rows, *layout.joined, *layout.ratings, *layout.results)))
         return Source(self.tree, self.path, manifest, layout, borrowed=borrowed is not None)
 
-    def readings_as_base(self, head: "Folder | None") -> Iterator[Source]:
+    def sources_as_base(self, head: "Folder | None") -> Iterator[Source]:
         """The sources to try, in order, when this folder is the base: by its manifest, by the head's, and by none."""
         if self.has_manifest:
             with suppress(Unreadable):

@@ -48,7 +48,7 @@ def read_rows(
             if head.tree.is_link(path):
                 raise refused_link(path)
         reading = Reading(head=source, problems=source.layout.unmatched)
-        for old in base.readings_as_base(head) if base else ():
+        for old in base.sources_as_base(head) if base else ():
             try:
                 found = compare(old, source, base_faults=base_faults, labels=labels, observers=observers)
             except Unreadable:
@@ -56,14 +56,14 @@ def read_rows(
                 reading = replace(reading, counted=reading.counted or count_rows(source, observers=observers))
             else:
                 return replace(reading, base=old, base_profile=found.base, counted=found.head, comparison=found)
-        partial = compare_readable(base.readings_as_base(head), source, labels) if base else None
+        partial = compare_readable(base.sources_as_base(head), source, labels) if base else None
         return replace(reading, counted=reading.counted or count_rows(source, observers=observers), partial=partial)
     except Unreadable as error:
         return Reading(problems=(error.problem,))
 
 
 def _base_alone(base: Folder | None) -> Reading:
-    for source in base.readings_as_base(None) if base else ():
+    for source in base.sources_as_base(None) if base else ():
         try:
             return Reading(base=source, base_profile=count_rows(source).profile)
         except Unreadable:

@@ -103,7 +103,7 @@ def _asset_changes(base: Folder | None, head: Folder | None, reading: Reading) -
     """What changed in the files that are not rows. They are compared even if the base's rows are unreadable."""
     if not (base and reading.head and reading.counted):
         return AssetChanges()
-    old = reading.base or next(base.readings_as_base(head), None)
+    old = reading.base or next(base.sources_as_base(head), None)
     if old is None:
         return AssetChanges()
     unread = {*unread_in(old, reading.base_profile), *unread_in(reading.head, reading.counted.profile)}

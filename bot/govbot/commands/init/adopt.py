@@ -17,7 +17,7 @@ from govbot.commands.init.manifest import manifest_lines, propose_manifest
 from govbot.commands.init.owners import write_codeowners
 from govbot.commands.init.policy import PolicyEditor
 from govbot.commands.init.target_folder import folder_to_adopt
-from govbot.dataset.discovery import folder_in
+from govbot.dataset.discovery import dataset_at
 from govbot.dataset.folder import Folder
 from govbot.pipeline.check import Examination, Examined, Request, conclude, examine, today
 from govbot.pipeline.facts import Subject, gather
@@ -67,7 +67,7 @@ class Adoption:
     def _drafted_folder(self) -> Folder:
         """The folder with the files drafted so far. A `Folder` caches its listing, so each step takes a new one."""
         globs = [self.policy_editor.policy.datasets]
-        return folder_in(self._draft, self.folder, globs) or Folder(self._draft, self.folder)
+        return dataset_at(self._draft, self.folder, globs) or Folder(self._draft, self.folder)
 
     def _examine(self, *, rows_only: bool = False) -> Examination:
         return examine(self._draft.repository, Request(base=self._base, head=self._draft, rows_only=rows_only))
@@ -96,7 +96,7 @@ class Adoption:
             if dataset.head and dataset.path == self.folder:
                 return dataset
         scope, head = examination.scope, self._drafted_folder()
-        base, policy = folder_in(scope.base, self.folder, scope.governing.globs), policy_for(head, scope)
+        base, policy = dataset_at(scope.base, self.folder, scope.governing.globs), policy_for(head, scope)
         facts, _ = gather(Subject(name=self.name, base=base, head=head, policy=policy, rows_only=True))
         return Examined(case=Case(facts, policy), base=base, head=head, names=(self.name,), changed=(), reading=None)
 

@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from govbot.base.errors import Unreadable
 from govbot.commands.log.commits import Commit, Snapshot
-from govbot.dataset.discovery import folder_in
+from govbot.dataset.discovery import dataset_at
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import Reading, version_of
 from govbot.formats.batches import RowRef, rebatch, rows_of
@@ -61,7 +61,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
     for commit in commits:
         before = after if after and after.commit == commit.parent else Snapshot(repository, commit.parent, after)
         after = Snapshot(repository, commit.oid, before)
-        base, head = folder_in(before, commit.folder_before, globs), folder_in(after, commit.folder, globs)
+        base, head = dataset_at(before, commit.folder_before, globs), dataset_at(after, commit.folder, globs)
         if not (base or head):
             continue
         name, folders, parent_policy = (

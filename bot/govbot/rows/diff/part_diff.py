@@ -7,7 +7,7 @@ from itertools import chain, compress
 
 from msgspec import Struct
 
-from govbot.base.parallel import both
+from govbot.base.parallel import run_both
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import Row, differ, has_value, shown_id
 from govbot.rows.diff.pairing import Pairing
@@ -45,7 +45,9 @@ class Side(Struct, frozen=True):
 
 def sides_of(refs: Sequence[list[RowRef]], rows: Sequence[int], id_fields: Sequence[str]) -> tuple[Side, Side]:
     """`refs` and `rows` have the base's, then the head's."""
-    old, new = both(*(partial(_survey, own, id_fields) for own in refs), at_once=min(map(len, refs)) > _WORTH_A_PROCESS)
+    old, new = run_both(
+        *(partial(_survey, own, id_fields) for own in refs), at_once=min(map(len, refs)) > _WORTH_A_PROCESS
+    )
     return Side(refs[0], rows[0], *old), Side(refs[1], rows[1], *new)
 
 
@@ -139,7 +141,7 @@ def _edits(
     pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]
 ) -> tuple[list[tuple[RowRef, RowRef]], Counter[str]]:
     halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
-    found = both(*(partial(_changed, own, ignored) for own in halves), at_once=len(pairs) > _WORTH_A_PROCESS)
+    found = run_both(*(partial(_changed, own, ignored) for own in halves), at_once=len(pairs) > _WORTH_A_PROCESS)
     changed = [*found[0], *found[1]]
     return list(compress(pairs, changed)), Counter(chain.from_iterable(changed))
 
