@@ -12,7 +12,8 @@ from govbot_rules.core.findings import Level
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import fold
 from govbot_rules.facts.cards import Card, Entry
-from govbot_rules.facts.dataset import DatasetFacts, Fault, FaultKey, Profile
+from govbot_rules.facts.dataset import DatasetFacts, Profile
+from govbot_rules.facts.faults import Fault, FaultKey
 from govbot_rules.report import Bumps, Cell, Group, SliceReport
 
 
@@ -53,9 +54,9 @@ class Case:
         return tuple(max(pair, key=lambda group: abs(group.deviation or 0)) for pair in pairs)
 
     @property
-    def uncounted(self) -> str:
-        """For a message about a gap: a sentence that says so if copies were left out of its figures."""
-        return " Added copies of other rows do not count." if self.profile and self.profile.copies else ""
+    def copies_caveat(self) -> tuple[str, ...]:
+        """The sentence that ends a message about a gap, if added copies were left out of its figures."""
+        return ("Added copies of other rows do not count.",) if self.profile and self.profile.copies else ()
 
     @cached_property
     def cells(self) -> tuple[Cell, ...] | None:

@@ -1,7 +1,7 @@
-"""Runs the rules, and applies the policy's levels and waivers to what they find."""
+"""Runs the rules, applies the policy's levels and waivers to what they find, and summarises a dataset."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from fnmatch import fnmatchcase
 
@@ -9,52 +9,78 @@ from msgspec.structs import replace
 
 from govbot_rules.analysis.ranking import worst_slices
 from govbot_rules.case import Case
-from govbot_rules.checks import module_of
-from govbot_rules.config.policy import RULE_IDS, Policy, Reviews, Waiver
+from govbot_rules.checks import Rule, registry
+from govbot_rules.config.policy import Policy, Reviews, Waiver
 from govbot_rules.core.bump_table import Bump
-from govbot_rules.core.findings import UNWAIVABLE, Finding
+from govbot_rules.core.findings import Finding, RuleId
 from govbot_rules.core.text import code, fold
+from govbot_rules.facts.repository import RepositoryFacts
 from govbot_rules.report import Approvals, DatasetReport, FieldChanges, RowCounts, Versions
-
-# These look beyond one dataset's facts, and are called by whoever has what they need.
-_OTHERS = {
-    "ungoverned-file",
-    "approvals",
-    "codeowners-coverage",
-    "codeowners-approval",
-    "policy-change",
-    "waiver-expired",
-}
-# These judge counts of rows, of which a dataset that is all unread data has none.
-_COUNTING = {"representation", "minimums", "pairwise-minimum"}
+from govbot_rules.review.cases import DatasetReview, Ownership, PolicyReview
 
 
-def findings_of(case: Case) -> Iterator[Finding]:
-    """A removed dataset gets only the review rules."""
+def judge(
+    facts: RepositoryFacts | Ownership | DatasetReview | PolicyReview,
+    policy: Policy,
+    today: date,
+    names: Sequence[str] = (),
+    folder: str | None = None,
+) -> list[Finding]:
+    """The findings of every rule that judges this type of facts, after the policy's levels and waivers.
+
+    `names` are the dataset's name, then any other that a waiver may know it by. There are none outside a dataset.
+    """
+    findings = (finding for rule in rules_for(type(facts)) for finding in rule.checks[type(facts)](facts))
+    return list(_apply_policy(findings, policy, today, names, folder))
+
+
+def judge_dataset(
+    case: Case, today: date, names: Sequence[str], *, only: Collection[RuleId] = (), unchanged: bool = False
+) -> list[Finding]:
+    """As `judge`, for a dataset's content. `only` picks some of the rules.
+
+    An `unchanged` dataset is checked because results were supplied for it. Only the rules that judge results can then
+    block, since whoever evaluates a model did not cause its older faults.
+    """
+    head = case.facts.head
+    if head is None:
+        return []
     # A change that leaves no readable row, where there were some, still answers for the gaps.
-    had_rows = case.base_profile and case.base_profile.rows
-    skipped = _OTHERS | _COUNTING if case.facts.head and case.facts.head.is_unread and not had_rows else _OTHERS
-    for rule in RULE_IDS if case.facts.head else ():
-        if rule not in skipped:
-            yield from module_of(rule).check(case)
+    all_unread = head.is_unread and not (case.base_profile and case.base_profile.rows)
+    findings: list[Finding] = []
+    for rule in [registry()[rule_id] for rule_id in only] or rules_for(Case):
+        if not (all_unread and rule.needs_readable_rows):
+            found = rule.checks[Case](case)
+            findings += map(_as_warning, found) if unchanged and not rule.judges_results else found
+    return list(_apply_policy(findings, case.policy, today, names, case.facts.folder))
 
 
-def settle(
-    findings: Iterable[Finding], policy: Policy, names: Sequence[str], today: date, folder: str | None = None
+def rules_for(scope: type) -> list[Rule]:
+    """The rules that judge this type of facts."""
+    return [rule for rule in registry().values() if scope in rule.checks]
+
+
+def _as_warning(finding: Finding) -> Finding:
+    return finding if finding.level == "notice" else replace(finding, level="warning", lowered=True)
+
+
+def _apply_policy(
+    findings: Iterable[Finding], policy: Policy, today: date, names: Sequence[str], folder: str | None
 ) -> Iterator[Finding]:
-    """`names` are the dataset's name, then any other that a waiver may know it by; none outside a dataset."""
+    """Drops what is `off`, sets the levels that `rules` chooses, makes notices of what is waived, names the dataset."""
     waivers = [waiver for waiver in policy.waivers if waiver.expires >= today and covers(waiver, names)]
     dataset, place = (names[0], folder or ".") if names else (None, None)
     for finding in findings:
-        level, message = finding.level, finding.message
+        level, message, data = finding.level, finding.message, finding.data
         chosen = policy.rules.get(finding.rule)
         if chosen == "off":
             continue
         if chosen and not finding.lowered:
             level = chosen
         if waivers and (waiver := next((waiver for waiver in waivers if _waives(waiver, finding)), None)):
-            level, message = "notice", f"{message} Waived until {waiver.expires}: {code(waiver.reason.strip())}"
-        yield replace(finding, level=level, message=message, dataset=dataset, folder=place)
+            caveat = f"Waived until {waiver.expires}: {code(waiver.reason.strip())}"
+            level, message, data = "notice", f"{message} {caveat}", replace(data, caveats=(*data.caveats, caveat))
+        yield replace(finding, level=level, message=message, data=data, dataset=dataset, folder=place)
 
 
 def covers(waiver: Waiver, names: Sequence[str]) -> bool:
@@ -62,7 +88,7 @@ def covers(waiver: Waiver, names: Sequence[str]) -> bool:
 
 
 def _waives(waiver: Waiver, finding: Finding) -> bool:
-    if waiver.rule not in (finding.rule, finding.cause) or finding.rule in UNWAIVABLE:
+    if waiver.rule not in (finding.rule, finding.cause) or not registry()[finding.rule].waivable:
         return False
     return waiver.subject is None or _fits(fold(waiver.subject), fold(finding.subject or finding.path or ""))
 

@@ -14,9 +14,12 @@ FlagLevel = Literal["failing", "warning"]
 
 
 class Reason(Struct, frozen=True):
+    """One kind of change that was found, and the bump that it needs."""
+
     kind: str
     bump: Bump
     message: str
+    names: tuple[str, ...] = ()  # the fields, parts, axes, groups (`axis=group`) or files that changed in this way
 
 
 class Bumps(Struct, frozen=True, kw_only=True):

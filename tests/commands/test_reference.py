@@ -12,7 +12,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from builders import FOLDER, MANIFEST, PROGRAM, SOUND, edited, jsonl, table
-from govbot_rules.config.policy import RULE_IDS
+from govbot_rules.checks import registry
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,7 +30,7 @@ def test_the_rules_page_is_what_the_command_prints(project):
 
 
 def test_every_rule_is_explained_and_a_typo_gets_the_nearest(project):
-    assert all("Remedy" in project.run("rules", rule).stdout for rule in RULE_IDS)
+    assert all("Remedy" in project.run("rules", rule).stdout for rule in registry())
     run = project.run("rules", "pairwise")
     assert (run.exit_code, "`pairwise-minimum`" in run.stderr) == (2, True)
 

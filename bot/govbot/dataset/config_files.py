@@ -7,6 +7,8 @@ from govbot.base.errors import Unreadable
 from govbot.formats.streams import text_of
 from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
+from govbot_rules.checks import registry
+from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import InvalidKey, KeyPath, Settings
 
 S = TypeVar("S", bound=Settings)
@@ -19,7 +21,10 @@ def parse_settings(model: type[S], content: bytes, path: str) -> S:
         raise Unreadable("The file has a second YAML document.", "Remove the `---`.", path, documents.lines[1])
     document = documents[0] if documents else {}
     try:
-        return model.parse(document)
+        settings = model.parse(document)
+        if isinstance(settings, Policy):
+            settings.check_rule_ids(registry())
+        return settings
     except InvalidKey as error:
         fix = f"Correct it; `govbot schema {model.__name__.lower()}` lists every key."
         raise Unreadable(f"{error}.", fix, path, _line_of(document, error.key)) from None

@@ -18,6 +18,8 @@ from govbot.pipeline.reviews import review
 from govbot.repo.prefetch import likely_blobs
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
+from govbot_rules.engine import judge
+from govbot_rules.facts.repository import RepositoryFacts
 from govbot_rules.report import Report
 
 
@@ -100,5 +102,6 @@ def _with_trigger_findings(reviewed: Reviewed, examination: Examination, mirror:
     if scope.trunk is not scope.tip:
         # In a stack, the layers below are part of the merge that GitHub takes the workflows from.
         fork = Tree(mirror.repository, mirror.merge_base(mirror.trunk, mirror.tip))
-    findings = [*reviewed.findings.get(None, ()), *unheard_reviews(scope.trunk, fork, scope.head)]
+    facts = RepositoryFacts(lost_review_triggers=unheard_reviews(scope.trunk, fork, scope.head))
+    findings = [*reviewed.findings.get(None, ()), *judge(facts, scope.policy_reviewers, examination.today)]
     return replace(reviewed, findings={**reviewed.findings, None: findings})

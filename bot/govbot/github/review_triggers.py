@@ -16,8 +16,6 @@ from govbot.base.errors import Unreadable
 from govbot.formats.streams import text_of
 from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
-from govbot_rules.checks.policy_change import reviews_unheard
-from govbot_rules.core.findings import Finding
 
 _SIGNAL_WORKFLOW = "govbot-signal"
 _REVIEW_TYPES = frozenset({"submitted", "dismissed"})
@@ -40,11 +38,11 @@ class _Trigger(Struct, frozen=True):
     conditions: frozenset[str]  # the settings that may keep it from running
 
 
-def unheard_reviews(tip: Tree, base: Tree, head: Tree) -> list[Finding]:
-    """A finding for each workflow that starts govbot on a review at `tip`, but may not after `base` to `head`."""
+def unheard_reviews(tip: Tree, base: Tree, head: Tree) -> dict[str, list[str]]:
+    """By workflow, the types of review that start govbot at `tip`, but may not after the change `base` to `head`."""
     changed = list(filter(_is_workflow, head.changed_since(base)))
     if not changed:
-        return []
+        return {}
     before = _load_workflows(tip, list(filter(_is_workflow, tip.entries)))
     after = {path: before[path] for path in before if path not in changed} | _load_workflows(head, changed)
     signals = {_SIGNAL_WORKFLOW, *(name for workflow in before.values() for name in _awaited_workflows(workflow))}
@@ -52,7 +50,7 @@ def unheard_reviews(tip: Tree, base: Tree, head: Tree) -> list[Finding]:
     known_conditions = frozenset[str]().union(*(trigger.conditions for trigger in old))
     still_handled = {kind for trigger in new if trigger.conditions <= known_conditions for kind in trigger.types}
     lost = {trigger.path: trigger.types - still_handled for trigger in old}
-    return [reviews_unheard(path, sorted(types)) for path, types in lost.items() if types]
+    return {path: sorted(types) for path, types in lost.items() if types}
 
 
 def _is_workflow(path: str) -> bool:

@@ -27,14 +27,12 @@ from govbot.scope.hints import notes_on
 from govbot.scope.policy import all_waivers
 from govbot.scope.reviewers import own_reviews
 from govbot_rules.case import Case
-from govbot_rules.checks.codeowners_coverage import uncovered
-from govbot_rules.checks.results import blocking_only_for_results
-from govbot_rules.checks.waiver_expired import expired
-from govbot_rules.config.policy import RULE_IDS
+from govbot_rules.checks import registry
 from govbot_rules.core.findings import LEVELS, Finding, Level, RuleId, verdict_of
 from govbot_rules.core.text import code
-from govbot_rules.engine import approvals_needed, covers, findings_of, settle, summarise
+from govbot_rules.engine import approvals_needed, covers, judge, judge_dataset, rules_for, summarise
 from govbot_rules.report import Approvals, Report
+from govbot_rules.review.cases import DatasetReview, Ownership, PolicyReview
 
 # Finds a dataset's results in a workflow artifact, given its name and the names of all datasets.
 Artifact = Callable[[str, Collection[str]], ResultFiles | None]
@@ -159,11 +157,13 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
     by_rule: dict[tuple[Level, str, str, RuleId], list[Finding]] = defaultdict(list)
     for finding in _findings(examination, reviews):
         by_rule[finding.level, finding.dataset or "", finding.folder or "", finding.rule].append(finding)
-    order = sorted(by_rule, key=lambda key: (LEVELS.index(key[0]), *key[1:3], RULE_IDS.index(key[3])))
+    rule_ids = list(registry())
+    order = sorted(by_rule, key=lambda key: (LEVELS.index(key[0]), *key[1:3], rule_ids.index(key[3])))
     findings = [finding for key in order for finding in by_rule[key]]
     not_checked: list[RuleId] = []
     if reviewed is None and not scope.is_audit:
-        not_checked = ["approvals", "codeowners-approval", *(["policy-change"] if scope.policy_changes else [])]  # type: ignore[list-item]
+        review_rules = rules_for(DatasetReview) + (rules_for(PolicyReview) if scope.policy_changes else [])
+        not_checked = [rule.id for rule in review_rules]
     summaries = [
         summarise(
             dataset.case,
@@ -201,18 +201,22 @@ def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
     scope, today = examination.scope, examination.today
     policy, owners = scope.governing.policy, scope.owners
     for dataset in examination.datasets:
-        found = [*findings_of(dataset.case), *reviews.findings.get(dataset.path, ())]
-        if dataset.for_results:
-            found = list(map(blocking_only_for_results, found))
-        yield from settle(found, dataset.case.policy, dataset.names, today, dataset.path)
+        yield from judge_dataset(dataset.case, today, dataset.names, unchanged=dataset.for_results)
+        yield from reviews.findings.get(dataset.path, ())
     policies = {dataset.path: dataset.case.policy for dataset in examination.datasets}
     for folder in scope.need_owners:
         name = scope.name_of(folder.path)
         dataset_policy = policies.get(folder.path) or scope.policy_for(policy, [folder.path])
-        unowned = uncovered(folder.path, folder.paths, owners.rules, owners.path, dataset_policy)
-        yield from settle(unowned, dataset_policy, [name], today, folder.path)
+        ownership = Ownership(
+            folder=folder.path,
+            paths=folder.paths,
+            owners=owners.rules,
+            owners_path=owners.path,
+            required=dataset_policy.codeowners.required,
+        )
+        yield from judge(ownership, dataset_policy, today, [name], folder.path)
     lapsed = [
-        expired(waiver)
+        waiver
         for waiver in dict.fromkeys(all_waivers(policy))
         if waiver.expires < today
         and waiver not in scope.governing.dropped_waivers
@@ -222,5 +226,5 @@ def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
             or any(covers(waiver, dataset.names) for dataset in examination.datasets)
         )
     ]
-    yield from settle([*scope.findings, *lapsed], policy, (), today)
-    yield from settle(reviews.findings.get(None, ()), scope.policy_reviewers, (), today)
+    yield from judge(replace(scope.outside_datasets, expired_waivers=lapsed), policy, today)
+    yield from reviews.findings.get(None, ())

@@ -8,12 +8,12 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.versions import Reading
 from govbot.repo.trees import Tree
 from govbot.rows.source import Source
-from govbot_rules.analysis.loosening import Loosened, Loosening, Retrial, loosened_axes, loosened_fields
+from govbot_rules.analysis.loosening import loosened_axes, loosened_fields
 from govbot_rules.config.manifest import Axis, Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.globs import selects
 from govbot_rules.core.text import code, count, some
-from govbot_rules.facts.dataset import Profile
+from govbot_rules.facts.dataset import Loosened, Loosening, Profile, Retrial
 
 
 def find_loosened(

@@ -11,11 +11,13 @@ from govbot.repo.trees import Tree
 from govbot.scope.change import Scope
 from govbot.scope.codeowners import owners_at
 from govbot.scope.reviewers import own_reviews, waived_folders
-from govbot_rules.checks import approvals, codeowners_approval, policy_change
 from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.core.findings import Finding
+from govbot_rules.engine import judge
 from govbot_rules.report import Approvals
+from govbot_rules.review.cases import DatasetReview, PolicyReview
 from govbot_rules.review.codeowners import LOCATIONS
+from govbot_rules.review.quorum import tally
 from govbot_rules.review.reviews import People, Seen, count_ballot
 
 
@@ -77,14 +79,28 @@ def review(examination: Examination, history: History, people: People) -> Review
         if not (changed := _within(folders, dataset.changed)):
             continue
         ballot = count_ballot(people, partial(commits.seen, folders, ()))
-        tally, missing = approvals.review(dataset.case.policy, dataset.case.bump.level, ballot, people)
-        if tally.needed:
-            missing += codeowners_approval.review(changed, tip_owners(), scope.owners.rules, ballot, people)
-        tallies[dataset.path], findings[dataset.path] = tally, missing
+        policy, level = dataset.case.policy, dataset.case.bump.level
+        tallies[dataset.path] = tally(policy.reviews, level, ballot, people)
+        dataset_review = DatasetReview(
+            level=level,
+            approvals=tallies[dataset.path],
+            ballot=ballot,
+            people=people,
+            changed=changed,
+            base_owners=tip_owners(),
+            head_owners=scope.owners.rules,
+        )
+        findings[dataset.path] = judge(dataset_review, policy, examination.today, dataset.names, dataset.path)
     if scope.policy_changes:
         ballot = count_ballot(people, partial(commits.seen, {POLICY_FILE, *LOCATIONS}, waived_folders(scope)))
-        usual, first = scope.policy_reviewers.reviews, scope.governing.first
-        tallies[None], findings[None] = policy_change.review(
-            usual, own_reviews(scope), scope.policy_changes, first, ballot, people
+        policy_review = PolicyReview(
+            changes=scope.policy_changes,
+            is_first_policy=scope.governing.first,
+            reviews=scope.policy_reviewers.reviews,
+            dataset_reviews=own_reviews(scope),
+            ballot=ballot,
+            people=people,
         )
+        tallies[None] = policy_review.approvals()
+        findings[None] = judge(policy_review, scope.policy_reviewers, examination.today)
     return Reviewed(findings=findings, approvals=tallies)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from govbot.render.terminal import paint, wrapped
-from govbot_rules.core.findings import UNWAIVABLE, Rule
+from govbot_rules.checks import Rule
 
 _STRICT = '"Strict" means an error in a minor or major change, and a warning in a patch.'
 _INTRODUCTION = f"""\
@@ -19,7 +19,7 @@ In `.govbot.yml`, `rules` sets a rule to `error`, `warning` or `off`, and `waive
 
 
 def _waiver(rule: Rule) -> str:
-    return "No waiver applies." if rule.id in UNWAIVABLE and "No waiver" not in rule.remedy else ""
+    return "" if rule.waivable else "No waiver applies."
 
 
 def listing(rules: Sequence[Rule]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What a check covers: the trees, the policy in force, and the datasets to look at."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename
 
@@ -23,15 +23,12 @@ from govbot.repo.trees import Tree, head_tree, refused_link, tip_and_merge_base
 from govbot.scope.codeowners import OwnersFile, owner_changes, owners_after_merge, owners_at
 from govbot.scope.held_out import held_out_changed, overlay_upstream_changes
 from govbot.scope.policy import Governing, governing_policy, policy_at, standing_policy
-from govbot_rules.checks.dataset_readable import unreadable
-from govbot_rules.checks.policy_change import unexplained
-from govbot_rules.checks.ungoverned_file import deleted, unadopted, ungoverned
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.filenames import MANIFEST_FILE, is_data, is_unread_format, is_versioned
-from govbot_rules.core.findings import Finding
 from govbot_rules.core.versions import is_above
 from govbot_rules.engine import covers
+from govbot_rules.facts.repository import RepositoryFacts
 from govbot_rules.review.codeowners import LOCATIONS
 
 
@@ -52,7 +49,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     upstream_changes: Sequence[str] = ()  # the paths changed on the base branch since the merge base
     touched: Mapping[str, Sequence[str]] = {}  # each dataset's changed files
     policy_changes: tuple[KeyChange, ...] = ()  # changes to the policy, and to datasets' owners
-    findings: tuple[Finding, ...] = ()  # those that belong to no dataset
+    outside_datasets: RepositoryFacts = RepositoryFacts()
     is_audit: bool = False
 
     def name_of(self, folder: str) -> str:
@@ -182,35 +179,38 @@ def scope_of_change(
         upstream_changes=upstream_changes,
         touched=touched,
         policy_changes=policy_changes,
-        findings=(
-            *governing.findings,
-            *unexplained(governing.new_waivers),
-            *_findings_outside_datasets(base, head, old, new, changed, governing),
-        ),
+        outside_datasets=_facts_outside_datasets(base, head, old, new, changed, governing),
     )
 
 
-def _findings_outside_datasets(
+def _facts_outside_datasets(
     base: Tree, head: Tree, old: Container[str], new: Container[str], changed: Sequence[str], governing: Governing
-) -> Iterator[Finding]:
-    """Findings for changed data files that are in no dataset. `old` and `new` are the base's and head's datasets."""
-    gone, unread = [], dict[str, str]()
+) -> RepositoryFacts:
+    """What the change does to the policy and to loose data files. `old` and `new` are the two sides' datasets."""
+    links, loose, gone, unread = [], [], [], dict[str, str]()
     for path in changed:
         name = basename(path)
         tree, datasets = (head, new) if path in head else (base, old)
         if is_versioned(name) and holder(path, datasets) is None and is_selected(governing.globs, path):
             if tree.is_link(path):
                 if tree is head:
-                    yield unreadable(refused_link(path).problem)
+                    links.append(refused_link(path).problem)
             elif is_data(name) or is_unread_format(name) or tree.is_submodule(path):
                 if tree is head:
-                    yield ungoverned(path)
+                    loose.append(path)
                 else:
                     gone.append(path)
         elif is_unread_format(name) and holder(path, old) is None and holder(path, new) is None:
             matching = (folder for folder in ancestors(path) if folder and is_selected(governing.globs, folder))
             if folder := next(matching, None):
                 unread.setdefault(folder, path)
-    yield from (unadopted(folder, path) for folder, path in unread.items())
     moved = moved_files(base, gone, head, [path for path in changed if path not in base])
-    yield from (deleted(path) for path in gone if path not in moved)
+    return RepositoryFacts(
+        loose_files=loose,
+        deleted_loose_files=[path for path in gone if path not in moved],
+        unread_folders=unread,
+        refused_links=links,
+        policy_problem=governing.problem,
+        policy_set_aside=governing.set_aside,
+        new_waivers=governing.new_waivers,
+    )

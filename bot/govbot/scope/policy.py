@@ -10,13 +10,11 @@ from govbot.dataset.config_files import parse_settings, read_settings
 from govbot.dataset.discovery import Globs, changed_folders, find_datasets
 from govbot.repo.trees import Tree
 from govbot.rows.layout import results_among
-from govbot_rules.checks import policy_change
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy, Waiver
 from govbot_rules.config.settings import KeyChange, changed_keys
 from govbot_rules.core.filenames import MANIFEST_FILE, POLICY_FILE, is_data, is_default_asset, is_unread_format
-from govbot_rules.core.findings import Finding
-from govbot_rules.core.places import in_folder
+from govbot_rules.core.places import Problem, in_folder
 from govbot_rules.engine import covers
 
 
@@ -29,7 +27,8 @@ class Governing(Struct, frozen=True, kw_only=True):
     changes: tuple[KeyChange, ...] = ()  # empty if the policy is unchanged
     new_waivers: tuple[Waiver, ...] = ()  # one from `overrides` has that name as its `dataset`
     dropped_waivers: tuple[Waiver, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    problem: Problem | None = None  # why the head's policy is invalid
+    set_aside: bool = False  # the defaults judge the change, although it brings a first policy
 
 
 def policy_at(tree: Tree) -> Policy | Unreadable | None:
@@ -67,9 +66,7 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
             raise _invalid_base(new)
         policy = in_force or defaults
         broken = (KeyChange(POLICY_FILE, "valid" if isinstance(old, Policy) else None, "invalid"),)
-        return Governing(
-            policy=policy, globs=[policy.datasets], changes=broken, findings=(policy_change.invalid(new.problem),)
-        )
+        return Governing(policy=policy, globs=[policy.datasets], changes=broken, problem=new.problem)
     before, after = old if isinstance(old, Policy) else defaults, new or defaults
     changes = tuple(_changes(before, after))
     if not changes and not (isinstance(old, Policy) and new):
@@ -93,7 +90,7 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
         first=new is not None,
         changes=changes,
         new_waivers=added,
-        findings=(policy_change.set_aside(),) if new else (),
+        set_aside=new is not None,
     )
 
 

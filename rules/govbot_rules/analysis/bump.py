@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from govbot_rules.config.policy import BumpPolicy, Policy
 from govbot_rules.config.settings import KeyChange
@@ -13,23 +13,25 @@ from govbot_rules.core.versions import bumped, is_above, step
 from govbot_rules.facts.dataset import AxisFacts, DatasetFacts, Diff, PartDiff, Profile, Version
 from govbot_rules.report import Bumps, Reason
 
-Found = Iterator[tuple[str, str]]  # a kind, and what was seen
-
 _FIRST_VERSION = "0.1.0"
-_FEW_EDITS = 10
+_FEW_EDITS = 10  # so many edited rows are a patch, however small the part
+
+
+class Change(NamedTuple):
+    """One change that was found. All those of a kind make one `Reason`."""
+
+    kind: str  # a key of `KINDS`
+    message: str
+    names: Sequence[str] = ()
 
 
 def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
     if facts.audited_on:
         return Bumps(required="none", declared=None, level="minor", reasons=(), next_version=None)
-    messages: dict[str, list[str]] = {}
-    for kind, message in _kinds(facts, policy):
-        messages.setdefault(kind, []).append(message)
-    reasons = [
-        Reason(kind, policy.bump.kinds.get(kind, KINDS[kind]), some(messages[kind], most=_most(kind), joiner="; "))
-        for kind in KINDS
-        if kind in messages
-    ]
+    by_kind: dict[str, list[Change]] = {}
+    for change in _changes(facts, policy):
+        by_kind.setdefault(change.kind, []).append(change)
+    reasons = [_reason(kind, by_kind[kind], policy.bump) for kind in KINDS if kind in by_kind]
     required = highest(reason.bump for reason in reasons)
     base, head = (own.number if own else None for own in (facts.base, facts.head))
     declared = step(base, head) if base and head else None
@@ -42,8 +44,11 @@ def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
     )
 
 
-def _most(kind: str) -> int:
-    return 200 if kind == "manifest-changed" else 3
+def _reason(kind: str, changes: Sequence[Change], policy: BumpPolicy) -> Reason:
+    shown = 200 if kind == "manifest-changed" else 3
+    message = some((change.message for change in changes), shown, joiner="; ")
+    names = dict.fromkeys(name for change in changes for name in change.names)
+    return Reason(kind, policy.kinds.get(kind, KINDS[kind]), message, tuple(names))
 
 
 def version_fault(
@@ -68,14 +73,14 @@ def _next_version(
     return base if needed == "none" and base else bumped(latest, needed)
 
 
-def _kinds(facts: DatasetFacts, policy: Policy) -> Found:
+def _changes(facts: DatasetFacts, policy: Policy) -> Iterator[Change]:
     base, head, diff = facts.base, facts.head, facts.diff
     if head is None:
-        yield "dataset-removed", "the dataset is gone"
+        yield Change("dataset-removed", "the dataset is gone")
     elif base is None:
-        yield "dataset-added", "the dataset is new"
+        yield Change("dataset-added", "the dataset is new")
     elif head.profile and not base.profile:
-        yield "base-unreadable", "some or all of the base's rows cannot be read, and those are not compared"
+        yield Change("base-unreadable", "some or all of the base's rows cannot be read, and those are not compared")
         if facts.partial_diff:
             yield from _losses(base, head, facts.partial_diff, policy)
     elif head.profile and base.profile and diff:
@@ -85,21 +90,21 @@ def _kinds(facts: DatasetFacts, policy: Policy) -> Found:
         yield from _rows(diff, policy.bump)
         yield from _lost_groups(base, head, diff, policy)
         yield from _labels(diff)
-        yield from _manifest(base, head, facts.manifest_changes, {kind for kind, _ in structure})
+        yield from _manifest(base, head, facts.manifest_changes, {change.kind for change in structure})
     yield from _other_files(facts)
 
 
-def _other_files(facts: DatasetFacts) -> Found:
+def _other_files(facts: DatasetFacts) -> Iterator[Change]:
     changes = facts.asset_changes
     for change in sorted(changes.unread, key=lambda change: change.how not in ("shrunk", "removed")):
         before, after = change.sizes
         how = f"shrank from {before:,} to {after:,} bytes" if change.how == "shrunk" else f"was {change.how}"
-        yield "unread-data-changed", f"the unread data {code(change.name)} {how}"
+        yield Change("unread-data-changed", f"the unread data {code(change.name)} {how}", [change.name])
     for name in changes.removed:
-        yield "assets-removed", f"{code(name)} was removed"
+        yield Change("assets-removed", f"{code(name)} was removed", [name])
     told = {*changes.removed, *(change.name for change in changes.unread)}
     if others := [name for name in facts.changed_assets if name not in told]:
-        yield "other-file-changed", f"{some(map(code, others), 3)} changed"
+        yield Change("other-file-changed", f"{some(map(code, others), 3)} changed", others)
 
 
 def _only(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
@@ -111,39 +116,40 @@ def _names(names: Iterable[str]) -> str:
     return some(map(code, names)) or "none"
 
 
-def _structure(base: Version, head: Version, old: Profile, new: Profile) -> Found:
+def _structure(base: Version, head: Version, old: Profile, new: Profile) -> Iterator[Change]:
     for kind, verb, ours, theirs in ("axis-added", "is new", new, old), ("axis-removed", "is gone", old, new):
         for name in _only(ours.axes, theirs.axes):
             if not ours.axes[name].stray:
-                yield kind, f"the axis {code(name)} {verb}"
+                yield Change(kind, f"the axis {code(name)} {verb}", [name])
     # A side without rows has no field from which to take a default id.
     known = all(profile.rows or own.manifest.id is not None for own, profile in ((base, old), (head, new)))
     if known and (_only(old.id, new.id) or _only(new.id, old.id)):
-        yield "id-changed", f"the id changed from {_names(old.id)} to {_names(new.id)}"
+        yield Change("id-changed", f"the id changed from {_names(old.id)} to {_names(new.id)}", [*old.id, *new.id])
     if gained := _only(head.manifest.required, base.manifest.required):
-        yield "required-field-added", f"`required` gained {_names(gained)}"
+        yield Change("required-field-added", f"`required` gained {_names(gained)}", gained)
 
 
-def _groups(base: Profile, head: Profile, policy: BumpPolicy) -> Found:
+def _groups(base: Profile, head: Profile, policy: BumpPolicy) -> Iterator[Change]:
     before = {fold_name(name): axis for name, axis in base.axes.items()}
     shifts = []
     for name, new in head.axes.items():
         if old := before.get(fold_name(name)):
             was, now = _filled(old), _filled(new)
             for key, group in (was | now).items():
-                label = code(f"{name}={group}")
+                subject = f"{name}={group}"
+                label = code(subject)
                 if key not in was:
-                    yield "group-added", f"{label} gained its first row"
+                    yield Change("group-added", f"{label} gained its first row", [subject])
                 elif key not in now:
-                    yield "group-removed", f"{label} lost its last row"
+                    yield Change("group-removed", f"{label} lost its last row", [subject])
                 start, end = old.share(was.get(key, "")), new.share(now.get(key, ""))
                 if exceeds(abs(end - start), policy.patch_max_shift):
                     shifts.append((-abs(end - start), f"{label} went from {figure(start)}% to {figure(end)}%"))
     for _, message in sorted(shifts):
-        yield "shares-shifted", message
+        yield Change("shares-shifted", message)
 
 
-def _lost_groups(base: Version, head: Version, diff: Diff, policy: Policy) -> Found:
+def _lost_groups(base: Version, head: Version, diff: Diff, policy: Policy) -> Iterator[Change]:
     targeted = {
         (fold_name(name), fold_name(group))
         for version in (base, head)
@@ -157,30 +163,32 @@ def _lost_groups(base: Version, head: Version, diff: Diff, policy: Policy) -> Fo
             fates = (lost.removed, "removed"), (lost.ungrouped, "left without a group")
             how = ", ".join(f"{n:,} {fate}" for n, fate in fates if n)
             rows = f"all of its {lost.rows:,} rows" if lost.rows > 1 else "its only row"
-            yield "group-lost", f"{code(f'{lost.axis}={lost.group}')} lost {rows} ({how})"
+            subject = f"{lost.axis}={lost.group}"
+            yield Change("group-lost", f"{code(subject)} lost {rows} ({how})", [subject])
 
 
-def _labels(diff: Diff) -> Found:
+def _labels(diff: Diff) -> Iterator[Change]:
     """Each part is held to the limit, so that a large one cannot hide a small one's; failing that, all together are."""
 
-    def too_many(parts: Sequence[PartDiff], where: str) -> Found:
+    def too_many(parts: Sequence[PartDiff], where: str) -> Iterator[Change]:
         changed, rows = sum(part.relabelled for part in parts), sum(part.base for part in parts)
         if changed > (most := most_label_changes(rows)):
             fields = Counter(change.field for part in parts for change in part.label_changes for _ in change.rows)
             names = some((code(name) for name, _ in fields.most_common()), 3)
-            yield (
+            yield Change(
                 "many-labels-changed",
                 f"{changed:,} of {rows:,} rows{where} changed label or group ({names}); a patch may change {most:,}",
+                list(fields),
             )
 
     by_part = [found for part in diff.parts if part.name for found in too_many([part], f" in {code(part.name)}")]
     yield from by_part or too_many(diff.parts, "")
 
 
-def _losses(base: Version, head: Version, diff: Diff, policy: Policy) -> Found:
+def _losses(base: Version, head: Version, diff: Diff, policy: Policy) -> Iterator[Change]:
     """What a repair takes from the base's readable records. What it seems to add may have been in the others."""
     losses = "part-removed", "required-field-removed", "rows-removed"
-    yield from (found for found in _rows(diff, policy.bump) if found[0] in losses)
+    yield from (found for found in _rows(diff, policy.bump) if found.kind in losses)
     yield from _lost_groups(base, head, diff, policy)
     yield from _labels(diff)
 
@@ -189,57 +197,64 @@ def _filled(axis: AxisFacts) -> dict[str, str]:
     return {fold_name(group): group for group, n in axis.counts.items() if n}
 
 
-def _rows(diff: Diff, policy: BumpPolicy) -> Found:
+def _rows(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
     for name in diff.parts_added:
-        yield "part-added", f"the part {code(name)} is new"
+        yield Change("part-added", f"the part {code(name)} is new", [name])
     for name in diff.parts_removed:
-        yield "part-removed", f"the part {code(name)} is gone"
+        yield Change("part-removed", f"the part {code(name)} is gone", [name])
     for part in diff.parts:
         yield from _part(part, policy)
     if diff.added:
         many = diff.added > policy.patch_max_added
         where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)
         limit = f"; a patch may add {policy.patch_max_added:,}" if many else ""
-        yield (
+        yield Change(
             "many-rows-added" if many else "rows-added",
             f"{count(diff.added, 'row')} added{where and ' to '}{where}{limit}",
         )
 
 
-def _part(part: PartDiff, policy: BumpPolicy) -> Found:
+def _part(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
     where = f" in {code(part.name)}" if part.name else ""
     if part.required_added:
-        yield "required-field-added", f"every row{where} gained {_names(part.required_added)}"
+        yield Change(
+            "required-field-added", f"every row{where} gained {_names(part.required_added)}", part.required_added
+        )
     if part.required_removed:
-        yield "required-field-removed", f"every row{where} lost {_names(part.required_removed)}"
+        yield Change(
+            "required-field-removed", f"every row{where} lost {_names(part.required_removed)}", part.required_removed
+        )
     for name, (old, new) in part.retyped.items():
-        yield (
+        yield Change(
             "field-type-changed",
             f"{code(name)}{where} held {' and '.join(old)}, and now has {' and '.join(new)} values",
+            [name],
         )
     if added := [name for name in part.fields_added if name not in part.required_added]:
-        yield "optional-field-added", f"some rows{where} gained {_names(added)}"
+        yield Change("optional-field-added", f"some rows{where} gained {_names(added)}", added)
     if removed := [name for name in part.fields_removed if name not in part.required_removed]:
-        yield "optional-field-removed", f"no row{where} has {_names(removed)} any more"
+        yield Change("optional-field-removed", f"no row{where} has {_names(removed)} any more", removed)
     if part.removed:
         ids = some(map(code, part.removed_ids), 3, part.removed)
-        yield "rows-removed", f"{count(part.removed, 'row')} removed{where.replace(' in ', ' from ', 1)} ({ids})"
+        yield Change(
+            "rows-removed", f"{count(part.removed, 'row')} removed{where.replace(' in ', ' from ', 1)} ({ids})"
+        )
     if part.modified > _FEW_EDITS and exceeds(100 * part.modified / part.base, policy.patch_max_modified):
         limit = f"a patch may edit {figure(policy.patch_max_modified)}%"
-        yield "many-rows-modified", f"{part.modified:,} of {part.base:,} rows edited{where}; {limit}"
+        yield Change("many-rows-modified", f"{part.modified:,} of {part.base:,} rows edited{where}; {limit}")
     if part.modified:
-        yield (
+        yield Change(
             "rows-modified",
             f"{count(part.modified, 'row')} edited{where} ({some(map(code, part.fields_modified), 3)})",
         )
 
 
-def _manifest(base: Version, head: Version, changes: Iterable[KeyChange], kinds: set[str]) -> Found:
+def _manifest(base: Version, head: Version, changes: Iterable[KeyChange], kinds: set[str]) -> Iterator[Change]:
     if base.has_manifest != head.has_manifest:
-        yield "manifest-changed", "`dataset.yml` is new" if head.has_manifest else "`dataset.yml` is gone"
+        yield Change("manifest-changed", "`dataset.yml` is new" if head.has_manifest else "`dataset.yml` is gone")
     for change in changes:
         if not (base.has_manifest and head.has_manifest and _has_its_own_kind(change, kinds)):
-            yield "manifest-changed", change.describe()
+            yield Change("manifest-changed", change.describe(), [change.key])
 
 
 def _has_its_own_kind(change: KeyChange, kinds: set[str]) -> bool:

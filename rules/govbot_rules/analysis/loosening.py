@@ -1,48 +1,11 @@
-"""The ways in which one manifest checks less than another, and what the stricter one would have found."""
+"""The ways in which one manifest checks less than another."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
 
 from govbot_rules.config.manifest import Axis, Manifest
-from govbot_rules.core.findings import RuleId
 from govbot_rules.core.text import code, field_key, figure, fold, some
-from govbot_rules.facts.trust import Trust
-
-if TYPE_CHECKING:
-    from govbot_rules.facts.dataset import Profile
-
-# These only warn by default, so the ratings and texts are read again only if the policy makes one an error.
-ADVISORY_RULES: tuple[RuleId, ...] = ("label-agreement", "label-balance", "degenerate-rater", "duplicate-rows")
-
-
-class Loosening(Struct, frozen=True):
-    key: str  # such as `axes.gender.targets`
-    effect: str  # completes "`dataset.yml` checks less than the base's:"
-
-
-class Outcome(Struct, frozen=True):
-    """Rows as the stricter manifest sees them. The faults are only those of the rows that the change writes."""
-
-    profile: "Profile"
-    trust: Trust
-
-
-class Retrial(Struct, frozen=True, kw_only=True):
-    """The change, applied to the base branch's rows under the base branch's manifest."""
-
-    checks: Manifest  # that manifest's checks, for the fields and axes that the head still has
-    before: Outcome
-    without_additions: Outcome
-    after: Outcome
-
-
-class Loosened(Struct, frozen=True):
-    by_change: tuple[Loosening, ...] = ()  # leaves out the checks that the base branch gained after the merge base
-    at_merge_base: Retrial | None = None  # only if the change loosens a check
-    at_tip: Retrial | None = None  # only if the base branch has changed the manifest since
+from govbot_rules.facts.dataset import Loosening
 
 
 def loosened_fields(old: Manifest, new: Manifest, is_dropped: Callable[[str], bool]) -> Iterator[Loosening]:

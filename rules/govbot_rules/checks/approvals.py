@@ -1,12 +1,20 @@
-from govbot_rules.config.policy import Policy
-from govbot_rules.core.bump_table import Bump
-from govbot_rules.core.findings import Finding, Rule
-from govbot_rules.report import Approvals
-from govbot_rules.review.quorum import weigh
-from govbot_rules.review.reviews import Ballot, People
+from collections.abc import Iterator
+
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
+from govbot_rules.review.cases import DatasetReview
+from govbot_rules.review.quorum import shortfalls
+
+
+def check(review: DatasetReview) -> Iterator[Finding]:
+    for message, fix, data in shortfalls(f"A {review.level} change", review.approvals, review.ballot, review.people):
+        yield RULE.finding("pending", message, fix, data=data)
+
 
 RULE = Rule(
     id="approvals",
+    checks={DatasetReview: check},
+    order=190,
     summary="Enough people, in the right roles, have approved the data as it now stands.",
     finds=(
         ("fewer approvals than the level's `count`", "pending"),
@@ -19,8 +27,5 @@ RULE = Rule(
         "pull request nor one of its commits, and the dataset's folder has not changed since. To work alone, set "
         "every `count` under `reviews` to 0."
     ),
+    waivable=False,
 )
-
-
-def review(policy: Policy, level: Bump, ballot: Ballot, people: People) -> tuple[Approvals, list[Finding]]:
-    return weigh(RULE, f"A {level} change", policy.reviews, level, ballot, people)

@@ -1,16 +1,9 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
+from govbot_rules.checks import Rule
 from govbot_rules.core.dates import day_in
-from govbot_rules.core.findings import Finding, Rule
-
-RULE = Rule(
-    id="card-age",
-    summary="Each card has been reviewed lately. Only `govbot audit` checks this.",
-    finds=(("the card's Date is over `review_every_days` old, in the future, or missing", "error"),),
-    example="The card is dated 120 days ago, and `review_every_days` is 90.",
-    remedy="Review the card against the data, then set its Date to today. That needs no new version.",
-)
+from govbot_rules.core.findings import Finding
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -29,3 +22,14 @@ def check(case: Case) -> Iterator[Finding]:
         return
     fix = "Review the card against the data, then set its Date to today."
     yield RULE.finding("error", message, fix, subject=card.path, path=card.path, line=stated.line if stated else None)
+
+
+RULE = Rule(
+    id="card-age",
+    checks={Case: check},
+    order=240,
+    summary="Each card has been reviewed lately. Only `govbot audit` checks this.",
+    finds=(("the card's Date is over `review_every_days` old, in the future, or missing", "error"),),
+    example="The card is dated 120 days ago, and `review_every_days` is 90.",
+    remedy="Review the card against the data, then set its Date to today. That needs no new version.",
+)

@@ -1,17 +1,10 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, count, some
 from govbot_rules.facts.cards import FIELDS, SECTIONS
-
-RULE = Rule(
-    id="card-complete",
-    summary="The dataset has a card, with every field and section filled in.",
-    finds=(("no card", "error"), ("a missing or empty field or section, or a leftover `<placeholder>`", "warning")),
-    example="The Ethics section has a heading and nothing under it.",
-    remedy="`govbot init FOLDER` writes a card, or the parts that one lacks. What they say is for a person to write.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -40,3 +33,14 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.finding(
             "warning", message, "Fill in the card.", subject=path, path=path, line=card.placeholders[0].line
         )
+
+
+RULE = Rule(
+    id="card-complete",
+    checks={Case: check},
+    order=100,
+    summary="The dataset has a card, with every field and section filled in.",
+    finds=(("no card", "error"), ("a missing or empty field or section, or a leftover `<placeholder>`", "warning")),
+    example="The Ethics section has a heading and nothing under it.",
+    remedy="`govbot init FOLDER` writes a card, or the parts that one lacks. What they say is for a person to write.",
+)

@@ -2,20 +2,10 @@ from collections.abc import Iterator
 
 from govbot_rules.analysis.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, stale_rows, whole_number
 from govbot_rules.case import Case
-from govbot_rules.checks import FIX
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, figure, some
 from govbot_rules.facts.cards import Card
-
-RULE = Rule(
-    id="card-figures",
-    summary="The card's figures are those of the rows.",
-    finds=(
-        ("Examples or the Representation table disagrees with the rows, or there are targets and no table", "strict"),
-    ),
-    example="Twelve rows are deleted, and the card still says `Examples: 300`.",
-    remedy="`govbot fix` rewrites the figures.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -24,7 +14,7 @@ def check(case: Case) -> Iterator[Finding]:
         return
 
     def finding(message: str, line: int | None) -> Finding:
-        return RULE.finding(case.strict, message, f"{FIX}.", subject=card.path, path=card.path, line=line)
+        return RULE.finding(case.strict, message, "Run `govbot fix`.", subject=card.path, path=card.path, line=line)
 
     examples = card.fields.get("examples")
     stated = _examples(card)
@@ -74,3 +64,16 @@ def counts_unread_rows(case: Case) -> bool:
 
 def _examples(card: Card | None) -> int | None:
     return whole_number(card.fields["examples"].text) if card and "examples" in card.fields else None
+
+
+RULE = Rule(
+    id="card-figures",
+    checks={Case: check},
+    order=110,
+    summary="The card's figures are those of the rows.",
+    finds=(
+        ("Examples or the Representation table disagrees with the rows, or there are targets and no table", "strict"),
+    ),
+    example="Twelve rows are deleted, and the card still says `Examples: 300`.",
+    remedy="`govbot fix` rewrites the figures.",
+)

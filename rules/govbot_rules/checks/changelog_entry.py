@@ -2,23 +2,9 @@ import re
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.checks import FIX
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.facts.cards import Entry, says_something
-
-RULE = Rule(
-    id="changelog-entry",
-    summary="A new version has a changelog entry with a date and a summary.",
-    finds=(
-        (
-            "a bump is required or declared, and no new or reworded entry has the head's version, a date and a summary",
-            "error",
-        ),
-        ("the pull request is known, and the entry does not link it", "warning"),
-    ),
-    example="The version goes to 0.4.0, and the changelog still ends at 0.3.0.",
-    remedy="`govbot fix --pr N` writes `- v0.4.0 (2027-01-15): what changed (#N)`, from the diff.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -28,7 +14,9 @@ def check(case: Case) -> Iterator[Finding]:
     version = case.card and case.card.version
     complete = [entry for entry in case.new_entries if entry.day and says_something(entry.summary)]
     if not complete:
-        fix = f"{FIX}, or add `- v{bump.next_version or version} (YYYY-MM-DD): what changed` to the changelog."
+        fix = (
+            f"Run `govbot fix`, or add `- v{bump.next_version or version} (YYYY-MM-DD): what changed` to the changelog."
+        )
         if case.new_entries:
             entry = case.new_entries[0]
             message = f"The entry for {version} has no {'summary' if entry.day else 'date that can be read'}."
@@ -46,3 +34,20 @@ def check(case: Case) -> Iterator[Finding]:
 
 def links(entry: Entry, number: int) -> bool:
     return re.search(rf"(#|/pull/|GH-){number}(?!\d)", entry.summary) is not None
+
+
+RULE = Rule(
+    id="changelog-entry",
+    checks={Case: check},
+    order=70,
+    summary="A new version has a changelog entry with a date and a summary.",
+    finds=(
+        (
+            "a bump is required or declared, and no new or reworded entry has the head's version, a date and a summary",
+            "error",
+        ),
+        ("the pull request is known, and the entry does not link it", "warning"),
+    ),
+    example="The version goes to 0.4.0, and the changelog still ends at 0.3.0.",
+    remedy="`govbot fix --pr N` writes `- v0.4.0 (2027-01-15): what changed (#N)`, from the diff.",
+)

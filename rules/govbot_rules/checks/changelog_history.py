@@ -1,16 +1,9 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import some
-
-RULE = Rule(
-    id="changelog-history",
-    summary="Earlier changelog entries stay as they were.",
-    finds=(("an earlier entry was edited or removed", "warning"),),
-    example="The entry for 0.2.0, which gave the reason for a deletion, is reworded.",
-    remedy="Restore it, and put the correction in the new entry.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -32,3 +25,14 @@ def check(case: Case) -> Iterator[Finding]:
             path=place.path if place else case.card_path,
             line=place.line if place else None,
         )
+
+
+RULE = Rule(
+    id="changelog-history",
+    checks={Case: check},
+    order=80,
+    summary="Earlier changelog entries stay as they were.",
+    finds=(("an earlier entry was edited or removed", "warning"),),
+    example="The entry for 0.2.0, which gave the reason for a deletion, is reworded.",
+    remedy="Restore it, and put the correction in the new entry.",
+)

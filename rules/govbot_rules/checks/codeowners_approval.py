@@ -1,14 +1,52 @@
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code
-from govbot_rules.review.codeowners import CodeOwners
-from govbot_rules.review.quorum import BYPASS, handles, how_to_verify
-from govbot_rules.review.reviews import Ballot, People, circle
+from govbot_rules.review.cases import DatasetReview
+from govbot_rules.review.quorum import BYPASS, handles, how_to_verify, needs_owner
+from govbot_rules.review.reviews import Ballot, Circle, People, circle
+
+
+def check(review: DatasetReview) -> Iterator[Finding]:
+    if not review.approvals.needed:
+        return
+    paths_by_owners = defaultdict(list)
+    for path in review.changed:
+        paths_by_owners[review.base_owners.owners(path) or review.head_owners.owners(path)].append(path)
+    paths_by_owners.pop((), None)  # `codeowners-coverage` reports these
+    approvers = {f"@{login.lower()}" for login in review.ballot.approved}
+    for owners, paths in paths_by_owners.items():
+        if approvers & {owner.lower() for owner in owners}:
+            continue  # which spares the requests for the teams' members
+        entitled = circle(owners, review.people)
+        if _is_satisfied(entitled, review.ballot, review.people):
+            continue
+        fix, caveats = "Ask one of them to approve.", []
+        if entitled.unverified:
+            caveats.append(f"govbot cannot verify {handles(entitled.unverified)}.")
+            fix = f"{how_to_verify(entitled.unverified)} Then ask an owner to approve."
+        data = FindingData(caveats=tuple(caveats), owners=owners, brief_fix=fix)
+        for path in paths:
+            message = needs_owner(code(path), owners)
+            yield RULE.finding("pending", message, f"{fix} {BYPASS}", subject=path, path=path, data=data)
+
+
+def _is_satisfied(owners: Circle, ballot: Ballot, people: People) -> bool:
+    """Whether an owner has approved, or the pull request's author is the only owner."""
+    if owners.within([people.author]) or any(login in owners for login in ballot.approved):
+        return True
+    # If every owner wrote a commit, the approval of one of them counts: nobody else could give it. It is still
+    # needed, since anyone can put an owner's name on a commit.
+    has_approved = any(login in owners for login in ballot.by_commit_authors)
+    return has_approved and owners.within([people.author, *people.commit_authors])
+
 
 RULE = Rule(
     id="codeowners-approval",
+    checks={DatasetReview: check},
+    order=210,
     summary="Each changed file of a dataset has been approved by one of its code owners.",
     finds=(
         ("a changed file that none of its owners has approved", "pending"),
@@ -19,31 +57,6 @@ RULE = Rule(
         "Ask one of the owners that the base branch names (the head's, where the base names none). A file whose only "
         "owner is the pull request's author needs no approval, and `count: 0` skips the rule."
     ),
+    headline="{n} files await an owner's approval.",
+    waivable=False,
 )
-
-
-def review(
-    changed: Iterable[str], base: CodeOwners, head: CodeOwners, ballot: Ballot, people: People
-) -> Iterator[Finding]:
-    for_owners = defaultdict(list)
-    for path in changed:
-        for_owners[base.owners(path) or head.owners(path)].append(path)
-    for_owners.pop((), None)  # `codeowners-coverage` reports these
-    named_approvers = {f"@{login.lower()}" for login in ballot.approved}
-    for owners, paths in for_owners.items():
-        if named_approvers & {owner.lower() for owner in owners}:
-            continue
-        entitled = circle(owners, people)
-        if entitled.within([people.author]) or any(login in entitled for login in ballot.approved):
-            continue
-        # Anyone can put a name on a commit, so it excuses nobody. It must not bar the last owner either.
-        authors_own = any(login in entitled for login in ballot.by_commit_authors)
-        if authors_own and entitled.within([people.author, *people.commit_authors]):
-            continue
-        fix = f"Ask one of them to approve. {BYPASS}"
-        message = f"needs the approval of a code owner: {handles(owners)}."
-        if entitled.unverified:
-            message += f" govbot cannot verify {handles(entitled.unverified)}."
-            fix = f"{how_to_verify(entitled.unverified)} Then ask an owner to approve. {BYPASS}"
-        for path in paths:
-            yield RULE.finding("pending", f"{code(path)} {message}", fix, subject=path, path=path)

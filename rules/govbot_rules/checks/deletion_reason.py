@@ -1,22 +1,11 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, count, some
 from govbot_rules.facts.cards import is_reason
 from govbot_rules.facts.dataset import DatasetFacts
-
-RULE = Rule(
-    id="deletion-reason",
-    summary="A change that removes rows says why.",
-    finds=(
-        ("rows were removed, and the new entry has no text after `Reason:`, `Gerekçe:` or `Neden:`", "error"),
-        ("the same, where unread data was removed or shrank", "error"),
-        ("that text is a placeholder, such as `why`, `TODO` or `<reason>`", "error"),
-    ),
-    example='Twelve rows are deleted, and the entry says only "Cleaned up".',
-    remedy='`govbot fix --reason "they repeat other rows"` adds yours. govbot never makes a reason up.',
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -42,3 +31,18 @@ def losses(facts: DatasetFacts) -> list[str]:
         else f"removing {code(change.name)}"
         for change in facts.asset_changes.lost
     ]
+
+
+RULE = Rule(
+    id="deletion-reason",
+    checks={Case: check},
+    order=90,
+    summary="A change that removes rows says why.",
+    finds=(
+        ("rows were removed, and the new entry has no text after `Reason:`, `Gerekçe:` or `Neden:`", "error"),
+        ("the same, where unread data was removed or shrank", "error"),
+        ("that text is a placeholder, such as `why`, `TODO` or `<reason>`", "error"),
+    ),
+    example='Twelve rows are deleted, and the entry says only "Cleaned up".',
+    remedy='`govbot fix --reason "they repeat other rows"` adds yours. govbot never makes a reason up.',
+)

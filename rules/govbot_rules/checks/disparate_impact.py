@@ -1,17 +1,9 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code
-
-RULE = Rule(
-    id="disparate-impact",
-    summary="No slice scores much worse than the whole.",
-    finds=(("a failing flag; at level major, any flag", "error"), ("a warning flag", "warning")),
-    example="`label_accuracy` is 0.90 overall and 0.78 for `age_band=55+`: a gap of 12 points, where 10 fails.",
-    remedy="Find out why the model does worse there. If the slice is small, add rows to it; with "
-    "`slices: {gate: significant}`, only a gap that is beyond chance blocks. Or add a waiver.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -44,3 +36,17 @@ def check(case: Case) -> Iterator[Finding]:
             path=case.facts.results.path,
             lowered=report.stale or (significant and flag.tested and not flag.confirmed),
         )
+
+
+RULE = Rule(
+    id="disparate-impact",
+    checks={Case: check},
+    order=170,
+    summary="No slice scores much worse than the whole.",
+    finds=(("a failing flag; at level major, any flag", "error"), ("a warning flag", "warning")),
+    example="`label_accuracy` is 90% overall and 78% for `age_band=55+`: a gap of 12 points, where 10 fails.",
+    remedy="Find out why the model does worse there. If the slice is small, add rows to it; with "
+    "`slices: {gate: significant}`, only a gap that is beyond chance blocks. Or add a waiver.",
+    headline="{n} slice scores are too far behind.",
+    judges_results=True,
+)

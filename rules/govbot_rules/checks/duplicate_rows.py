@@ -3,12 +3,29 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from govbot_rules.case import Case
-from govbot_rules.checks._faults import fault_finding
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, count, some
+
+
+def check(case: Case) -> Iterator[Finding]:
+    trust, added = case.facts.trust, case.facts.diff.copies if case.facts.diff else None
+    if added:
+        fix = "Remove each copy, or rewrite it as a new example. A copy counts towards no minimum, cell or target."
+        yield RULE.fault_finding("warning", added, "the same content as another row, apart from the id", fix)
+    if trust and trust.copies and (not added or trust.copies.rows > added.rows or trust.conflicts):
+        found = RULE.fault_finding("warning", trust.copies, "the text of an earlier row", RULE.remedy)
+        if conflicts := trust.conflicts:
+            ids = some(map(code, conflicts.ids), 3, conflicts.rows)
+            texts = count(conflicts.rows, "text has", "texts have")
+            found = replace(found, message=f"{found.message} {texts} conflicting labels ({ids}).")
+        yield found
+
 
 RULE = Rule(
     id="duplicate-rows",
+    checks={Case: check},
+    order=300,
     summary="No two rows have the same text, and no added row copies another.",
     finds=(
         ("rows share a `text`; says so when their labels conflict", "warning"),
@@ -17,20 +34,5 @@ RULE = Rule(
     example="“Where is my card?” is labelled `card_arrival` in one row, and “where is my card” `lost_card` in another.",
     remedy="Keep one row for each text, with the right label. If the rows differ in a field that matters, add it "
     "to `text` in `dataset.yml`. Replace a copy with a new example.",
+    rerun_on="ratings and texts",
 )
-
-
-def check(case: Case) -> Iterator[Finding]:
-    trust, added = case.facts.trust, case.facts.diff.copies if case.facts.diff else None
-    if added:
-        fix = "Remove each copy, or rewrite it as a new example. A copy counts towards no minimum, cell or target."
-        yield fault_finding(
-            RULE, "warning", added, "the same content as another row, apart from the id", fix, existing=False
-        )
-    if trust and trust.copies and (not added or trust.copies.rows > added.rows or trust.conflicts):
-        found = fault_finding(RULE, "warning", trust.copies, "the text of an earlier row", RULE.remedy, existing=False)
-        if conflicts := trust.conflicts:
-            ids = some(map(code, conflicts.ids), 3, conflicts.rows)
-            texts = count(conflicts.rows, "text has", "texts have")
-            found = replace(found, message=f"{found.message} {texts} conflicting labels ({ids}).")
-        yield found

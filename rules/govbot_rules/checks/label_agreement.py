@@ -1,21 +1,11 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, count, figure, some
 from govbot_rules.core.thresholds import reaches
 from govbot_rules.facts.trust import Agreement, RaterPair
-
-RULE = Rule(
-    id="label-agreement",
-    summary="Raters agree with each other, and machine raters with people, well beyond chance.",
-    finds=(
-        ("Krippendorff's alpha is below `agreement.min`", "warning"),
-        ("a machine rater's kappa with a human is below `agreement.min`", "warning"),
-    ),
-    example="A model judge and a person agree on 63 of 100 rows, where chance gives 49: a kappa of 0.27.",
-    remedy="Read the rows on which the raters differ, sharpen the guideline or the judge's prompt, and rate again.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -49,3 +39,18 @@ def _beside(pair: RaterPair) -> str:
 
 def _classes(own: Agreement) -> str:
     return some(f"{code(name)} {n:,}" for name, n in own.classes.items())
+
+
+RULE = Rule(
+    id="label-agreement",
+    checks={Case: check},
+    order=250,
+    summary="Raters agree with each other, and machine raters with people, well beyond chance.",
+    finds=(
+        ("Krippendorff's alpha is below `agreement.min`", "warning"),
+        ("a machine rater's kappa with a human is below `agreement.min`", "warning"),
+    ),
+    example="A model judge and a person agree on 63 of 100 rows, where chance gives 49: a kappa of 0.27.",
+    remedy="Read the rows on which the raters differ, sharpen the guideline or the judge's prompt, and rate again.",
+    rerun_on="ratings and texts",
+)

@@ -2,26 +2,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from govbot_rules.analysis.loosening import ADVISORY_RULES, Outcome, Retrial
 from govbot_rules.case import Case
-from govbot_rules.checks import module_of
-from govbot_rules.core.findings import Finding, Rule, RuleId
+from govbot_rules.checks import Rule, registry
+from govbot_rules.core.findings import Finding, RuleId
 from govbot_rules.core.text import code
+from govbot_rules.facts.dataset import Outcome, Retrial
 
-RULE = Rule(
-    id="manifest-loosened",
-    summary="A change does not switch off the check that it would fail.",
-    finds=(
-        ("the manifest checks less than the base's", "warning"),
-        ("removed or edited rows, or held-out files, open or deepen an error under the base's manifest", "error"),
-    ),
-    example="One change deletes every row that is both `55+` and `K`, and gives `age_band` `pairwise: false`.",
-    remedy="Correct the rows. Or loosen the manifest in a change of its own, and merge that first. Or add a waiver, "
-    "for this rule or for the one that it names.",
-)
-
-_ON_ROWS: tuple[RuleId, ...] = ("row-schema", "contamination")
-_ON_COUNTS: tuple[RuleId, ...] = ("representation", "pairwise-minimum")
 _UPSTREAM = "The base branch's `dataset.yml` has gained a check since this branch began."
 
 Errors = dict[tuple[RuleId, str | None], list[Finding]]  # by rule and subject
@@ -55,7 +41,7 @@ def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) 
         if key in shown or key in standing:
             continue
         if key in without_additions and key not in overshot:
-            for error in without_additions[key] if key[0] in _ON_ROWS else errors:
+            for error in without_additions[key] if registry()[key[0]].rerun_on == "rows" else errors:
                 yield _naming(error, by_change=key in switched_off)
         elif key not in switched_off:
             # These added rows will fail the base branch's new check as soon as they are merged.
@@ -79,9 +65,9 @@ def _retried(case: Case, retrial: Retrial, after: Outcome) -> Case:
 
 def _errors(case: Case) -> Errors:
     errors: Errors = {}
-    for rule in (*_ON_ROWS, *_ON_COUNTS, *ADVISORY_RULES):
-        for finding in module_of(rule).check(case):
-            if case.policy.rules.get(rule, finding.level) == "error" and not finding.lowered:
+    for rule in registry().values():
+        for finding in rule.checks[Case](case) if rule.rerun_on else ():
+            if case.policy.rules.get(rule.id, finding.level) == "error" and not finding.lowered:
                 errors.setdefault((finding.rule, finding.subject), []).append(finding)
     return errors
 
@@ -94,3 +80,18 @@ def _naming(error: Finding, *, by_change: bool) -> Finding:
         message, fix = f"{message} {_UPSTREAM}", f"Merge the base branch, and correct {data}."
     fix += " Or add a waiver of `manifest-loosened` to `.govbot.yml`."
     return replace(error, rule=RULE.id, level="error", message=message, fix=fix, cause=error.rule)
+
+
+RULE = Rule(
+    id="manifest-loosened",
+    checks={Case: check},
+    order=150,
+    summary="A change does not switch off the check that it would fail.",
+    finds=(
+        ("the manifest checks less than the base's", "warning"),
+        ("removed or edited rows, or held-out files, open or deepen an error under the base's manifest", "error"),
+    ),
+    example="One change deletes every row that is both `55+` and `K`, and gives `age_band` `pairwise: false`.",
+    remedy="Correct the rows. Or loosen the manifest in a change of its own, and merge that first. Or add a waiver, "
+    "for this rule or for the one that it names.",
+)

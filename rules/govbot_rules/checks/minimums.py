@@ -2,22 +2,9 @@ from collections.abc import Iterator
 
 from govbot_rules.analysis.cells import counted_groups, without_copies
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code, count, some
-
-RULE = Rule(
-    id="minimums",
-    summary="The dataset, and the groups of enough axes, are large enough to measure.",
-    finds=(
-        ("fewer than `minimums.rows` rows", "warning"),
-        (
-            "fewer than `minimums.axes` axes (all, if there are fewer) with `minimums.group` rows in every group",
-            "warning",
-        ),
-    ),
-    example="A pilot set has 30 rows.",
-    remedy="`govbot plan` gives the fewest rows to add.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -26,9 +13,10 @@ def check(case: Case) -> Iterator[Finding]:
     profile = without_copies(case.profile)
     limits, rows, axes = case.policy.minimums, profile.rows, profile.axes.values()
     fix = "`govbot plan` gives the fewest rows to add."
+    data = FindingData(caveats=case.copies_caveat)
     if rows < limits.rows:
         yield RULE.finding(
-            "warning", f"The dataset has {count(rows, 'row')}; the minimum is {limits.rows:,}.{case.uncounted}", fix
+            "warning", f"The dataset has {count(rows, 'row')}; the minimum is {limits.rows:,}.", fix, data=data
         )
     thin = [
         (axis.counts[group], axis.name, group)
@@ -41,6 +29,24 @@ def check(case: Case) -> Iterator[Finding]:
         smallest = some((f"{code(f'{axis}={group}')} has {n}" for n, axis, group in sorted(thin)[:3]), total=len(thin))
         message = (
             f"{count(full, 'axis has', 'axes have')} {limits.group} rows in every group, "
-            f"and {needed} should: {smallest}.{case.uncounted}"
+            f"and {needed} should: {smallest}."
         )
-        yield RULE.finding("warning", message, fix)
+        yield RULE.finding("warning", message, fix, data=data)
+
+
+RULE = Rule(
+    id="minimums",
+    checks={Case: check},
+    order=130,
+    summary="The dataset, and the groups of enough axes, are large enough to measure.",
+    finds=(
+        ("fewer than `minimums.rows` rows", "warning"),
+        (
+            "fewer than `minimums.axes` axes (all, if there are fewer) with `minimums.group` rows in every group",
+            "warning",
+        ),
+    ),
+    example="A pilot set has 30 rows.",
+    remedy="`govbot plan` gives the fewest rows to add.",
+    needs_readable_rows=True,
+)

@@ -1,23 +1,13 @@
 from collections.abc import Iterator, Mapping
 
+from msgspec.structs import replace
+
 from govbot_rules.analysis.cells import MOST_CELLS, MOST_THIN_CELLS, cell_name, cell_sizes, folded, thin_cells
 from govbot_rules.case import Case
-from govbot_rules.checks import EXISTING
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import EXISTING, Rule
+from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code, count
 from govbot_rules.report import Cell
-
-RULE = Rule(
-    id="pairwise-minimum",
-    summary="Every combination of groups from two axes (or three) has enough rows.",
-    finds=(
-        ("a cell with fewer than `pairwise.min` rows, or more cells than the limits allow", "strict"),
-        ("a cell that had `pairwise.min` rows, and at least two, loses them all", "error"),
-    ),
-    example="`55+` and `K` each have enough rows, but only three rows are both.",
-    remedy="`govbot plan` gives the fewest rows to add. For cells that cannot exist, give an axis `pairwise: false` or "
-    "`pairwise: {except: [OTHER]}`. Or add a waiver.",
-)
 
 _FIX = (
     "`govbot plan` gives the fewest rows to add. Or give an axis `pairwise: false` or `pairwise: {except: [OTHER]}` "
@@ -39,14 +29,22 @@ def check(case: Case) -> Iterator[Finding]:
     before = {_key(cell): cell.n for cell in base_cells or ()}
     level, least = case.strict, case.policy.pairwise.min
     emptied = dict(_emptied(case)) if level != "error" and case.facts.diff and case.facts.diff.modified else {}
-    shortfall = {n: f"has {count(n, 'row')}; the minimum is {least}." for n in {cell.n for cell in case.cells}}
+    caveats = case.copies_caveat
+    new_gap, old_gap = FindingData(limit=least, caveats=caveats), FindingData(limit=least, caveats=(*caveats, EXISTING))
     for cell in case.cells:
         subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
-        message = f"{code(subject)} {shortfall[cell.n]}{case.uncounted}{EXISTING if existing else ''}"
-        had = emptied.get(subject)
-        message += f" It had {had:,}, and even a patch may not empty it." if had else ""
+        message = f"{code(subject)} has {count(cell.n, 'row')}; the minimum is {least:,}."
+        data = old_gap if existing else new_gap
+        if had := emptied.get(subject):
+            data = replace(data, caveats=(*data.caveats, f"It had {had:,}, and even a patch may not empty it."))
         yield RULE.finding(
-            "error" if had else level, message, _FIX, subject=subject, path=case.manifest_path, lowered=existing
+            "error" if had else level,
+            message,
+            _FIX,
+            subject=subject,
+            path=case.manifest_path,
+            lowered=existing,
+            data=data,
         )
 
 
@@ -64,3 +62,22 @@ def _emptied(case: Case) -> Iterator[tuple[str, int]]:
 
 def _key(cell: Cell) -> frozenset[tuple[str, ...]]:
     return frozenset(folded(*own) for own in cell.groups.items())
+
+
+RULE = Rule(
+    id="pairwise-minimum",
+    checks={Case: check},
+    order=140,
+    summary="Every combination of groups from two axes (or three) has enough rows.",
+    finds=(
+        ("a cell with fewer than `pairwise.min` rows, or more cells than the limits allow", "strict"),
+        ("a cell that had `pairwise.min` rows, and at least two, loses them all", "error"),
+    ),
+    example="`55+` and `K` each have enough rows, but only three rows are both.",
+    remedy="`govbot plan` gives the fewest rows to add. For cells that cannot exist, give an axis `pairwise: false` or "
+    "`pairwise: {except: [OTHER]}`. Or add a waiver.",
+    headline="{n} cells are below the minimum of {limit}.",
+    needs_readable_rows=True,
+    spares_existing_gaps=True,
+    rerun_on="counts",
+)

@@ -1,11 +1,20 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.checks._faults import fault_finding
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
+
+
+def check(case: Case) -> Iterator[Finding]:
+    for kind, rows in case.facts.trust.personal.items() if case.facts.trust else ():
+        what = f"{'an' if kind[0] in 'eI' else 'a'} {kind}"
+        yield RULE.fault_finding("warning", rows, what, RULE.remedy)
+
 
 RULE = Rule(
     id="personal-data",
+    checks={Case: check},
+    order=310,
     summary="No added or edited row holds a person's contact, bank or identity details.",
     finds=(
         (
@@ -18,9 +27,3 @@ RULE = Rule(
     remedy="Replace it with a placeholder, and rewrite the commits that hold it, since git keeps them. "
     "If it is made up, add a waiver to `.govbot.yml`.",
 )
-
-
-def check(case: Case) -> Iterator[Finding]:
-    for kind, rows in case.facts.trust.personal.items() if case.facts.trust else ():
-        what = f"{'an' if kind[0] in 'eI' else 'a'} {kind}"
-        yield fault_finding(RULE, "warning", rows, what, RULE.remedy, existing=False)

@@ -4,25 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from govbot_rules.analysis.cells import folded, groups_of
 from govbot_rules.case import Case
-from govbot_rules.checks import EXISTING
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import EXISTING, Rule
+from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code, count, figure, fold, words
 from govbot_rules.core.thresholds import exceeds, reaches
 from govbot_rules.facts.dataset import AxisFacts
-
-RULE = Rule(
-    id="representation",
-    summary="Each group's share of the rows is near its target.",
-    finds=(
-        ("a deviation beyond `representation.document` that Known limitations does not document", "strict"),
-        ("a documented one that the change deepens by over `representation.warn`, with its bullet unchanged", "strict"),
-        ("any other deviation beyond `representation.warn`", "warning"),
-        ("no axis has targets, so nothing could be checked", "warning"),
-    ),
-    example="`gender=K` has a target of 50% and 38% of the rows.",
-    remedy="`govbot plan` gives the fewest rows to add. Or document it: name the axis and the group in one bullet of "
-    "the card's Known limitations, or reword the bullet that the deviation has outgrown.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -56,17 +42,23 @@ def check(case: Case) -> Iterator[Finding]:
             f"{code(subject)} has {figure(group.share)}% of the rows ({count(group.n, 'row')}), "
             f"{figure(points)} points {'over' if group.deviation > 0 else 'under'} its target of "
             f"{figure(group.target or 0)}% (limit: {figure(limits.document if blocking else limits.warn)})."
-            f"{'' if group in case.groups else case.uncounted}"
-            f"{' The card documents it.' if documented else ''}{EXISTING if existing else ''}"
         )
+        caveats = [] if group in case.groups else [*case.copies_caveat]
+        if documented:
+            caveats.append("The card documents it.")
+        if existing:
+            caveats.append(EXISTING)
         fix = "`govbot plan` gives the fewest rows to add."
         if outgrown:
-            message += f" Known limitations names it, but this change deepens it by {figure(points - depth)} points."
+            caveats.append(
+                f"Known limitations names it, but this change deepens it by {figure(points - depth)} points."
+            )
             fix += " Or reword that bullet, so that it states the deviation as it now is."
         elif blocking:
             fix += " Or name the axis and the group in one bullet of the card's Known limitations."
         level = case.strict if blocking else "warning"
-        yield RULE.finding(level, message, fix, subject=subject, path=case.manifest_path, lowered=existing)
+        data = FindingData(caveats=tuple(caveats))
+        yield RULE.finding(level, message, fix, subject=subject, path=case.manifest_path, lowered=existing, data=data)
 
 
 def is_documented(limitations: Iterable[str], axis: AxisFacts, group: str) -> bool:
@@ -90,3 +82,24 @@ def _as_written(text: str) -> str:
 def _mention(name: str) -> re.Pattern[str]:
     # Editors turn the hyphen of a range into a dash.
     return re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, name.split())).replace(r"\-", "[-–]") + r"(?!\w)")
+
+
+RULE = Rule(
+    id="representation",
+    checks={Case: check},
+    order=120,
+    summary="Each group's share of the rows is near its target.",
+    finds=(
+        ("a deviation beyond `representation.document` that Known limitations does not document", "strict"),
+        ("a documented one that the change deepens by over `representation.warn`, with its bullet unchanged", "strict"),
+        ("any other deviation beyond `representation.warn`", "warning"),
+        ("no axis has targets, so nothing could be checked", "warning"),
+    ),
+    example="`gender=K` has a target of 50% and 38% of the rows.",
+    remedy="`govbot plan` gives the fewest rows to add. Or document it: name the axis and the group in one bullet of "
+    "the card's Known limitations, or reword the bullet that the deviation has outgrown.",
+    headline="{n} groups are off their targets.",
+    needs_readable_rows=True,
+    spares_existing_gaps=True,
+    rerun_on="counts",
+)

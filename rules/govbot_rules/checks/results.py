@@ -1,37 +1,16 @@
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from govbot_rules.analysis.completeness import lopsided_slices
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Level, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding, Level
 from govbot_rules.core.text import code, count, some
 from govbot_rules.facts.scores import Scores
-
-RULE = Rule(
-    id="results",
-    summary="Evaluation results are there when the level needs them, and describe the head's rows.",
-    finds=(
-        ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
-        ("unreadable results, or a report for another version or other rows", "error"),
-        ("repeats of an id that differ in `model`, `provider` or `system`", "error"),
-        ("lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have", "error"),
-        (
-            "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
-            "warning; error at a level in `required_for`",
-        ),
-        ("results for unknown ids; the committed file was deleted, or is older than edits of rows", "warning"),
-    ),
-    example="A major change commits the `results.jsonl` of the previous version.",
-    remedy="Run the evaluation on the head's rows. Pass its output with `--results`, upload it as the `slice-report` "
-    "artifact, or commit it.",
-)
 
 _SUPPLY = (
     "Run the evaluation on these rows, then commit `results.jsonl` in the dataset's folder, pass `--results`, "
     "or upload the `slice-report` artifact."
 )
-_JUDGE_RESULTS = "results", "disparate-impact", "slice-limit", "saturation", "dataset-readable"
 _SCORE_ALL = (
     "Evaluate every row. If the metric does not apply to some, leave them out with its `where` in `.govbot.yml`."
 )
@@ -72,13 +51,6 @@ def check(case: Case) -> Iterator[Finding]:
         for own_level, message, fix in _shortcomings(case, results.scores, "error" if needed else "warning"):
             message = f"In the stale results: {message}" if results.stale else message
             yield RULE.finding(own_level, message, fix, path=results.path, lowered=results.stale)
-
-
-def blocking_only_for_results(finding: Finding) -> Finding:
-    """For a dataset that did not change. Its older faults are not the doing of whoever evaluates a model."""
-    if finding.rule in _JUDGE_RESULTS or finding.level == "notice":
-        return finding
-    return replace(finding, level="warning", lowered=True)
 
 
 def _lopsided(case: Case, scores: Scores) -> Iterator[tuple[str, str]]:
@@ -128,3 +100,26 @@ def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tup
         ids = some(map(code, scores.unknown_ids), 3, scores.unknown_rows)
         message = f"{count(scores.unknown_rows, 'result is', 'results are')} for no row of the dataset ({ids})."
         yield "warning", message, "Run the evaluation again on these rows."
+
+
+RULE = Rule(
+    id="results",
+    checks={Case: check},
+    order=160,
+    summary="Evaluation results are there when the level needs them, and describe the head's rows.",
+    finds=(
+        ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
+        ("unreadable results, or a report for another version or other rows", "error"),
+        ("repeats of an id that differ in `model`, `provider` or `system`", "error"),
+        ("lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have", "error"),
+        (
+            "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
+            "warning; error at a level in `required_for`",
+        ),
+        ("results for unknown ids; the committed file was deleted, or is older than edits of rows", "warning"),
+    ),
+    example="A major change commits the `results.jsonl` of the previous version.",
+    remedy="Run the evaluation on the head's rows. Pass its output with `--results`, upload it as the `slice-report` "
+    "artifact, or commit it.",
+    judges_results=True,
+)

@@ -1,21 +1,9 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.checks._faults import fault_finding
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, some
-
-RULE = Rule(
-    id="row-ids",
-    summary="Every row has an id of its own, and every joined record has its row.",
-    finds=(
-        ("a missing id, or one that repeats within a part", "error"),
-        ("a joined record with no row, a field that both give differently, or a row that lost its record", "error"),
-    ),
-    example="A row was copied as a template, and still has the id of the original.",
-    remedy='Give each row its own id. If ids are unique only within a file, set `parts: "$path"` or '
-    '`id: ["$path", id]`; `id: []` says that there is none.',
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -32,4 +20,20 @@ def check(case: Case) -> Iterator[Finding]:
     for (kind, field, _), fault, existing in case.faults(*words):
         what, fix = words[kind]
         what = what.replace("{}", code(field) if field else "one field") if kind == "join-conflict" else what
-        yield fault_finding(RULE, "error", fault, what, fix, existing=existing)
+        yield RULE.fault_finding("error", fault, what, fix, existing=existing)
+
+
+RULE = Rule(
+    id="row-ids",
+    checks={Case: check},
+    order=20,
+    summary="Every row has an id of its own, and every joined record has its row.",
+    finds=(
+        ("a missing id, or one that repeats within a part", "error"),
+        ("a joined record with no row, a field that both give differently, or a row that lost its record", "error"),
+    ),
+    example="A row was copied as a template, and still has the id of the original.",
+    remedy='Give each row its own id. If ids are unique only within a file, set `parts: "$path"` or '
+    '`id: ["$path", id]`; `id: []` says that there is none.',
+    spares_existing_gaps=True,
+)

@@ -1,20 +1,9 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
-from govbot_rules.checks._faults import fault_finding
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, fold, some
-
-RULE = Rule(
-    id="row-schema",
-    summary="Rows have their required fields, and one declared group on each axis.",
-    finds=(
-        ("a `required` field or an axis without a value, two values on one axis, an undeclared group", "error"),
-        ("a new or edited row lacks a field that had a value in every base row", "warning"),
-    ),
-    example="A new row is tagged `gender:F`, while the manifest declares `K`, `E` and `Belirtilmemiş`.",
-    remedy="Correct the rows, or the manifest: declare the group, or give the axis `optional: true` or `multi: true`.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -38,10 +27,25 @@ def check(case: Case) -> Iterator[Finding]:
             subject = f"{name}={group}"
             what = f"the undeclared group {code(subject)}"
             fix = f"Use one of {some(map(code, case.profile.axes[name].counts), 8)}, or declare it in `dataset.yml`."
-        yield fault_finding(RULE, "error", fault, what, fix, existing=existing, subject=subject)
+        yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=subject)
     for (_, name, _), fault, _ in case.faults("lacks-field"):
         if fold(name) not in reported:
             what = f"no value in {code(name)}, which had one in every row of the base"
-            yield fault_finding(
-                RULE, "warning", fault, what, "Fill it in, unless it is meant to be optional.", existing=False
-            )
+            yield RULE.fault_finding("warning", fault, what, "Fill it in, unless it is meant to be optional.")
+
+
+RULE = Rule(
+    id="row-schema",
+    checks={Case: check},
+    order=30,
+    summary="Rows have their required fields, and one declared group on each axis.",
+    finds=(
+        ("a `required` field or an axis without a value, two values on one axis, an undeclared group", "error"),
+        ("a new or edited row lacks a field that had a value in every base row", "warning"),
+    ),
+    example="A new row is tagged `gender:F`, while the manifest declares `K`, `E` and `Belirtilmemiş`.",
+    remedy="Correct the rows, or the manifest: declare the group, or give the axis `optional: true` or `multi: true`.",
+    fixes_differ=True,
+    spares_existing_gaps=True,
+    rerun_on="rows",
+)

@@ -2,17 +2,10 @@ from collections.abc import Iterator
 
 from govbot_rules.analysis.slices import gap
 from govbot_rules.case import Case
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, percent
 from govbot_rules.core.thresholds import exceeds
-
-RULE = Rule(
-    id="slice-limit",
-    summary="No slice, and not the aggregate, is worse than a metric's `limit`.",
-    finds=(("a slice or the aggregate is worse than the metric's `limit`", "warning"),),
-    example="`direction_accuracy` is 0.80 for `region=East`, and its limit is 0.85.",
-    remedy="Improve the model there, or change the metric's `limit`.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -32,3 +25,16 @@ def check(case: Case) -> Iterator[Finding]:
                     path=case.facts.results.path,
                     lowered=report.stale,
                 )
+
+
+RULE = Rule(
+    id="slice-limit",
+    checks={Case: check},
+    order=180,
+    summary="No slice, and not the aggregate, is worse than a metric's `limit`.",
+    finds=(("a slice or the aggregate is worse than the metric's `limit`", "warning"),),
+    example="`direction_accuracy` is 80% for `region=East`, and its limit is 85% (`limit: 0.85`).",
+    remedy="Improve the model there, or change the metric's `limit`.",
+    headline="{n} scores are past their metric's limit.",
+    judges_results=True,
+)

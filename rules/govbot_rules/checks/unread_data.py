@@ -1,22 +1,11 @@
 from collections.abc import Iterator
 
 from govbot_rules.case import Case
+from govbot_rules.checks import Rule
 from govbot_rules.core.filenames import FORMAT_NAMES
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code, some
-
-RULE = Rule(
-    id="unread-data",
-    summary="Data whose rows govbot cannot compare is named.",
-    finds=(
-        ("unread data is added, edited or removed", "warning"),
-        ("a dataset has unread data, and is new, is audited or has no other rows", "warning"),
-    ),
-    example="The rows are in `cases.db`, so govbot cannot tell a corrected label from the loss of half of them.",
-    remedy=f"Export the rows as {FORMAT_NAMES}. "
-    "If a file holds none, list it and every other asset under `assets` in `dataset.yml`.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -28,3 +17,18 @@ def check(case: Case) -> Iterator[Finding]:
         path = in_folder(facts.folder, names[0])
         message = f"govbot cannot read {some(map(code, names), 3)}, so any rows there were not compared or counted."
         yield RULE.finding("warning", message, f"Review that data by hand. {RULE.remedy}", subject=path, path=path)
+
+
+RULE = Rule(
+    id="unread-data",
+    checks={Case: check},
+    order=50,
+    summary="Data whose rows govbot cannot compare is named.",
+    finds=(
+        ("unread data is added, edited or removed", "warning"),
+        ("a dataset has unread data, and is new, is audited or has no other rows", "warning"),
+    ),
+    example="The rows are in `cases.db`, so govbot cannot tell a corrected label from the loss of half of them.",
+    remedy=f"Export the rows as {FORMAT_NAMES}. "
+    "If a file holds none, list it and every other asset under `assets` in `dataset.yml`.",
+)

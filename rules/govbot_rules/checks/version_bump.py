@@ -2,23 +2,10 @@ from collections.abc import Iterator
 
 from govbot_rules.analysis.bump import version_fault
 from govbot_rules.case import Case
-from govbot_rules.checks import FIX
-from govbot_rules.core.findings import Finding, Level, Rule
+from govbot_rules.checks import Rule
+from govbot_rules.core.findings import Finding, Level
 from govbot_rules.core.text import some
 from govbot_rules.core.versions import bumped, release_of, step
-
-RULE = Rule(
-    id="version-bump",
-    summary="The card's version goes up by at least the bump that the change needs.",
-    finds=(
-        ("no version, or versions that disagree", "error"),
-        ("a declared bump below the required one, a lower version, or a new one not above the base tip's", "error"),
-        ("a skipped number, or lower parts that are not reset", "warning"),
-    ),
-    example="Rows are deleted, which needs a minor bump, and the version goes from 0.3.0 to 0.3.1.",
-    remedy="`govbot fix` sets the version everywhere that the card states it. The report lists each kind of change "
-    "with the bump that it needs: losing a group is major, and replacing many labels is minor.",
-)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -26,13 +13,17 @@ def check(case: Case) -> Iterator[Finding]:
     base, head = (card.version if card else None for card in (case.base_card, case.card))
     bump, tip = case.bump, case.facts.tip_version
     wanted = bump.next_version or head or "0.1.0"
-    fix = f"{FIX}, or set the version to {wanted}."
+    fix = f"Run `govbot fix`, or set the version to {wanted}."
 
     def finding(level: Level, message: str, fix: str = fix) -> Finding:
         return RULE.finding(level, message, fix, path=case.card_path, line=stated[0].line if stated else None)
 
     if not head:
-        start = "Run `govbot init` on the folder, or write a card" if not case.card else f"{FIX}, or give the card"
+        start = (
+            "Run `govbot init` on the folder, or write a card"
+            if not case.card
+            else "Run `govbot fix`, or give the card"
+        )
         fix = f"{start} {'with ' if not case.card else ''}the line `* **Version:** v{wanted}`."
         yield finding("error", "The dataset states no version of the form X.Y.Z.", fix)
         return
@@ -60,3 +51,19 @@ def check(case: Case) -> Iterator[Finding]:
         if release_of(head) not in (*steps, *after_tip, release_of(base)):
             message = f"A {bump.declared} bump from {base} gives {steps[0]}, not {head}."
             yield finding("warning", message, f"Use {steps[-1]}, unless the jump is meant.")
+
+
+RULE = Rule(
+    id="version-bump",
+    checks={Case: check},
+    order=60,
+    summary="The card's version goes up by at least the bump that the change needs.",
+    finds=(
+        ("no version, or versions that disagree", "error"),
+        ("a declared bump below the required one, a lower version, or a new one not above the base tip's", "error"),
+        ("a skipped number, or lower parts that are not reset", "warning"),
+    ),
+    example="Rows are deleted, which needs a minor bump, and the version goes from 0.3.0 to 0.3.1.",
+    remedy="`govbot fix` sets the version everywhere that the card states it. The report lists each kind of change "
+    "with the bump that it needs: losing a group is major, and replacing many labels is minor.",
+)

@@ -1,19 +1,18 @@
 """`.govbot.yml`: the policy that judges a change."""
 
 import re
+from collections.abc import Collection
 from datetime import date
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from govbot_rules.config.settings import TYPED, InvalidKey, Settings, Text, Texts, nearest, refuse
+from govbot_rules.config.settings import TYPED, InvalidKey, KeyPath, Settings, Text, Texts, nearest, refuse
 from govbot_rules.core.bump_table import KINDS, Bump
 from govbot_rules.core.dates import day_in
 from govbot_rules.core.findings import RuleId
 from govbot_rules.core.globs import escapes
 from govbot_rules.core.text import code
-
-RULE_IDS: tuple[RuleId, ...] = get_args(RuleId)
 
 Count = Annotated[int, Field(ge=0, strict=True), TYPED]
 Percent = Annotated[float, Field(ge=0, le=100, strict=True), TYPED]
@@ -28,13 +27,6 @@ def _section(default: Any = None) -> Any:
     return Field(default=default or {}, validate_default=True)
 
 
-def _check_names(names: Any, valid: list[str], what: str) -> Any:
-    for name in names if isinstance(names, dict) else ():
-        if name not in valid:
-            raise refuse(f"unknown {what}; the nearest valid one is {code(nearest(name, valid))}", name)
-    return names
-
-
 class BumpPolicy(Settings):
     patch_max_added: Count = 1
     patch_max_shift: Percent = 1
@@ -44,7 +36,10 @@ class BumpPolicy(Settings):
     @field_validator("kinds", mode="before")
     @classmethod
     def _known_kinds(cls, kinds: Any) -> Any:
-        return _check_names(kinds, list(KINDS), "kind")
+        for kind in kinds if isinstance(kinds, dict) else ():
+            if kind not in KINDS:
+                raise refuse(f"unknown kind; the nearest valid one is {code(nearest(kind, list(KINDS)))}", kind)
+        return kinds
 
 
 class Representation(Settings):
@@ -144,18 +139,11 @@ class AgreementPolicy(Settings):
 
 
 class Waiver(Settings):
-    rule: RuleId
+    rule: Text
     dataset: Text | None = None
     subject: Text | None = None
     reason: Annotated[str, Field(pattern=r"\S")]
     expires: date
-
-    @field_validator("rule", mode="before")
-    @classmethod
-    def _known_rule(cls, rule: Any) -> Any:
-        if rule not in RULE_IDS:
-            raise refuse(f"unknown rule; the nearest valid one is {code(nearest(str(rule), list(RULE_IDS)))}")
-        return rule
 
     @field_validator("expires", mode="before")
     @classmethod
@@ -196,11 +184,6 @@ class Policy(Settings):
     waivers: tuple[Waiver, ...] = ()
     overrides: dict[str, "Policy"] = Field(default_factory=dict)
 
-    @field_validator("rules", mode="before")
-    @classmethod
-    def _known_rules(cls, rules: Any) -> Any:
-        return _check_names(rules, list(RULE_IDS), "rule")
-
     @field_validator("datasets")
     @classmethod
     def _inside_the_repository(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
@@ -218,7 +201,18 @@ class Policy(Settings):
             policy.for_dataset(name)._check_seats(("overrides", name))
         return policy
 
-    def _check_seats(self, prefix: tuple[str, ...]) -> None:
+    def check_rule_ids(self, known: Collection[RuleId], prefix: KeyPath = ()) -> None:
+        """Raises `InvalidKey` if `rules` or a waiver names an unknown rule. The caller gives the registry's ids."""
+        named: dict[KeyPath, RuleId] = {("rules", rule): rule for rule in self.rules}
+        named |= {("waivers", index, "rule"): waiver.rule for index, waiver in enumerate(self.waivers)}
+        for key, rule in named.items():
+            if rule not in known:
+                suggestion = code(nearest(rule, list(known)))
+                raise InvalidKey((*prefix, *key), f"unknown rule; the nearest valid one is {suggestion}")
+        for name, override in self.overrides.items():
+            override.check_rule_ids(known, ("overrides", name))
+
+    def _check_seats(self, prefix: KeyPath) -> None:
         for level in ("patch", "minor", "major"):
             for seat in self.reviews.quorum(level)[1]:
                 if seat not in self.reviews.roles:

@@ -1,4 +1,4 @@
-"""What a rule says, and what is said about a rule."""
+"""A finding: one thing that a rule reports."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -7,89 +7,44 @@ from msgspec import Struct
 
 Level = Literal["error", "pending", "warning", "notice"]
 Verdict = Literal["fail", "pending", "pass"]
-RuleId = Literal[
-    "dataset-readable",
-    "row-ids",
-    "row-schema",
-    "ungoverned-file",
-    "unread-data",
-    "version-bump",
-    "changelog-entry",
-    "changelog-history",
-    "deletion-reason",
-    "card-complete",
-    "card-figures",
-    "representation",
-    "minimums",
-    "pairwise-minimum",
-    "manifest-loosened",
-    "results",
-    "disparate-impact",
-    "slice-limit",
-    "approvals",
-    "codeowners-coverage",
-    "codeowners-approval",
-    "policy-change",
-    "waiver-expired",
-    "card-age",
-    "label-agreement",
-    "label-balance",
-    "degenerate-rater",
-    "label-provenance",
-    "contamination",
-    "duplicate-rows",
-    "personal-data",
-    "saturation",
-]
+RuleId = str  # such as `version-bump`; `checks.registry` has them all
 
 LEVELS: tuple[Level, ...] = ("error", "pending", "warning", "notice")
 BLOCKING = ("error", "pending")
-UNWAIVABLE = {"approvals", "codeowners-approval", "codeowners-coverage", "policy-change", "dataset-readable"}
+
+
+class FindingData(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """What an output needs to merge or shorten findings, so that no code has to read a message."""
+
+    caveats: tuple[str, ...] = ()  # the sentences that end the message, such as "The base has this gap too."
+    limit: int | None = None  # the policy's limit that was missed
+    owners: tuple[str, ...] = ()  # the code owners, one of whom must approve
+    not_counted: tuple[str, ...] = ()  # the logins whose approvals the message says were not counted
+    brief_fix: str | None = None  # the fix without the advice that all findings about reviews share
+
+
+NO_DATA = FindingData()
 
 
 class Finding(Struct, frozen=True, kw_only=True, gc=False):
-    """`message` and `fix` are plain text in which whatever comes from the repository went through `text.code`."""
+    """What is wrong, where, and how to fix it.
+
+    `message` and `fix` are plain text. Whatever they quote from the repository has gone through `text.code`.
+    """
 
     rule: RuleId
     level: Level
     dataset: str | None = None
-    folder: str | None = None  # the dataset's, since two may have one name
-    subject: str | None = None
+    folder: str | None = None  # the dataset's folder, since two datasets may have one name
+    subject: str | None = None  # what a waiver can name: a group, a cell or a path
     message: str
     fix: str
     path: str | None = None
     line: int | None = None
-    # An existing gap, stale results or the gate lowered it, so the policy's `rules` cannot raise it again.
+    # An existing gap, stale results or the gate lowered the level, so the policy's `rules` cannot raise it again.
     lowered: bool = False
-    cause: RuleId | None = None  # the rule whose error it names; a waiver of that rule applies too
-
-
-class Rule(Struct, frozen=True, kw_only=True):
-    """One rule's entry in `govbot rules` and the docs. The texts are Markdown."""
-
-    id: RuleId
-    summary: str
-    finds: tuple[tuple[str, str], ...]  # a condition, and its level in words
-    example: str
-    remedy: str
-
-    def finding(
-        self,
-        level: Level,
-        message: str,
-        fix: str,
-        *,
-        subject: str | None = None,
-        path: str | None = None,
-        line: int | None = None,
-        lowered: bool = False,
-    ) -> Finding:
-        """With `lowered`, a blocking finding becomes a warning. The dataset's name is filled in by `judge`."""
-        if lowered and level in BLOCKING:
-            level = "warning"
-        return Finding(
-            rule=self.id, level=level, subject=subject, message=message, fix=fix, path=path, line=line, lowered=lowered
-        )
+    cause: RuleId | None = None  # the rule whose error it repeats; a waiver of that rule applies too
+    data: FindingData = NO_DATA
 
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:

@@ -6,39 +6,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from govbot_rules.analysis.loosening import Loosened
 from govbot_rules.config.manifest import Manifest, Pairing
 from govbot_rules.config.settings import KeyChange
-from govbot_rules.core.places import Place, Problem
+from govbot_rules.core.places import Problem
 from govbot_rules.facts.cards import Card
+from govbot_rules.facts.faults import Fault, FaultKey
 from govbot_rules.facts.scores import Results
 from govbot_rules.facts.trust import Trust
 
 Kind = Literal["text", "number", "boolean", "list", "object"]
-FaultKind = Literal[
-    "missing-id",
-    "repeated-id",
-    "orphan-record",
-    "join-conflict",
-    "lost-record",
-    "ambiguous-record",
-    "missing-field",
-    "missing-axis",
-    "two-values",
-    "undeclared-group",
-    "lacks-field",
-    "copy",
-    "conflicting-copy",
-]
-FaultKey = tuple[FaultKind, str, str]  # the kind, then the field or axis, then the group; "" where there is none
-
-
-class Fault(Struct, frozen=True):
-    """The rows that share one defect."""
-
-    rows: int
-    first: Place
-    ids: tuple[str, ...] = ()  # a few of them, safe to show
 
 
 class AxisFacts(Struct, frozen=True, kw_only=True):
@@ -171,6 +147,37 @@ class AssetChanges(Struct, frozen=True, kw_only=True):
     def lost(self) -> list[UnreadChange]:
         """The unread data that may have lost rows."""
         return [change for change in self.unread if change.how in ("shrunk", "removed")]
+
+
+class Loosening(Struct, frozen=True):
+    """One way in which a manifest checks less than the base's."""
+
+    key: str  # such as `axes.gender.targets`
+    effect: str  # such as "the axis `gender` has no targets any more"
+
+
+class Outcome(Struct, frozen=True):
+    """The rows as the stricter manifest counts them. Only rows that the change adds or edits can have faults."""
+
+    profile: Profile
+    trust: Trust
+
+
+class Retrial(Struct, frozen=True, kw_only=True):
+    """The change, applied to the base branch's rows and counted under the base branch's stricter manifest."""
+
+    checks: Manifest  # that manifest, reduced to the fields and axes that the head still has
+    before: Outcome
+    without_additions: Outcome  # after only the removals and edits
+    after: Outcome
+
+
+class Loosened(Struct, frozen=True):
+    """How the head's manifest checks less than the base's, and what the base's would have found."""
+
+    by_change: tuple[Loosening, ...] = ()  # leaves out the checks that the base branch gained after the merge base
+    at_merge_base: Retrial | None = None  # only if the change loosens a check
+    at_tip: Retrial | None = None  # only if the base branch has changed the manifest since
 
 
 class DatasetFacts(Struct, frozen=True, kw_only=True):

@@ -1,14 +1,12 @@
 """Facts about whether the labels and scores can be trusted."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from govbot_rules.core.places import Place
-
-if TYPE_CHECKING:
-    from govbot_rules.facts.dataset import Fault
+from govbot_rules.facts.faults import Fault
 
 PersonalKind = Literal["e-mail address", "phone number", "IBAN", "card number", "Turkish identity number"]
 LeakKind = Literal["new", "existing", "near"]  # existing: the base leaks the same text
@@ -56,7 +54,7 @@ class Leak(Struct, frozen=True, kw_only=True):
     """Rows whose text is in the held-out files."""
 
     kind: LeakKind
-    rows: "Fault"
+    rows: Fault
     found_in: Place  # where the first row's text is
 
 
@@ -66,6 +64,6 @@ class Trust(Struct, frozen=True, kw_only=True):
     runs: tuple[Run, ...] = ()
     overlap: Overlap | None = None
     leaks: tuple[Leak, ...] = ()
-    copies: "Fault | None" = None  # the rows that repeat an earlier row's text
-    conflicts: "Fault | None" = None  # for each text whose labels differ, the first row that disagrees
-    personal: Mapping[PersonalKind, "Fault"] = {}
+    copies: Fault | None = None  # the rows that repeat an earlier row's text
+    conflicts: Fault | None = None  # for each text whose labels differ, the first row that disagrees
+    personal: Mapping[PersonalKind, Fault] = {}

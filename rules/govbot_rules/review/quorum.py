@@ -1,10 +1,11 @@
 """Whether a ballot meets a level's count and seats, and what is missing if it does not."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import chain
 
 from govbot_rules.config.policy import Reviews
 from govbot_rules.core.bump_table import Bump
-from govbot_rules.core.findings import Finding, Rule
+from govbot_rules.core.findings import NO_DATA, FindingData
 from govbot_rules.core.text import code, count, some
 from govbot_rules.report import Approvals
 from govbot_rules.review.reviews import Ballot, People, circle
@@ -44,28 +45,31 @@ def how_to_verify(unverified: Sequence[str]) -> str:
     return " ".join(remedies)
 
 
-def weigh(
-    rule: Rule, what: str, reviews: Reviews, level: Bump, ballot: Ballot, people: People
-) -> tuple[Approvals, list[Finding]]:
-    """`what` starts a sentence, as "A minor change" does."""
+def tally(reviews: Reviews, level: Bump, ballot: Ballot, people: People) -> Approvals:
+    """The approvals that a level needs, those that were given, and the seats that are still empty."""
     needed, roles = reviews.quorum(level)
     seats = [circle(reviews.roles[role], people) for role in roles]
-    approvals = Approvals(
+    return Approvals(
         needed=needed,
         seats={role: reviews.roles[role] for role in roles},
         approved_by=ballot.approved,
         empty_seats=tuple(roles[seat] for seat in empty_seats(seats, ballot.approved)),
         ignored=ballot.ignored,
     )
-    unverified = list(dict.fromkeys(team for seat in seats for team in seat.unverified))
-    missing = _missing(what, approvals, ballot, unverified)
-    return approvals, [rule.finding("pending", message, fix) for message, fix in missing]
 
 
-def _missing(what: str, approvals: Approvals, ballot: Ballot, unverified: list[str]) -> Iterator[tuple[str, str]]:
-    lacking, empty = approvals.needed - len(ballot.approved), approvals.empty_seats or ()
-    if lacking > 0 or empty:
-        message = f"{what} needs {count(approvals.needed, 'approval')}, and has {len(ballot.approved)}"
+def is_met(approvals: Approvals) -> bool:
+    return len(approvals.approved_by or ()) >= approvals.needed and not approvals.empty_seats
+
+
+def shortfalls(
+    change: str, approvals: Approvals, ballot: Ballot, people: People
+) -> Iterator[tuple[str, str, FindingData]]:
+    """The message, fix and data for each thing that the reviews lack. `change` is such as "A minor change"."""
+    if not is_met(approvals):
+        lacking, empty = approvals.needed - len(ballot.approved), approvals.empty_seats or ()
+        unverified = circle(dict.fromkeys(chain(*approvals.seats.values())), people).unverified
+        message = f"{change} needs {count(approvals.needed, 'approval')}, and has {len(ballot.approved)}"
         message += f" ({handles(ballot.approved)})." if ballot.approved else "."
         fix = f"Ask {count(max(lacking, 1), 'more person', 'more people')} with write access to approve."
         if empty:
@@ -76,15 +80,19 @@ def _missing(what: str, approvals: Approvals, ballot: Ballot, unverified: list[s
         if empty and unverified:
             message += f" govbot cannot verify who is in {handles(unverified)}."
             fix += f" {how_to_verify(unverified)}"
-        if ballot.ignored:
-            reasons = (f"{handles([login])} ({reason})" for login, reason in ballot.ignored.items())
-            message += f" Not counted: {some(reasons)}."
-        yield message, f"{fix} {BYPASS}"
+        not_counted = tuple(ballot.ignored)[:5]
+        if not_counted:
+            reasons = (f"{handles([login])} ({ballot.ignored[login]})" for login in not_counted)
+            message += f" Not counted: {some(reasons, total=len(ballot.ignored))}."
+        yield message, f"{fix} {BYPASS}", FindingData(not_counted=not_counted, brief_fix=fix)
     if ballot.objecting:
-        yield (
-            f"{handles(ballot.objecting)} requested changes.",
-            "Ask them to review again and approve, or have a writer dismiss their review.",
-        )
+        fix = "Ask them to review again and approve, or have a writer dismiss their review."
+        yield f"{handles(ballot.objecting)} requested changes.", fix, NO_DATA
+
+
+def needs_owner(files: str, owners: Iterable[str]) -> str:
+    """The sentence that says whose approval these files await."""
+    return f"{files} needs the approval of a code owner: {handles(owners)}."
 
 
 def _someone(members: Sequence[str]) -> str:

@@ -1,15 +1,17 @@
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from govbot_rules.checks import approvals, codeowners_approval
 from govbot_rules.config.policy import Policy
+from govbot_rules.engine import judge
+from govbot_rules.review.cases import DatasetReview
 from govbot_rules.review.codeowners import CodeOwners
 from govbot_rules.review.quorum import empty_seats
+from govbot_rules.review.quorum import tally as count_approvals
 from govbot_rules.review.reviews import Review, count_ballot
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
@@ -89,9 +91,26 @@ def test_as_many_seats_are_filled_as_any_seating_would(seats):
     assert len(seats) - len(empty_seats(seats, "abcd")) == best
 
 
+def judged(people, reviews=None, level="patch", changed=(), owners=None):
+    """The tally of a dataset's approvals, and the findings of the review rules."""
+    policy, ballot = Policy.parse({"reviews": reviews}), people.ballot()
+    approvals = count_approvals(policy.reviews, level, ballot, people)
+    base, head = owners or (CodeOwners(), CodeOwners())
+    facts = DatasetReview(
+        level=level,
+        approvals=approvals,
+        ballot=ballot,
+        people=people,
+        changed=changed,
+        base_owners=base,
+        head_owners=head,
+    )
+    return approvals, judge(facts, policy, date.today())
+
+
 def weigh(level, logins, reviews, **more):
     people = People([review(login) for login in logins], **more)
-    return approvals.review(Policy.parse({"reviews": reviews}), level, people.ballot(), people)
+    return judged(people, reviews, level)
 
 
 def test_someone_in_two_roles_moves_to_the_seat_that_only_they_can_fill():
@@ -142,5 +161,6 @@ def test_code_owners(base, head, approvers, passes):
     teams = {"@acme/ml": {"ada"}, "@acme/solo": {"author"}, "@acme/empty": set()}
     people = People([review(login) for login in approvers], commit_authors={"author", "cy"}, teams=teams)
     owners = CodeOwners.parse(f"* {base}"), CodeOwners.parse(f"* {head}")
-    findings = list(codeowners_approval.review(["d/rows.csv"], *owners, people.ballot(), people))
+    _, found = judged(people, changed=["d/rows.csv"], owners=owners)
+    findings = [finding for finding in found if finding.rule == "codeowners-approval"]
     assert [(own.level, own.subject) for own in findings] == ([] if passes else [("pending", "d/rows.csv")])

@@ -41,7 +41,9 @@ _WORDS = {
 _NAMED = 4
 _SPAN = r"`[^`]*`"
 _NAME = rf"(?:{_SPAN}|…)"
-_CLAUSE = rf"(?:\d+ )?(?:{'|'.join(own for both in _WORDS.values() for own in both)})(?: \({_NAME}(?:, {_NAME})*\))?"
+_CLAUSE = (
+    rf"(?:\d+ )?(?:{'|'.join(wording for both in _WORDS.values() for wording in both)})(?: \({_NAME}(?:, {_NAME})*\))?"
+)
 _UNCOUNTED = "Rows not counted", "Satırlar sayılmadı"
 _SIZE = rf"(?:(?:\d+ → )?\d+ (?:rows?|satır)|{'|'.join(_UNCOUNTED)})"
 OWN_SUMMARY = re.compile(rf"(?<![\w→] )(?<!\w){_SIZE}: {_CLAUSE}(?:; {_CLAUSE})*\.(?!\S)")
@@ -69,34 +71,29 @@ def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
     if diff:
         for key in "added", "removed", "modified":
             if n := getattr(diff, key):
-                yield key, n, [own for part in diff.parts for own in part.fields_modified if key == "modified"]
+                yield key, n, [name for part in diff.parts for name in part.fields_modified if key == "modified"]
         for key in "added", "removed":
-            if names := [own for part in diff.parts for own in getattr(part, f"fields_{key}")]:
+            if names := [name for part in diff.parts for name in getattr(part, f"fields_{key}")]:
                 told.update(names)
                 yield f"fields-{key}", 0, names
     elif case.facts.rows_removed:
         yield "removed", case.facts.rows_removed, ()
-    compared = diff or case.facts.partial_diff
-    parts = {part.name for part in compared.parts} if compared else set()
     for reason in case.bump.reasons:
-        names = [span.strip("`") for span in re.findall(_SPAN, reason.message)]
         if reason.kind == "manifest-changed":
             if case.facts.base and case.facts.base.has_manifest:
-                yield reason.kind, 0, [own.key for own in case.facts.manifest_changes]
+                yield reason.kind, 0, [change.key for change in case.facts.manifest_changes]
             else:
                 yield "manifest-added", 0, ()
-        elif reason.kind.startswith("required-field"):
-            if names := [own for own in names if own not in {*told, *parts, "required"}]:
+        elif reason.kind in ("required-field-added", "required-field-removed"):
+            if names := [name for name in reason.names if name not in told]:
                 yield reason.kind, 0, names
-        elif reason.kind == "many-labels-changed" and compared:
-            yield reason.kind, 0, [change.field for part in compared.parts for change in part.label_changes]
         elif reason.kind == "group-lost":
-            told.update(names)
-            yield reason.kind, 0, [*names, *(["…"] if reason.message.endswith(" more") else [])]
-        elif reason.kind == "group-removed" and told.issuperset(names) and not reason.message.endswith(" more"):
+            told.update(reason.names)
+            yield reason.kind, 0, reason.names
+        elif reason.kind == "group-removed" and told.issuperset(reason.names):
             continue
         elif reason.kind in _WORDS:
-            yield reason.kind, 0, [*names, *(["…"] if reason.message.endswith(" more") else [])]
+            yield reason.kind, 0, reason.names
 
 
 def _names(names: Iterable[str]) -> str:
