@@ -1,5 +1,7 @@
 """`govbot slices`: scores per-example results by slice, for `slice-report.json`."""
 
+from govbot_rules.engine import judge_dataset
+from govbot.pipeline.check import today
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -39,7 +41,8 @@ class SliceScores(Struct, frozen=True, kw_only=True):
 
     @property
     def has_failing_flag(self) -> bool:
-        return any(flag.level == "failing" for flag in self.report.disparate_impact_flags)
+        """Whether a flag fails under the policy: not if `disparate-impact` is off, only warns or is waived."""
+        return any((finding.rule, finding.level) == ("disparate-impact", "error") for finding in self.findings)
 
     def save(self, content: bytes) -> str:
         """Writes the report's JSON, and returns the path to show the user."""
@@ -69,7 +72,7 @@ def score_slices(
     refuse_dataset_file(target, scope, is_allowed=lambda holder, name: bool(results_among([name], holder.manifest)))
     case = _case_with_results(folder, policy_for(folder, scope), [file.path for file in supplied])
     assert case.slice_report
-    findings = (*disparate_impact.check(case), *results.check(case))
+    findings = tuple(judge_dataset(case, today(), scope.known_as([folder.path]), only=["disparate-impact", "results"]))
     summary = summarise(case, None)
     return SliceScores(report=case.slice_report, summary=summary, findings=findings, folder=folder, output=output)
 

@@ -1,5 +1,7 @@
 """`govbot fix`: sets the version, date, figures and changelog entry that the rules ask of a change."""
 
+from govbot_rules.case import Case
+from govbot_rules.engine import judge_dataset
 from msgspec import Struct
 
 from govbot.base.errors import CannotRun
@@ -55,7 +57,13 @@ def _fix_dataset(draft: Draft, dataset: Examined, options: FixOptions) -> FixedD
     assert case.facts.head
     require_readable(case.facts.head)
     if not case.card:
-        return FixedDataset(name=name, has_card=False, remaining=tuple(card_complete.check(case)))
+        return FixedDataset(name=name, has_card=False, remaining=_remaining("card-complete", case, dataset, options))
     repaired = repair(draft, dataset, options)
-    remaining = tuple(deletion_reason.check(repaired.case))
+    remaining = _remaining("deletion-reason", repaired.case, dataset, options)
     return FixedDataset(name=name, has_card=True, edits=repaired.edits, remaining=remaining)
+
+
+def _remaining(rule: str, case: Case, dataset: Examined, options: FixOptions) -> tuple[Finding, ...]:
+    """What the rule still asks for, unless it is off or waived."""
+    findings = judge_dataset(case, options.day, dataset.names, only=[rule])
+    return tuple(finding for finding in findings if finding.level != "notice")

@@ -1,5 +1,7 @@
 """Brings one dataset's card up to date. The rules decide what it must say; this only writes it."""
 
+from govbot_rules.engine import judge_dataset
+from govbot_rules.core.findings import Finding
 from collections.abc import Iterator
 from datetime import date
 
@@ -52,15 +54,24 @@ def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
     if restored or head is not dataset.head:
         edits += (f"the released entries that were removed ({some(restored) or 'CHANGELOG.md'})",)
     case = with_card(dataset.case, editor.card)
-    rules = (version_bump, changelog_entry, card_figures)
-    unmet = [
-        finding for rule in rules for finding in rule.check(case) if finding.level == "error" or rule is card_figures
-    ]
-    if unmet:
+    if unmet := _failed_edits(case, dataset, options):
         raise editor.cannot_edit(unmet[0].message)
     for document in editor.documents.values():
         draft.put(document)
     return Repaired(case, edits)
+
+
+def _failed_edits(case: Case, dataset: Examined, options: FixOptions) -> list[Finding]:
+    """The findings that the edits should have cleared."""
+    # A warning that the policy raises, as for a version number that the author skipped, is not a failed edit.
+    rules_off = {rule: level for rule, level in case.policy.rules.items() if level == "off"}
+    case = Case(case.facts, case.policy.model_copy(update={"rules": rules_off}))
+    findings = judge_dataset(case, options.day, dataset.names, only=["version-bump", "changelog-entry", "card-figures"])
+    return [
+        finding
+        for finding in findings
+        if finding.level == "error" or (finding.rule, finding.level) == ("card-figures", "warning")
+    ]
 
 
 def with_card(case: Case, card: Card) -> Case:

@@ -1,5 +1,6 @@
 """Adds to `.govbot.yml` the least that lets a dataset be adopted as it is."""
 
+from govbot_rules.checks import registry
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -13,12 +14,11 @@ from govbot.commands.editing.yaml_edits import add_to_yaml, inline_yaml
 from govbot.dataset.config_files import parse_settings
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.filenames import POLICY_FILE
-from govbot_rules.core.findings import UNWAIVABLE, Finding
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.globs import selects
 from govbot_rules.core.text import code
 
 _HEADER = "# govbot's policy. Every key is optional; `govbot schema policy` lists them.\n"
-_GAP_RULES = {"representation", "pairwise-minimum", "row-ids", "row-schema", "contamination"}
 _WAIVED_FOR = timedelta(days=90)
 _MAX_SUBJECTS = 5
 
@@ -73,7 +73,7 @@ class PolicyEditor:
         """Lets existing gaps and missing results pass, in a first policy. Returns whether the policy changed."""
         before = self.policy
         # A thin cell only warns in a patch, but would block the next larger change.
-        gaps = [finding for finding in findings if finding.rule in _GAP_RULES]
+        gaps = [finding for finding in findings if registry()[finding.rule].spares_existing_gaps]
         if any(gap.level == "error" or gap.rule == "pairwise-minimum" for gap in gaps):
             self.add(["existing_gaps"], "warn", "A gap that the base already has only warns, unless it deepens.")
         unset = "required_for" not in self.policy.slices.model_fields_set
@@ -83,7 +83,7 @@ class PolicyEditor:
 
     def waive(self, blocking: Sequence[Finding], name: str, today: date) -> bool:
         """Waives the findings for 90 days, and returns whether it added a waiver. A deletion still needs its reason."""
-        waivable = [finding for finding in blocking if finding.rule not in {*UNWAIVABLE, "deletion-reason"}]
+        waivable = [finding for finding in blocking if registry()[finding.rule].waivable and finding.rule != "deletion-reason"]
         waivers = list(_waivers(waivable, name))
         expiry = {"reason": "Found when the dataset was adopted.", "expires": str(today + _WAIVED_FOR)}
         if waivers:

@@ -4,6 +4,8 @@ A small model of group totals gives a lower bound. Rows are then built one axis 
 bound and so proves it. Where it does not, a model with a variable for each combination of groups settles the matter.
 """
 
+from govbot_rules.engine import judge_dataset
+from govbot.pipeline.check import today
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -104,5 +106,6 @@ def _without_rules_that_are_off(policy: Policy) -> Policy:
 
 
 def _unmet_findings(case: Case) -> list[Finding]:
-    off_target = [finding for finding in representation.check(case) if finding.subject]
-    return [*pairwise_minimum.check(case), *off_target, *minimums.check(case)]
+    """The gaps that added rows can close, waived or not. That no axis has targets is not one of them."""
+    findings = judge_dataset(case, today(), (), only=["pairwise-minimum", "representation", "minimums"])
+    return [finding for finding in findings if finding.subject or finding.rule != "representation"]
