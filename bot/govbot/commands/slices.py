@@ -1,7 +1,5 @@
 """`govbot slices`: scores per-example results by slice, for `slice-report.json`."""
 
-from govbot_rules.engine import judge_dataset
-from govbot.pipeline.check import today
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.dataset_choice import choose_dataset, policy_for, refuse_dataset_file, require_readable
 from govbot.commands.editing.atomic_write import write_all, write_output
 from govbot.dataset.folder import Folder
+from govbot.pipeline.check import today
 from govbot.pipeline.facts import Subject, gather
 from govbot.pipeline.results_routing import files_of
 from govbot.repo.repository import Repository
@@ -22,11 +21,10 @@ from govbot.results.supplied import Supplied
 from govbot.rows.layout import SLICE_REPORT, results_among
 from govbot.scope.change import scope_of_audit
 from govbot_rules.case import Case
-from govbot_rules.checks import disparate_impact, results
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code
-from govbot_rules.engine import summarise
+from govbot_rules.engine import judge_dataset, summarise
 from govbot_rules.report import DatasetReport, SliceReport
 
 

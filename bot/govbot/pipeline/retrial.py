@@ -21,12 +21,12 @@ from govbot.rows.observers import observe_all
 from govbot.rows.profile import Masks
 from govbot.rows.source import Source
 from govbot.trust import assess, trust_observers
-from govbot_rules.analysis.loosening import ADVISORY_RULES, Outcome, Retrial
+from govbot_rules.checks import registry
 from govbot_rules.config.manifest import Axis, Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.globs import matches
 from govbot_rules.core.text import fold_name
-from govbot_rules.facts.dataset import Profile
+from govbot_rules.facts.dataset import Outcome, Profile, Retrial
 from govbot_rules.facts.trust import Leak, Trust
 
 Group = tuple[str, str]  # an axis and one of its groups, both folded
@@ -199,7 +199,9 @@ class _SourceWithout(Source):
 
 def _trust_under(rows: Source, checks: Manifest, policy: Policy) -> Trust:
     """The agreement and the duplicates of these rows under `checks`, if the policy raises those rules to errors."""
-    if not any(policy.rules.get(rule) == "error" for rule in ADVISORY_RULES):
+    if not any(
+        registry()[rule].rerun_on == "ratings and texts" for rule, level in policy.rules.items() if level == "error"
+    ):
         return Trust()
     source = copy(rows)
     source.manifest = rows.manifest.model_copy(

@@ -1,7 +1,5 @@
 """`govbot fix`: sets the version, date, figures and changelog entry that the rules ask of a change."""
 
-from govbot_rules.case import Case
-from govbot_rules.engine import judge_dataset
 from msgspec import Struct
 
 from govbot.base.errors import CannotRun
@@ -10,9 +8,11 @@ from govbot.commands.editing.draft import Draft
 from govbot.commands.fix.repair import FixOptions, repair
 from govbot.pipeline.check import Examined, Request, examine
 from govbot.repo.repository import Repository
-from govbot_rules.checks import card_complete, deletion_reason
+from govbot_rules.case import Case
+from govbot_rules.checks import deletion_reason
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code
+from govbot_rules.engine import judge_dataset
 from govbot_rules.facts.cards import is_reason
 
 

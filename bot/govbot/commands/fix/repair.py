@@ -1,7 +1,5 @@
 """Brings one dataset's card up to date. The rules decide what it must say; this only writes it."""
 
-from govbot_rules.engine import judge_dataset
-from govbot_rules.core.findings import Finding
 from collections.abc import Iterator
 from datetime import date
 
@@ -20,10 +18,12 @@ from govbot.pipeline.check import Examined
 from govbot.rows.layout import card_name, changelog_name
 from govbot_rules.analysis.figures import whole_number
 from govbot_rules.case import Case
-from govbot_rules.checks import card_figures, changelog_entry, deletion_reason, version_bump
+from govbot_rules.checks import card_figures, deletion_reason
 from govbot_rules.core.dates import day_in
+from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, some
 from govbot_rules.core.versions import bumped
+from govbot_rules.engine import judge_dataset
 from govbot_rules.facts.cards import Card, StatedVersion
 
 

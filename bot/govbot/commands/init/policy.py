@@ -1,6 +1,5 @@
 """Adds to `.govbot.yml` the least that lets a dataset be adopted as it is."""
 
-from govbot_rules.checks import registry
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -12,6 +11,7 @@ from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.commands.editing.yaml_edits import add_to_yaml, inline_yaml
 from govbot.dataset.config_files import parse_settings
+from govbot_rules.checks import registry
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.core.findings import Finding
@@ -83,7 +83,9 @@ class PolicyEditor:
 
     def waive(self, blocking: Sequence[Finding], name: str, today: date) -> bool:
         """Waives the findings for 90 days, and returns whether it added a waiver. A deletion still needs its reason."""
-        waivable = [finding for finding in blocking if registry()[finding.rule].waivable and finding.rule != "deletion-reason"]
+        waivable = [
+            finding for finding in blocking if registry()[finding.rule].waivable and finding.rule != "deletion-reason"
+        ]
         waivers = list(_waivers(waivable, name))
         expiry = {"reason": "Found when the dataset was adopted.", "expires": str(today + _WAIVED_FOR)}
         if waivers:

@@ -4,8 +4,6 @@ A small model of group totals gives a lower bound. Rows are then built one axis 
 bound and so proves it. Where it does not, a model with a variable for each combination of groups settles the matter.
 """
 
-from govbot_rules.engine import judge_dataset
-from govbot.pipeline.check import today
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,12 +13,13 @@ from msgspec.structs import replace
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import choose_dataset, policy_for, require_readable
 from govbot.dataset.versions import read_rows, version_of
+from govbot.pipeline.check import today
 from govbot.repo.repository import Repository
 from govbot.scope.change import scope_of_audit
 from govbot_rules.case import Case
-from govbot_rules.checks import minimums, pairwise_minimum, representation
 from govbot_rules.config.policy import Minimums, Pairwise, Policy, Representation
 from govbot_rules.core.findings import Finding
+from govbot_rules.engine import judge_dataset
 from govbot_rules.facts.dataset import DatasetFacts, Profile, Version
 
 
