@@ -1,4 +1,4 @@
-"""Which dataset each supplied file of results is for."""
+"""Decides which dataset each `--results` file is for."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -15,6 +15,7 @@ from govbot_rules.core.text import code, some
 
 
 def files_of(paths: Sequence[Path]) -> ResultFiles:
+    """The files or pipes at these paths, as the results of one evaluation run."""
     origin = f"the file {some((code(path.name) for path in paths), 3)}"
     return ResultFiles([_input(path) for path in paths], origin, on_disk=True)
 
@@ -27,7 +28,7 @@ def _input(path: Path) -> Input:
 
 
 def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, ResultFiles]:
-    """By the folder of the dataset that they are for."""
+    """The supplied results, by the folder of the dataset that they are for."""
     # A bare path is for the dataset that changed or, where none did, for the only one.
     unnamed = [head.path for _, head in scope.pairs if head] or list(scope.datasets)
     paths: dict[str, list[Path]] = {}
@@ -36,20 +37,20 @@ def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, Resu
         if not folders:
             raise CannotRun(f"There is no dataset for the results {code(path.name)}. Leave out `--results`.")
         if len(folders) > 1:
-            choices = some(code(own if dataset else scope.name_of(own)) for own in folders)
+            choices = some(code(folder if dataset else scope.name_of(folder)) for folder in folders)
             raise CannotRun(f"Say which dataset the results are for, as `--results DATASET=PATH`: one of {choices}.")
         paths.setdefault(folders[0], []).append(path)
-    return {folder: files_of(own) for folder, own in paths.items()}
+    return {folder: files_of(files) for folder, files in paths.items()}
 
 
 def unchanged_among(folders: Iterable[str], scope: Scope) -> list[tuple[Folder, Folder]]:
-    """The base and head of those datasets that only their results bring under check."""
+    """The base and head of each of `folders` that did not change. Supplying its results has it checked anyway."""
     checked = {head.path for _, head in scope.pairs if head}
     return [(scope.datasets[path].within(scope.base), scope.datasets[path]) for path in folders if path not in checked]
 
 
 def named(dataset: str, scope: Scope) -> list[str]:
-    """The folders of the datasets that a name or a path means."""
+    """The folder at the path `dataset`, else those of the datasets with that name. Raises if there are none."""
     place = Path(dataset).resolve()
     root = scope.head.repository.root
     by_path = [path for path in scope.datasets if dataset.strip("/") == path or place == root / path]

@@ -1,1 +1,1 @@
-"""Evaluation results: where they come from, and their sums by slice."""
+"""Evaluation results: `select` picks the files for a dataset's version, and `scoring` scores them on its rows."""

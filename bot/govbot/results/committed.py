@@ -1,56 +1,102 @@
-"""Which of the committed results to read. They are stale if they parse to what the base has, under any name."""
+"""Results that are committed in a dataset's folder: which files to read, and whether they are older than the rows."""
 
-from govbot.base.errors import Unreadable
+from collections.abc import Sequence
+from contextlib import suppress
+
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.folder import Folder
+from govbot.dataset.versions import read_rows
 from govbot.formats import Input, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.values import canonical
+from govbot.repo.trees import Tree
 from govbot.rows.layout import SLICE_REPORT, results_among
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import Manifest
+from govbot_rules.facts.scores import Outdated
 
 
-def results_of(base: Folder) -> list[str]:
-    """They do not depend on whether its rows can be read."""
-    manifest = base.valid_manifest or Manifest.parse({})
-    return [name for name in results_among(base.names, manifest) if name not in (manifest.files or ())]
+def committed_result_files(folder: Folder) -> list[str]:
+    """The names of a folder's results files, even if its rows are unreadable."""
+    manifest = folder.valid_manifest or Manifest.parse({})
+    return [name for name in results_among(folder.names, manifest) if name not in (manifest.files or ())]
 
 
 def choose_committed(head: Source, base: Folder | None) -> tuple[list[str], bool]:
-    """The files to read, and whether they are stale."""
+    """The names of the files to read, and whether they are stale. Fresh files win over stale ones."""
     names = head.layout.results
-    matched = [name for name in names if name != SLICE_REPORT]
-    choices = [[name] for name in names] if head.manifest.results is None else [matched, [*names[len(matched) :]]]
-    choices = [choice for choice in choices if choice]
-    old = sorted({*results_of(base), *results_among(base.names, head.manifest)}) if base else []
+    if head.manifest.results is None:
+        choices = [[name] for name in names]
+    else:  # the files that the manifest names are read together, and the slice report is the fallback
+        examples = [name for name in names if name != SLICE_REPORT]
+        choices = list(filter(None, [examples, [name for name in names if name == SLICE_REPORT]]))
+    base_names = sorted({*committed_result_files(base), *results_among(base.names, head.manifest)}) if base else []
     for choice in choices:
-        if fresh := _fresh(choice, head, old, base) if base and old else choice:
+        if fresh := _fresh_files(choice, head, base_names, base) if base and base_names else choice:
             return fresh, False
     return choices[0], True
 
 
-def _fresh(names: list[str], head: Source, old: list[str], base: Folder) -> list[str]:
-    copies = {name: name for name in set(names).intersection(old) if _same(head, name, base, name)}
-    copies |= {name: own for name in names if name not in copies for own in old if _same(head, name, base, own)}
-    edited = [name for name in names if name not in copies]
+def _fresh_files(names: list[str], head: Source, base_names: list[str], base: Folder) -> list[str]:
+    """Those of `names` that hold new results. Renaming, reordering, re-saving or splitting a file makes none."""
+
+    def is_copy(name: str, base_name: str) -> bool:
+        return head.tree.same_as(head.path(name), base.tree, base.at(base_name))
+
+    copied_from = {name: name for name in set(names).intersection(base_names) if is_copy(name, name)}
+    copied_from |= {name: old for name in names if name not in copied_from for old in base_names if is_copy(name, old)}
+    edited = [name for name in names if name not in copied_from]
     if not edited:
         return []
-    before = {name: _digest(Input.in_tree(base.tree, base.at(name))) for name in old}
-    after = {name: _digest(Input.in_tree(head.tree, head.path(name))) for name in edited}
-    gone = [own or 0 for name, own in before.items() if name not in copies.values() and name != SLICE_REPORT]
-    # The same rows may have been dealt into other files.
-    if sum(own or 1 for own in after.values()) == sum(gone):
+    before = {name: _hash_records(Input.in_tree(base.tree, base.at(name))) for name in base_names}
+    after = {name: _hash_records(Input.in_tree(head.tree, head.path(name))) for name in edited}
+    replaced = before.keys() - {*copied_from.values(), SLICE_REPORT}
+    # Equal sums mean the same records, spread over other files. An unreadable file never counts as equal.
+    if sum(hashed or 1 for hashed in after.values()) == sum(before[name] or 0 for name in replaced):
         return []
-    return [name for name, own in after.items() if own is None or own not in before.values()]
+    return [name for name, hashed in after.items() if hashed is None or hashed not in before.values()]
 
 
-def _same(head: Source, name: str, base: Folder, old_name: str) -> bool:
-    return head.tree.same_as(head.path(name), base.tree, base.at(old_name))
-
-
-def _digest(file: Input) -> int | None:
-    """Equal for the same rows in any order."""
+def _hash_records(file: Input) -> int | None:
+    """The sum of the records' hashes, which ignores their order; None if the file is unreadable."""
     try:
         return sum(map(hash, map(canonical, rows_of(read_batches(file, default_suffix=".json")))))
     except Unreadable:
         return None
+
+
+def rows_edited_since(results: Sequence[str], head: Folder, bases: Sequence[Tree]) -> Outdated | None:
+    """How many rows the branch changed after it last committed the files `results`; None if it changed none.
+
+    The branch's commits are those that none of `bases` has.
+    """
+    repository = head.tree.repository
+    newest = [head.tree.commit] if head.tree.commit else repository.working_tree_parents()
+
+    def last_change(paths: Sequence[str], *options: str) -> str | None:
+        excluded = (f"^{tree.commit}" for tree in bases if tree.commit)
+        return repository.attempt("rev-list", "-1", "--topo-order", *options, *newest, *excluded, "--", *paths)
+
+    def differs(paths: Sequence[str], tree: Tree) -> bool:
+        return not all(head.tree.same_as(path, tree) for path in paths)
+
+    commit = last_change(results)
+    if not commit or differs(results, evaluated := Tree(repository, commit)):
+        return None
+    with suppress(Unreadable, CannotRun):  # that commit's rows cannot be read or fetched, so nothing is known
+        before = head.within(evaluated)
+        paths = sorted({*_row_paths(before), *_row_paths(head)})
+        if not differs(paths, evaluated):
+            return None
+        uncommitted = newest == ["HEAD"] and differs(paths, Tree(repository, repository.commit("HEAD")))
+        # Rows that only a merge changed are the base's edits, which a separate hint reports.
+        if uncommitted or last_change(paths, "--no-merges", f"^{commit}"):
+            comparison = read_rows(before, head).comparison
+            if comparison and (rows := comparison.diff.added + comparison.diff.removed + comparison.diff.modified):
+                return Outdated(commit, rows)
+    return None
+
+
+def _row_paths(folder: Folder) -> list[str]:
+    layout = folder.source().layout
+    return [folder.at(name) for name in (*layout.rows, *layout.joined)]

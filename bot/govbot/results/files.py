@@ -1,39 +1,109 @@
-"""Files of results, which may be read before they are needed."""
+"""Reads results files. Their content tells a slice report, a harness's output and plain per-example results apart."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
 from govbot.base.parallel import aside
 from govbot.dataset.folder import Folder
-from govbot.formats import Input
+from govbot.formats import Input, ReadOptions, read_batches
+from govbot.formats.batches import Batch
+from govbot.formats.registry import format_of
+from govbot.formats.row_lists import holds_objects
 from govbot.formats.values import Row
-from govbot.results.parse import Page
-from govbot.results.reading import read_results
-from govbot_rules.config.policy import Policy
+from govbot.results.parse import ScoreBatch, parse_scores
+from govbot.rows.source import Source
+from govbot_rules.config.policy import Metric, Policy
 
-_WORTH_A_PROCESS = 1 << 20  # bytes
+_READ_AHEAD_FROM = 1 << 20  # bytes; smaller files are read faster than a process starts
+_NAME_IT = "A pipe, or a file whose name does not tell its format, is read as JSON; name others such as `results.csv`."
+
+Content = Row | list[ScoreBatch]  # a slice report's JSON object, or per-example scores
 
 
 class ResultFiles(NamedTuple):
-    """`origin` is in words, such as "the artifact `slice-report`"."""
+    """The files of one evaluation run, wherever they came from."""
 
     files: Sequence[Input]
-    origin: str
-    on_disk: bool = False  # so that another process can open them
-    ahead: Mapping[tuple[str, ...], Callable[[], Row | list[Page]]] = {}  # by the id that they are being read with
+    origin: str  # for the report, such as "the artifact `slice-report`"
+    on_disk: bool = False  # whether another process can open them
+    ahead: Mapping[tuple[str, ...], Callable[[], Content]] = {}  # reads in progress, by the id fields that they use
+
+    def read(self, dataset: Source, metrics: Mapping[str, Metric]) -> Content:
+        """The files' content, from `reading_ahead` if that read them with this dataset's id fields."""
+        if started := self.ahead.get(dataset.id):
+            return started()
+        first = _read_file(self.files[0], dataset)
+        if isinstance(first, dict) and len(self.files) == 1:
+            return first
+        if not dataset.id:
+            raise Unreadable("Results join the rows by id, and the dataset has none.", "Set `id` in `dataset.yml`.")
+        contents = chain([first], (_read_file(file, dataset) for file in self.files[1:]))
+        return parse_scores(chain.from_iterable(map(_require_examples, contents)), dataset.id, metrics)
 
 
 @contextmanager
 def reading_ahead(supplied: ResultFiles | None, head: Folder | None, policy: Policy) -> Iterator[ResultFiles | None]:
-    """Large results are read on another core, while this one reads the rows."""
+    """Yields `supplied`, after starting to read large files on another core while this one reads the rows."""
     with ExitStack() as running:
-        if supplied and supplied.on_disk and head and sum(file.size() for file in supplied.files) > _WORTH_A_PROCESS:
-            with suppress(Unreadable):  # it is reported with the rows
+        if supplied and supplied.on_disk and head and sum(file.size() for file in supplied.files) > _READ_AHEAD_FROM:
+            with suppress(Unreadable):  # reading the rows raises it again, and reports it
                 source = head.source()
-                read = partial(read_results, supplied.files, source, policy.metrics)
-                id_fields = source.id  # known before the fork, since it may take reading rows
+                read = partial(supplied.read, source, policy.metrics)
+                id_fields = source.id  # found before the fork, since that may read rows
                 supplied = supplied._replace(ahead={id_fields: running.enter_context(aside(read))})
         yield supplied
+
+
+def _require_examples(content: Row | Iterator[Batch]) -> Iterator[Batch]:
+    if isinstance(content, dict):
+        fix = "Supply only one of them."
+        raise Unreadable("A finished slice report cannot be read together with other results.", fix)
+    return content
+
+
+def _read_file(file: Input, dataset: Source) -> Row | Iterator[Batch]:
+    """A slice report's JSON object, or batches of records that each hold an id and scores."""
+    from govbot.results.harnesses import detect_harness, inspect_ai
+    from govbot.results.harnesses.records import read_harness
+
+    file_format = format_of(file.path)
+    encoding = dataset.manifest.encoding if file_format and file_format.tabular else "utf-8"
+    batches = read_batches(file, ReadOptions(encoding=encoding), default_suffix=".json")
+    try:
+        first = next(batches, None)
+        first_object = first.table.rows[0] if first else {}
+    except Unreadable as error:
+        # A zip fails in every text format. Testing for one only now saves opening other files twice.
+        if _is_zip(file):
+            from govbot.results.harnesses.inspect_archive import samples_in
+
+            return read_harness(inspect_ai.HARNESS, samples_in(file), file.path, dataset.id)
+        if file_format:
+            raise
+        raise error.with_fix(f"{error.problem.fix} {_NAME_IT}") from None
+    if first is None:
+        return iter(())
+    if len(first) == 1 and first_object.keys() >= {"aggregate", "slices"}:
+        return first_object
+    if harness := detect_harness(first_object):
+        return read_harness(harness, _objects_with_lines(chain([first], batches)), file.path, dataset.id)
+    if len(first) == 1 and any(map(holds_objects, first_object.values())) and not all(first.ids(dataset.id)):
+        # The results are in a list inside the file's one object.
+        return read_batches(file, ReadOptions(encoding=encoding, only_file=True), default_suffix=".json")
+    return chain([first], batches)
+
+
+def _is_zip(file: Input) -> bool:
+    with file.open() as stream:
+        return stream.read(4) == b"PK\3\4"
+
+
+def _objects_with_lines(batches: Iterator[Batch]) -> Iterator[tuple[int, Row]]:
+    """Each object after its line. A file that is one object gets 0, since line 1 locates no record inside it."""
+    for batch in batches:
+        is_whole_file = len(batch) == 1 and batch.lines[0] == 1
+        yield from zip([0] if is_whole_file else batch.lines, batch.table.rows, strict=True)

@@ -14,10 +14,11 @@ _BINS = 10
 
 
 def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -> MetricScores | None:
-    n, total, given = grouping.rows, grouping.summed(values), values
+    """The mean of the rows' `values`, overall and by slice, blanks aside; None if all are blank."""
+    n, total, scores = grouping.rows, grouping.summed(values), values
     if isnan(total.overall):
         n = grouping.summed(present := _present(values))
-        given = array("d", compress(values, present))
+        scores = array("d", compress(values, present))
         total = grouping.summed(values := _zeroed(values, present))
     if not n.overall:
         return None
@@ -26,18 +27,18 @@ def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -
     overall = Sums(round(n.overall), total.overall, squares.overall)
 
     @cache  # thousands of small slices have few different sums
-    def score(own: Sums, eligible: float) -> Score:
-        return Score(_mean(own), own.n, round(eligible), own, _mean(overall - own))
+    def score(sums: Sums, eligible: float) -> Score:
+        return Score(_mean(sums), sums.n, round(eligible), sums, _mean(overall - sums))
 
     slices = {
         key: score(Sums(round(size), total.slices[key], squares.slices[key]), eligible.slices[key])
         for key, size in n.slices.items()
     }
-    return MetricScores(score(overall, eligible.overall), slices, () if binary else given)
+    return MetricScores(score(overall, eligible.overall), slices, () if binary else scores)
 
 
 def _present(values: Sequence[float]) -> bytes:
-    return bytes(map(eq, values, values))
+    return bytes(map(eq, values, values))  # only NaN differs from itself
 
 
 def _zeroed(values: Sequence[float], present: bytes) -> Sequence[float]:
@@ -51,7 +52,7 @@ def _mean(sums: Sums) -> float | None:
 def calibration_scores(
     grouping: Grouping, eligible: Summed, confidence: Sequence[float], correct: Sequence[float]
 ) -> MetricScores | None:
-    """The expected calibration error: each bin's excess of confidence over correctness, summed, over the examples."""
+    """The expected calibration error, overall and by slice, in ten bins of confidence; None if all rows are blank."""
     n = grouping.rows
     if isnan(sum(confidence) + sum(correct)):
         present = _present(array("d", map(sub, confidence, correct)))
@@ -62,8 +63,8 @@ def calibration_scores(
     def tally(kinds: Kinds) -> list[list[float]]:
         bins = [[0.0] * len(kinds.sizes) for _ in range(_BINS)]
         closed, scale = [*bins, bins[-1]], float(_BINS)  # a confidence of 1 is in the last bin
-        for kind, sure, right in zip(kinds.of_row, confidence, correct, strict=True):
-            closed[floor(sure * scale + 1e-9)][kind] += sure - right
+        for kind, confident, right in zip(kinds.of_row, confidence, correct, strict=True):
+            closed[floor(confident * scale + 1e-9)][kind] += confident - right
         return bins
 
     overall, by_bin = zip(*grouping.tallied(tally), strict=True)
@@ -72,9 +73,12 @@ def calibration_scores(
         rest = _error(list(map(sub, overall, excesses)), round(n.overall - size))
         return Score(_error(excesses, round(size)), round(size), round(eligible), rest=rest)
 
-    slices = {key: score([own[key] for own in by_bin], size, eligible.slices[key]) for key, size in n.slices.items()}
+    slices = {
+        key: score([excess[key] for excess in by_bin], size, eligible.slices[key]) for key, size in n.slices.items()
+    }
     return MetricScores(score(overall, n.overall, eligible.overall), slices)
 
 
 def _error(excesses: Sequence[float], n: int) -> float | None:
+    """The calibration error of `n` rows, from each bin's sum of confidence minus correctness."""
     return round(sum(map(abs, excesses)) / n, 12) if n else None

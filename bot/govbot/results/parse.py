@@ -1,4 +1,4 @@
-"""Per-example results as packed scores, in the order of their records. It needs nothing of the rows."""
+"""Parses per-example results into columns of scores. It needs none of the rows, so it can run while they are read."""
 
 import math
 import re
@@ -14,87 +14,92 @@ from govbot.rows.lookup import Keys, keys_of
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, field_key, figure
 
-BLANK = math.nan
+BLANK = math.nan  # stands for a missing score
+PROMPTFOO_PROMPT = "promptfoo prompt"
+MODEL_COLUMNS = "model", "provider", "system", PROMPTFOO_PROMPT  # these say what was evaluated
 
 _NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
-PROMPTFOO_PROMPT = "promptfoo prompt"
-SUBJECTS = "model", "provider", "system", PROMPTFOO_PROMPT  # the columns that say what was evaluated
 _WORDS = {"": BLANK, "true": 1.0, "false": 0.0}
 
+_BadValues = dict[int, tuple[str, str]]  # a record's index, with a message and its remedy
 
-class Page(NamedTuple):
-    """One batch of records."""
+
+class ScoreBatch(NamedTuple):
+    """The scores in one batch of records, in the records' order."""
 
     keys: Keys
-    scores: dict[str, Sequence[Any]]  # bytes if all are 0 or 1; texts for a metric with `equals`
+    scores: dict[str, Sequence[Any]]  # bytes if all are 0 or 1; the answers' texts for a metric with `equals`
     nulls: set[str]  # the scores whose first value is null
-    faults: dict[int, tuple[str, str]]  # by record; one matters only if its record turns out to have a row
-    subjects: dict[str, list[str]]  # by column
+    bad_values: _BadValues  # raised later, and only for a record that matches a row
+    models: dict[str, list[str]]  # those of `MODEL_COLUMNS` that the records have
 
 
 def inputs_of(name: str, metric: Metric) -> tuple[str, ...]:
-    """Names of metrics, or of plain columns."""
+    """The scores that a metric is computed from: itself or, for calibration, confidence and correctness."""
     return (metric.calibration.confidence, metric.calibration.correct) if metric.calibration else (name,)
 
 
-def wanted_by(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
-    """The scores to read, each with how."""
+def scores_to_read(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
+    """The inputs of all metrics, each with its settings. An input that is no metric itself gets the defaults."""
     plain = {name: metric for name, metric in metrics.items() if not metric.calibration}
-    inputs = [own for name, metric in metrics.items() for own in inputs_of(name, metric)]
+    inputs = [score for name, metric in metrics.items() for score in inputs_of(name, metric)]
     return {name: plain.get(name) or Metric.model_construct() for name in inputs}
 
 
-def pages_of(batches: Iterable[Batch], id_fields: Sequence[str], metrics: Mapping[str, Metric]) -> list[Page]:
-    pages, wanted = [], wanted_by(metrics)
-    scored = {field_key(metric.column or name) for name, metric in wanted.items()}
-    subjects = [name for name in SUBJECTS if name not in scored]
+def parse_scores(batches: Iterable[Batch], id_fields: Sequence[str], metrics: Mapping[str, Metric]) -> list[ScoreBatch]:
+    score_batches, wanted = [], scores_to_read(metrics)
+    score_columns = {field_key(metric.column or name) for name, metric in wanted.items()}
+    model_columns = [name for name in MODEL_COLUMNS if name not in score_columns]
     for batch in batches:
-        page = Page(keys_of(batch, id_fields), {}, set(), {}, {})
-        for name in subjects:
+        parsed = ScoreBatch(keys_of(batch, id_fields), {}, set(), {}, {})
+        for name in model_columns:
             if values := batch.column(name):
-                page.subjects[name] = list(map(sys.intern, as_texts(values)))
+                parsed.models[name] = list(map(sys.intern, as_texts(values)))
         for name, metric in wanted.items():
             if not (values := batch.column(metric.column or name)):
                 continue
             if values[0] is None:
-                page.nulls.add(name)
+                parsed.nulls.add(name)
             if metric.equals:
-                page.scores[name] = list(map(sys.intern, as_texts(values)))
+                parsed.scores[name] = list(map(sys.intern, as_texts(values)))
             else:
-                page.scores[name] = _packed(_scores(values, metric.column or name, metric, page.faults))
-        pages.append(page)
-    return pages
+                parsed.scores[name] = _pack(_to_scores(values, metric.column or name, metric, parsed.bad_values))
+        score_batches.append(parsed)
+    return score_batches
 
 
-def _packed(scores: Sequence[float]) -> Sequence[float]:
+def _pack(scores: Sequence[float]) -> Sequence[float]:
     return bytes(map(bool, scores)) if {0, 1}.issuperset(scores) else array("d", pack(f"{len(scores)}d", *scores))
 
 
-def _scores(column: Sequence[Any], name: str, metric: Metric, faults: dict[int, tuple[str, str]]) -> Sequence[float]:
+def _to_scores(column: Sequence[Any], name: str, metric: Metric, bad_values: _BadValues) -> Sequence[float]:
+    """A column's values as scores from 0 to 1. A bad value becomes a blank, and is added to `bad_values`."""
     if metric.among is not None:
         among = set(metric.among)
-        return [own in among if own else BLANK for own in as_texts(column)]
+        return [text in among if text else BLANK for text in as_texts(column)]
     low, high = metric.scale or (0, 1)
     try:
         distinct = set(column)
-        plain = set(map(type, distinct)) <= {int, float, bool} and low <= min(distinct) and max(distinct) <= high
-    except TypeError:
-        plain = False
-    if not plain:
+        valid = set(map(type, distinct)) <= {int, float, bool} and low <= min(distinct) and max(distinct) <= high
+    except TypeError:  # a list or an object
+        valid = False
+    if not valid:
         texts = as_texts(column)
-        numbers = {text: _number(text) for text in set(texts)}
+        numbers = {text: _to_number(text) for text in set(texts)}
         column = list(map(numbers.__getitem__, texts))
-        if bad := {own: _fault(own, name, low, high) for own in numbers.values() if own < low or own > high}:
-            faults |= {index: bad[own] for index, own in enumerate(column) if own in bad and index not in faults}
-            column = [BLANK if own in bad else own for own in column]
-    return [(own - low) / (high - low) for own in column] if metric.scale else column
+        outside = [number for number in numbers.values() if number < low or number > high]
+        if bad := {number: _describe_bad_value(number, name, low, high) for number in outside}:
+            bad_values |= {i: bad[number] for i, number in enumerate(column) if number in bad and i not in bad_values}
+            column = [BLANK if number in bad else number for number in column]
+    return [(number - low) / (high - low) for number in column] if metric.scale else column
 
 
-def _number(text: str) -> float:
+def _to_number(text: str) -> float:
+    """Infinity for a text that is no number, so that it is outside every scale."""
     return float(text.replace(",", ".")) if re.fullmatch(_NUMBER, text) else _WORDS.get(text.lower(), math.inf)
 
 
-def _fault(number: float, name: str, low: float, high: float) -> tuple[str, str]:
+def _describe_bad_value(number: float, name: str, low: float, high: float) -> tuple[str, str]:
     if math.isinf(number):
         fix = "Write a number, true or false, or leave it blank. A metric scores text with `equals` or `in`."
         return f"A value of {code(name)} is not a finite number.", fix

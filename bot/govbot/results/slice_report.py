@@ -1,4 +1,4 @@
-"""A finished `slice-report.json`. Its numbers must fit the head's rows, and nothing else in it is believed."""
+"""Reads a finished `slice-report.json`. Only its figures are used, and they must fit the rows; flags are recomputed."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -11,137 +11,143 @@ from govbot.formats.values import Row
 from govbot.results.grouping import Grouping
 from govbot_rules.analysis.cells import folded
 from govbot_rules.analysis.completeness import lacking_in
-from govbot_rules.config.policy import Metric
+from govbot_rules.config.policy import Metric, Policy
 from govbot_rules.config.settings import Text
-from govbot_rules.core.text import code, figure, is_private, some
+from govbot_rules.core.text import code, is_private, percent, some
 from govbot_rules.core.thresholds import exceeds
+from govbot_rules.core.versions import version_in
 from govbot_rules.facts.dataset import Profile
 from govbot_rules.facts.scores import MetricScores, Score, Scores, SliceKey, Unscored
 
 _REWRITE = "Write it again with `govbot slices --results PATH`, or supply per-example results."
 
-Value = Annotated[float, Field(allow_inf_nan=False)] | None
+_Value = Annotated[float, Field(allow_inf_nan=False)] | None
 
 
-class FinishedSlice(BaseModel):
+class _Slice(BaseModel):
     axis: Text
     value: Text
     n: int
-    metrics: dict[str, Value]
+    metrics: dict[str, _Value]
     scored: dict[str, Annotated[int, Field(ge=0)]] = {}
 
 
-class FinishedReport(BaseModel):
+class _Report(BaseModel):
     dataset_version: Text | None
     run_id: Text | None = None
-    aggregate: dict[str, Value]
-    slices: list[FinishedSlice]
+    aggregate: dict[str, _Value]
+    slices: list[_Slice]
     rows_without_result: Annotated[int, Field(ge=0)] | None = None
 
 
-def parse_finished(document: Row) -> FinishedReport:
+class ForOtherVersion(Unreadable):
+    """The slice report says that it is for another version of the dataset."""
+
+    def __init__(self, claimed: str | None, expected: str | None) -> None:
+        super().__init__(f"The slice report is for {_shown(claimed or 'no version')}, not for {expected}.", _REWRITE)
+        self.version = version_in(claimed or "") or "no version"
+
+
+def score_slice_report(document: Row, grouping: Grouping, version: str | None, policy: Policy) -> Scores:
+    """The scores that the report gives. Raises `Unreadable` if it is invalid, or for another version or other rows."""
     try:
-        return FinishedReport.model_validate(document)
+        report = _Report.model_validate(document)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         key = ".".join(map(str, first["loc"]))
         raise Unreadable(f"The slice report is invalid at {_shown(key)}: {first['msg'].lower()}.", _REWRITE) from None
-
-
-def _shown(text: str) -> str:
-    return "a name that is not shown" if is_private(text) else code(text)
-
-
-def other_version(claimed: str | None, version: str | None) -> Unreadable:
-    return Unreadable(f"The slice report is for {_shown(claimed or 'no version')}, not for {version}.", _REWRITE)
-
-
-def score_finished(report: FinishedReport, grouping: Grouping, metrics: Mapping[str, Metric], min_n: int) -> Scores:
-    slices = _matched(report, grouping.profile)
+    if version_in(report.dataset_version or "") != version:
+        raise ForOtherVersion(report.dataset_version, version)
+    metrics, profile = policy.metrics, grouping.profile
+    slices = _match_slices(report, profile)
     scored = {
-        name: _metric(name, metric, aggregate, slices, grouping)
+        name: _metric_scores(name, metric, aggregate, slices, grouping)
         for name, metric in metrics.items()
         if (aggregate := report.aggregate.get(name)) is not None
     }
     if not scored:
         raise Unreadable(f"The slice report has none of the policy's metrics: {some(map(code, metrics))}.", _REWRITE)
-    counted = {name: _unscored(name, found, slices, grouping.profile, min_n) for name, found in scored.items()}
-    missing = report.rows_without_result
-    if missing is None:
-        missing = min(counted.values())
+    lacking = {name: _count_unscored(name, scored[name], slices, profile, policy.slices.min_n) for name in scored}
+    missing = min(lacking.values()) if report.rows_without_result is None else report.rows_without_result
     unscored = {
         name: Unscored(rows, max(0, rows - missing))
-        for name, rows in counted.items()
+        for name, rows in lacking.items()
         if rows and metrics[name].has_thresholds
     }
     run_id = None if is_private(report.run_id or "") else report.run_id
     return Scores(metrics=scored, missing_rows=missing, unscored=unscored, run_id=run_id)
 
 
-def _unscored(
-    name: str, scores: MetricScores, given: Mapping[SliceKey, FinishedSlice], profile: Profile, min_n: int
+def _shown(text: str) -> str:
+    return "a name that is not shown" if is_private(text) else code(text)
+
+
+def _count_unscored(
+    name: str, scores: MetricScores, listed: Mapping[SliceKey, _Slice], profile: Profile, min_n: int
 ) -> int:
-    """The most rows that lack a score in the slices of one axis. An axis that has no value at all says nothing."""
-    short: Counter[str] = Counter()
-    reported = {axis for (axis, _), score in scores.slices.items() if score.value is not None}
+    """How many rows lack the metric, by the axis that shows the most. Axes that the report leaves out are skipped."""
+    by_axis: Counter[str] = Counter()
+    reported_axes = {axis for (axis, _), score in scores.slices.items() if score.value is not None}
     for key, score in scores.slices.items():
-        counted = key in given and name in given[key].scored
+        has_count = key in listed and name in listed[key].scored
         # A slice that is too small to be judged need not be listed.
-        if counted or (key[0] in reported and score.eligible >= min_n):
+        if has_count or (key[0] in reported_axes and score.eligible >= min_n):
             axis, lacking = key[0], lacking_in(score, min_n)
-            short[axis] = max(short[axis], lacking) if profile.axes[axis].multi else short[axis] + lacking
-    return max(short.values(), default=0)
+            by_axis[axis] = max(by_axis[axis], lacking) if profile.axes[axis].multi else by_axis[axis] + lacking
+    return max(by_axis.values(), default=0)
 
 
-def _matched(report: FinishedReport, profile: Profile) -> dict[SliceKey, FinishedSlice]:
+def _match_slices(report: _Report, profile: Profile) -> dict[SliceKey, _Slice]:
+    """The report's slices under the dataset's spelling of their names. Each must have the dataset's row count."""
     known = {
         folded(name, group): (axis.name, group)
         for axis in profile.axes.values()
         for name in (axis.title or axis.name, axis.name)
         for group in axis.counts
     }
-    slices: dict[SliceKey, FinishedSlice] = {}
-    for own in report.slices:
-        key, name = known.get(folded(own.axis, own.value)), _shown(f"{own.axis}={own.value}")
+    slices: dict[SliceKey, _Slice] = {}
+    for entry in report.slices:
+        key, name = known.get(folded(entry.axis, entry.value)), _shown(f"{entry.axis}={entry.value}")
         rows = profile.axes[key[0]].counts[key[1]] if key else 0
-        if own.n != rows or any(n > rows for n in own.scored.values()):
-            claimed = max(own.n, *own.scored.values(), 0) if own.n == rows else own.n
+        claimed = max([rows, *entry.scored.values()]) if entry.n == rows else entry.n
+        if claimed != rows:
             raise Unreadable(f"The slice report gives {name} {claimed:,} rows, but it has {rows:,}.", _REWRITE)
-        if key and slices.setdefault(key, own) is not own:
+        if key and slices.setdefault(key, entry) is not entry:
             raise Unreadable(f"The slice report lists {name} twice.", _REWRITE)
     return slices
 
 
-def _metric(
-    name: str, metric: Metric, aggregate: float, given: Mapping[SliceKey, FinishedSlice], grouping: Grouping
+def _metric_scores(
+    name: str, metric: Metric, aggregate: float, listed: Mapping[SliceKey, _Slice], grouping: Grouping
 ) -> MetricScores:
+    """One metric's scores. On each axis that puts every row in one group, the slices must average to the aggregate."""
     eligible = grouping.eligible(grouping.kept(name, metric))
     rows = {key: round(n) for key, n in eligible.slices.items()}
-    values = {key: given[key].metrics.get(name) if key in given else None for key in rows}
+    values = {key: listed[key].metrics.get(name) if key in listed else None for key in rows}
     if any(value is not None and not 0 <= value <= 1 for value in (aggregate, *values.values())):
-        raise Unreadable(
-            f"The slice report has a value of {code(name)} outside 0 to 1.", "Write values on a `scale` of 0 to 1."
-        )
-    counts = {
-        key: given[key].scored.get(name, 0 if values[key] is None else rows[key]) if key in given else 0 for key in rows
-    }
+        fix = "Write values on a `scale` of 0 to 1."
+        raise Unreadable(f"The slice report has a value of {code(name)} outside 0 to 1.", fix)
+    counts = dict.fromkeys(rows, 0)
+    for key in rows.keys() & listed.keys():
+        counts[key] = listed[key].scored.get(name, 0 if values[key] is None else rows[key])
     examples = round(eligible.overall)
     for axis in grouping.profile.axes.values():
-        own = [(values[key], counts[key]) for key in rows if key[0] == axis.name]
-        if axis.valued == sum(axis.counts.values()) == grouping.profile.rows and all(v is not None for v, _ in own):
-            examples = sum(n for _, n in own)
-            mean = sum((value or 0) * n for value, n in own) / examples if examples else aggregate
+        keys = [key for key in rows if key[0] == axis.name]
+        one_group_per_row = axis.valued == sum(axis.counts.values()) == grouping.profile.rows
+        if one_group_per_row and all(values[key] is not None for key in keys):
+            examples = sum(counts[key] for key in keys)
+            mean = sum((values[key] or 0) * counts[key] for key in keys) / examples if examples else aggregate
             if not metric.calibration and exceeds(100 * abs(mean - aggregate), 1):
                 message = (
-                    f"The slice report's aggregate of {code(name)} is {figure(aggregate, 3)}, "
-                    f"but its slices of {code(axis.name)} average {figure(mean, 3)}."
+                    f"The slice report's aggregate of {code(name)} is {percent(aggregate)}, "
+                    f"but its slices of {code(axis.name)} average {percent(mean)}."
                 )
                 raise Unreadable(message, _REWRITE)
 
-    def rest(value: float | None, n: int) -> float | None:
+    def mean_of_rest(value: float | None, n: int) -> float | None:
         if value is None or n >= examples or metric.calibration:
             return None
         return min(1.0, max(0.0, (aggregate * examples - value * n) / (examples - n)))
 
-    slices = {key: Score(values[key], counts[key], rows[key], rest=rest(values[key], counts[key])) for key in rows}
+    slices = {key: Score(values[key], n, rows[key], rest=mean_of_rest(values[key], n)) for key, n in counts.items()}
     return MetricScores(Score(aggregate, examples, round(eligible.overall)), slices)

@@ -1,4 +1,4 @@
-"""The output of evaluation harnesses, as rows of an id and scores. Each tool has one reader."""
+"""Reads the output of evaluation harnesses. To add one, write a module with a `HARNESS`, and list it here."""
 
 from govbot.formats.values import Row
 from govbot.results.harnesses import deepeval, inspect_ai, lm_eval, promptfoo
@@ -7,6 +7,6 @@ from govbot.results.harnesses.records import Harness
 _HARNESSES = promptfoo.HARNESS, inspect_ai.HARNESS, lm_eval.HARNESS, deepeval.HARNESS
 
 
-def harness_of(first: Row) -> Harness | None:
-    """The tool that wrote a file, judged by the file's first object."""
-    return next((harness for harness in _HARNESSES if harness.wrote(first)), None)
+def detect_harness(first_object: Row) -> Harness | None:
+    """The harness that wrote a file, judged by the file's first JSON object; None for plain results."""
+    return next((harness for harness in _HARNESSES if harness.recognises(first_object)), None)

@@ -5,37 +5,37 @@ from collections.abc import Iterable, Iterator
 
 from govbot.formats.values import Row, as_text
 from govbot.results.harnesses.records import Example, Harness, Lined, mapping, objects
-from govbot.results.parse import SUBJECTS
+from govbot.results.parse import MODEL_COLUMNS
 from govbot_rules.core.text import field_key
 
 _LISTS = "testCases", "conversationalTestCases"
-_FROM_POSITION = re.compile(r"(conversational_)?test_case_\d+")
+_DEFAULT_NAME = re.compile(r"(conversational_)?test_case_\d+")  # a position, which is no id
 
 
-def _run(top: Row) -> Row:
+def _test_run(top: Row) -> Row:
     return mapping(top.get("testRunData")) or top
 
 
-def _wrote(first: Row) -> bool:
-    return any(isinstance(_run(first).get(key), list) for key in _LISTS)
+def _recognises(first: Row) -> bool:
+    return any(isinstance(_test_run(first).get(key), list) for key in _LISTS)
 
 
 def _read(content: Iterable[Lined]) -> Iterator[Example]:
     for _, top in content:
-        settings = mapping(_run(top).get("hyperparameters"))
-        subject = {name: value for name, value in settings.items() if field_key(name) in SUBJECTS}
-        for case in (own for key in _LISTS for own in objects(_run(top).get(key))):
+        settings = mapping(_test_run(top).get("hyperparameters"))
+        model = {name: value for name, value in settings.items() if field_key(name) in MODEL_COLUMNS}
+        for case in (case for key in _LISTS for case in objects(_test_run(top).get(key))):
             metrics, name = objects(case.get("metricsData")), as_text(case.get("name"))
-            scores = {"success": None if any(own.get("error") for own in metrics) else case.get("success")}
+            scores = {"success": None if any(metric.get("error") for metric in metrics) else case.get("success")}
             repeats = [scores]
-            for own in metrics:
-                # A name that comes again is a repeat, and is averaged as one.
-                if (metric := as_text(own.get("name"))) in repeats[-1] and metric != "success":
+            for metric in metrics:
+                # A metric that is listed again starts another example, so that its scores are averaged.
+                if (key := as_text(metric.get("name"))) in repeats[-1] and key != "success":
                     repeats.append({})
-                repeats[-1][metric] = None if own.get("error") else own.get("score")
-            carriers = case.get("metadata"), case.get("additionalMetadata")
-            given_name = None if _FROM_POSITION.fullmatch(name) else name
-            yield from (Example(0, own, carriers, given_name, subject) for own in repeats)
+                repeats[-1][key] = None if metric.get("error") else metric.get("score")
+            id_sources = case.get("metadata"), case.get("additionalMetadata")
+            given_name = None if _DEFAULT_NAME.fullmatch(name) else name
+            yield from (Example(0, repeat, id_sources, given_name, model) for repeat in repeats)
 
 
-HARNESS = Harness("DeepEval", _wrote, _read, "`metadata.ID` or `name` of its test case")
+HARNESS = Harness("DeepEval", _recognises, _read, "`metadata.ID` or `name` of its test case")

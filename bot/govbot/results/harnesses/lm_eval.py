@@ -11,7 +11,7 @@ def _is_summary(top: Row) -> bool:
     return "results" in top and "n-shot" in top
 
 
-def _wrote(first: Row) -> bool:
+def _recognises(first: Row) -> bool:
     return first.keys() >= {"doc_id", "doc", "filtered_resps"} or _is_summary(first)
 
 
@@ -21,12 +21,12 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
         if _is_summary(record):
             fix = "Run it with `--log_samples`, and supply only the `samples_*.jsonl` that it writes."
             raise Unreadable("This is the summary of lm-evaluation-harness, which has no examples.", fix)
-        own_filter, names = as_text(record.get("filter")) or "none", record.get("metrics")
-        first_filter = first_filter or own_filter
+        filter_name, names = as_text(record.get("filter")) or "none", record.get("metrics")
+        first_filter = first_filter or filter_name
         # Older versions do not list the metrics, which are keys of the record all the same.
         plain = {name: record.get(name) for name in map(as_text, names if isinstance(names, list) else record)}
-        scores = {f"{name},{own_filter}": value for name, value in plain.items()}
-        yield Example(line, scores | plain if own_filter == first_filter else scores, [record.get("doc")])
+        scores = {f"{name},{filter_name}": value for name, value in plain.items()}
+        yield Example(line, scores | plain if filter_name == first_filter else scores, [record.get("doc")])
 
 
-HARNESS = Harness("lm-evaluation-harness", _wrote, _read, "`doc.ID`, a field of the task's dataset")
+HARNESS = Harness("lm-evaluation-harness", _recognises, _read, "`doc.ID`, a field of the task's dataset")

@@ -1,4 +1,4 @@
-"""`promptfoo eval -o FILE.json`, or `FILE.jsonl`."""
+"""The output of `promptfoo eval -o FILE.json`, or `FILE.jsonl`."""
 
 from collections.abc import Iterable, Iterator
 
@@ -15,27 +15,27 @@ def _records(top: Row) -> list[Row]:
     return [top] if "testCase" in top else objects(mapping(top.get("results")).get("results"))
 
 
-def _wrote(first: Row) -> bool:
+def _recognises(first: Row) -> bool:
     return any("testCase" in record and "promptIdx" in record for record in _records(first))
 
 
 def _read(content: Iterable[Lined]) -> Iterator[Example]:
-    prompts, named, held = set(), set[str](), []
+    prompts, score_names, examples = set(), set[str](), []
     for line, top in content:
         for record in _records(top):
             prompts.add(as_text(record.get("promptIdx")))
             if len(prompts) > 1:
-                message = "These results of promptfoo mix several prompts or providers, and their mean describes none."
+                message = "These results of promptfoo mix several prompts or providers, which cannot be averaged."
                 fix = "Evaluate one prompt with one provider; `--filter-prompts` and `--filter-providers` choose them."
                 raise Unreadable(message, fix, line=line or None)
-            named.update(mapping(record.get("namedScores")))
+            score_names.update(mapping(record.get("namedScores")))
             scores, overall = _scores(record)
-            carriers = record.get("vars"), mapping(record.get("testCase")).get("metadata")
-            subject = {"provider": mapping(record.get("provider")).get("id"), PROMPTFOO_PROMPT: record.get("promptId")}
-            held.append((Example(line, scores, carriers, subject=subject), overall))
-    # Only now is it known whether a named score has taken the name `score` or `success`.
-    for example, overall in held:
-        example.scores.update({name: value for name, value in overall.items() if name not in named})
+            id_sources = record.get("vars"), mapping(record.get("testCase")).get("metadata")
+            model = {"provider": mapping(record.get("provider")).get("id"), PROMPTFOO_PROMPT: record.get("promptId")}
+            examples.append((Example(line, scores, id_sources, model=model), overall))
+    # A named score called `score` or `success`, in any record, replaces the overall one of that name.
+    for example, overall in examples:
+        example.scores.update({name: value for name, value in overall.items() if name not in score_names})
         yield example
 
 
@@ -44,16 +44,15 @@ def _scores(record: Row) -> tuple[Row, Row]:
     if record.get("failureReason") == _ERROR:
         return {}, {}
     parts = objects(mapping(record.get("gradingResult")).get("componentResults"))
-    failed = [mapping(own.get("assertion")).get("metric") for own in parts if _judge_failed(own)]
+    failed = [mapping(part.get("assertion")).get("metric") for part in parts if _judge_failed(part)]
     scores = {name: value for name, value in mapping(record.get("namedScores")).items() if name not in failed}
     return scores, {} if failed else {name: record.get(name) for name in _OVERALL}
 
 
 def _judge_failed(part: Row) -> bool:
-    """A set of assertions has its own among its results."""
-    return any(
-        mapping(own.get("metadata")).get("graderError") for own in (part, *objects(part.get("componentResults")))
-    )
+    """Whether the grader of this assertion, or of one nested in it, raised an error."""
+    assertions = part, *objects(part.get("componentResults"))
+    return any(mapping(assertion.get("metadata")).get("graderError") for assertion in assertions)
 
 
-HARNESS = Harness("promptfoo", _wrote, _read, "`vars.ID` or `metadata.ID` of its test case")
+HARNESS = Harness("promptfoo", _recognises, _read, "`vars.ID` or `metadata.ID` of its test case")

@@ -1,4 +1,4 @@
-"""What the readers share: finding a record's id, and turning records into batches of plain results."""
+"""What the harness readers share: finding each example's id, and turning examples into plain results."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -11,30 +11,36 @@ from govbot_rules.core.text import code, some
 
 _BATCH = 1000
 
-Lined = tuple[int, Row]  # an object, after its line or 0
+Lined = tuple[int, Row]  # a line number (0 if unknown), and the JSON object there
 
 
 class Example(NamedTuple):
+    """One evaluated example in a harness's output."""
+
     line: int
     scores: Row  # None is a blank
-    carriers: Sequence[object]  # the objects that may hold the id's fields, the first before the others
-    name: object = None  # the tool's own name for the example
-    subject: Row | None = None  # what was evaluated, under the names in `pages.SUBJECTS`
+    id_sources: Sequence[object]  # the objects in which to look for the id's fields, in order
+    name: object = None  # the harness's name for the example, used if the id is not found
+    model: Row | None = None  # what was evaluated, under the names in `parse.MODEL_COLUMNS`
 
 
 class Harness(NamedTuple):
+    """The reader of one evaluation tool's output."""
+
     name: str
-    wrote: Callable[[Row], bool]
+    recognises: Callable[[Row], bool]  # given a file's first object
     read: Callable[[Iterable[Lined]], Iterable[Example]]
-    carry: str  # where the id belongs; "ID" stands for its field
+    id_place: str  # for a remedy: where the user puts the id, with "ID" for its field
 
 
 def mapping(value: object) -> Row:
+    """The value if it is a JSON object, else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def objects(value: object) -> list[Row]:
-    return [own for own in value if isinstance(own, dict)] if isinstance(value, list) else []
+    """The objects in a JSON list; none for any other value."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 class _Parsed:
@@ -44,33 +50,33 @@ class _Parsed:
         return Table(list(records))
 
 
-def results_of(harness: Harness, content: Iterable[Lined], path: str, id_fields: Sequence[str]) -> Iterator[Batch]:
+def read_harness(harness: Harness, content: Iterable[Lined], path: str, id_fields: Sequence[str]) -> Iterator[Batch]:
+    """A harness's output as batches of plain results, each an id and its scores."""
     file, fields = RowFile(path, _Parsed()), [name.removeprefix("$") for name in id_fields]
     examples, seen, identified = iter(harness.read(content)), False, False
-    while some_examples := list(islice(examples, _BATCH)):
-        carriers = [
-            Table(list(map(mapping, own))) for own in zip(*(own.carriers for own in some_examples), strict=True)
-        ]
-        ids = zip(*(_carried(carriers, name) for name in fields), strict=True)
+    while chunk := list(islice(examples, _BATCH)):
+        id_sources = zip(*(example.id_sources for example in chunk), strict=True)
+        tables = [Table(list(map(mapping, source))) for source in id_sources]
+        ids = zip(*(_first_values(tables, name) for name in fields), strict=True)
         rows = []
-        for example, values, part in zip(some_examples, ids, _carried(carriers, "part"), strict=True):
-            # One name can stand for only one of the id's fields.
-            named = [example.name if own is None and values.count(None) == 1 else own for own in values]
-            identified = identified or all(map(has_value, named))
-            rows.append(
-                {"part": part, **(example.subject or {}), **example.scores, **dict(zip(fields, named, strict=True))}
-            )
+        for example, values, part in zip(chunk, ids, _first_values(tables, "part"), strict=True):
+            id_values = dict(zip(fields, values, strict=True))
+            if values.count(None) == 1:  # the example's name can stand in for one missing field
+                id_values[fields[values.index(None)]] = example.name
+            identified = identified or all(map(has_value, id_values.values()))
+            rows.append({"part": part, **(example.model or {}), **example.scores, **id_values})
         seen = True
-        yield Batch(file, rows, [example.line for example in some_examples])
+        yield Batch(file, rows, [example.line for example in chunk])
     if not seen:
         fix = "Run the evaluation again, and have it keep every example's scores."
         raise Unreadable(f"This output of {harness.name} holds no examples.", fix, path)
     if not identified:
         message = f"No record in this output of {harness.name} has the dataset's id, {some(map(code, fields))}."
-        places = (harness.carry.replace("ID", code(name)[1:-1]) for name in fields)
+        places = (harness.id_place.replace("ID", code(name)[1:-1]) for name in fields)
         raise Unreadable(message, f"Give each example its row's id as {some(places, joiner='; ')}.", path)
 
 
-def _carried(carriers: Sequence[Table], name: str) -> list[Any]:
-    columns = [table.column(name) or [None] * len(table) for table in carriers]
+def _first_values(tables: Sequence[Table], name: str) -> list[Any]:
+    """For each example, the field's value in the first table that has one."""
+    columns = [table.column(name) or [None] * len(table) for table in tables]
     return [next(filter(has_value, values), None) for values in zip(*columns, strict=True)]

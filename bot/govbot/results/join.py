@@ -1,0 +1,153 @@
+"""Joins per-example results to a version's rows by id, which gives each score a column in the rows' order."""
+
+import math
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
+from functools import cached_property
+from itertools import compress, repeat
+from typing import Any
+
+from govbot.base.errors import Unreadable
+from govbot.results.grouping import Grouping, no_such_field
+from govbot.results.parse import BLANK, ScoreBatch, scores_to_read
+from govbot.rows.faults import EXAMPLES
+from govbot.rows.lookup import Positions
+from govbot_rules.config.policy import Metric
+from govbot_rules.core.text import code, some
+
+
+class JoinedResults:
+    """Results matched to rows. Several results for one row are averaged."""
+
+    def __init__(self, batches: Sequence[ScoreBatch], grouping: Grouping, metrics: Mapping[str, Metric]) -> None:
+        self.nulls: set[str] = set()  # the scores whose column starts with a null
+        self.unknown = 0  # results whose id no row has
+        self.unknown_ids: list[str] = []  # a few of them, safe to show
+        rows = grouping.profile.rows
+        self._grouping, self._wanted = grouping, scores_to_read(metrics)
+        self._columns: dict[str, _ScoreColumn] = defaultdict(lambda: _ScoreColumn(rows))
+        self._models: dict[str, list[str]] = defaultdict(lambda: [""] * rows)  # by column, each row's first value
+        self._has_result = bytearray(rows)
+        lookup = Positions(grouping.census, "results")
+        for batch in batches:
+            self._add(batch, lookup.of(batch.keys))
+        if 1 not in self._has_result:
+            fix = f"Give each result the {some(map(code, grouping.census.id))} of its row."
+            raise Unreadable("No result has the id of a row of the dataset.", fix)
+        if self.unknown:
+            _refuse_row_numbers_as_ids(batches, rows)
+
+    def columns(self) -> dict[str, Sequence[float]]:
+        """Each score's value for every row. Rows that share an id share their scores."""
+        columns = {name: column.values() for name, column in self._columns.items()}
+        for values in columns.values():
+            for later, first in self._grouping.census.ids.twins:
+                values[later] = values[first]
+        return dict(columns)
+
+    def _add(self, batch: ScoreBatch, positions: Sequence[int | None]) -> None:
+        """`positions` has each record's row, or None where no row has its id."""
+        scores, where = batch.scores, batch.keys.ids.where
+        self._refuse_mixed_models(batch, positions)
+        for index, (message, fix) in batch.bad_values.items():
+            if positions[index] is not None:
+                place = where.place(index)
+                raise Unreadable(message, fix, place.path, place.line)
+        if not isinstance(positions, range) and None in positions:
+            unmatched = [index for index, position in enumerate(positions) if position is None]
+            ids = batch.keys.ids.unpacked()
+            self.unknown += len(unmatched)
+            self.unknown_ids += [where.shown(index, ids) for index in unmatched[: EXAMPLES - len(self.unknown_ids)]]
+            matched = [position is not None for position in positions]
+            positions = list(compress(positions, matched))
+            scores = {name: list(compress(values, matched)) for name, values in scores.items()}
+        if positions:
+            self.nulls |= batch.nulls
+            self._store(positions, scores)  # type: ignore[arg-type]
+
+    def _store(self, positions: Sequence[int], scores: Mapping[str, Sequence[Any]]) -> None:
+        seen = self._has_result
+        if isinstance(positions, range):
+            all_new = 1 not in seen[positions.start : positions.stop]
+            seen[positions.start : positions.stop] = b"\1" * len(positions)
+        else:
+            all_new = len(set(positions)) == len(positions) and not any(map(seen.__getitem__, positions))
+            deque(map(seen.__setitem__, positions, repeat(1)), maxlen=0)
+        for name, values in scores.items():
+            column, field = self._columns[name], self._wanted[name].equals
+            numbers = self._grade(values, positions, name, field) if field else values
+            (column.put if all_new else column.average_in)(positions, numbers)
+
+    def _grade(self, answers: Sequence[str], positions: Sequence[int], metric: str, field: str) -> list[float]:
+        """Whether each answer equals its row's `field`; blank where either is empty."""
+        if (expected := self._grouping.field(field)) is None:
+            raise no_such_field(metric, "equals", field)
+        pairs = zip(answers, map(expected.__getitem__, positions), strict=True)
+        return [answer == right if answer and right else BLANK for answer, right in pairs]
+
+    def _refuse_mixed_models(self, batch: ScoreBatch, positions: Sequence[int | None]) -> None:
+        """Raises if one row has results from two models, since their average would describe neither."""
+        for column, names in batch.models.items():
+            first = self._models[column]
+            if isinstance(positions, range) and not any(first[positions.start : positions.stop]):
+                first[positions.start : positions.stop] = names
+                continue
+            for index, (position, name) in enumerate(zip(positions, names, strict=True)):
+                if position is None or not name:
+                    continue
+                if first[position] not in ("", name):
+                    place = batch.keys.ids.where.place(index)
+                    message = f"Results for one row differ in {code(column)}, so they cannot be averaged."
+                    raise Unreadable(message, f"Supply the results of one {code(column)} only.", place.path, place.line)
+                first[position] = name
+
+
+def _refuse_row_numbers_as_ids(batches: Iterable[ScoreBatch], rows: int) -> None:
+    """Raises if the results' ids only number the rows, since any that match a row then do so by luck."""
+    ids = {id_ for batch in batches for id_ in batch.keys.ids.unpacked()}
+    start = 0 if "0" in ids else 1
+    if len(ids) == rows > 1 and all(str(number) in ids for number in range(start, start + rows)):
+        message = f"The results' ids count from {start} to {start + rows - 1:,}, and the dataset's ids do not."
+        raise Unreadable(message, "Give each result its row's id, not its position, and evaluate these rows again.")
+
+
+class _ScoreColumn:
+    """One score for each row. It is kept as bytes, which sum fastest, while results come in order and are 0 or 1."""
+
+    def __init__(self, rows: int) -> None:
+        self._rows = rows
+        self._bytes: bytearray | None = bytearray()
+
+    def values(self) -> MutableSequence[Any]:
+        return self._bytes if self._bytes and len(self._bytes) == self._rows else self._floats
+
+    @cached_property
+    def _floats(self) -> "array[float]":
+        """The first use converts the column from bytes for good."""
+        floats, self._bytes = array("d", iter(self._bytes or ())), None
+        return floats + array("d", [BLANK]) * (self._rows - len(floats))
+
+    @cached_property
+    def _repeats(self) -> "array[int]":
+        """For each row, how many scores after the first are in its average."""
+        return array("I", [0]) * self._rows
+
+    def put(self, positions: Sequence[int], scores: Sequence[float]) -> None:
+        """Stores the scores of rows that have no result yet."""
+        if not isinstance(positions, range):
+            deque(map(self._floats.__setitem__, positions, scores), maxlen=0)
+        elif isinstance(scores, bytes) and self._bytes is not None and positions.start == len(self._bytes):
+            self._bytes += scores
+        else:
+            floats = scores if isinstance(scores, array) else array("d", list(scores))
+            self._floats[positions.start : positions.stop] = floats
+
+    def average_in(self, positions: Sequence[int], scores: Sequence[float]) -> None:
+        values, repeats = self._floats, self._repeats
+        for position, score in zip(positions, scores, strict=True):
+            if math.isnan(values[position]):
+                values[position] = score
+            elif not math.isnan(score):
+                repeats[position] += 1
+                values[position] += (score - values[position]) / (repeats[position] + 1)

@@ -1,0 +1,107 @@
+"""Scores results on one version of a dataset. It does not matter which version, or where the files came from."""
+
+import math
+from array import array
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from govbot.base.errors import Unreadable
+from govbot.results.files import ResultFiles
+from govbot.results.grouping import Grouping
+from govbot.results.join import JoinedResults
+from govbot.results.metrics import calibration_scores, mean_scores
+from govbot.results.parse import BLANK, ScoreBatch, inputs_of, scores_to_read
+from govbot.rows.faults import EXAMPLES
+from govbot_rules.config.policy import Metric, Policy
+from govbot_rules.core.text import code, some
+from govbot_rules.facts.scores import MetricScores, Scores, Unscored
+
+
+class VersionScores(NamedTuple):
+    """A version's scores: summed by slice, and row by row.
+
+    `by_row` gives each metric one score for each row, in the rows' order, with NaN where the row has no result or
+    `where` leaves it out. It lacks calibration metrics, and is empty for a finished slice report.
+    """
+
+    summed: Scores
+    by_row: Mapping[str, Sequence[float]]
+
+
+def score_version(rows: Grouping, version: str | None, files: ResultFiles, policy: Policy) -> VersionScores:
+    """Scores `files` on the `rows` of the version numbered `version`. Raises `Unreadable` if they do not fit it."""
+    content = files.read(rows.source, policy.metrics)
+    if isinstance(content, dict):
+        from govbot.results.slice_report import score_slice_report
+
+        return VersionScores(score_slice_report(content, rows, version, policy), {})
+    return _score_examples(content, rows, policy.metrics)
+
+
+def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapping[str, Metric]) -> VersionScores:
+    joined = JoinedResults(batches, rows, metrics)
+    columns = joined.columns()
+    scored: dict[str, MetricScores] = {}
+    by_row: dict[str, Sequence[float]] = {}
+    masks: dict[str, bytes | None] = {}  # for each scored metric, the rows that its `where` keeps
+    for name, metric in metrics.items():
+        if not columns.keys() >= set(inputs_of(name, metric)):
+            continue
+        mask = rows.kept(name, metric)
+        inputs = [_apply_mask(columns[score], mask) for score in inputs_of(name, metric)]
+        summarise = calibration_scores if metric.calibration else mean_scores
+        if scores := summarise(rows, rows.eligible(mask), *inputs):
+            scored[name], masks[name] = scores, mask
+            if not metric.calibration:
+                by_row[name] = inputs[0]
+    if not scored:
+        wanted = some((code(metric.column or name) for name, metric in scores_to_read(metrics).items()), 8)
+        fix = "Rename the results' columns, or list yours under `metrics` in `.govbot.yml`."
+        raise Unreadable(f"The results have no score for any metric. The policy looks for {wanted}.", fix)
+
+    complete = any(scores.overall.scored == rows.profile.rows for scores in scored.values())
+    without_result = [] if complete else _blank_rows(list(columns.values()), masks.values())
+    unscored = {}
+    for name, scores in scored.items():
+        if metrics[name].has_thresholds and (lacking := scores.overall.eligible - scores.overall.scored):
+            inputs = [columns[score] for score in inputs_of(name, metrics[name])]
+            blank = {position for column in inputs for position in _blank_rows([column], [masks[name]])}
+            partly = sorted(blank.difference(without_result))
+            unscored[name] = Unscored(lacking, len(partly), tuple(_shown_ids(rows, partly[:EXAMPLES])))
+    summed = Scores(
+        metrics=scored,
+        blank=tuple(name for name in metrics if name in joined.nulls and name not in scored),
+        missing_rows=len(without_result),
+        missing_ids=tuple(_shown_ids(rows, without_result[:EXAMPLES])),
+        unscored=unscored,
+        unknown_rows=joined.unknown,
+        unknown_ids=tuple(joined.unknown_ids),
+    )
+    return VersionScores(summed, by_row)
+
+
+def _apply_mask(scores: Sequence[float], mask: bytes | None) -> Sequence[float]:
+    if mask is None:
+        return scores
+    return array("d", [score if keep else BLANK for score, keep in zip(scores, mask, strict=True)])
+
+
+def _blank_rows(columns: list[Sequence[float]], masks: Collection[bytes | None]) -> list[int]:
+    """The positions of the rows that are blank in every column, and that at least one mask keeps."""
+    blank = list(compress(range(len(columns[0])), map(math.isnan, columns[0])))
+    for column in columns[1:]:
+        blank = [position for position in blank if math.isnan(column[position])]
+    return [position for position in blank if any(mask is None or mask[position] for mask in masks)]
+
+
+def _shown_ids(rows: Grouping, positions: list[int]) -> Iterator[str]:
+    """The ids of the rows at these ascending positions, in a form that is safe to show."""
+    start = 0
+    for batch in rows.source.batches() if positions else ():
+        if indexes := [position - start for position in positions if 0 <= position - start < len(batch)]:
+            ids = batch.ids(rows.census.id)
+            yield from (batch.shown(index, ids) for index in indexes)
+        start += len(batch)
+        if start > positions[-1]:
+            return
