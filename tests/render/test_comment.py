@@ -123,7 +123,7 @@ def test_without_results_the_slices_are_ranked_by_representation():
     worst = (shapes.WorstSlice(axis="x", value="x1", n=9, metric=None),)
     page = Page(render(report([replace(dataset(), slice_report=None, worst_slices=worst)], [])))
     assert "no evaluation results" in page.unfolded
-    assert "4% of the rows, target 5%" in page.unfolded
+    assert "4.0% of the rows, target 5%" in page.unfolded
 
 
 def test_the_dataset_that_fails_comes_first():

@@ -32,14 +32,14 @@ def on_a_terminal(project, *args):
 
 def test_the_text_starts_with_the_verdict_and_gives_each_remedy(project):
     text = project.change(SOUND, SOUND.but(rows=SOUND.rows[1:])).run("check").stdout
-    assert text.startswith("FAIL: 3 problems block the merge.")
+    assert text.startswith("FAIL: 3 errors block the merge.")
     assert all(words in text for words in ["Needs a minor bump", "1 row removed (`r000`)", "set the version to 1.1.0"])
     assert "\x1b" not in text and len(text.splitlines()) < 30
     assert "\x1b[31m" in on_a_terminal(project, PROGRAM, "check")
 
 
 def test_long_work_shows_progress_only_on_a_terminal(project):
-    script = "from govbot import progress as p; p._PATIENCE = -1\nwith p.shown(): p.advance(5); p.advance(1200)"
+    script = "from govbot.base import progress as p; p._PATIENCE = -1\nwith p.shown(): p.advance(5); p.advance(1200)"
     python = PROGRAM.removesuffix("govbot") + "python"
     assert "1,205 records" in on_a_terminal(project, python, "-c", script)
     assert subprocess.run([python, "-c", script], capture_output=True).stderr == b""
@@ -71,7 +71,7 @@ def test_names_that_may_be_content_are_shown_as_places(project, tmp_path, output
 
 def test_a_hidden_group_is_the_same_group_on_both_sides(project):
     rows = [{"id": 1, "to": ADDRESS}, {"id": 2, "to": LONG}]
-    base, head = (files({"a.jsonl": jsonl(own)}, axes={"to": {}}) for own in (rows, rows[::-1]))
+    base, head = (files({"a.jsonl": jsonl(side)}, axes={"to": {}}) for side in (rows, rows[::-1]))
     assert project.change(base, head).check().kinds == set()
 
 
@@ -106,7 +106,7 @@ def test_the_demo(project):
 
 @pytest.mark.parametrize("name", ["rows.jsonl", "card.md", "report.json"])
 @pytest.mark.parametrize("command", ["audit --html", "slices --results ../r.jsonl --output"])
-def test_no_output_lands_among_a_datasets_own_files(project, command, name):
+def test_no_output_lands_among_a_datasets_files(project, command, name):
     (project.path.parent / "r.jsonl").write_text(jsonl([{"id": "r000", "label_accuracy": 1}]))
     run = project.start().run(*command.split(), f"{SOUND.folder}/{name}")
     assert (run.exit_code, "own files" in run.stderr, project.git("status", "--short")) == (2, True, "")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from govbot.render import FORMATS
 from govbot.results.supplied import Supplied
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "pending": 3}
@@ -32,5 +33,5 @@ policy = click.option(
 )
 pull_request = click.IntRange(min=1)
 _format = partial(click.option, "--format", "output_format", default="text", show_default=True, help="Output format.")
-report_format = _format(type=click.Choice(["text", "markdown", "json"]))
+report_format = _format(type=click.Choice(FORMATS))
 text_or_json = _format(type=click.Choice(["text", "json"]))

@@ -35,8 +35,6 @@ def command(
     with progress.shown():
         examination, report = audit(Repository(), Request(head=head, results=results, policy_file=policy_file))
     if page:
-        from govbot.render import html
-
-        save_html(page, html.render(examination, report), examination)
+        save_html(page, render(report, "html", examination=examination), examination)
     click.echo(render(report, output_format))
     sys.exit(_options.EXIT_STATUS[report.verdict])

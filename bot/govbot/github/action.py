@@ -14,6 +14,8 @@ from govbot.github.client import client_from_env
 from govbot.github.events import job_of
 from govbot.github.publish import Outcome, check_job, check_layers_above
 from govbot.github.reports import Setup
+from govbot.render import render
+from govbot.render.annotations import annotation
 from govbot.repo.repository import Repository
 from govbot_rules.core.text import code, inert
 
@@ -25,7 +27,7 @@ def run(results: tuple[str, ...]) -> int:
     try:
         outcomes = _check_event(results)
     except Exception as error:
-        click.echo(runner.annotation("error", describe(error), title="govbot"))
+        click.echo(annotation("error", describe(error), title="govbot"))
         runner.write_outputs(None)
         raise
     if not outcomes:
@@ -74,10 +76,11 @@ def _checkout() -> Repository | None:
 
 
 def _print_outcome(outcome: Outcome) -> None:
-    lines = runner.annotations(outcome.report) if outcome.report else [runner.annotation("error", outcome.description)]
     for warning in outcome.warnings:
-        click.echo(runner.annotation("warning", warning, title="govbot"))
-    for line in lines:
-        click.echo(line)
+        click.echo(annotation("warning", warning, title="govbot"))
+    if outcome.report:
+        click.echo(render(outcome.report, "annotations"), nl=False)
+    else:
+        click.echo(annotation("error", outcome.description))
     click.echo(f"govbot: {outcome.state}: {inert(outcome.description)}", err=outcome.report is None)
     runner.write_summary(outcome.body)

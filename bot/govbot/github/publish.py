@@ -17,6 +17,7 @@ from govbot.github.pulls import Pull, load_pull, open_pulls
 from govbot.github.reports import Setup
 from govbot.github.status import State, Status, context_for
 from govbot.pipeline.check import Request
+from govbot.render import render
 from govbot.render.comment import page
 from govbot.results.supplied import Supplied
 from govbot_rules.core.findings import Verdict
@@ -120,7 +121,7 @@ def _check_and_publish(
     status.withdraw_success()
     checked = check(setup, Request(results=tuple(map(Supplied.parse, setup.results))))
     report, hold = checked.report, checked.hold
-    body, description, link, warnings = page.render(report), page.one_line(report), None, []
+    body, description, link, warnings = render(report, "markdown"), render(report, "status"), None, []
     if hold:
         report = replace(report, verdict=hold.verdict, cautions=(hold.reason, *report.cautions))
         body, description = page.render_held(hold.verdict, hold.reason), hold.reason

@@ -1,35 +1,51 @@
-"""One report, several outputs."""
+"""Everything that govbot prints or publishes. Each output of a report is a module here, listed in `OUTPUTS`.
+
+Outputs share `digest` (findings, grouped) and `phrases` (counts, scores and sentences), so that they agree.
+"""
 
 import json
 import re
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from govbot_rules.report import Report
-
-# JSON leaves these as they are, but a terminal or a workflow runner would obey them.
-_LIVE = r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#\[)"
-_READ_BY_PEOPLE = 16 << 20  # bytes
+if TYPE_CHECKING:
+    from govbot_rules.report import Report
 
 
-def render(report: Report, output_format: str) -> str | bytes:
-    if output_format == "json":
-        return to_json(report)
-    if output_format == "markdown":
-        from govbot.render.comment import page
+class Output(NamedTuple):
+    renderer: str  # "module:function", imported on first use; it takes the report
+    is_format: bool = True  # whether `--format` offers it
 
-        return page.render(report)
-    from govbot.render import text
 
-    return text.render(report)
+OUTPUTS = {
+    "text": Output("govbot.render.text:render"),
+    "markdown": Output("govbot.render.comment.page:render"),
+    "json": Output("govbot.render:to_json"),
+    "html": Output("govbot.render.html:render", is_format=False),  # it also takes the audit's `examination`
+    "status": Output("govbot.render.comment.page:one_line", is_format=False),
+    "annotations": Output("govbot.render.annotations:render", is_format=False),
+}
+FORMATS = [name for name, output in OUTPUTS.items() if output.is_format]
+
+# JSON leaves these characters unescaped, but a terminal or a workflow runner would act on them.
+_UNSAFE = r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#\[)"
+_INDENTED_UP_TO = 16 << 20  # bytes; only programs read more
+
+
+def render(report: "Report", output: str, **context: object) -> Any:
+    """The report as one of `OUTPUTS`: bytes for JSON, which is always UTF-8, and text for the others."""
+    return resolve_name(OUTPUTS[output].renderer)(report, **context)
 
 
 def to_json(value: object) -> bytes:
+    """A value as UTF-8 JSON that is safe to print in a terminal or a workflow's log."""
     try:
         content = msgspec.json.encode(value)
-        content = msgspec.json.format(content, indent=2) if len(content) < _READ_BY_PEOPLE else content
+        content = msgspec.json.format(content, indent=2) if len(content) < _INDENTED_UP_TO else content
     except UnicodeEncodeError:  # a file name that is not UTF-8, or half of a surrogate pair
         content = json.dumps(msgspec.to_builtins(value), indent=2).encode()
     if content.isascii() and b"\x7f" not in content and (b"#" not in content or b"##[" not in content):
         return content
-    return re.sub(_LIVE, lambda found: f"\\u{ord(found[0]):04x}", content.decode()).encode()
+    return re.sub(_UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", content.decode()).encode()

@@ -1,4 +1,4 @@
-"""Every cell of every pair of axes, for the evidence page."""
+"""The audit page's heat maps: for each pair of axes, the rows in every combination of their groups."""
 
 from itertools import combinations, islice
 from typing import NamedTuple
@@ -12,6 +12,8 @@ _MOST_ROWS, _MOST_COLUMNS = 80, 20
 
 
 class HeatMap(NamedTuple):
+    """A table of row counts, with the groups of one axis `down` its side and those of another `across`."""
+
     down: str
     across: str
     columns: list[str]
@@ -22,15 +24,15 @@ class HeatMap(NamedTuple):
 
 
 def heat_maps(case: Case) -> tuple[list[HeatMap], int]:
-    """One for each pair of axes, those with a minimum first; and how many more pairs there are."""
+    """A heat map for each pair of axes, those with a minimum first; and the number of pairs left out."""
     if not case.profile:
         return [], 0
     sizes = case.profile.sizes
-    judged = {(a.name, b.name) for a, b in crossings(case.profile, 2)}
+    with_minimum = {(a.name, b.name) for a, b in crossings(case.profile, 2)}
     axes = [axis for _, axis in sorted(case.profile.axes.items()) if counted_groups(axis)]
-    pairs = sorted(combinations(axes, 2), key=lambda own: (own[0].name, own[1].name) not in judged)
+    pairs = sorted(combinations(axes, 2), key=lambda pair: (pair[0].name, pair[1].name) not in with_minimum)
     maps = [
-        _heat_map(a, b, sizes, case.policy.pairwise.min if (a.name, b.name) in judged else 0)
+        _heat_map(a, b, sizes, case.policy.pairwise.min if (a.name, b.name) in with_minimum else 0)
         for a, b in islice(pairs, _MOST_MAPS)
     ]
     return maps, len(pairs) - len(maps)
@@ -39,6 +41,7 @@ def heat_maps(case: Case) -> tuple[list[HeatMap], int]:
 def _heat_map(first: AxisFacts, second: AxisFacts, sizes: list[int], minimum: int) -> HeatMap:
     down, across = sorted((first, second), key=lambda axis: -len(axis.counts))
     cells, groups, columns = cell_sizes((down, across), sizes), counted_groups(down), counted_groups(across)
-    rows = [(own, [cells.get((own, other), 0) for other in columns[:_MOST_COLUMNS]]) for own in groups[:_MOST_ROWS]]
+    shown = columns[:_MOST_COLUMNS]
+    rows = [(group, [cells.get((group, column), 0) for column in shown]) for group in groups[:_MOST_ROWS]]
     omitted = len(groups[_MOST_ROWS:]) + len(columns[_MOST_COLUMNS:])
-    return HeatMap(down.name, across.name, columns[:_MOST_COLUMNS], rows, max([1, *cells.values()]), minimum, omitted)
+    return HeatMap(down.name, across.name, shown, rows, max([1, *cells.values()]), minimum, omitted)

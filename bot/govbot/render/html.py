@@ -16,7 +16,7 @@ from govbot_rules.engine import covers
 from govbot_rules.report import Report
 
 
-def render(examination: Examination, report: Report) -> str:
+def render(report: Report, examination: Examination) -> str:
     environment = Environment(
         loader=PackageLoader("govbot.render"),
         autoescape=True,
@@ -42,7 +42,7 @@ def render(examination: Examination, report: Report) -> str:
     )
 
 
-def _message(text: str) -> Markup:
-    """A finding's text, in which every second piece between backticks comes from the repository."""
-    pieces = inert(text).split("`")
-    return Markup().join(Markup("<code>{}</code>").format(own) if i % 2 else own for i, own in enumerate(pieces))
+def _message(message: str) -> Markup:
+    """A finding's message as HTML, with its backtick spans as `<code>`."""
+    pieces = inert(message).split("`")
+    return Markup().join(Markup("<code>{}</code>").format(text) if i % 2 else text for i, text in enumerate(pieces))

@@ -1,23 +1,39 @@
-"""Sentences that the text, the comment and the HTML page share. They are written like a finding's message."""
+"""The counts, figures and sentences that all outputs share. They are plain text with `code` spans, like a message.
 
-from collections.abc import Sequence
+Counts are of findings, as the JSON report lists them, however an output groups them. A score is written by `percent`.
+"""
 
-from govbot.render.digest import Item
+from collections import Counter
+from collections.abc import Iterable
+
+from govbot_rules.core.findings import LEVELS, Finding, Level
 from govbot_rules.core.text import code, count, figure, percent, some
 from govbot_rules.facts.trust import Agreement, Overlap, RaterPair
 from govbot_rules.report import Approvals, DatasetReport, Report, WorstSlice
 
 
-def headline(report: Report, items: Sequence[Item]) -> str:
-    """What follows the verdict."""
-    errors, waits, warnings = (sum(item.level == level for item in items) for level in ("error", "pending", "warning"))
-    if errors:
-        return f"{count(errors, 'problem blocks', 'problems block')} the merge"
-    if waits:
-        return f"the merge waits for {count(waits, 'thing')}"
-    if not report.datasets and not report.policy_changes and not items:
+def finding_count(n: int, level: Level) -> str:
+    """Such as "5 errors" or "1 pending finding"."""
+    return count(n, "pending finding" if level == "pending" else level)
+
+
+def finding_counts(findings: Iterable[Finding]) -> str:
+    """Such as "5 errors, 1 warning"."""
+    levels = Counter(finding.level for finding in findings)
+    return ", ".join(finding_count(levels[level], level) for level in LEVELS if levels[level])
+
+
+def headline(report: Report) -> str:
+    """The words after the verdict, such as "5 errors block the merge"."""
+    levels = Counter(finding.level for finding in report.findings)
+    if errors := levels["error"]:
+        return f"{finding_count(errors, 'error')} {'blocks' if errors == 1 else 'block'} the merge"
+    if levels["pending"]:
+        return f"the merge waits for {finding_count(levels['pending'], 'pending')}"
+    if not (report.datasets or report.policy_changes or report.findings):
         return "no dataset to check"
-    return "nothing blocks the merge" + (f"; {count(warnings, 'warning')}" if warnings else "")
+    warnings = f"; {finding_count(levels['warning'], 'warning')}" if levels["warning"] else ""
+    return f"nothing blocks the merge{warnings}"
 
 
 def versions(dataset: DatasetReport) -> str:
@@ -26,26 +42,27 @@ def versions(dataset: DatasetReport) -> str:
 
 
 def bump(dataset: DatasetReport) -> str:
-    own = dataset.bump
+    """Such as "Needs a minor bump; declares a patch"."""
+    required, declared = dataset.bump.required, dataset.bump.declared
     if dataset.rows.head is None:
         return "The bump is unknown until the rows can be read"
-    needed = "Needs no bump" if own.required == "none" else f"Needs a {own.required} bump"
-    if own.declared is None or own.declared == own.required == "none":
-        return needed
-    return f"{needed}; declares {'none' if own.declared == 'none' else f'a {own.declared}'}"
+    needs = "Needs no bump" if required == "none" else f"Needs a {required} bump"
+    if declared is None or declared == required == "none":
+        return needs
+    return f"{needs}; declares {'none' if declared == 'none' else f'a {declared}'}"
 
 
 def rows(dataset: DatasetReport) -> str:
-    own = dataset.rows
-    if own.head is None:
+    """Such as "600 → 591 rows (9 removed)"."""
+    counts = dataset.rows
+    if counts.head is None:
         return "rows unreadable"
-    if dataset.unread and not (own.head or own.base):
+    if dataset.unread and not (counts.head or counts.base):
         return "rows not counted"
-    moves = [
-        f"{n:,} {verb}" for n, verb in ((own.added, "added"), (own.removed, "removed"), (own.modified, "edited")) if n
-    ]
-    size = f"{own.base:,} → {count(own.head, 'row')}" if own.base and own.base != own.head else count(own.head, "row")
-    return f"{size} ({', '.join(moves)})" if moves and own.base else size
+    by_verb = {"added": counts.added, "removed": counts.removed, "edited": counts.modified}
+    changes = ", ".join(f"{n:,} {verb}" for verb, n in by_verb.items() if n)
+    total = (f"{counts.base:,} → " if counts.base and counts.base != counts.head else "") + count(counts.head, "row")
+    return f"{total} ({changes})" if changes and counts.base else total
 
 
 def aggregate(dataset: DatasetReport) -> str:
@@ -53,30 +70,47 @@ def aggregate(dataset: DatasetReport) -> str:
     return ", ".join(f"{code(name)} {percent(value)}" for name, value in values)
 
 
+def score(value: float, bounds: tuple[float, float] | None = None) -> str:
+    """A score with its 95% interval, if it has one: "87.2% (80–92%)"."""
+    return percent(value) + (f" ({interval(bounds)})" if bounds else "")
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return f"{100 * max(0, bounds[0]):.0f}–{100 * min(1, bounds[1]):.0f}%" if bounds else ""
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def share(percentage: float) -> str:
+    """A group's share of the rows, which the report holds from 0 to 100."""
+    return percent(percentage / 100)
+
+
+def deviation(points: float | None) -> str:
+    """A share's distance from its target, with its sign; empty without a target."""
+    return "" if points is None else f"{round(points, 1) + 0.0:+.1f}"  # adding 0.0 turns -0.0 into 0.0
+
+
 def slice_name(worst: WorstSlice) -> str:
     return code(f"{worst.axis}={worst.value}")
 
 
-def size(worst: WorstSlice) -> str:
+def slice_size(worst: WorstSlice) -> str:
+    """The slice's rows, as "80 of 117" where only some have a score."""
     return f"{worst.n:,}" if worst.scored in (None, worst.n) else f"{worst.scored:,} of {worst.n:,}"
 
 
 def gap(worst: WorstSlice) -> str:
-    points = figure(abs(worst.gap or 0), 1)
-    return (
-        "level with the aggregate"
-        if points == "0"
-        else f"{points} points {'worse' if (worst.gap or 0) > 0 else 'better'}"
-    )
-
-
-def interval(bounds: tuple[float, float] | None) -> str:
-    """The 95% interval."""
-    return f"{100 * max(0, bounds[0]):.0f}–{100 * min(1, bounds[1]):.0f}%" if bounds else ""
+    points = round(worst.gap or 0, 1)
+    if not points:
+        return "level with the aggregate"
+    return f"{figure(abs(points), 1)} points {'worse' if points > 0 else 'better'}"
 
 
 def chance(worst: WorstSlice) -> str:
-    """Never says that a gap which is not confirmed is no gap."""
+    """What the test says of the slice's gap. An unconfirmed gap may still be real, so it is never called no gap."""
     if worst.beyond_chance is None:
         return "not tested"
     if (worst.gap or 0) <= 0:
@@ -84,45 +118,48 @@ def chance(worst: WorstSlice) -> str:
     return "beyond chance" if worst.beyond_chance else "may be chance, or real"
 
 
-def standing(dataset: DatasetReport, worst: WorstSlice) -> str:
-    """A group's share against its target, for a ranking by representation."""
-    group = next(own for own in dataset.representation if (own.axis, own.value) == (worst.axis, worst.value))
-    share = f"{figure(group.share, 1)}% of the rows"
-    return f"{share}, no target" if group.target is None else f"{share}, target {figure(group.target)}%"
+def share_and_target(dataset: DatasetReport, worst: WorstSlice) -> str:
+    """Such as "4.0% of the rows, target 5%", for slices that are ranked by representation."""
+    group = next(group for group in dataset.representation if (group.axis, group.value) == (worst.axis, worst.value))
+    target = "no target" if group.target is None else f"target {figure(group.target)}%"
+    return f"{share(group.share)} of the rows, {target}"
 
 
-def approvals(needed: Approvals) -> str:
-    if not needed.needed:
+def approvals(quorum: Approvals) -> str:
+    if not quorum.needed:
         return "no approval"
-    seats = "; ".join(
-        f"one from {code(role)} ({some(map(code, members), 3)})" for role, members in needed.seats.items()
-    )
-    return count(needed.needed, "approval") + (f": {seats}" if seats else "")
+    seats = [f"one from {code(role)} ({some(map(code, members), 3)})" for role, members in quorum.seats.items()]
+    return count(quorum.needed, "approval") + (f": {'; '.join(seats)}" if seats else "")
 
 
-def _statistic(value: float | None) -> str:
+def coefficient(value: float | None) -> str:
+    """A measure of agreement, such as kappa or alpha."""
     return "undefined" if value is None else f"{value:.2f}"
 
 
-def agreement(own: Agreement) -> str:
-    """Kappa never appears without raw agreement and the class counts."""
-    classes = some(f"{code(name)} {n:,}" for name, n in own.classes.items())
-    raw = "undefined" if own.raw is None else percent(own.raw)
-    figures = f"raw agreement {raw}, alpha {_statistic(own.alpha)}, Fleiss' kappa {_statistic(own.fleiss)}"
-    return f"{code(own.label)}, {count(own.items, 'item')}: {figures}; ratings: {classes or 'none'}"
+def raw_agreement(value: float | None) -> str:
+    return "undefined" if value is None else percent(value)
 
 
-def rater_pair(own: RaterPair) -> str:
-    raw = "undefined" if own.raw is None else percent(own.raw)
-    figures = f"raw agreement {raw}, Cohen's kappa {_statistic(own.kappa)}"
-    if own.prevalence_index is not None:
-        figures += f", prevalence index {_statistic(own.prevalence_index)}, bias index {_statistic(own.bias_index)}"
-    return f"{' and '.join(map(code, own.raters))}, {count(own.n, 'item')}: {figures}"
+def agreement(rated: Agreement) -> str:
+    """All raters' agreement on a label. It includes raw agreement and class counts, since kappa alone misleads."""
+    classes = some(f"{code(name)} {n:,}" for name, n in rated.classes.items()) or "none"
+    return (
+        f"{code(rated.label)}, {count(rated.items, 'item')}: raw agreement {raw_agreement(rated.raw)}, "
+        f"alpha {coefficient(rated.alpha)}, Fleiss' kappa {coefficient(rated.fleiss)}; ratings: {classes}"
+    )
 
 
-def overlap(own: Overlap) -> str:
-    conflicts = f"{count(own.conflicting, 'text')} with conflicting labels"
-    copies = f"{count(own.duplicates, 'extra copy', 'extra copies')}, {conflicts}"
-    if own.contaminated is None:
+def rater_pair(pair: RaterPair) -> str:
+    figures = f"raw agreement {raw_agreement(pair.raw)}, Cohen's kappa {coefficient(pair.kappa)}"
+    if pair.prevalence_index is not None:
+        figures += f", prevalence index {coefficient(pair.prevalence_index)}, bias index {coefficient(pair.bias_index)}"
+    return f"{' and '.join(map(code, pair.raters))}, {count(pair.n, 'item')}: {figures}"
+
+
+def overlap(found: Overlap) -> str:
+    conflicts = f"{count(found.conflicting, 'text')} with conflicting labels"
+    copies = f"{count(found.duplicates, 'extra copy', 'extra copies')}, {conflicts}"
+    if found.contaminated is None:
         return copies
-    return f"{count(own.contaminated, 'row')} in the held-out files, {own.near or 0:,} nearly so, {copies}"
+    return f"{count(found.contaminated, 'row')} in the held-out files, {found.near or 0:,} nearly so, {copies}"

@@ -17,7 +17,7 @@ def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool
 
 
 def wrapped(text: str, first: str = "", rest: str | None = None) -> Iterator[str]:
-    """A paragraph after the prefix `first`. A code span is never split, so that a command can be copied."""
+    """A paragraph's lines, prefixed by `first` and then `rest`. Code spans stay whole, so commands can be copied."""
     width = min(shutil.get_terminal_size((120, 24)).columns, 120)
     rest = " " * len(click.unstyle(first)) if rest is None else rest
     line, filled = first, False
@@ -31,11 +31,12 @@ def wrapped(text: str, first: str = "", rest: str | None = None) -> Iterator[str
 
 
 def plain(text: str) -> str:
-    """Text from the repository, for a place where it stands alone."""
+    """Text from the repository, made safe to print outside a code span, even at the start of a line."""
     return re.sub(r"^\s*::", r"\\::", inert(text))
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
+    """A table's lines, with its cells aligned and its empty columns dropped."""
     widths = [max(len(click.unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (

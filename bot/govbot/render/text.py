@@ -6,27 +6,23 @@ from govbot.render import phrases
 from govbot.render.digest import Item, by_dataset, digest
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot_rules.core.places import Place
-from govbot_rules.core.text import code, percent, some
+from govbot_rules.core.text import code, some
 from govbot_rules.report import Approvals, DatasetReport, Report
 
 _COLOURS = {"fail": "red", "error": "red", "pending": "magenta", "warning": "yellow", "notice": "blue", "pass": "green"}
 _FLAGS = {"failing": ("fails", "red"), "warning": ("warns", "yellow")}
-_DETAILS = 3
+_DETAILS = 3  # lines shown of a longer list
 
 
 def render(report: Report) -> str:
     items = digest(report)
     verdict = paint(report.verdict.upper(), _COLOURS[report.verdict], bold=True)
-    blocks = [[f"{verdict}: {phrases.headline(report, items)}."]]
+    blocks = [[f"{verdict}: {phrases.headline(report)}."]]
     sections, rest = by_dataset(report, items)
-    # Those that block come first.
-    for dataset, own in sorted(sections, key=lambda section: not any(item.blocks for item in section[1])):
-        blocks += [[*_change(dataset)], [*_items(own)], [*_slices(dataset), *_trust(dataset)]]
-    blocks += [
-        [*_items(rest)],
-        [*_policy(report)],
-        [*_closing(report)],
-    ]
+    sections.sort(key=lambda section: not any(item.blocks for item in section[1]))  # blocked datasets first
+    for dataset, dataset_items in sections:
+        blocks += [[*_change(dataset)], [*_items(dataset_items)], [*_slices(dataset), *_trust(dataset)]]
+    blocks += [[*_items(rest)], [*_policy(report)], [*_notes_and_reviews(report)]]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
@@ -39,7 +35,7 @@ def _change(dataset: DatasetReport) -> Iterator[str]:
     for reason in dataset.bump.reasons:
         message = reason.message
         if reason.kind == "manifest-changed" and len(dataset.manifest_changes) > 4:
-            message = f"`dataset.yml` changed: {some((code(own.key) for own in dataset.manifest_changes), 8)}"
+            message = f"`dataset.yml` changed: {some((code(change.key) for change in dataset.manifest_changes), 8)}"
         yield from wrapped(message, f"  {paint(reason.bump.ljust(5), 'cyan')}    ")
 
 
@@ -52,13 +48,13 @@ def _items(items: Sequence[Item]) -> Iterator[str]:
         label = paint(item.level.ljust(7), _COLOURS[item.level], bold=item.blocks)
         yield f"  {label}  {paint(item.rule, bold=item.blocks)}{paint(where, dim=True)}"
         yield from wrapped(item.message, indent)
-        shown = item.details[: _DETAILS + (len(item.details) == _DETAILS + 1)]
+        shown = item.details[: _DETAILS + (len(item.details) == _DETAILS + 1)]  # never "and 1 more"
         for detail in shown:
             yield from wrapped(detail, f"{indent}- ")
         if len(item.details) > len(shown):
             yield f"{indent}- and {len(item.details) - len(shown):,} more (`--format json` lists all)"
-        repeated = any((own.rule, own.fix) == (item.rule, item.fix) for own in items[index + 1 : index + 2])
-        if item.level != "notice" and not repeated:
+        same_fix_next = any((later.rule, later.fix) == (item.rule, item.fix) for later in items[index + 1 : index + 2])
+        if item.level != "notice" and not same_fix_next:
             yield from wrapped(item.fix, f"{indent}{paint('fix:', 'green')} ")
 
 
@@ -70,15 +66,13 @@ def _slices(dataset: DatasetReport) -> Iterator[str]:
         yield from wrapped(f"Results from {dataset.results_from}{stale}: {scores}", "  ", "    ")
     rows = []
     for worst in dataset.worst_slices:
-        row = [plain(f"{worst.axis}={worst.value}"), f"{phrases.size(worst)} {'row' if worst.n == 1 else 'rows'}"]
+        row = [plain(f"{worst.axis}={worst.value}"), f"{phrases.slice_size(worst)} {'row' if worst.n == 1 else 'rows'}"]
         if worst.metric is None or worst.score is None:
-            rows.append([*row, phrases.standing(dataset, worst)])
+            rows.append([*row, phrases.share_and_target(dataset, worst)])
             continue
-        interval = f" ({phrases.interval(worst.interval)})" if worst.interval else ""
-        score = f"{plain(worst.metric)} {percent(worst.score)}{interval}"
-        rows.append(
-            [*row, score, phrases.gap(worst), paint(*_FLAGS[worst.flag]) if worst.flag else "", phrases.chance(worst)]
-        )
+        score = f"{plain(worst.metric)} {phrases.score(worst.score, worst.interval)}"
+        flag = paint(*_FLAGS[worst.flag]) if worst.flag else ""
+        rows.append([*row, score, phrases.gap(worst), flag, phrases.chance(worst)])
     if rows:
         by_results = dataset.worst_slices[0].metric is not None
         intervals = ", with 95% intervals" if any(worst.interval for worst in dataset.worst_slices) else ""
@@ -87,9 +81,9 @@ def _slices(dataset: DatasetReport) -> Iterator[str]:
 
 
 def _trust(dataset: DatasetReport) -> Iterator[str]:
-    for own in dataset.agreement:
-        yield from wrapped(f"Agreement on {phrases.agreement(own)}", "  ", "    ")
-        for pair in sorted(own.pairs, key=lambda pair: 1 if pair.kappa is None else pair.kappa)[:_DETAILS]:
+    for agreement in dataset.agreement:
+        yield from wrapped(f"Agreement on {phrases.agreement(agreement)}", "  ", "    ")
+        for pair in sorted(agreement.pairs, key=lambda pair: 1 if pair.kappa is None else pair.kappa)[:_DETAILS]:
             yield from wrapped(phrases.rater_pair(pair), "    - ")
     if dataset.overlap:
         yield from wrapped(f"Overlap: {phrases.overlap(dataset.overlap)}", "  ", "    ")
@@ -102,12 +96,12 @@ def _policy(report: Report) -> Iterator[str]:
         yield from wrapped(change.describe(), "  - ")
 
 
-def _closing(report: Report) -> Iterator[str]:
+def _notes_and_reviews(report: Report) -> Iterator[str]:
     for note in *report.cautions, *report.notes:
         yield from wrapped(note, "Note: ")
-    needs = [(code(own.name), own.approvals) for own in report.datasets] + [("the policy", report.policy_approvals)]
-    sentences = [_needs(name, own) for name, own in needs if own]
-    if sentences:
+    needs = [(code(dataset.name), dataset.approvals) for dataset in report.datasets]
+    needs.append(("the policy", report.policy_approvals))
+    if sentences := [_needs(name, approvals) for name, approvals in needs if approvals]:
         start = "Reviews are not checked without `--pr`: " if report.not_checked else "Reviews: "
         yield from wrapped(f"{start}{some(sentences, joiner='; ')}.", "", "  ")
 

@@ -7,17 +7,15 @@ from govbot.render import phrases
 from govbot.render.comment.markup import Room, folded
 from govbot.render.comment.slices import FLAGS
 from govbot_rules.core.text import code, count, figure, percent, some
-from govbot_rules.report import DatasetReport, Slice, SliceReport
+from govbot_rules.report import DatasetReport, Evidence, Slice, SliceReport
 
 _METRICS = 8  # columns
 
 
 def details(dataset: DatasetReport, room: Room) -> Iterator[str]:
     yield from folded("What changed", _changes(dataset, room))
-    if dataset.slice_report:
-        yield from folded(
-            f"All {count(len(dataset.slice_report.slices), 'slice')}", _slices(dataset.slice_report, room)
-        )
+    if report := dataset.slice_report:
+        yield from folded(f"All {count(len(report.slices), 'slice')}", _slices(report, room))
     yield from folded("Representation", _representation(dataset, room))
     yield from folded(f"{count(len(dataset.pairwise), 'cell')} below the minimum", _cells(dataset, room))
     yield from folded("Labels and overlap", _trust(dataset, room))
@@ -27,33 +25,32 @@ def _changes(dataset: DatasetReport, room: Room) -> Iterator[str]:
     fields = dataset.fields
     edited = [f"{code(name)} in {count(n, 'row')}" for name, n in fields.modified.items()]
     listed = {"added": [*map(code, fields.added)], "removed": [*map(code, fields.removed)], "edited": edited}
-    lines = [f"Folder: {code(dataset.path)}", *(f"Fields {how}: {some(own, 20)}" for how, own in listed.items() if own)]
+    lines = [f"Folder: {code(dataset.path)}"]
+    lines += [f"Fields {how}: {some(names, 20)}" for how, names in listed.items() if names]
     yield room.bullets([*lines, *(f"Manifest: {change.describe()}" for change in dataset.manifest_changes)])
     if dataset.bump.reasons:
-        yield room.table(
-            ["Bump", "Kind", "Change"], [[own.bump, own.kind, own.message] for own in dataset.bump.reasons]
-        )
+        reasons = [[reason.bump, reason.kind, reason.message] for reason in dataset.bump.reasons]
+        yield room.table(["Bump", "Kind", "Change"], reasons)
 
 
 def _slices(report: SliceReport, room: Room) -> Iterator[str]:
     flags = {(flag.axis, flag.value, flag.metric): flag.level for flag in report.disparate_impact_flags}
     flagged, metrics = {key[:2] for key in flags}, list(report.aggregate)
 
-    def cell(own: Slice, metric: str) -> str:
-        if metric not in own.metrics:
-            return "insufficient sample" if metric in own.insufficient_sample else ""
-        text = FLAGS[flags.get((own.axis, own.value, metric))] + percent(own.metrics[metric])
-        if evidence := own.evidence.get(metric):
-            text += f" ({phrases.interval(evidence.interval)})" if evidence.interval else ""
-            if (p := evidence.p_adjusted) is not None:
-                text += ", p < 0.001" if p < 0.001 else f", p = {p:.2g}"
-        return text
+    def cell(group: Slice, metric: str) -> str:
+        if metric not in group.metrics:
+            return "insufficient sample" if metric in group.insufficient_sample else ""
+        evidence = group.evidence.get(metric, Evidence(interval=None))
+        text = FLAGS[flags.get((group.axis, group.value, metric))] + phrases.score(
+            group.metrics[metric], evidence.interval
+        )
+        return text if evidence.p_adjusted is None else f"{text}, {phrases.p_value(evidence.p_adjusted)}"
 
     shown = metrics[: min(_METRICS, room.rows)]
     rows = [["all", "", *(percent(report.aggregate[metric]) for metric in shown)]]
-    for own in sorted(report.slices, key=lambda own: (own.axis, own.value) not in flagged)[: room.rows]:
-        rows.append([code(f"{own.axis}={own.value}"), f"{own.n:,}", *(cell(own, metric) for metric in shown)])
-    rows += [[]] * (len(report.slices) + 1 - len(rows))  # only counted
+    for group in sorted(report.slices, key=lambda group: (group.axis, group.value) not in flagged)[: room.rows]:
+        rows.append([code(f"{group.axis}={group.value}"), f"{group.n:,}", *(cell(group, metric) for metric in shown)])
+    rows += [[]] * (len(report.slices) + 1 - len(rows))  # stand-ins, so that the table says how many it leaves out
     yield room.table(["Slice", "Rows:", *map(code, shown)], rows)
     family, notes = report.family, []
     if family.tests:
@@ -73,13 +70,13 @@ def _slices(report: SliceReport, room: Room) -> Iterator[str]:
 def _representation(dataset: DatasetReport, room: Room) -> Iterator[str]:
     rows = [
         [
-            code(f"{own.axis}={own.value}"),
-            f"{own.n:,}" if own.base_n in (None, own.n) else f"{own.base_n:,} → {own.n:,}",
-            f"{own.share:.1f}%",
-            "" if own.target is None else f"{figure(own.target)}%",
-            "" if own.deviation is None else f"{round(own.deviation, 1) + 0.0:+.1f}",
+            code(f"{group.axis}={group.value}"),
+            f"{group.n:,}" if group.base_n in (None, group.n) else f"{group.base_n:,} → {group.n:,}",
+            phrases.share(group.share),
+            "" if group.target is None else f"{figure(group.target)}%",
+            phrases.deviation(group.deviation),
         ]
-        for own in dataset.representation
+        for group in dataset.representation
     ]
     if rows:
         yield room.table(["Group", "Rows:", "Share:", "Target:", "Points off:"], rows)
@@ -96,21 +93,18 @@ def _cells(dataset: DatasetReport, room: Room) -> Iterator[str]:
 
 
 def _trust(dataset: DatasetReport, room: Room) -> Iterator[str]:
-    def shown(value: float | None) -> str:
-        return "–" if value is None else f"{value:.2f}"
-
-    lines = [f"Agreement on {phrases.agreement(own)}" for own in dataset.agreement]
+    lines = [f"Agreement on {phrases.agreement(rated)}" for rated in dataset.agreement]
     yield room.bullets([*lines, *([f"Overlap: {phrases.overlap(dataset.overlap)}"] if dataset.overlap else [])])
     pairs = [
         [
-            code(own.label),
+            code(rated.label),
             " and ".join(map(code, pair.raters)),
             f"{pair.n:,}",
-            "–" if pair.raw is None else percent(pair.raw),
-            *map(shown, (pair.kappa, pair.prevalence_index, pair.bias_index)),
+            phrases.raw_agreement(pair.raw),
+            *map(phrases.coefficient, (pair.kappa, pair.prevalence_index, pair.bias_index)),
         ]
-        for own in dataset.agreement
-        for pair in own.pairs
+        for rated in dataset.agreement
+        for pair in rated.pairs
     ]
     if pairs:
         yield room.table(["Label", "Raters", "Items:", "Agree:", "Kappa:", "Prevalence index:", "Bias index:"], pairs)

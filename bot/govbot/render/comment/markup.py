@@ -1,4 +1,4 @@
-"""Messages as GitHub's Markdown, in which nothing from a repository is live."""
+"""Writes GitHub's Markdown, so that text from a repository never becomes markup, a link or a mention."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,24 +7,24 @@ from msgspec import Struct
 
 from govbot_rules.core.text import inert
 
-# GitHub would link such a word even behind a backslash, so one that is outside a span gets its own.
-_SPAN_OR_LIVE = re.compile(r"(`[^`]*`?)|(?<![^\s`])[^\s`]*(?:@|://|www\.)[^\s`]*", re.IGNORECASE)
+# A code span, or a word that GitHub would link. A backslash does not stop that, so the word is put in a span.
+_SPAN_OR_LINK = re.compile(r"(`[^`]*`?)|(?<![^\s`])[^\s`]*(?:@|://|www\.)[^\s`]*", re.IGNORECASE)
 _SPECIAL = re.compile(r"[\\*\[\]<~$&]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Room(Struct, frozen=True):
-    """How much of each kind of thing is shown, and the writing of it."""
+    """Writes text, lists and tables within limits that keep the comment under GitHub's maximum size."""
 
     datasets: int
-    items: int
-    rows: int
-    characters: int
+    items: int  # findings in a list
+    rows: int  # of a table or a list of details
+    characters: int  # of one message
 
     def text(self, message: str) -> str:
-        """`message` is plain text with `text.code` spans. GitHub finds no mention or link inside a span."""
+        """A message (plain text with `code` spans) as Markdown, with everything outside the spans escaped."""
         if len(message) > self.characters:
             message = message[: self.characters] + "…"
-        parts = _SPAN_OR_LIVE.sub(lambda found: found[1] or f"`{found[0]}`", inert(message)).split("`")
+        parts = _SPAN_OR_LINK.sub(lambda found: found[1] or f"`{found[0]}`", inert(message)).split("`")
         # Two spans that touch would read as one pair of double backticks.
         return "".join(
             f"`{part or ' '}`" if n % 2 else _SPECIAL.sub(r"\\\g<0>", part) or " " * (0 < n < len(parts) - 1)
@@ -37,7 +37,7 @@ class Room(Struct, frozen=True):
         return "\n".join(f"{indent}- {line}" for line in lines)
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-        """A heading that ends with a colon is aligned to the right."""
+        """A Markdown table. A column whose heading ends with a colon is aligned to the right."""
 
         def line(cells: Iterable[str]) -> str:
             return "| " + " | ".join(self.text(cell).replace("|", "\\|") for cell in cells) + " |"
@@ -52,6 +52,6 @@ def more(left: int) -> list[str]:
 
 
 def folded(summary: str, blocks: Iterable[str]) -> list[str]:
-    """Nothing, if there is nothing in it. `summary` is HTML, so it never holds text from a repository."""
+    """A `<details>` fold, or nothing if it is empty. `summary` is unescaped, so pass no text from a repository."""
     content = "\n\n".join(filter(None, blocks))
     return [f"<details>\n<summary>{summary}</summary>\n\n{content}\n\n</details>"] if content else []

@@ -25,13 +25,14 @@ _KEYS, _KEYS_TEXT = 6, 400
 
 
 def is_governed(report: Report) -> bool:
+    """Whether the change touches anything that govbot checks."""
     return bool(report.datasets or report.policy_changes or report.findings)
 
 
 def one_line(report: Report) -> str:
     """For the commit status."""
     items = items_of(report)
-    headline = phrases.headline(report, items).capitalize()
+    headline = phrases.headline(report).capitalize()
     return f"{headline}: {items[0].message}" if items and items[0].blocks else headline
 
 
@@ -40,12 +41,13 @@ def render_error(cause: str) -> str:
 
 
 def render_held(verdict: Verdict, reason: str) -> str:
-    """For a change that passes, where its status would also let in one that does not."""
+    """The comment for a change that passes, but whose commit status would also let in another that does not."""
     heading = f"### {_VERDICTS[verdict]}: held by another change"
     return f"{MARKER}\n{heading}\n\n{_ROOMS[0].text(reason)}\n\nBy itself, this one passes."
 
 
 def render(report: Report) -> str:
+    """The comment, with as much detail as fits in `LARGEST` bytes."""
     items = items_of(report)
     for room in _ROOMS:
         body = f"{MARKER}\n" + "\n\n".join(filter(None, _blocks(report, items, room)))
@@ -59,17 +61,18 @@ def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
         yield "### ✅ Nothing to check\n\nThis change touches no dataset, and not the policy."
         yield room.bullets(report.notes)
         return
-    yield f"### {_VERDICTS[report.verdict]}: {phrases.headline(report, items)}"
-    yield from (f"⚠️ {room.text(own)}" for own in report.cautions)
+    yield f"### {_VERDICTS[report.verdict]}: {phrases.headline(report)}"
+    yield from (f"⚠️ {room.text(caution)}" for caution in report.cautions)
     datasets, rest = by_dataset(report, items)
-    datasets.sort(key=lambda section: _standing(section[1]))
+    datasets.sort(key=lambda section: _urgency(section[1]))
     if len(datasets) > 1:
-        yield room.table(["", "Dataset", "Version", "Needs", "Rows"], [_overview(*own, report) for own in datasets])
-    yield _keys("The policy changes", report.policy_changes, room)
-    sections = [(own, _dataset(dataset, own, room)) for dataset, own in datasets[: room.datasets]]
+        overview = [_overview_row(dataset, found, report) for dataset, found in datasets]
+        yield room.table(["", "Dataset", "Version", "Needs", "Rows"], overview)
+    yield _changed_keys("The policy changes", report.policy_changes, room)
+    sections = [(found, _dataset(dataset, found, room)) for dataset, found in datasets[: room.datasets]]
     if rest or report.policy_changes:
         sections.append((rest, _outside_datasets(report, rest, room)))
-    for index, (_, blocks) in enumerate(sorted(sections, key=lambda section: _standing(section[0]))):
+    for index, (_, blocks) in enumerate(sorted(sections, key=lambda section: _urgency(section[0]))):
         yield "---" if index else ""
         yield from blocks
     yield from more(len(datasets) - room.datasets)
@@ -78,19 +81,20 @@ def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
     yield f"<sub>`govbot check --pr N` gives this locally, and `govbot rules NAME` explains a rule.{bypass}</sub>"
 
 
-def _standing(items: Sequence[Item]) -> int:
+def _urgency(items: Sequence[Item]) -> int:
+    """A sort key: 0 with an error, 1 with a pending finding, else 2."""
     levels = {item.level for item in items}
     return 0 if "error" in levels else 1 if "pending" in levels else 2
 
 
-def _overview(dataset: DatasetReport, items: Sequence[Item], report: Report) -> list[str]:
-    icon = (ICONS["error"], ICONS["pending"], "✅")[_standing(items)]
-    name = dataset.path if sum(own.name == dataset.name for own in report.datasets) > 1 else dataset.name
+def _overview_row(dataset: DatasetReport, items: Sequence[Item], report: Report) -> list[str]:
+    icon = (ICONS["error"], ICONS["pending"], "✅")[_urgency(items)]
+    name = dataset.path if sum(other.name == dataset.name for other in report.datasets) > 1 else dataset.name
     return [icon, code(name), code(phrases.versions(dataset)), dataset.bump.required, phrases.rows(dataset)]
 
 
-def _keys(title: str, changes: Sequence[KeyChange], room: Room) -> str:
-    """Every changed key is named. Long values are left to the folded part."""
+def _changed_keys(title: str, changes: Sequence[KeyChange], room: Room) -> str:
+    """A line of changed settings: with their values if these are short, else only the keys."""
     described = [change.describe() for change in changes]
     if len(described) <= _KEYS and sum(map(len, described)) <= _KEYS_TEXT:
         return f"**{title}:** {room.text('; '.join(described))}" if changes else ""
@@ -103,17 +107,18 @@ def _outside_datasets(report: Report, items: Sequence[Item], room: Room) -> Iter
     yield from blockers(items, room)
     yield from approvals(report.policy_approvals, items, room)
     yield from remarks(items, room)
-    yield from folded("What changed in the policy", [room.bullets([own.describe() for own in report.policy_changes])])
+    changes = [change.describe() for change in report.policy_changes]
+    yield from folded("What changed in the policy", [room.bullets(changes)])
 
 
 def _dataset(dataset: DatasetReport, items: Sequence[Item], room: Room) -> Iterator[str]:
     facts = [code(phrases.versions(dataset)), phrases.rows(dataset)]
     facts += [f"compared with {code(dataset.compared_with)}"] if dataset.compared_with else []
-    why = some(dict.fromkeys(own.message for own in dataset.bump.reasons), _REASONS, joiner="; ")
+    why = some(dict.fromkeys(reason.message for reason in dataset.bump.reasons), _REASONS, joiner="; ")
     lines = [
         f"**Dataset {room.text(code(dataset.name))}** · {room.text(' · '.join(facts))}",
         f"**{phrases.bump(dataset)}.**" + (f" Why: {room.text(why)}." if why else ""),
-        _keys("The manifest changes", dataset.manifest_changes, room),
+        _changed_keys("The manifest changes", dataset.manifest_changes, room),
     ]
     yield "<br>".join(filter(None, lines))
     yield from blockers(items, room)

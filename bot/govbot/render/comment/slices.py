@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from govbot.render import phrases
 from govbot.render.comment.markup import Room
-from govbot_rules.core.text import code, percent
+from govbot_rules.core.text import code
 from govbot_rules.report import DatasetReport
 
 FLAGS = {"failing": "❌ ", "warning": "⚠️ ", None: ""}
@@ -26,10 +26,8 @@ def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
     rows = [
         [
             FLAGS[worst.flag] + phrases.slice_name(worst),
-            phrases.size(worst),
-            ("" if shared else f"{code(worst.metric)} ")
-            + percent(worst.score or 0)
-            + (f" ({phrases.interval(worst.interval)})" if worst.interval else ""),
+            phrases.slice_size(worst),
+            ("" if shared else f"{code(worst.metric)} ") + phrases.score(worst.score or 0, worst.interval),
             phrases.gap(worst),
             phrases.chance(worst),
         ]
@@ -47,5 +45,6 @@ def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
 def _by_representation(dataset: DatasetReport, room: Room) -> Iterator[str]:
     why = "no slice has enough scores" if dataset.slice_report else "there are no evaluation results"
     yield f"**Worst slices**, by representation, since {why}:"
-    rows = [[phrases.slice_name(own), f"{own.n:,}", phrases.standing(dataset, own)] for own in dataset.worst_slices]
+    ranked = dataset.worst_slices
+    rows = [[phrases.slice_name(worst), f"{worst.n:,}", phrases.share_and_target(dataset, worst)] for worst in ranked]
     yield room.table(["Slice", "Rows:", "Share"], rows)
