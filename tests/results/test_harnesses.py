@@ -5,9 +5,10 @@ import math
 import pytest
 
 from builders import FOLDER, files, jsonl
+from govbot.formats import archives
 from govbot.results.harnesses import inspect_archive
 
-zipfile = inspect_archive.zipfile
+zipfile = archives.zipfile
 IDS = ["a", "b", "c"]
 
 
@@ -200,9 +201,9 @@ def test_output_that_cannot_be_used(project, output, words):
     assert words in refusal(check(project, output()))
 
 
-@pytest.mark.parametrize("limit", ["ARCHIVE", "MEMBERS"])
-def test_an_archive_past_a_limit(project, monkeypatch, limit):
-    monkeypatch.setattr(inspect_archive, limit, 2)
+@pytest.mark.parametrize(("module", "limit"), [(inspect_archive, "ARCHIVE"), (archives, "MEMBERS")])
+def test_an_archive_past_a_limit(project, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 2)
     assert "over the limit" in refusal(check(project, archive([sample({"id": own}, 1) for own in IDS])))
 
 

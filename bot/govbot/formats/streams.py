@@ -1,11 +1,11 @@
-"""A file as chunks of whole lines: UTF-8, with one kind of line ending."""
+"""Streams a file in chunks: inflated, converted to UTF-8 and cut at line ends, each within govbot's limits."""
 
 import codecs
 from collections.abc import Iterable, Iterator
 from functools import partial
 from io import RawIOBase
 from pkgutil import resolve_name
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 import webencodings
 
@@ -23,11 +23,11 @@ SET_ENCODING = (
 )
 
 
-def raw_chunks(stream: BinaryIO) -> Iterator[bytes]:
+def raw_chunks(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, _CHUNK), b"")
 
 
-class _Counted(RawIOBase):
+class _CountingStream(RawIOBase):
     def __init__(self, stream: BinaryIO) -> None:
         self._stream, self.bytes = stream, 0
 
@@ -49,7 +49,7 @@ def text_chunks(stream: BinaryIO, path: str, encoding: str, longest_line: int | 
 
 
 def _inflated_chunks(stream: BinaryIO, compression: Compression, path: str) -> Iterator[bytes]:
-    compressed, inflated_bytes = _Counted(stream), 0
+    compressed, inflated_bytes = _CountingStream(stream), 0
     try:
         with resolve_name(compression.opener)(compressed) as inflated:
             for chunk in raw_chunks(inflated):
@@ -61,19 +61,21 @@ def _inflated_chunks(stream: BinaryIO, compression: Compression, path: str) -> I
 
 
 def refuse_bomb(inflated: int, size: int, path: str, fix: str = "Store it uncompressed.") -> None:
+    """Raises `Unreadable` if a compressed file of `size` bytes inflates past the limit."""
     if inflated > max(limits.INFLATED_FREELY, limits.INFLATION * size):
         message = f"The file inflates to over {limits.INFLATION} times its size, which is the limit."
         raise Unreadable(message, fix, path)
 
 
 def _as_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[bytes]:
+    """The chunks converted to UTF-8. A byte-order mark overrides `encoding`."""
     decoder = webencodings.IncrementalDecoder(webencodings.Encoding(encoding, codecs.lookup(encoding)), "strict")
     line, chunks = 1, iter(chunks)
     try:
         for chunk in chunks:
             text = decoder.decode(chunk[:3])
             if decoder.encoding and decoder.encoding.name == "utf-8":
-                # It is checked where a record is parsed, so a record that cancels is never decoded.
+                # UTF-8 is validated when a record is parsed, so the base's unchanged records are never decoded.
                 yield chunk.removeprefix(codecs.BOM_UTF8)
                 yield from chunks
                 return
@@ -88,7 +90,7 @@ def _as_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[byte
 
 
 def _line_chunks(chunks: Iterable[bytes], encoding: str, path: str, longest: int) -> Iterator[bytes]:
-    """Each chunk ends with a newline."""
+    """The chunks, cut again so that each ends with a newline. CRLF and CR become LF."""
     held: list[bytes] = []
     held_bytes, after_return = 0, False
     for number, chunk in enumerate(_as_utf8(chunks, encoding, path)):
@@ -112,6 +114,7 @@ def _line_chunks(chunks: Iterable[bytes], encoding: str, path: str, longest: int
 
 
 def whole(chunks: Iterable[bytes], limit: int, path: str) -> bytes:
+    """The chunks joined. Raises `Unreadable` as soon as they pass `limit` bytes."""
     held, total = [], 0
     for chunk in chunks:
         held.append(chunk)
@@ -122,11 +125,13 @@ def whole(chunks: Iterable[bytes], limit: int, path: str) -> bytes:
 
 
 def too_long(what: str, limit: int, path: str, line: int | None = None) -> Unreadable:
+    """The error for a line, record or file of more than `limit` bytes."""
     fix = "Split it, or keep large content in files of its own. Many rows belong in JSON Lines."
     return Unreadable(f"{what} is over the limit of {limit // limits.MIB} MiB.", fix, path, line)
 
 
 def decoded(content: bytes, path: str) -> str:
+    """UTF-8 as text. Raises `Unreadable`, with the line of the first bad byte."""
     try:
         return content.decode()
     except UnicodeDecodeError as error:
@@ -134,5 +139,5 @@ def decoded(content: bytes, path: str) -> str:
 
 
 def text_of(content: bytes, path: str) -> str:
-    """A card, a manifest or a policy as text."""
+    """A card, a manifest or a policy as text, with LF line endings and no byte-order mark."""
     return decoded(b"".join(_line_chunks([content], "utf-8", path, limits.RECORD)), path)
