@@ -12,7 +12,6 @@ import pytest
 
 from builders import PROGRAM, files, jsonl
 from govbot.base import limits
-from govbot.formats import csv_rows  # noqa: F401  (reads the limit on import, so before a test lowers it)
 
 MIB = limits.MIB
 

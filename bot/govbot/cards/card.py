@@ -1,4 +1,4 @@
-"""Reads a card, in English or Turkish."""
+"""Parses a dataset card, in English or Turkish: its version, fields, sections, table and changelog."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,17 +10,19 @@ from govbot_rules.core.text import words
 from govbot_rules.core.versions import version_in, version_in_title
 from govbot_rules.facts.cards import FIELDS, SECTIONS, Card, Section, Stated, StatedVersion, TableRow
 
+_TABLE_COLUMNS = 6  # of the representation table
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(---|\.\.\.)[ \t]*\n", re.DOTALL)
 _CONFLICT = re.compile("^<{7} ", re.MULTILINE)
 _VERSION_KEY = re.compile(r"^version[ \t]*:([^#\n]*)", re.MULTILINE | re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"<[^\W\d_][^<>=]{0,300}(?<!\s)>")
+# Several fields may share a line, as in "Version: 1.2.0 · Owner: Ada".
 BETWEEN_FIELDS = re.compile(r" [·•] (?=[^:·•]{1,40}:)")
 _FIELD_KEYS = {" ".join(words(name)): key for key, names in FIELDS.items() for name in names}
 _SECTION_KEYS = {" ".join(words(name)): key for key, names in SECTIONS.items() for name in names}
 
 
 def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -> Card:
-    """`changelog` is the text and the path of the CHANGELOG.md beside it."""
+    """What a card states. `changelog` is the text and the path of the CHANGELOG.md beside it, if there is one."""
     for content, file in filter(None, [(text, path), changelog]):
         if (marker := _CONFLICT.search(content)) and "\n>>>>>>> " in content:
             line = content.count("\n", 0, marker.start()) + 1
@@ -28,21 +30,25 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     front = _FRONT_MATTER.match(text)
     blocks = list(blocks_of("\n" * front[0].count("\n") + text[front.end() :] if front else text))
     title = _title(blocks)
-    sections, contents = _sections([block for block in blocks if block is not title], text.count("\n"))
-    inside = {block.line for own in contents.values() for block in own}
-    bullets = {block.line for block in contents.get("changelog", ())}
-    entries = list(entries_in([own for own in blocks if own is not title], path, lambda block: block.line in bullets))
-    inside.update(line for entry in entries for line in range(entry.place.line or 0, entry.end + 1))
+    body = [block for block in blocks if block is not title]
+    sections, contents = _sections(body, text.count("\n"))
+    changelog_lines = {block.line for block in contents.get("changelog", ())}
+    entries = list(entries_in(body, path, lambda block: block.line in changelog_lines))
+    # Fields are looked for only outside the known sections and the changelog's entries.
+    taken = {block.line for content in contents.values() for block in content}
+    taken.update(line for entry in entries for line in range(entry.place.line or 0, entry.end + 1))
+    fields = list(_fields([block for block in blocks if block.line not in taken]))
     if changelog:
         entries += entries_in(list(blocks_of(changelog[0])), changelog[1], lambda _: True)
-    fields = list(_fields([block for block in blocks if block.line not in inside]))
-    preamble = next((block.line for block in blocks if block.level and block is not title), len(text))
+    first_heading = next((block.line for block in body if block.level), len(text))
+    version_fields = [field for key, field in fields if key == "version"]
+    table_rows = [block for block in contents.get("representation", ()) if len(block.cells) >= _TABLE_COLUMNS]
     return Card(
         path=path,
-        versions=tuple(_versions(title, [own for key, own in fields if key == "version"], preamble, front)),
-        fields=dict(reversed(fields)),
+        versions=tuple(_versions(title, version_fields, first_heading, front)),
+        fields=dict(reversed(fields)),  # the first of each name wins
         sections=sections,
-        table=tuple(TableRow(own.cells, own.line) for own in contents.get("representation", ()) if len(own.cells) >= 6),
+        table=tuple(TableRow(row.cells, row.line) for row in table_rows),
         limitations=tuple(_passages(contents.get("limitations", ()))),
         entries=tuple(entries),
         placeholders=tuple(
@@ -54,6 +60,7 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
 
 
 def _title(blocks: Sequence[Block]) -> Block | None:
+    """The first heading, if it is the card's title and not a section's."""
     first = next((block for block in blocks if block.level), None)
     if first is None or _section_key(first, exactly=True):
         return None
@@ -61,6 +68,7 @@ def _title(blocks: Sequence[Block]) -> Block | None:
 
 
 def _section_key(heading: Block, *, exactly: bool) -> str | None:
+    """The known section that a heading names, less its numbering. Unless `exactly`, it may have more words."""
     text = re.sub(r"^((\d+|[ivx]+|[a-z]) )+", "", " ".join(words(heading.text)))
     if exactly:
         return _SECTION_KEYS.get(text)
@@ -68,24 +76,24 @@ def _section_key(heading: Block, *, exactly: bool) -> str | None:
 
 
 def _sections(blocks: Sequence[Block], last_line: int) -> tuple[dict[str, Section], dict[str, Sequence[Block]]]:
+    """Each known section, and the blocks in it. A heading that is exactly a section's name is preferred."""
     headings = [index for index, block in enumerate(blocks) if block.level]
     starts: dict[str, int] = {}
     for exactly in True, False:
         for index in headings:
             if index not in starts.values() and (key := _section_key(blocks[index], exactly=exactly)):
                 starts.setdefault(key, index)
+
+    def ends_section(key: str, index: int) -> bool:
+        heading = blocks[index]
+        if key == "changelog" and starts_with_version(heading):
+            return False
+        starts_another = index in starts.values() and _section_key(heading, exactly=True) is not None
+        return starts_another or heading.level <= blocks[starts[key]].level
+
     sections, contents = {}, {}
     for key, start in starts.items():
-        ends = (
-            index
-            for index in headings
-            if index > start
-            and (
-                blocks[index].level <= blocks[start].level
-                or (index in starts.values() and _section_key(blocks[index], exactly=True))
-            )
-            and not (key == "changelog" and starts_with_version(blocks[index]))
-        )
+        ends = (index for index in headings if index > start and ends_section(key, index))
         end = next(ends, len(blocks))
         contents[key] = blocks[start + 1 : end]
         empty = not any(block.kind == "code" or (block.text and not block.level) for block in contents[key])
@@ -94,30 +102,32 @@ def _sections(blocks: Sequence[Block], last_line: int) -> tuple[dict[str, Sectio
 
 
 def _fields(blocks: Sequence[Block]) -> Iterator[tuple[str, Stated]]:
+    """Each known field that is written as `Name: value`, or as a table row of two cells."""
     for index, block in enumerate(blocks):
-        lines = (
-            block.text.split("\n")
-            if block.kind == "text"
-            else [": ".join(block.cells)]
-            if len(block.cells) == 2
-            else []
-        )
-        for offset, field in ((n, own) for n, line in enumerate(lines) for own in BETWEEN_FIELDS.split(line)):
+        if block.kind == "text":
+            lines = block.text.split("\n")
+        elif len(block.cells) == 2:
+            lines = [": ".join(block.cells)]
+        else:
+            continue
+        fields = [(offset, field) for offset, line in enumerate(lines) for field in BETWEEN_FIELDS.split(line)]
+        for offset, field in fields:
             name, colon, value = field.partition(":")
             if colon and (key := _FIELD_KEYS.get(" ".join(words(name)))):
                 if not value.strip() and block.items:  # the value is on the next line, or is a list below
-                    below = [own.text for own in blocks[index + 1 : index + 2] if block.items[-1] in own.items]
+                    below = [after.text for after in blocks[index + 1 : index + 2] if block.items[-1] in after.items]
                     value = " ".join([*lines[offset + 1 :], *below])
                 yield key, Stated(value.strip(), block.line + offset)
 
 
 def _versions(
-    title: Block | None, fields: Sequence[Stated], preamble: int, front: re.Match[str] | None
+    title: Block | None, fields: Sequence[Stated], first_heading: int, front: re.Match[str] | None
 ) -> Iterator[StatedVersion]:
+    """The versions that the card states in its Version fields, its title and its front matter."""
     # Below the first heading, a "Version:" is more likely a model's or a tool's.
-    for own in [own for own in fields if own.line < preamble] or fields[:1]:
-        if own.text:
-            yield StatedVersion("Version field", version_in(own.text), own.line)
+    for field in [field for field in fields if field.line < first_heading] or fields[:1]:
+        if field.text:
+            yield StatedVersion("Version field", version_in(field.text), field.line)
     if title and (version := version_in_title(title.text)):
         yield StatedVersion("title", version[0], title.line)
     if front and (found := _VERSION_KEY.search(front[0])):

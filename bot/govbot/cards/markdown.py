@@ -9,27 +9,29 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 from pyromark import Options, events_with_range
 
-# Most cards have no HTML, so these are compiled on use.
+# Patterns for HTML. Most cards have none, so these are compiled on use.
 _COMMENT = r"(?s)<!--.*?(-->|\Z)"
 _PRE = r"(?is)<pre\b.*?(</pre>|\Z)"
-_PASSAGE = r"(?i)</?(?:li|p|tr)>"
+_PASSAGE_TAG = r"(?i)</?(?:li|p|tr)>"
 _TAG = (
     r"(?i)</?(a|b|i|u|s|p|em|br|hr|h[1-6]|li|ol|ul|td|th|tr|div|img|kbd|pre|sub|sup|code|span|small|table|tbody|thead"
     r"|center|strong|details|summary|picture|blockquote)(\s+[\w-]+(=[^<>]*)?)?\s*/?>"
 )
-# GitHub lets any table follow a line of text; the parser, only one that starts with a pipe.
+# A table header with no leading pipe. GitHub lets it follow a line of text, but the parser does not.
 _BARE_HEADER = re.compile(r"^ *+(?=(?:[^\W\d]|\*\*).*+\n *+\|?[ :]*+-[- :]*+\|[-| :]*+$)(?=.*\|)", re.MULTILINE)
-_DEEPEST = 20  # a list inside more lists than this counts as part of its item
+_DEEPEST_LIST = 20  # a list inside more lists than this counts as part of its item
 _BLOCKS = {"Paragraph", "Heading", "BlockQuote", "List", "Item", "Table", "HtmlBlock", "CodeBlock", "Rule"}
 
 
 class Block(NamedTuple):
+    """A heading, a paragraph, a table row or a code block, from its first `line` to its `end` line."""
+
     kind: Literal["heading", "text", "row", "code"]
     text: str
     line: int
     end: int
-    level: int = 0  # of a heading
-    items: tuple[int, ...] = ()  # the list items that hold it, outermost first, each by a number of its own
+    level: int = 0  # a heading's level; 0 for any other block
+    items: tuple[int, ...] = ()  # a unique number for each list item that holds it, outermost first
     cells: tuple[str, ...] = ()  # of a table's row
     links: tuple[str, ...] = ()
     prose: str = ""  # the text outside code spans
@@ -43,73 +45,75 @@ class _Node(Struct):
     children: list["_Node"] = []
 
 
-def _tree(text: str) -> list[_Node]:
+def _parse(text: str) -> list[_Node]:
     text = _BARE_HEADER.sub(r"\g<0>|", text)
     starts = list(accumulate((len(line) + 1 for line in text.encode().split(b"\n")), initial=0))
     path = [_Node("", None, 0, 0)]
     for event, span in events_with_range(text, options=Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH):
-        kind, value = _named(event)
+        kind, value = _kind_and_value(event)
         if kind == "End":
             path.pop()
             continue
         lines = bisect(starts, span["start"]), bisect(starts, max(span["start"], span["end"] - 1))
-        node = _Node(*(_named(value) if kind == "Start" else (kind, value)), *lines)
+        node = _Node(*(_kind_and_value(value) if kind == "Start" else (kind, value)), *lines)
         path[-1].children.append(node)
         if kind == "Start":
             path.append(node)
     return path[0].children
 
 
-def _named(event: Any) -> tuple[str, Any]:
+def _kind_and_value(event: Any) -> tuple[str, Any]:
     return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def blocks_of(text: str) -> Iterator[Block]:
-    pending: list[tuple[_Node, tuple[int, ...]]] = [(node, ()) for node in reversed(_tree(text))]
+    """The Markdown's blocks, in order. Lists and quotes are flattened, and tables lose their header row."""
+    pending: list[tuple[_Node, tuple[int, ...]]] = [(node, ()) for node in reversed(_parse(text))]
     while pending:
         node, items = pending.pop()
         if node.kind in ("BlockQuote", "List", "Item"):
-            items += (id(node),) * (node.kind == "Item" and len(items) < _DEEPEST)
+            if node.kind == "Item" and len(items) < _DEEPEST_LIST:
+                items += (id(node),)
             pending += [(child, items) for child in reversed(list(_with_paragraphs(node.children)))]
         else:
             yield from _leaves(node, items)
 
 
 def _with_paragraphs(nodes: list[_Node]) -> Iterator[_Node]:
-    """An item of a tight list holds its text bare."""
+    """The nodes, with each run of inline ones wrapped in a paragraph. A tight list's items come without one."""
     for are_blocks, run in groupby(nodes, key=lambda node: node.kind in _BLOCKS):
-        own = list(run)
-        yield from own if are_blocks else [_Node("Paragraph", None, own[0].line, own[-1].end, own)]
+        siblings = list(run)
+        yield from siblings if are_blocks else [_Node("Paragraph", None, siblings[0].line, siblings[-1].end, siblings)]
 
 
 def _leaves(node: _Node, items: tuple[int, ...]) -> Iterator[Block]:
     if node.kind in ("Paragraph", "Heading"):
         level = int(node.value["level"][1]) if node.kind == "Heading" else 0
-        seen, prose, links = _seen(node)
-        yield Block("heading" if level else "text", seen, node.line, node.end, level, items, (), links, prose)
+        visible, prose, links = _visible_text(node)
+        yield Block("heading" if level else "text", visible, node.line, node.end, level, items, (), links, prose)
     elif node.kind == "Table":
         for row in node.children[1:]:
-            cells, outside_code, _ = zip(*map(_seen, row.children), strict=True)
+            cells, outside_code, _ = zip(*map(_visible_text, row.children), strict=True)
             yield Block("row", " ".join(cells), row.line, row.line, 0, items, cells, (), " ".join(outside_code))
     elif node.kind == "HtmlBlock":
-        shown = re.sub(_COMMENT, "", "".join(own.value for own in node.children))
+        shown = re.sub(_COMMENT, "", "".join(child.value for child in node.children))
         if re.search(_PRE, shown):
             yield Block("code", "", node.line, node.end, items=items)
-        for passage in re.split(_PASSAGE, re.sub(_PRE, "", shown)):
-            if seen := _without_markup(passage).strip():
-                yield Block("text", seen, node.line, node.end, items=items, prose=seen)
-    elif node.kind == "CodeBlock" and any(own.value.strip() for own in node.children):
+        for passage in re.split(_PASSAGE_TAG, re.sub(_PRE, "", shown)):
+            if visible := _without_markup(passage).strip():
+                yield Block("text", visible, node.line, node.end, items=items, prose=visible)
+    elif node.kind == "CodeBlock" and any(child.value.strip() for child in node.children):
         yield Block("code", "", node.line, node.end, items=items)
 
 
 def _without_markup(html: str) -> str:
-    """What is left of an unknown tag is a placeholder."""
+    """The HTML without comments and known tags. Unknown tags stay, since `<name>` is a template's placeholder."""
     return re.sub(_TAG, " ", re.sub(_COMMENT, "", html))
 
 
-def _seen(block: _Node) -> tuple[str, str, tuple[str, ...]]:
-    """Its text, its text outside code spans, and its links."""
-    seen, prose, links, pending = [], [], [], block.children[::-1]
+def _visible_text(block: _Node) -> tuple[str, str, tuple[str, ...]]:
+    """A block's text without struck-out words, that text without code spans, and the block's links."""
+    visible, prose, links, pending = [], [], [], block.children[::-1]
     while pending:
         node = pending.pop()
         if node.kind == "Link":
@@ -120,8 +124,8 @@ def _seen(block: _Node) -> tuple[str, str, tuple[str, ...]]:
             text = _without_markup(node.value)
         else:
             text = node.value if node.kind in ("Text", "Code") else ""
-        seen.append(text)
+        visible.append(text)
         prose.append("" if node.kind == "Code" else text)
         if node.kind != "Strikethrough":
             pending += node.children[::-1]
-    return "".join(seen).strip(), "".join(prose).strip(), tuple(links)
+    return "".join(visible).strip(), "".join(prose).strip(), tuple(links)

@@ -52,10 +52,11 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
 def _left_out_changes(base: Source, head: Source) -> Iterator[UnreadChange]:
     """Changes to the lists of rows that `rows_at` leaves out. They count as unread data, named `FILE#KEY`."""
     for name in head.layout.rows:
-        if base.path(name) not in base.nesting.left_out or head.path(name) not in head.nesting.left_out:
+        in_base, in_head = base.structure(name), head.structure(name)
+        if in_base.left_out is None or in_head.left_out is None:
             continue
-        old, new = (_rows_by_key(side.nesting.left_out[side.path(name)]) for side in (base, head))
-        for key in sorted({*old, *new} - {*head.nesting.keys[head.path(name)], *base.nesting.keys[base.path(name)]}):
+        old, new = _rows_by_key(in_base.left_out), _rows_by_key(in_head.left_out)
+        for key in sorted({*old, *new} - {*in_head.list_keys, *in_base.list_keys}):
             before, after = old.get(key, []), new.get(key, [])
             if before != after:
                 sizes = sum(map(len, before)), sum(map(len, after))

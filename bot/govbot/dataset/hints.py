@@ -41,7 +41,8 @@ def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[s
     for pattern in manifest.files or ():
         if not pattern.startswith("!") and not any(matches(pattern, name) for name in source.layout.rows):
             yield f"{code(pattern)} in `files` matches no file of rows."
-    for path, number in list(source.nesting.headers.items())[:3]:
+    guessed = [(path, found.guessed_header) for path, found in source.structures.items() if found.guessed_header]
+    for path, number in guessed[:3]:
         yield f"Line {number} of {code(path)} was taken for the header, and the lines above it for titles."
 
 
@@ -63,7 +64,7 @@ def no_longer_rows(base: Source, head: Source) -> Iterator[str]:
 
 def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
     """A hint for files that are each read as one row, but seem to hold a list of rows."""
-    lists = source.nesting.lists
+    lists = {path: found.inner_lists for path, found in source.structures.items() if found.inner_lists}
     lengths: Counter[str] = Counter()
     for length_by_key in lists.values():
         lengths.update({key: n for key, n in length_by_key.items() if not is_private(key)})
@@ -81,7 +82,7 @@ def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
 
 
 def _left_out_rows(source: Source) -> Iterator[str]:
-    if keys := sorted({listed.key for lists in source.nesting.left_out.values() for listed in lists}):
+    if keys := sorted({listed.key for found in source.structures.values() for listed in found.left_out or ()}):
         yield (
             f"`rows_at` leaves out the rows under {some(map(code, keys))}, so they are not compared. "
             f'To govern every list, set `rows_at: "{EVERY_LIST}"` in `dataset.yml`.'

@@ -13,25 +13,28 @@ from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import field_key
 
-Record = Any  # bytes, or a pair of them for a joined row
+Record = Any  # a row before it is parsed: bytes, or a pair of them for a joined row
 _PARSED_AT_ONCE = 2000
 
 
 class BadRecord(Exception):
+    """A record that does not parse. `index` is its position among the records that were parsed together."""
+
     def __init__(self, index: int, message: str, fix: str) -> None:
         super().__init__(message)
         self.index, self.message, self.fix = index, message, fix
 
 
 class LazyColumn(Sequence[Any]):
-    """Values that are parsed when they are looked at."""
+    """A column whose values are parsed only when they are used."""
 
     @abstractmethod
-    def as_keys(self) -> Sequence[Hashable]: ...
+    def as_keys(self) -> Sequence[Hashable]:
+        """The unparsed values, as keys that are equal only where the values are."""
 
 
 class Table:
-    """Parsed records."""
+    """Parsed records, which can be read by row or by column."""
 
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows
@@ -52,6 +55,7 @@ class Table:
         return canonicals(column)
 
     def exactly(self, name: str) -> Sequence[Any]:
+        """The values of the top-level field that is spelled exactly so. It must be one of `fields`."""
         return list(map(dict.get, self.rows, repeat(name)))
 
     def column(self, name: str) -> Sequence[Any] | None:
@@ -60,10 +64,11 @@ class Table:
         if not spellings:
             return self._nested(name)
         if name in spellings[1:]:
-            spellings = sorted(spellings, key=lambda own: own != name)
+            spellings = sorted(spellings, key=lambda spelling: spelling != name)
         values = self.exactly(spellings[0])
         for spelling in spellings[1:]:
-            values = [other if own is None else own for own, other in zip(values, self.exactly(spelling), strict=True)]
+            fallbacks = self.exactly(spelling)
+            values = [fallback if value is None else value for value, fallback in zip(values, fallbacks, strict=True)]
         return values
 
     def _nested(self, name: str) -> Sequence[Any] | None:
@@ -74,6 +79,7 @@ class Table:
 
 @lru_cache(maxsize=64)
 def _spellings(fields: frozenset[str]) -> dict[str, list[str]]:
+    """The field names, grouped by `field_key`."""
     spellings: dict[str, list[str]] = {}
     for name in sorted(fields):
         spellings.setdefault(field_key(name), []).append(name)
@@ -87,14 +93,18 @@ class Codec(Hashable, Protocol):
 
 
 class RowFile(NamedTuple):
+    """The file that records come from, with the codec that parses them."""
+
     path: str
     codec: Codec
     name: str = ""  # its path inside the dataset's folder
     part: str = ""
-    key: str = ""  # of the list that holds the rows, in a file that is an object
+    key: str = ""  # in a file that is one object, the key of the list that holds these rows
 
 
 class Batch:
+    """Records of one file, with the line that each starts on. Lines are 0 in a format that has none."""
+
     def __init__(self, file: RowFile, records: Sequence[Record], lines: Sequence[int]) -> None:
         self.file, self.records, self.lines = file, records, lines
 
@@ -112,22 +122,26 @@ class Batch:
         return Place(self.file.path, self.lines[index] or None)
 
     def column(self, name: str) -> Sequence[Any] | None:
+        """As `Table.column`, but it also knows the pseudo-fields for the file's path and part."""
         if name in (PATH, PART):
             return [self.file.name if name == PATH else self.file.part] * len(self)
         return self.table.column(name)
 
     def values(self, name: str) -> Sequence[Any]:
+        """A field's values, which are all None if no row has it."""
         return self.column(name) or [None] * len(self)
 
     def ids(self, fields: Sequence[str]) -> list[str]:
+        """Each row's id, made from these fields. It is empty for a row that has none."""
         return as_ids([self.values(name) for name in fields]) if fields else [""] * len(self)
 
     def shown(self, index: int, ids: Sequence[str]) -> str:
+        """How a report names the row at `index`: by its id, or by its place."""
         return shown_id(ids[index], self.place(index))
 
 
 class RowRef(NamedTuple):
-    """A record that was set aside, with where it came from."""
+    """One record, kept apart from its batch, with its file and line."""
 
     file: RowFile
     line: int  # 0 in a format without lines
@@ -139,9 +153,10 @@ class RowRef(NamedTuple):
 
 
 def rebatch(refs: Sequence[RowRef]) -> Iterator[Batch]:
+    """The records as batches again, in the same order, so that they can be parsed."""
     for start in range(0, len(refs), _PARSED_AT_ONCE):
-        for file, own in groupby(refs[start : start + _PARSED_AT_ONCE], key=itemgetter(0)):
-            _, lines, records = zip(*own, strict=True)
+        for file, same_file in groupby(refs[start : start + _PARSED_AT_ONCE], key=itemgetter(0)):
+            _, lines, records = zip(*same_file, strict=True)
             yield Batch(file, records, lines)
 
 

@@ -1,4 +1,4 @@
-"""CSV and TSV. Records are cut out as bytes, so that those which cancel are never parsed."""
+"""Reads CSV and TSV. Records are cut out as bytes, so the base's unchanged ones need never be parsed."""
 
 import csv
 from collections.abc import Hashable, Iterator, Sequence
@@ -22,6 +22,8 @@ _PADDING = b' \t\n"'
 
 
 class CellTable(Table):
+    """Parsed CSV records, kept as columns of text. A row has no field for a blank cell."""
+
     def __init__(self, names: tuple[str, ...], columns: Sequence[Sequence[str]]) -> None:
         self._names, self._columns = names, columns
 
@@ -45,6 +47,8 @@ class CellTable(Table):
 
 
 class CsvCodec(NamedTuple):
+    """Parses the records under one header. Files with other headers have unequal codecs."""
+
     names: tuple[str, ...]
     separator: str
     spaced: bool
@@ -53,6 +57,7 @@ class CsvCodec(NamedTuple):
         return list(csv.reader(map(bytes.decode, records), delimiter=self.separator, skipinitialspace=self.spaced))
 
     def has_text(self, record: bytes) -> bool:
+        """Whether any of the record's cells is not blank."""
         rest = record.lstrip(self.separator.encode() + _PADDING)
         return bool(rest) or any(map(str.strip, self.cells([record])[0]))
 
@@ -63,13 +68,13 @@ class CsvCodec(NamedTuple):
             raise BadRecord(records.index(error.object), NOT_UTF8, SET_ENCODING) from None
         width = len(self.names)
         if width == 1 or set(map(len, cells)) != {width}:
-            for index, own in enumerate(cells):
+            for index, row in enumerate(cells):
                 if records[index].startswith(b"<<<<<<< "):
                     raise BadRecord(index, "This line is a merge conflict's marker.", "Resolve the conflict.")
-                if len(own) > width:
-                    message = f"This record has {len(own)} cells, but the header has {width}."
+                if len(row) > width:
+                    message = f"This record has {len(row)} cells, but the header has {width}."
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")
-                own.extend([""] * (width - len(own)))
+                row.extend([""] * (width - len(row)))
         return CellTable(self.names, list(zip(*cells, strict=True)))
 
 
@@ -98,13 +103,14 @@ def _batches(file: Input, chunks: Iterator[bytes], header: Header) -> Iterator[B
     row_file, separator = file.row_file(codec), header.separator.encode()
     for records, lines in records_in(chunks, separator, file.path, spaced=header.spaced):
         if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + _PADDING))):
-            keep = [line > header.end and codec.has_text(own) for own, line in zip(records, lines, strict=True)]
+            keep = [line > header.end and codec.has_text(record) for record, line in zip(records, lines, strict=True)]
             records, lines = list(compress(records, keep)), list(compress(lines, keep))
         if records:
             yield Batch(row_file, records, lines)
 
 
 def _sample(chunks: Iterator[bytes]) -> bytes:
+    """The first chunks, taken until they hold enough lines to find the header in."""
     held, lines, size = [], 0, 0
     for chunk in chunks:
         held.append(chunk)

@@ -1,4 +1,4 @@
-"""JSON Lines, a JSON array, or one JSON object."""
+"""Reads JSON Lines, a JSON array, or one JSON object."""
 
 import json
 import math
@@ -21,13 +21,16 @@ from govbot.formats.row_lists import RowList, Steps, without_rows
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks, too_long, whole
 from govbot.formats.values import Row, canonical, is_too_deep
 
+# A message and its remedy.
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
 TOO_MANY_DIGITS = f"A number is over the limit of {limits.INTEGER_DIGITS:,} digits.", "Write it as text."
+
 NOT_ROWS = "If the file holds no rows, list it under `assets` in `dataset.yml`, or leave it out of `files`."
 
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
-REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for bad content
 _FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
+# Makes every opening bracket `[` and every digit `0`, so that both can be counted without parsing.
 _SHAPES = bytes.maketrans(b"{123456789", b"[000000000")
 _LONG_NUMBER = b"0" * (limits.INTEGER_DIGITS + 1)
 
@@ -36,17 +39,20 @@ def _exact_float(text: str) -> float | Decimal:
     return value if math.isfinite(value := float(text)) else Decimal(text)
 
 
-_lenient = json.JSONDecoder(parse_constant=Decimal, parse_float=_exact_float).decode
+_decode_leniently = json.JSONDecoder(parse_constant=Decimal, parse_float=_exact_float).decode
 
 
 def load_json(content: bytes) -> Any:
-    """Also takes the NaN and the lone surrogates that Python's `json` writes. `BadRecord.index` is the line, from 0."""
+    """Parses JSON, including the NaN and lone surrogates that Python's `json` writes.
+
+    Raises `BadRecord`, whose `index` is here the faulty line, from 0.
+    """
     try:
         return msgspec.json.decode(content)
     except REFUSED:
         pass
     try:
-        return _lenient(content.decode().lstrip("\ufeff"))
+        return _decode_leniently(content.decode().lstrip("\ufeff"))
     except UnicodeDecodeError as error:
         raise BadRecord(content.count(b"\n", 0, error.start), NOT_UTF8, SET_ENCODING) from None
     except json.JSONDecodeError as error:
@@ -61,6 +67,7 @@ def load_json(content: bytes) -> Any:
 
 
 def load_document(content: bytes, path: str) -> Any:
+    """Parses a whole JSON file. Raises `Unreadable`, with the faulty line."""
     try:
         return load_json(content)
     except BadRecord as bad:
@@ -68,7 +75,7 @@ def load_document(content: bytes, path: str) -> Any:
 
 
 def refuse_past_limits(records: Sequence[bytes]) -> None:
-    """Raises `BadRecord` for one that is too long, too deep or has too long a number. Only suspects are parsed."""
+    """Raises `BadRecord` for a record past the limit on size, nesting or digits. Few records need parsing for it."""
     if max(map(len, records), default=0) <= 2 * limits.NESTING:
         return
     for index, record in enumerate(records):
@@ -76,23 +83,25 @@ def refuse_past_limits(records: Sequence[bytes]) -> None:
             problem = too_long("A record", limits.RECORD, "").problem
             raise BadRecord(index, problem.message, problem.fix)
         shape = record.translate(_SHAPES)
-        if (shape.count(b"[") > limits.NESTING or _LONG_NUMBER in shape) and is_too_deep(_row(index, record)):
+        if (shape.count(b"[") > limits.NESTING or _LONG_NUMBER in shape) and is_too_deep(_parse_row(index, record)):
             raise BadRecord(index, *TOO_DEEP)
 
 
 class JsonCodec:
+    """Parses records that are each one JSON object. YAML and Parquet rows are turned into such records too."""
+
     def parse(self, records: Sequence[bytes]) -> Table:
         refuse_past_limits(records)
         try:
             return Table(list(map(_decode_row, records)))
         except REFUSED:
-            return Table([_row(index, record) for index, record in enumerate(records)])
+            return Table([_parse_row(index, record) for index, record in enumerate(records)])
 
 
 JSON = JsonCodec()
 
 
-def _row(index: int, record: bytes) -> Row:
+def _parse_row(index: int, record: bytes) -> Row:
     try:
         row = load_json(record)
     except BadRecord as bad:
@@ -119,7 +128,7 @@ def _read(file: Input, chunks: Iterator[bytes], options: ReadOptions, *, named_a
         return Reading(iter(()))
     chunks = chain([start], chunks)
     opens_a_document = first[1].startswith(b"[") or first[1].strip() == b"{"
-    if (named_as_lines and not opens_a_document) or (has_second_line and _is_complete(first[1])):
+    if (named_as_lines and not opens_a_document) or (has_second_line and _is_json(first[1])):
         return Reading(_line_batches(chunks, file.row_file(JSON)))
     return _read_document(whole(chunks, limits.JSON_DOCUMENT, file.path), file, options)
 
@@ -136,7 +145,7 @@ def _opening(chunks: Iterator[bytes]) -> tuple[bytes, bool]:
     return b"".join(held), lines > 1
 
 
-def _is_complete(line: bytes) -> bool:
+def _is_json(line: bytes) -> bool:
     try:
         load_json(line)
     except BadRecord:
@@ -166,7 +175,7 @@ def _read_document(content: bytes, file: Input, options: ReadOptions) -> Reading
     document = load_document(content, file.path)
     try:
         lists, structure = locate_rows(document, file, options) if isinstance(document, dict) else ([], Structure())
-        deepest = max((len(listed.steps) for listed in lists), default=0)
+        deepest = max((len(row_list.steps) for row_list in lists), default=0)
         if deepest >= limits.NESTING or (lists and is_too_deep(without_rows(document, lists))):
             raise Unreadable(*TOO_DEEP, file.path, line)
     except RecursionError:
@@ -177,19 +186,19 @@ def _read_document(content: bytes, file: Input, options: ReadOptions) -> Reading
 
 def _list_batches(content: bytes, file: RowFile, lists: Sequence[RowList]) -> Iterator[Batch]:
     try:
-        found = _written_records(content, lists)
+        found = _raw_records(content, lists)
     except REFUSED:
         found = _lenient_records(content, lists, file.path)
-    for part, listed, (records, lines) in zip(row_files_of(file, lists), lists, found, strict=True):
-        if listed.groups:
-            records, lines = listed.rows_among(records), listed.rows_among(lines)
+    for part, row_list, (records, lines) in zip(row_files_of(file, lists), lists, found, strict=True):
+        if row_list.groups:
+            records, lines = row_list.rows_among(records), row_list.rows_among(lines)
         yield from in_batches(part, records, lines)
 
 
-_Records = tuple[Sequence[Any], list[int]]  # and the line that each starts on
+_Records = tuple[Sequence[Any], list[int]]  # a list's records, and the line that each starts on
 
 
-def _written_records(content: bytes, lists: Sequence[RowList]) -> list[_Records]:
+def _raw_records(content: bytes, lists: Sequence[RowList]) -> list[_Records]:
     """Each list's items as they are written, without parsing them."""
     opened: dict[Steps, tuple[Any, Any]] = {}  # the values and lines of each list or object on the way
 
@@ -207,11 +216,11 @@ def _written_records(content: bytes, lists: Sequence[RowList]) -> list[_Records]
                 opened[steps] = pairs, dict(zip(pairs, _lines_of(pairs.values(), written, line), strict=True))
         return opened[steps]
 
-    return [members(listed.steps, of_list=True) for listed in lists]
+    return [members(row_list.steps, of_list=True) for row_list in lists]
 
 
 def _lines_of(values: Iterable[Any], written: bytes, line: int) -> list[int]:
-    """The line of each value, in a list or object that starts on `line`."""
+    """The line of each raw value in `written`, which is a list or object that starts on `line`."""
     lines, counted, end = [], 0, 0
     for value in values:
         start = written.find(value, end)
@@ -224,11 +233,11 @@ def _lines_of(values: Iterable[Any], written: bytes, line: int) -> list[int]:
 
 def _lenient_records(content: bytes, lists: Sequence[RowList], path: str) -> list[_Records]:
     """Each list's items in a document that msgspec refuses, as it does one with NaN."""
-    items = [listed.items if listed.steps else load_document(content, path) for listed in lists]
-    # With every such value made a plain one, the items are on the same lines.
+    items = [row_list.items if row_list.steps else load_document(content, path) for row_list in lists]
+    # To find the lines, replace what msgspec refuses. That moves no item to another line.
     plain = re.sub(r"NaN|Infinity|\\u(?=[dD][89a-fA-F])", "0", decoded(content, path).lstrip("\ufeff"))
     try:
-        lines = [found[1] for found in _written_records(plain.encode(), lists)]
+        lines = [found[1] for found in _raw_records(plain.encode(), lists)]
     except (*REFUSED, KeyError):
         lines = [[0] * len(rows) for rows in items]
     try:

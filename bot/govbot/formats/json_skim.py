@@ -1,4 +1,7 @@
-"""JSON records parsed for their columns: lists and objects stay as they are written until someone asks for them."""
+"""Parses JSON records by column, and leaves nested lists and objects unparsed until they are used.
+
+Counting needs a few flat fields of each row, and on nested rows this takes half the time of a full parse.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
@@ -12,36 +15,36 @@ from govbot.formats.json_rows import JSON, REFUSED, load_json, refuse_past_limit
 from govbot.formats.values import Row, as_texts
 from govbot_rules.config.manifest import PART, PATH
 
-_WORTH_IT = 16  # records
+_FEWEST_RECORDS = 16  # for fewer, building a decoder costs more than it saves
 _MOST_FIELDS = 200
 _NULL = msgspec.Raw(b"null")
 
 
-class _Written(LazyColumn):
-    def __init__(self, written: Sequence[msgspec.Raw]) -> None:
-        self._written = written
+class _RawColumn(LazyColumn):
+    def __init__(self, raw: Sequence[msgspec.Raw]) -> None:
+        self._raw = raw
 
     def as_keys(self) -> Sequence[Hashable]:
-        return list(map(msgspec.json.encode, self._written))
+        return list(map(msgspec.json.encode, self._raw))
 
     def __len__(self) -> int:
-        return len(self._written)
+        return len(self._raw)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._values[index] if isinstance(index, slice) else load_json(bytes(self._written[index]))
+        return self._values[index] if isinstance(index, slice) else load_json(bytes(self._raw[index]))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._values)
 
     @cached_property
     def _values(self) -> list[Any]:
-        values: list[Any] = load_json(b"[%b]" % b",".join(self._written))
+        values: list[Any] = load_json(b"[%b]" % b",".join(self._raw))
         return values
 
 
-class _Skimmed(Table):
+class _SkimmedTable(Table):
     def __init__(self, records: Sequence[bytes], nested: dict[str, bool]) -> None:
-        self._records, self._raw, self._names = records, nested, list(nested)
+        self._records, self._is_nested, self._names = records, nested, list(nested)
         structs = map(_decoder(tuple(nested.items())), records)
         self._columns = list(zip(*map(msgspec.structs.astuple, structs), strict=True))
 
@@ -58,24 +61,26 @@ class _Skimmed(Table):
 
     def exactly(self, name: str) -> Sequence[Any]:
         column = self._columns[self._names.index(name)]
-        return _Written(column) if self._raw[name] else column
+        return _RawColumn(column) if self._is_nested[name] else column
 
 
 @lru_cache(maxsize=32)
 def _decoder(nested: tuple[tuple[str, bool], ...]) -> Callable[[bytes], Any]:
+    """A decoder for rows with only these fields, each given with whether it is left unparsed."""
+    names = {f"field{index}": name for index, (name, _) in enumerate(nested)}
     fields = [
-        (f"field{n}", msgspec.Raw, _NULL) if raw else (f"field{n}", Any, None) for n, (_, raw) in enumerate(nested)
+        (attribute, msgspec.Raw, _NULL) if is_nested else (attribute, Any, None)
+        for attribute, (_, is_nested) in zip(names, nested, strict=True)
     ]
-    names = {f"field{n}": name for n, (name, _) in enumerate(nested)}
     struct = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
     return msgspec.json.Decoder(struct).decode
 
 
 def bare_ids(batch: Batch, fields: Sequence[str]) -> list[str]:
-    """For a reader that wants nothing else of these records."""
+    """The batch's ids, parsing no other field where it can. For a caller that needs nothing else of the rows."""
     if batch.file.codec is JSON and "table" not in vars(batch) and len(fields) == 1 and fields[0] not in (PATH, PART):
         with suppress(*REFUSED, ValueError):
-            ids = as_texts([own.value for own in map(_field_decoder(fields[0]), batch.records)])
+            ids = as_texts([parsed.value for parsed in map(_field_decoder(fields[0]), batch.records)])
             if all(ids):
                 return ids
     return skim(batch).ids(fields)
@@ -88,20 +93,20 @@ def _field_decoder(name: str) -> Callable[[bytes], Any]:
 
 
 def skimmed(records: Sequence[bytes]) -> Table | None:
-    """None unless the first record has all the fields that any has, and nothing is amiss."""
-    if len(records) >= _WORTH_IT:
+    """The records parsed by column. None if they are few, if one is faulty or has a field that the first lacks."""
+    if len(records) >= _FEWEST_RECORDS:
         with suppress(*REFUSED, ValueError, BadRecord):
             refuse_past_limits(records)
             first = msgspec.json.decode(records[0], type=dict[str, Any])
             if not all(map(bytes.isascii, records)):
                 b"".join(records).decode()  # what is not parsed must be UTF-8 all the same
             if len(first) <= _MOST_FIELDS:
-                return _Skimmed(records, {name: isinstance(value, list | dict) for name, value in first.items()})
+                return _SkimmedTable(records, {name: isinstance(value, list | dict) for name, value in first.items()})
     return None
 
 
 def skim(batch: Batch) -> Batch:
-    """For a reader that wants a few columns, not whole rows."""
+    """The same batch, parsed by column where it can be. For a caller that needs a few columns, not whole rows."""
     if batch.file.codec is JSON and "table" not in vars(batch) and (table := skimmed(batch.records)):
         batch.table = table
     return batch

@@ -1,4 +1,4 @@
-"""The lists of rows in a JSON or YAML object, told from the lists of settings beside them."""
+"""Tells the lists of rows in a JSON or YAML object from its other lists, such as `authors` or `metrics`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from hashlib import sha256
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from govbot.formats.values import Row
 from govbot_rules.core.text import field_key, is_private
 
-Steps = tuple[str | int, ...]
+Steps = tuple[str | int, ...]  # the keys and indices that lead from an object to a value inside it
 
 OTHER_PART = "other"  # the part of the files that no named part claims
 MANY_ROWS = 5  # a longer list holds rows, even if they are unlike the other lists'
@@ -18,10 +18,16 @@ _SPLITS = {"train", "validation", "val", "dev", "test"}
 
 
 class RowList(NamedTuple):
-    key: str  # dotted, and safe to show; a group has that of the list which it is in
-    steps: Steps  # from the object to the list
+    """A list of rows inside an object.
+
+    An item may be a group instead of a row: `{"name": "easy", "tests": [...]}` in a list called `tests`. The group's
+    list is a `RowList` too, with the same `key`.
+    """
+
+    key: str  # its dotted path, safe to show in a report
+    steps: Steps
     items: list[Any]
-    groups: Set[int] = frozenset()  # the items that are not rows, but hold more
+    groups: Set[int] = frozenset()  # the indices of the items that are groups
 
     @property
     def rows(self) -> list[Any]:
@@ -38,6 +44,7 @@ def list_part(file_part: str, key: str) -> str:
 
 
 def default_id(fields: Iterable[str]) -> tuple[str, ...]:
+    """The id of rows with these fields where the manifest names none: `id`, else `scenario_id`, else none."""
     folded = set(map(field_key, fields))
     return next(((name,) for name in ("id", "scenario_id") if name in folded), ())
 
@@ -47,30 +54,35 @@ def has_default_id(row: Row) -> bool:
 
 
 def holds_objects(value: object) -> bool:
+    """Whether the value is a non-empty list that holds only objects."""
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
-def are_alike(fields: Set[str], others: Set[str]) -> bool:
-    """Whether they share at least half of the smaller's fields."""
+def _are_alike(fields: Set[str], others: Set[str]) -> bool:
+    """Whether two sets of fields share at least half of the smaller one."""
     return 2 * len(fields & others) >= max(1, min(len(fields), len(others)))
 
 
 def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) -> list[RowList]:
-    """The main list of objects, by default the longest; those like it; and any that is long or named as a split."""
+    """The object's lists of rows.
+
+    These are the `main` list of objects (by default the longest), those with similar fields, and any that is long or is
+    named like a split.
+    """
     found = {steps: list(_with_groups(key_of(steps), steps, items, has_id)) for steps, items in _lists_in(document, ())}
-    rows = {steps: [row for listed in lists for row in listed.rows] for steps, lists in found.items()}
+    rows = {steps: [row for row_list in lists for row in row_list.rows] for steps, lists in found.items()}
     names = {steps: field_key(str(steps[-1])) for steps in found}
     candidates = [steps for steps in found if names[steps] not in _SETTINGS | CONVERSATIONS]
     fields = {steps: set(map(field_key, set().union(*rows[steps]))) for steps in found}
     main = main or max(candidates, key=lambda steps: len(rows[steps]), default=())
     return [
-        listed
+        row_list
         for steps in candidates
         if steps == main
         or len(rows[steps]) > MANY_ROWS
         or names[steps] in _SPLITS
-        or are_alike(fields[steps], fields.get(main, set()))
-        for listed in found[steps]
+        or _are_alike(fields[steps], fields.get(main, set()))
+        for row_list in found[steps]
     ]
 
 
@@ -83,13 +95,13 @@ def _lists_in(mapping: Row, steps: Steps) -> Iterator[tuple[Steps, list[Row]]]:
 
 
 def key_of(steps: Steps) -> str:
-    """A key that may be row content is replaced by its digest."""
+    """The steps as a dotted path. A key that may be row content is replaced by its digest."""
     keys = map(str, steps)
     return ".".join(sha256(ascii(key).encode()).hexdigest()[:8] if is_private(key) or not key else key for key in keys)
 
 
 def _with_groups(key: str, steps: Steps, items: list[Row], has_id: Callable[[Row], bool]) -> Iterator[RowList]:
-    """The list, and those that its items hold under the same key."""
+    """The list, then the lists of its groups: the items that have no id, and repeat the list's key."""
     repeated = str(steps[-1])
     groups = [
         index
@@ -102,9 +114,9 @@ def _with_groups(key: str, steps: Steps, items: list[Row], has_id: Callable[[Row
 
 
 def without_rows(document: Row, lists: Sequence[RowList]) -> Row:
-    """What else the object holds. Of a list of groups, that is the groups' other keys."""
-    by_steps = {listed.steps: listed for listed in lists}
-    above = {listed.steps[:end] for listed in lists for end in range(len(listed.steps))}
+    """The object without its lists of rows. Groups stay, without the rows in them."""
+    by_steps = {row_list.steps: row_list for row_list in lists}
+    above = {row_list.steps[:end] for row_list in lists for end in range(len(row_list.steps))}
 
     def rest(mapping: Row, steps: Steps) -> Row:
         kept: Row = {}

@@ -1,4 +1,7 @@
-"""What a field's value means. Python's `1 == 1.0 == True` must never decide whether a row changed."""
+"""Compares fields' values, and turns them into text and ids.
+
+Values are compared as canonical JSON, because Python holds `1 == 1.0 == True` and would miss such an edit.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -30,7 +33,7 @@ _encode = msgspec.json.Encoder(order="deterministic", decimal_format="number").e
 
 
 def canonical(value: object) -> bytes:
-    """JSON that is equal exactly when the values are."""
+    """The value as JSON with sorted keys. Two values are the same exactly when this is."""
     try:
         return _encode(value)
     except ValueError:  # NaN, or half of a surrogate pair, as a cut-off emoji leaves
@@ -38,6 +41,7 @@ def canonical(value: object) -> bytes:
 
 
 def canonicals(values: Sequence[object]) -> list[bytes]:
+    """`canonical` for a whole column, in fewer calls."""
     try:
         return list(map(_encode, values))
     except ValueError:
@@ -54,17 +58,19 @@ def differ(old: object, new: object) -> bool:
 
 
 def has_value(value: object) -> bool:
+    """Whether the value is neither null nor blank text."""
     return bool(value.strip()) if isinstance(value, str) else value is not None
 
 
 def as_text(value: object) -> str:
-    """How ids, groups and `where` see a value. Empty for no value."""
+    """The value as ids, groups and `where` compare it: stripped text, or JSON. Empty for null."""
     if isinstance(value, str):
         return value.strip()
     return "" if value is None else canonical(value).decode()
 
 
 def as_texts(column: Sequence[Any]) -> list[str]:
+    """`as_text` for a whole column, in fewer calls."""
     try:
         return list(map(str.strip, column))
     except TypeError:
@@ -75,10 +81,11 @@ def as_ids(columns: Sequence[Sequence[Any]]) -> list[str]:
     """One id for each row, from the columns of the id's fields. Empty where one of them has no value."""
     if len(columns) == 1:
         return as_texts(columns[0])
-    return [_ID_JOINER.join(own) if all(own) else "" for own in zip(*map(as_texts, columns), strict=True)]
+    return [_ID_JOINER.join(texts) if all(texts) else "" for texts in zip(*map(as_texts, columns), strict=True)]
 
 
 def id_text(row_id: str) -> str:
+    """An id as people read it, with `/` between the values of a compound one."""
     return row_id.replace(_ID_JOINER, "/")
 
 
@@ -92,11 +99,11 @@ def scalars(value: object) -> Iterator[object]:
     """Every text, number and boolean inside a value, in order."""
     pending = [value]
     while pending:
-        own = pending.pop()
-        if isinstance(own, dict | list):
-            pending.extend(reversed(own.values() if isinstance(own, dict) else own))
-        elif own is not None:
-            yield own
+        item = pending.pop()
+        if isinstance(item, dict | list):
+            pending.extend(reversed(item.values() if isinstance(item, dict) else item))
+        elif item is not None:
+            yield item
 
 
 def words_in(value: object) -> list[str]:
@@ -104,7 +111,7 @@ def words_in(value: object) -> list[str]:
 
 
 def is_too_deep(value: object) -> bool:
-    """Whether lists and objects nest in it past the limit."""
+    """Whether the value nests lists and objects past the limit."""
     level = [value]
     for _ in range(limits.NESTING + 1):
         containers = [item for item in level if isinstance(item, dict | list)]

@@ -1,4 +1,4 @@
-"""ruamel.yaml's Python parser, with the rules of YAML 1.2 that its scanner lacks: tabs, and keys and tags in braces."""
+"""ruamel.yaml's Python parser, extended with the YAML 1.2 rules that it lacks: tabs, and keys and tags in braces."""
 
 import re
 from typing import Any
@@ -24,7 +24,7 @@ class _Scanner(Scanner):
         return text
 
     def scan_to_next_token(self) -> None:
-        """A tab separates tokens, but never indents, so no block starts after one."""
+        """Also skips tabs. A tab may separate tokens but not indent, so no block starts after one."""
         super().scan_to_next_token()
         while self.reader.peek() == "\t":
             mark = self.reader.get_mark()
@@ -36,7 +36,7 @@ class _Scanner(Scanner):
             super().scan_to_next_token()
 
     def scan_plain_spaces(self, indent: int, start_mark: Any) -> list[str]:
-        """What the blanks and line breaks inside unquoted text fold to. Nothing ends the text."""
+        """What the next blanks and line breaks in unquoted text fold to. An empty list ends the text."""
         blanks, breaks = self._take(_BLANKS), 0
         while self.scan_line_break():
             breaks += 1
@@ -56,7 +56,7 @@ class _Scanner(Scanner):
         return token
 
     def stale_possible_simple_keys(self) -> None:
-        """Between braces, a key may span lines."""
+        """Drops the possible keys of earlier lines, except between braces, where a key may span lines."""
         for level, key in self.possible_simple_keys.items():
             if level and self.flow_context[level - 1] == "{" and self.reader.column > self.indent:
                 key.line = self.reader.line
@@ -69,7 +69,7 @@ class _Scanner(Scanner):
         return (self.reader.peek() == "?" and not self.check_key()) or super().check_plain()
 
     def scan_tag(self) -> Any:
-        """A tab, a comma or a closing bracket ends a tag too."""
+        """Reads a tag, which a tab, a comma or a closing bracket may also end."""
         tag = self._ahead(_SHORTHAND_TAG)
         if not tag or not (self.flow_level or tag[3].isspace()):
             return super().scan_tag()
@@ -79,6 +79,7 @@ class _Scanner(Scanner):
 
 
 def yaml_1_2() -> YAML:
+    """A new safe parser that uses the extended scanner."""
     parser = YAML(typ="safe", pure=True)
     parser.Scanner = _Scanner
     return parser

@@ -1,4 +1,4 @@
-"""YAML 1.2 as JSON values that know their lines. Dates and keys stay the text that was written."""
+"""Parses YAML 1.2 into JSON values, with the line of each key and item. Dates and keys stay text."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,10 +15,14 @@ from govbot.formats.json_rows import TOO_DEEP, TOO_MANY_DIGITS
 
 
 class Mapping(dict[str, Any]):
+    """A YAML mapping, with the line of each key."""
+
     lines: dict[str, int]
 
 
 class Items(list[Any]):
+    """A YAML list, with the line of each item."""
+
     lines: list[int]
 
 
@@ -32,26 +36,27 @@ _NUMBER = re.compile(
     r"|(?P<float>[-+]?(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+)(?:[eE][-+]?[0-9]{1,9})?)"
     r"|(?P<special>[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))"
 )
-# YAML 1.1 ends a line at these, and both parsers do. Noncharacters stand in for them meanwhile.
+# Both parsers end a line at these characters, as YAML 1.1 did. During parsing, Unicode noncharacters replace them.
 _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _RESTORED = str.maketrans(_STAND_INS, _OLD_BREAKS)
-# What libyaml takes for something else without an error: `[?text]`, and an anchor with `:` or `?` in its name.
-_MISREAD = re.compile(r"[\[{,]\s*\?[^\s]"), re.compile(r"&(?<![^\s\[{,]&)[\w-]+[:?]")
+# What libyaml misreads without an error: `[?text]`, and an anchor with `:` or `?` in its name.
+_MISREAD_BY_LIBYAML = re.compile(r"[\[{,]\s*\?[^\s]"), re.compile(r"&(?<![^\s\[{,]&)[\w-]+[:?]")
 
 
 def without_old_breaks(text: str) -> str:
-    """The text as a parser is given it. Lines and columns stay."""
+    """The text with stand-ins for the characters that only YAML 1.1 takes for line breaks. Positions stay."""
     for old_break, stand_in in zip(_OLD_BREAKS, _STAND_INS, strict=True):
         text = text.replace(old_break, stand_in)
     return text
 
 
 def with_old_breaks(text: str) -> str:
+    """Undoes `without_old_breaks`."""
     return text.translate(_RESTORED)
 
 
 def _scalar(event: Any) -> object:
-    """Raises `ValueError` for an integer of too many digits."""
+    """A scalar's value under YAML 1.2's core schema. Raises `ValueError` for an integer of too many digits."""
     text: str = event.value
     if (event.style or event.tag) and not str(event.tag).endswith((":int", ":float", ":bool", ":null")):
         return text
@@ -72,10 +77,12 @@ class _Builder:
 
     def __init__(self, stream: Iterator[Any], path: str) -> None:
         self._events, self._path = stream, path
-        self._anchors: dict[str, tuple[Any, int, int]] = {}  # a value, its size, and the levels that it nests
-        self._values = self._aliased = self._deepest = 0
+        self._anchors: dict[str, tuple[Any, int, int]] = {}  # by name: the value, its size and its depth
+        self._size = 0  # the values built so far, with aliases expanded; long text counts as several
+        self._aliased_size = 0  # how much of that size aliases gave
+        self._deepest = 0  # the deepest nesting within the value being built
 
-    def _refuse(self, event: Any, message: str, fix: str) -> Unreadable:
+    def _error(self, event: Any, message: str, fix: str) -> Unreadable:
         return Unreadable(message, fix, self._path, event.start_mark.line + 1)
 
     def documents(self) -> Items:
@@ -90,66 +97,66 @@ class _Builder:
         return documents
 
     def _value(self, event: Any, depth: int) -> Any:
-        """`depth` is the number of lists and mappings around it."""
+        """The value that starts at this event, inside `depth` lists and mappings."""
         kind = type(event).__name__
         if kind == "AliasEvent":
             return self._alias(event, depth)
-        before, deepest_before, found = self._values, self._deepest, None
-        self._values += 1
+        before, deepest_before, found = self._size, self._deepest, None
+        self._size += 1
         self._deepest = depth
         if kind == "ScalarEvent":
             try:
                 found = _scalar(event)
             except ValueError:
-                raise self._refuse(event, *TOO_MANY_DIGITS) from None
-            self._values += len(event.value) // 32
+                raise self._error(event, *TOO_MANY_DIGITS) from None
+            self._size += len(event.value) // 32
         elif kind == "SequenceStartEvent":
-            self._reach(event, depth + 1)
+            self._note_depth(event, depth + 1)
             found = Items()
             found.lines = []
             while type(item := next(self._events)).__name__ != "SequenceEndEvent":
                 found.lines.append(item.start_mark.line + 1)
                 found.append(self._value(item, depth + 1))
         else:
-            self._reach(event, depth + 1)
+            self._note_depth(event, depth + 1)
             found = Mapping()
             found.lines = {}
             while type(key := next(self._events)).__name__ != "MappingEndEvent":
                 self._put(found, key, self._value(key, depth + 1), self._value(next(self._events), depth + 1))
         if event.anchor:
-            self._anchors[event.anchor] = found, self._values - before, self._deepest - depth
-        if deepest_before > self._deepest:
-            self._deepest = deepest_before
+            self._anchors[event.anchor] = found, self._size - before, self._deepest - depth
+        self._deepest = max(self._deepest, deepest_before)
         return found
 
-    def _reach(self, event: Any, depth: int) -> None:
+    def _note_depth(self, event: Any, depth: int) -> None:
         if depth > limits.NESTING:
-            raise self._refuse(event, *TOO_DEEP)
+            raise self._error(event, *TOO_DEEP)
         self._deepest = max(self._deepest, depth)
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
             fix = "Put quotes around text that starts with `*`, such as a glob."
-            raise self._refuse(event, "An alias has no anchor before it.", fix)
+            raise self._error(event, "An alias has no anchor before it.", fix)
         found, size, levels = self._anchors[event.anchor]
-        self._reach(event, depth + levels)
-        self._values += size
-        self._aliased += size
-        if self._aliased > limits.YAML_ALIAS_VALUES:
+        self._note_depth(event, depth + levels)
+        self._size += size
+        self._aliased_size += size
+        if self._aliased_size > limits.YAML_ALIAS_VALUES:
             message = f"Aliases expand to over the limit of {limits.YAML_ALIAS_VALUES:,} values."
-            raise self._refuse(event, message, "Write the values out.")
+            raise self._error(event, message, "Write the values out.")
         return found
 
     def _put(self, mapping: Mapping, event: Any, key: object, value: Any) -> None:
+        """Adds a key to the mapping or, for the merge key `<<`, the keys that it lacks so far."""
         name = event.value if type(event).__name__ == "ScalarEvent" else key
         if not isinstance(name, str):
-            raise self._refuse(event, "A key is a list or a mapping.", "Put quotes around text that starts with `{`.")
+            raise self._error(event, "A key is a list or a mapping.", "Put quotes around text that starts with `{`.")
         merged = value if isinstance(value, list) else [value]
-        if name == "<<" and all(isinstance(own, dict) for own in merged):
-            for own in merged:
-                mapping.update({inherited: own[inherited] for inherited in own if inherited not in mapping})
+        if name == "<<" and all(isinstance(source, dict) for source in merged):
+            for source in merged:
+                mapping.update({inherited: source[inherited] for inherited in source if inherited not in mapping})
         elif name in mapping.lines:
-            raise self._refuse(event, f"This key is also on line {mapping.lines[name]}.", "Keep one of the two.")
+            raise self._error(event, f"This key is also on line {mapping.lines[name]}.", "Keep one of the two.")
         else:
             mapping[name], mapping.lines[name] = value, event.start_mark.line + 1
 
@@ -161,7 +168,7 @@ def load_documents(text: str, path: str) -> Items:
     def build(events: Iterator[Any]) -> Items:
         return _Builder(events if parsed == text else map(_restored, events), path).documents()
 
-    if not any(sign.search(text) for sign in _MISREAD):
+    if not any(pattern.search(text) for pattern in _MISREAD_BY_LIBYAML):
         with suppress(yaml.YAMLError):
             return build(iter(yaml.CBaseLoader(parsed).get_event, None))
     from ruamel.yaml.error import YAMLError
@@ -181,7 +188,7 @@ def _restored(event: Any) -> Any:
 
 
 def _invalid(error: Exception, text: str, path: str) -> Unreadable:
-    """The parser's own words may quote the file, so only its position is used."""
+    """The error for invalid YAML. The parser's message may quote the file, so only its position is used."""
     marks: Iterable[Any] = [getattr(error, "problem_mark", None)]
     if re.search("quoted scalar|simple key|flow", getattr(error, "context", None) or ""):
         marks = [getattr(error, "context_mark", None), *marks]
