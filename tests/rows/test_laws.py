@@ -20,8 +20,8 @@ from govbot.formats.json_rows import JSON
 from govbot.formats.json_skim import bare_ids, skimmed
 from govbot.pipeline.facts import Subject, gather
 from govbot.repo.trees import Tree
+from govbot.rows.count import count_rows
 from govbot.rows.diff import cancel
-from govbot.rows.diff.compare import count_rows
 from govbot.rows.lookup import Positions, keys_of
 from govbot_rules.analysis.bump import infer_bump
 from govbot_rules.config.policy import Policy
@@ -34,8 +34,10 @@ class Files(Tree):
     """A tree in memory: thousands of commits would take minutes."""
 
     def __init__(self, contents):
-        self.contents = {f"d/{name}": own.encode() if isinstance(own, str) else own for name, own in contents.items()}
-        self.entries = {path: f"100644 blob {own.hex()}" for path, own in self.contents.items()}
+        self.contents = {
+            f"d/{name}": content.encode() if isinstance(content, str) else content for name, content in contents.items()
+        }
+        self.entries = {path: f"100644 blob {content.hex()}" for path, content in self.contents.items()}
 
     def prefetch(self, paths):
         pass
@@ -59,7 +61,7 @@ def tiny_batches():
 
 def judged(before, after, **manifest):
     manifest = {"dataset.yml": json.dumps({"axes": {"g": {"optional": True}}} | manifest)}
-    base, head = (Folder(Files(own | manifest), "d") for own in (before, after))
+    base, head = (Folder(Files(version | manifest), "d") for version in (before, after))
     with tiny_batches():
         facts, _ = gather(Subject(name="d", base=base, head=head, policy=POLICY))
     assert facts.diff, facts.head.problems
@@ -109,16 +111,16 @@ def test_records_are_cut_where_the_csv_module_cuts_them(text, at_once, spaced):
     text += "\n"
     try:
         records = [
-            own
+            record
             for found, _ in records_in(
                 [text.encode()] if at_once else text.encode().splitlines(True), b",", "x", spaced=spaced
             )
-            for own in found
+            for record in found
         ]
     except Unreadable:
         assert '"' in text
     else:
-        assert [next(csv.reader([own.decode()], skipinitialspace=spaced)) for own in records] == list(
+        assert [next(csv.reader([record.decode()], skipinitialspace=spaced)) for record in records] == list(
             csv.reader(io.StringIO(text), skipinitialspace=spaced)
         )
 
@@ -126,7 +128,7 @@ def test_records_are_cut_where_the_csv_module_cuts_them(text, at_once, spaced):
 @given(any_rows, any_rows, any_rows, identities, st.randoms())
 @settings(max_examples=300)
 def test_the_cancelling_and_the_full_route_agree(shared, old, new, identity, chance):
-    before, after = (chance.sample(own, len(own)) for own in (shared + old, shared + new))
+    before, after = (chance.sample(side, len(side)) for side in (shared + old, shared + new))
     outcomes = []
     for write in jsonl, respelt:
         facts, bump = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": write(after)}, **identity)
@@ -181,7 +183,9 @@ def test_the_bump_is_never_below_a_naive_reference(shared, old, new, identity):
     st.integers(1, 99),
 )
 def test_rows_without_an_id_pair_as_a_search_of_every_pair_would(old, new, percent):
-    before, after = ([{"t": " ".join(sorted(own)) + mark} for own in side] for side, mark in ((old, "."), (new, "!")))
+    before, after = (
+        [{"t": " ".join(sorted(row_words)) + mark} for row_words in side] for side, mark in ((old, "."), (new, "!"))
+    )
     scored = sorted((-len(a & b) / len(a | b), i, j) for i, a in enumerate(old) for j, b in enumerate(new))
     paired = []
     for index, i, j in scored:
@@ -215,16 +219,16 @@ in_batches = st.lists(
 def test_what_does_not_cancel_is_the_difference_of_the_multisets_in_file_order(start, old, new, chance):
     def side(batches, lines):
         for part, numbers in batches:
-            kept = [b"%d" % own for own in numbers if chance.random() < 0.9]
-            lines += [(part, own) for own in kept]
+            kept = [b"%d" % number for number in numbers if chance.random() < 0.9]
+            lines += [(part, record) for record in kept]
             yield part, Batch(RowFile("a", None), kept, range(len(lines) - len(kept), len(lines)))
 
     before, after, left = [], [], cancel.Leftovers()
     cancel.cancel(side(start + old + start, before), side(start + new + start, after), lambda _: None, left)
-    for refs, own, other in (left.base, before, after), (left.head, after, before):
-        assert Counter((part, ref.record) for part in refs for ref in refs[part]) == Counter(own) - Counter(other)
+    for refs, side, other in (left.base, before, after), (left.head, after, before):
+        assert Counter((part, ref.record) for part in refs for ref in refs[part]) == Counter(side) - Counter(other)
         for part, found in refs.items():
-            assert [own[line] for line in sorted({ref.line for ref in found})] == [(part, ref.record) for ref in found]
+            assert [side[line] for line in sorted({ref.line for ref in found})] == [(part, ref.record) for ref in found]
     shared = Counter((part, ref.record) for part in left.shared for ref in left.shared[part])
     assert shared == Counter(before) & Counter(after)
 
@@ -236,14 +240,16 @@ def test_what_does_not_cancel_is_the_difference_of_the_multisets_in_file_order(s
 )
 def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order):
     def batches(ids):
-        return Folder(Files({"a.jsonl": jsonl({"id": own, "pad": "x" * 9} for own in ids)}), "d").source()
+        return Folder(Files({"a.jsonl": jsonl({"id": row_id, "pad": "x" * 9} for row_id in ids)}), "d").source()
 
     row_ids = list(dict.fromkeys(row_ids)) if in_order else row_ids
     record_ids = row_ids[:5] + record_ids[:1] + row_ids[5:] if in_order else record_ids
     with tiny_batches():
         positions = Positions(count_rows(batches(row_ids)).census, "results")
-        found = [own for batch in batches(record_ids).batches() for own in positions.of(keys_of(batch, ["id"]))]
-    assert found == [row_ids.index(own) if own in row_ids else None for own in record_ids]
+        found = [
+            position for batch in batches(record_ids).batches() for position in positions.of(keys_of(batch, ["id"]))
+        ]
+    assert found == [row_ids.index(row_id) if row_id in row_ids else None for row_id in record_ids]
 
 
 @given(

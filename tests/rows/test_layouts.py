@@ -11,7 +11,7 @@ TRAIN, TEST = ROWS[:12], ROWS[12:]
 
 
 def shards(**rows):
-    return {f"{name}.jsonl": jsonl(own) for name, own in rows.items()}
+    return {f"{name}.jsonl": jsonl(shard) for name, shard in rows.items()}
 
 
 def compare(project, before, after, **manifest):
@@ -50,7 +50,7 @@ def test_an_axis_of_paths_sees_a_row_move(project):
     axes = {"file": {"field": "$path"}}
     report = compare(project, shards(a=TRAIN, b=TEST), shards(a=ROWS[:18], b=ROWS[18:]), axes=axes)
     assert (report.diff, report.kinds) == ((0, 0, 0), {"shares-shifted"})
-    assert [(own["base_n"], own["n"]) for own in report.dataset["representation"]] == [(12, 18), (12, 6)]
+    assert [(group["base_n"], group["n"]) for group in report.dataset["representation"]] == [(12, 18), (12, 6)]
 
 
 def test_the_only_list_holds_the_rows(project):
@@ -121,13 +121,13 @@ def test_a_row_may_leave_with_its_record_and_need_never_have_had_one(project):
 
 def test_losing_one_of_two_kinds_of_record(project):
     hints = [{"id": row["id"], "hint": "x"} for row in ROWS]
-    before, after = (joined(ANSWERS) | shards(hints=own) for own in (hints, hints[1:]))
+    before, after = (joined(ANSWERS) | shards(hints=records) for records in (hints, hints[1:]))
     assert compare(project, before, after, join=["answers/*", "hints.jsonl"]).levels("row-ids") == {"error"}
 
 
 def test_joined_records_name_their_part_where_ids_repeat(project):
     rows = shards(train=QUESTIONS, test=QUESTIONS)
-    named = [own | {"part": part} for part in ("train", "test") for own in ANSWERS]
+    named = [answer | {"part": part} for part in ("train", "test") for answer in ANSWERS]
     report = compare(project, rows | shards(x=named), rows | shards(x=edited(named, label="new")), join="x.jsonl")
     assert (report.diff, report.of("row-ids")) == ((0, 0, 1), [])
     assert "`part` column" in project.save(files(rows | shards(x=ANSWERS), join="x.jsonl")).check().says("row-ids")

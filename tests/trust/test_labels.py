@@ -8,7 +8,7 @@ JUDGED = {"source": "model", "humans": ["ada"]}
 
 def rows_of(**raters):
     answers = zip(*raters.values(), strict=True)
-    return [{"id": i, "verdict": "y", **dict(zip(raters, own, strict=True))} for i, own in enumerate(answers)]
+    return [{"id": i, "verdict": "y", **dict(zip(raters, ratings, strict=True))} for i, ratings in enumerate(answers)]
 
 
 def check(project, content, label, policy=None, **manifest):
@@ -82,12 +82,12 @@ def test_labels_from_a_rule_with_no_raters(project):
 def test_raters_come_from_the_rows_joined_files_and_the_ratings_file(project):
     content = {
         "rows.json": {"items": rows_of(ada="yynn")},
-        "more.jsonl": jsonl({"id": i, "bot": own} for i, own in enumerate("ynnn")),
+        "more.jsonl": jsonl({"id": i, "bot": answer} for i, answer in enumerate("ynnn")),
         "ratings.csv": "ID;Cem\n3;n\n0;y\n0;y\n9;y\n",
     }
     label = {"raters": ["ada", "bot", "cem"], "file": "ratings.csv"}
     report = check(project, content, label, rows_at="items", join=["more.jsonl"])
-    assert [(own["n"], own["raw"]) for own in agreement(report)["pairs"]] == [(4, 0.75), (2, 1), (2, 1)]
+    assert [(pair["n"], pair["raw"]) for pair in agreement(report)["pairs"]] == [(4, 0.75), (2, 1), (2, 1)]
     assert "1 record is for no row" in report.notes
 
 

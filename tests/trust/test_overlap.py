@@ -27,11 +27,11 @@ def found(report):
 
 
 def chat(*contents):
-    return jsonl([{"messages": [{"role": "user", "content": own} for own in contents]}])
+    return jsonl([{"messages": [{"role": "user", "content": content} for content in contents]}])
 
 
-@given(st.text() | st.text(st.characters(max_codepoint=127)))
-def test_a_wording_is_the_folded_words(text):
+@given(st.text() | st.text(st.characters(max_codepoint=127)) | st.text("aIİış_ ’—.²\u0301\u0e34ก\ud83d"))
+def test_a_normalised_text_is_the_folded_words(text):
     assert normalise(text) == " ".join(words(text)).encode()
 
 
@@ -133,7 +133,10 @@ def test_a_test_part_is_held_out_from_the_train_part(project):
 def test_an_existing_leak_warns_beside_a_new_one(project):
     project.start(GUARDED, FORGIVING, {"training/a.jsonl": chat(TEXT), "training/b.jsonl": chat(OTHER)})
     report = project.write({"training/a.jsonl": None, "training/c.jsonl": chat(TEXT, SOUND.rows[1]["text"])}).check()
-    assert [(own["level"], own["line"]) for own in report.of("contamination")] == [("error", 2), ("warning", 1)]
+    assert [(finding["level"], finding["line"]) for finding in report.of("contamination")] == [
+        ("error", 2),
+        ("warning", 1),
+    ]
 
 
 def test_a_row_copied_from_the_old_corpus_is_a_new_leak(project):
@@ -182,7 +185,7 @@ def test_what_is_near(text, other, near):
 
 @pytest.mark.parametrize("vocabulary", [8, 30, 5000])
 def test_edited_copies_are_found_among_many_texts(vocabulary):
-    chance, known = random.Random(1), [b"w%d" % own for own in range(vocabulary)]
+    chance, known = random.Random(1), [b"w%d" % number for number in range(vocabulary)]
     texts = [chance.choices(known, k=40) for _ in range(1500)]
     index = NearIndex(list(map(b" ".join, texts)))
     for number, text in enumerate(texts[::10]):
@@ -207,7 +210,7 @@ def test_a_leak_in_an_odd_place(project, corpus):
 
 @pytest.mark.parametrize("turns", [[TEXT], [OTHER, TEXT]])
 def test_a_chat_leaks_whatever_its_key_order_and_field(project, turns):
-    rows = [{"text": [{"content": own, "role": "human"} for own in turns]}]
+    rows = [{"text": [{"content": turn, "role": "human"} for turn in turns]}]
     assert found(against(project, {"a.jsonl": chat(*turns)}, rows)) == (1, 0)
 
 

@@ -55,13 +55,16 @@ def scan(rows, fields=None, escape=False):
     return observe_all(PersonalData(fields, ["id"]), [batch]).faults()
 
 
-@pytest.mark.parametrize(("kind", "value"), [(kind, own) for kind, values in PERSONAL.items() for own in values])
+@pytest.mark.parametrize(("kind", "value"), [(kind, value) for kind, values in PERSONAL.items() for value in values])
 def test_each_kind_is_found_in_any_setting(kind, value):
     settings = ["{}", "My card {} then", "Line\n{}\nline", "“{}”", "–\t{}.", "({}), 2 times", "电话{}。"]
-    rows = [{"id": "none", "text": "Nothing"}, *({"id": 1, "text": [{"said": own.format(value)}]} for own in settings)]
+    rows = [
+        {"id": "none", "text": "Nothing"},
+        *({"id": 1, "text": [{"said": setting.format(value)}]} for setting in settings),
+    ]
     for escape in False, True:
         found = scan(rows, escape=escape)
-        assert {name: (own.rows, own.first.line) for name, own in found.items()} == {kind: (len(settings), 2)}
+        assert {name: (fault.rows, fault.first.line) for name, fault in found.items()} == {kind: (len(settings), 2)}
 
 
 @pytest.mark.parametrize("text", HARMLESS)
@@ -81,7 +84,7 @@ def test_a_field_of_amounts_passes_checksums_by_chance():
     assert any(tckimlik.is_valid(row["gdp"]) for row in rows) and any(luhn.is_valid(row["order"]) for row in rows)
     assert scan(rows) == {}
     found = scan([*rows, {"order": "card no 4111111111111111", "who": "12345678950"}])
-    assert [own.rows for own in found.values()] == [1, 1]
+    assert [fault.rows for fault in found.values()] == [1, 1]
 
 
 @pytest.mark.parametrize("unit", ["@ .", "a", "a.", "+0", "aa00 ", "0", "0000 "])
@@ -91,7 +94,7 @@ def test_a_long_run_hides_nothing_after_it(unit):
 
 @pytest.mark.parametrize("row_id", ["12345678950", "user_12345678950", "jane@example.com", "+44 20 7946 0958"])
 def test_an_id_that_is_personal_data_is_shown_as_its_place(row_id):
-    assert {own.ids for own in scan([{"id": row_id, "text": "12345678950"}]).values()} == {("rows:1",)}
+    assert {fault.ids for fault in scan([{"id": row_id, "text": "12345678950"}]).values()} == {("rows:1",)}
 
 
 def test_only_changed_rows_are_scanned_but_in_an_audit_all(project):

@@ -1,4 +1,4 @@
-"""Finds what a dataset's manifest checks less than the base's, at the merge base or at the base branch's tip."""
+"""Finds the checks that a change removes from a dataset's manifest or relaxes, for the `manifest-loosened` rule."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -19,7 +19,10 @@ from govbot_rules.facts.dataset import Loosened, Loosening, Profile, Retrial
 def find_loosened(
     base: Folder, tip: Tree | None, reading: Reading, policy: Policy, merged: Callable[[Tree], Tree]
 ) -> Loosened:
-    """Rows are read again only if the change loosens a check, or the base branch has changed the manifest."""
+    """What the head's manifest checks less than the merge base's, and what the stricter manifests would have found.
+
+    Rows are read again only if the change loosens a check, or the base branch's `tip` has changed the manifest.
+    """
     old, new = reading.base, reading.head
     if not (new and reading.counted):
         return Loosened()
@@ -32,9 +35,10 @@ def find_loosened(
 
     @cache
     def is_dropped(field: str) -> bool:
+        """Whether the change removes the field from the rows, in which case its checks may go too."""
         return not _has_field(new, field) and (old is None or _has_field(old, field))
 
-    def lacking(folder: Folder) -> list[Loosening]:
+    def loosened_since(folder: Folder) -> list[Loosening]:
         manifest = folder.valid_manifest or new.manifest
         return [
             *loosened_fields(manifest, new.manifest, is_dropped),
@@ -42,23 +46,23 @@ def find_loosened(
             *_loosened_held_out(manifest, new, merged),
         ]
 
-    def retried(folder: Folder) -> Retrial | None:
+    def retrial_under(folder: Folder) -> Retrial | None:
         from govbot.pipeline.retrial import retry
 
         try:
-            return retry(_as_governed(folder, new.manifest), reading, policy, is_dropped, merged) if old else None
-        except Unreadable:  # a change that repairs the base can always merge
+            return retry(_strict_source(folder, new.manifest), reading, policy, is_dropped, merged) if old else None
+        except Unreadable:  # an unreadable base must not block the change that repairs it
             return None
 
-    by_change = lacking(base)
+    by_change = loosened_since(base)
     if latest is not base:
         # What the base branch has loosened too is no longer this change's doing.
-        still_checked = {loosening.key for loosening in lacking(latest)}
+        still_checked = {loosening.key for loosening in loosened_since(latest)}
         by_change = [loosening for loosening in by_change if loosening.key in still_checked]
     return Loosened(
-        by_change=(*by_change, *_narrowed(reading)) if base.has_manifest else (),
-        at_merge_base=retried(base) if by_change else None,
-        at_tip=None if latest is base else retried(latest),
+        by_change=(*by_change, *_loosened_selection(reading)) if base.has_manifest else (),
+        at_merge_base=retrial_under(base) if by_change else None,
+        at_tip=None if latest is base else retrial_under(latest),
     )
 
 
@@ -73,8 +77,8 @@ def _axes(manifest: Manifest, profile: Profile | None) -> dict[str, Axis]:
     return {name: Axis.parse({"optional": True, "pairwise": not axis.stray}) for name, axis in profile.axes.items()}
 
 
-def _as_governed(folder: Folder, head: Manifest) -> Source:
-    """The folder's rows under its own checks. Without a manifest, the head's says only where the rows are."""
+def _strict_source(folder: Folder, head: Manifest) -> Source:
+    """The folder's rows under its own manifest. If it has none, the head's is borrowed, but only to find the rows."""
     if folder.has_manifest:
         return folder.source()
     layout = {key: getattr(head, key) for key in ("files", "id", "encoding", "parts", "rows_at", "join")}
@@ -82,7 +86,7 @@ def _as_governed(folder: Folder, head: Manifest) -> Source:
 
 
 def _loosened_held_out(old: Manifest, new: Source, merged: Callable[[Tree], Tree]) -> Iterator[Loosening]:
-    """Patterns are compared by the files that they select, so one that follows a move loosens nothing."""
+    """The files that `held_out_from` no longer selects. A pattern that only follows moved files loosens nothing."""
     before, after = old.held_out_from, new.manifest.held_out_from
     if before and not after:
         yield Loosening("held_out_from", f"`held_out_from` is gone ({some(map(code, before), 3)})")
@@ -92,8 +96,8 @@ def _loosened_held_out(old: Manifest, new: Source, merged: Callable[[Tree], Tree
             yield Loosening("held_out_from", f"`held_out_from` no longer matches {some(map(code, paths), 3)}")
 
 
-def _narrowed(reading: Reading) -> Iterator[Loosening]:
-    """What is still in the folder, but no longer governed. The diff already counts such rows as removed."""
+def _loosened_selection(reading: Reading) -> Iterator[Loosening]:
+    """The files and rows that are still in the folder, but that the manifest now leaves out."""
     old, new = reading.base, reading.head
     if not (old and new and reading.comparison) or old.manifest == new.manifest:
         return
@@ -107,5 +111,5 @@ def _narrowed(reading: Reading) -> Iterator[Loosening]:
     diff, rows_at = reading.comparison.diff, new.manifest.rows_at
     if rows_at and rows_at != old.manifest.rows_at and diff.removed and old.around_rows != new.around_rows:
         yield Loosening(
-            "rows_at", f"`rows_at` is now {code(rows_at)}, without {count(diff.removed, 'row')} of the base"
+            "rows_at", f"`rows_at` is now {code(rows_at)}, which leaves out {count(diff.removed, 'row')} of the base"
         )
