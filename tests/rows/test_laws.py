@@ -22,7 +22,7 @@ from govbot.pipeline.facts import Subject, gather
 from govbot.repo.trees import Tree
 from govbot.rows.count import count_rows
 from govbot.rows.diff import cancel
-from govbot.rows.lookup import Positions, keys_of
+from govbot.rows.lookup import RowLookup, keys_of
 from govbot_rules.analysis.bump import infer_bump
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.bump_table import BUMPS
@@ -245,7 +245,7 @@ def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order)
     row_ids = list(dict.fromkeys(row_ids)) if in_order else row_ids
     record_ids = row_ids[:5] + record_ids[:1] + row_ids[5:] if in_order else record_ids
     with tiny_batches():
-        positions = Positions(count_rows(batches(row_ids)).census, "results")
+        positions = RowLookup(count_rows(batches(row_ids)).census, "results")
         found = [
             position for batch in batches(record_ids).batches() for position in positions.of(keys_of(batch, ["id"]))
         ]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from govbot.formats.documents import EVERY_LIST
-from govbot.rows.diff.compare import Counted
+from govbot.rows.count import Counted
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.filenames import is_data

@@ -19,7 +19,7 @@ from govbot_rules.core.places import Problem
 from govbot_rules.facts.dataset import Profile, Version
 
 
-class Reading(Struct, frozen=True, kw_only=True):
+class DatasetRows(Struct, frozen=True, kw_only=True):
     """Both versions' rows. A side is None if it is absent or unreadable, and a comparison needs both."""
 
     base: Source | None = None
@@ -38,7 +38,7 @@ def read_rows(
     base_faults: bool = False,
     labels: Collection[str] = (),
     observers: ObserverFactory = no_observers,
-) -> Reading:
+) -> DatasetRows:
     """Counts and compares the rows, and shows the head's to `observers`. See `compare` for the other options."""
     if head is None:
         return _base_alone(base)
@@ -47,7 +47,7 @@ def read_rows(
         for path in map(head.at, (*source.layout.assets, *source.layout.results)):
             if head.tree.is_link(path):
                 raise refused_link(path)
-        reading = Reading(head=source, problems=source.layout.unmatched)
+        reading = DatasetRows(head=source, problems=source.layout.unmatched)
         for old in base.sources_as_base(head) if base else ():
             try:
                 found = compare(old, source, base_faults=base_faults, labels=labels, observers=observers)
@@ -59,16 +59,16 @@ def read_rows(
         partial = compare_readable(base.sources_as_base(head), source, labels) if base else None
         return replace(reading, counted=reading.counted or count_rows(source, observers=observers), partial=partial)
     except Unreadable as error:
-        return Reading(problems=(error.problem,))
+        return DatasetRows(problems=(error.problem,))
 
 
-def _base_alone(base: Folder | None) -> Reading:
+def _base_alone(base: Folder | None) -> DatasetRows:
     for source in base.sources_as_base(None) if base else ():
         try:
-            return Reading(base=source, base_profile=count_rows(source).profile)
+            return DatasetRows(base=source, base_profile=count_rows(source).profile)
         except Unreadable:
             continue
-    return Reading()
+    return DatasetRows()
 
 
 def version_of(
@@ -96,7 +96,7 @@ def changed_assets(base: Source, head: Source) -> Iterator[str]:
     for name in sorted({*base.layout.assets, *head.layout.assets}):
         if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
             yield name
-    if base.around_rows != head.around_rows:
+    if base.file_metadata != head.file_metadata:
         for source in head, base:
             with_lists = [path for path, structure in source.structures.items() if structure.list_keys]
             yield from (path.removeprefix(source.path("")) for path in with_lists[:1])

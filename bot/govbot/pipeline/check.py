@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.versions import Reading
+from govbot.dataset.versions import DatasetRows
 from govbot.pipeline.facts import Subject, gather
 from govbot.pipeline.results_routing import assign_results, unchanged_among
 from govbot.repo.repository import Repository
@@ -61,7 +61,7 @@ class Examined(Struct, frozen=True, kw_only=True):
     head: Folder | None
     names: tuple[str, ...]  # its name, then any other that a waiver may know it by
     changed: tuple[str, ...]  # its added, edited and deleted files, under either folder; none in an audit
-    reading: Reading | None  # the rows, with `keep_rows`
+    reading: DatasetRows | None  # the rows, with `keep_rows`
     for_results: bool = False  # it is checked only because results were supplied for it
 
     @property

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from govbot.dataset.assets import asset_changes, unread_in
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import hints_for, no_longer_rows
-from govbot.dataset.versions import Reading, changed_assets, read_rows, version_of
+from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.pipeline.loosened import find_loosened
 from govbot.repo.trees import Tree
 from govbot.results.files import ResultFiles, reading_ahead
@@ -50,13 +50,13 @@ def observers_for(subject: Subject, source: Source, *, has_diff: bool) -> Iterat
         yield from trust_observers(source, subject.policy, has_diff=has_diff)
 
 
-def gather(subject: Subject) -> tuple[DatasetFacts, Reading]:
+def gather(subject: Subject) -> tuple[DatasetFacts, DatasetRows]:
     """The dataset's facts, and the rows that they come from."""
     with reading_ahead(subject.supplied, subject.head, subject.policy) as supplied:
         return _gather(subject, supplied)
 
 
-def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, Reading]:
+def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, DatasetRows]:
     base, head, policy = subject.base, subject.head, subject.policy
     answers = [metric.equals for metric in policy.metrics.values() if metric.equals]
     observers = partial(observers_for, subject)
@@ -99,7 +99,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     return facts, reading
 
 
-def _asset_changes(base: Folder | None, head: Folder | None, reading: Reading) -> AssetChanges:
+def _asset_changes(base: Folder | None, head: Folder | None, reading: DatasetRows) -> AssetChanges:
     """What changed in the files that are not rows. They are compared even if the base's rows are unreadable."""
     if not (base and reading.head and reading.counted):
         return AssetChanges()

@@ -5,7 +5,7 @@ from functools import cache
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
-from govbot.dataset.versions import Reading
+from govbot.dataset.versions import DatasetRows
 from govbot.repo.trees import Tree
 from govbot.rows.source import Source
 from govbot_rules.analysis.loosening import loosened_axes, loosened_fields
@@ -17,7 +17,7 @@ from govbot_rules.facts.dataset import Loosened, Loosening, Profile, Retrial
 
 
 def find_loosened(
-    base: Folder, tip: Tree | None, reading: Reading, policy: Policy, merged: Callable[[Tree], Tree]
+    base: Folder, tip: Tree | None, reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree]
 ) -> Loosened:
     """What the head's manifest checks less than the merge base's, and what the stricter manifests would have found.
 
@@ -47,10 +47,12 @@ def find_loosened(
         ]
 
     def retrial_under(folder: Folder) -> Retrial | None:
-        from govbot.pipeline.retrial import retry
+        from govbot.pipeline.retrial import run_retrial
 
         try:
-            return retry(_strict_source(folder, new.manifest), reading, policy, is_dropped, merged) if old else None
+            return (
+                run_retrial(_strict_source(folder, new.manifest), reading, policy, is_dropped, merged) if old else None
+            )
         except Unreadable:  # an unreadable base must not block the change that repairs it
             return None
 
@@ -96,7 +98,7 @@ def _loosened_held_out(old: Manifest, new: Source, merged: Callable[[Tree], Tree
             yield Loosening("held_out_from", f"`held_out_from` no longer matches {some(map(code, paths), 3)}")
 
 
-def _loosened_selection(reading: Reading) -> Iterator[Loosening]:
+def _loosened_selection(reading: DatasetRows) -> Iterator[Loosening]:
     """The files and rows that are still in the folder, but that the manifest now leaves out."""
     old, new = reading.base, reading.head
     if not (old and new and reading.comparison) or old.manifest == new.manifest:
@@ -109,7 +111,7 @@ def _loosened_selection(reading: Reading) -> Iterator[Loosening]:
         if names := sorted(name for name in before - after if new.path(name) in new.tree):
             yield Loosening(key, f"{some(map(code, names), 3)} {'are' if names[1:] else 'is'} no longer {role}")
     diff, rows_at = reading.comparison.diff, new.manifest.rows_at
-    if rows_at and rows_at != old.manifest.rows_at and diff.removed and old.around_rows != new.around_rows:
+    if rows_at and rows_at != old.manifest.rows_at and diff.removed and old.file_metadata != new.file_metadata:
         yield Loosening(
             "rows_at", f"`rows_at` is now {code(rows_at)}, which leaves out {count(diff.removed, 'row')} of the base"
         )

@@ -13,7 +13,7 @@ from itertools import compress
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
-from govbot.dataset.versions import Reading
+from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.repo.trees import Tree
 from govbot.rows.count import Census, count_rows
@@ -33,8 +33,12 @@ Group = tuple[str, str]  # an axis and one of its groups, both folded
 Groups = frozenset[Group]  # all of one row's groups
 
 
-def retry(
-    strict: Source, reading: Reading, policy: Policy, is_dropped: Callable[[str], bool], merged: Callable[[Tree], Tree]
+def run_retrial(
+    strict: Source,
+    reading: DatasetRows,
+    policy: Policy,
+    is_dropped: Callable[[str], bool],
+    merged: Callable[[Tree], Tree],
 ) -> Retrial:
     """The facts before the change, without its added rows, and after it. `strict` is the base branch's rows."""
     base, head, comparison = reading.base, reading.head, reading.comparison
@@ -209,11 +213,13 @@ def _trust_under(rows: Source, checks: Manifest, policy: Policy) -> Trust:
     )
     without_personal_data = policy.model_copy(update={"rules": {"personal-data": "off"}})
     counted = count_rows(source, observers=partial(trust_observers, policy=without_personal_data))
-    return assess(Reading(head=source, counted=counted), without_personal_data, lambda tree: tree, audit=False).trust
+    return assess(
+        DatasetRows(head=source, counted=counted), without_personal_data, lambda tree: tree, audit=False
+    ).trust
 
 
 def _new_leaks(
-    checks: Manifest, reading: Reading, merged: Callable[[Tree], Tree], left_out: Sequence[RowRef]
+    checks: Manifest, reading: DatasetRows, merged: Callable[[Tree], Tree], left_out: Sequence[RowRef]
 ) -> tuple[Leak, ...]:
     """The head's new, exact leaks under `checks`. A missing or unreadable held-out file is skipped."""
     assert reading.base and reading.head

@@ -12,7 +12,7 @@ from govbot.base.errors import Unreadable
 from govbot.results.grouping import Grouping, no_such_field
 from govbot.results.parse import BLANK, ScoreBatch, scores_to_read
 from govbot.rows.faults import EXAMPLES
-from govbot.rows.lookup import Positions
+from govbot.rows.lookup import RowLookup
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, some
 
@@ -29,7 +29,7 @@ class JoinedResults:
         self._columns: dict[str, _ScoreColumn] = defaultdict(lambda: _ScoreColumn(rows))
         self._models: dict[str, list[str]] = defaultdict(lambda: [""] * rows)  # by column, each row's first value
         self._has_result = bytearray(rows)
-        lookup = Positions(grouping.census, "results")
+        lookup = RowLookup(grouping.census, "results")
         for batch in batches:
             self._add(batch, lookup.of(batch.keys))
         if 1 not in self._has_result:
@@ -42,7 +42,7 @@ class JoinedResults:
         """Each score's value for every row. Rows that share an id share their scores."""
         columns = {name: column.values() for name, column in self._columns.items()}
         for values in columns.values():
-            for later, first in self._grouping.census.ids.twins:
+            for later, first in self._grouping.census.ids.repeats:
                 values[later] = values[first]
         return dict(columns)
 

@@ -36,7 +36,9 @@ class Census:
         ids = skim(batch).ids(self.id)
         self.ids.add(batch, ids)
         for name in self.manifest.required:
-            self._missing_fields.add_rows(("missing-field", name, ""), batch, lacking(batch.values(name)), ids)
+            self._missing_fields.add_rows(
+                ("missing-field", name, ""), batch, rows_without_value(batch.values(name)), ids
+            )
         self.combination_of.fromlist(self.combinations.of(batch, ids))
         self.rows[batch.file.part] += len(batch)
         self.fields.setdefault(batch.file.name, set()).update(batch.table.fields)
@@ -76,7 +78,7 @@ def count_rows(source: Source, masks: Masks | None = None, observers: ObserverFa
     return Counted(census, census.profile(Masks() if masks is None else masks, source.join_faults), observed)
 
 
-def lacking(column: Sequence[Any]) -> list[int]:
+def rows_without_value(column: Sequence[Any]) -> list[int]:
     """The indices of the rows that have no value in this column."""
     try:
         complete = all(map(str.strip, column))

@@ -13,7 +13,7 @@ from govbot.rows.faults import Faults
 from govbot_rules.core.globs import matches
 from govbot_rules.core.text import field_key, is_private
 
-RIVAL = " (joined)"  # after a field's name, for the second of two values that conflict
+CONFLICT_SUFFIX = " (joined)"  # after a field's name, for the second of two values that conflict
 _NO_RECORD = b"{}"
 
 
@@ -39,7 +39,7 @@ class JoinedTable(Table):
         for name, indices in self.conflicts.items():
             for index in indices:
                 # Both values stay in the row, so that an edit of either is seen.
-                extra[index][name + RIVAL] = extra[index][name]
+                extra[index][name + CONFLICT_SUFFIX] = extra[index][name]
         return list(map(dict.__or__, extra, self._main.rows))
 
     @cached_property
@@ -106,7 +106,7 @@ class Join:
                 for name in second:
                     if field_key(name) not in self._keys and _conflicts_on(name, first, second):
                         self._record_conflict(name, batch, [index], ids)
-                        first[name + RIVAL] = second[name]
+                        first[name + CONFLICT_SUFFIX] = second[name]
                 self._records[part][row_id] = canonical(second | first)
 
     def _record_conflict(self, name: str, batch: Batch, indices: list[int], ids: list[str]) -> None:

@@ -33,7 +33,7 @@ def keys_of(batch: Batch, id_fields: Sequence[str]) -> Keys:
     return Keys(PackedIds.of(batch, ids), hashes_of(ids), list(map(sys.intern, as_texts(parts))) if parts else None)
 
 
-class Positions:
+class RowLookup:
     """Looks up rows for the batches of one stream of records. `what` names them in a message, such as "results"."""
 
     def __init__(self, census: Census, what: str) -> None:

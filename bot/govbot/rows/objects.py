@@ -12,7 +12,7 @@ from govbot.formats.streams import byte_chunks
 from govbot.repo.trees import Tree
 
 
-class Objects:
+class ObjectFiles:
     """The top-level keys of a dataset's files of rows, each read on first use."""
 
     def __init__(self, tree: Tree, paths: Sequence[str], encoding: str) -> None:

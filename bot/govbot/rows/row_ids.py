@@ -82,9 +82,9 @@ class RowIds:
         return index
 
     @property
-    def twins(self) -> list[tuple[int, int]]:
+    def repeats(self) -> list[tuple[int, int]]:
         """For each row that repeats an id: its position, and that of the first row with the id."""
-        return [] if self.are_distinct else self.index.twins
+        return [] if self.are_distinct else self.index.repeats
 
     @property
     def faults(self) -> Faults:
@@ -105,7 +105,7 @@ class IdIndex:
 
     def __init__(self) -> None:
         self.positions: dict[str, dict[str, int]] = {}  # by part, then by id: the first row that has it
-        self.twins: list[tuple[int, int]] = []
+        self.repeats: list[tuple[int, int]] = []
         self.repeated = Faults()
         self.missing: dict[str, Faults] = {}  # by part
         self._rows = 0
@@ -120,5 +120,5 @@ class IdIndex:
             self.missing.setdefault(batch.file.part, Faults()).add_rows(("missing-id", "", ""), batch, blank, ids)
         if len(known) - known_before < len(ids):
             repeats = [index for index, first in enumerate(firsts) if first != start + index and ids[index]]
-            self.twins += [(start + index, firsts[index]) for index in repeats]
+            self.repeats += [(start + index, firsts[index]) for index in repeats]
             self.repeated.add_rows(("repeated-id", "", ""), batch, repeats, ids)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
 from itertools import islice
-from types import SimpleNamespace
 
 from msgspec.structs import replace
 
@@ -20,7 +19,7 @@ from govbot.repo.trees import Tree
 from govbot.rows.faults import Faults
 from govbot.rows.join import Join
 from govbot.rows.layout import Layout
-from govbot.rows.objects import Objects
+from govbot.rows.objects import ObjectFiles
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.places import in_folder
@@ -46,7 +45,7 @@ class Source:
         self.structures: dict[str, Structure] = {}  # by path, for each file of rows that has been read
         self._joined_structures: dict[str, Structure] = {}
         self._borrowed = borrowed
-        self._objects = Objects(tree, list(map(self.path, layout.rows)), manifest.encoding)
+        self._objects = ObjectFiles(tree, list(map(self.path, layout.rows)), manifest.encoding)
         self.join: Join | None = None  # of the latest pass
         self._cache: dict[str, list[Batch]] = {}
         self._room = _CACHE_BYTES
@@ -105,17 +104,6 @@ class Source:
         """What reading a file of rows has shown about it. Empty until it has been read."""
         return self.structures.get(self.path(name), Structure())
 
-    @property
-    def nesting(self) -> SimpleNamespace:
-        """`structures`, by attribute. It goes once dataset/assets.py and dataset/hints.py read `structures`."""
-        found = self.structures.items()
-        return SimpleNamespace(
-            keys={path: structure.list_keys for path, structure in found},
-            headers={path: structure.guessed_header for path, structure in found if structure.guessed_header},
-            lists={path: structure.inner_lists for path, structure in found if structure.inner_lists},
-            left_out={path: structure.left_out for path, structure in found if structure.left_out is not None},
-        )
-
     def _part_names(self) -> set[str]:
         names = set(self.layout.parts.values())
         for name in self.layout.rows:
@@ -158,7 +146,7 @@ class Source:
         return replace(self.options, detect_lists=False, only_file=len(self.layout.joined) <= 1)
 
     @property
-    def around_rows(self) -> list[bytes]:
+    def file_metadata(self) -> list[bytes]:
         """The metadata of the files that keep their rows under a key: their other keys and values, as JSON."""
         structures = [*self.structures.values(), *self._joined_structures.values()]
         return sorted({structure.metadata for structure in structures if structure.metadata} - {b"{}"})

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from govbot.base.errors import Unreadable
-from govbot.dataset.versions import Reading
+from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
 from govbot.rows.observers import Observer, observe_all
@@ -55,7 +55,7 @@ def trust_observers(source: Source, policy: Policy, *, has_diff: bool) -> Iterat
         yield RowTexts(source)
 
 
-def assess(reading: Reading, policy: Policy, merged: Callable[[Tree], Tree], *, audit: bool) -> Assessment:
+def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree], *, audit: bool) -> Assessment:
     """Assesses a head that was read with `trust_observers`. `merged` gives a tree as it will be after the merge."""
     head, counted = reading.head, reading.counted
     assert head and counted

@@ -10,7 +10,7 @@ from govbot.base.errors import Unreadable
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.values import as_texts
 from govbot.rows.count import Census, Counted
-from govbot.rows.lookup import Positions, keys_of
+from govbot.rows.lookup import RowLookup, keys_of
 from govbot.rows.observers import FieldColumns
 from govbot.rows.source import Source
 from govbot.trust.classes import ClassNames
@@ -78,7 +78,7 @@ def _from_file(name: str, source: Source, census: Census, classes: ClassNames, n
     if not census.id:
         raise Unreadable(f"{key} joins the rows by id, and they have none.", "Set `id`.", source.path(MANIFEST_FILE))
     columns: Columns = {}
-    lookup, records, unknown = Positions(census, "ratings"), 0, 0
+    lookup, records, unknown = RowLookup(census, "ratings"), 0, 0
     for path in paths:
         options = ReadOptions(encoding=source.manifest.encoding, only_file=True)
         for batch in read_batches(Input.in_tree(source.tree, path), options):

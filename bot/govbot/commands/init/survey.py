@@ -8,7 +8,7 @@ from typing import Any
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import KINDS, Row, as_texts, has_value, words_in
-from govbot.rows.count import lacking
+from govbot.rows.count import rows_without_value
 from govbot_rules.core.text import is_private
 
 _MAX_FIELDS = 300
@@ -27,7 +27,7 @@ class Column:
         self.values: Counter[str] | None = Counter()  # None once there are too many for an axis
 
     def add(self, values: Sequence[Any]) -> None:
-        self.filled += len(values) - len(lacking(values))
+        self.filled += len(values) - len(rows_without_value(values))
         self.sample += islice(filter(has_value, values), _SAMPLE - len(self.sample))
         if self.values is not None:
             self.values.update(filter(None, as_texts(values)))

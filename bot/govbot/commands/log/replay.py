@@ -10,7 +10,7 @@ from govbot.base.errors import Unreadable
 from govbot.commands.log.commits import Commit, Snapshot
 from govbot.dataset.discovery import dataset_at
 from govbot.dataset.folder import Folder
-from govbot.dataset.versions import Reading, version_of
+from govbot.dataset.versions import DatasetRows, version_of
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import id_text
 from govbot.pipeline.facts import Subject, gather
@@ -73,7 +73,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
         policy = scope.policy_for(governing, folders, renamed=not after.below(commit.folder_before))
         if last and base and head and _same_data(base, head):
             old, new = version_of(base, None, None), version_of(head, None, None)
-            facts, reading, rows = DatasetFacts(name=name, base=old, head=new), Reading(), last.rows
+            facts, reading, rows = DatasetFacts(name=name, base=old, head=new), DatasetRows(), last.rows
         else:
             facts, reading = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
             rows = reading.counted.profile.rows if reading.counted else None if head else 0
@@ -111,7 +111,7 @@ def _same_data(base: Folder, head: Folder) -> bool:
     )
 
 
-def _row_events(reading: Reading, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:
+def _row_events(reading: DatasetRows, row_id: str, todays_id: Sequence[str]) -> Iterator[RowEvent]:
     """What happened to the row. Versions from before the manifest had an `id` are read with today's."""
     comparison = reading.comparison or reading.partial
     for part in comparison.changes if comparison else ():

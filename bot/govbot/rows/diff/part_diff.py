@@ -13,7 +13,7 @@ from govbot.formats.values import Row, differ, has_value, shown_id
 from govbot.rows.diff.pairing import Pairing
 from govbot.rows.diff.schema import EACH, FieldPath, Shape, dotted, outermost, value_at
 from govbot.rows.faults import EXAMPLES, Faults
-from govbot.rows.join import RIVAL
+from govbot.rows.join import CONFLICT_SUFFIX
 from govbot_rules.core.text import field_key, is_private
 from govbot_rules.facts.dataset import PartDiff
 
@@ -81,7 +81,7 @@ def diff_part(
     added_fields, removed_fields = head.kinds.keys() - base.kinds.keys(), base.kinds.keys() - head.kinds.keys()
     ignored = frozenset(added_fields | removed_fields)
     added_fields, removed_fields = (
-        {own for own in fields if not own.endswith(RIVAL)} for fields in (added_fields, removed_fields)
+        {own for own in fields if not own.endswith(CONFLICT_SUFFIX)} for fields in (added_fields, removed_fields)
     )
     pairing = Pairing(old.refs, new.refs, ignored)
     lost_its_id = not any(new.ids) and not set(map(field_key, removed_fields)).isdisjoint(map(field_key, id_fields))

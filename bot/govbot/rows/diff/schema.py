@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from govbot.formats.values import KINDS, Row, has_value
-from govbot.rows.count import lacking
+from govbot.rows.count import rows_without_value
 from govbot_rules.facts.dataset import Kind
 
 FieldPath = tuple[str, ...]
@@ -34,7 +34,7 @@ class Shape:
                         pending.append(((*parent, name), nested))
 
     def _add_column(self, path: FieldPath, column: Sequence[Any]) -> list[Row]:
-        blank = lacking(column)
+        blank = rows_without_value(column)
         self.valued[path] += len(column) - len(blank)
         types = set(map(type, filter(has_value, column) if blank else column))
         if len(path) == 1:
