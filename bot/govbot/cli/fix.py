@@ -11,12 +11,14 @@ from govbot.repo.repository import Repository
 
 @click.command("fix")
 @_options.base
-@click.option("--reason", metavar="TEXT", help="Why rows were removed. govbot never makes a reason up.")
-@click.option("--pr", type=_options.pull_request, metavar="N", help="The pull request that the entry links.")
+@click.option("--reason", metavar="TEXT", help="Why rows were removed, for the changelog entry.")
+@click.option("--pr", type=_options.pull_request, metavar="N", help="The pull request to link in the changelog entry.")
 def command(base: str | None, reason: str | None, pr: int | None) -> None:
-    """Set the version, date, figures and changelog entry that a change needs.
+    """Update the card and changelog for a change.
 
-    Every other byte of the card stays. Exit status: 0 done, 1 a dataset has no card, 2 could not run.
+    It sets the version, date, figures and changelog entry, and leaves the rest of the card as it is.
+
+    Exit status: 0 done, 1 a dataset has no card, 2 could not run.
     """
     with progress.shown():
         result = fix(Repository(), base=base, reason=reason, pull_request=pr)

@@ -1,34 +1,15 @@
 import json
-from typing import Any
 
 import click
-import msgspec
 
-from govbot_rules.checks import registry
-from govbot_rules.config.manifest import Manifest
-from govbot_rules.config.policy import Policy
-from govbot_rules.report import Report
+from govbot.commands.schema import json_schema
 
 
 @click.command("schema")
 @click.argument("name", type=click.Choice(["policy", "manifest", "report"]))
 def command(name: str) -> None:
-    """Print the JSON Schema of .govbot.yml, dataset.yml or the JSON report."""
-    model = Policy if name == "policy" else Manifest
-    schema = msgspec.json.schema(Report) if name == "report" else model.model_json_schema(by_alias=True)
-    _list_rule_ids(schema["$defs"])
-    # Some editors ignore whatever stands beside a `$ref`, so the top object is spelt out.
-    top = schema["$defs"][schema.pop("$ref").rpartition("/")[2]] if "$ref" in schema else {}
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    click.echo(json.dumps({**dialect, **top, **schema}, indent=2, ensure_ascii=False))
+    """Print a JSON Schema.
 
-
-def _list_rule_ids(definitions: dict[str, Any]) -> None:
-    """Adds the registry's ids wherever a rule is named. The models are below the rules, so they cannot list them."""
-    rule_ids = {"enum": list(registry())}
-    if "Policy" in definitions:
-        definitions["Policy"]["properties"]["rules"]["propertyNames"] = rule_ids
-        definitions["Waiver"]["properties"]["rule"] = rule_ids
-    if "Report" in definitions:
-        definitions["Report"]["properties"]["not_checked"]["items"] = rule_ids
-        definitions["Finding"]["properties"]["rule"] = rule_ids
+    `policy` is for .govbot.yml, `manifest` for dataset.yml, and `report` for the output of `--format json`.
+    """
+    click.echo(json.dumps(json_schema(name), indent=2, ensure_ascii=False))

@@ -21,12 +21,12 @@ from govbot.rows.layout import SLICE_REPORT
     metavar="PATH",
     multiple=True,
     required=True,
-    help="Per-example results. Repeat it for more.",
+    help="A file of per-example results. May be repeated.",
 )
 @click.option(
     "--output",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    help=f"Where to write; - is standard output. Default: {SLICE_REPORT} in the dataset's folder.",
+    help=f"The file to write, or - for standard output. Default: {SLICE_REPORT} in the dataset's folder.",
 )
 @_options.policy
 def command(dataset: str | None, arguments: tuple[str, ...], output: Path | None, policy_file: Path | None) -> None:

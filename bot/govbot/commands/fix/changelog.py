@@ -13,7 +13,7 @@ from govbot.commands.editing.card_editor import CardEditor, visible
 from govbot.commands.editing.card_text import escape_markdown
 from govbot.commands.editing.document import Document
 from govbot.commands.fix.fields import format_date_like
-from govbot.commands.fix.summary import OWN_SUMMARY
+from govbot.commands.fix.summary import GENERATED_SUMMARY
 from govbot_rules.checks.changelog_entry import links
 from govbot_rules.core.dates import DAY
 from govbot_rules.core.text import inert, words
@@ -51,7 +51,9 @@ def entry_for_change(card: Card, base: Card | None) -> Entry | None:
         stated = {statement.version for statement in card.versions}
         latest = max((entry.version for entry in card.entries), key=Version.parse, default="")
         is_current = bool(latest) and not any(version and is_above(version, latest) for version in stated)
-        new = [entry for entry in new if entry.version == latest and (is_current or OWN_SUMMARY.match(entry.summary))]
+        new = [
+            entry for entry in new if entry.version == latest and (is_current or GENERATED_SUMMARY.match(entry.summary))
+        ]
     return max(new, key=lambda entry: Version.parse(entry.version), default=None)
 
 
@@ -96,7 +98,7 @@ def _has_reason(entry: Entry, reason: str) -> bool:
 def _set_summary(document: Document, entry: Entry, summary: str) -> bool:
     """Replaces a summary that `fix` wrote earlier, never a person's. Returns whether the text changed."""
     for line in range(entry.place.line or 0, entry.end + 1):
-        if found := OWN_SUMMARY.search(document[line]):
+        if found := GENERATED_SUMMARY.search(document[line]):
             document.splice(line, found.span(), summary)
             return found[0] != summary
     return False

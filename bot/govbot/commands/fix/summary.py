@@ -1,7 +1,7 @@
-"""A changelog entry's summary of the diff: counts and names, never a row.
+"""The summary that `fix` writes in a changelog entry, such as "200 → 199 rows: 1 removed." It never quotes a row.
 
-Its wording is closed, so `fix` knows its own summary from a person's without leaving a mark in the card.
-Cards keep these words, so a wording may be added here but never changed.
+Summaries use a fixed set of phrases, so `fix` can tell one that it wrote from a person's. Existing cards hold these
+phrases, so one may be added here but never changed.
 """
 
 import re
@@ -38,34 +38,33 @@ _WORDS = {
     "other-file-changed": ("file changed", "dosya değişti"),
     "nothing": ("none changed", "değişiklik yok"),
 }
-_NAMED = 4
+_MAX_NAMES = 4
 _SPAN = r"`[^`]*`"
 _NAME = rf"(?:{_SPAN}|…)"
-_CLAUSE = (
-    rf"(?:\d+ )?(?:{'|'.join(wording for both in _WORDS.values() for wording in both)})(?: \({_NAME}(?:, {_NAME})*\))?"
-)
+_PHRASE = "|".join(phrase for translations in _WORDS.values() for phrase in translations)
+_CLAUSE = rf"(?:\d+ )?(?:{_PHRASE})(?: \({_NAME}(?:, {_NAME})*\))?"
 _UNCOUNTED = "Rows not counted", "Satırlar sayılmadı"
 _SIZE = rf"(?:(?:\d+ → )?\d+ (?:rows?|satır)|{'|'.join(_UNCOUNTED)})"
-OWN_SUMMARY = re.compile(rf"(?<![\w→] )(?<!\w){_SIZE}: {_CLAUSE}(?:; {_CLAUSE})*\.(?!\S)")
+GENERATED_SUMMARY = re.compile(rf"(?<![\w→] )(?<!\w){_SIZE}: {_CLAUSE}(?:; {_CLAUSE})*\.(?!\S)")
 
 
 def summary_of(case: Case, language: str) -> str:
+    """One sentence with the number of rows and what changed, in English or Turkish."""
     assert case.profile
     rows, before, turkish = case.profile.rows, case.base_profile, language == "tr"
     if case.facts.base and case.facts.base.is_unread:
         before = None
     size = f"{before.rows} → {rows}" if before and before.rows != rows else str(rows)
-    clauses = [
-        f"{f'{n} ' if n else ''}{_WORDS[key][turkish]}{_names(names)}"
-        for key, n, names in [*_changes(case)] or [("nothing", 0, ())]
-    ]
+    changes = list(_changes(case)) or [("nothing", 0, ())]
+    clauses = [f"{n or ''} {_WORDS[key][turkish]}{_name_list(names)}".lstrip() for key, n, names in changes]
     if case.facts.head and case.facts.head.is_unread:
         return f"{_UNCOUNTED[turkish]}: {'; '.join(clauses)}."
     return f"{size} {'satır' if turkish else 'row' if size == '1' else 'rows'}: {'; '.join(clauses)}."
 
 
 def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
-    diff, told = case.facts.diff, set[str]()
+    """Each change as a key of `_WORDS`, a count of rows (0 for none), and the names that it concerns."""
+    diff, mentioned = case.facts.diff, set[str]()
     if not (case.base_card and case.base_card.version):
         yield "first", 0, ()
     if diff:
@@ -74,7 +73,7 @@ def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
                 yield key, n, [name for part in diff.parts for name in part.fields_modified if key == "modified"]
         for key in "added", "removed":
             if names := [name for part in diff.parts for name in getattr(part, f"fields_{key}")]:
-                told.update(names)
+                mentioned.update(names)
                 yield f"fields-{key}", 0, names
     elif case.facts.rows_removed:
         yield "removed", case.facts.rows_removed, ()
@@ -85,18 +84,18 @@ def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
             else:
                 yield "manifest-added", 0, ()
         elif reason.kind in ("required-field-added", "required-field-removed"):
-            if names := [name for name in reason.names if name not in told]:
+            if names := [name for name in reason.names if name not in mentioned]:
                 yield reason.kind, 0, names
         elif reason.kind == "group-lost":
-            told.update(reason.names)
+            mentioned.update(reason.names)
             yield reason.kind, 0, reason.names
-        elif reason.kind == "group-removed" and told.issuperset(reason.names):
+        elif reason.kind == "group-removed" and mentioned.issuperset(reason.names):
             continue
         elif reason.kind in _WORDS:
             yield reason.kind, 0, reason.names
 
 
-def _names(names: Iterable[str]) -> str:
+def _name_list(names: Iterable[str]) -> str:
     # A name such as "Reason: x" or "#12" must not pass for a deletion's reason or a link.
     shown = list(dict.fromkeys("…" if re.search("[:#…]", name) else code(name) for name in names))
-    return f" ({', '.join(shown[:_NAMED] + ['…'] * (len(shown) > _NAMED))})" if shown else ""
+    return f" ({', '.join(shown[:_MAX_NAMES] + ['…'] * (len(shown) > _MAX_NAMES))})" if shown else ""
