@@ -23,4 +23,4 @@ def test_a_dataset_never_gets_anothers_results(names, chosen):
     with zipfile.ZipFile(content, "w") as archive:
         for name in names:
             archive.writestr(name, "{}")
-    assert [own.path for own in results_in(content, "golden", ["golden", "golden-v2", "other"])] == chosen
+    assert [file.path for file in results_in(content, "golden", ["golden", "golden-v2", "other"])] == chosen

@@ -130,7 +130,7 @@ def test_an_unusable_archive_is_a_results_error(repo, pull, act, archive):
     assert (run.state, run.blockers) == ("failure", {"results"})
 
 
-@pytest.mark.parametrize(("limit", "stated"), [("ARCHIVE", {}), ("ARCHIVE", {"size": 1}), ("UNPACKED", {})])
+@pytest.mark.parametrize(("limit", "stated"), [("MAX_ARCHIVE", {}), ("MAX_ARCHIVE", {"size": 1}), ("MAX_UNPACKED", {})])
 def test_an_archive_past_a_limit_is_refused(monkeypatch, repo, pull, act, limit, stated):
     monkeypatch.setattr(f"govbot.github.archives.{limit}", 500)
     repo.upload(pull.head, EVEN).update(stated)

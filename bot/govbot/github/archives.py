@@ -11,8 +11,8 @@ from govbot.formats import Input
 from govbot.formats.registry import FORMAT_NAMES, format_of, without_compression
 from govbot.rows.layout import SLICE_REPORT
 
-ARCHIVE = 512 * MIB
-UNPACKED = 4096 * MIB
+MAX_ARCHIVE = 512 * MIB
+MAX_UNPACKED = 4096 * MIB
 
 
 def too_large(what: str, limit: int) -> Unreadable:
@@ -29,8 +29,8 @@ def results_in(archive: IO[bytes], dataset: str, others: Collection[str]) -> lis
         raise Unreadable("The artifact holds no results.", f"Upload a file whose name ends with {FORMAT_NAMES}.")
     visible = [file for file in readable if not basename(file.path).startswith(".")]
     chosen = _choose(visible or readable, dataset, others)
-    if sum(file.size() for file in chosen) > UNPACKED:
-        raise too_large("What the artifact holds", UNPACKED)
+    if sum(file.size() for file in chosen) > MAX_UNPACKED:
+        raise too_large("What the artifact holds", MAX_UNPACKED)
     return chosen
 
 

@@ -97,15 +97,15 @@ class Artifacts:
             return None
 
     def _download(self, artifact: Artifact) -> IO[bytes]:
-        client, refusal = self._client, archives.too_large("The artifact", archives.ARCHIVE)
-        if artifact.size_in_bytes > archives.ARCHIVE:
+        client, refusal = self._client, archives.too_large("The artifact", archives.MAX_ARCHIVE)
+        if artifact.size_in_bytes > archives.MAX_ARCHIVE:
             raise refusal
         if artifact.id not in self._downloads:
             file = self._cleanup.enter_context(TemporaryFile())  # noqa: SIM115
             url = f"{client.credentials.api_url}/repos/{client.name}/actions/artifacts/{artifact.id}/zip"
             headers = {"Authorization": f"Bearer {client.credentials.token}"}
             try:
-                client.call("serve the artifact", lambda: download(url, headers, file, archives.ARCHIVE))
+                client.call("serve the artifact", lambda: download(url, headers, file, archives.MAX_ARCHIVE))
             except TooLarge:
                 raise refusal from None
             self._downloads[artifact.id] = file
