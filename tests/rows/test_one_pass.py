@@ -49,10 +49,11 @@ def test_the_head_is_opened_once_with_every_observer_at_work(project, opened, ba
     rows = edited(rows, 4, text=rows[3]["text"].upper())
     corpus = {"training/a.jsonl": jsonl([{"text": LEAKED}])}
     project.change(base, BASE.next("1.1.0", rows=rows), POLICY, corpus)
-    report = project.check("--head", "HEAD", results=[{"id": row["id"], "answer": row["label"]} for row in rows])
+    report = project.check("--head", "HEAD", results=[{"id": row["id"], "answer": row["label"]} for row in rows[1:]])
     assert report.dataset["overlap"] == {"contaminated": 1, "near": 0, "duplicates": 1, "conflicting": 1}
     assert report.dataset["agreement"][0]["items"] == 200
     assert "r002" in report.says("personal-data")
+    assert "r000" in report.says("results")
     assert opened[project.git("rev-parse", "HEAD").strip(), f"{FOLDER}/rows.jsonl"] == 1
 
 

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -68,12 +68,12 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
             inputs = [columns[score] for score in inputs_of(name, metrics[name])]
             blank = {position for column in inputs for position in _blank_rows([column], [masks[name]])}
             partly = sorted(blank.difference(without_result))
-            unscored[name] = Unscored(lacking, len(partly), tuple(_shown_ids(rows, partly[:EXAMPLES])))
+            unscored[name] = Unscored(lacking, len(partly), tuple(map(rows.census.ids.shown, partly[:EXAMPLES])))
     summed = Scores(
         metrics=scored,
         blank=tuple(name for name in metrics if name in joined.nulls and name not in scored),
         missing_rows=len(without_result),
-        missing_ids=tuple(_shown_ids(rows, without_result[:EXAMPLES])),
+        missing_ids=tuple(map(rows.census.ids.shown, without_result[:EXAMPLES])),
         unscored=unscored,
         unknown_rows=joined.unknown,
         unknown_ids=tuple(joined.unknown_ids),
@@ -93,15 +93,3 @@ def _blank_rows(columns: list[Sequence[float]], masks: Collection[bytes | None])
     for column in columns[1:]:
         blank = [position for position in blank if math.isnan(column[position])]
     return [position for position in blank if any(mask is None or mask[position] for mask in masks)]
-
-
-def _shown_ids(rows: Grouping, positions: list[int]) -> Iterator[str]:
-    """The ids of the rows at these ascending positions, in a form that is safe to show."""
-    start = 0
-    for batch in rows.source.batches() if positions else ():
-        if indexes := [position - start for position in positions if 0 <= position - start < len(batch)]:
-            ids = batch.ids(rows.census.id)
-            yield from (batch.shown(index, ids) for index in indexes)
-        start += len(batch)
-        if start > positions[-1]:
-            return
