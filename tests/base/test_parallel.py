@@ -37,9 +37,9 @@ def on(cores, *command, cwd=None):
 def test_work_runs_here_unless_another_core_finishes_it(work, cores, here):
     script = f"""
 import os
-from govbot.base.parallel import aside
+from govbot.base.parallel import in_background
 me = os.getpid()
-with aside(lambda: {work}) as answer:
+with in_background(lambda: {work}) as answer:
     print(int(answer() == me))
 """
     assert on(CORES[:cores], sys.executable, "-c", script) == here
@@ -50,11 +50,11 @@ with aside(lambda: {work}) as answer:
 def test_work_runs_here_on_a_system_that_cannot_share_it(lack):
     script = f"""
 import os
-from govbot.base.parallel import aside
+from govbot.base.parallel import in_background
 def refuse(*args):
     raise PermissionError
 {lack}
-with aside(os.getpid) as answer:
+with in_background(os.getpid) as answer:
     print(int(answer() == os.getpid()))
 """
     assert on(CORES, sys.executable, "-c", script) == 1
@@ -64,8 +64,8 @@ with aside(os.getpid) as answer:
 def test_work_whose_answer_is_not_wanted_is_ended():
     script = """
 import psutil, time
-from govbot.base.parallel import aside
-with aside(lambda: time.sleep(3600)):
+from govbot.base.parallel import in_background
+with in_background(lambda: time.sleep(3600)):
     during = psutil.Process().children()
 print([len(during), len(psutil.Process().children())])
 """

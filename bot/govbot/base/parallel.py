@@ -25,7 +25,7 @@ def without_forking() -> Iterator[None]:
 
 
 @contextmanager
-def aside(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
+def in_background(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
     """Starts `work`, and yields a function that waits for its result.
 
     `work` may run twice, so it must change nothing, and it must use no open file or connection.
@@ -75,7 +75,7 @@ def _wait(child: int) -> None:
 
 def run_both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) -> tuple[T, T]:
     """The results of two functions, which run in parallel if `at_once` is set."""
-    with aside(first) if at_once else nullcontext(first) as wait_for_first:
+    with in_background(first) if at_once else nullcontext(first) as wait_for_first:
         second_result = second()
         return wait_for_first(), second_result
 

@@ -27,7 +27,7 @@ def files_of(folder: Folder) -> Iterator[FileDigest]:
             yield FileDigest(name, None, None)
 
 
-def origin_of(tree: Tree) -> tuple[str | None, list[str]]:
+def commit_and_uncommitted_paths(tree: Tree) -> tuple[str | None, list[str]]:
     """The tree's commit and, for the working tree, the paths with uncommitted changes."""
     if tree.commit:
         return tree.commit, []

@@ -25,7 +25,7 @@ from govbot.results.supplied import Supplied
 from govbot.scope.change import Scope, scope_of_audit, scope_of_change
 from govbot.scope.hints import notes_on
 from govbot.scope.policy import all_waivers
-from govbot.scope.reviewers import own_reviews
+from govbot.scope.reviewers import override_reviews
 from govbot_rules.case import Case
 from govbot_rules.checks import registry
 from govbot_rules.core.findings import LEVELS, Finding, Level, RuleId, verdict_of
@@ -192,7 +192,7 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
 
 def _policy_approvals(scope: Scope) -> Approvals | None:
     """The approvals that a policy change needs: those of a major bump, under the strictest `reviews` affected."""
-    quorums = [scope.policy_reviewers.reviews, *own_reviews(scope)] if scope.policy_changes else []
+    quorums = [scope.policy_reviewers.reviews, *override_reviews(scope)] if scope.policy_changes else []
     return max((approvals_needed(quorum, "major") for quorum in quorums), key=attrgetter("needed"), default=None)
 
 

@@ -10,7 +10,7 @@ from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope.change import Scope
 from govbot.scope.codeowners import owners_at
-from govbot.scope.reviewers import own_reviews, waived_folders
+from govbot.scope.reviewers import override_reviews, waived_folders
 from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.core.findings import Finding
 from govbot_rules.engine import judge
@@ -97,7 +97,7 @@ def review(examination: Examination, history: History, people: People) -> Review
             changes=scope.policy_changes,
             is_first_policy=scope.governing.first,
             reviews=scope.policy_reviewers.reviews,
-            dataset_reviews=own_reviews(scope),
+            dataset_reviews=override_reviews(scope),
             ballot=ballot,
             people=people,
         )

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from govbot.dataset.provenance import files_of, origin_of
+from govbot.dataset.provenance import commit_and_uncommitted_paths, files_of
 from govbot.pipeline.check import Examination
 from govbot.render import phrases
 from govbot.render.digest import digest
@@ -29,7 +29,7 @@ def render(report: Report, examination: Examination) -> str:
     environment.filters["thousands"] = "{:,}".format
     environment.globals |= {"phrases": phrases, "covers": covers, "exceeds": exceeds}
     environment.globals |= {"files_of": files_of, "heat_maps": heat_maps}
-    commit, uncommitted = origin_of(examination.scope.head)
+    commit, uncommitted = commit_and_uncommitted_paths(examination.scope.head)
     return environment.get_template("audit.html").render(
         report=report,
         datasets=list(zip(examination.datasets, report.datasets, strict=True)),

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
-from govbot.base.parallel import aside
+from govbot.base.parallel import in_background
 from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import Batch
@@ -54,7 +54,7 @@ def reading_ahead(supplied: ResultFiles | None, head: Folder | None, policy: Pol
                 source = head.source()
                 read = partial(supplied.read, source, policy.metrics)
                 id_fields = source.id  # found before the fork, since that may read rows
-                supplied = supplied._replace(ahead={id_fields: running.enter_context(aside(read))})
+                supplied = supplied._replace(ahead={id_fields: running.enter_context(in_background(read))})
         yield supplied
 
 

@@ -18,7 +18,7 @@ def waived_folders(scope: Scope) -> set[str]:
     }
 
 
-def own_reviews(scope: Scope) -> list[Reviews]:
+def override_reviews(scope: Scope) -> list[Reviews]:
     """The `reviews` settings of each dataset in `overrides` that the policy change affects.
 
     The change must satisfy these too. Otherwise loosening a dataset's policy would be easier than editing its rows.
