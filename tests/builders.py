@@ -24,7 +24,7 @@ from govbot.cli import govbot
 FOLDER = "datasets/support"
 PROGRAM = str(Path(sys.executable).with_name("govbot"))
 TARGETS = {"language": {"en": 50, "tr": 25, "de": 25}, "channel": {"chat": 50, "voice": 50}}
-MANIFEST = {"id": "id", "required": ["text"], "axes": {axis: {"targets": own} for axis, own in TARGETS.items()}}
+MANIFEST = {"id": "id", "required": ["text"], "axes": {axis: {"targets": shares} for axis, shares in TARGETS.items()}}
 
 
 def sound_rows(n=200):
@@ -128,9 +128,9 @@ class Dataset:
 
     def card(self):
         lines = []
-        for axis, own in self.manifest.get("axes", {}).items() if isinstance(self.manifest, dict) else ():
+        for axis, settings in self.manifest.get("axes", {}).items() if isinstance(self.manifest, dict) else ():
             counts = Counter(row[axis] for row in self.rows if isinstance(row.get(axis), str))
-            for group, target in own.get("targets", {}).items():
+            for group, target in settings.get("targets", {}).items():
                 share = 100 * counts[group] / (counts.total() or 1)
                 lines.append(f"| {axis} | {group} | {target} | {counts[group]} | {share:.1f} | {share - target:+.1f} |")
         return CARD.format(**vars(self), examples=len(self.rows), table="\n".join(lines))

@@ -17,7 +17,10 @@ settings.load_profile("seeded")
 def _cut_off_from_the_callers_git():
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("GIT_", "GITHUB_", "GOVBOT_", "PRE_COMMIT")) and name != "GIT_SSL_CAINFO":
+            if (
+                name.startswith(("GIT_", "GITHUB_", "GOVBOT_", "PRE_COMMIT", "RUNNER_DEBUG"))
+                and name != "GIT_SSL_CAINFO"
+            ):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

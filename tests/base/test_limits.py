@@ -53,7 +53,9 @@ def test_it_is_refused(project, words):
         [PROGRAM, "check", "--format", "json"], cwd=project.path, capture_output=True, preexec_fn=capped
     )
     assert run.returncode == 1, run.stderr
-    assert any(words in own["message"] and own["level"] == "error" for own in json.loads(run.stdout)["findings"])
+    assert any(
+        words in finding["message"] and finding["level"] == "error" for finding in json.loads(run.stdout)["findings"]
+    )
 
 
 def nested(levels):

@@ -37,7 +37,7 @@ def test_new_owners_are_a_change_of_policy(project):
     report = project.start().write({".github/CODEOWNERS": "* @acme/data\n/src/ @ada\n"}).check()
     assert report.json["policy_changes"] == []
     report = project.write({".github/CODEOWNERS": "* @ada\n"}).check()
-    assert [own["new"] for own in report.json["policy_changes"]] == [["@ada"]]
+    assert [change["new"] for change in report.json["policy_changes"]] == [["@ada"]]
 
 
 @pytest.mark.parametrize("folder, globs", [("evals/support", ["evals/*"]), ("datasets/support", ["nothing"])])
@@ -200,7 +200,7 @@ def test_an_override_for_no_dataset_is_pointed_out(project):
 )
 def test_a_rename_does_not_gain_another_names_waivers(project, standing, added, level):
     project.change(SOUND, UNLOGGED.but(folder="datasets/scratch-support"), {"waivers": [waiver(dataset=standing)]})
-    project.write({POLICY: {"waivers": [waiver(dataset=own) for own in (standing, added) if own]}})
+    project.write({POLICY: {"waivers": [waiver(dataset=name) for name in (standing, added) if name]}})
     assert project.check().levels("changelog-entry") == {level}
 
 
@@ -219,7 +219,7 @@ def test_datasets_of_one_name_keep_their_own_findings(project):
     clean, broken = (f"{parent}/datasets/support" for parent in "ab")
     project.save(SOUND.but(folder=clean)).start(SOUND.but(folder=broken))
     project.save(SOUND.next("1.0.1", rows=edited(SOUND.rows), folder=clean)).save(UNLOGGED.but(folder=broken))
-    assert [own["folder"] for own in project.check().json["findings"]] == [broken]
+    assert [finding["folder"] for finding in project.check().json["findings"]] == [broken]
     comment, text = project.run("check", "--format", "markdown").stdout, project.run("check").stdout
     assert re.search(f"❌.*{broken}.*\n.*✅.*{clean}", comment)
     assert text.index(f"in {broken}") < text.index("changelog-entry") < text.index(f"in {clean}")

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import click
 
-from govbot.base.errors import CannotRun
+from govbot.base.errors import DEBUG_VARIABLE, CannotRun
 
 _EXTRA = ("dbos", "psutil", "starlette", "uvicorn")
 
@@ -31,7 +31,7 @@ def command(host: str, port: int) -> None:
 
     settings = read_settings(os.environ)
     # Checks and git inherit the environment, and need no secret. `DBOS_*` could connect the queue to DBOS's cloud.
-    for name in [name for name in os.environ if name.startswith(("GOVBOT_", "DBOS_"))]:
+    for name in [name for name in os.environ if name.startswith(("GOVBOT_", "DBOS_")) and name != DEBUG_VARIABLE]:
         del os.environ[name]
     from govbot.app.server import serve
 
