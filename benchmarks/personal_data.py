@@ -12,9 +12,9 @@ import click
 from benchmarks.public import batches_in
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
+from govbot.formats.registry import format_of
 from govbot.rows.observers import observe_all
 from govbot.trust.personal import PersonalData
-from govbot_rules.core.filenames import format_of
 
 
 @click.command()

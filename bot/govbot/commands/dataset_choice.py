@@ -6,11 +6,11 @@ from pathlib import Path
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.discovery import holder
 from govbot.dataset.folder import Folder
+from govbot.formats.filenames import is_data
 from govbot.pipeline.results_routing import named
 from govbot.scope.change import Scope
 from govbot.scope.hints import notes_on
 from govbot_rules.config.policy import Policy
-from govbot_rules.core.filenames import is_data
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.dataset import Profile, Version

@@ -6,13 +6,13 @@ from typing import Literal
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
+from govbot.formats.filenames import is_dvc_pointer, is_unread_format
 from govbot.formats.row_lists import RowList
 from govbot.formats.streams import text_of
 from govbot.formats.values import canonicals
 from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
 from govbot.rows.source import Source
-from govbot_rules.core.filenames import is_dvc_pointer, is_unread_format
 from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
 
 

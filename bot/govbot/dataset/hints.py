@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from govbot.formats.documents import EVERY_LIST
+from govbot.formats.filenames import is_data
 from govbot.rows.count import Counted
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import Manifest
-from govbot_rules.core.filenames import is_data
 from govbot_rules.core.globs import matches
 from govbot_rules.core.text import code, is_private, some
 from govbot_rules.facts.dataset import Diff

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.fetch.mirror import Mirror
+from govbot.fetch.prefetch import likely_blobs
 from govbot.fetch.remotes import remotes_of, url_of
 from govbot.github.artifacts import Artifacts
 from govbot.github.client import Client
@@ -15,7 +16,6 @@ from govbot.github.pulls import Pull, load_pull
 from govbot.github.review_triggers import unheard_reviews
 from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
 from govbot.pipeline.reviews import review
-from govbot.repo.prefetch import likely_blobs
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot_rules.engine import judge

@@ -18,6 +18,7 @@ from govbot.dataset.discovery import (
     pair_datasets,
 )
 from govbot.dataset.folder import Folder
+from govbot.formats.filenames import is_data, is_unread_format, is_versioned
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree, head_tree, refused_link, tip_and_merge_base
 from govbot.scope.codeowners import OwnersFile, owner_changes, owners_after_merge, owners_at
@@ -25,7 +26,7 @@ from govbot.scope.held_out import held_out_changed, overlay_upstream_changes
 from govbot.scope.policy import Governing, governing_policy, policy_at, standing_policy
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import KeyChange
-from govbot_rules.core.filenames import MANIFEST_FILE, is_data, is_unread_format, is_versioned
+from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.versions import is_above
 from govbot_rules.engine import covers
 from govbot_rules.facts.repository import RepositoryFacts

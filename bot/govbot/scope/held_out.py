@@ -7,9 +7,10 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.dataset.discovery import holder
 from govbot.dataset.folder import Folder
+from govbot.formats.filenames import is_versioned, may_quote_rows
 from govbot.repo.overlay import Overlay
 from govbot.repo.trees import Tree
-from govbot_rules.core.filenames import MANIFEST_FILE, is_versioned, may_quote_rows
+from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.globs import selects
 
 

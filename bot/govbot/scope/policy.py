@@ -8,12 +8,13 @@ from msgspec import Struct
 from govbot.base.errors import CannotRun, Unreadable, describe
 from govbot.dataset.config_files import parse_settings, read_settings
 from govbot.dataset.discovery import Globs, changed_folders, find_datasets
+from govbot.formats.filenames import is_data, is_default_asset, is_unread_format
 from govbot.repo.trees import Tree
 from govbot.rows.layout import results_among
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy, Waiver
 from govbot_rules.config.settings import KeyChange, changed_keys
-from govbot_rules.core.filenames import MANIFEST_FILE, POLICY_FILE, is_data, is_default_asset, is_unread_format
+from govbot_rules.core.filenames import MANIFEST_FILE, POLICY_FILE
 from govbot_rules.core.places import Problem, in_folder
 from govbot_rules.engine import covers
 

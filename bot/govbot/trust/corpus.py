@@ -9,12 +9,13 @@ from govbot.base.errors import Unreadable
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import Batch, RowFile
 from govbot.formats.documents import in_batches
+from govbot.formats.filenames import is_versioned, may_quote_rows
 from govbot.formats.json_rows import JSON
-from govbot.formats.registry import without_compression
+from govbot.formats.registry import FORMAT_NAMES, format_of, without_compression
 from govbot.formats.streams import decoded, text_chunks, whole
 from govbot.formats.values import canonical
 from govbot.rows.source import Source
-from govbot_rules.core.filenames import FORMAT_NAMES, MANIFEST_FILE, format_of, is_versioned, may_quote_rows
+from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.globs import matches, selects
 from govbot_rules.core.text import code, words
 

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule
-from govbot_rules.core.filenames import FORMAT_NAMES
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code, some
@@ -29,6 +28,6 @@ RULE = Rule(
         ("a dataset has unread data, and is new, is audited or has no other rows", "warning"),
     ),
     example="The rows are in `cases.db`, so govbot cannot tell a corrected label from the loss of half of them.",
-    remedy=f"Export the rows as {FORMAT_NAMES}. "
+    remedy="Export the rows in a format that govbot reads, such as JSON Lines, CSV or Parquet. "
     "If a file holds none, list it and every other asset under `assets` in `dataset.yml`.",
 )

@@ -7,7 +7,7 @@ from govbot.base.errors import CannotRun
 from govbot.commands.editing.draft import Draft
 from govbot.dataset.discovery import holder
 from govbot.dataset.folder import Folder
-from govbot_rules.core.filenames import is_data
+from govbot.formats.filenames import is_data
 from govbot_rules.core.text import code, some
 
 
