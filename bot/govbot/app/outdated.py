@@ -9,8 +9,8 @@ from govbot.github.client import Client
 from govbot.github.pulls import Pull
 from govbot.github.reports import Setup, open_mirror
 from govbot.repo.trees import Tree
-from govbot.scope.held_out import held_out_changed, may_be_held_out
-from govbot.scope.policy import standing_policy
+from govbot.scope.held_out import datasets_with_changed_held_out, may_be_held_out
+from govbot.scope.policy import current_policy
 from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.review.codeowners import LOCATIONS
 
@@ -36,7 +36,7 @@ def _affected_pulls(mirror: Mirror, pulls: list[Pull], branch: str, before: str)
     if not _POLICY_FILES.isdisjoint(base_changes) or mirror.merge_base(tip, before) != before:
         yield from pulls
         return
-    globs = standing_policy(new).globs
+    globs = current_policy(new).globs
     datasets = find_datasets(old, globs), find_datasets(new, globs)
     base_folders = changed_folders(base_changes, *datasets).keys()
     if not base_folders and not any(map(may_be_held_out, base_changes)):
@@ -54,7 +54,7 @@ def _affected_pulls(mirror: Mirror, pulls: list[Pull], branch: str, before: str)
         if (
             not _POLICY_FILES.isdisjoint(changed)
             or base_folders & head_folders
-            or any(held_out_changed(head, head_touched, base_changes))
-            or any(held_out_changed(new, base_touched, changed))
+            or any(datasets_with_changed_held_out(head, head_touched, base_changes))
+            or any(datasets_with_changed_held_out(new, base_touched, changed))
         ):
             yield pull

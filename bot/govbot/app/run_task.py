@@ -22,7 +22,7 @@ from govbot.github.pulls import Pull, open_pulls
 from govbot.github.reports import Setup
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
-from govbot.scope.policy import standing_policy
+from govbot.scope.policy import current_policy
 from govbot_rules.core.filenames import POLICY_FILE
 
 WAIT_BUDGET = 3  # seconds that a task waits for a rate limit; for a longer one it goes back in the queue
@@ -133,7 +133,7 @@ def _is_governed(cache: RepoCache) -> bool:
         return False
     with closing(Repository(cache.git, env={"GIT_DIR": str(cache.git)})) as repository:
         trees = (Tree(repository, repository.find_commit(ref)) for ref in (mirror.TIP, mirror.HEAD))
-        return any(POLICY_FILE in tree or find_datasets(tree, standing_policy(tree).globs) for tree in trees)
+        return any(POLICY_FILE in tree or find_datasets(tree, current_policy(tree).globs) for tree in trees)
 
 
 def _set_app_login(client: Client, request: TaskRequest, job: Job) -> None:

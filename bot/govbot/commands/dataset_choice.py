@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from govbot.base.errors import CannotRun, Unreadable
-from govbot.dataset.discovery import holder
+from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data
 from govbot.pipeline.results_routing import named
@@ -36,7 +36,7 @@ def refuse_dataset_file(output: Path, scope: Scope, is_allowed: Callable[[Folder
     """
     place, root = output.resolve(), scope.head.repository.root
     path = place.relative_to(root).as_posix() if place.is_relative_to(root) else None
-    if path and (folder := holder(path, scope.datasets)) is not None:
+    if path and (folder := containing_dataset(path, scope.datasets)) is not None:
         name = path.removeprefix(in_folder(folder, ""))
         if (path in scope.head or is_data(name)) and not is_allowed(scope.datasets[folder], name):
             raise CannotRun(f"{code(output)} would be one of a dataset's own files. Name a place outside its folder.")

@@ -16,7 +16,7 @@ from govbot.rows.source import Source
 from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
 
 
-def unread_in(source: Source, profile: Profile | None) -> tuple[str, ...]:
+def unread_files(source: Source, profile: Profile | None) -> tuple[str, ...]:
     """The files that may hold rows which govbot cannot read. If no row was read, that is every unclaimed file."""
     has_rows = profile.rows if profile else source.layout.rows
     return tuple(

@@ -58,7 +58,7 @@ def dataset_name(folder: str, root_name: str) -> str:
     return basename(folder) or root_name
 
 
-def holder(path: str, datasets: Container[str]) -> str | None:
+def containing_dataset(path: str, datasets: Container[str]) -> str | None:
     """The innermost of the folders `datasets` that contains the path."""
     return next((folder for folder in ancestors(path) if folder in datasets), None)
 
@@ -67,7 +67,7 @@ def changed_folders(changed: Iterable[str], *sides: Mapping[str, Folder]) -> dic
     """Maps the folder of each changed dataset to its changed files."""
     found: dict[str, list[str]] = {}
     for path in changed:
-        for folder in {holder(path, datasets) for datasets in sides}:
+        for folder in {containing_dataset(path, datasets) for datasets in sides}:
             if folder is not None:
                 found.setdefault(folder, []).append(path)
     return found

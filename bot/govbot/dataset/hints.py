@@ -20,7 +20,7 @@ _PAIR_SIMILAR_HINT = (
 )
 
 
-def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[str]:
+def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Iterator[str]:
     manifest, profile = source.manifest, counted.profile
     if not profile.id and manifest.id is None and diff and (diff.removed or diff.modified):
         yield (
@@ -46,7 +46,7 @@ def hints_for(source: Source, counted: Counted, diff: Diff | None) -> Iterator[s
         yield f"Line {number} of {code(path)} was taken for the header, and the lines above it for titles."
 
 
-def no_longer_rows(base: Source, head: Source) -> Iterator[str]:
+def uncompared_edit_hints(base: Source, head: Source) -> Iterator[str]:
     """A hint that names the edited data files which a dataset's first manifest does not count as rows.
 
     That manifest is used to read the base too, so these edits would otherwise go unseen.

@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
-from govbot.dataset.assets import unread_in
+from govbot.dataset.assets import unread_files
 from govbot.dataset.folder import Folder
-from govbot.repo.trees import refused_link
+from govbot.repo.trees import link_error
 from govbot.rows.count import Counted, count_rows
 from govbot.rows.diff.compare import Comparison, compare
 from govbot.rows.diff.salvage import compare_readable
@@ -46,7 +46,7 @@ def read_rows(
         source = head.source()
         for path in map(head.at, (*source.layout.assets, *source.layout.results)):
             if head.tree.is_link(path):
-                raise refused_link(path)
+                raise link_error(path)
         reading = DatasetRows(head=source, problems=source.layout.unmatched)
         for old in base.sources_as_base(head) if base else ():
             try:
@@ -87,7 +87,7 @@ def version_of(
         card=card,
         profile=profile,
         problems=problems,
-        unread=unread_in(source, profile) if source else (),
+        unread=unread_files(source, profile) if source else (),
     )
 
 

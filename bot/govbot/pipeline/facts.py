@@ -7,9 +7,9 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from govbot.dataset.assets import asset_changes, unread_in
+from govbot.dataset.assets import asset_changes, unread_files
 from govbot.dataset.folder import Folder
-from govbot.dataset.hints import hints_for, no_longer_rows
+from govbot.dataset.hints import manifest_hints, uncompared_edit_hints
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.pipeline.loosened import find_loosened
 from govbot.repo.trees import Tree
@@ -68,9 +68,9 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     if new and reading.head and counted and not subject.rows_only:
         grouping = Grouping(reading.head, counted)
         results = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
-        hints += hints_for(reading.head, counted, diff)
+        hints += manifest_hints(reading.head, counted, diff)
         if base and reading.base and not base.has_manifest:
-            hints += no_longer_rows(reading.base, reading.head)
+            hints += uncompared_edit_hints(reading.base, reading.head)
         assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
         new = replace(new, problems=(*new.problems, *assessed.problems))
         trust, hints = assessed.trust, hints + assessed.notes
@@ -106,7 +106,7 @@ def _asset_changes(base: Folder | None, head: Folder | None, reading: DatasetRow
     old = reading.base or next(base.sources_as_base(head), None)
     if old is None:
         return AssetChanges()
-    unread = {*unread_in(old, reading.base_profile), *unread_in(reading.head, reading.counted.profile)}
+    unread = {*unread_files(old, reading.base_profile), *unread_files(reading.head, reading.counted.profile)}
     return asset_changes(old, reading.head, unread)
 
 

@@ -95,7 +95,7 @@ def review(examination: Examination, history: History, people: People) -> Review
         ballot = count_ballot(people, partial(commits.seen, {POLICY_FILE, *LOCATIONS}, waived_folders(scope)))
         policy_review = PolicyReview(
             changes=scope.policy_changes,
-            is_first_policy=scope.governing.first,
+            is_first_policy=scope.governing.is_first,
             reviews=scope.policy_reviewers.reviews,
             dataset_reviews=override_reviews(scope),
             ballot=ballot,

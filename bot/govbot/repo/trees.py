@@ -20,7 +20,7 @@ _FILE, _LINK, _SUBMODULE = "100644", "120000", "160000"
 _UNHASHED = ""  # the object id of a file that differs from the index
 
 
-def refused_link(path: str) -> Unreadable:
+def link_error(path: str) -> Unreadable:
     """The error for a symbolic link or a submodule where a file is expected."""
     return Unreadable(
         "A symbolic link or a submodule is not followed.", "Commit the files themselves in its place.", path
@@ -78,7 +78,7 @@ class Tree:
 
     def refuse_link(self, path: str) -> None:
         if self.is_link(path) or self.is_submodule(path):
-            raise refused_link(path)
+            raise link_error(path)
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
         """The bytes that git holds, which may be a pointer. A subclass overrides this and `_stored_size`."""

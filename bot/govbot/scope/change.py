@@ -11,19 +11,19 @@ from govbot.dataset.assets import moved_files
 from govbot.dataset.discovery import (
     ancestors,
     changed_folders,
+    containing_dataset,
     dataset_name,
     find_datasets,
-    holder,
     is_selected,
     pair_datasets,
 )
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data, is_unread_format, is_versioned
 from govbot.repo.repository import Repository
-from govbot.repo.trees import Tree, head_tree, refused_link, tip_and_merge_base
+from govbot.repo.trees import Tree, head_tree, link_error, tip_and_merge_base
 from govbot.scope.codeowners import OwnersFile, owner_changes, owners_after_merge, owners_at
-from govbot.scope.held_out import held_out_changed, overlay_upstream_changes
-from govbot.scope.policy import Governing, governing_policy, policy_at, standing_policy
+from govbot.scope.held_out import datasets_with_changed_held_out, overlay_upstream_changes
+from govbot.scope.policy import GoverningPolicy, current_policy, governing_policy, policy_at
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.filenames import MANIFEST_FILE
@@ -40,7 +40,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     trunk: Tree  # where the policy and owners come from: the tip or, for a stacked pull request, the stack's base
     base: Tree  # the merge base
     head: Tree
-    governing: Governing
+    governing: GoverningPolicy
     datasets: Mapping[str, Folder]  # all of the head's, by path
     pairs: Sequence[tuple[Folder | None, Folder | None]]  # the base and head of each dataset to check
     owners: OwnersFile  # CODEOWNERS as it will be after the merge
@@ -82,7 +82,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     @property
     def policy_reviewers(self) -> Policy:
         """The policy that says who approves a policy change. A first policy cannot name its approvers itself."""
-        return Policy.parse({}) if self.governing.first else self.governing.policy
+        return Policy.parse({}) if self.governing.is_first else self.governing.policy
 
     def tip_version(self, base: Folder | None, head: Folder | None) -> str | None:
         """The version that the head must exceed: the tip's or, if it is higher, the trunk's."""
@@ -108,7 +108,7 @@ def scope_of_audit(
 ) -> Scope:
     """The scope that covers every dataset of one tree, with nothing to compare it with."""
     head = head_tree(repository, ref)
-    governing = standing_policy(head, policy_file)
+    governing = current_policy(head, policy_file)
     datasets = find_datasets(head, governing.globs)
     return Scope(
         tip=head,
@@ -151,7 +151,7 @@ def scope_of_change(
     # An untouched dataset is checked if its `held_out_from` files changed. It is read as the base branch has it now,
     # because a row that was added there can leak too.
     untouched = {path: folder for path, folder in at_tip.items() if path not in touched}
-    if exposed := list(held_out_changed(tip, untouched, changed)):
+    if exposed := list(datasets_with_changed_held_out(tip, untouched, changed)):
         merged = overlay_upstream_changes(head, tip, upstream_changes, changed)
         pairs += [(folder, folder.within(merged)) for folder in exposed]
     for tree in base, head:
@@ -185,23 +185,23 @@ def scope_of_change(
 
 
 def _facts_outside_datasets(
-    base: Tree, head: Tree, old: Container[str], new: Container[str], changed: Sequence[str], governing: Governing
+    base: Tree, head: Tree, old: Container[str], new: Container[str], changed: Sequence[str], governing: GoverningPolicy
 ) -> RepositoryFacts:
     """What the change does to the policy and to loose data files. `old` and `new` are the two sides' datasets."""
     links, loose, gone, unread = [], [], [], dict[str, str]()
     for path in changed:
         name = basename(path)
         tree, datasets = (head, new) if path in head else (base, old)
-        if is_versioned(name) and holder(path, datasets) is None and is_selected(governing.globs, path):
+        if is_versioned(name) and containing_dataset(path, datasets) is None and is_selected(governing.globs, path):
             if tree.is_link(path):
                 if tree is head:
-                    links.append(refused_link(path).problem)
+                    links.append(link_error(path).problem)
             elif is_data(name) or is_unread_format(name) or tree.is_submodule(path):
                 if tree is head:
                     loose.append(path)
                 else:
                     gone.append(path)
-        elif is_unread_format(name) and holder(path, old) is None and holder(path, new) is None:
+        elif is_unread_format(name) and containing_dataset(path, old) is None and containing_dataset(path, new) is None:
             matching = (folder for folder in ancestors(path) if folder and is_selected(governing.globs, folder))
             if folder := next(matching, None):
                 unread.setdefault(folder, path)

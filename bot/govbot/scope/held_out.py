@@ -5,7 +5,7 @@ from posixpath import basename
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.dataset.discovery import holder
+from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_versioned, may_quote_rows
 from govbot.repo.overlay import Overlay
@@ -19,7 +19,9 @@ def may_be_held_out(path: str) -> bool:
     return is_versioned(basename(path)) or may_quote_rows(basename(path))
 
 
-def held_out_changed(tree: Tree, datasets: Mapping[str, Folder], changed: Sequence[str]) -> Iterator[Folder]:
+def datasets_with_changed_held_out(
+    tree: Tree, datasets: Mapping[str, Folder], changed: Sequence[str]
+) -> Iterator[Folder]:
     """Those of the tree's `datasets` whose `held_out_from` files changed."""
     candidates = list(filter(may_be_held_out, changed))
     if not candidates:
@@ -44,5 +46,5 @@ def overlay_upstream_changes(
 
     Files that the head has `changed` too, and those in the `skipped` folders, stay as they are.
     """
-    paths = {path for path in set(upstream_changes).difference(changed) if holder(path, skipped) is None}
+    paths = {path for path in set(upstream_changes).difference(changed) if containing_dataset(path, skipped) is None}
     return Overlay(tree, tip, paths) if paths else tree

@@ -16,7 +16,7 @@ def notes_on(scope: Scope) -> Iterator[str]:
             f"This repository has no dataset: no folder matching {globs} holds a card, a manifest or data. "
             "Name your folders under `datasets` in `.govbot.yml`, or run `govbot init FOLDER`."
         )
-    if scope.governing.changes and not scope.governing.first and scope.pairs:
+    if scope.governing.changes and not scope.governing.is_first and scope.pairs:
         yield (
             "Of this change's edits to `.govbot.yml`, only new waivers and `datasets` apply to it. "
             "For the others to apply, merge them first, in a pull request of their own."

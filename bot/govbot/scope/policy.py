@@ -19,12 +19,12 @@ from govbot_rules.core.places import Problem, in_folder
 from govbot_rules.engine import covers
 
 
-class Governing(Struct, frozen=True, kw_only=True):
+class GoverningPolicy(Struct, frozen=True, kw_only=True):
     """The policy that judges a change, and what the change does to the policy."""
 
     policy: Policy  # with the waivers that the change adds
     globs: Globs  # the `datasets` patterns, with any that the change adds
-    first: bool = False  # the base has no valid policy, and the change brings one
+    is_first: bool = False  # the base has no valid policy, and the change brings one
     changes: tuple[KeyChange, ...] = ()  # empty if the policy is unchanged
     new_waivers: tuple[Waiver, ...] = ()  # one from `overrides` has that name as its `dataset`
     dropped_waivers: tuple[Waiver, ...] = ()
@@ -44,13 +44,13 @@ def _policy_in_file(file: Path) -> Policy:
     return parse_settings(Policy, file.read_bytes(), str(file))
 
 
-def standing_policy(tree: Tree, file: Path | None = None) -> Governing:
+def current_policy(tree: Tree, file: Path | None = None) -> GoverningPolicy:
     """The policy in `file`, else the tree's, else the defaults. It is for commands that look at one commit."""
     policy = _policy_in_file(file) if file else read_settings(Policy, tree, POLICY_FILE) or Policy.parse({})
-    return Governing(policy=policy, globs=[policy.datasets])
+    return GoverningPolicy(policy=policy, globs=[policy.datasets])
 
 
-def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], file: Path | None) -> Governing:
+def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], file: Path | None) -> GoverningPolicy:
     """The policy in `file` or at the tip, plus the waivers and `datasets` patterns that the change adds.
 
     A repository's first policy applies at once, unless the same change also edits existing data.
@@ -60,14 +60,14 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
         if isinstance(in_force, Unreadable):
             raise _invalid_base(in_force)
         policy = in_force or defaults
-        return Governing(policy=policy, globs=[policy.datasets])
+        return GoverningPolicy(policy=policy, globs=[policy.datasets])
     old, new = policy_at(base), policy_at(head)
     if isinstance(new, Unreadable):
         if isinstance(in_force, Unreadable):
             raise _invalid_base(new)
         policy = in_force or defaults
         broken = (KeyChange(POLICY_FILE, "valid" if isinstance(old, Policy) else None, "invalid"),)
-        return Governing(policy=policy, globs=[policy.datasets], changes=broken, problem=new.problem)
+        return GoverningPolicy(policy=policy, globs=[policy.datasets], changes=broken, problem=new.problem)
     before, after = old if isinstance(old, Policy) else defaults, new or defaults
     changes = tuple(_changes(before, after))
     if not changes and not (isinstance(old, Policy) and new):
@@ -81,14 +81,14 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
         policy = in_force.model_copy(update={"waivers": in_force.waivers + added})
         # New globs can only add to what is checked.
         globs = [policy.datasets, *([after.datasets] if after.datasets != before.datasets else [])]
-        return Governing(policy=policy, globs=globs, changes=changes, new_waivers=added, dropped_waivers=dropped)
+        return GoverningPolicy(policy=policy, globs=globs, changes=changes, new_waivers=added, dropped_waivers=dropped)
     globs = [defaults.datasets, after.datasets]
     if new and not _touches_existing_data(base, changed, globs):
-        return Governing(policy=new, globs=[new.datasets], first=True, changes=changes, new_waivers=added)
-    return Governing(
+        return GoverningPolicy(policy=new, globs=[new.datasets], is_first=True, changes=changes, new_waivers=added)
+    return GoverningPolicy(
         policy=defaults.model_copy(update={"waivers": added}),
         globs=globs,
-        first=new is not None,
+        is_first=new is not None,
         changes=changes,
         new_waivers=added,
         set_aside=new is not None,

@@ -116,7 +116,7 @@ class Adoption:
         """Relaxes a first policy, then waives what still blocks. Raises if that is not enough."""
         examination = self._examine()
         report = conclude(examination)
-        is_first_policy = examination.scope.governing.first or not self._base
+        is_first_policy = examination.scope.governing.is_first or not self._base
         if is_first_policy and self.policy_editor.allow_existing_gaps(self.findings_in(report)):
             report = conclude(self._examine())
         if any(dataset.path == self.folder and _edits_governed_data(dataset.case) for dataset in examination.datasets):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import policy_for
 from govbot.commands.editing.draft import Draft
-from govbot.dataset.discovery import holder
+from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
 from govbot.scope.change import scope_of_audit
 from govbot.scope.codeowners import owners_at
@@ -59,7 +59,7 @@ def write_codeowners(draft: Draft, adopted: Folder, new_owners: Sequence[str]) -
     document, listed = draft.document(scope.owners.path), set[str]()
     for path in sorted(wanted):
         # The last matching line wins, so a dataset inside one that gets a line needs its owners stated again.
-        if not wanted[path].is_met or holder(path, listed) is not None:
+        if not wanted[path].is_met or containing_dataset(path, listed) is not None:
             document.insert(len(document), wanted[path].lines)
             listed.add(path)
     draft.put(document)

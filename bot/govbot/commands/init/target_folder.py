@@ -5,7 +5,7 @@ from pathlib import Path
 
 from govbot.base.errors import CannotRun
 from govbot.commands.editing.draft import Draft
-from govbot.dataset.discovery import holder
+from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data
 from govbot_rules.core.text import code, some
@@ -39,14 +39,14 @@ def _data_files(paths: Iterable[str], folder: str) -> list[str]:
 
 def _only_holds_datasets(folder: str, draft: Draft, datasets: Mapping[str, Folder]) -> bool:
     """Whether the folder is just a parent of datasets, as `datasets/` is."""
-    inner = {holder(path, datasets) for path in _data_files(draft.below(folder), folder)}
-    outer = holder(f"{folder}/file", datasets)
+    inner = {containing_dataset(path, datasets) for path in _data_files(draft.below(folder), folder)}
+    outer = containing_dataset(f"{folder}/file", datasets)
     return folder not in datasets and bool(inner - {outer}) and (outer not in inner or not folder)
 
 
 def _implied_folder(here: str, draft: Draft, datasets: Mapping[str, Folder]) -> str:
     """The dataset that `here` is in, else the only one below it that needs a manifest, else `here` itself."""
-    if (inside := holder(f"{here}/file", datasets)) is not None:
+    if (inside := containing_dataset(f"{here}/file", datasets)) is not None:
         return inside
     below = [path for path in datasets if not here or path.startswith(f"{here}/")]
     candidates = [path for path in below if not datasets[path].has_manifest] or below
