@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from govbot.render.comment.page import MARKER, render, render_error
+from govbot.render.comment.page import MARKER, render, render_error, render_status
 from govbot_rules import report as shapes
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.findings import Finding
@@ -109,14 +109,16 @@ def test_the_first_screen_has_what_decides_the_merge_and_the_rest_is_folded():
         "87.0%",
     ]
     first += ["x=x2", "78.0% (45–94%)", "9 points worse", "stale", "Who still has to approve", "Remedy 1", "a bot"]
-    assert [own for own in first if own not in page.unfolded] == []
+    assert [words for words in first if words not in page.unfolded] == []
     folded = ["Remedy 2", "x=x3", "p = 0.4", "22 tests", "x × z", "raw agreement 63.0%", "0.27", "25 rows in", "Hint"]
-    assert [own for own in folded if own in page.unfolded or own not in page.text] == []
+    assert [words for words in folded if words in page.unfolded or words not in page.text] == []
 
 
 def test_a_gap_that_is_not_confirmed_is_not_called_fair():
     text = Page(render(report([dataset()], []))).unfolded
-    assert all(own in text for own in ("beyond chance", "may be chance, or real", "not tested", "does not mean fair"))
+    assert all(
+        words in text for words in ("beyond chance", "may be chance, or real", "not tested", "does not mean fair")
+    )
 
 
 def test_without_results_the_slices_are_ranked_by_representation():
@@ -133,7 +135,7 @@ def test_the_dataset_that_fails_comes_first():
 
 def test_every_blocker_is_listed_somewhere():
     page = Page(render(report([dataset()], [finding(n=n) for n in range(40)])))
-    assert "35 more blockers" in page.unfolded
+    assert "listed below: 35 errors" in page.unfolded
     assert "Remedy 39." in page.text
 
 
@@ -190,4 +192,11 @@ def test_a_huge_report_is_cut_to_fit_with_nothing_left_open(datasets, groups, te
     page = Page(body)
     assert len(body.encode()) < 65_000
     assert page.opened["details"] == page.closed["details"]
-    assert all(own in page.unfolded for own in ("Failed", "Remedy 0", "Worst slices", "explains a rule"))
+    assert all(words in page.unfolded for words in ("Failed", "Remedy 0", "Worst slices", "explains a rule"))
+
+
+def test_a_fold_and_the_status_count_findings_and_not_their_groups():
+    grouped = [finding("warning", "minimums", text=f"x{n}") for n in range(7)]
+    assert "7 warnings</summary>" in render(report([dataset()], grouped))
+    errors = [replace(warning, level="error") for warning in grouped]
+    assert render_status(report([dataset()], errors)).startswith("7 errors block the merge: ")

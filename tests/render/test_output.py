@@ -1,4 +1,4 @@
-"""What the three outputs show, and what they never do."""
+"""What the outputs show, and what they never do."""
 
 import json
 import os
@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 
 from builders import PROGRAM, SOUND, edited, files, jsonl
+from govbot.render import FORMATS
 
-FORMATS = ["text", "markdown", "json"]
 SECRET = "hunter2"
 LONG, ADDRESS = SECRET * 10, f"{SECRET}@example.com"
 
@@ -39,7 +39,7 @@ def test_the_text_starts_with_the_verdict_and_gives_each_remedy(project):
 
 
 def test_long_work_shows_progress_only_on_a_terminal(project):
-    script = "from govbot.base import progress as p; p._PATIENCE = -1\nwith p.shown(): p.advance(5); p.advance(1200)"
+    script = "from govbot.base import progress as p; p._DELAY = -1\nwith p.shown(): p.advance(5); p.advance(1200)"
     python = PROGRAM.removesuffix("govbot") + "python"
     assert "1,205 records" in on_a_terminal(project, python, "-c", script)
     assert subprocess.run([python, "-c", script], capture_output=True).stderr == b""
@@ -110,3 +110,14 @@ def test_no_output_lands_among_a_datasets_files(project, command, name):
     (project.path.parent / "r.jsonl").write_text(jsonl([{"id": "r000", "label_accuracy": 1}]))
     run = project.start().run(*command.split(), f"{SOUND.folder}/{name}")
     assert (run.exit_code, "own files" in run.stderr, project.git("status", "--short")) == (2, True, "")
+
+
+def test_every_output_counts_findings_as_the_json_lists_them(project):
+    project.run("demo", "sample")
+    page = project.path.parent / "audit.html"
+    shown = {name: project.run("audit", "--format", name, "--html", page, cwd="sample").stdout for name in FORMATS}
+    errors = [finding for finding in json.loads(shown["json"])["findings"] if finding["level"] == "error"]
+    assert [finding["rule"] for finding in errors] == ["pairwise-minimum"] * 5  # shown as one item
+    assert shown["text"].startswith("FAIL: 5 errors block the merge.")
+    assert "Failed: 5 errors block the merge" in shown["markdown"]
+    assert "5 errors" in page.read_text(encoding="utf-8")

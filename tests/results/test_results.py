@@ -24,7 +24,7 @@ def report_of(report):
 
 
 def metrics(report, group):
-    return next(own["metrics"] for own in report_of(report)["slices"] if own["value"] == group)
+    return next(entry["metrics"] for entry in report_of(report)["slices"] if entry["value"] == group)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_at_major_any_flag_blocks_unless_the_gate_spares_it(project):
 
 def test_the_worst_slices(project):
     worst = project.change(SOUND, PATCH).check(results=scores(tr=10, de=8)).dataset["worst_slices"]
-    assert [(own["value"], own["flag"], own["gap"]) for own in worst] == [
+    assert [(entry["value"], entry["flag"], entry["gap"]) for entry in worst] == [
         ("tr", "failing", 11),
         ("de", "warning", 7),
         ("chat", None, 0),
@@ -79,7 +79,7 @@ def test_the_worst_slices_without_results(project):
     rows = [row | {"tone": "rare" if i < 3 else "usual"} for i, row in enumerate(ROWS)]
     axes = {"channel": {"targets": {"chat": 49, "voice": 51}}, "tone": {}}
     worst = project.change(None, SOUND.but(rows=rows, manifest={"axes": axes})).check().dataset["worst_slices"]
-    assert [(own["value"], own["metric"]) for own in worst] == [("voice", None), ("rare", None), ("usual", None)]
+    assert [(entry["value"], entry["metric"]) for entry in worst] == [("voice", None), ("rare", None), ("usual", None)]
 
 
 def test_repeats_are_averaged_first_and_a_blank_is_no_zero(project):
@@ -92,7 +92,7 @@ def test_repeats_are_averaged_first_and_a_blank_is_no_zero(project):
 
 @pytest.mark.parametrize("scored, shown", [(4, {}), (5, {"label_accuracy": 1})])
 def test_a_small_sample_is_not_shown_and_leaves_the_results_incomplete(project, scored, shown):
-    results = [own | {"range_compliance": 1} for own in scores(tr=50 - scored, hit=None)]
+    results = [result | {"range_compliance": 1} for result in scores(tr=50 - scored, hit=None)]
     report = project.change(SOUND, MAJOR).check(results=results)
     assert (metrics(report, "tr"), report.levels("results")) == (
         shown | {"range_compliance": 1},
@@ -102,7 +102,8 @@ def test_a_small_sample_is_not_shown_and_leaves_the_results_incomplete(project, 
 
 def test_a_spreadsheet_of_scores(project, tmp_path):
     results = [
-        {"ID": own["id"], "Label Accuracy": own["label_accuracy"]} for own in scores(tr=50, hit=" 0,5", miss="TRUE")
+        {"ID": result["id"], "Label Accuracy": result["label_accuracy"]}
+        for result in scores(tr=50, hit=" 0,5", miss="TRUE")
     ]
     (tmp_path / "x.csv").write_bytes(("Run 7;\r\n" + table(results, ";", "\r\n")).encode("utf-16"))
     assert report_of(project.change(SOUND, PATCH).check("--results", tmp_path / "x.csv"))["aggregate"] == {
@@ -206,7 +207,7 @@ def finished(version="support-v1.0.1", aggregate=0.85, **tr):
         ("channel", "voice", 100, 0.85),
     ]
     slices = [
-        {"axis": axis, "value": value, "n": n, "metrics": {"label_accuracy": own}} for axis, value, n, own in groups
+        {"axis": axis, "value": value, "n": n, "metrics": {"label_accuracy": score}} for axis, value, n, score in groups
     ]
     slices.append({"axis": "language", "value": "TR", "n": 50, "metrics": {"label_accuracy": 0.7}} | tr)
     return {
@@ -250,9 +251,9 @@ def test_naming_results(project, tmp_path):
     for argument in path, f"nothing={path}", f"support={tmp_path / 'missing.jsonl'}":
         assert project.run("check", "--results", argument).exit_code == 2
     for name in "support", FOLDER:
-        assert [own["dataset"] for own in project.check("--results", f"{name}={path}").of("disparate-impact")] == [
-            "support"
-        ]
+        assert [
+            finding["dataset"] for finding in project.check("--results", f"{name}={path}").of("disparate-impact")
+        ] == ["support"]
 
 
 @pytest.mark.parametrize("extra", [{"rows.jsonl": "{"}, {}], ids=["unreadable base", "newly named"])
@@ -273,7 +274,7 @@ def test_a_finished_report_cannot_make_incomplete_results_complete(project):
 
 @pytest.mark.parametrize("head, level", [(PATCH, "warning"), (MAJOR, "error")])
 def test_a_judge_that_failed_on_every_row_leaves_the_results_incomplete(project, head, level):
-    results = [own | {"hallucination": None} for own in scores()]
+    results = [result | {"hallucination": None} for result in scores()]
     assert project.change(SOUND, head).check(results=results).levels("results") == {level}
 
 
@@ -284,13 +285,15 @@ def test_the_worst_slices_say_how_many_rows_were_scored(project):
 
 def test_an_axis_of_many_groups_changes_no_other_slice(project):
     rows = [row | {"topic": f"t{n % 50}"} for n, row in enumerate(ROWS)]
-    results = [own | {"confidence": n % 11 / 10 if n % 7 else None} for n, own in enumerate(scores(tr=7, en=2))]
+    results = [result | {"confidence": n % 11 / 10 if n % 7 else None} for n, result in enumerate(scores(tr=7, en=2))]
     policy, reports = {"slices": {"min_n": 1}}, []
     project.start(None, policy)
     for axes in ["language"], ["topic"], ["language", "topic"]:
         project.save(SOUND.but(rows=rows, manifest={"axes": {axis: {} for axis in axes}}))
-        reports.append({own["value"]: own["metrics"] for own in report_of(project.check(results=results))["slices"]})
-    assert reports[2] == {group: approx(own) for group, own in (reports[0] | reports[1]).items()}
+        reports.append(
+            {entry["value"]: entry["metrics"] for entry in report_of(project.check(results=results))["slices"]}
+        )
+    assert reports[2] == {group: approx(values) for group, values in (reports[0] | reports[1]).items()}
     assert (len(reports[2]), reports[2]["tr"]["label_accuracy"], len(reports[2]["t1"])) == (53, 0.86, 2)
 
 

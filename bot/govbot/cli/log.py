@@ -5,7 +5,7 @@ from govbot.cli import _options
 from govbot.commands.log import log
 from govbot.render import to_json
 from govbot.render.commands import log_lines
-from govbot.render.pager import page
+from govbot.render.terminal import page
 from govbot.repo.repository import Repository
 
 

@@ -15,7 +15,7 @@ from govbot.github.pulls import Pull, load_pull, open_pulls
 from govbot.github.reports import Entry, Setup, open_mirror, report_on_entry, report_on_pull
 from govbot.github.status import Status
 from govbot.pipeline.check import Request
-from govbot.render.comment.page import one_line
+from govbot.render.comment.page import render_status
 from govbot_rules.core.findings import Verdict
 from govbot_rules.core.text import code
 from govbot_rules.report import Report
@@ -45,7 +45,7 @@ def check_pull(client: Client, pull: Pull, status: Status, setup: Setup, request
             if twin_report.verdict != "pass":
                 reason = f"Pull request {twin.number} has the same commit, and so shares this status."
                 fix = "Get it to pass, or close it and run govbot again."
-                return Checked(report, Hold(twin_report.verdict, f"{reason} {fix} {one_line(twin_report)}"))
+                return Checked(report, Hold(twin_report.verdict, f"{reason} {fix} {render_status(twin_report)}"))
     return Checked(report)
 
 
@@ -74,7 +74,7 @@ def _hold_for(client: Client, mirror: Mirror, entry: Entry, context: str, reques
     if state == "success" and request.results:  # `--results` apply to the last entry only, so trust this one's run
         return None
     report = report_on_entry(client, mirror, entry, request)
-    return None if report.verdict == "pass" else Hold(report.verdict, one_line(report))
+    return None if report.verdict == "pass" else Hold(report.verdict, render_status(report))
 
 
 def _entries_ahead(mirror: Mirror, job: QueueJob) -> list[Entry]:

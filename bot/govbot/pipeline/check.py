@@ -19,8 +19,8 @@ from govbot.pipeline.facts import Subject, gather
 from govbot.pipeline.results_routing import assign_results, unchanged_among
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
+from govbot.results.committed import rows_edited_since
 from govbot.results.files import ResultFiles
-from govbot.results.outdated import outdated
 from govbot.results.supplied import Supplied
 from govbot.scope.change import Scope, scope_of_audit, scope_of_change
 from govbot.scope.hints import notes_on
@@ -129,7 +129,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
         )
         facts, reading = gather(subject)
         if head and facts.results.paths and not (audit or facts.results.stale):
-            since = outdated(facts.results.paths, head, [scope.base, scope.tip])
+            since = rows_edited_since(facts.results.paths, head, [scope.base, scope.tip])
             facts = replace(facts, results=replace(facts.results, outdated=since))
         changed = tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ()))
         case, kept = Case(facts, subject.policy), reading if keep_rows else None

@@ -24,7 +24,7 @@ OUTPUTS = {
     "markdown": Output("govbot.render.comment.page:render"),
     "json": Output("govbot.render:to_json"),
     "html": Output("govbot.render.html:render", is_format=False),  # it also takes the audit's `examination`
-    "status": Output("govbot.render.comment.page:one_line", is_format=False),
+    "status": Output("govbot.render.comment.page:render_status", is_format=False),
     "annotations": Output("govbot.render.annotations:render", is_format=False),
 }
 FORMATS = [name for name, output in OUTPUTS.items() if output.is_format]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from govbot_rules.analysis.cells import cell_name
 from govbot_rules.checks import registry
-from govbot_rules.core.findings import BLOCKING, Finding, FindingData, Level, RuleId
+from govbot_rules.core.findings import BLOCKING, Finding, Level, RuleId
 from govbot_rules.core.text import code, count, some
 from govbot_rules.report import Cell, DatasetReport, Report
 
@@ -26,7 +26,7 @@ class Item(Struct, frozen=True, kw_only=True):
     message: str
     details: tuple[str, ...]  # a line for each finding, or for each pair of axes; a renderer shows as many as fit
     fix: str
-    data: FindingData  # the first finding's
+    findings: Sequence[Finding]
     path: str | None
     line: int | None
 
@@ -47,7 +47,7 @@ def digest(report: Report) -> list[Item]:
         if len(findings) >= (_GROUPED_FROM if has_headline else _GROUPED_WITHOUT_HEADLINE_FROM):
             items.append(_grouped(report, findings))
         else:
-            items += [_item([finding], finding.message, ()) for finding in findings]
+            items += [item_of([finding], finding.message) for finding in findings]
     return items
 
 
@@ -58,12 +58,12 @@ def _grouped(report: Report, findings: Sequence[Finding]) -> Item:
     headline = template.format(n=f"{len(findings):,}", limit=f"{first.data.limit or 0:,}")
     if cell_lines := _cells_by_axes(report, findings):
         shared = [caveat for caveat in first.data.caveats if all(caveat in other.data.caveats for other in findings)]
-        return _item(findings, " ".join([headline, *shared]), cell_lines)
-    return _item(findings, headline, [finding.message for finding in findings])
+        return item_of(findings, " ".join([headline, *shared]), cell_lines)
+    return item_of(findings, headline, [finding.message for finding in findings])
 
 
 def by_dataset(report: Report, items: Sequence[Item]) -> tuple[list[tuple[DatasetReport, list[Item]]], list[Item]]:
-    """Each checked dataset with its items, and the items of none."""
+    """Each checked dataset with its items, and the items that belong to no dataset."""
     by_folder: dict[str | None, list[Item]] = {dataset.path: [] for dataset in report.datasets}
     rest: list[Item] = []
     for item in items:
@@ -71,7 +71,8 @@ def by_dataset(report: Report, items: Sequence[Item]) -> tuple[list[tuple[Datase
     return [(dataset, by_folder[dataset.path]) for dataset in report.datasets], rest
 
 
-def _item(findings: Sequence[Finding], message: str, details: Iterable[str]) -> Item:
+def item_of(findings: Sequence[Finding], message: str, details: Iterable[str] = ()) -> Item:
+    """One item for these findings, with a path and a line if they are all in one file."""
     first = findings[0]
     one_file = all(finding.path == first.path for finding in findings)
     return Item(
@@ -82,7 +83,7 @@ def _item(findings: Sequence[Finding], message: str, details: Iterable[str]) -> 
         message=message,
         details=tuple(details),
         fix=" ".join(list(dict.fromkeys(finding.fix for finding in findings))[:2]),
-        data=first.data,
+        findings=findings,
         path=first.path if one_file else None,
         line=first.line if one_file else None,
     )

@@ -1,6 +1,8 @@
 """An audit as one page: self-contained, printable, and without row content."""
 
 from importlib.metadata import version
+from itertools import combinations, islice
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -9,11 +11,28 @@ from govbot.dataset.provenance import commit_and_uncommitted_paths, files_of
 from govbot.pipeline.check import Examination
 from govbot.render import phrases
 from govbot.render.digest import digest
-from govbot.render.heat_maps import heat_maps
+from govbot_rules.analysis.cells import cell_sizes, counted_groups, crossings
+from govbot_rules.case import Case
 from govbot_rules.core.text import count, figure, inert, percent
 from govbot_rules.core.thresholds import exceeds
 from govbot_rules.engine import covers
+from govbot_rules.facts.dataset import AxisFacts
 from govbot_rules.report import Report
+
+_MOST_MAPS = 120
+_MOST_ROWS, _MOST_COLUMNS = 80, 20
+
+
+class HeatMap(NamedTuple):
+    """A table of row counts, with the groups of one axis `down` its side and those of another `across`."""
+
+    down: str
+    across: str
+    columns: list[str]
+    rows: list[tuple[str, list[int]]]
+    largest: int
+    minimum: int  # 0 where the manifest gives this pair no cells
+    omitted: int  # groups that do not fit on a page
 
 
 def render(report: Report, examination: Examination) -> str:
@@ -46,3 +65,27 @@ def _message(message: str) -> Markup:
     """A finding's message as HTML, with its backtick spans as `<code>`."""
     pieces = inert(message).split("`")
     return Markup().join(Markup("<code>{}</code>").format(text) if i % 2 else text for i, text in enumerate(pieces))
+
+
+def heat_maps(case: Case) -> tuple[list[HeatMap], int]:
+    """A heat map for each pair of axes, those with a minimum first; and the number of pairs left out."""
+    if not case.profile:
+        return [], 0
+    sizes = case.profile.sizes
+    with_minimum = {(a.name, b.name) for a, b in crossings(case.profile, 2)}
+    axes = [axis for _, axis in sorted(case.profile.axes.items()) if counted_groups(axis)]
+    pairs = sorted(combinations(axes, 2), key=lambda pair: (pair[0].name, pair[1].name) not in with_minimum)
+    maps = [
+        _heat_map(a, b, sizes, case.policy.pairwise.min if (a.name, b.name) in with_minimum else 0)
+        for a, b in islice(pairs, _MOST_MAPS)
+    ]
+    return maps, len(pairs) - len(maps)
+
+
+def _heat_map(first: AxisFacts, second: AxisFacts, sizes: list[int], minimum: int) -> HeatMap:
+    down, across = sorted((first, second), key=lambda axis: -len(axis.counts))
+    cells, groups, columns = cell_sizes((down, across), sizes), counted_groups(down), counted_groups(across)
+    shown = columns[:_MOST_COLUMNS]
+    rows = [(group, [cells.get((group, column), 0) for column in shown]) for group in groups[:_MOST_ROWS]]
+    omitted = len(groups[_MOST_ROWS:]) + len(columns[_MOST_COLUMNS:])
+    return HeatMap(down.name, across.name, shown, rows, max([1, *cells.values()]), minimum, omitted)

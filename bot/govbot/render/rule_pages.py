@@ -1,4 +1,4 @@
-"""The rules' own descriptions, for `govbot rules` and for docs/rules.md."""
+"""Each rule's description, for `govbot rules` and for docs/rules.md."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,6 +23,7 @@ def _waiver(rule: Rule) -> str:
 
 
 def listing(rules: Sequence[Rule]) -> Iterator[str]:
+    """What `govbot rules` prints."""
     width = max(len(rule.id) for rule in rules) + 2
     for rule in rules:
         yield from wrapped(rule.summary, paint(rule.id.ljust(width), bold=True))
@@ -30,6 +31,7 @@ def listing(rules: Sequence[Rule]) -> Iterator[str]:
 
 
 def explanation(rule: Rule) -> Iterator[str]:
+    """What `govbot rules ID` prints."""
     yield from wrapped(rule.summary, f"{paint(rule.id, bold=True)}: ", "  ")
     yield from ("", paint("Finds", bold=True))
     for condition, level in rule.finds:
@@ -41,6 +43,7 @@ def explanation(rule: Rule) -> Iterator[str]:
 
 
 def page(rules: Sequence[Rule]) -> Iterator[str]:
+    """The Markdown of docs/rules.md."""
     yield from (_INTRODUCTION, "| Rule | Checks that |", "|---|---|")
     yield from (f"| [`{rule.id}`](#{rule.id}) | {_cell(rule.summary)} |" for rule in rules)
     for rule in rules:

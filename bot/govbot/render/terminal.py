@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
 import click
 
@@ -43,3 +45,15 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "  ") -> Iterator[str]:
             cell + " " * (width - len(click.unstyle(cell))) for cell, width in zip(row, widths, strict=True) if width
         )
         yield (indent + "  ".join(cells)).rstrip()
+
+
+def page(lines: Iterable[str]) -> None:
+    """Prints the lines, through the user's pager if they are more than the terminal shows."""
+    rest, height = iter(lines), shutil.get_terminal_size().lines
+    first = list(islice(rest, height))
+    if sys.stdout.isatty() and len(first) == height:
+        click.echo_via_pager(f"{line}\n" for line in chain(first, rest))
+        return
+    while first:
+        click.echo("\n".join(first))
+        first = list(islice(rest, 1000))

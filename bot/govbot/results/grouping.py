@@ -1,4 +1,4 @@
-"""Sums over slices, by way of sums over kinds of rows."""
+"""Sums a value of each row by slice: first by combination of groups, of which there are few, and then by slice."""
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,54 +17,57 @@ from govbot_rules.core.text import code, fold
 from govbot_rules.facts.dataset import AxisFacts
 from govbot_rules.facts.scores import SliceKey
 
-_WIDE = 50  # groups
-_NEGATED = bytes([1, 0]).ljust(256, b"\0")
+_WIDE = 50  # groups, from which an axis is summed apart from the others
+_NEGATED = bytes([1, 0]).ljust(256, b"\0")  # a translation table that swaps 0 and 1
 
 
 class Summed(NamedTuple):
+    """A sum over all rows, and over each slice."""
+
     overall: float
     slices: dict[SliceKey, float]  # each slice that has rows
 
 
-def _added_up(values: Iterable[float], kinds: Sequence[int], size: int) -> list[float]:
+def _sum_by(values: Iterable[float], combinations: Sequence[int], size: int) -> list[float]:
     totals = [0.0] * size
-    for kind, value in zip(kinds, values, strict=True):
-        totals[kind] += value
+    for combination, value in zip(combinations, values, strict=True):
+        totals[combination] += value
     return totals
 
 
-class Kinds:
-    """The kinds of rows that some axes tell apart."""
+class Combinations:
+    """The distinct combinations of groups on some axes, numbered. `of_row` has each row's number."""
 
     def __init__(self, axes: Sequence[AxisFacts], counted: Counted) -> None:
-        kinds: Iterable[tuple[tuple[str, ...], ...]] = zip(*(axis.column for axis in axes), strict=True)
+        combinations: Iterable[tuple[tuple[str, ...], ...]] = zip(*(axis.column for axis in axes), strict=True)
         self.of_row = counted.census.combination_of
         self.sizes: Sequence[float] = counted.profile.sizes
         if len(axes) < len(counted.profile.axes):
             numbers: dict[tuple[tuple[str, ...], ...], int] = {}
-            kind_of = [numbers.setdefault(kind, len(numbers)) for kind in kinds]
-            kinds, self.of_row = numbers, array("I", map(kind_of.__getitem__, self.of_row))
-            self.sizes = _added_up(self.sizes, kind_of, len(numbers))
+            new_number = [numbers.setdefault(combination, len(numbers)) for combination in combinations]
+            combinations, self.of_row = numbers, array("I", map(new_number.__getitem__, self.of_row))
+            self.sizes = _sum_by(self.sizes, new_number, len(numbers))
         self._members: dict[SliceKey, list[int]] = {}
-        for axis, column in zip(axes, zip(*kinds, strict=True), strict=False):
-            own: dict[str, list[int]] = {group: [] for group, n in axis.counts.items() if n}
+        for axis, column in zip(axes, zip(*combinations, strict=True), strict=False):
+            members: dict[str, list[int]] = {group: [] for group, n in axis.counts.items() if n}
             for number, groups in enumerate(column):
                 for group in groups:
-                    own[group].append(number)
-            self._members.update({(axis.name, group): found for group, found in own.items()})
+                    members[group].append(number)
+            self._members.update({(axis.name, group): found for group, found in members.items()})
 
     def totals(self, values: Sequence[float]) -> list[float]:
-        """`values` has one for each row. As bytes, each is 0 or 1, and only the rarer need be counted."""
+        """Each combination's sum of the rows' `values`. Bytes are 0 or 1, so only the rarer value is counted."""
         if not isinstance(values, bytes | bytearray):
-            return _added_up(values, self.of_row, len(self.sizes))
+            return _sum_by(values, self.of_row, len(self.sizes))
         mostly_ones = 2 * values.count(1) > len(values)
         rarer = [0.0] * len(self.sizes)
-        for kind in compress(self.of_row, values.translate(_NEGATED) if mostly_ones else values):
-            rarer[kind] += 1.0
+        for combination in compress(self.of_row, values.translate(_NEGATED) if mostly_ones else values):
+            rarer[combination] += 1.0
         return list(map(sub, self.sizes, rarer)) if mostly_ones else rarer
 
     def summed(self, totals: Sequence[float]) -> Summed:
-        return Summed(fsum(totals), {key: sum(map(totals.__getitem__, own)) for key, own in self._members.items()})
+        slices = {key: sum(map(totals.__getitem__, numbers)) for key, numbers in self._members.items()}
+        return Summed(fsum(totals), slices)
 
 
 class MetricFields(FieldColumns):
@@ -75,30 +78,30 @@ class MetricFields(FieldColumns):
 
 
 class Grouping:
+    """One version's rows, grouped into slices. `counted` must have been read with a `MetricFields` observer."""
+
     def __init__(self, source: Source, counted: Counted) -> None:
         self.source, self.census, self.profile, self._counted = source, counted.census, counted.profile, counted
 
     @cached_property
-    def _kinds(self) -> list[Kinds]:
-        """An axis of many groups multiplies the kinds, so the other axes are summed without it."""
-        apart = (
-            [axis for axis in self.profile.axes.values() if (len(axis.counts) >= _WIDE) == wide]
-            for wide in (False, True)
-        )
-        return [Kinds(axes, self._counted) for axes in list(filter(None, apart)) or [[]]]
+    def _combinations(self) -> list[Combinations]:
+        """Those of the narrow axes, and those of the wide ones. Together they would be far too many."""
+        narrow = [axis for axis in self.profile.axes.values() if len(axis.counts) < _WIDE]
+        wide = [axis for axis in self.profile.axes.values() if len(axis.counts) >= _WIDE]
+        return [Combinations(axes, self._counted) for axes in ([narrow, wide] if narrow and wide else [narrow or wide])]
 
     @cached_property
     def rows(self) -> Summed:
-        axes = self.profile.axes.values()
-        return Summed(self.profile.rows, {(own.name, group): n for own in axes for group, n in own.counts.items() if n})
+        sizes = {(axis.name, group): n for axis in self.profile.axes.values() for group, n in axis.counts.items() if n}
+        return Summed(self.profile.rows, sizes)
 
-    def tallied(self, tally: Callable[[Kinds], list[list[float]]]) -> list[Summed]:
-        """`tally` makes some lists of one total for each kind."""
-        found = [list(map(kinds.summed, tally(kinds))) for kinds in self._kinds]
-        return [Summed(own[0].overall, own[0].slices | own[-1].slices) for own in zip(*found, strict=True)]
+    def tallied(self, tally: Callable[[Combinations], list[list[float]]]) -> list[Summed]:
+        """The sums by slice of each list that `tally` returns. Such a list has one total for each combination."""
+        found = [list(map(combinations.summed, tally(combinations))) for combinations in self._combinations]
+        return [Summed(sums[0].overall, sums[0].slices | sums[-1].slices) for sums in zip(*found, strict=True)]
 
     def summed(self, values: Sequence[float]) -> Summed:
-        return self.tallied(lambda kinds: [kinds.totals(values)])[0]
+        return self.tallied(lambda combinations: [combinations.totals(values)])[0]
 
     def field(self, name: str) -> list[str] | None:
         """A field of the dataset as text, for each row; None if no row has it."""
@@ -109,8 +112,8 @@ class Grouping:
         """For each row, whether the metric's `where` keeps it; None if it has no `where`."""
         kept = None
         for field, wanted in metric.where.items():
-            own = bytes(self._matching(field, set(wanted), name))
-            kept = own if kept is None else bytes(map(and_, kept, own))
+            matches = bytes(self._matching(field, set(wanted), name))
+            kept = matches if kept is None else bytes(map(and_, kept, matches))
         return kept
 
     def _matching(self, field: str, wanted: set[str], metric: str) -> Iterator[bool]:
@@ -123,9 +126,10 @@ class Grouping:
         raise no_such_field(metric, "where", field)
 
     def eligible(self, kept: bytes | None) -> Summed:
+        """How many rows a mask from `kept` keeps."""
         return self.rows if kept is None else self.summed(kept)
 
 
 def no_such_field(metric: str, key: str, field: str) -> Unreadable:
     message = f"{code(key)} of the metric {code(metric)} names {code(field)}, which no row of the dataset has."
-    return Unreadable(message, "Correct it in `.govbot.yml`; `overrides` can give this dataset its own `metrics`.")
+    return Unreadable(message, "Correct it in `.govbot.yml`; `overrides` can give this dataset separate `metrics`.")

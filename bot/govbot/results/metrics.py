@@ -7,7 +7,7 @@ from itertools import compress
 from math import floor, isnan
 from operator import eq, mul, sub
 
-from govbot.results.grouping import Grouping, Kinds, Summed
+from govbot.results.grouping import Combinations, Grouping, Summed
 from govbot_rules.facts.scores import MetricScores, Score, Sums
 
 _BINS = 10
@@ -60,11 +60,11 @@ def calibration_scores(
     if not n.overall:
         return None
 
-    def tally(kinds: Kinds) -> list[list[float]]:
-        bins = [[0.0] * len(kinds.sizes) for _ in range(_BINS)]
+    def tally(combinations: Combinations) -> list[list[float]]:
+        bins = [[0.0] * len(combinations.sizes) for _ in range(_BINS)]
         closed, scale = [*bins, bins[-1]], float(_BINS)  # a confidence of 1 is in the last bin
-        for kind, confident, right in zip(kinds.of_row, confidence, correct, strict=True):
-            closed[floor(confident * scale + 1e-9)][kind] += confident - right
+        for combination, confident, right in zip(combinations.of_row, confidence, correct, strict=True):
+            closed[floor(confident * scale + 1e-9)][combination] += confident - right
         return bins
 
     overall, by_bin = zip(*grouping.tallied(tally), strict=True)

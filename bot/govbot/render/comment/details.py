@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from govbot.render import phrases
-from govbot.render.comment.markup import Room, folded
+from govbot.render.comment.markup import SizeBudget, folded
 from govbot.render.comment.slices import FLAGS
 from govbot_rules.core.text import code, count, figure, percent, some
 from govbot_rules.report import DatasetReport, Evidence, Slice, SliceReport
@@ -12,28 +12,28 @@ from govbot_rules.report import DatasetReport, Evidence, Slice, SliceReport
 _METRICS = 8  # columns
 
 
-def details(dataset: DatasetReport, room: Room) -> Iterator[str]:
-    yield from folded("What changed", _changes(dataset, room))
+def details(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
+    yield from folded("What changed", _changes(dataset, budget))
     if report := dataset.slice_report:
-        yield from folded(f"All {count(len(report.slices), 'slice')}", _slices(report, room))
-    yield from folded("Representation", _representation(dataset, room))
-    yield from folded(f"{count(len(dataset.pairwise), 'cell')} below the minimum", _cells(dataset, room))
-    yield from folded("Labels and overlap", _trust(dataset, room))
+        yield from folded(f"All {count(len(report.slices), 'slice')}", _slices(report, budget))
+    yield from folded("Representation", _representation(dataset, budget))
+    yield from folded(f"{count(len(dataset.pairwise), 'cell')} below the minimum", _cells(dataset, budget))
+    yield from folded("Labels and overlap", _trust(dataset, budget))
 
 
-def _changes(dataset: DatasetReport, room: Room) -> Iterator[str]:
+def _changes(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     fields = dataset.fields
     edited = [f"{code(name)} in {count(n, 'row')}" for name, n in fields.modified.items()]
     listed = {"added": [*map(code, fields.added)], "removed": [*map(code, fields.removed)], "edited": edited}
     lines = [f"Folder: {code(dataset.path)}"]
     lines += [f"Fields {how}: {some(names, 20)}" for how, names in listed.items() if names]
-    yield room.bullets([*lines, *(f"Manifest: {change.describe()}" for change in dataset.manifest_changes)])
+    yield budget.bullets([*lines, *(f"Manifest: {change.describe()}" for change in dataset.manifest_changes)])
     if dataset.bump.reasons:
         reasons = [[reason.bump, reason.kind, reason.message] for reason in dataset.bump.reasons]
-        yield room.table(["Bump", "Kind", "Change"], reasons)
+        yield budget.table(["Bump", "Kind", "Change"], reasons)
 
 
-def _slices(report: SliceReport, room: Room) -> Iterator[str]:
+def _slices(report: SliceReport, budget: SizeBudget) -> Iterator[str]:
     flags = {(flag.axis, flag.value, flag.metric): flag.level for flag in report.disparate_impact_flags}
     flagged, metrics = {key[:2] for key in flags}, list(report.aggregate)
 
@@ -46,12 +46,12 @@ def _slices(report: SliceReport, room: Room) -> Iterator[str]:
         )
         return text if evidence.p_adjusted is None else f"{text}, {phrases.p_value(evidence.p_adjusted)}"
 
-    shown = metrics[: min(_METRICS, room.rows)]
+    shown = metrics[: min(_METRICS, budget.rows)]
     rows = [["all", "", *(percent(report.aggregate[metric]) for metric in shown)]]
-    for group in sorted(report.slices, key=lambda group: (group.axis, group.value) not in flagged)[: room.rows]:
+    for group in sorted(report.slices, key=lambda group: (group.axis, group.value) not in flagged)[: budget.rows]:
         rows.append([code(f"{group.axis}={group.value}"), f"{group.n:,}", *(cell(group, metric) for metric in shown)])
     rows += [[]] * (len(report.slices) + 1 - len(rows))  # stand-ins, so that the table says how many it leaves out
-    yield room.table(["Slice", "Rows:", *map(code, shown)], rows)
+    yield budget.table(["Slice", "Rows:", *map(code, shown)], rows)
     family, notes = report.family, []
     if family.tests:
         notes.append(
@@ -64,10 +64,10 @@ def _slices(report: SliceReport, room: Room) -> Iterator[str]:
         notes.append(f"The results have no column for {some(map(code, report.skipped_metrics), 10)}.")
     if report.run_id:
         notes.append(f"Evaluation run: {code(report.run_id)}.")
-    yield room.text(" ".join(notes))
+    yield budget.text(" ".join(notes))
 
 
-def _representation(dataset: DatasetReport, room: Room) -> Iterator[str]:
+def _representation(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     rows = [
         [
             code(f"{group.axis}={group.value}"),
@@ -79,22 +79,22 @@ def _representation(dataset: DatasetReport, room: Room) -> Iterator[str]:
         for group in dataset.representation
     ]
     if rows:
-        yield room.table(["Group", "Rows:", "Share:", "Target:", "Points off:"], rows)
-    yield room.bullets([f"No value on {code(axis)}: {count(n, 'row')}" for axis, n in dataset.without_value.items()])
+        yield budget.table(["Group", "Rows:", "Share:", "Target:", "Points off:"], rows)
+    yield budget.bullets([f"No value on {code(axis)}: {count(n, 'row')}" for axis, n in dataset.without_value.items()])
 
 
-def _cells(dataset: DatasetReport, room: Room) -> Iterator[str]:
+def _cells(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     by_axes = defaultdict(list)
     for cell in sorted(dataset.pairwise, key=lambda cell: cell.n):
         by_axes[" × ".join(cell.groups)].append(f"{code(' × '.join(cell.groups.values()))} {cell.n}")
     if by_axes:
-        rows = [[code(axes), f"{len(cells):,}", some(cells, min(12, room.rows))] for axes, cells in by_axes.items()]
-        yield room.table(["Axes", "Cells:", "The emptiest, with their rows"], rows)
+        rows = [[code(axes), f"{len(cells):,}", some(cells, min(12, budget.rows))] for axes, cells in by_axes.items()]
+        yield budget.table(["Axes", "Cells:", "The emptiest, with their rows"], rows)
 
 
-def _trust(dataset: DatasetReport, room: Room) -> Iterator[str]:
+def _trust(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     lines = [f"Agreement on {phrases.agreement(rated)}" for rated in dataset.agreement]
-    yield room.bullets([*lines, *([f"Overlap: {phrases.overlap(dataset.overlap)}"] if dataset.overlap else [])])
+    yield budget.bullets([*lines, *([f"Overlap: {phrases.overlap(dataset.overlap)}"] if dataset.overlap else [])])
     pairs = [
         [
             code(rated.label),
@@ -107,4 +107,4 @@ def _trust(dataset: DatasetReport, room: Room) -> Iterator[str]:
         for pair in rated.pairs
     ]
     if pairs:
-        yield room.table(["Label", "Raters", "Items:", "Agree:", "Kappa:", "Prevalence index:", "Bias index:"], pairs)
+        yield budget.table(["Label", "Raters", "Items:", "Agree:", "Kappa:", "Prevalence index:", "Bias index:"], pairs)

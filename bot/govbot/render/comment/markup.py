@@ -12,7 +12,7 @@ _SPAN_OR_LINK = re.compile(r"(`[^`]*`?)|(?<![^\s`])[^\s`]*(?:@|://|www\.)[^\s`]*
 _SPECIAL = re.compile(r"[\\*\[\]<~$&]|(?<![^\W_])_|_(?![^\W_])")
 
 
-class Room(Struct, frozen=True):
+class SizeBudget(Struct, frozen=True):
     """Writes text, lists and tables within limits that keep the comment under GitHub's maximum size."""
 
     datasets: int

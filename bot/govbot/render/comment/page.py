@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from govbot.render import phrases
 from govbot.render.comment.details import details
-from govbot.render.comment.findings import ICONS, approvals, awaits_review, blockers, items_of, remarks
-from govbot.render.comment.markup import Room, folded, more
+from govbot.render.comment.findings import ICONS, approvals, awaits_review, blockers, folded_findings, items_of
+from govbot.render.comment.markup import SizeBudget, folded, more
 from govbot.render.comment.slices import worst_slices
 from govbot.render.digest import Item, by_dataset
 from govbot_rules.config.settings import KeyChange
@@ -18,7 +18,13 @@ MARKER = "<!-- govbot -->"
 LARGEST = 65_000  # bytes
 
 # Tried in turn, so that a long comment loses whole rows and sections, and no table or fold is left open.
-_ROOMS = (Room(20, 50, 100, 2000), Room(10, 15, 25, 1000), Room(4, 8, 10, 600), Room(2, 4, 4, 300), Room(1, 2, 3, 80))
+_BUDGETS = (
+    SizeBudget(20, 50, 100, 2000),
+    SizeBudget(10, 15, 25, 1000),
+    SizeBudget(4, 8, 10, 600),
+    SizeBudget(2, 4, 4, 300),
+    SizeBudget(1, 2, 3, 80),
+)
 _VERDICTS = {"pass": "✅ Passed", "pending": "⏳ Pending", "fail": "❌ Failed"}
 _REASONS = 3
 _KEYS, _KEYS_TEXT = 6, 400
@@ -29,54 +35,54 @@ def is_governed(report: Report) -> bool:
     return bool(report.datasets or report.policy_changes or report.findings)
 
 
-def one_line(report: Report) -> str:
-    """For the commit status."""
+def render_status(report: Report) -> str:
+    """One line for the commit status: the headline, and the first finding that blocks."""
     items = items_of(report)
     headline = phrases.headline(report).capitalize()
     return f"{headline}: {items[0].message}" if items and items[0].blocks else headline
 
 
 def render_error(cause: str) -> str:
-    return f"{MARKER}\n### 🚧 govbot could not run\n\n{_ROOMS[0].text(cause)}\n\nThere is no verdict until it can."
+    return f"{MARKER}\n### 🚧 govbot could not run\n\n{_BUDGETS[0].text(cause)}\n\nThere is no verdict until it can."
 
 
 def render_held(verdict: Verdict, reason: str) -> str:
     """The comment for a change that passes, but whose commit status would also let in another that does not."""
     heading = f"### {_VERDICTS[verdict]}: held by another change"
-    return f"{MARKER}\n{heading}\n\n{_ROOMS[0].text(reason)}\n\nBy itself, this one passes."
+    return f"{MARKER}\n{heading}\n\n{_BUDGETS[0].text(reason)}\n\nBy itself, this one passes."
 
 
 def render(report: Report) -> str:
     """The comment, with as much detail as fits in `LARGEST` bytes."""
     items = items_of(report)
-    for room in _ROOMS:
-        body = f"{MARKER}\n" + "\n\n".join(filter(None, _blocks(report, items, room)))
+    for budget in _BUDGETS:
+        body = f"{MARKER}\n" + "\n\n".join(filter(None, _blocks(report, items, budget)))
         if len(body.encode()) < LARGEST:
             break
     return body
 
 
-def _blocks(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
+def _blocks(report: Report, items: Sequence[Item], budget: SizeBudget) -> Iterator[str]:
     if not is_governed(report):
         yield "### ✅ Nothing to check\n\nThis change touches no dataset, and not the policy."
-        yield room.bullets(report.notes)
+        yield budget.bullets(report.notes)
         return
     yield f"### {_VERDICTS[report.verdict]}: {phrases.headline(report)}"
-    yield from (f"⚠️ {room.text(caution)}" for caution in report.cautions)
+    yield from (f"⚠️ {budget.text(caution)}" for caution in report.cautions)
     datasets, rest = by_dataset(report, items)
     datasets.sort(key=lambda section: _urgency(section[1]))
     if len(datasets) > 1:
         overview = [_overview_row(dataset, found, report) for dataset, found in datasets]
-        yield room.table(["", "Dataset", "Version", "Needs", "Rows"], overview)
-    yield _changed_keys("The policy changes", report.policy_changes, room)
-    sections = [(found, _dataset(dataset, found, room)) for dataset, found in datasets[: room.datasets]]
+        yield budget.table(["", "Dataset", "Version", "Needs", "Rows"], overview)
+    yield _changed_keys("The policy changes", report.policy_changes, budget)
+    sections = [(found, _dataset(dataset, found, budget)) for dataset, found in datasets[: budget.datasets]]
     if rest or report.policy_changes:
-        sections.append((rest, _outside_datasets(report, rest, room)))
+        sections.append((rest, _outside_datasets(report, rest, budget)))
     for index, (_, blocks) in enumerate(sorted(sections, key=lambda section: _urgency(section[0]))):
         yield "---" if index else ""
         yield from blocks
-    yield from more(len(datasets) - room.datasets)
-    yield from folded(f"💡 {count(len(report.notes), 'hint')}", [room.bullets(report.notes)])
+    yield from more(len(datasets) - budget.datasets)
+    yield from folded(f"💡 {count(len(report.notes), 'hint')}", [budget.bullets(report.notes)])
     bypass = f" {BYPASS}" if any(map(awaits_review, items)) else ""
     yield f"<sub>`govbot check --pr N` gives this locally, and `govbot rules NAME` explains a rule.{bypass}</sub>"
 
@@ -93,36 +99,36 @@ def _overview_row(dataset: DatasetReport, items: Sequence[Item], report: Report)
     return [icon, code(name), code(phrases.versions(dataset)), dataset.bump.required, phrases.rows(dataset)]
 
 
-def _changed_keys(title: str, changes: Sequence[KeyChange], room: Room) -> str:
+def _changed_keys(title: str, changes: Sequence[KeyChange], budget: SizeBudget) -> str:
     """A line of changed settings: with their values if these are short, else only the keys."""
     described = [change.describe() for change in changes]
     if len(described) <= _KEYS and sum(map(len, described)) <= _KEYS_TEXT:
-        return f"**{title}:** {room.text('; '.join(described))}" if changes else ""
-    return f"**{title}:** {room.text(some(dict.fromkeys(code(change.key) for change in changes), room.items))}"
+        return f"**{title}:** {budget.text('; '.join(described))}" if changes else ""
+    return f"**{title}:** {budget.text(some(dict.fromkeys(code(change.key) for change in changes), budget.items))}"
 
 
-def _outside_datasets(report: Report, items: Sequence[Item], room: Room) -> Iterator[str]:
+def _outside_datasets(report: Report, items: Sequence[Item], budget: SizeBudget) -> Iterator[str]:
     if report.datasets:
         yield "**The policy**" if report.policy_changes else "**Outside these datasets**"
-    yield from blockers(items, room)
-    yield from approvals(report.policy_approvals, items, room)
-    yield from remarks(items, room)
+    yield from blockers(items, budget)
+    yield from approvals(report.policy_approvals, items, budget)
+    yield from folded_findings(items, budget)
     changes = [change.describe() for change in report.policy_changes]
-    yield from folded("What changed in the policy", [room.bullets(changes)])
+    yield from folded("What changed in the policy", [budget.bullets(changes)])
 
 
-def _dataset(dataset: DatasetReport, items: Sequence[Item], room: Room) -> Iterator[str]:
+def _dataset(dataset: DatasetReport, items: Sequence[Item], budget: SizeBudget) -> Iterator[str]:
     facts = [code(phrases.versions(dataset)), phrases.rows(dataset)]
     facts += [f"compared with {code(dataset.compared_with)}"] if dataset.compared_with else []
     why = some(dict.fromkeys(reason.message for reason in dataset.bump.reasons), _REASONS, joiner="; ")
     lines = [
-        f"**Dataset {room.text(code(dataset.name))}** · {room.text(' · '.join(facts))}",
-        f"**{phrases.bump(dataset)}.**" + (f" Why: {room.text(why)}." if why else ""),
-        _changed_keys("The manifest changes", dataset.manifest_changes, room),
+        f"**Dataset {budget.text(code(dataset.name))}** · {budget.text(' · '.join(facts))}",
+        f"**{phrases.bump(dataset)}.**" + (f" Why: {budget.text(why)}." if why else ""),
+        _changed_keys("The manifest changes", dataset.manifest_changes, budget),
     ]
     yield "<br>".join(filter(None, lines))
-    yield from blockers(items, room)
-    yield from worst_slices(dataset, room)
-    yield from approvals(dataset.approvals, items, room)
-    yield from remarks(items, room)
-    yield from details(dataset, room)
+    yield from blockers(items, budget)
+    yield from worst_slices(dataset, budget)
+    yield from approvals(dataset.approvals, items, budget)
+    yield from folded_findings(items, budget)
+    yield from details(dataset, budget)

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 
 from govbot.render import phrases
-from govbot.render.comment.markup import Room
+from govbot.render.comment.markup import SizeBudget
 from govbot_rules.core.text import code
 from govbot_rules.report import DatasetReport
 
 FLAGS = {"failing": "❌ ", "warning": "⚠️ ", None: ""}
 
 
-def worst_slices(dataset: DatasetReport, room: Room) -> Iterator[str]:
+def worst_slices(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     if dataset.slice_report:
         stale = "<br>⚠️ **These results are stale: they are from before this change.**" * dataset.slice_report.stale
-        aggregate, origin = room.text(phrases.aggregate(dataset)), room.text(f"from {dataset.results_from}")
+        aggregate, origin = budget.text(phrases.aggregate(dataset)), budget.text(f"from {dataset.results_from}")
         yield f"**Aggregate:** {aggregate} <sub>{origin}</sub>{stale}"
     if dataset.worst_slices:
-        yield from (_by_results if dataset.worst_slices[0].metric else _by_representation)(dataset, room)
+        yield from (_by_results if dataset.worst_slices[0].metric else _by_representation)(dataset, budget)
 
 
-def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
+def _by_results(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     ranked = dataset.worst_slices
     # A metric that all three share is named once, so that each slice fits on a line.
     shared = len({worst.metric for worst in ranked}) == 1
@@ -33,7 +33,9 @@ def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
         ]
         for worst in ranked
     ]
-    yield room.table(["Worst slices", "Rows:", code(ranked[0].metric) if shared else "Score", "Gap", "Evidence"], rows)
+    yield budget.table(
+        ["Worst slices", "Rows:", code(ranked[0].metric) if shared else "Score", "Gap", "Evidence"], rows
+    )
     notes = []
     if any(worst.interval for worst in ranked):
         notes.append("In brackets is where the true score plausibly lies (95% interval).")
@@ -42,9 +44,9 @@ def _by_results(dataset: DatasetReport, room: Room) -> Iterator[str]:
     yield f"<sub>{' '.join(notes)}</sub>" if notes else ""
 
 
-def _by_representation(dataset: DatasetReport, room: Room) -> Iterator[str]:
+def _by_representation(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     why = "no slice has enough scores" if dataset.slice_report else "there are no evaluation results"
     yield f"**Worst slices**, by representation, since {why}:"
     ranked = dataset.worst_slices
     rows = [[phrases.slice_name(worst), f"{worst.n:,}", phrases.share_and_target(dataset, worst)] for worst in ranked]
-    yield room.table(["Slice", "Rows:", "Share"], rows)
+    yield budget.table(["Slice", "Rows:", "Share"], rows)
