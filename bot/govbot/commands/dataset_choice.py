@@ -9,8 +9,7 @@ from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data
 from govbot.pipeline.results_routing import named
 from govbot.scope.change import Scope
-from govbot.scope.hints import notes_on
-from govbot_rules.config.policy import Policy
+from govbot.scope.hints import repository_hints
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.dataset import Profile, Version
@@ -20,7 +19,7 @@ def choose_dataset(dataset: str | None, scope: Scope) -> Folder:
     """The dataset with this name or path; by default the only one, or the one that holds the working directory."""
     folders = list(scope.datasets) if dataset is None else named(dataset, scope)
     if not folders:
-        raise CannotRun(next(notes_on(scope)))
+        raise CannotRun(next(repository_hints(scope)))
     around_cwd = [
         folder for folder in folders if folder and Path.cwd().is_relative_to(scope.head.repository.root / folder)
     ]
@@ -40,11 +39,6 @@ def refuse_dataset_file(output: Path, scope: Scope, is_allowed: Callable[[Folder
         name = path.removeprefix(in_folder(folder, ""))
         if (path in scope.head or is_data(name)) and not is_allowed(scope.datasets[folder], name):
             raise CannotRun(f"{code(output)} would be one of a dataset's own files. Name a place outside its folder.")
-
-
-def policy_for(folder: Folder, scope: Scope) -> Policy:
-    """The policy, with its overrides for this dataset applied."""
-    return scope.governing.policy.for_dataset(scope.name_of(folder.path))
 
 
 def require_readable(version: Version) -> Profile:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun, Unreadable
-from govbot.commands.dataset_choice import choose_dataset, policy_for, refuse_dataset_file, require_readable
+from govbot.commands.dataset_choice import choose_dataset, refuse_dataset_file, require_readable
 from govbot.commands.editing.atomic_write import write_all, write_output
 from govbot.dataset.folder import Folder
 from govbot.pipeline.check import today
@@ -68,9 +68,11 @@ def score_slices(
     if any(file.path.resolve() == target.resolve() for file in supplied):
         raise CannotRun(f"The report would overwrite the results, {code(target)}. Name another `--output`.")
     refuse_dataset_file(target, scope, is_allowed=lambda holder, name: bool(results_among([name], holder.manifest)))
-    case = _case_with_results(folder, policy_for(folder, scope), [file.path for file in supplied])
+    case = _case_with_results(folder, scope.policy_for(folder.path), [file.path for file in supplied])
     assert case.slice_report
-    findings = tuple(judge_dataset(case, today(), scope.known_as([folder.path]), only=["disparate-impact", "results"]))
+    findings = tuple(
+        judge_dataset(case, today(), scope.waiver_names([folder.path]), only=["disparate-impact", "results"])
+    )
     summary = summarise(case, None)
     return SliceScores(report=case.slice_report, summary=summary, findings=findings, folder=folder, output=output)
 

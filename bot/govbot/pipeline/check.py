@@ -23,7 +23,7 @@ from govbot.results.committed import rows_edited_since
 from govbot.results.files import ResultFiles
 from govbot.results.supplied import Supplied
 from govbot.scope.change import Scope, scope_of_audit, scope_of_change
-from govbot.scope.hints import notes_on
+from govbot.scope.hints import repository_hints
 from govbot.scope.policy import all_waivers
 from govbot.scope.reviewers import override_reviews
 from govbot_rules.case import Case
@@ -111,19 +111,19 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     unchanged = unchanged_among(supplied, scope)
     for base, head in (*scope.pairs, *unchanged):
         folders = [folder.path for folder in (head, base) if folder]
-        names = scope.known_as(folders)
+        names = scope.waiver_names(folders)
         renamed = base is not None and base.path not in scope.datasets
         subject = Subject(
             name=names[0],
             base=base,
             head=head,
-            policy=scope.policy_for(scope.governing.policy, folders, renamed=renamed),
+            policy=scope.policy_for(*folders, renamed=renamed),
             supplied=supplied.get(folders[0]),
             artifact=partial(_artifact, request, names[0], scope),
             tip=scope.tip,
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
-            merged=scope.with_the_bases_news,
+            merged=scope.with_upstream_changes,
             rows_only=request.rows_only,
             audited_on=today() if audit else None,
         )
@@ -176,7 +176,7 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
         verdict=verdict_of(findings),
         not_checked=tuple(not_checked),
         notes=(
-            *notes_on(scope),
+            *repository_hints(scope),
             *(
                 f"{code(dataset.names[0])}: {hint}"
                 for dataset in examination.datasets
@@ -206,7 +206,7 @@ def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:
     policies = {dataset.path: dataset.case.policy for dataset in examination.datasets}
     for folder in scope.need_owners:
         name = scope.name_of(folder.path)
-        dataset_policy = policies.get(folder.path) or scope.policy_for(policy, [folder.path])
+        dataset_policy = policies.get(folder.path) or scope.policy_for(folder.path)
         ownership = Ownership(
             folder=folder.path,
             paths=folder.paths,

@@ -56,20 +56,21 @@ class Scope(Struct, frozen=True, kw_only=True):
     def name_of(self, folder: str) -> str:
         return dataset_name(folder, self.root_name)
 
-    def known_as(self, folders: Sequence[str]) -> tuple[str, ...]:
+    def waiver_names(self, folders: Sequence[str]) -> tuple[str, ...]:
         """What a waiver may call the datasets in these folders: their names, then their paths."""
         return tuple(dict.fromkeys([*map(self.name_of, folders), *(folder or "." for folder in folders)]))
 
-    def policy_for(self, policy: Policy, folders: Sequence[str], *, renamed: bool = False) -> Policy:
+    def policy_for(self, *folders: str, renamed: bool = False, policy: Policy | None = None) -> Policy:
         """A dataset's policy: the governing one (or `policy`), with the dataset's overrides applied.
 
         `folders` are the dataset's folder at the head and then, if there is one, at the base. A `renamed` dataset
         keeps the overrides and waivers of its old name, so that a rename cannot select a looser policy.
         """
+        policy = policy or self.governing.policy
         if not renamed:
             return policy.for_dataset(*map(self.name_of, folders))
         old_folder = folders[-1]
-        policy, old_names = policy.for_dataset(self.name_of(old_folder)), self.known_as([old_folder])
+        policy, old_names = policy.for_dataset(self.name_of(old_folder)), self.waiver_names([old_folder])
         added = self.governing.new_waivers
         waivers = tuple(waiver for waiver in policy.waivers if covers(waiver, old_names) or waiver in added)
         return policy.model_copy(update={"waivers": waivers})
@@ -98,7 +99,7 @@ class Scope(Struct, frozen=True, kw_only=True):
                 return card.version
         return None
 
-    def with_the_bases_news(self, tree: Tree) -> Tree:
+    def with_upstream_changes(self, tree: Tree) -> Tree:
         """The tree, plus the base branch's changes since the merge base, except those in the datasets to check."""
         return overlay_upstream_changes(tree, self.tip, self.upstream_changes, self.changed, skipped=self.checked)
 

@@ -9,7 +9,7 @@ from govbot_rules.core.text import code, some
 from govbot_rules.engine import covers
 
 
-def notes_on(scope: Scope) -> Iterator[str]:
+def repository_hints(scope: Scope) -> Iterator[str]:
     if not scope.datasets and not scope.pairs:
         globs = some(code(pattern) for patterns in scope.governing.globs for pattern in patterns)
         yield (
@@ -45,7 +45,7 @@ def _waivers_of_renamed_datasets(scope: Scope) -> Iterator[str]:
     staying = [waiver for waiver in scope.governing.policy.waivers if waiver not in scope.governing.dropped_waivers]
     for base, head in scope.pairs:
         if base and head and base.path not in scope.datasets:
-            old, new = scope.known_as([base.path]), scope.known_as([head.path])
+            old, new = scope.waiver_names([base.path]), scope.waiver_names([head.path])
             lost = [waiver.rule for waiver in staying if covers(waiver, old) and not covers(waiver, new)]
             if lost:
                 rules = some(map(code, dict.fromkeys(lost)))

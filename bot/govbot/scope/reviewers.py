@@ -13,7 +13,7 @@ def waived_folders(scope: Scope) -> set[str]:
     return {
         folder
         for folders in datasets
-        if any(covers(waiver, scope.known_as(folders)) for waiver in scope.governing.new_waivers)
+        if any(covers(waiver, scope.waiver_names(folders)) for waiver in scope.governing.new_waivers)
         for folder in folders
     }
 

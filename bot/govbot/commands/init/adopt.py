@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
-from govbot.commands.dataset_choice import policy_for, require_readable
+from govbot.commands.dataset_choice import require_readable
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.commands.editing.yaml_edits import add_to_yaml
@@ -96,7 +96,7 @@ class Adoption:
             if dataset.head and dataset.path == self.folder:
                 return dataset
         scope, head = examination.scope, self._drafted_folder()
-        base, policy = dataset_at(scope.base, self.folder, scope.governing.globs), policy_for(head, scope)
+        base, policy = dataset_at(scope.base, self.folder, scope.governing.globs), scope.policy_for(head.path)
         facts, _ = gather(Subject(name=self.name, base=base, head=head, policy=policy, rows_only=True))
         return Examined(case=Case(facts, policy), base=base, head=head, names=(self.name,), changed=(), reading=None)
 

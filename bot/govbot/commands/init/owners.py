@@ -7,7 +7,6 @@ from posixpath import splitext
 from typing import NamedTuple
 
 from govbot.base.errors import CannotRun
-from govbot.commands.dataset_choice import policy_for
 from govbot.commands.editing.draft import Draft
 from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
@@ -46,7 +45,7 @@ def write_codeowners(draft: Draft, adopted: Folder, new_owners: Sequence[str]) -
     rules = scope.owners.rules
 
     def required(folder: Folder) -> Sequence[str]:
-        return policy_for(folder, scope).codeowners.required
+        return scope.policy_for(folder.path).codeowners.required
 
     paths = [*adopted.paths, adopted.at("card.md")]
     ownership = _ownership(rules, adopted.path, paths, [*new_owners, *required(adopted)], fallback=())

@@ -70,7 +70,7 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
             policy_at(before),
         )
         governing = parent_policy if isinstance(parent_policy, Policy) else scope.governing.policy
-        policy = scope.policy_for(governing, folders, renamed=not after.below(commit.folder_before))
+        policy = scope.policy_for(*folders, renamed=not after.below(commit.folder_before), policy=governing)
         if last and base and head and _same_data(base, head):
             old, new = version_of(base, None, None), version_of(head, None, None)
             facts, reading, rows = DatasetFacts(name=name, base=old, head=new), DatasetRows(), last.rows

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
-from govbot.commands.dataset_choice import choose_dataset, policy_for, require_readable
+from govbot.commands.dataset_choice import choose_dataset, require_readable
 from govbot.dataset.versions import read_rows, version_of
 from govbot.pipeline.check import today
 from govbot.repo.repository import Repository
@@ -65,7 +65,7 @@ def plan(
     reading = read_rows(None, folder)
     version = version_of(folder, reading.head, reading.counted.profile if reading.counted else None, reading.problems)
     profile = require_readable(version)
-    return DatasetPlan(scope.name_of(folder.path), profile, plan_for(version, policy_for(folder, scope), seconds))
+    return DatasetPlan(scope.name_of(folder.path), profile, plan_for(version, scope.policy_for(folder.path), seconds))
 
 
 def plan_for(version: Version, policy: Policy, seconds: float) -> Plan:
