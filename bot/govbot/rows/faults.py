@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from govbot.formats.batches import Batch
 from govbot_rules.core.places import Place
-from govbot_rules.facts.dataset import Fault, FaultKey
+from govbot_rules.facts.faults import Fault, FaultKey
 
 EXAMPLES = 5  # rows that a message names
 

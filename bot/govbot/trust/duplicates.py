@@ -11,7 +11,7 @@ from govbot.trust.classes import ClassNames
 from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.text import code, some
-from govbot_rules.facts.dataset import FaultKey
+from govbot_rules.facts.faults import FaultKey
 from govbot_rules.facts.trust import Overlap, Trust
 
 _COPY: FaultKey = ("copy", "", "")

@@ -17,7 +17,7 @@ from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import code, some
-from govbot_rules.facts.dataset import Fault
+from govbot_rules.facts.faults import Fault
 from govbot_rules.facts.trust import Leak, LeakKind, Trust
 
 

@@ -10,7 +10,7 @@ from govbot.formats.values import as_text, canonical, scalars, shown_id
 from govbot.rows.faults import EXAMPLES
 from govbot.trust.identifiers import Candidate, candidates, is_valid
 from govbot_rules.core.places import Place
-from govbot_rules.facts.dataset import Fault
+from govbot_rules.facts.faults import Fault
 from govbot_rules.facts.trust import PersonalKind
 
 # One number in ten passes a card's checksum by chance, and one in a hundred an identity number's. So where this many

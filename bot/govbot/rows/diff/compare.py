@@ -22,7 +22,8 @@ from govbot.rows.profile import Masks
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.core.text import field_key
-from govbot_rules.facts.dataset import Diff, Fault, Profile
+from govbot_rules.facts.dataset import Diff, Profile
+from govbot_rules.facts.faults import Fault
 
 __all__ = ["Comparison", "Counted", "compare", "count_rows"]
 
