@@ -43,13 +43,13 @@ def log(samples):
 
 def zipped(members, method=zipfile.ZIP_ZSTANDARD):
     with zipfile.ZipFile(content := io.BytesIO(), "w", method) as archive:
-        for name, own in members:
-            archive.writestr(name, own)
+        for name, content in members:
+            archive.writestr(name, content)
     return content.getvalue()
 
 
 def archive(samples, method=zipfile.ZIP_ZSTANDARD):
-    members = [(f"samples/{i}.json", json.dumps(own)) for i, own in enumerate(samples)]
+    members = [(f"samples/{i}.json", json.dumps(sample)) for i, sample in enumerate(samples)]
     return zipped([("header.json", "{}"), *members], method)
 
 
@@ -67,7 +67,7 @@ each_tool = pytest.mark.parametrize(("record", "write"), TOOLS.values(), ids=TOO
 
 def check(project, output, content=None, metric=None, name="output.json", **manifest):
     """Each row is a slice of its own."""
-    content = content or {"rows.jsonl": jsonl({"id": own, "case": own} for own in IDS)}
+    content = content or {"rows.jsonl": jsonl({"id": id_, "case": id_} for id_ in IDS)}
     policy = {"metrics": {"m": {"column": "right", "warn_gap": 100} | (metric or {})}, "slices": {"min_n": 1}}
     project.change(None, files(content, axes={"case": {}}, **manifest), policy)
     if output is None:
@@ -79,7 +79,7 @@ def check(project, output, content=None, metric=None, name="output.json", **mani
 
 def scores(report):
     assert "error" not in report.levels("results"), report.says("results")
-    return [own["metrics"].get("m") for own in report.dataset["slice_report"]["slices"]]
+    return [entry["metrics"].get("m") for entry in report.dataset["slice_report"]["slices"]]
 
 
 def refusal(report):
@@ -89,7 +89,7 @@ def refusal(report):
 
 @each_tool
 def test_repeats_scale_and_unknown_ids(project, record, write):
-    output = write([record({"ID": own}, score) for own, score in [("b", 5), ("a", 1), ("b", 3), ("z", 5)]])
+    output = write([record({"ID": id_}, score) for id_, score in [("b", 5), ("a", 1), ("b", 3), ("z", 5)]])
     report = check(project, output, metric={"scale": [1, 5]}, name="named.jsonl")
     assert scores(report) == [0, 0.75, None]
     assert "(`c`)" in report.says("results") and "(`z`)" in report.says("results")
@@ -111,7 +111,7 @@ def test_records_without_the_id_say_where_it_belongs(project, record, write):
 @each_tool
 def test_records_of_the_wrong_shape_are_refused(project, record, write):
     sound = record({"id": "a"}, 1)
-    assert refusal(check(project, write([dict.fromkeys(sound, own) for own in (None, 3, "x", [[]], {"a": []})])))
+    assert refusal(check(project, write([dict.fromkeys(sound, junk) for junk in (None, 3, "x", [[]], {"a": []})])))
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_two_prompts_are_not_averaged(project):
     ],
 )
 def test_the_values_of_inspect(project, values, expected):
-    samples = [sample({}, {"key": value}, id=own) for own, value in zip(IDS, values, strict=True)]
+    samples = [sample({}, {"key": value}, id=id_) for id_, value in zip(IDS, values, strict=True)]
     assert scores(check(project, archive(samples), metric={"column": "right.key"})) == expected
 
 
@@ -204,7 +204,7 @@ def test_output_that_cannot_be_used(project, output, words):
 @pytest.mark.parametrize(("module", "limit"), [(inspect_archive, "ARCHIVE"), (archives, "MEMBERS")])
 def test_an_archive_past_a_limit(project, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)
-    assert "over the limit" in refusal(check(project, archive([sample({"id": own}, 1) for own in IDS])))
+    assert "over the limit" in refusal(check(project, archive([sample({"id": id_}, 1) for id_ in IDS])))
 
 
 @pytest.mark.parametrize(("column", "expected"), [("right", 0), ("right,x", 0), ("right,vote", 1)])

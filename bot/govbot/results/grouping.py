@@ -93,7 +93,7 @@ class Grouping:
     @cached_property
     def rows(self) -> Summed:
         sizes = {(axis.name, group): n for axis in self.profile.axes.values() for group, n in axis.counts.items() if n}
-        return Summed(self.profile.rows, sizes)
+        return Summed(self.profile.rows, dict(sizes))
 
     def tallied(self, tally: Callable[[Combinations], list[list[float]]]) -> list[Summed]:
         """The sums by slice of each list that `tally` returns. Such a list has one total for each combination."""
