@@ -44,11 +44,15 @@ def run_retrial(
     base, head, comparison = reading.base, reading.head, reading.comparison
     assert base and head and comparison
     masks, changes = Masks(), comparison.changes
-    removed, added = [ref for part in changes for ref in part.removed], [ref for part in changes for ref in part.added]
-    unedited, edited = ([pair[side] for part in changes for pair in part.modified] for side in (0, 1))
+    removed = [ref for part in changes for ref in part.removed]
+    added = [ref for part in changes for ref in part.added]
+    unedited = [old for part in changes for old, _ in part.modified]
+    edited = [new for part in changes for _, new in part.modified]
     before = count_rows(strict, masks).profile
-    gone = set(map(fold_name, comparison.base.axes)).difference(map(fold_name, comparison.head.profile.axes))
-    before = replace(before, axes={name: axis for name, axis in before.axes.items() if fold_name(name) not in gone})
+    removed_axes = set(map(fold_name, comparison.base.axes)).difference(map(fold_name, comparison.head.profile.axes))
+    before = replace(
+        before, axes={name: axis for name, axis in before.axes.items() if fold_name(name) not in removed_axes}
+    )
 
     def count_under(refs: Sequence[RowRef], manifest: Manifest) -> tuple[Profile, list[Groups]]:
         """The profile of just these rows under `manifest`, and each row's groups."""
@@ -57,25 +61,17 @@ def run_retrial(
         return profile, list(map(_groups_by_combination(profile).__getitem__, census.combination_of))
 
     # The head's manifest knows where its rows keep their groups, and the strict one what to ask of them.
-    was, now = ({fold_name(name): axis for name, axis in (side.manifest.axes or {}).items()} for side in (base, head))
+    base_axes, head_axes = _axes_by_folded_name(base), _axes_by_folded_name(head)
     axes = {name: axis for name, axis in (strict.manifest.axes or {}).items() if name in before.axes}
-    readers = {name: now.get(fold_name(name), _with_any_group(axis)) for name, axis in axes.items()}
+    readers = {name: head_axes.get(fold_name(name), _with_any_group(axis)) for name, axis in axes.items()}
     reader = head.manifest.model_copy(update={"axes": readers}) if axes else head.manifest
     earlier, old_groups = count_under(unedited, strict.manifest)
     edits = list(zip(old_groups, count_under(edited, reader)[1], strict=True))
     retired = _groups(comparison.base) - _groups(comparison.head.profile)  # the groups that only the base has
     renamed = _renamed(edits, retired, _groups(before))
     dropped = retired - _mostly_regrouped(edits, comparison.base)
-    # Apply the removals and edits. A row that leaves a retired group keeps its old group on that axis.
-    rows: Counter[Groups] = Counter()
-    for groups, size in zip(_groups_by_combination(before), before.sizes, strict=True):
-        rows[groups] += size
-    rows.subtract(groups for groups in count_under(removed, strict.manifest)[1] if groups.isdisjoint(dropped))
-    for old, new in edits:
-        held = {axis for axis, _ in old & retired}
-        rows[old] -= 1
-        kept = {group for group in old if group[0] in held}
-        rows[frozenset(kept | {group for group in new if group[0] not in held})] += 1
+    removals = [groups for groups in count_under(removed, strict.manifest)[1] if groups.isdisjoint(dropped)]
+    rows = _apply_changes(before, removals, edits, retired)
     copies = set(comparison.copies)  # copies of other rows close no gap
     originals = count_under([ref for ref in added if ref not in copies], reader)[1]
     additions = Counter(frozenset(renamed.get(group, group) for group in groups) for groups in originals)
@@ -83,7 +79,7 @@ def run_retrial(
     checks = _adapted_manifest(strict.manifest, head.manifest, is_dropped)
     if axes:
         adapted = {
-            name: _adapted_axis(name, axis, was.get(fold_name(name), axis), readers[name], renamed)
+            name: _adapted_axis(name, axis, base_axes.get(fold_name(name), axis), readers[name], renamed)
             for name, axis in axes.items()
         }
         checks = checks.model_copy(update={"axes": adapted})
@@ -98,9 +94,30 @@ def run_retrial(
     return Retrial(
         checks=checks,
         before=Outcome(replace(before, faults=earlier.faults), _trust_under(base, checks, policy)),
-        without_additions=Outcome(_recounted(before, +rows, count_under(edited, checks)[0]), trust_without_additions),
-        after=Outcome(_recounted(before, +rows + additions, count_under([*edited, *added], checks)[0]), trust_after),
+        without_additions=Outcome(_recounted(before, rows, count_under(edited, checks)[0]), trust_without_additions),
+        after=Outcome(_recounted(before, rows + additions, count_under([*edited, *added], checks)[0]), trust_after),
     )
+
+
+def _axes_by_folded_name(source: Source) -> dict[str, Axis]:
+    return {fold_name(name): axis for name, axis in (source.manifest.axes or {}).items()}
+
+
+def _apply_changes(
+    before: Profile, removals: Iterable[Groups], edits: Iterable[tuple[Groups, Groups]], retired: set[Group]
+) -> Counter[Groups]:
+    """The rows in each combination after removals and edits. A row that leaves a retired group still counts in it."""
+    rows: Counter[Groups] = Counter()
+    for groups, size in zip(_groups_by_combination(before), before.sizes, strict=True):
+        rows[groups] += size
+    rows.subtract(removals)
+    for old, new in edits:
+        unchanged_axes = {axis for axis, _ in old & retired}
+        kept = {group for group in old if group[0] in unchanged_axes}
+        taken = {group for group in new if group[0] not in unchanged_axes}
+        rows[old] -= 1
+        rows[frozenset(kept | taken)] += 1
+    return +rows
 
 
 def _groups_by_combination(profile: Profile) -> list[Groups]:

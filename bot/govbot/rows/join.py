@@ -26,8 +26,8 @@ class JoinedTable(Table):
         self._shared = self._extra_fields & main.fields
         self.conflicts: dict[str, list[int]] = {}
         for name in self._shared:
-            for index, (row, more) in enumerate(zip(main.rows, extra.rows, strict=True)):
-                if _conflicts_on(name, row, more):
+            for index, (row, joined) in enumerate(zip(main.rows, extra.rows, strict=True)):
+                if _conflicts_on(name, row, joined):
                     self.conflicts.setdefault(name, []).append(index)
 
     def __len__(self) -> int:
@@ -52,10 +52,10 @@ class JoinedTable(Table):
         return (self._extra if name in self._extra_fields else self._main).exactly(name)
 
 
-def _conflicts_on(name: str, row: Row, more: Row) -> bool:
+def _conflicts_on(name: str, row: Row, joined: Row) -> bool:
     """Whether both have the field, with different values. A table's "1" and JSON's 1 are not different."""
-    both = name in row and name in more
-    return both and differ(row[name], more[name]) and as_text(row[name]) != as_text(more[name])
+    both = name in row and name in joined
+    return both and differ(row[name], joined[name]) and as_text(row[name]) != as_text(joined[name])
 
 
 class JoinedCodec(NamedTuple):
@@ -81,8 +81,10 @@ class Join:
         self._keys = frozenset(map(field_key, id_fields))
         # Both are by part, where "" is for records that name none: each id's record, and the ids that rows have.
         self._records: dict[str, dict[str, bytes]] = {part: {} for part in ("", *parts)}
-        self._used: dict[str, set[str]] = {part: set() for part in ("", *parts)}
-        self._sources: list[tuple[Batch, list[str], list[str]]] = []  # the joined records, their parts and their ids
+        self._row_ids: dict[str, set[str]] = {part: set() for part in ("", *parts)}
+        self._joined_batches: list[
+            tuple[Batch, list[str], list[str]]
+        ] = []  # the joined records, their parts and their ids
         self.faults = Faults()
         for batch in batches:
             self._index(batch)
@@ -95,7 +97,7 @@ class Join:
             parts = [part if part in self._parts else "" for part in as_texts(named)]
             self._keys |= {"part"} if any(parts) else set()
         records = batch.records if batch.file.codec is JSON else list(map(canonical, batch.table.rows))
-        self._sources.append((Batch(batch.file, batch.records, batch.lines), parts, ids))
+        self._joined_batches.append((Batch(batch.file, batch.records, batch.lines), parts, ids))
         fresh = dict(zip(ids, records, strict=True))
         if not any(parts) and len(fresh) == len(ids) and "" not in fresh and self._records[""].keys().isdisjoint(ids):
             self._records[""] |= fresh
@@ -121,11 +123,11 @@ class Join:
                 self._record_ambiguous(batch, ids, extra)
                 in_part = map(self._records[part].get, ids)
                 extra = list(map(_merge_records, in_part, extra))
-                self._used[part].update(ids)
+                self._row_ids[part].update(ids)
             codec = JoinedCodec(batch.file.codec, self._keys)
             merged = Batch(batch.file._replace(codec=codec), list(zip(batch.records, extra, strict=True)), batch.lines)
             if self._parsed:
-                self._used[""].update(ids)
+                self._row_ids[""].update(ids)
                 merged.table = table = JoinedTable(batch.table, skimmed(extra) or JSON.parse(extra), self._keys)
                 for name, indices in table.conflicts.items():
                     self._record_conflict(name, batch, indices, ids)
@@ -134,34 +136,34 @@ class Join:
             self._record_orphans()
 
     def _record_orphans(self) -> None:
-        for batch, parts, ids in self._sources:
-            if any(parts) or not self._used[""].issuperset(ids) or not all(ids):
-                orphans = [i for i, row_id in enumerate(ids) if not row_id or row_id not in self._used[parts[i]]]
+        for batch, parts, ids in self._joined_batches:
+            if any(parts) or not self._row_ids[""].issuperset(ids) or not all(ids):
+                orphans = [i for i, row_id in enumerate(ids) if not row_id or row_id not in self._row_ids[parts[i]]]
                 self.faults.add_rows(("orphan-record", "", ""), batch, orphans, ids)
 
     def _record_ambiguous(self, batch: Batch, ids: list[str], extra: list[bytes]) -> None:
         """Adds a fault where a record names no part, and rows in several parts have its id."""
-        in_other_parts = self._used[""].intersection(ids) - self._used[batch.file.part]
+        in_other_parts = self._row_ids[""].intersection(ids) - self._row_ids[batch.file.part]
         repeated = [i for i, row_id in enumerate(ids) if row_id in in_other_parts and extra[i] is not _NO_RECORD]
         self.faults.add_rows(("ambiguous-record", "", ""), batch, repeated, ids)
 
     def lost_since(self, base: "Join", base_patterns: Sequence[str], patterns: Sequence[str]) -> Faults:
         """The base's joined records that are gone although their rows remain. Each pattern is checked separately."""
         faults = Faults()
-        if len(patterns) == 1 and self._records[""].keys() >= self._used[""]:
+        if len(patterns) == 1 and self._records[""].keys() >= self._row_ids[""]:
             return faults
         shared_patterns = [pattern for pattern in patterns if pattern in base_patterns and not pattern.startswith("!")]
         for pattern in shared_patterns or ["**"]:
-            with_record: dict[str, set[str]] = {part: set() for part in self._used}
-            for batch, parts, ids in self._sources:
+            with_record: dict[str, set[str]] = {part: set() for part in self._row_ids}
+            for batch, parts, ids in self._joined_batches:
                 for part in set(parts) if matches(pattern, batch.file.name) else ():
                     with_record[part].update(compress(ids, map(part.__eq__, parts)))
             anywhere = set().union(*with_record.values())
             without = {
-                part: self._used[part] - (with_record[part] | with_record[""] if part else anywhere)
+                part: self._row_ids[part] - (with_record[part] | with_record[""] if part else anywhere)
                 for part in with_record
             }
-            for batch, parts, ids in base._sources if any(without.values()) else ():
+            for batch, parts, ids in base._joined_batches if any(without.values()) else ():
                 if matches(pattern, batch.file.name):
                     lost = [i for i, row_id in enumerate(ids) if row_id in without.get(parts[i], ())]
                     faults.add_rows(("lost-record", "", ""), batch, lost, ids)
