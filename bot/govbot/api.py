@@ -12,7 +12,6 @@ from govbot.pipeline import check as pipeline
 from govbot.repo.repository import Repository
 from govbot.results.supplied import Supplied
 from govbot_rules.core.findings import Finding
-from govbot_rules.core.text import code
 from govbot_rules.report import DatasetReport, Report
 
 __all__ = ["CannotRun", "DatasetReport", "Finding", "Report", "check"]
@@ -63,7 +62,4 @@ def _supplied_results(results: ResultPaths | Mapping[str, ResultPaths] | None) -
     by_dataset = results.items() if isinstance(results, Mapping) else [(None, results)]
     for dataset, paths in by_dataset:
         for path in [paths] if isinstance(paths, str | PathLike) else paths:
-            file = Path(path).expanduser()
-            if not file.exists() or file.is_dir():
-                raise CannotRun(f"The results file {code(file)} does not exist, or is a folder.")
-            yield Supplied(dataset, file)
+            yield Supplied.existing(dataset, Path(path).expanduser())

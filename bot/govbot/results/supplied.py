@@ -17,9 +17,13 @@ class Supplied(NamedTuple):
     def parse(cls, argument: str) -> "Supplied":
         """Parses `[DATASET=]PATH`. An existing file whose name has a `=` is taken as a path."""
         dataset, equals, path = argument.partition("=")
-        supplied = cls(None, Path(argument))
-        if equals and not supplied.path.exists():
-            supplied = cls(dataset, Path(path).expanduser())
-        if not supplied.path.exists() or supplied.path.is_dir():
-            raise CannotRun(f"The results file {code(supplied.path)} does not exist, or is a folder.")
-        return supplied
+        if equals and not Path(argument).exists():
+            return cls.existing(dataset, Path(path).expanduser())
+        return cls.existing(None, Path(argument))
+
+    @classmethod
+    def existing(cls, dataset: str | None, path: Path) -> "Supplied":
+        """Raises `CannotRun` if there is no such file."""
+        if not path.exists() or path.is_dir():
+            raise CannotRun(f"The results file {code(path)} does not exist, or is a folder.")
+        return cls(dataset, path)
