@@ -1,4 +1,7 @@
-"""Streams two versions side by side and drops the records that both have, byte for byte, without parsing them."""
+"""Streams two versions side by side, and drops the records that both have, without parsing them.
+
+Two records that are equal byte for byte are twins, and cancel. A record whose twin has not come yet waits in a pool.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -9,14 +12,14 @@ from typing import Any
 
 from govbot.formats.batches import Batch, Record, RowFile, RowRef
 
-# Where a waiting record came from, and the chain of its earlier copies: (file, line, arrival, earlier or None).
+# A waiting record's file, line and order of arrival, and the same for an equal record that waits too, or None.
 _Waiting = tuple[RowFile, int, int, Any]
 _Pool = dict[Record, _Waiting]
-_Kind = tuple[str, Hashable, Hashable]  # a part, a codec and a context
+_PoolKey = tuple[str, Hashable, Hashable]  # a part, a codec and a context: records cancel only within one
 
-SAMPLE = 200
+SAMPLE = 200  # cancelled records that are kept for each part
 _STRIDE = 128  # records compared at once
-_LOOK_AHEAD = 4  # changed records in a row that do not put the sides out of step
+_LOOK_AHEAD = 4  # records tried when the sides look for a common one to go on from
 
 
 class Leftovers:
@@ -28,29 +31,31 @@ class Leftovers:
         self.shared: dict[str, list[RowRef]] = defaultdict(list)
 
     def sample(self, part: str, batch: Batch, shared: Iterable[int]) -> None:
+        """Keeps the batch's records at the `shared` indices, until the part's sample is full."""
         found = self.shared[part]
         if len(found) < SAMPLE:
             found += [RowRef(batch.file, batch.lines[i], batch.records[i]) for i in islice(shared, SAMPLE - len(found))]
 
 
 class _Side:
-    """One version: its current batch, the place in it, and the records that wait for a twin."""
+    """One version: its current batch, the index reached in it, and the records that wait for a twin."""
 
     def __init__(self, batches: Iterator[tuple[str, Batch]], context: Callable[[RowFile], Hashable]) -> None:
         self._batches, self._context = batches, context
-        self.pools: dict[_Kind, _Pool] = defaultdict(dict)
+        self.pools: dict[_PoolKey, _Pool] = defaultdict(dict)
         self.at = self.end = self._arrived = 0
 
     def has_more(self) -> bool:
+        """Whether a record is left. Moves on to the next batch once the current one is used up."""
         while self.at == self.end and (found := next(self._batches, None)):
             self.part, self.batch = found
-            self.kind = self.part, self.batch.file.codec, self._context(self.batch.file)
+            self.pool_key = self.part, self.batch.file.codec, self._context(self.batch.file)
             self.records, self.at, self.end = self.batch.records, 0, len(self.batch)
         return self.at < self.end
 
-    def pour(self, until: int, other: "_Side", leftovers: Leftovers) -> bool:
-        """Cancels records against those that wait on the other side. Returns whether most found a twin."""
-        mine, theirs = self.pools[self.kind], other.pools[self.kind]
+    def cancel_or_pool(self, until: int, other: "_Side", leftovers: Leftovers) -> bool:
+        """Cancels each record before `until` against the other side's pool, or pools it. True if most cancelled."""
+        mine, theirs = self.pools[self.pool_key], other.pools[self.pool_key]
         file, take, earlier, arrival = self.batch.file, theirs.pop, mine.get, self._arrived
         start, twinned = self.at, []
         for index, record, line in zip(count(start), self.records[start:until], self.batch.lines[start:until]):
@@ -65,7 +70,8 @@ class _Side:
         self.at, self._arrived = until, arrival + until
         return 2 * len(twinned) > until - start
 
-    def drain(self, found: dict[str, list[RowRef]]) -> None:
+    def move_unmatched_to(self, found: dict[str, list[RowRef]]) -> None:
+        """Empties the pools into `found`, by part and in file order."""
         by_part: dict[str, list[tuple[int, RowRef]]] = defaultdict(list)
         for (part, _, _), pool in self.pools.items():
             while pool:
@@ -84,27 +90,30 @@ def cancel(
     context: Callable[[RowFile], Hashable],
     leftovers: Leftovers,
 ) -> None:
-    """Each side gives its batches with their part. Records cancel only within one part, codec and `context`."""
+    """Fills `leftovers` from two versions' batches, each of which comes with its part.
+
+    Records cancel only if their parts, their codecs and their files' `context` are equal.
+    """
     old, new = _Side(base, context), _Side(head, context)
     behind, ahead = old, new
-    while old.has_more() & new.has_more():
+    while old.has_more() & new.has_more():  # `&`, since each side must move on to its next batch
         # Most changes keep the rows' order, and comparing records is far cheaper than hashing them.
-        if old.kind == new.kind and (meeting := _meeting(old, new)):
-            for side, other, until in (old, new, meeting[0]), (new, old, meeting[1]):
+        if old.pool_key == new.pool_key and (common := _next_common(old, new)):
+            for side, other, until in (old, new, common[0]), (new, old, common[1]):
                 if until > side.at:
-                    side.pour(until, other, leftovers)
+                    side.cancel_or_pool(until, other, leftovers)
             _skip_equal(old, new, leftovers)
-        elif not behind.pour(behind.end, ahead, leftovers):
+        elif not behind.cancel_or_pool(behind.end, ahead, leftovers):
             behind, ahead = ahead, behind
     for side, other in (old, new), (new, old):
         while side.has_more():
-            side.pour(side.end, other, leftovers)
-    old.drain(leftovers.base)
-    new.drain(leftovers.head)
+            side.cancel_or_pool(side.end, other, leftovers)
+    old.move_unmatched_to(leftovers.base)
+    new.move_unmatched_to(leftovers.head)
 
 
-def _meeting(old: _Side, new: _Side) -> tuple[int, int] | None:
-    """The places of a record that both current batches have, at or near the place of one of them."""
+def _next_common(old: _Side, new: _Side) -> tuple[int, int] | None:
+    """The indices in both current batches of a record that they share, and that is among the next few of either."""
     near = range(min(_LOOK_AHEAD, old.end - old.at, new.end - new.at))
     for step in near:
         if old.records[old.at + step] == new.records[new.at + step]:
@@ -118,6 +127,7 @@ def _meeting(old: _Side, new: _Side) -> tuple[int, int] | None:
 
 
 def _skip_equal(old: _Side, new: _Side, leftovers: Leftovers) -> None:
+    """Advances both sides for as long as their records are equal."""
     start, equal = new.at, _STRIDE
     while equal == _STRIDE:
         ours, theirs = old.records[old.at : old.at + _STRIDE], new.records[new.at : new.at + _STRIDE]

@@ -1,4 +1,4 @@
-"""Added rows that copy another row but for its id."""
+"""Finds the added rows that equal another row in everything but the id."""
 
 from array import array
 from bisect import bisect_left
@@ -24,15 +24,16 @@ class CopyFinder:
     def __init__(self, census: Census) -> None:
         self._census = census
         self._field: str | None = None
-        self._hashes = array("q")  # by position
+        self._hashes = array("q")  # one for each row of the head, in order
 
     def observe(self, batch: Batch) -> None:
-        """Takes each batch of the head, after the census has."""
+        """Hashes a batch of the head. The census must have seen it first."""
         if not self._hashes:
             self._field = self._most_varied_text(batch)
         self._hashes.fromlist(self._hashes_of(batch))
 
     def _most_varied_text(self, batch: Batch) -> str | None:
+        """The text field, other than the id, with the most distinct values in the batch's first rows."""
         ids = set(map(field_key, self._census.id))
         variety = {
             name: len({value for value in column[:_SAMPLE] if type(value) is str})
@@ -49,18 +50,18 @@ class CopyFinder:
             return [hash(value if type(value) is str else "") for value in column]
 
     def copies(self, head: Source, added: Sequence[RowRef], removed: Sequence[RowRef]) -> list[RowRef]:
-        """The added rows that make more rows alike than the base had. A row that only got a new id is none."""
+        """The added rows that raise the number of equal rows above the base's. A row with a new id is no copy."""
         keys = self._keys(added)
         positions = self._positions(set(keys))
-        holders = Counter((self._hashes[at], self._census.combination_of[at]) for at in positions)
-        suspects = [ref for ref, key in zip(added, keys, strict=True) if holders[key] > 1]
+        rows_with_key = Counter(map(self._key_at, positions))
+        suspects = [ref for ref, key in zip(added, keys, strict=True) if rows_with_key[key] > 1]
         if not suspects:
             return []
         contents = self._contents(suspects)
         if len(positions) == len(added):  # only added rows are alike
             in_head = Counter(contents)
         else:
-            shared = [at for at in positions if holders[self._hashes[at], self._census.combination_of[at]] > 1]
+            shared = [position for position in positions if rows_with_key[self._key_at(position)] > 1]
             in_head = Counter(content for refs in _rows_at(head, shared) for content in self._contents(refs))
         in_base = in_head - Counter(contents) + Counter(self._contents(removed))
         surplus = {content: n - max(in_base[content], 1) for content, n in in_head.items() if content}
@@ -72,16 +73,21 @@ class CopyFinder:
         return copies[::-1]
 
     def _keys(self, refs: Sequence[RowRef]) -> list[tuple[int, int]]:
+        """Each row's hash and combination of groups. Only rows with equal keys can be copies."""
         hashes = [value for batch in rebatch(refs) for value in self._hashes_of(skim(batch))]
         return list(zip(hashes, self._census.combinations_of(refs), strict=True))
 
+    def _key_at(self, position: int) -> tuple[int, int]:
+        return self._hashes[position], self._census.combination_of[position]
+
     def _positions(self, keys: set[tuple[int, int]]) -> list[int]:
-        hashes, combination_of = {value for value, _ in keys}, self._census.combination_of
+        """The positions in the head of the rows that have one of these keys."""
+        hashes = {value for value, _ in keys}
         alike = compress(count(), map(hashes.__contains__, self._hashes)) if keys else ()
-        return [at for at in alike if (self._hashes[at], combination_of[at]) in keys]
+        return [position for position in alike if self._key_at(position) in keys]
 
     def _contents(self, refs: Sequence[RowRef]) -> list[_Content | None]:
-        """None for a row that holds nothing but an id and groups."""
+        """What each row is compared by. None for a row that holds nothing but an id and groups."""
         skipped = frozenset(map(field_key, (*self._census.id, *self._census.combinations.fields)))
         rests = (_without(row, skipped) for row in rows_of(rebatch(refs)))
         return [
@@ -95,7 +101,7 @@ def _digest(row: Row) -> bytes:
 
 
 def _without(row: Row, fields: frozenset[str]) -> Row:
-    """The row's values but those of these fields, which may be dotted paths."""
+    """The row without its blank values and without these fields, which may be dotted paths."""
     rest = {}
     for name, value in row.items():
         key = field_key(name)
@@ -109,10 +115,10 @@ def _without(row: Row, fields: frozenset[str]) -> Row:
 def _rows_at(source: Source, positions: Sequence[int]) -> Iterator[list[RowRef]]:
     """The records at these ascending positions, a batch at a time. No other record is parsed."""
     start = 0
-
     for batch in source.batches(parsed=False):
         here = positions[bisect_left(positions, start) : bisect_left(positions, start + len(batch))]
-        yield [RowRef(batch.file, batch.lines[at - start], batch.records[at - start]) for at in here]
+        indices = [position - start for position in here]
+        yield [RowRef(batch.file, batch.lines[index], batch.records[index]) for index in indices]
         start += len(batch)
         if start > positions[-1]:
             return

@@ -1,4 +1,4 @@
-"""Which fields are labels, and which edits replace a label or a group."""
+"""Decides which fields are labels, and which edits replace a label or a group."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ from govbot_rules.facts.dataset import LabelChange, PartDiff
 _FEW_ROWS = 10_000
 _MOST_CLASSES = 20
 _ANSWER = re.compile(r"label|answer|expected.*|target|gold.*|ground_truth|ideal|reference")
-_WHOLE = re.compile(r"(-?\d+)\.0+")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def edited_labels(
@@ -31,7 +31,9 @@ def edited_labels(
     sample: list[RowRef],
     group_fields: Collection[str],
 ) -> list[str]:
-    """The labels among the edited fields. A field that groups are read from is left to its axis.
+    """The edited fields that are labels: declared as such, named like an answer, or holding a few short values.
+
+    The `group_fields` are left out, since `Regrouping` follows their edits.
 
     Whether a field has few values is judged by the edited rows and the `sample` of unchanged ones. The whole base is
     read too if it is small, or if the edits are enough to raise the bump.
@@ -42,12 +44,13 @@ def edited_labels(
     named = [name for name in _named_labels(declared, paths) if field_key(name) not in group_fields]
     settled = {*map(field_key, named), *group_fields}
     known = rebatch(sample + [old for _, rows in parts for old, _ in rows.modified])
-    classes = _with_few_values([name for key, name in edited.items() if key not in settled], known)
+    categorical = _with_few_values([name for key, name in edited.items() if key not in settled], known)
     sizes = [(diff.modified, diff.base) for diff, _ in parts]
-    total = sum(edits for edits, _ in sizes), sum(rows for _, rows in sizes)
-    if total[1] <= _FEW_ROWS or any(edits > most_label_changes(rows) for edits, rows in (*sizes, total)):
-        classes = _with_few_values(classes, base.batches(parsed=False) if classes else ())
-    return named + classes
+    all_edits, all_rows = sum(edits for edits, _ in sizes), sum(rows for _, rows in sizes)
+    may_raise_bump = any(edits > most_label_changes(rows) for edits, rows in (*sizes, (all_edits, all_rows)))
+    if all_rows <= _FEW_ROWS or may_raise_bump:
+        categorical = _with_few_values(categorical, base.batches(parsed=False) if categorical else ())
+    return named + categorical
 
 
 def with_label_changes(diff: PartDiff, rows: RowChanges, labels: Sequence[str], regrouping: Regrouping) -> PartDiff:
@@ -95,7 +98,7 @@ def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any
 
 
 def _is_replaced(old: Any, new: Any) -> bool:
-    """Whether an answer is gone. Filling in a blank replaces none, nor does another spelling, as `1.0` is of `1`."""
+    """Whether an edit replaces an answer. Filling in a blank does not, nor does respelling `1` as `1.0`."""
     pending = [(old, new)]
     while pending:
         old, new = pending.pop()
@@ -103,20 +106,20 @@ def _is_replaced(old: Any, new: Any) -> bool:
             pending += ((value, new.get(name)) for name, value in old.items())
         elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
             pending += zip(old, new, strict=True)
-        elif has_value(old) and old not in ([], {}) and _meaning(old) != _meaning(new):
+        elif has_value(old) and old not in ([], {}) and _normalised(old) != _normalised(new):
             return True
     return False
 
 
-def _meaning(value: object) -> Hashable:
+def _normalised(value: object) -> Hashable:
     text = as_text(value)
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else fold(text)
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else fold(text)
 
 
 def _label_changes(
     replacements: Iterable[Replacement], edited: Sequence[RowRef], id_fields: Sequence[str], axes: Collection[str]
 ) -> tuple[LabelChange, ...]:
-    """Like replacements together, the commonest first. `edited` are the head's rows that their indices refer to."""
+    """The replacements grouped by field, old and new value, commonest first. Their indices refer to `edited`."""
     rows: dict[tuple[str, str | None, str | None], list[int]] = {}
     for index, name, old, new in replacements:
         rows.setdefault((name, _unless_private(old), _unless_private(new)), []).append(index)

@@ -17,7 +17,7 @@ from govbot.rows.join import CONFLICT_SUFFIX
 from govbot_rules.core.text import field_key, is_private
 from govbot_rules.facts.dataset import PartDiff
 
-_WORTH_A_PROCESS = 20_000  # rows
+_WORTH_A_PROCESS = 20_000  # with more rows than this, the work is split over two processes
 
 
 class RowChanges(Struct, frozen=True):
@@ -34,8 +34,10 @@ class RowChanges(Struct, frozen=True):
 
 
 class Side(Struct, frozen=True):
+    """One version of a part. `shape` and `ids` describe only the records in `refs`."""
+
     refs: list[RowRef]  # the records that did not cancel
-    rows: int
+    rows: int  # all of the part's rows
     shape: Shape
     ids: list[str]
 
@@ -44,14 +46,13 @@ class Side(Struct, frozen=True):
 
 
 def sides_of(refs: Sequence[list[RowRef]], rows: Sequence[int], id_fields: Sequence[str]) -> tuple[Side, Side]:
-    """`refs` and `rows` have the base's, then the head's."""
-    old, new = run_both(
-        *(partial(_survey, own, id_fields) for own in refs), at_once=min(map(len, refs)) > _WORTH_A_PROCESS
-    )
+    """Both versions of a part. `refs` and `rows` each hold the base's value, then the head's."""
+    at_once = min(map(len, refs)) > _WORTH_A_PROCESS
+    old, new = run_both(*(partial(_shape_and_ids, side, id_fields) for side in refs), at_once=at_once)
     return Side(refs[0], rows[0], *old), Side(refs[1], rows[1], *new)
 
 
-def _survey(refs: list[RowRef], id_fields: Sequence[str]) -> tuple[Shape, list[str]]:
+def _shape_and_ids(refs: list[RowRef], id_fields: Sequence[str]) -> tuple[Shape, list[str]]:
     shape, ids = Shape(), []
     for batch in rebatch(refs):
         shape.add(batch.table.rows)
@@ -60,6 +61,7 @@ def _survey(refs: list[RowRef], id_fields: Sequence[str]) -> tuple[Shape, list[s
 
 
 def changed_fields(old: Row, new: Row, ignored: Collection[str]) -> list[str]:
+    """The top-level fields in which two rows differ, less the `ignored` ones."""
     changed = [name for name, value in old.items() if name not in new or differ(value, new[name])]
     if old.keys() != new.keys():
         changed += [name for name in new if name not in old]
@@ -75,20 +77,23 @@ def diff_part(
     similar: float,
     faults: Faults,
 ) -> tuple[PartDiff, RowChanges]:
-    """`shared` gives the rows that cancelled, and is read only as far as it can change the answer."""
+    """What changed in a part: the counts for the report, and the rows behind them. Adds to `faults`.
+
+    `shared` gives the rows that cancelled. It is read only as far as it can change the answer.
+    """
     common = _common_shape(old.shape, new.shape, shared) if old.rows and new.rows else None
     base, head = (old.shape + common, new.shape + common) if common else (Shape(), Shape())
     added_fields, removed_fields = head.kinds.keys() - base.kinds.keys(), base.kinds.keys() - head.kinds.keys()
     ignored = frozenset(added_fields | removed_fields)
     added_fields, removed_fields = (
-        {own for own in fields if not own.endswith(CONFLICT_SUFFIX)} for fields in (added_fields, removed_fields)
+        {field for field in fields if not field.endswith(CONFLICT_SUFFIX)} for fields in (added_fields, removed_fields)
     )
     pairing = Pairing(old.refs, new.refs, ignored)
     lost_its_id = not any(new.ids) and not set(map(field_key, removed_fields)).isdisjoint(map(field_key, id_fields))
     removed, added = pairing.pair([""] * len(old.ids) if lost_its_id else old.ids, new.ids, similar)
     modified, edits = _edits([(old.refs[i], new.refs[j]) for i, j in pairing.pairs], ignored)
-    label = _FieldLabels(old.refs, new.refs)
-    _note_lacking(new, outermost(_lacked(base, new.shape) & head.valued.keys()), label, faults)
+    shown = _ShownNames(old.refs, new.refs)
+    _report_missing(new, outermost(_missing_required(base, new.shape) & head.valued.keys()), shown, faults)
     diff = PartDiff(
         name=name,
         base=old.rows,
@@ -96,15 +101,15 @@ def diff_part(
         added=len(added),
         removed=len(removed),
         modified=len(modified),
-        fields_added=tuple(label[own,] for own in sorted(added_fields)),
-        fields_removed=tuple(label[own,] for own in sorted(removed_fields)),
-        fields_modified={label[own,]: n for own, n in sorted(edits.items(), key=lambda edit: (-edit[1], edit[0]))},
-        required_added=tuple(label[path] for path in head.required_beyond(base)),
-        required_removed=tuple(label[path] for path in base.required_beyond(head)),
+        fields_added=tuple(shown[field,] for field in sorted(added_fields)),
+        fields_removed=tuple(shown[field,] for field in sorted(removed_fields)),
+        fields_modified={shown[field,]: n for field, n in sorted(edits.items(), key=lambda edit: (-edit[1], edit[0]))},
+        required_added=tuple(shown[path] for path in head.required_beyond(base)),
+        required_removed=tuple(shown[path] for path in base.required_beyond(head)),
         retyped={
-            label[own,]: (tuple(sorted(kinds)), tuple(sorted(head.kinds[own] - kinds)))
-            for own, kinds in sorted(base.kinds.items())
-            if kinds and not head.kinds.get(own, kinds) <= kinds
+            shown[field,]: (tuple(sorted(kinds)), tuple(sorted(head.kinds[field] - kinds)))
+            for field, kinds in sorted(base.kinds.items())
+            if kinds and not head.kinds.get(field, kinds) <= kinds
         },
         removed_ids=tuple(map(old.shown, removed[:EXAMPLES])),
     )
@@ -117,49 +122,55 @@ def diff_part(
 
 
 def _common_shape(old: Shape, new: Shape, shared: Iterable[Sequence[Row]]) -> Shape:
+    """The shape of as many shared rows as it takes to tell whether the fields changed."""
     common, batches = Shape(), iter(shared)
-    while (not common.rows or _unsettled(old, new, common)) and (rows := next(batches, None)) is not None:
+    while (not common.rows or _look_changed(old, new, common)) and (rows := next(batches, None)) is not None:
         common.add(rows)
     return common
 
 
-def _unsettled(old: Shape, new: Shape, common: Shape) -> bool:
+def _look_changed(old: Shape, new: Shape, common: Shape) -> bool:
     """Whether the fields look changed, which more shared rows may yet disprove."""
     base, head = old + common, new + common
     return (
         base.kinds.keys() != head.kinds.keys()
         or any(not kinds <= base.kinds[name] for name, kinds in new.kinds.items())
-        or bool(_lacked(base, new) or base.required_beyond(head) or head.required_beyond(base))
+        or bool(_missing_required(base, new) or base.required_beyond(head) or head.required_beyond(base))
     )
 
 
-def _lacked(base: Shape, new: Shape) -> set[FieldPath]:
+def _missing_required(base: Shape, new: Shape) -> set[FieldPath]:
+    """The fields that have a value in every row of the base, but not in every new or edited row."""
     return {path for path in base.always - new.always if EACH not in path} if new.rows else set()
 
 
 def _edits(
     pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]
 ) -> tuple[list[tuple[RowRef, RowRef]], Counter[str]]:
+    """The pairs whose rows differ, and how many of them differ in each field."""
     halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
-    found = run_both(*(partial(_changed, own, ignored) for own in halves), at_once=len(pairs) > _WORTH_A_PROCESS)
+    found = run_both(
+        *(partial(_changed_fields_of, half, ignored) for half in halves), at_once=len(pairs) > _WORTH_A_PROCESS
+    )
     changed = [*found[0], *found[1]]
     return list(compress(pairs, changed)), Counter(chain.from_iterable(changed))
 
 
-def _changed(pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]) -> list[list[str]]:
+def _changed_fields_of(pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]) -> list[list[str]]:
     before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
     return [changed_fields(old, new, ignored) for old, new in zip(before, after, strict=True)]
 
 
-def _note_lacking(new: Side, paths: list[FieldPath], label: "_FieldLabels", faults: Faults) -> None:
+def _report_missing(new: Side, paths: list[FieldPath], shown: "_ShownNames", faults: Faults) -> None:
+    """Adds a fault for each new or edited row that has no value at one of these paths."""
     for index, row in enumerate(rows_of(rebatch(new.refs)) if paths else ()):
         for path in paths:
             if not has_value(value_at(row, path)):
-                faults.add(("lacks-field", label[path], ""), 1, new.refs[index].place, [new.shown(index)])
+                faults.add(("lacks-field", shown[path], ""), 1, new.refs[index].place, [new.shown(index)])
 
 
-class _FieldLabels(dict[FieldPath, str]):
-    """A field's dotted name, or where it first is if the name may be row content."""
+class _ShownNames(dict[FieldPath, str]):
+    """How a report names each field: by its dotted path or, if that may be row content, by where it first occurs."""
 
     def __init__(self, old: list[RowRef], new: list[RowRef]) -> None:
         self._refs = new, old
@@ -174,6 +185,7 @@ class _FieldLabels(dict[FieldPath, str]):
         return self._places.get(path, "(a field whose name is not shown)")
 
     def _private_fields(self) -> Iterator[bool]:
+        """Notes the places of such fields, one row for each step, so that the search can stop early."""
         for refs in self._refs:
             for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True):
                 shape = Shape()

@@ -1,4 +1,4 @@
-"""Where the rows of each group went."""
+"""Follows edited rows from group to group, to find replaced groups and groups that lost every row."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,13 +16,14 @@ class Regrouping:
 
     def __init__(self, base: Counted, head: Counted) -> None:
         self._base, self._head = base, head
+        # The fields that either version reads its groups from.
         self.fields = {field_key(name) for side in (base, head) for name in side.census.combinations.fields}
         self._head_axes = {fold_name(name): axis for name, axis in head.profile.axes.items()}
         self._moved: Counter[tuple[str, str]] = Counter()  # by the base's axis and group: rows now in another group
-        self._blanked: Counter[tuple[str, str]] = Counter()  # and rows now in none
+        self._blanked: Counter[tuple[str, str]] = Counter()  # by the same key: rows now in no group
 
     def follow(self, pairs: Sequence[tuple[RowRef, RowRef]], edited: Iterable[str]) -> list[Replacement]:
-        """The rows among these that left a group. `edited` are the top-level fields in which they differ."""
+        """Counts and returns the pairs that left a group. `edited` are the top-level fields in which they differ."""
         if {*self.fields, *(name.partition(".")[0] for name in self.fields)}.isdisjoint(map(field_key, edited)):
             return []
         before = self._base.census.combinations_of([old for old, _ in pairs])
@@ -33,7 +34,7 @@ class Regrouping:
         found: list[Replacement] = []
         for name, old_axis in self._base.profile.axes.items():
             if new_axis := self._head_axes.get(fold_name(name)):
-                # A group that the manifest does not declare yet is still where the row went.
+                # A row may have moved to a group that the manifest does not declare yet.
                 written = self._head.census.combinations.columns().get(new_axis.name)
                 for (old, new), indices in rows.items():
                     was, now = old_axis.column[old], new_axis.column[new] or (written[new] if written else ())
@@ -44,13 +45,13 @@ class Regrouping:
         return found
 
     def emptied(self, removed: Iterable[RowRef]) -> Iterator[EmptiedGroup]:
-        """The base's groups that have no row in the head."""
+        """The base's groups that have no row in the head, given the removed rows. Call it after `follow`."""
         base, head = self._base.profile, self._head.profile
         removed_sizes = None
         for name, old_axis in base.axes.items():
             new_axis = self._head_axes.get(fold_name(name))
             if not (new_axis or old_axis.stray):
-                continue  # the whole axis is gone, which has a kind of its own
+                continue  # the whole axis is gone, which is reported as a removed axis
             kept = {fold_name(group) for group, n in new_axis.counts.items() if n} if new_axis else set()
             groups = [group for group, n in old_axis.counts.items() if n and fold_name(group) not in kept]
             if not groups:

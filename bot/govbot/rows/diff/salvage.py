@@ -1,4 +1,4 @@
-"""What can still be read of a base that has faults, so that a repair cannot hide what else it does."""
+"""Compares the head with what is readable of a broken base, so that a repair cannot hide other changes."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -13,25 +13,27 @@ from govbot.rows.source import Source
 
 
 def compare_readable(readings: Iterable[Source], head: Source, labels: Collection[str]) -> Comparison | None:
-    """The head against the base's readable records, by the first way of reading the base that finds some."""
+    """The head compared with the base's readable records, using the first of the `readings` that has any."""
     for base in readings:
         with suppress(Unreadable):
-            found = compare(_ReadableRecords(base), head, labels=labels)
-            if found.base.rows:
-                return _certain(found)
+            comparison = compare(_ReadableRecords(base), head, labels=labels)
+            if comparison.base.rows:
+                return _without_repairs(comparison)
     return None
 
 
-def _certain(found: Comparison) -> Comparison:
-    """Without the losses that may be the repair itself: a part that had no readable row, or a row that was mended."""
+def _without_repairs(comparison: Comparison) -> Comparison:
+    """The comparison without losses that may be the repair itself: a mended row, or a part with no readable row."""
     parts, changes = [], []
-    for part, rows in zip(found.diff.parts, found.changes, strict=True):
+    for part, rows in zip(comparison.diff.parts, comparison.changes, strict=True):
         # Without an id, a mended row looks like one removed and one added.
         removed = part.removed if rows.id else max(0, part.removed - part.added)
         parts.append(replace(part, removed=removed, removed_ids=part.removed_ids[:removed]))
         changes.append(replace(rows, removed=rows.removed[:removed]))
-    gone = tuple(part.name for part in parts if part.base and part.name in found.diff.parts_removed)
-    return replace(found, diff=replace(found.diff, parts=tuple(parts), parts_removed=gone), changes=tuple(changes))
+    gone = tuple(part.name for part in parts if part.base and part.name in comparison.diff.parts_removed)
+    return replace(
+        comparison, diff=replace(comparison.diff, parts=tuple(parts), parts_removed=gone), changes=tuple(changes)
+    )
 
 
 class _ReadableRecords(Source):
@@ -41,13 +43,14 @@ class _ReadableRecords(Source):
         vars(self).update(vars(source))
 
     def read(self, name: str) -> Iterator[Batch]:
-        # The batches that are kept would go with the first fault, so every file is streamed.
+        # Caching reads a whole file first, so one fault would lose all of it. Every file is streamed instead.
         self._room = -1
         with suppress(Unreadable):
             yield from filter(len, map(_readable, super().read(name)))
 
 
 def _readable(batch: Batch) -> Batch:
+    """The batch without the records that do not parse."""
     with suppress(Unreadable):
         if len(batch.table):
             return batch

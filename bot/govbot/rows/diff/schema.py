@@ -1,4 +1,4 @@
-"""Which fields a set of rows has, how often with a value, and of what kinds."""
+"""The schema that rows show: their fields, the kinds of their values, and how many rows fill each field."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,34 +11,37 @@ from govbot_rules.facts.dataset import Kind
 
 FieldPath = tuple[str, ...]
 
-EACH = "[]"  # in a path, the objects of a list
+EACH = "[]"  # the step of a path that stands for every object of a list
 
 
 class Shape:
+    """The fields of the rows added so far, nested ones included."""
+
     def __init__(self) -> None:
         self.rows = 0
         self.kinds: dict[str, set[Kind]] = defaultdict(set)  # by top-level field
-        self.valued: Counter[FieldPath] = Counter()  # every path that some row has, even with no value
+        self.valued: Counter[FieldPath] = Counter()  # by path, the rows with a value there; 0 if it is always blank
 
     def add(self, rows: Sequence[Row]) -> None:
         self.rows += len(rows)
         pending: list[tuple[FieldPath, Sequence[Row]]] = [((), rows)]
         while pending:
             parent, objects = pending.pop()
-            alike: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+            by_fields: dict[tuple[str, ...], list[Row]] = defaultdict(list)
             for row in objects:
-                alike[tuple(row)].append(row)
-            for names, own in alike.items():
-                for name, column in zip(names, zip(*map(dict.values, own), strict=True), strict=True):
+                by_fields[tuple(row)].append(row)
+            for names, group in by_fields.items():
+                for name, column in zip(names, zip(*map(dict.values, group), strict=True), strict=True):
                     if nested := self._add_column((*parent, name), column):
                         pending.append(((*parent, name), nested))
 
     def _add_column(self, path: FieldPath, column: Sequence[Any]) -> list[Row]:
+        """Counts one field's values, and returns the objects nested in them."""
         blank = rows_without_value(column)
         self.valued[path] += len(column) - len(blank)
         types = set(map(type, filter(has_value, column) if blank else column))
         if len(path) == 1:
-            self.kinds[path[0]].update(KINDS[own] for own in types)
+            self.kinds[path[0]].update(KINDS[value_type] for value_type in types)
         nested = [value for value in column if type(value) is dict] if dict in types else []
         if list in types:
             lists = [value for value in column if type(value) is list]
@@ -93,11 +96,12 @@ def _merged(items: Sequence[Any]) -> Row:
 
 
 def dotted(path: FieldPath) -> str:
-    """Such as `traits.openness` or `turns[].role`."""
+    """A path as reports write it, such as `traits.openness` or `turns[].role`."""
     return ".".join(path).replace(f".{EACH}", EACH)
 
 
 def outermost(paths: set[FieldPath]) -> list[FieldPath]:
+    """The paths that are not inside another of them, sorted."""
     return sorted(path for path in paths if not any(path[:n] in paths for n in range(1, len(path))))
 
 
