@@ -33,11 +33,14 @@ AXES = Manifest.parse({"axes": {"a": {"groups": ["x", "y"]}, "b": {"multi": True
 def card(data):
     text = text_of(data, "card.md")
     parsed = parse_card(text, "card.md", (text, "CHANGELOG.md"))
-    for own in (*parsed.versions, *parsed.entries):
-        assert not own.version or step(own.version, bumped(own.version, "minor")) == "minor"
-    for cell in (*(own.text for own in parsed.fields.values()), *(own for row in parsed.table for own in row.cells)):
+    for stated in (*parsed.versions, *parsed.entries):
+        assert not stated.version or step(stated.version, bumped(stated.version, "minor")) == "minor"
+    for cell in (
+        *(field.text for field in parsed.fields.values()),
+        *(cell for row in parsed.table for cell in row.cells),
+    ):
         day_in(cell), whole_number(cell), shows(cell, 1.5)
-    assert all(1 <= own.line <= text.count("\n") for own in (*parsed.fields.values(), *parsed.table))
+    assert all(1 <= item.line <= text.count("\n") for item in (*parsed.fields.values(), *parsed.table))
 
 
 def codeowners(data):
@@ -75,7 +78,7 @@ SEEDS = {
 }
 
 if __name__ == "__main__":
-    target = next(own for own in SEEDS if own.__name__ == sys.argv[1])
+    target = next(target for target in SEEDS if target.__name__ == sys.argv[1])
 
     def run(data):
         with suppress(Unreadable):

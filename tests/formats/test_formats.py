@@ -33,9 +33,9 @@ def read(*args):
     return list(rows_of(batches(*args)))
 
 
-def parquet(own):
+def parquet(arrow_table):
     content = io.BytesIO()
-    pyarrow.parquet.write_table(own, content)
+    pyarrow.parquet.write_table(arrow_table, content)
     return content.getvalue()
 
 
@@ -67,8 +67,8 @@ SAME = {
     "utf16be.csv": "\ufeff".encode("utf-16-be") + table(ROWS, "\t").encode("utf-16-be"),
     "padded-header.csv": CSV.replace("id,text,group", " id , text,group "),
     "typed.csv": "".join(
-        ", ".join(own) + "\n"
-        for own in [ROWS[0], *(['"' + cell.replace('"', '""') + '"' for cell in row.values()] for row in ROWS)]
+        ", ".join(cells) + "\n"
+        for cells in [ROWS[0], *(['"' + cell.replace('"', '""') + '"' for cell in row.values()] for row in ROWS)]
     ),
     "title.csv": "Golden set\n" + CSV,
     "padded-title.csv": "Golden set,,\n,,\n" + CSV,
@@ -113,10 +113,10 @@ TABLES = {
         [{"q": "1", "a": "2", "b": "3", "c": "4"}],
     ),
     "a header in two rows": ("Key,,Scores\nid,name,f1\n1,x,2\n", [{"id": "1", "name": "x", "f1": "2"}]),
-    "one column with a gap": ("Prompt\nA\n\nB; c\nD\nE\n", [{"Prompt": own} for own in ["A", "B; c", "D", "E"]]),
+    "one column with a gap": ("Prompt\nA\n\nB; c\nD\nE\n", [{"Prompt": text} for text in ["A", "B; c", "D", "E"]]),
     "one column of queries": (
         "Query\nGo\nGet 1 now; ok\nGet 2 now; ok\n",
-        [{"Query": own} for own in ["Go", "Get 1 now; ok", "Get 2 now; ok"]],
+        [{"Query": text} for text in ["Go", "Get 1 now; ok", "Get 2 now; ok"]],
     ),
     "header only": ("a,b\n", []),
     "nothing": ("", []),
@@ -245,13 +245,13 @@ def test_the_manifests_encoding_and_letter_case(project):
     upper = [{name.upper(): value for name, value in row.items()} for row in ROWS[:2]]
     base, head = (
         files(
-            {"a.csv": table(own).encode("cp1254")},
+            {"a.csv": table(rows).encode("cp1254")},
             encoding="windows-1254",
             id="id",
             required="Text",
             axes={"group": {}},
         )
-        for own in (upper, edited(upper, TEXT="İğne"))
+        for rows in (upper, edited(upper, TEXT="İğne"))
     )
     report = project.change(base, head).check()
     assert (report.diff, report.counts("group"), report.of("row-schema")) == ((0, 0, 1), {"a": 1, "b": 1}, [])
@@ -259,7 +259,7 @@ def test_the_manifests_encoding_and_letter_case(project):
 
 def test_an_id_that_only_late_rows_have_is_still_the_id(project):
     report = project.change(None, files({"a.jsonl": "{}\n", "b.jsonl": '{"id": 1}\n'})).check()
-    assert [(own["path"], own["line"]) for own in report.of("row-ids")] == [(f"{FOLDER}/a.jsonl", 1)]
+    assert [(finding["path"], finding["line"]) for finding in report.of("row-ids")] == [(f"{FOLDER}/a.jsonl", 1)]
 
 
 @pytest.mark.parametrize(
@@ -302,7 +302,9 @@ def test_values_that_fold_alike_are_one_group_under_the_commonest_spelling(proje
 )
 def test_a_bad_manifest(project, manifest, line, word):
     report = project.change(None, files({"a.csv": CSV, "dataset.yml": manifest})).check()
-    assert [(own["path"], own["line"]) for own in report.of("dataset-readable")] == [(f"{FOLDER}/dataset.yml", line)]
+    assert [(finding["path"], finding["line"]) for finding in report.of("dataset-readable")] == [
+        (f"{FOLDER}/dataset.yml", line)
+    ]
     assert word in report.says("dataset-readable")
 
 

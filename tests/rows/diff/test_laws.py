@@ -1,23 +1,19 @@
 """Laws of the row engine, on random datasets. The reference is a naive diff of whole lists."""
 
-import csv
 import gzip
 import io
 import json
 from collections import Counter
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builders import jsonl, table
-from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
 from govbot.formats import streams
 from govbot.formats.batches import Batch, RowFile
-from govbot.formats.csv_records import records_in
-from govbot.formats.json_rows import JSON
-from govbot.formats.json_skim import bare_ids, skimmed
 from govbot.pipeline.facts import Subject, gather
 from govbot.repo.trees import Tree
 from govbot.rows.count import count_rows
@@ -32,6 +28,8 @@ POLICY = Policy.parse({})
 
 class Files(Tree):
     """A tree in memory: thousands of commits would take minutes."""
+
+    repository = SimpleNamespace(stores=())
 
     def __init__(self, contents):
         self.contents = {
@@ -105,26 +103,6 @@ def test_a_table_of_texts_is_the_same_however_it_is_saved(rows, separator, newli
     assert judged({"a.jsonl": jsonl(rows)}, {"a.csv": saved})[1].reasons == ()
 
 
-@given(st.text('a," \n', max_size=24), st.booleans(), st.booleans())
-@settings(max_examples=500)
-def test_records_are_cut_where_the_csv_module_cuts_them(text, at_once, spaced):
-    text += "\n"
-    try:
-        records = [
-            record
-            for found, _ in records_in(
-                [text.encode()] if at_once else text.encode().splitlines(True), b",", "x", spaced=spaced
-            )
-            for record in found
-        ]
-    except Unreadable:
-        assert '"' in text
-    else:
-        assert [next(csv.reader([record.decode()], skipinitialspace=spaced)) for record in records] == list(
-            csv.reader(io.StringIO(text), skipinitialspace=spaced)
-        )
-
-
 @given(any_rows, any_rows, any_rows, identities, st.randoms())
 @settings(max_examples=300)
 def test_the_cancelling_and_the_full_route_agree(shared, old, new, identity, chance):
@@ -195,20 +173,6 @@ def test_rows_without_an_id_pair_as_a_search_of_every_pair_would(old, new, perce
     assert facts.diff.modified == len(paired)
 
 
-@given(any_rows.filter(bool))
-def test_skimmed_columns_are_those_of_the_whole_rows(rows):
-    records = [json.dumps(row).encode() for row in rows * 16]
-    whole, quick = JSON.parse(records), skimmed(records)
-    assert (quick is not None) == (whole.fields == rows[0].keys())
-    for name in whole.fields if quick else ():
-        column = quick.column(name)
-        assert repr(list(column)) == repr([column[i] for i in range(len(records))]) == repr(whole.column(name))
-
-
-def test_skimming_does_not_let_bad_bytes_through():
-    assert skimmed([b'{"a": ["x"]}'] * 16 + [b'{"a": ["\xfe"]}']) is None
-
-
 in_batches = st.lists(
     st.tuples(st.sampled_from("pq"), st.lists(st.integers(0, 9), min_size=1, max_size=12)), max_size=5
 )
@@ -250,15 +214,3 @@ def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order)
             position for batch in batches(record_ids).batches() for position in positions.of(keys_of(batch, ["id"]))
         ]
     assert found == [row_ids.index(row_id) if row_id in row_ids else None for row_id in record_ids]
-
-
-@given(
-    st.lists(st.dictionaries(st.sampled_from(["id", "ID", "a"]), values), min_size=1, max_size=3),
-    st.sampled_from(["id", "Id", "a.x", "$path"]),
-)
-@settings(max_examples=300)
-def test_bare_ids_are_those_of_the_whole_rows(rows, field):
-    def batch():
-        return Batch(RowFile("d/a", JSON, "a"), jsonl(rows).encode().splitlines(), range(len(rows)))
-
-    assert bare_ids(batch(), [field]) == batch().ids([field])

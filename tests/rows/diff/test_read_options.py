@@ -1,0 +1,37 @@
+"""A file whose bytes did not change is skipped only if both versions read it with equal options."""
+
+from builders import files, jsonl, table
+from govbot.formats import ReadOptions, json_rows
+from govbot.formats.batches import Batch
+from govbot.rows import source
+
+ROWS = [{"id": "a", "text": "ışık"}, {"id": "b", "text": "sea"}]
+
+
+def test_the_same_bytes_in_another_encoding_are_other_rows(project):
+    content = {"a.csv": table(ROWS).encode("cp1254")}
+    report = project.change(files(content, encoding="cp1254"), files(content, encoding="latin-1")).check()
+    assert report.dataset["diff"]["modified"] == 1
+
+
+def test_an_option_that_the_diff_was_never_told_of_cannot_hide_removed_rows(project, monkeypatch):
+    class WithSkip(ReadOptions, frozen=True, kw_only=True):
+        skip: int
+
+    real_init, real_read = source.Source.__init__, json_rows.read_json_lines
+
+    def init(self, *args, **kwargs):
+        real_init(self, *args, **kwargs)
+        # The manifest has no key for the new option, so `pair_similar` stands in for one.
+        self.options = WithSkip(skip=int(self.manifest.pair_similar == 99))
+
+    def read(file, stream, options):
+        reading, skip = real_read(file, stream, options), options.skip
+        batches = (Batch(batch.file, batch.records[skip:], batch.lines[skip:]) for batch in reading.batches)
+        return reading._replace(batches=batches)
+
+    monkeypatch.setattr(source.Source, "__init__", init)
+    monkeypatch.setattr(json_rows, "read_json_lines", read)
+    content = {"a.jsonl": jsonl(ROWS)}
+    report = project.change(files(content, pair_similar=100), files(content, pair_similar=99)).check()
+    assert (report.dataset["diff"]["removed"], report.dataset["bump"]["required"]) == (1, "major")
