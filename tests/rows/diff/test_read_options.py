@@ -11,7 +11,7 @@ ROWS = [{"id": "a", "text": "ışık"}, {"id": "b", "text": "sea"}]
 def test_the_same_bytes_in_another_encoding_are_other_rows(project):
     content = {"a.csv": table(ROWS).encode("cp1254")}
     report = project.change(files(content, encoding="cp1254"), files(content, encoding="latin-1")).check()
-    assert report.dataset["diff"]["modified"] == 1
+    assert report.diff == (0, 0, 1)
 
 
 def test_an_option_that_the_diff_was_never_told_of_cannot_hide_removed_rows(project, monkeypatch):
@@ -34,4 +34,4 @@ def test_an_option_that_the_diff_was_never_told_of_cannot_hide_removed_rows(proj
     monkeypatch.setattr(json_rows, "read_json_lines", read)
     content = {"a.jsonl": jsonl(ROWS)}
     report = project.change(files(content, pair_similar=100), files(content, pair_similar=99)).check()
-    assert (report.dataset["diff"]["removed"], report.dataset["bump"]["required"]) == (1, "major")
+    assert (report.diff, report.required) == ((0, 1, 0), "major")

@@ -1,7 +1,7 @@
-"""The row engine: reads the head once, and derives the base's counts from the head's and the difference."""
+"""Compares two versions' rows. The head is read once, and the base's counts are derived from the difference."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,12 +25,12 @@ from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import Diff, Profile
 from govbot_rules.facts.faults import Fault
 
-__all__ = ["Comparison", "Counted", "compare", "count_rows"]
-
-Parts = Mapping[tuple[str, str], str]  # by a file's name and the key of a list in it, if any
+Parts = Mapping[tuple[str, str], str]  # the part of each file, by its name and the key of its list of rows, if any
 
 
 class Comparison(Struct, frozen=True):
+    """The counts of both versions, their difference, and the rows behind it."""
+
     base: Profile
     head: Counted
     diff: Diff
@@ -46,36 +46,38 @@ def compare(
     labels: Collection[str] = (),
     observers: ObserverFactory = no_observers,
 ) -> Comparison:
-    """With `base_faults`, the base's profile also counts its faults wherever the head has some.
+    """Counts both versions, and finds the rows, fields, labels and groups that changed.
 
-    `labels` are fields that are labels besides those of the manifests. `observers` see the head's rows.
+    With `base_faults`, the base's faults are counted too if the head has any, which takes a pass over the base.
+    `labels` names label fields besides those in the manifests. `observers` see each batch of the head.
     """
-    same = _same_files(base, head)
-    base_parts, head_parts = _parts(base, head, same)
+    identical = _identical_files(base, head)
+    base_parts, head_parts = _compared_parts(base, head, identical)
     census, leftovers, masks = Census(head.manifest, head.id), Leftovers(), Masks()
     finder = CopyFinder(census)
     observed = Observers(census, finder, *observers(head, has_diff=True))
-    unchanged = {name for name in same if _in_same_part(name, base, head, base_parts, head_parts)}  # read once
-    sizes: tuple[Counter[str], Counter[str]] = Counter(), Counter()
+    unchanged = {name for name in identical if _in_same_part(name, base, head, base_parts, head_parts)}  # read once
+    base_sizes, head_sizes = Counter[str](), Counter[str]()  # rows by part
 
     def head_batches() -> Iterator[tuple[str, Batch]]:
-        for part, batch in _by_part(head.batches(), head_parts, sizes[1]):
+        for part, batch in _with_parts(head.batches(), head_parts, head_sizes):
             observed.observe(batch)
             if batch.file.name in unchanged:
-                sizes[0][part] += len(batch)
+                base_sizes[part] += len(batch)
                 leftovers.sample(part, batch, range(len(batch)))
             else:
                 yield part, batch
 
     base_batches = base.batches([name for name in base.layout.rows if name not in unchanged], parsed=False)
-    cancel(_by_part(base_batches, base_parts, sizes[0]), head_batches(), _Context(base, head), leftovers)
-    if not head.settle_id(census.all_fields):
+    cancel(_with_parts(base_batches, base_parts, base_sizes), head_batches(), _file_context(base, head), leftovers)
+    if not head.settle_id(census.all_fields):  # the default id was misjudged from the first rows
         return compare(base, head, base_faults=base_faults, labels=labels, observers=observers)
     counted = Counted(census, census.profile(masks, head.join_faults), observed)
     faults = (
         head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
     )
-    if _counts_alike(base, head) and not (base_faults and counted.profile.faults):
+    counts_alike = base.manifest.axes == head.manifest.axes and base.id == head.id
+    if counts_alike and not (base_faults and counted.profile.faults):
         base_counted = Counted(census, _derived_profile(census, counted.profile, leftovers, masks))
     else:
         base_counted = count_rows(base, masks)
@@ -85,7 +87,8 @@ def compare(
     compared, regrouping = [], Regrouping(base_counted, counted)
     labels = [*labels, *base.manifest.labels, *head.manifest.labels]
     for part in sorted(old_names | new_names) or [""]:
-        old, new = sides_of((leftovers.base[part], leftovers.head[part]), [own[part] for own in sizes], id_fields)
+        refs = leftovers.base[part], leftovers.head[part]
+        old, new = sides_of(refs, (base_sizes[part], head_sizes[part]), id_fields)
         batches = _batches_in(head, head_parts, part) if old.refs or new.refs else ()
         shared = _shared_rows(batches, new, leftovers.shared[part])
         compared.append(diff_part(part, old, new, shared, id_fields, similar, faults))
@@ -113,51 +116,51 @@ def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:
     return Fault(len(refs), refs[0].place, tuple(shown))
 
 
-def _parts(base: Source, head: Source, same: Collection[str]) -> tuple[Parts, Parts]:
-    """Each side's rows with the part that they are compared in; empty where all rows are compared as one."""
-    keys = [{name: [] if name in same else side.list_keys(name) for name in side.layout.rows} for side in (base, head)]
-    several = [{name for name, listed in side.items() if len(listed) > 1} for side in keys]
-    if not base.layout.parts and not several[0]:
-        return {}, {}
-    by_key = several[0] | several[1]
-    old, new = (
-        {
-            (name, key): list_part(part, key) if key and name in by_key else part
-            for name, part in parts_of(side.layout.rows, side.manifest).items()
-            for key in side_keys[name] or [""]
-        }
-        for side, side_keys in zip((base, head), keys, strict=True)
+def _compared_parts(base: Source, head: Source, identical: Collection[str]) -> tuple[Parts, Parts]:
+    """The base's and the head's parts. Both are empty where all rows are compared as one part."""
+    base_keys, head_keys = (
+        {name: [] if name in identical else side.list_keys(name) for name in side.layout.rows} for side in (base, head)
     )
+    with_several_lists = {name for name, keys in base_keys.items() if len(keys) > 1}
+    if not base.layout.parts and not with_several_lists:
+        return {}, {}
+    with_several_lists.update(name for name, keys in head_keys.items() if len(keys) > 1)
+
+    def parts_in(side: Source, list_keys: Mapping[str, Sequence[str]]) -> Parts:
+        return {
+            (name, key): list_part(part, key) if key and name in with_several_lists else part
+            for name, part in parts_of(side.layout.rows, side.manifest).items()
+            for key in list_keys[name] or [""]
+        }
+
+    old, new = parts_in(base, base_keys), parts_in(head, head_keys)
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
     return ({}, {}) if redefined else (old, new)
 
 
-def _by_part(batches: Iterable[Batch], parts: Parts, sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:
+def _with_parts(batches: Iterable[Batch], parts: Parts, sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:
+    """Each batch with its part. Adds its rows to that part's size."""
     for batch in batches:
         part = parts.get((batch.file.name, batch.file.key), "")
         sizes[part] += len(batch)
         yield part, batch
 
 
-class _Context:
-    """What a row takes from its file, besides its bytes."""
-
-    def __init__(self, base: Source, head: Source) -> None:
-        self._path, self._part = (base.manifest.uses(own) or head.manifest.uses(own) for own in (PATH, PART))
-
-    def __call__(self, file: RowFile) -> Hashable:
-        return self._path and file.name, self._part and file.part
+def _file_context(base: Source, head: Source) -> Callable[[RowFile], Hashable]:
+    """A function that gives a file's name and part, as far as a manifest uses them as fields of its rows."""
+    uses_path, uses_part = (base.manifest.uses(field) or head.manifest.uses(field) for field in (PATH, PART))
+    return lambda file: (uses_path and file.name, uses_part and file.part)
 
 
-def _same_files(base: Source, head: Source) -> set[str]:
-    """The files that hold the same rows on both sides, and no lists of rows."""
+def _identical_files(base: Source, head: Source) -> set[str]:
+    """The files that are sure to give the same rows in both versions: equal bytes, read with equal options."""
     if base.options != head.options or base.manifest.join or head.manifest.join:
         return set()
     shared = set(base.layout.rows).intersection(head.layout.rows)
-    same = {head.path(name) for name in shared if head.tree.same_as(head.path(name), base.tree, base.path(name))}
-    plain = [name for name in shared if head.path(name) in same and not head.list_keys(name)]
-    # A file that is a row for being like another may not have been one before that other changed.
-    return {name for name in plain if (head.structure(name).twin or head.path(name)) in same}
+    identical = {head.path(name) for name in shared if head.tree.same_as(head.path(name), base.tree, base.path(name))}
+    plain = [name for name in shared if head.path(name) in identical and not head.list_keys(name)]
+    # An object that is a row only because it has a twin may not have been one before the twin changed.
+    return {name for name in plain if (head.structure(name).twin or head.path(name)) in identical}
 
 
 def _in_same_part(name: str, base: Source, head: Source, base_parts: Parts, head_parts: Parts) -> bool:
@@ -165,13 +168,10 @@ def _in_same_part(name: str, base: Source, head: Source, base_parts: Parts, head
     return compared_alike and base.layout.parts.get(name) == head.layout.parts.get(name)
 
 
-def _counts_alike(base: Source, head: Source) -> bool:
-    return base.manifest.axes == head.manifest.axes and base.id == head.id
-
-
 def _derived_profile(census: Census, head: Profile, leftovers: Leftovers, masks: Masks) -> Profile:
+    """The base's counts: the head's, plus the rows that only the base has, less those that only the head has."""
     sizes = Counter(dict(enumerate(head.sizes)))
-    old, new = ([ref for own in refs.values() for ref in own] for refs in (leftovers.base, leftovers.head))
+    old, new = ([ref for refs in by_part.values() for ref in refs] for by_part in (leftovers.base, leftovers.head))
     if len(new) == head.rows:  # nothing cancelled
         sizes, new = Counter(), []
     sizes.update(census.combinations_of(old))
@@ -180,6 +180,7 @@ def _derived_profile(census: Census, head: Profile, leftovers: Leftovers, masks:
 
 
 def _pairing_id(base: Source, head: Source, base_fields: set[str], head_fields: set[str]) -> tuple[str, ...]:
+    """The id to pair rows by: the head's if the base has its fields, else the base's if the head has, else none."""
     for wanted, fields in (head.id, base_fields), (base.id, head_fields):
         had = {PATH, PART, *map(field_key, fields)}
         if wanted and all(field_key(name) in had or field_key(name.partition(".")[0]) in had for name in wanted):
@@ -188,8 +189,9 @@ def _pairing_id(base: Source, head: Source, base_fields: set[str], head_fields: 
 
 
 def _batches_in(source: Source, parts: Parts, part: str) -> Iterator[Batch]:
+    """The batches of one part, read from only the files that hold it."""
     names = list(dict.fromkeys(name for (name, _), found in parts.items() if found == part)) if parts else None
-    yield from (batch for found, batch in _by_part(source.batches(names), parts, Counter()) if found == part)
+    yield from (batch for found, batch in _with_parts(source.batches(names), parts, Counter()) if found == part)
 
 
 def _shared_rows(batches: Iterable[Batch], new: Side, sample: list[RowRef]) -> Iterator[list[Row]]:
