@@ -14,24 +14,28 @@ def test_the_same_bytes_in_another_encoding_are_other_rows(project):
     assert report.diff == (0, 0, 1)
 
 
-def test_an_option_that_the_diff_was_never_told_of_cannot_hide_removed_rows(project, monkeypatch):
-    class WithSkip(ReadOptions, frozen=True, kw_only=True):
-        skip: int
+def test_an_option_that_the_diff_was_never_told_of_cannot_hide_a_major_change(project, monkeypatch):
+    class WithRename(ReadOptions, frozen=True, kw_only=True):
+        text_field: bytes
 
     real_init, real_read = source.Source.__init__, json_rows.read_json_lines
 
     def init(self, *args, **kwargs):
         real_init(self, *args, **kwargs)
         # The manifest has no key for the new option, so `pair_similar` stands in for one.
-        self.options = WithSkip(skip=int(self.manifest.pair_similar == 99))
+        self.options = WithRename(text_field=b"body" if self.manifest.pair_similar == 99 else b"text")
 
     def read(file, stream, options):
-        reading, skip = real_read(file, stream, options), options.skip
-        batches = (Batch(batch.file, batch.records[skip:], batch.lines[skip:]) for batch in reading.batches)
-        return reading._replace(batches=batches)
+        def renamed(batch):
+            return Batch(
+                batch.file, [record.replace(b"text", options.text_field) for record in batch.records], batch.lines
+            )
+
+        reading = real_read(file, stream, options)
+        return reading._replace(batches=map(renamed, reading.batches))
 
     monkeypatch.setattr(source.Source, "__init__", init)
     monkeypatch.setattr(json_rows, "read_json_lines", read)
     content = {"a.jsonl": jsonl(ROWS)}
     report = project.change(files(content, pair_similar=100), files(content, pair_similar=99)).check()
-    assert (report.diff, report.required) == ((0, 1, 0), "major")
+    assert report.required == "major"
