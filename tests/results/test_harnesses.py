@@ -43,8 +43,8 @@ def log(samples):
 
 def zipped(members, method=zipfile.ZIP_ZSTANDARD):
     with zipfile.ZipFile(content := io.BytesIO(), "w", method) as archive:
-        for name, content in members:
-            archive.writestr(name, content)
+        for name, member in members:
+            archive.writestr(name, member)
     return content.getvalue()
 
 
@@ -134,7 +134,7 @@ def test_a_named_score_of_promptfoo_takes_its_name_in_every_record(project):
 
 def inspect_archive_of(model):
     members = {"header.json": {"eval": {"model": model}}, "samples/1.json": sample({"id": "a"}, 1)}
-    return zipped((name, json.dumps(content)) for name, content in members.items())
+    return zipped((name, json.dumps(member)) for name, member in members.items())
 
 
 RUNS = {
