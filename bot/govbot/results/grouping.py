@@ -3,9 +3,8 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress
 from math import fsum
-from operator import and_, sub
+from operator import and_
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
@@ -18,7 +17,6 @@ from govbot_rules.facts.dataset import AxisFacts
 from govbot_rules.facts.scores import SliceKey
 
 _WIDE = 50  # groups, from which an axis is summed apart from the others
-_NEGATED = bytes([1, 0]).ljust(256, b"\0")  # a translation table that swaps 0 and 1
 
 
 class Summed(NamedTuple):
@@ -28,25 +26,18 @@ class Summed(NamedTuple):
     slices: dict[SliceKey, float]  # each slice that has rows
 
 
-def _sum_by(values: Iterable[float], combinations: Sequence[int], size: int) -> list[float]:
-    totals = [0.0] * size
-    for combination, value in zip(combinations, values, strict=True):
-        totals[combination] += value
-    return totals
-
-
 class Combinations:
     """The distinct combinations of groups on some axes, numbered. `of_row` has each row's number."""
 
     def __init__(self, axes: Sequence[AxisFacts], counted: Counted) -> None:
         combinations: Iterable[tuple[tuple[str, ...], ...]] = zip(*(axis.column for axis in axes), strict=True)
         self.of_row = counted.census.combination_of
-        self.sizes: Sequence[float] = counted.profile.sizes
+        self.count = len(counted.profile.sizes)
         if len(axes) < len(counted.profile.axes):
             numbers: dict[tuple[tuple[str, ...], ...], int] = {}
             new_number = [numbers.setdefault(combination, len(numbers)) for combination in combinations]
             combinations, self.of_row = numbers, array("I", map(new_number.__getitem__, self.of_row))
-            self.sizes = _sum_by(self.sizes, new_number, len(numbers))
+            self.count = len(numbers)
         self._members: dict[SliceKey, list[int]] = {}
         for axis, column in zip(axes, zip(*combinations, strict=True), strict=False):
             members: dict[str, list[int]] = {group: [] for group, n in axis.counts.items() if n}
@@ -56,14 +47,11 @@ class Combinations:
             self._members.update({(axis.name, group): found for group, found in members.items()})
 
     def totals(self, values: Sequence[float]) -> list[float]:
-        """Each combination's sum of the rows' `values`. Bytes are 0 or 1, so only the rarer value is counted."""
-        if not isinstance(values, bytes | bytearray):
-            return _sum_by(values, self.of_row, len(self.sizes))
-        mostly_ones = 2 * values.count(1) > len(values)
-        rarer = [0.0] * len(self.sizes)
-        for combination in compress(self.of_row, values.translate(_NEGATED) if mostly_ones else values):
-            rarer[combination] += 1.0
-        return list(map(sub, self.sizes, rarer)) if mostly_ones else rarer
+        """Each combination's sum of the rows' `values`."""
+        totals = [0.0] * self.count
+        for combination, value in zip(self.of_row, values, strict=True):
+            totals[combination] += value
+        return totals
 
     def summed(self, totals: Sequence[float]) -> Summed:
         slices = {key: sum(map(totals.__getitem__, numbers)) for key, numbers in self._members.items()}

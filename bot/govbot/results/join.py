@@ -3,8 +3,7 @@
 import math
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, MutableSequence, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress, repeat
 from typing import Any
 
@@ -40,7 +39,7 @@ class JoinedResults:
 
     def columns(self) -> dict[str, Sequence[float]]:
         """Each score's value for every row. Rows that share an id share their scores."""
-        columns = {name: column.values() for name, column in self._columns.items()}
+        columns = {name: column.values for name, column in self._columns.items()}
         for values in columns.values():
             for later, first in self._grouping.census.ids.repeats:
                 values[later] = values[first]
@@ -113,38 +112,21 @@ def _refuse_row_numbers_as_ids(batches: Iterable[ScoreBatch], rows: int) -> None
 
 
 class _ScoreColumn:
-    """One score for each row. It is kept as bytes, which sum fastest, while results come in order and are 0 or 1."""
+    """One score for each row, blank until the row has a result."""
 
     def __init__(self, rows: int) -> None:
-        self._rows = rows
-        self._bytes: bytearray | None = bytearray()
-
-    def values(self) -> MutableSequence[Any]:
-        return self._bytes if self._bytes and len(self._bytes) == self._rows else self._floats
-
-    @cached_property
-    def _floats(self) -> "array[float]":
-        """The first use converts the column from bytes for good."""
-        floats, self._bytes = array("d", iter(self._bytes or ())), None
-        return floats + array("d", [BLANK]) * (self._rows - len(floats))
-
-    @cached_property
-    def _repeats(self) -> "array[int]":
-        """For each row, how many scores after the first are in its average."""
-        return array("I", [0]) * self._rows
+        self.values = array("d", [BLANK]) * rows
+        self._repeats = array("I", [0]) * rows  # how many scores after the first are in each row's average
 
     def put(self, positions: Sequence[int], scores: Sequence[float]) -> None:
         """Stores the scores of rows that have no result yet."""
-        if not isinstance(positions, range):
-            deque(map(self._floats.__setitem__, positions, scores), maxlen=0)
-        elif isinstance(scores, bytes) and self._bytes is not None and positions.start == len(self._bytes):
-            self._bytes += scores
+        if isinstance(positions, range):
+            self.values[positions.start : positions.stop] = array("d", scores)
         else:
-            floats = scores if isinstance(scores, array) else array("d", list(scores))
-            self._floats[positions.start : positions.stop] = floats
+            deque(map(self.values.__setitem__, positions, scores), maxlen=0)
 
     def average_in(self, positions: Sequence[int], scores: Sequence[float]) -> None:
-        values, repeats = self._floats, self._repeats
+        values, repeats = self.values, self._repeats
         for position, score in zip(positions, scores, strict=True):
             if math.isnan(values[position]):
                 values[position] = score

@@ -22,7 +22,7 @@ def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -
         total = grouping.summed(values := _zeroed(values, present))
     if not n.overall:
         return None
-    binary = isinstance(values, bytearray) or {0.0, 1.0}.issuperset(values)
+    binary = {0.0, 1.0}.issuperset(values)
     squares = total if binary else grouping.summed(array("d", map(mul, values, values)))
     overall = Sums(round(n.overall), total.overall, squares.overall)
 
@@ -61,7 +61,7 @@ def calibration_scores(
         return None
 
     def tally(combinations: Combinations) -> list[list[float]]:
-        bins = [[0.0] * len(combinations.sizes) for _ in range(_BINS)]
+        bins = [[0.0] * combinations.count for _ in range(_BINS)]
         closed, scale = [*bins, bins[-1]], float(_BINS)  # a confidence of 1 is in the last bin
         for combination, confident, right in zip(combinations.of_row, confidence, correct, strict=True):
             closed[floor(confident * scale + 1e-9)][combination] += confident - right

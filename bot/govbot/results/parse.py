@@ -28,7 +28,7 @@ class ScoreBatch(NamedTuple):
     """The scores in one batch of records, in the records' order."""
 
     keys: Keys
-    scores: dict[str, Sequence[Any]]  # bytes if all are 0 or 1; the answers' texts for a metric with `equals`
+    scores: dict[str, Sequence[Any]]  # numbers from 0 to 1, or the answers' texts for a metric with `equals`
     nulls: set[str]  # the scores whose first value is null
     bad_values: _BadValues  # raised later, and only for a record that matches a row
     models: dict[str, list[str]]  # those of `MODEL_COLUMNS` that the records have
@@ -63,13 +63,10 @@ def parse_scores(batches: Iterable[Batch], id_fields: Sequence[str], metrics: Ma
             if metric.equals:
                 parsed.scores[name] = list(map(sys.intern, as_texts(values)))
             else:
-                parsed.scores[name] = _pack(_to_scores(values, metric.column or name, metric, parsed.bad_values))
+                scores = _to_scores(values, metric.column or name, metric, parsed.bad_values)
+                parsed.scores[name] = array("d", pack(f"{len(scores)}d", *scores))
         score_batches.append(parsed)
     return score_batches
-
-
-def _pack(scores: Sequence[float]) -> Sequence[float]:
-    return bytes(map(bool, scores)) if {0, 1}.issuperset(scores) else array("d", pack(f"{len(scores)}d", *scores))
 
 
 def _to_scores(column: Sequence[Any], name: str, metric: Metric, bad_values: _BadValues) -> Sequence[float]:
