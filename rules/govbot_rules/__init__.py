@@ -1,1 +1,1 @@
-"""govbot decides here: pure functions from facts and the policy to findings."""
+"""govbot's rules: pure functions from facts and the policy to findings."""

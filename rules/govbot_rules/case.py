@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from govbot_rules.analysis.bump import infer_bump
-from govbot_rules.analysis.cells import groups_of, thin_cells, without_copies
+from govbot_rules.analysis.cells import folded, groups_of, thin_cells, without_copies
 from govbot_rules.analysis.slices import slice_report
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.findings import Level
 from govbot_rules.core.places import in_folder
-from govbot_rules.core.text import fold
 from govbot_rules.facts.cards import Card, Entry
 from govbot_rules.facts.dataset import DatasetFacts, Profile
 from govbot_rules.facts.faults import Fault, FaultKey
@@ -18,8 +17,9 @@ from govbot_rules.report import Bumps, Cell, Group, SliceReport
 
 
 class Case:
+    """What a dataset's rules judge. `card` and `profile` are the head's; `policy` has the dataset's overrides."""
+
     def __init__(self, facts: DatasetFacts, policy: Policy) -> None:
-        """`policy` has the dataset's overrides merged in."""
         self.facts, self.policy = facts, policy
         self.card: Card | None = facts.head.card if facts.head else None
         self.profile: Profile | None = facts.head.profile if facts.head else None
@@ -33,12 +33,13 @@ class Case:
         return infer_bump(self.facts, self.policy)
 
     @property
-    def strict(self) -> Level:
+    def strict_level(self) -> Level:
+        """The level of a strict rule's findings: a warning in a patch, and an error in any larger change."""
         return "warning" if self.bump.level == "patch" else "error"
 
     @property
-    def forgiven(self) -> Profile | None:
-        """The base's profile, if a gap that it already has only warns."""
+    def gap_baseline(self) -> Profile | None:
+        """The base's profile under `existing_gaps: warn`, where a gap that it has too only warns. Otherwise None."""
         return self.base_profile if self.policy.existing_gaps == "warn" else None
 
     @cached_property
@@ -47,7 +48,7 @@ class Case:
 
     @cached_property
     def judged_groups(self) -> tuple[Group, ...]:
-        """Each group with or without the added copies, whichever is further from its target."""
+        """The groups as `representation` judges them: with or without added copies, whichever is further off target."""
         if not (self.profile and self.profile.copies):
             return self.groups
         pairs = zip(self.groups, groups_of(without_copies(self.profile), self.base_profile), strict=True)
@@ -60,6 +61,7 @@ class Case:
 
     @cached_property
     def cells(self) -> tuple[Cell, ...] | None:
+        """The cells below the minimum, or None if there are too many to list."""
         return thin_cells(without_copies(self.profile), self.policy.pairwise) if self.profile else ()
 
     @cached_property
@@ -73,12 +75,13 @@ class Case:
     def new_entries(self) -> list[Entry]:
         """The changelog's new or reworded entries for the head's version."""
         card = self.card
-        return [own for own in card.entries_since(self.base_card) if own.version == card.version] if card else []
+        return [entry for entry in card.entries_since(self.base_card) if entry.version == card.version] if card else []
 
     def faults(self, *kinds: str) -> Iterator[tuple[FaultKey, Fault, bool]]:
-        """The head's faults of these kinds, each with whether it is forgiven as an existing gap."""
-        base, diff = self.forgiven, self.facts.diff
-        before = {tuple(map(fold, key)): fault.rows for key, fault in base.faults.items()} if base else {}
-        for key, fault in {**(self.profile.faults if self.profile else {}), **(diff.faults if diff else {})}.items():
+        """The head's faults of these kinds, each with whether it only warns because the base has it too."""
+        base, diff = self.gap_baseline, self.facts.diff
+        base_rows = {folded(*key): fault.rows for key, fault in base.faults.items()} if base else {}
+        faults = {**(self.profile.faults if self.profile else {}), **(diff.faults if diff else {})}
+        for key, fault in faults.items():
             if key[0] in kinds:
-                yield key, fault, before.get(tuple(map(fold, key)), 0) >= fault.rows
+                yield key, fault, base_rows.get(folded(*key), 0) >= fault.rows

@@ -84,25 +84,28 @@ def _apply_policy(
 
 
 def covers(waiver: Waiver, names: Sequence[str]) -> bool:
-    return waiver.dataset is None or any(_fits(waiver.dataset, name) for name in names or [""])
+    """Whether the waiver applies to the dataset that has these names."""
+    return waiver.dataset is None or any(_matches(waiver.dataset, name) for name in names or [""])
 
 
 def _waives(waiver: Waiver, finding: Finding) -> bool:
     if waiver.rule not in (finding.rule, finding.cause) or not registry()[finding.rule].waivable:
         return False
-    return waiver.subject is None or _fits(fold(waiver.subject), fold(finding.subject or finding.path or ""))
+    return waiver.subject is None or _matches(fold(waiver.subject), fold(finding.subject or finding.path or ""))
 
 
-def _fits(pattern: str, text: str) -> bool:
+def _matches(pattern: str, text: str) -> bool:
     return pattern == text or fnmatchcase(text, pattern)
 
 
 def approvals_needed(reviews: Reviews, level: Bump) -> Approvals:
+    """The approvals that a level needs, for a report that knows of no pull request."""
     needed, seats = reviews.quorum(level)
     return Approvals(needed=needed, seats={seat: reviews.roles[seat] for seat in seats})
 
 
 def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
+    """The dataset's part of the report."""
     facts, profile, base, trust = case.facts, case.profile, case.facts.base, case.facts.trust
     axes = profile.axes.values() if profile else ()
     return DatasetReport(
@@ -111,9 +114,9 @@ def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
         compared_with=base.folder or "." if base and base.folder != facts.folder else None,
         version=Versions(base.number if base else None, facts.head.number if facts.head else None),
         bump=case.bump,
-        rows=_rows(case),
+        rows=_row_counts(case),
         unread=version.unread if (version := facts.head or base) else (),
-        fields=_fields(case),
+        fields=_field_changes(case),
         manifest_changes=facts.manifest_changes,
         representation=case.groups,
         without_value={
@@ -129,9 +132,11 @@ def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
     )
 
 
-def _rows(case: Case) -> RowCounts:
+def _row_counts(case: Case) -> RowCounts:
     facts, diff = case.facts, case.facts.diff
-    base, head = (0 if own is None else own.profile.rows if own.profile else None for own in (facts.base, facts.head))
+    base, head = (
+        0 if side is None else side.profile.rows if side.profile else None for side in (facts.base, facts.head)
+    )
     if diff:
         return RowCounts(base=base, head=head, added=diff.added, removed=diff.removed, modified=diff.modified)
     if facts.base is None or facts.head is None:
@@ -139,7 +144,7 @@ def _rows(case: Case) -> RowCounts:
     return RowCounts(base=base, head=head, added=None, removed=None, modified=None)
 
 
-def _fields(case: Case) -> FieldChanges:
+def _field_changes(case: Case) -> FieldChanges:
     parts = case.facts.diff.parts if case.facts.diff else ()
     modified: Counter[str] = Counter()
     for part in parts:

@@ -23,6 +23,8 @@ class Reason(Struct, frozen=True):
 
 
 class Bumps(Struct, frozen=True, kw_only=True):
+    """The bump that the change needs, the one that its version declares, and the higher of them as its `level`."""
+
     required: Bump
     declared: Bump | None
     level: Bump
@@ -36,6 +38,8 @@ class Versions(Struct, frozen=True):
 
 
 class RowCounts(Struct, frozen=True, kw_only=True):
+    """The rows on each side, and what changed. A count is None where rows could not be read."""
+
     base: int | None
     head: int | None
     added: int | None
@@ -44,12 +48,16 @@ class RowCounts(Struct, frozen=True, kw_only=True):
 
 
 class FieldChanges(Struct, frozen=True, kw_only=True):
+    """The fields that were added and removed, and in how many rows each other one was edited."""
+
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     modified: Mapping[str, int] = {}
 
 
 class Group(Struct, frozen=True, kw_only=True):
+    """One group of an axis. `share` and `target` are percentages, and `deviation` is their difference."""
+
     axis: str
     value: str
     n: int
@@ -60,17 +68,23 @@ class Group(Struct, frozen=True, kw_only=True):
 
 
 class Cell(Struct, frozen=True, gc=False):
+    """A combination of groups from two or three axes, and its number of rows."""
+
     groups: Mapping[str, str]  # axes in name order
     n: int
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
+    """A slice's 95% interval for one metric, and its p-value before and after the correction for many tests."""
+
     interval: tuple[float, float] | None
     p: float | None = None
     p_adjusted: float | None = None
 
 
 class Slice(Struct, frozen=True, kw_only=True):
+    """The scores of one group's rows, by metric."""
+
     axis: str
     value: str
     n: int
@@ -82,6 +96,8 @@ class Slice(Struct, frozen=True, kw_only=True):
 
 
 class Flag(Struct, frozen=True, kw_only=True):
+    """A slice that is too far behind on one metric. It is `confirmed` if the gap is too large to be chance."""
+
     axis: str
     value: str
     metric: str
@@ -92,13 +108,15 @@ class Flag(Struct, frozen=True, kw_only=True):
 
 
 class Family(Struct, frozen=True, kw_only=True):
+    """The tests that the p-values were corrected for."""
+
     tests: int
     alpha: float
     correction: str
 
 
 class SliceReport(Struct, frozen=True, kw_only=True):
-    """Also the format of `slice-report.json`."""
+    """Every slice's scores and flags. It is also the format of `slice-report.json`."""
 
     dataset_version: str | None
     run_id: str | None
@@ -112,7 +130,7 @@ class SliceReport(Struct, frozen=True, kw_only=True):
 
 
 class WorstSlice(Struct, frozen=True, kw_only=True):
-    """`metric` is None when the ranking is by representation; `representation` then has the group's figures."""
+    """One of the three worst slices. Without results they are ranked by representation, and `metric` is None."""
 
     axis: str
     value: str
@@ -137,6 +155,8 @@ class Approvals(Struct, frozen=True, kw_only=True):
 
 
 class DatasetReport(Struct, frozen=True, kw_only=True):
+    """One checked dataset's figures."""
+
     name: str
     path: str
     compared_with: str | None  # the base's folder, if it is another
@@ -158,6 +178,8 @@ class DatasetReport(Struct, frozen=True, kw_only=True):
 
 
 class Report(Struct, frozen=True, kw_only=True):
+    """The outcome of a check. It is also the format of `--format json`."""
+
     schema_version: int = 1
     verdict: Verdict
     not_checked: tuple[RuleId, ...]

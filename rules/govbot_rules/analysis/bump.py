@@ -26,6 +26,7 @@ class Change(NamedTuple):
 
 
 def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
+    """The bump that the change needs and the one that it declares. An audit is judged as a minor change."""
     if facts.audited_on:
         return Bumps(required="none", declared=None, level="minor", reasons=(), next_version=None)
     by_kind: dict[str, list[Change]] = {}
@@ -33,7 +34,7 @@ def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
         by_kind.setdefault(change.kind, []).append(change)
     reasons = [_reason(kind, by_kind[kind], policy.bump) for kind in KINDS if kind in by_kind]
     required = highest(reason.bump for reason in reasons)
-    base, head = (own.number if own else None for own in (facts.base, facts.head))
+    base, head = (side.number if side else None for side in (facts.base, facts.head))
     declared = step(base, head) if base and head else None
     return Bumps(
         required=required,
@@ -54,6 +55,7 @@ def _reason(kind: str, changes: Sequence[Change], policy: BumpPolicy) -> Reason:
 def version_fault(
     base: str | None, head: str, tip: str | None, required: Bump, declared: Bump | None
 ) -> Literal["lower", "too-small", "taken"] | None:
+    """What is wrong with the head's version: below the base's, too small a bump, or not above the base tip's."""
     if base and is_above(base, head):
         return "lower"
     if base and highest([required, declared]) != declared:
@@ -64,6 +66,7 @@ def version_fault(
 def _next_version(
     base: str | None, head: str | None, tip: str | None, required: Bump, declared: Bump | None
 ) -> str | None:
+    """The lowest version that would pass, or None if the head's does."""
     if head and not version_fault(base, head, tip, required, declared):
         return None
     latest = tip if tip and (not base or is_above(tip, base)) else base
@@ -82,19 +85,19 @@ def _changes(facts: DatasetFacts, policy: Policy) -> Iterator[Change]:
     elif head.profile and not base.profile:
         yield Change("base-unreadable", "some or all of the base's rows cannot be read, and those are not compared")
         if facts.partial_diff:
-            yield from _losses(base, head, facts.partial_diff, policy)
+            yield from _losses_in_repair(base, head, facts.partial_diff, policy)
     elif head.profile and base.profile and diff:
-        structure = [*_structure(base, head, base.profile, head.profile)]
+        structure = [*_structure_changes(base, head, base.profile, head.profile)]
         yield from structure
-        yield from _groups(base.profile, head.profile, policy.bump)
-        yield from _rows(diff, policy.bump)
+        yield from _group_changes(base.profile, head.profile, policy.bump)
+        yield from _row_changes(diff, policy.bump)
         yield from _lost_groups(base, head, diff, policy)
-        yield from _labels(diff)
-        yield from _manifest(base, head, facts.manifest_changes, {change.kind for change in structure})
-    yield from _other_files(facts)
+        yield from _label_changes(diff)
+        yield from _manifest_changes(base, head, facts.manifest_changes, {change.kind for change in structure})
+    yield from _file_changes(facts)
 
 
-def _other_files(facts: DatasetFacts) -> Iterator[Change]:
+def _file_changes(facts: DatasetFacts) -> Iterator[Change]:
     changes = facts.asset_changes
     for change in sorted(changes.unread, key=lambda change: change.how not in ("shrunk", "removed")):
         before, after = change.sizes
@@ -102,39 +105,40 @@ def _other_files(facts: DatasetFacts) -> Iterator[Change]:
         yield Change("unread-data-changed", f"the unread data {code(change.name)} {how}", [change.name])
     for name in changes.removed:
         yield Change("assets-removed", f"{code(name)} was removed", [name])
-    told = {*changes.removed, *(change.name for change in changes.unread)}
-    if others := [name for name in facts.changed_assets if name not in told]:
+    reported = {*changes.removed, *(change.name for change in changes.unread)}
+    if others := [name for name in facts.changed_assets if name not in reported]:
         yield Change("other-file-changed", f"{some(map(code, others), 3)} changed", others)
 
 
-def _only(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
-    known = set(map(fold_name, theirs))
-    return [name for name in ours if fold_name(name) not in known]
+def _absent_from(others: Iterable[str], names: Iterable[str]) -> list[str]:
+    """The `names` that are not among `others`, whatever their letter case."""
+    known = set(map(fold_name, others))
+    return [name for name in names if fold_name(name) not in known]
 
 
 def _names(names: Iterable[str]) -> str:
     return some(map(code, names)) or "none"
 
 
-def _structure(base: Version, head: Version, old: Profile, new: Profile) -> Iterator[Change]:
+def _structure_changes(base: Version, head: Version, old: Profile, new: Profile) -> Iterator[Change]:
     for kind, verb, ours, theirs in ("axis-added", "is new", new, old), ("axis-removed", "is gone", old, new):
-        for name in _only(ours.axes, theirs.axes):
+        for name in _absent_from(theirs.axes, ours.axes):
             if not ours.axes[name].stray:
                 yield Change(kind, f"the axis {code(name)} {verb}", [name])
     # A side without rows has no field from which to take a default id.
-    known = all(profile.rows or own.manifest.id is not None for own, profile in ((base, old), (head, new)))
-    if known and (_only(old.id, new.id) or _only(new.id, old.id)):
+    known = all(profile.rows or version.manifest.id is not None for version, profile in ((base, old), (head, new)))
+    if known and (_absent_from(old.id, new.id) or _absent_from(new.id, old.id)):
         yield Change("id-changed", f"the id changed from {_names(old.id)} to {_names(new.id)}", [*old.id, *new.id])
-    if gained := _only(head.manifest.required, base.manifest.required):
+    if gained := _absent_from(base.manifest.required, head.manifest.required):
         yield Change("required-field-added", f"`required` gained {_names(gained)}", gained)
 
 
-def _groups(base: Profile, head: Profile, policy: BumpPolicy) -> Iterator[Change]:
+def _group_changes(base: Profile, head: Profile, policy: BumpPolicy) -> Iterator[Change]:
     before = {fold_name(name): axis for name, axis in base.axes.items()}
     shifts = []
     for name, new in head.axes.items():
         if old := before.get(fold_name(name)):
-            was, now = _filled(old), _filled(new)
+            was, now = _groups_with_rows(old), _groups_with_rows(new)
             for key, group in (was | now).items():
                 subject = f"{name}={group}"
                 label = code(subject)
@@ -150,6 +154,7 @@ def _groups(base: Profile, head: Profile, policy: BumpPolicy) -> Iterator[Change
 
 
 def _lost_groups(base: Version, head: Version, diff: Diff, policy: Policy) -> Iterator[Change]:
+    """The large or targeted groups that lost every row, mostly by removal and not by a move to another group."""
     targeted = {
         (fold_name(name), fold_name(group))
         for version in (base, head)
@@ -167,8 +172,8 @@ def _lost_groups(base: Version, head: Version, diff: Diff, policy: Policy) -> It
             yield Change("group-lost", f"{code(subject)} lost {rows} ({how})", [subject])
 
 
-def _labels(diff: Diff) -> Iterator[Change]:
-    """Each part is held to the limit, so that a large one cannot hide a small one's; failing that, all together are."""
+def _label_changes(diff: Diff) -> Iterator[Change]:
+    """Too many replaced labels: in any one part, so that a large part cannot hide a small one, or else in all."""
 
     def too_many(parts: Sequence[PartDiff], where: str) -> Iterator[Change]:
         changed, rows = sum(part.relabelled for part in parts), sum(part.base for part in parts)
@@ -185,25 +190,26 @@ def _labels(diff: Diff) -> Iterator[Change]:
     yield from by_part or too_many(diff.parts, "")
 
 
-def _losses(base: Version, head: Version, diff: Diff, policy: Policy) -> Iterator[Change]:
-    """What a repair takes from the base's readable records. What it seems to add may have been in the others."""
+def _losses_in_repair(base: Version, head: Version, diff: Diff, policy: Policy) -> Iterator[Change]:
+    """What is lost from an unreadable base's readable records. Additions are unknown: the rest may have had them."""
     losses = "part-removed", "required-field-removed", "rows-removed"
-    yield from (found for found in _rows(diff, policy.bump) if found.kind in losses)
+    yield from (found for found in _row_changes(diff, policy.bump) if found.kind in losses)
     yield from _lost_groups(base, head, diff, policy)
-    yield from _labels(diff)
+    yield from _label_changes(diff)
 
 
-def _filled(axis: AxisFacts) -> dict[str, str]:
+def _groups_with_rows(axis: AxisFacts) -> dict[str, str]:
+    """The axis's groups that have rows, by their folded names."""
     return {fold_name(group): group for group, n in axis.counts.items() if n}
 
 
-def _rows(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
+def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
     for name in diff.parts_added:
         yield Change("part-added", f"the part {code(name)} is new", [name])
     for name in diff.parts_removed:
         yield Change("part-removed", f"the part {code(name)} is gone", [name])
     for part in diff.parts:
-        yield from _part(part, policy)
+        yield from _part_changes(part, policy)
     if diff.added:
         many = diff.added > policy.patch_max_added
         where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)
@@ -214,7 +220,7 @@ def _rows(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         )
 
 
-def _part(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
+def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
     where = f" in {code(part.name)}" if part.name else ""
     if part.required_added:
         yield Change(
@@ -249,15 +255,16 @@ def _part(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
         )
 
 
-def _manifest(base: Version, head: Version, changes: Iterable[KeyChange], kinds: set[str]) -> Iterator[Change]:
+def _manifest_changes(base: Version, head: Version, changes: Iterable[KeyChange], kinds: set[str]) -> Iterator[Change]:
     if base.has_manifest != head.has_manifest:
         yield Change("manifest-changed", "`dataset.yml` is new" if head.has_manifest else "`dataset.yml` is gone")
     for change in changes:
-        if not (base.has_manifest and head.has_manifest and _has_its_own_kind(change, kinds)):
+        if not (base.has_manifest and head.has_manifest and _is_already_reported(change, kinds)):
             yield Change("manifest-changed", change.describe(), [change.key])
 
 
-def _has_its_own_kind(change: KeyChange, kinds: set[str]) -> bool:
+def _is_already_reported(change: KeyChange, kinds: set[str]) -> bool:
+    """Whether a change of the manifest is one that these kinds, such as `axis-added`, already describe."""
     if change.key == "required":
         return "required-field-added" in kinds and set(change.old) <= set(change.new)
     if change.key.startswith("axes.") and change.key.count(".") == 1:

@@ -20,6 +20,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
+    """Every group of every axis, with its share and target, and with its size in the `base`."""
     before = {folded(a, g): n for a, axis in (base.axes if base else {}).items() for g, n in axis.counts.items()}
     for axis in profile.axes.values():
         for group, n in axis.counts.items():
@@ -52,6 +53,7 @@ def without_copies(profile: Profile) -> Profile:
 
 
 def folded(*names: str) -> tuple[str, ...]:
+    """The names as a key that ignores letter case."""
     return tuple(map(fold_name, names))
 
 
@@ -64,13 +66,15 @@ def crossings(profile: Profile, order: int) -> Iterator[tuple[AxisFacts, ...]]:
     """The pairs, and at order 3 the triples, of axes that have cells; each in name order."""
     axes = [profile.axes[name] for name in sorted(profile.axes) if profile.axes[name].pairing.enabled]
     for size in range(2, order + 1):
-        for own in combinations(axes, size):
-            if not any(other.name in axis.pairing.without for axis in own for other in own if other is not axis):
-                yield own
+        for crossed in combinations(axes, size):
+            if not any(
+                other.name in axis.pairing.without for axis in crossed for other in crossed if other is not axis
+            ):
+                yield crossed
 
 
 def rows_by(keys: Iterable[Key], sizes: Sequence[int]) -> dict[Key, int]:
-    """Given a key for each combination, the rows of each key that has some."""
+    """The number of rows for each key that has any, given each combination's key and size."""
     rows: dict[Key, int] = {}
     known = rows.get
     for key, size in zip(keys, sizes, strict=True):
@@ -83,10 +87,12 @@ def _summed(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> dict[tuple[tuple
     return rows_by(zip(*(axis.column for axis in axes), strict=True), sizes)
 
 
-def _merged(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> tuple[list[AxisFacts], list[int]]:
-    """These axes, and the sizes of the combinations that only they tell apart."""
+def _marginal(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> tuple[list[AxisFacts], list[int]]:
+    """The table of combinations reduced to these axes: their new columns, and the new sizes."""
     summed = _summed(axes, sizes)
-    return [replace(axis, column=[own[n] for own in summed]) for n, axis in enumerate(axes)], list(summed.values())
+    return [replace(axis, column=[groups[n] for groups in summed]) for n, axis in enumerate(axes)], list(
+        summed.values()
+    )
 
 
 def cell_sizes(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> Mapping[tuple[str, ...], int]:
@@ -109,16 +115,17 @@ def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
         if total > MOST_CELLS:
             return None
         crossed.append(axes)
-    # The axes with the most groups multiply the combinations most, so the cells of the others are summed without them.
-    by_width = sorted({axis.name: axis for axes in crossed for axis in axes}.values(), key=lambda own: len(own.counts))
+    # For speed, sum away the one or two axes with the most groups. Cells without them then use a far smaller table.
+    crossed_axes = {axis.name: axis for axes in crossed for axis in axes}
+    by_width = sorted(crossed_axes.values(), key=lambda axis: len(axis.counts))
     tables = [(by_width, profile.sizes)]
     for _ in range(min(2, len(by_width) - 2)):
-        tables.insert(0, _merged(tables[0][0][:-1], tables[0][1]))
+        tables.insert(0, _marginal(tables[0][0][:-1], tables[0][1]))
     named = [({axis.name: axis for axis in axes}, sizes) for axes, sizes in tables]
     thin = []
     for axes in crossed:
         names = [axis.name for axis in axes]
-        table, sizes = next(own for own in named if all(name in own[0] for name in names))
+        table, sizes = next((table, sizes) for table, sizes in named if table.keys() >= set(names))
         rows = cell_sizes([table[name] for name in names], sizes)
         for cell in product(*(groups[name] for name in names)):
             if (n := rows.get(cell, 0)) < policy.min:
@@ -129,4 +136,5 @@ def thin_cells(profile: Profile, policy: Pairwise) -> tuple[Cell, ...] | None:
 
 
 def cell_name(groups: Mapping[str, str]) -> str:
+    """A cell as a finding's subject, such as `age_band=55+,gender=K`."""
     return ",".join(map("=".join, groups.items()))

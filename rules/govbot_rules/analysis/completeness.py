@@ -11,18 +11,23 @@ _OTHERS_HAVE = 90  # percent
 
 
 class Lopsided(NamedTuple):
+    """A slice in which most rows lack a metric."""
+
     key: SliceKey
     lacking: int
     rows: int  # those that `where` keeps
 
 
 def lacking_in(score: Score, min_n: int) -> int:
-    """A slice's rows without a score. That is all of them where a finished report withholds the slice's value."""
+    """How many of a slice's rows have no score: all of them, if a finished report leaves out the slice's value."""
     return max(0, score.eligible - (0 if score.value is None and score.scored >= min_n else score.scored))
 
 
 def lopsided_slices(scores: MetricScores, unscored: int, profile: Profile, min_n: int) -> Iterator[Lopsided]:
-    """The slices in which most rows lack a metric that nearly all other rows have. `unscored` rows lack it in all."""
+    """The slices in which most rows lack a metric that nearly all other rows have.
+
+    `unscored` is the number of rows in the whole dataset that lack it.
+    """
 
     def others_have_it(slices: Sequence[Lopsided]) -> bool:
         others = scores.overall.eligible - sum(found.rows for found in slices)
@@ -35,7 +40,7 @@ def lopsided_slices(scores: MetricScores, unscored: int, profile: Profile, min_n
         if 2 * lacking > score.eligible and lacking >= max(min_n, _FEWEST_LACKING):
             by_axis.setdefault(key[0], []).append(Lopsided(key, lacking, score.eligible))
     for axis, slices in by_axis.items():
-        # Two slices that are left out must not excuse each other.
+        # Judge them together too, or each would count among the other's "other rows" and hide it.
         minority = not profile.axes[axis].multi and 2 * sum(found.rows for found in slices) < scores.overall.eligible
         together = minority and others_have_it(slices)
         yield from (found for found in slices if together or others_have_it([found]))

@@ -1,4 +1,4 @@
-"""How far each slice's score can be trusted."""
+"""Each slice's confidence interval, and the p-value of its gap."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -33,12 +33,12 @@ def evidence_of(
 
 
 def _test_of(scores: MetricScores, *, lower: bool) -> Callable[[Sums], float] | None:
-    """What gives a slice's p-value against the remaining rows; None where there are no scores of single rows."""
+    """The function from a slice's sums to its p-value. None without per-example scores, which cannot be tested."""
     overall = scores.overall.sums
     if overall is None:
         return None
     if not scores.graded:
-        return lambda own: stats.fisher(own, overall - own, lower=lower)
+        return lambda sums: stats.fisher(sums, overall - sums, lower=lower)
     from govbot_rules.analysis.permutation import PermutationTest  # it loads NumPy
 
     return cache(PermutationTest(scores.graded, lower=lower).p_value)

@@ -47,16 +47,17 @@ def loosened_axes(old: Mapping[str, Axis], new: Mapping[str, Axis]) -> Iterator[
     for name, after in kept.items():
         for key, effect in _loosened_axis(old[name], after):
             yield Loosening(f"axes.{name}.{key}", f"the axis {code(name)} {effect}")
-    uncrossed: dict[str, list[str]] = {}
+    lost_pairs: dict[str, list[str]] = {}
     for pair in combinations(kept, 2):
         if not _excluded(old, *pair):
             for name, other in _excluded(kept, *pair)[:1]:
-                uncrossed.setdefault(name, []).append(other)
-    for name, others in uncrossed.items():
+                lost_pairs.setdefault(name, []).append(other)
+    for name, others in lost_pairs.items():
         yield Loosening(f"axes.{name}.pairwise", f"the axis {code(name)} has no cells with {some(map(code, others))}")
 
 
 def _loosened_axis(old: Axis, new: Axis) -> Iterator[tuple[str, str]]:
+    """Each key of an axis that checks less than before, with the effect in words."""
     if new.optional and not old.optional:
         yield "optional", "is now optional"
     if new.multi and not old.multi:
@@ -77,7 +78,7 @@ def _loosened_axis(old: Axis, new: Axis) -> Iterator[tuple[str, str]]:
 
 
 def _excluded(axes: Mapping[str, Axis], first: str, second: str) -> list[tuple[str, str]]:
-    """Each of the two axes whose `pairwise` leaves out their cells, with the other."""
+    """Each of the two axes whose `pairwise` excludes the other, as (that axis, the other)."""
     return [
         (name, other)
         for name, other in ((first, second), (second, first))

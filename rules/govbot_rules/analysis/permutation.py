@@ -29,7 +29,7 @@ class PermutationTest:
     """One metric's test. Its slices share the shuffles."""
 
     def __init__(self, scores: Sequence[float], *, lower: bool) -> None:
-        """With `lower`, a low score is bad."""
+        """`lower` says that a low score is the bad one."""
         self._sign = -1 if lower else 1
         losses = numpy.sort(self._sign * numpy.asarray(scores, float))
         self._mean = float(losses.mean())
@@ -37,19 +37,19 @@ class PermutationTest:
         self._range = float(losses[-1] - losses[0])
         self._draws: dict[int, Numbers] = {}
 
-    def p_value(self, own: Sums) -> float:
-        """One-sided, for a slice that leaves some rows out."""
+    def p_value(self, sums: Sums) -> float:
+        """The one-sided p-value of the slice with these sums. The slice must not be all of the rows."""
         if self._range < _TIE:
             return 1.0
-        loss, rest = self._sign * own.total - own.n * self._mean, len(self._losses) - own.n
-        if min(own.n, rest) > _LARGEST_DRAWN:
-            return self._saddlepoint(own.n, loss)
+        loss, rest = self._sign * sums.total - sums.n * self._mean, len(self._losses) - sums.n
+        if min(sums.n, rest) > _LARGEST_DRAWN:
+            return self._saddlepoint(sums.n, loss)
         # Drawing the other rows is drawing the slice, with the opposite sum.
-        draws = self._sums_of(own.n) if own.n <= rest else -self._sums_of(rest)[::-1]
+        draws = self._sums_of(sums.n) if sums.n <= rest else -self._sums_of(rest)[::-1]
         hits = len(draws) - int(numpy.searchsorted(draws, loss - _TIE))
-        # The upper limit, since the same draws serve every run, and so their error would never average out.
+        # Take the interval's upper limit: every run uses the same draws, so their error would never average out.
         p = wilson(Sums(len(draws), hits, hits))[1]
-        return p if hits >= _FEW_HITS else min(p, self._saddlepoint(own.n, loss))
+        return p if hits >= _FEW_HITS else min(p, self._saddlepoint(sums.n, loss))
 
     @cached_property
     def _running_sums(self) -> Numbers:
@@ -72,7 +72,7 @@ class PermutationTest:
         return totals[counts > 0] / counts[counts > 0], counts[counts > 0]
 
     def _saddlepoint(self, n: int, loss: float) -> float:
-        """Skovgaard's approximation (1987) of the same chance, which unlike the normal one holds far into the tail.
+        """Skovgaard's approximation (1987) of the p-value. Unlike the normal one, it holds far into the tail.
 
         The slice is credited half of the scores' range. That is the continuity correction for scores of two values,
         and errs towards a larger p for all others.
@@ -112,6 +112,6 @@ class PermutationTest:
 
 @lru_cache(maxsize=1)  # a dataset's metrics mostly score the same number of rows
 def _shuffles(rows: int) -> NDArray[numpy.int32]:
-    chance = numpy.random.RandomState(0)  # unlike `Generator`, it is the same in every release of NumPy
+    random = numpy.random.RandomState(0)  # unlike `Generator`, it is the same in every release of NumPy
     shuffles = min(_MOST_SHUFFLES, math.ceil(_SHUFFLED / rows))
-    return numpy.array([chance.permutation(rows) for _ in range(shuffles)], numpy.int32)
+    return numpy.array([random.permutation(rows) for _ in range(shuffles)], numpy.int32)

@@ -5,7 +5,7 @@ from heapq import nsmallest
 
 from govbot_rules.analysis.slices import gap, is_confirmed
 from govbot_rules.config.policy import Metric, Policy
-from govbot_rules.core.thresholds import settled
+from govbot_rules.core.thresholds import without_float_error
 from govbot_rules.report import Group, Slice, SliceReport, WorstSlice
 
 _SHOWN = 3
@@ -13,10 +13,12 @@ _FLAG_ORDER = {"failing": 0, "warning": 1, None: 2}
 
 
 def worst_slices(report: SliceReport | None, groups: Iterable[Group], policy: Policy) -> tuple[WorstSlice, ...]:
+    """The worst slices by their scores or, without results, by representation."""
     return (report and _by_results(report, policy)) or _by_representation(groups)
 
 
 def _badness(metric: Metric, value: float, aggregate: float) -> float:
+    """How far a value is towards failing, where 1 fails. This puts gaps and ratios on one scale."""
     if metric.fail_ratio:
         return (value / aggregate - 1) / (metric.fail_ratio - 1) if aggregate else 0.0
     return gap(metric, value, aggregate) / (metric.fail_gap or 10)
@@ -25,35 +27,42 @@ def _badness(metric: Metric, value: float, aggregate: float) -> float:
 def _by_results(report: SliceReport, policy: Policy) -> tuple[WorstSlice, ...]:
     flags = {(flag.axis, flag.value, flag.metric): flag.level for flag in report.disparate_impact_flags}
 
-    def rank(own: Slice, name: str) -> tuple[int, float]:
-        badness = _badness(policy.metrics[name], own.metrics[name], report.aggregate[name])
-        return _FLAG_ORDER[flags.get((own.axis, own.value, name))], -settled(badness)
+    def rank(scores: Slice, name: str) -> tuple[int, float]:
+        badness = _badness(policy.metrics[name], scores.metrics[name], report.aggregate[name])
+        return _FLAG_ORDER[flags.get((scores.axis, scores.value, name))], -without_float_error(badness)
 
-    worst = [(own, min(own.metrics, key=lambda name: rank(own, name))) for own in report.slices if own.metrics]
+    def order(entry: tuple[Slice, str]) -> tuple[object, ...]:
+        scores, name = entry
+        return rank(scores, name), -scores.n, scores.axis, scores.value
+
+    worst = [
+        (scores, min(scores.metrics, key=lambda name: rank(scores, name))) for scores in report.slices if scores.metrics
+    ]
     return tuple(
         WorstSlice(
-            axis=own.axis,
-            value=own.value,
-            n=own.n,
+            axis=scores.axis,
+            value=scores.value,
+            n=scores.n,
             metric=name,
-            scored=own.scored[name],
-            score=own.metrics[name],
-            gap=settled(gap(policy.metrics[name], own.metrics[name], report.aggregate[name])),
-            flag=flags.get((own.axis, own.value, name)),
-            interval=own.evidence[name].interval if name in own.evidence else None,
-            beyond_chance=is_confirmed(own.evidence.get(name), policy),
+            scored=scores.scored[name],
+            score=scores.metrics[name],
+            gap=without_float_error(gap(policy.metrics[name], scores.metrics[name], report.aggregate[name])),
+            flag=flags.get((scores.axis, scores.value, name)),
+            interval=scores.evidence[name].interval if name in scores.evidence else None,
+            beyond_chance=is_confirmed(scores.evidence.get(name), policy),
         )
-        for own, name in nsmallest(_SHOWN, worst, key=lambda it: (rank(*it), -it[0].n, it[0].axis, it[0].value))
+        for scores, name in nsmallest(_SHOWN, worst, key=order)
     )
 
 
 def _by_representation(groups: Iterable[Group]) -> tuple[WorstSlice, ...]:
+    """The groups furthest under their targets, then the smallest of those without a target, then the rest."""
+
     def rank(group: Group) -> tuple[int, float, str, str]:
         if group.deviation is None:
             return 1, group.n, group.axis, group.value
-        deviation = settled(group.deviation)
+        deviation = without_float_error(group.deviation)
         return 0 if deviation < 0 else 2, deviation, group.axis, group.value
 
-    return tuple(
-        WorstSlice(axis=g.axis, value=g.value, n=g.n, metric=None) for g in nsmallest(_SHOWN, groups, key=rank)
-    )
+    worst = nsmallest(_SHOWN, groups, key=rank)
+    return tuple(WorstSlice(axis=group.axis, value=group.value, n=group.n, metric=None) for group in worst)

@@ -17,20 +17,21 @@ def gap(metric: Metric, value: float, reference: float) -> float:
 
 
 def is_confirmed(evidence: Evidence | None, policy: Policy) -> bool | None:
-    """None where there was no test."""
+    """Whether a gap is too large to be chance, or None if it was not tested."""
     if evidence is None or evidence.p_adjusted is None:
         return None
     return not exceeds(evidence.p_adjusted, policy.slices.alpha)
 
 
 def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str | None, *, stale: bool) -> SliceReport:
-    aggregate = {name: own.overall.value for name, own in scores.metrics.items() if own.overall.value is not None}
+    overall = {name: metric.overall for name, metric in scores.metrics.items()}
+    aggregate = {name: score.value for name, score in overall.items() if score.value is not None}
     evidence, tests = evidence_of(scores.metrics, policy)
     slices, flags = [], []
 
     @cache  # thousands of small slices have few different scores
-    def raised_by(name: str, own: Score) -> tuple[FlagLevel, str] | None:
-        return _raised(policy.metrics[name], own, scores.metrics[name].overall)
+    def flag_for(name: str, score: Score) -> tuple[FlagLevel, str] | None:
+        return _flag_for(policy.metrics[name], score, overall[name])
 
     for axis in profile.axes.values():
         for group, n in axis.counts.items():
@@ -39,9 +40,9 @@ def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str 
             key = axis.name, group
             found = {name: scores.metrics[name].slices[key] for name in aggregate}
             values = {
-                name: own.value
-                for name, own in found.items()
-                if own.value is not None and own.scored >= policy.slices.min_n
+                name: score.value
+                for name, score in found.items()
+                if score.value is not None and score.scored >= policy.slices.min_n
             }
             slices.append(
                 Slice(
@@ -50,13 +51,13 @@ def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str 
                     n=n,
                     metrics=values,
                     delta_vs_aggregate={name: round(value - aggregate[name], 12) for name, value in values.items()},
-                    scored={name: own.scored for name, own in found.items()},
+                    scored={name: score.scored for name, score in found.items()},
                     insufficient_sample=tuple(name for name in found if name not in values),
                     evidence={name: evidence[key, name] for name in values if (key, name) in evidence},
                 )
             )
             for name in values:
-                if raised := raised_by(name, found[name]):
+                if raised := flag_for(name, found[name]):
                     flags.append(_flag(key, name, *raised, is_confirmed(evidence.get((key, name)), policy), policy))
     return SliceReport(
         dataset_version=version,
@@ -86,24 +87,32 @@ def _flag(
     )
 
 
-def _raised(metric: Metric, own: Score, overall: Score) -> tuple[FlagLevel, str] | None:
-    assert own.value is not None and overall.value is not None
-    if reason := _reached(metric, own.value, overall.value, "the aggregate's", metric.fail_gap, metric.fail_ratio):
+def _flag_for(metric: Metric, score: Score, overall: Score) -> tuple[FlagLevel, str] | None:
+    """The level and reason of the flag that a slice's score raises, if any."""
+    assert score.value is not None and overall.value is not None
+    if reason := _gap_in_words(
+        metric, score.value, overall.value, "the aggregate's", metric.fail_gap, metric.fail_ratio
+    ):
         return "failing", reason
-    if reason := _reached(metric, own.value, overall.value, "the aggregate's", metric.warn_gap, metric.warn_ratio):
+    if reason := _gap_in_words(
+        metric, score.value, overall.value, "the aggregate's", metric.warn_gap, metric.warn_ratio
+    ):
         return "warning", reason
-    # A large group drags the aggregate with it.
-    if own.rest is not None and 2 * own.scored >= overall.scored:
-        if reason := _reached(metric, own.value, own.rest, "the remaining rows'", metric.fail_gap, metric.fail_ratio):
+    # A group with half of the rows drags the aggregate with it, so it is compared with the remaining rows too.
+    if score.rest is not None and 2 * score.scored >= overall.scored:
+        if reason := _gap_in_words(
+            metric, score.value, score.rest, "the remaining rows'", metric.fail_gap, metric.fail_ratio
+        ):
             return "warning", reason
-        if metric.fail_ratio and not exceeds(own.rest, 0) and exceeds(own.value, 0):
-            return "warning", f"{percent(own.value)}, while the remaining rows have none"
+        if metric.fail_ratio and not exceeds(score.rest, 0) and exceeds(score.value, 0):
+            return "warning", f"{percent(score.value)}, while the remaining rows have none"
     return None
 
 
-def _reached(
+def _gap_in_words(
     metric: Metric, value: float, reference: float, whose: str, points: float | None, ratio: float | None
 ) -> str | None:
+    """A description of the gap, if it reaches the threshold in `points` or the `ratio`."""
     worse = gap(metric, value, reference)
     if points and reaches(worse, points):
         how, threshold = f"{figure(worse, 1)} points worse than", points

@@ -11,19 +11,19 @@ _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 
 # Thousands of small slices have few different counts.
 @lru_cache(maxsize=4096)
-def wilson(own: Sums) -> tuple[float, float]:
+def wilson(sums: Sums) -> tuple[float, float]:
     """Wilson's 95% interval, extended to any scores from 0 to 1.
 
     Each limit is judged by the variance that the scores would have, had enough of them been at that end of the scale to
     move their mean there. So equal scores still leave room, and scores of 0 or 1 get Wilson's own interval.
     """
-    mean = min(1.0, max(0.0, own.total / own.n))
-    variance = min(mean * (1 - mean), max(0.0, own.squares / own.n - mean**2))
+    mean = min(1.0, max(0.0, sums.total / sums.n))
+    variance = min(mean * (1 - mean), max(0.0, sums.squares / sums.n - mean**2))
 
     def reach(room: float) -> float:
         if not room:
             return 0.0
-        weight = _Z**2 / (own.n + _Z**2)
+        weight = _Z**2 / (sums.n + _Z**2)
         shift = weight * (room - variance / room) / 2
         return min(room, shift + math.sqrt(shift**2 + weight * variance))
 
@@ -31,15 +31,15 @@ def wilson(own: Sums) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=4096)
-def fisher(own: Sums, rest: Sums, *, lower: bool) -> float:
+def fisher(sums: Sums, rest: Sums, *, lower: bool) -> float:
     """Fisher's exact test: the chance of so few ones (if `lower`), or so many, were the two sets alike."""
-    ones, others = round(own.total), round(rest.total)
+    ones, others = round(sums.total), round(rest.total)
     if not lower:
-        ones, others = own.n - ones, rest.n - others
-    if ones * rest.n > others * own.n:
+        ones, others = sums.n - ones, rest.n - others
+    if ones * rest.n > others * sums.n:
         # Summing the far tail instead keeps the terms shrinking.
-        return 1.0 - _tail(own.n - ones - 1, own.n, rest.n - others + 1, rest.n)
-    return _tail(ones, own.n, others, rest.n)
+        return 1.0 - _tail(sums.n - ones - 1, sums.n, rest.n - others + 1, rest.n)
+    return _tail(ones, sums.n, others, rest.n)
 
 
 def _tail(ones: int, n: int, others: int, m: int) -> float:
@@ -58,6 +58,7 @@ def _log_choose(n: int, k: int) -> float:
 
 
 def adjusted(p_values: Sequence[float], correction: str) -> list[float]:
+    """The p-values after Bonferroni's or Holm's correction."""
     tests = len(p_values)
     if correction == "bonferroni":
         return [min(1.0, tests * p) for p in p_values]

@@ -4,6 +4,7 @@ from govbot_rules.case import Case
 from govbot_rules.checks import Rule
 from govbot_rules.core.dates import day_in
 from govbot_rules.core.findings import Finding
+from govbot_rules.core.text import count
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -15,7 +16,8 @@ def check(case: Case) -> Iterator[Finding]:
     if day is None:
         message = "The card has no Date that can be read, such as YYYY-MM-DD, so its age is unknown."
     elif (today - day).days > limit:
-        message = f"The card is dated {day}, {(today - day).days} days ago; a review is due every {limit}."
+        age = count((today - day).days, "day")
+        message = f"The card is dated {day}, {age} ago; a review is due every {count(limit, 'day')}."
     elif (day - today).days > 1:  # a day's grace for time zones
         message = f"The card is dated {day}, which is in the future."
     else:

@@ -1,6 +1,14 @@
 from collections.abc import Iterator
 
-from govbot_rules.analysis.figures import COLUMNS, figures_of, own_rows, rows_by_group, shows, stale_rows, whole_number
+from govbot_rules.analysis.figures import (
+    COLUMNS,
+    figures_of,
+    representation_rows,
+    rows_by_group,
+    shows,
+    stale_rows,
+    whole_number,
+)
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule
 from govbot_rules.core.findings import Finding
@@ -14,7 +22,9 @@ def check(case: Case) -> Iterator[Finding]:
         return
 
     def finding(message: str, line: int | None) -> Finding:
-        return RULE.finding(case.strict, message, "Run `govbot fix`.", subject=card.path, path=card.path, line=line)
+        return RULE.finding(
+            case.strict_level, message, "Run `govbot fix`.", subject=card.path, path=card.path, line=line
+        )
 
     examples = card.fields.get("examples")
     stated = _examples(card)
@@ -22,7 +32,7 @@ def check(case: Case) -> Iterator[Finding]:
         said = "no number of examples" if stated is None else f"{stated:,} examples"
         yield finding(f"The card gives {said}, but the dataset has {profile.rows:,}.", examples.line)
     expected = [group for group in case.groups if group.target is not None]
-    table = own_rows(card.table, profile)
+    table = representation_rows(card.table, profile)
     section = card.sections.get("representation")
     if expected and not table:
         yield finding(
@@ -47,7 +57,8 @@ def check(case: Case) -> Iterator[Finding]:
                 wrong.append((row.line, f"{name} should have {', '.join(stale)}"))
     if wrong:
         yield finding(
-            f"The Representation table is out of date: {some((own for _, own in wrong), 2, joiner='; ')}.", wrong[0][0]
+            f"The Representation table is out of date: {some((fault for _, fault in wrong), 2, joiner='; ')}.",
+            wrong[0][0],
         )
 
 
@@ -57,9 +68,9 @@ def counts_unread_rows(case: Case) -> bool:
     if not (head and head.unread and profile):
         return False
     before = case.base_profile.rows if case.base_profile else 0
-    # A card that counted only the rows that are read, as beside their source workbook, goes on doing so.
-    was_their_count = _examples(case.base_card) == before and not case.facts.asset_changes.unread
-    return head.is_unread or (not was_their_count and (_examples(case.card) or 0) > max(profile.rows, before))
+    # If the base's card counted only readable rows, as for a CSV file beside its source workbook, so does this one.
+    counted_readable_rows = _examples(case.base_card) == before and not case.facts.asset_changes.unread
+    return head.is_unread or (not counted_readable_rows and (_examples(case.card) or 0) > max(profile.rows, before))
 
 
 def _examples(card: Card | None) -> int | None:

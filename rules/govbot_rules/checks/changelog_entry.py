@@ -33,6 +33,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 
 def links(entry: Entry, number: int) -> bool:
+    """Whether the entry links the pull request with this number."""
     return re.search(rf"(#|/pull/|GH-){number}(?!\d)", entry.summary) is not None
 
 

@@ -6,7 +6,7 @@ from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code
 from govbot_rules.review.cases import DatasetReview
 from govbot_rules.review.quorum import BYPASS, handles, how_to_verify, needs_owner
-from govbot_rules.review.reviews import Ballot, Circle, People, circle
+from govbot_rules.review.reviews import Ballot, Members, People, members_of
 
 
 def check(review: DatasetReview) -> Iterator[Finding]:
@@ -20,7 +20,7 @@ def check(review: DatasetReview) -> Iterator[Finding]:
     for owners, paths in paths_by_owners.items():
         if approvers & {owner.lower() for owner in owners}:
             continue  # which spares the requests for the teams' members
-        entitled = circle(owners, review.people)
+        entitled = members_of(owners, review.people)
         if _is_satisfied(entitled, review.ballot, review.people):
             continue
         fix, caveats = "Ask one of them to approve.", []
@@ -33,14 +33,14 @@ def check(review: DatasetReview) -> Iterator[Finding]:
             yield RULE.finding("pending", message, f"{fix} {BYPASS}", subject=path, path=path, data=data)
 
 
-def _is_satisfied(owners: Circle, ballot: Ballot, people: People) -> bool:
+def _is_satisfied(owners: Members, ballot: Ballot, people: People) -> bool:
     """Whether an owner has approved, or the pull request's author is the only owner."""
-    if owners.within([people.author]) or any(login in owners for login in ballot.approved):
+    if owners.are_all_among([people.author]) or any(login in owners for login in ballot.approved):
         return True
     # If every owner wrote a commit, the approval of one of them counts: nobody else could give it. It is still
     # needed, since anyone can put an owner's name on a commit.
     has_approved = any(login in owners for login in ballot.by_commit_authors)
-    return has_approved and owners.within([people.author, *people.commit_authors])
+    return has_approved and owners.are_all_among([people.author, *people.commit_authors])
 
 
 RULE = Rule(

@@ -7,7 +7,7 @@ from govbot_rules.core.text import code
 
 _EXACT = (
     "Remove the text from the training files, or replace the row if a model was trained on it. In `.govbot.yml`, "
-    "`existing_gaps: warn` spares a leak that the base has too, and a waiver any."
+    "`existing_gaps: warn` makes a warning of a leak that the base has too, and a waiver lifts any leak."
 )
 _NEAR = "Compare the two texts. If one is a copy of the other, remove it from the training files or replace the row."
 

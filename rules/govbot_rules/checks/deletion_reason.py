@@ -14,8 +14,8 @@ def check(case: Case) -> Iterator[Finding]:
         place = case.new_entries[0].place if case.new_entries else None
         message = f"The changelog gives no reason for {some(lost, 3)}."
         fix = 'Run `govbot fix --reason "why"`, or add `Reason: why` to the new entry.'
-        if stand_in := next(filter(None, (entry.reason.strip() for entry in case.new_entries)), None):
-            message += f" {code(stand_in)} is only a placeholder."
+        if placeholder := next(filter(None, (entry.reason.strip() for entry in case.new_entries)), None):
+            message += f" {code(placeholder)} is only a placeholder."
             fix = "Replace it with your own words, or give those to `govbot fix --reason`."
         yield RULE.finding(
             "error", message, fix, path=place.path if place else case.card_path, line=place.line if place else None

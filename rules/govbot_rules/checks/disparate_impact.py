@@ -14,23 +14,21 @@ def check(case: Case) -> Iterator[Finding]:
     fix = "Find out why the model does worse on this slice, or add a waiver to `.govbot.yml`."
     gate = " Once the base's policy has `slices: {gate: significant}`, only a gap that is beyond chance blocks."
     if significant:
-        gate = " `gate: significant` spares only a gap that was tested, on per-example results, and could be chance."
+        gate = " `gate: significant` lets a gap pass only if a test on per-example results shows it may be chance."
     elif all(flag.confirmed for flag in report.disparate_impact_flags):
-        gate = " No `gate` spares a gap that is beyond chance."
+        gate = " This gap is too large to be chance, so `gate: significant` would block it too."
     behind = {
-        (own.axis, own.value, name): abs(delta)
-        for own in report.slices
-        for name, delta in own.delta_vs_aggregate.items()
+        (scores.axis, scores.value, name): abs(delta)
+        for scores in report.slices
+        for name, delta in scores.delta_vs_aggregate.items()
     }
     for flag in sorted(report.disparate_impact_flags, key=lambda flag: -behind[flag.axis, flag.value, flag.metric]):
         name = f"{flag.axis}={flag.value}"
-        chance = (
-            "" if not flag.tested else " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."
-        )
+        chance = " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."
         stale = " The results are stale." if report.stale else ""
         yield RULE.finding(
             "error" if flag.level == "failing" or case.bump.level == "major" else "warning",
-            f"{code(flag.metric)} for {code(name)} is {flag.reason}.{chance}{stale}",
+            f"{code(flag.metric)} for {code(name)} is {flag.reason}.{chance if flag.tested else ''}{stale}",
             fix + gate,
             subject=f"{name}:{flag.metric}",
             path=case.facts.results.path,

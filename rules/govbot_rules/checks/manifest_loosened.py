@@ -19,30 +19,32 @@ def check(case: Case) -> Iterator[Finding]:
         message = f"`dataset.yml` checks less than the base's: {loosening.effect}."
         fix = "If that is meant, say why in the changelog. Otherwise restore it."
         yield RULE.finding("warning", message, fix, subject=loosening.key, path=case.manifest_path)
-    # The tip decides, so that a loosening which was merged first is a way out.
+    # Prefer the tip's manifest, so that merging the loosening first, in a change of its own, clears the error.
     if retrial := loosened.at_tip or loosened.at_merge_base:
         yield from _hidden_errors(case, retrial, loosened.at_merge_base)
 
 
 def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) -> Iterator[Finding]:
     """The errors that the change opens or deepens under the base's manifest, and that the head's does not show."""
-    partial, whole = (_retried(case, retrial, outcome) for outcome in (retrial.without_additions, retrial.after))
-    shown, without_additions = _errors(case), _errors(partial)
-    # A rule that cannot tell how deep a gap was has no `lowered` findings, so its old ones are left out here.
-    standing = _errors(_retried(case, retrial, retrial.before))
+    edits_only, whole_change = (
+        _retried(case, retrial, outcome) for outcome in (retrial.without_additions, retrial.after)
+    )
+    reported, without_additions = _errors(case), _errors(edits_only)
+    # Rules that cannot compare a gap with the base's report old gaps too, so those are subtracted.
+    in_base = _errors(_retried(case, retrial, retrial.before))
     switched_off = _errors(_retried(case, at_merge_base, at_merge_base.after)) if at_merge_base else {}
-    # Added rows that carry a group from under its target to over it are the cause of that deviation.
+    # If added rows carry a group from one side of its target to the other, they cause that deviation.
     overshot = {
         ("representation", f"{group.axis}={group.value}")
-        for group, later in zip(partial.groups, whole.groups, strict=True)
+        for group, later in zip(edits_only.groups, whole_change.groups, strict=True)
         if (group.deviation or 0) * (later.deviation or 0) < 0
     }
-    for key, errors in _errors(whole).items():
-        if key in shown or key in standing:
+    for key, errors in _errors(whole_change).items():
+        if key in reported or key in in_base:
             continue
         if key in without_additions and key not in overshot:
             for error in without_additions[key] if registry()[key[0]].rerun_on == "rows" else errors:
-                yield _naming(error, by_change=key in switched_off)
+                yield _as_loosening_error(error, by_change=key in switched_off)
         elif key not in switched_off:
             # These added rows will fail the base branch's new check as soon as they are merged.
             for error in errors:
@@ -50,7 +52,7 @@ def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) 
 
 
 def _retried(case: Case, retrial: Retrial, after: Outcome) -> Case:
-    """A case of these rows, in which the rules lower each gap that was as deep before."""
+    """The case for these rows under the base's manifest, with existing gaps lowered to warnings."""
     facts = case.facts
     assert facts.base and facts.head
     base = replace(facts.base, profile=retrial.before.profile)
@@ -64,6 +66,7 @@ def _retried(case: Case, retrial: Retrial, after: Outcome) -> Case:
 
 
 def _errors(case: Case) -> Errors:
+    """The errors that the rules which a manifest can switch off would give for this case."""
     errors: Errors = {}
     for rule in registry().values():
         for finding in rule.checks[Case](case) if rule.rerun_on else ():
@@ -72,7 +75,8 @@ def _errors(case: Case) -> Errors:
     return errors
 
 
-def _naming(error: Finding, *, by_change: bool) -> Finding:
+def _as_loosening_error(error: Finding, *, by_change: bool) -> Finding:
+    """Another rule's hidden error as this rule's. Without `by_change`, the base branch added the check later."""
     message = f"Under the base's `dataset.yml`, this change fails {code(error.rule)}: {error.message}"
     data = "the rows or the held-out files" if error.rule == "contamination" else "the rows"
     fix = f"Correct {data}. Or loosen `dataset.yml` in a change of its own, and merge that first."

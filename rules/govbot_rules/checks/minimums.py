@@ -26,9 +26,11 @@ def check(case: Case) -> Iterator[Finding]:
     ]
     full, needed = len(axes) - len({axis for _, axis, _ in thin}), min(limits.axes, len(axes))
     if full < needed:
-        smallest = some((f"{code(f'{axis}={group}')} has {n}" for n, axis, group in sorted(thin)[:3]), total=len(thin))
+        smallest = some(
+            (f"{code(f'{axis}={group}')} has {n:,}" for n, axis, group in sorted(thin)[:3]), total=len(thin)
+        )
         message = (
-            f"{count(full, 'axis has', 'axes have')} {limits.group} rows in every group, "
+            f"{count(full, 'axis has', 'axes have')} {count(limits.group, 'row')} in every group, "
             f"and {needed} should: {smallest}."
         )
         yield RULE.finding("warning", message, fix, data=data)

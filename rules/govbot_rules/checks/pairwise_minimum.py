@@ -22,12 +22,12 @@ def check(case: Case) -> Iterator[Finding]:
             "Those are the limits, so none is listed."
         )
         yield RULE.finding(
-            case.strict, message, "Give the axes with many groups `pairwise: false`.", path=case.manifest_path
+            case.strict_level, message, "Give the axes with many groups `pairwise: false`.", path=case.manifest_path
         )
         return
-    base_cells = thin_cells(case.forgiven, case.policy.pairwise) if case.forgiven and case.cells else None
+    base_cells = thin_cells(case.gap_baseline, case.policy.pairwise) if case.gap_baseline and case.cells else None
     before = {_key(cell): cell.n for cell in base_cells or ()}
-    level, least = case.strict, case.policy.pairwise.min
+    level, least = case.strict_level, case.policy.pairwise.min
     emptied = dict(_emptied(case)) if level != "error" and case.facts.diff and case.facts.diff.modified else {}
     caveats = case.copies_caveat
     new_gap, old_gap = FindingData(limit=least, caveats=caveats), FindingData(limit=least, caveats=(*caveats, EXISTING))
@@ -49,7 +49,10 @@ def check(case: Case) -> Iterator[Finding]:
 
 
 def _emptied(case: Case) -> Iterator[tuple[str, int]]:
-    """The name of each empty cell that was full in the base, and the rows that it had. One row is a correction."""
+    """Each empty cell that met the minimum in the base, with the rows that it had.
+
+    A cell of one row is left out, since moving one row is an ordinary correction.
+    """
     base = case.base_profile
     sizes: dict[tuple[str, ...], Mapping[tuple[str, ...], int]] = {}
     for cell in case.cells or ():
@@ -61,7 +64,7 @@ def _emptied(case: Case) -> Iterator[tuple[str, int]]:
 
 
 def _key(cell: Cell) -> frozenset[tuple[str, ...]]:
-    return frozenset(folded(*own) for own in cell.groups.items())
+    return frozenset(folded(*pair) for pair in cell.groups.items())
 
 
 RULE = Rule(

@@ -33,7 +33,7 @@ def check(case: Case) -> Iterator[Finding]:
         axis, old = case.profile.axes[group.axis], before.get(folded(group.axis, group.value))
         # The base's deviation in the same direction, which is negative if the group was on the target's other side.
         depth = points if old is None else old if group.deviation > 0 else -old
-        existing = case.forgiven is not None and old is not None and reaches(depth, points)
+        existing = case.gap_baseline is not None and old is not None and reaches(depth, points)
         named = large and is_documented(bullets, axis, group.value)
         outgrown = named and exceeds(points - depth, limits.warn) and not is_documented(reworded, axis, group.value)
         documented = named and not outgrown
@@ -56,13 +56,14 @@ def check(case: Case) -> Iterator[Finding]:
             fix += " Or reword that bullet, so that it states the deviation as it now is."
         elif blocking:
             fix += " Or name the axis and the group in one bullet of the card's Known limitations."
-        level = case.strict if blocking else "warning"
+        level = case.strict_level if blocking else "warning"
         data = FindingData(caveats=tuple(caveats))
         yield RULE.finding(level, message, fix, subject=subject, path=case.manifest_path, lowered=existing, data=data)
 
 
 def is_documented(limitations: Iterable[str], axis: AxisFacts, group: str) -> bool:
-    # "Ön lisans" does not name "Lisans".
+    """Whether one of the bullets names both the axis and the group. A group of one letter must match in case too."""
+    # A mention of the group "Ön lisans" is no mention of the group "Lisans".
     longer = [other for other in axis.counts if other != group and _mention(fold(group)).search(fold(other))]
     for text in limitations:
         if any(_mention(fold(name)).search(fold(text)) for name in (axis.name, axis.title) if name):
@@ -80,6 +81,7 @@ def _as_written(text: str) -> str:
 
 
 def _mention(name: str) -> re.Pattern[str]:
+    """A pattern for the name as whole words."""
     # Editors turn the hyphen of a range into a dash.
     return re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, name.split())).replace(r"\-", "[-–]") + r"(?!\w)")
 

@@ -48,13 +48,13 @@ def check(case: Case) -> Iterator[Finding]:
         for subject, message in _lopsided(case, results.scores):
             message = f"In the stale results: {message}" if results.stale else message
             yield RULE.finding("error", message, _SCORE_ALL, subject=subject, path=results.path, lowered=results.stale)
-        for own_level, message, fix in _shortcomings(case, results.scores, "error" if needed else "warning"):
+        for gap_level, message, fix in _shortcomings(case, results.scores, "error" if needed else "warning"):
             message = f"In the stale results: {message}" if results.stale else message
-            yield RULE.finding(own_level, message, fix, path=results.path, lowered=results.stale)
+            yield RULE.finding(gap_level, message, fix, path=results.path, lowered=results.stale)
 
 
 def _lopsided(case: Case, scores: Scores) -> Iterator[tuple[str, str]]:
-    """Each finding's subject and message."""
+    """The subject and message for each slice that the results leave out."""
     assert case.profile
     for name, unscored in scores.unscored.items():
         for found in lopsided_slices(scores.metrics[name], unscored.rows, case.profile, case.policy.slices.min_n):
@@ -67,6 +67,7 @@ def _lopsided(case: Case, scores: Scores) -> Iterator[tuple[str, str]]:
 
 
 def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tuple[Level, str, str]]:
+    """The level, message and fix for each way in which the results are incomplete or do not fit the rows."""
     if scores.missing_rows:
         ids = f" ({some(map(code, scores.missing_ids), 3, scores.missing_rows)})" if scores.missing_ids else ""
         yield (
@@ -79,7 +80,7 @@ def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tup
             ids = f" ({some(map(code, unscored.ids), 3, unscored.partly)})" if unscored.ids else ""
             message = f"{count(unscored.partly, 'row has', 'rows have')} a result without {code(name)}{ids}."
             yield incomplete, message, _SCORE_ALL
-    gated = {name: own for name, own in scores.metrics.items() if case.policy.metrics[name].has_thresholds}
+    gated = {name: metric for name, metric in scores.metrics.items() if case.policy.metrics[name].has_thresholds}
     if not gated:
         wanted = some(code(name) for name, metric in case.policy.metrics.items() if metric.has_thresholds)
         fix = f"Report one of {wanted}, or give" if wanted else "Give"
@@ -90,12 +91,12 @@ def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tup
     least = case.policy.slices.min_n
     lacking = [
         f"{code(f'{axis}={group}')} lacks {code(name)}"
-        for name, own in gated.items()
-        for (axis, group), score in own.slices.items()
+        for name, metric in gated.items()
+        for (axis, group), score in metric.slices.items()
         if score.eligible >= least and (score.value is None or score.scored < least)
     ]
     if lacking:
-        yield incomplete, f"Slices have fewer than {least} scores: {some(lacking, 3)}.", "Evaluate every row."
+        yield incomplete, f"Slices have fewer than {count(least, 'score')}: {some(lacking, 3)}.", "Evaluate every row."
     if scores.unknown_rows:
         ids = some(map(code, scores.unknown_ids), 3, scores.unknown_rows)
         message = f"{count(scores.unknown_rows, 'result is', 'results are')} for no row of the dataset ({ids})."

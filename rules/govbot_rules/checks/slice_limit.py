@@ -12,7 +12,10 @@ def check(case: Case) -> Iterator[Finding]:
     report = case.slice_report
     if report is None:
         return
-    for name, metrics in [("", report.aggregate), *((f"{own.axis}={own.value}", own.metrics) for own in report.slices)]:
+    for name, metrics in [
+        ("", report.aggregate),
+        *((f"{scores.axis}={scores.value}", scores.metrics) for scores in report.slices),
+    ]:
         for metric, value in metrics.items():
             limit = case.policy.metrics[metric].limit
             if limit is not None and exceeds(gap(case.policy.metrics[metric], value, limit), 0):

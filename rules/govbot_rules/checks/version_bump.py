@@ -19,16 +19,14 @@ def check(case: Case) -> Iterator[Finding]:
         return RULE.finding(level, message, fix, path=case.card_path, line=stated[0].line if stated else None)
 
     if not head:
-        start = (
-            "Run `govbot init` on the folder, or write a card"
-            if not case.card
-            else "Run `govbot fix`, or give the card"
-        )
-        fix = f"{start} {'with ' if not case.card else ''}the line `* **Version:** v{wanted}`."
+        line = f"the line `* **Version:** v{wanted}`"
+        fix = f"Run `govbot fix`, or give the card {line}."
+        if not case.card:
+            fix = f"Run `govbot init` on the folder, or write a card with {line}."
         yield finding("error", "The dataset states no version of the form X.Y.Z.", fix)
         return
-    if any(own.version != head for own in stated):
-        places = some(f"{own.version or 'no X.Y.Z'} in the {own.where}" for own in stated)
+    if any(place.version != head for place in stated):
+        places = some(f"{place.version or 'no X.Y.Z'} in the {place.where}" for place in stated)
         yield finding("error", f"The card's versions disagree: {places}.")
     if case.facts.audited_on:
         return
@@ -46,7 +44,7 @@ def check(case: Case) -> Iterator[Finding]:
             f"Merge the base branch and resolve any conflict. Then run `govbot fix`, or set the version to {wanted}.",
         )
     elif base and bump.declared and bump.declared != "none":
-        steps = [bumped(own, bump.declared) for own in (base, tip) if own]
+        steps = [bumped(start, bump.declared) for start in (base, tip) if start]
         after_tip = [bumped(tip, step(tip, head))] if tip else []
         if release_of(head) not in (*steps, *after_tip, release_of(base)):
             message = f"A {bump.declared} bump from {base} gives {steps[0]}, not {head}."

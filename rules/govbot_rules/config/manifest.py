@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from govbot_rules.config.policy import Gap, Percent
-from govbot_rules.config.settings import Settings, Text, Texts, refuse
-from govbot_rules.core.globs import escapes
+from govbot_rules.config.settings import Settings, Text, Texts, invalid
+from govbot_rules.core.globs import leaves_folder
 from govbot_rules.core.text import code, figure, fold
 from govbot_rules.core.thresholds import exceeds
 
@@ -15,7 +15,7 @@ PATH, PART = "$path", "$part"
 
 
 class Pairing(Settings):
-    """Which cells an axis has. `true` and `false` are written for all of them and none."""
+    """An axis's `pairwise`: which other axes it forms cells with. `true` stands for all, and `false` for none."""
 
     enabled: bool = True
     without: Texts = Field((), alias="except")
@@ -26,6 +26,8 @@ def _as_pairing(given: object) -> object:
 
 
 class Axis(Settings):
+    """One of `axes`: a way to divide the rows into groups, such as by gender."""
+
     title: Text | None = None
     field: Text | None = None
     targets: dict[str, Percent] | None = None
@@ -41,20 +43,22 @@ class Axis(Settings):
         if self.targets is not None and not self.multi:
             total = sum(self.targets.values())
             if exceeds(abs(total - 100), 0.5):
-                raise refuse(f"must sum to 100, within 0.5, but sum to {figure(total)}", "targets")
+                raise invalid(f"must sum to 100, within 0.5, but sum to {figure(total)}", "targets")
         for key, names in ("targets", self.targets), ("groups", self.groups):
             if names is not None and (not names or len(set(map(fold, names)) - {""}) < len(names)):
-                raise refuse("must list groups, each once whatever its letter case", key)
+                raise invalid("must list groups, each once whatever its letter case", key)
         return self
 
     @property
     def declared(self) -> tuple[str, ...] | None:
-        """The groups of a closed axis."""
+        """The groups that `groups` and `targets` allow, or None if the axis allows any."""
         spellings = {fold(name): name for name in (*(self.groups or ()), *(self.targets or ()))}
         return tuple(spellings.values()) or None
 
 
 class Label(Settings):
+    """One of `labels`: where its values come from, and who rated it."""
+
     source: Literal["human", "model", "rule"] = "human"
     raters: Texts = ()
     humans: Texts | None = None
@@ -64,9 +68,9 @@ class Label(Settings):
     def _humans_are_raters(self) -> Self:
         for name in self.humans or ():
             if name not in self.raters:
-                raise refuse(f"{code(name)} is not one of `raters`", "humans")
+                raise invalid(f"{code(name)} is not one of `raters`", "humans")
         if len(set(map(fold, self.raters))) < len(self.raters):
-            raise refuse("names a rater twice", "raters")
+            raise invalid("names a rater twice", "raters")
         return self
 
     @property
@@ -78,7 +82,7 @@ class Label(Settings):
 
 def _as_parts(given: object) -> object:
     if isinstance(given, str) and given != PATH:
-        raise refuse('should be `"$path"`, or a mapping from each part to its files')
+        raise invalid('should be `"$path"`, or a mapping from each part to its files')
     return {PATH: ["**"]} if given == PATH else given
 
 
@@ -88,6 +92,8 @@ Parts = Annotated[
 
 
 class Manifest(Settings):
+    """The whole of `dataset.yml`."""
+
     files: Texts | None = None
     id: Texts | None = None
     required: Texts = ()
@@ -109,7 +115,7 @@ class Manifest(Settings):
         try:
             b"\0\0\0\0".decode(name)
         except (LookupError, ValueError):
-            raise refuse("is not a known encoding; `utf-8`, `utf-16` and `cp1254` are") from None
+            raise invalid("is not a known encoding; `utf-8`, `utf-16` and `cp1254` are") from None
         return codecs.lookup(name).name
 
     @model_validator(mode="after")
@@ -118,19 +124,19 @@ class Manifest(Settings):
         places["parts"] = [pattern for patterns in (self.parts or {}).values() for pattern in patterns]
         places["labels"] = [label.file for label in self.labels.values() if label.file]
         for key, patterns in places.items():
-            if any(map(escapes, patterns)):
-                raise refuse("must stay inside the dataset's folder", key)
-        if any(escapes(pattern.lstrip("!/")) for pattern in self.held_out_from):
-            raise refuse("must stay inside the repository", "held_out_from")
+            if any(map(leaves_folder, patterns)):
+                raise invalid("must stay inside the dataset's folder", key)
+        if any(leaves_folder(pattern.lstrip("!/")) for pattern in self.held_out_from):
+            raise invalid("must stay inside the repository", "held_out_from")
         if self.held_out_from and not self.text:
-            raise refuse("needs `text`, which names the fields to compare", "held_out_from")
+            raise invalid("needs `text`, which names the fields to compare", "held_out_from")
         axes = self.axes or {}
         if len(set(map(fold, axes))) < len(axes):
-            raise refuse("names an axis twice", "axes")
+            raise invalid("names an axis twice", "axes")
         for name, axis in axes.items():
             for other in axis.pairwise.without:
                 if other not in axes:
-                    raise refuse(f"{code(other)} is not an axis", "axes", name, "pairwise", "except")
+                    raise invalid(f"{code(other)} is not an axis", "axes", name, "pairwise", "except")
         return self
 
     def uses(self, pseudo_field: str) -> bool:
@@ -138,14 +144,16 @@ class Manifest(Settings):
         return pseudo_field in (*(self.id or ()), *(axis.field for axis in (self.axes or {}).values()))
 
     def meaning(self) -> dict[str, Any]:
+        """As `Settings.meaning`, but the order of lists and the letter case of field names do not count."""
         keys = super().meaning()
         fields = {key: list(map(fold, keys[key])) for key in ("id", "required", "text") if keys[key]}
         return {key: _unordered(value) for key, value in (keys | fields).items()}
 
 
 def _unordered(value: Any) -> Any:
+    """The value with its lists sorted, and each `pairwise` in its shortest form."""
     if isinstance(value, dict):
         if value.keys() == {"enabled", "except"}:
             return {"except": sorted(value["except"])} if value["enabled"] and value["except"] else value["enabled"]
-        return {key: _unordered(own) for key, own in value.items()}
+        return {key: _unordered(item) for key, item in value.items()}
     return sorted(set(value)) if isinstance(value, list) else value

@@ -7,27 +7,30 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from govbot_rules.config.settings import TYPED, InvalidKey, KeyPath, Settings, Text, Texts, nearest, refuse
+from govbot_rules.config.settings import LENIENT_NUMBER, InvalidKey, KeyPath, Settings, Text, Texts, invalid, nearest
 from govbot_rules.core.bump_table import KINDS, Bump
 from govbot_rules.core.dates import day_in
 from govbot_rules.core.findings import RuleId
-from govbot_rules.core.globs import escapes
+from govbot_rules.core.globs import leaves_folder
 from govbot_rules.core.text import code
 
-Count = Annotated[int, Field(ge=0, strict=True), TYPED]
-Percent = Annotated[float, Field(ge=0, le=100, strict=True), TYPED]
-Gap = Annotated[float, Field(gt=0, le=100, strict=True), TYPED]
-Ratio = Annotated[float, Field(gt=1, strict=True), TYPED]
+Count = Annotated[int, Field(ge=0, strict=True), LENIENT_NUMBER]
+Percent = Annotated[float, Field(ge=0, le=100, strict=True), LENIENT_NUMBER]
+Gap = Annotated[float, Field(gt=0, le=100, strict=True), LENIENT_NUMBER]
+Ratio = Annotated[float, Field(gt=1, strict=True), LENIENT_NUMBER]
 
 _HANDLE = re.compile(r"@[\w-]+(/[\w.-]+)?")
 
 
 def _section(default: Any = None) -> Any:
-    # Validating the default spares each section a validator of its own, which would slow start-up.
+    """A nested section, which has its defaults if it is left out."""
+    # With a model instance as the default, pydantic would build each section's validator at import, which is slow.
     return Field(default=default or {}, validate_default=True)
 
 
 class BumpPolicy(Settings):
+    """`bump`: how much a patch may change, and other bumps for kinds of change."""
+
     patch_max_added: Count = 1
     patch_max_shift: Percent = 1
     patch_max_modified: Percent = 50
@@ -38,28 +41,36 @@ class BumpPolicy(Settings):
     def _known_kinds(cls, kinds: Any) -> Any:
         for kind in kinds if isinstance(kinds, dict) else ():
             if kind not in KINDS:
-                raise refuse(f"unknown kind; the nearest valid one is {code(nearest(kind, list(KINDS)))}", kind)
+                raise invalid(f"unknown kind; the nearest valid one is {code(nearest(kind, list(KINDS)))}", kind)
         return kinds
 
 
 class Representation(Settings):
+    """`representation`: the points off target at which a group warns, and at which the card must document it."""
+
     warn: Percent = 5
     document: Percent = 10
 
 
 class Minimums(Settings):
+    """`minimums`: the fewest rows in the dataset and in a group, and how many axes must have such groups."""
+
     rows: Count = 50
     group: Count = 8
     axes: Count = 3
 
 
 class Pairwise(Settings):
+    """`pairwise`: the fewest rows in a cell, and whether three axes form cells too."""
+
     min: Count = 4
     order: Literal[2, 3] = 2
 
 
 class Slices(Settings):
-    min_n: Annotated[int, Field(ge=1, strict=True), TYPED] = 5
+    """`slices`: when results are required, and how their slices are tested."""
+
+    min_n: Annotated[int, Field(ge=1, strict=True), LENIENT_NUMBER] = 5
     required_for: tuple[Literal["patch", "minor", "major"], ...] = ("major",)
     gate: Literal["threshold", "significant"] = "threshold"
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
@@ -67,11 +78,15 @@ class Slices(Settings):
 
 
 class Calibration(Settings):
+    """The two columns of the results from which calibration error is computed."""
+
     confidence: Text
     correct: Text
 
 
 class Metric(Settings):
+    """One of `metrics`: how to score it, and how far behind a slice may be."""
+
     better: Literal["higher", "lower"] = "higher"
     warn_gap: Gap | None = None
     fail_gap: Gap | None = None
@@ -88,11 +103,11 @@ class Metric(Settings):
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         if self.better == "higher" and (self.warn_ratio or self.fail_ratio):
-            raise refuse("a ratio needs `better: lower`", "warn_ratio" if self.warn_ratio else "fail_ratio")
+            raise invalid("a ratio needs `better: lower`", "warn_ratio" if self.warn_ratio else "fail_ratio")
         if self.scale and self.scale[0] >= self.scale[1]:
-            raise refuse("should go from the lowest value to the highest", "scale")
+            raise invalid("should go from the lowest value to the highest", "scale")
         if sum(way is not None for way in (self.equals, self.among, self.scale, self.calibration)) > 1:
-            raise refuse("takes only one of `equals`, `in`, `scale` and `calibration`")
+            raise invalid("takes only one of `equals`, `in`, `scale` and `calibration`")
         return self
 
     @property
@@ -101,6 +116,8 @@ class Metric(Settings):
 
 
 class Quorum(Settings):
+    """The approvals that one bump level needs, and the roles that must be among them."""
+
     count: Count = 2
     roles: Texts | None = None
 
@@ -110,6 +127,8 @@ class PatchQuorum(Quorum):
 
 
 class Reviews(Settings):
+    """`reviews`: each role's people and teams, and a quorum for each bump level."""
+
     roles: dict[str, Texts] = Field(default_factory=dict)
     patch: PatchQuorum = _section()
     minor: Quorum = _section()
@@ -119,14 +138,14 @@ class Reviews(Settings):
     def _handles(self) -> Self:
         for role, members in self.roles.items():
             if not members or not all(map(_HANDLE.fullmatch, members)):
-                raise refuse('should list people and teams, such as `["@ada", "@acme/ml"]`', "roles", role)
+                raise invalid('should list people and teams, such as `["@ada", "@acme/ml"]`', "roles", role)
         return self
 
     def quorum(self, level: Bump) -> tuple[int, tuple[str, ...]]:
         """How many approvals a level needs, and the seats (role names) that they must fill."""
-        own = {"minor": self.minor, "major": self.major}.get(level, self.patch)
-        seats = own.roles if own.roles is not None else tuple(self.roles) if level in ("minor", "major") else ()
-        return max(own.count, len(seats)), seats
+        quorum = {"minor": self.minor, "major": self.major}.get(level, self.patch)
+        seats = quorum.roles if quorum.roles is not None else tuple(self.roles) if level in ("minor", "major") else ()
+        return max(quorum.count, len(seats)), seats
 
 
 class CodeOwnersPolicy(Settings):
@@ -139,6 +158,8 @@ class AgreementPolicy(Settings):
 
 
 class Waiver(Settings):
+    """Turns a rule's findings into notices until a given day. `dataset` and `subject` are globs that narrow it."""
+
     rule: Text
     dataset: Text | None = None
     subject: Text | None = None
@@ -150,7 +171,7 @@ class Waiver(Settings):
     def _written_as_a_day(cls, day: Any) -> Any:
         found = day_in(str(day))
         if found is None:
-            raise refuse("should be a day that can be read in only one way, such as YYYY-MM-DD")
+            raise invalid("should be a day that can be read in only one way, such as YYYY-MM-DD")
         return found
 
 
@@ -167,6 +188,8 @@ _DEFAULT_METRICS = {
 
 
 class Policy(Settings):
+    """The whole of `.govbot.yml`."""
+
     datasets: Texts = ("**/datasets/*",)
     language: Literal["en", "tr"] = "en"
     bump: BumpPolicy = _section()
@@ -187,8 +210,8 @@ class Policy(Settings):
     @field_validator("datasets")
     @classmethod
     def _inside_the_repository(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
-        if any(escapes(pattern.lstrip("!/")) for pattern in patterns):
-            raise refuse("must stay inside the repository")
+        if any(leaves_folder(pattern.lstrip("!/")) for pattern in patterns):
+            raise invalid("must stay inside the repository")
         return patterns
 
     @classmethod
@@ -229,6 +252,7 @@ class Policy(Settings):
 
 
 def _merged(under: Any, over: Any) -> Any:
+    """`over` merged into `under`, key by key. A policy's waivers add up, and its `metrics` are replaced whole."""
     if isinstance(over, dict):
         return {**under, **over}
     if not isinstance(over, Settings):

@@ -38,7 +38,7 @@ KINDS: dict[str, Bump] = {
 
 
 def most_label_changes(rows: int) -> int:
-    """In how many of these rows a patch may replace a label or a group: 10, or 2% if that is more."""
+    """The most rows whose label or group a patch may replace: 10, or 2% of `rows` if that is more."""
     return max(10, rows * 2 // 100)
 
 

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 
 def matches(pattern: str, path: str) -> bool:
+    """Whether the glob matches the whole path."""
     if not (pattern.isascii() and path.isascii()):
         pattern, path = unicodedata.normalize("NFC", pattern), unicodedata.normalize("NFC", path)
     wanted = [segment for segment in pattern.split("/") if segment not in ("", ".")]
@@ -42,7 +43,7 @@ def selects(patterns: Iterable[str], path: str) -> bool:
     return found
 
 
-def escapes(pattern: str) -> bool:
+def leaves_folder(pattern: str) -> bool:
     """Whether the pattern can reach outside the folder that it starts from."""
     pattern = pattern.removeprefix("!")
     return pattern.startswith("/") or ".." in pattern.split("/")

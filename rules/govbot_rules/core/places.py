@@ -4,6 +4,8 @@ from msgspec import Struct
 
 
 class Place(Struct, frozen=True, order=True):
+    """A file, by its path from the repository's root, and perhaps a line in it."""
+
     path: str
     line: int | None = None
 
@@ -21,5 +23,5 @@ class Problem(Struct, frozen=True):
 
 
 def in_folder(folder: str, name: str) -> str:
-    """The repository's root is the folder ""."""
+    """The path of a file in a folder. The repository's root is the folder ""."""
     return f"{folder}/{name}" if folder else name

@@ -9,11 +9,11 @@ LONGEST_NAME = 64
 
 _WORD = re.compile(r"[^\W_]+")
 _MAYBE_A_MARK = re.compile(r"[^\w\x00-\xff\u2000-\u206f]")
-_ADDRESS = re.compile(r"[^\s@]@[\w-]+\.[^\W\d_]|[^\s@]@[\w-]+\.[\w.-]*\.[^\W\d_]")
+_EMAIL_ADDRESS = re.compile(r"[^\s@]@[\w-]+\.[^\W\d_]|[^\s@]@[\w-]+\.[\w.-]*\.[^\W\d_]")
 
 
 def fold(text: str) -> str:
-    """Trimmed, NFC and case-folded, with the four Turkish and English forms of I as one letter."""
+    """The text in the form that names are compared in: trimmed, NFC and case-folded, with I, İ, ı and i as one."""
     if text.isascii():
         return text.strip().lower()
     folded = unicodedata.normalize("NFC", text.strip()).casefold()
@@ -25,7 +25,7 @@ fold_name = lru_cache(maxsize=1 << 16)(fold)
 
 @lru_cache(maxsize=1 << 16)
 def field_key(name: str) -> str:
-    """Under which `label_accuracy` is also the spreadsheet's `Label Accuracy`."""
+    """The form that field names are compared in, so that `label_accuracy` equals a spreadsheet's `Label Accuracy`."""
     return re.sub(r"[\s-]", "_", fold(name))
 
 
@@ -37,37 +37,38 @@ def words(text: str) -> list[str]:
 
 @cache
 def _word_with_marks() -> re.Pattern[str]:
-    """In Hindi or Thai, a vowel sign or a tone mark is what tells two words apart."""
-    marks = "".join(own for own in map(chr, range(0x300, 0x3100)) if unicodedata.category(own).startswith("M"))
+    """A pattern for words that keeps combining marks: in Hindi or Thai, they tell words apart."""
+    marks = "".join(char for char in map(chr, range(0x300, 0x3100)) if unicodedata.category(char).startswith("M"))
     return re.compile(rf"[^\W_]++(?:[{marks}]++[^\W_]*+)*+")
 
 
 def is_private(text: str) -> bool:
-    """Whether an id, a field name or an undeclared value may be row content, and must be shown as its place."""
-    return len(text) > LONGEST_NAME or _ADDRESS.search(text) is not None
+    """Whether a name or value is long or has an e-mail address. It may then be row content, and is not shown."""
+    return len(text) > LONGEST_NAME or _EMAIL_ADDRESS.search(text) is not None
 
 
 def inert(text: str) -> str:
-    """One line that no terminal and no workflow runner obeys."""
+    """The text on one line, with control characters and workflow commands made harmless."""
     if not text.isprintable():
         text = "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in text)
     return text.replace("##[", "## [")
 
 
 def code(text: object) -> str:
-    """Text from the repository, marked as such.
+    """Text from the repository as a code span, for use in a message.
 
-    A message is plain text with such spans. They hold no backtick, so a renderer finds them by splitting on it.
+    The span holds no backtick, so a renderer finds the spans of a message by splitting on backticks.
     """
     return "`" + (inert(str(text)).replace("`", "'") or " ") + "`"
 
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun, such as "1 row" or "1,200 rows"."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
 def some(items: Iterable[str], most: int = 5, total: int | None = None, joiner: str = ", ") -> str:
-    """The first few of a list, and how many more there are."""
+    """The first `most` items, as in "a, b and 3 more". Give `total` if `items` is only the start of the list."""
     listed = list(items)
     shown = listed[:most]
     more = (len(listed) if total is None else total) - len(shown)
@@ -75,7 +76,7 @@ def some(items: Iterable[str], most: int = 5, total: int | None = None, joiner: 
 
 
 def percent(value: float) -> str:
-    """A metric's value, from 0 to 1."""
+    """A fraction as a percentage: 0.917 is "91.7%". Every message shows scores this way."""
     return f"{100 * value:.1f}%"
 
 

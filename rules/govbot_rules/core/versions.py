@@ -1,4 +1,4 @@
-"""Versions as cards write them."""
+"""Finds, compares and bumps semantic versions."""
 
 import re
 
@@ -12,19 +12,19 @@ VERSION = re.compile(
 
 
 def version_in(text: str) -> str | None:
-    """`v0.3.0`, `0.3.0` and `golden-v0.3.0` are all 0.3.0."""
+    """The first version in the text: `v0.3.0`, `0.3.0` and `golden-v0.3.0` all give 0.3.0."""
     return next(filter(Version.is_valid, VERSION.findall(text)), None)
 
 
 def version_in_title(title: str) -> re.Match[str] | None:
-    """The last version after a `v`. A bare one counts only at the end of a card's title: it may be a model's."""
-    found = [own for own in VERSION.finditer(title) if Version.is_valid(own[0])]
-    marked = [own for own in found if title[: own.start()].lower().endswith("v")]
-    bare = [
-        own
-        for own in found
-        if re.search(r"(?i)card|kart|^\W*\S+ \d", title) and not re.search(r"\w", title[own.end() :])
-    ]
+    """The dataset's version in a heading: the last one that follows a `v`.
+
+    A version without `v` may be a model's, so it counts only at the end of a heading that looks like a card's title.
+    """
+    found = [match for match in VERSION.finditer(title) if Version.is_valid(match[0])]
+    marked = [match for match in found if title[: match.start()].lower().endswith("v")]
+    is_card_title = re.search(r"(?i)card|kart|^\W*\S+ \d", title)
+    bare = [match for match in found if is_card_title and not re.search(r"\w", title[match.end() :])]
     return next(reversed(marked or bare), None)
 
 
@@ -33,7 +33,7 @@ def is_above(version: str, other: str) -> bool:
 
 
 def step(base: str, head: str) -> Bump:
-    """The declared bump. 0.x is not special, and a lower version declares none."""
+    """The bump that leads from `base` to `head`, or `none` if `head` is not higher. 0.x is not special."""
     old, new = Version.parse(base), Version.parse(head)
     if new <= old:
         return "none"
@@ -46,4 +46,5 @@ def bumped(version: str, bump: Bump) -> str:
 
 
 def release_of(version: str) -> str:
+    """The version without its pre-release and build parts."""
     return str(Version.parse(version).finalize_version())

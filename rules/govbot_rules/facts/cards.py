@@ -28,8 +28,8 @@ SECTIONS = {
     "changelog": ("Changelog", "Değişiklik logu", "Change log"),
 }
 
-# The words of remedies' and templates' stand-ins for a reason, such as "why they had to go".
-_STAND_IN_WORDS = set(words("why they rows had to go the your reason here explain text pr xxx neden gerekçe"))
+# The words of the placeholder reasons in govbot's remedies and templates, such as "why they had to go".
+_PLACEHOLDER_WORDS = set(words("why they rows had to go the your reason here explain text pr xxx neden gerekçe"))
 
 
 class Stated(Struct, frozen=True):
@@ -40,6 +40,8 @@ class Stated(Struct, frozen=True):
 
 
 class StatedVersion(Struct, frozen=True):
+    """One of the places where a card gives its version."""
+
     where: str  # "title", "Version field" or "front matter"
     version: str | None  # None if the text there is no version
     line: int
@@ -57,6 +59,8 @@ class TableRow(Struct, frozen=True):
 
 
 class Entry(Struct, frozen=True, kw_only=True):
+    """One version's changelog entry."""
+
     version: str
     day: date | None
     summary: str  # with its continuation lines, and each link's address after the link's text
@@ -67,6 +71,8 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 
 class Card(Struct, frozen=True, kw_only=True):
+    """A parsed card, with its changelog."""
+
     path: str
     versions: tuple[StatedVersion, ...]
     fields: Mapping[str, Stated]  # by the keys of FIELDS
@@ -82,12 +88,12 @@ class Card(Struct, frozen=True, kw_only=True):
 
     @property
     def is_card(self) -> bool:
-        """A README may be about something else."""
+        """Whether the file is a dataset card. A README may be about something else."""
         states_version = any(stated.where != "title" for stated in self.versions)
         return self.path.lower().endswith("card.md") or states_version or len(self.fields) + len(self.sections) >= 3
 
     def entries_since(self, base: "Card | None") -> list[Entry]:
-        """The new or reworded ones."""
+        """The changelog entries that are new or reworded since the base's card."""
         known = {(entry.version, entry.summary) for entry in base.entries} if base else set()
         return [entry for entry in self.entries if (entry.version, entry.summary) not in known]
 
@@ -98,8 +104,8 @@ def says_something(text: str) -> bool:
 
 
 def is_reason(text: str) -> bool:
-    """Whether it says more than a stand-in that was copied from a remedy."""
-    return not _STAND_IN_WORDS.issuperset(_words_said(text))
+    """Whether the text is a real reason, and not a placeholder such as `why` that was copied from a remedy."""
+    return not _PLACEHOLDER_WORDS.issuperset(_words_said(text))
 
 
 def _words_said(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What was read about one dataset. Facts hold ids, names, groups and counts, never a row's content."""
+"""What was read about one dataset."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -18,19 +18,22 @@ Kind = Literal["text", "number", "boolean", "list", "object"]
 
 
 class AxisFacts(Struct, frozen=True, kw_only=True):
+    """One axis, and the rows in each of its groups."""
+
     name: str
     title: str | None
     counts: Mapping[str, int]  # every declared group, even an empty one, in the manifest's order
     targets: Mapping[str, float]
     valued: int  # the rows that have a group
-    closed: bool
-    multi: bool
-    stray: bool  # found, not declared, and in under half of the rows
+    closed: bool  # only declared groups are allowed
+    multi: bool  # a row may be in several groups
+    stray: bool  # inferred from tags that under half of the rows have
     pairing: Pairing
-    # This axis's column of `Profile.sizes`: the groups (none, one, or several if multi) of each combination.
+    # For each combination in `Profile.sizes`, its groups on this axis: none, one, or several if `multi`.
     column: list[tuple[str, ...]]
 
     def share(self, group: str) -> float:
+        """The group's percentage of the rows that have a group on this axis."""
         return 100 * self.counts.get(group, 0) / self.valued if self.valued else 0.0
 
 
@@ -48,8 +51,8 @@ class Profile(Struct, frozen=True, kw_only=True):
 class LabelChange(Struct, frozen=True, kw_only=True):
     """The rows in which one value of a label, or one group, was replaced by another.
 
-    A value is None if it is long or has an address, and "" for none. Any other may still be row content: show it only
-    if it has no personal data and many rows hold it.
+    A value is None if `is_private` holds for it, and "" if it is blank. Any other may still be row content: show it
+    only if it has no personal data and many rows hold it.
     """
 
     field: str
@@ -90,6 +93,8 @@ class PartDiff(Struct, frozen=True, kw_only=True):
 
 
 class Diff(Struct, frozen=True, kw_only=True):
+    """How the head's rows differ from the base's."""
+
     parts: tuple[PartDiff, ...]
     parts_added: tuple[str, ...] = ()
     parts_removed: tuple[str, ...] = ()
@@ -128,17 +133,20 @@ class Version(Struct, frozen=True, kw_only=True):
 
     @property
     def number(self) -> str | None:
+        """The version that its card states."""
         return self.card.version if self.card else None
 
 
 class UnreadChange(Struct, frozen=True):
+    """A change to a file of data that govbot cannot read."""
+
     name: str
     how: Literal["added", "edited", "shrunk", "moved", "removed"]
     sizes: tuple[int, int] = (0, 0)  # the bytes before and after, where it was edited or shrunk
 
 
 class AssetChanges(Struct, frozen=True, kw_only=True):
-    """The changes of files other than rows that are more than a patch."""
+    """The changes to files other than rows that need more than a patch."""
 
     removed: tuple[str, ...] = ()  # assets, and not those that only moved
     unread: tuple[UnreadChange, ...] = ()
@@ -181,6 +189,8 @@ class Loosened(Struct, frozen=True):
 
 
 class DatasetFacts(Struct, frozen=True, kw_only=True):
+    """All that the rules know about one dataset: both versions, and what changed."""
+
     name: str
     base: Version | None  # None for a new dataset
     head: Version | None  # None for a removed one
@@ -190,7 +200,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     changed_assets: tuple[str, ...] = ()
     asset_changes: AssetChanges = AssetChanges()
     loosened: Loosened = Loosened()
-    tip_version: str | None = None
+    tip_version: str | None = None  # the version at the base branch's tip
     results: Results = Results()
     trust: Trust | None = None
     hints: tuple[str, ...] = ()

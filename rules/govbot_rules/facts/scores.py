@@ -10,7 +10,7 @@ SliceKey = tuple[str, str]  # an axis and one of its groups
 
 
 class Sums(Struct, frozen=True):
-    """Enough about a set of scores to give their mean, interval and test."""
+    """The count, sum and sum of squares of some scores, which give their mean, interval and test."""
 
     n: int
     total: float
@@ -31,6 +31,8 @@ class Score(Struct, frozen=True):
 
 
 class MetricScores(Struct, frozen=True):
+    """One metric, overall and in each slice."""
+
     overall: Score
     slices: Mapping[SliceKey, Score]
     graded: Sequence[float] = ()  # every score, unless all are 0 or 1
@@ -45,6 +47,8 @@ class Unscored(Struct, frozen=True):
 
 
 class Scores(Struct, frozen=True, kw_only=True):
+    """The results, joined to the rows and summed for each metric."""
+
     metrics: Mapping[str, MetricScores]
     blank: tuple[str, ...] = ()  # metrics whose column holds only nulls, as when a judge failed
     run_id: str | None = None
@@ -63,7 +67,7 @@ class Outdated(Struct, frozen=True):
 
 
 class Results(Struct, frozen=True, kw_only=True):
-    """What became of the search for results. With no `origin`, there were none."""
+    """The results that were found for a dataset, or why they cannot be used. With no `origin`, there were none."""
 
     origin: str | None = None  # in words, such as "the committed `results.jsonl`"
     paths: tuple[str, ...] = ()  # in the repository, if they are committed

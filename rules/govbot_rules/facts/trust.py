@@ -11,10 +11,12 @@ from govbot_rules.facts.faults import Fault
 PersonalKind = Literal["e-mail address", "phone number", "IBAN", "card number", "Turkish identity number"]
 LeakKind = Literal["new", "existing", "near"]  # existing: the base leaks the same text
 
-STUCK_RUN = 30  # rows
+STUCK_RUN = 30  # a machine rater that gives one answer for so many rows in a row looks stuck
 
 
 class RaterPair(Struct, frozen=True, kw_only=True):
+    """How well two raters agree on the `n` rows that both rated. `raw` is the share of equal ratings."""
+
     raters: tuple[str, str]
     n: int
     raw: float | None
@@ -24,6 +26,8 @@ class RaterPair(Struct, frozen=True, kw_only=True):
 
 
 class Agreement(Struct, frozen=True, kw_only=True):
+    """How well all raters of a label agree on the `items` rows that have two or more ratings."""
+
     label: str
     items: int
     raw: float | None
@@ -34,6 +38,8 @@ class Agreement(Struct, frozen=True, kw_only=True):
 
 
 class Overlap(Struct, frozen=True, kw_only=True):
+    """How many rows are in the held-out files, exactly or nearly, and how many repeat another row's text."""
+
     contaminated: int | None
     near: int | None
     duplicates: int
@@ -59,6 +65,8 @@ class Leak(Struct, frozen=True, kw_only=True):
 
 
 class Trust(Struct, frozen=True, kw_only=True):
+    """Rater agreement, leaks, duplicates and personal data in the head's rows."""
+
     agreement: tuple[Agreement, ...] = ()
     human_ratings: Mapping[str, Mapping[str, int]] = {}  # by label, then by class
     runs: tuple[Run, ...] = ()

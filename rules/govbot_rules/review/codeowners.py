@@ -16,23 +16,23 @@ _UNSUPPORTED = re.compile(r"^!|[][]|\*\*\*|//")
 
 
 def pattern_for(path: str) -> str:
-    """From the root, with `?` for each character that a pattern cannot hold."""
+    """A CODEOWNERS pattern for this path from the root, with `?` for each character that a pattern cannot hold."""
     return "/" + re.sub(r"[^\w ./+=@,~%-]", "?", path).replace(" ", "\\ ")
 
 
 def folder_pattern(folder: str) -> str:
-    """For all that is in it."""
+    """A CODEOWNERS pattern for everything in a folder."""
     return f"{pattern_for(folder)}/" if folder else "*"
 
 
 class _Node:
-    """A place in the tree of all patterns' segments. Patterns that start alike share their way there."""
+    """A node in the trie of the patterns' path segments."""
 
     def __init__(self, spans: bool = False) -> None:
         self.spans = spans  # reached by `**`, so any folder leads back here
         self.named: dict[str, _Node] = {}
         self.globbed: dict[str, _Node] = {}
-        self.deep: _Node | None = None
+        self.deep: _Node | None = None  # the child for `**`
         # The last line that ends here and owns a file, or all of a folder, of this name; 0 if there is none.
         self.file_line = self.folder_line = 0
 
@@ -51,15 +51,19 @@ class _Node:
         return [(re.compile(translate(glob)), node) for glob, node in self.globbed.items()]
 
     def after(self, name: str) -> list["_Node"]:
+        """The children that a file or folder of this name matches."""
         nodes = [node for pattern, node in self._globs if pattern.match(name)]
         return [*nodes, self.named[name]] if name in self.named else nodes
 
 
 def _with_deep(nodes: Iterable[_Node]) -> set[_Node]:
-    return {own for node in nodes for own in (node, node.deep) if own}
+    """The nodes and their `**` children, since `**` also matches no folder at all."""
+    return {place for node in nodes for place in (node, node.deep) if place}
 
 
 class CodeOwners:
+    """A parsed CODEOWNERS file. `skipped_lines` are those with bad syntax."""
+
     def __init__(self) -> None:
         self.skipped_lines: tuple[int, ...] = ()
         self._root = _Node()
@@ -77,6 +81,7 @@ class CodeOwners:
         return self
 
     def _add(self, number: int, line: str) -> bool:
+        """Adds a line to the trie. False if its syntax is bad."""
         found = _LINE.fullmatch(line)
         if not found or line.startswith("\\#") or _UNSUPPORTED.search(_ESCAPE.sub("x", found[1])):
             return False
@@ -100,11 +105,11 @@ class CodeOwners:
         return True
 
     def _inside(self, folder: str) -> tuple[set[_Node], int]:
-        """The places that this folder leads to, and the last line that owns all of it."""
+        """The nodes that this folder leads to, and the last line that owns all of it."""
         if folder not in self._folders:
             nodes, line = _with_deep([self._root]), 0
             for name in folder.split("/") if folder else ():
-                reached = [own for node in nodes for own in node.after(name)]
+                reached = [child for node in nodes for child in node.after(name)]
                 line = max([line, *(node.folder_line for node in reached)])
                 nodes = _with_deep([*reached, *(node for node in nodes if node.spans)])
             self._folders[folder] = nodes, line
@@ -114,8 +119,8 @@ class CodeOwners:
         """The line that decides this file's owners, even if it names none."""
         folder, _, name = path.rpartition("/")
         nodes, line = self._inside(folder)
-        return max([line, *(own.file_line for node in nodes for own in node.after(name))]) or None
+        return max([line, *(child.file_line for node in nodes for child in node.after(name))]) or None
 
     def owners(self, path: str) -> tuple[str, ...]:
-        """As written. GitHub compares them without regard to case."""
+        """The file's owners as they are written. GitHub compares them without regard to case."""
         return self._owners.get(self.line_of(path) or 0, ())

@@ -8,13 +8,13 @@ from govbot_rules.core.bump_table import Bump
 from govbot_rules.core.findings import NO_DATA, FindingData
 from govbot_rules.core.text import code, count, some
 from govbot_rules.report import Approvals
-from govbot_rules.review.reviews import Ballot, People, circle
+from govbot_rules.review.reviews import Ballot, People, members_of
 
 BYPASS = "If nobody can approve, an admin has to bypass the check."
 
 
 def empty_seats(seats: Sequence[Container[str]], approvers: Sequence[str]) -> list[int]:
-    """The seats left over by a maximum matching. Someone already seated moves if that makes room for another."""
+    """The indices of the seats that a maximum matching leaves empty. Each approver fills at most one seat."""
     seat_of: dict[str, int] = {}
 
     def fill(seat: int, tried: set[str]) -> bool:
@@ -30,10 +30,12 @@ def empty_seats(seats: Sequence[Container[str]], approvers: Sequence[str]) -> li
 
 
 def handles(names: Iterable[str]) -> str:
+    """Logins and teams as a short list of @handles, for a message."""
     return some(code(name if "@" in name else f"@{name}") for name in names)
 
 
 def how_to_verify(unverified: Sequence[str]) -> str:
+    """The remedy for teams that cannot be read, and for owners given by e-mail address."""
     remedies = []
     if any(handle.startswith("@") for handle in unverified):
         remedies.append(
@@ -48,7 +50,7 @@ def how_to_verify(unverified: Sequence[str]) -> str:
 def tally(reviews: Reviews, level: Bump, ballot: Ballot, people: People) -> Approvals:
     """The approvals that a level needs, those that were given, and the seats that are still empty."""
     needed, roles = reviews.quorum(level)
-    seats = [circle(reviews.roles[role], people) for role in roles]
+    seats = [members_of(reviews.roles[role], people) for role in roles]
     return Approvals(
         needed=needed,
         seats={role: reviews.roles[role] for role in roles},
@@ -68,7 +70,7 @@ def shortfalls(
     """The message, fix and data for each thing that the reviews lack. `change` is such as "A minor change"."""
     if not is_met(approvals):
         lacking, empty = approvals.needed - len(ballot.approved), approvals.empty_seats or ()
-        unverified = circle(dict.fromkeys(chain(*approvals.seats.values())), people).unverified
+        unverified = members_of(dict.fromkeys(chain(*approvals.seats.values())), people).unverified
         message = f"{change} needs {count(approvals.needed, 'approval')}, and has {len(ballot.approved)}"
         message += f" ({handles(ballot.approved)})." if ballot.approved else "."
         fix = f"Ask {count(max(lacking, 1), 'more person', 'more people')} with write access to approve."
