@@ -5,6 +5,9 @@ import pytest
 from builders import MANIFEST, SOUND, dropping, edited, files, jsonl, sound_rows
 from govbot_rules.core.bump_table import KINDS
 
+ROWS = SOUND.rows
+PATCH = SOUND.next("1.0.1", rows=edited(SOUND.rows))
+
 ROWS, MORE = SOUND.rows, sound_rows(202)
 AXES = MANIFEST["axes"]
 
@@ -183,3 +186,65 @@ def test_a_first_manifest_cannot_call_the_rows_that_it_deletes_an_asset(project)
     base = files({"a.jsonl": jsonl(ROWS[:9]), "b.jsonl": jsonl(ROWS[9:]), "results.jsonl": jsonl(ROWS)})
     report = project.change(base, files({"a.jsonl": jsonl(ROWS[:9])}, assets="b.jsonl")).check()
     assert report.diff == (0, 191, 0)
+
+
+@pytest.mark.parametrize(
+    "base, head, tip, wanted",
+    [
+        (SOUND, PATCH, None, None),
+        (SOUND, SOUND.next("2.0.0"), "1.5.0", None),
+        (SOUND, PATCH.but(version="1.0.0"), None, "1.0.1"),
+        (SOUND, PATCH.but(version="1.0.0"), "0.9.0", "1.0.1"),
+        (SOUND, SOUND.but(version="0.5.0"), None, "1.0.0"),
+        (None, SOUND, "1.2.0", "1.3.0"),
+    ],
+)
+def test_the_next_version(project, base, head, tip, wanted):
+    project.change(base, head)
+    if tip:
+        project.switch("main").save(SOUND.but(version=tip)).commit().switch("change")
+    assert project.check().dataset["bump"]["next_version"] == wanted
+
+
+@pytest.mark.parametrize(
+    "base, head, kinds",
+    [
+        ({"id": "id"}, {"id": ["id", "text"]}, {"id-changed"}),
+        ({"id": "id"}, {"id": "text", "pair_similar": 70}, {"id-changed", "manifest-changed"}),
+        ({"pair_similar": 70}, {"pair_similar": 70, "id": "id"}, {"manifest-changed"}),
+        (
+            {"axes": {"channel": {}}},
+            {"axes": {"channel": {"optional": True}, "label": {}}},
+            {"axis-added", "manifest-changed"},
+        ),
+        (
+            {"axes": {"channel": {}, "label": {}}},
+            {"axes": {"channel": {}}, "pair_similar": 70},
+            {"axis-removed", "manifest-changed"},
+        ),
+        (
+            {"axes": {"channel": {}}},
+            {"axes": {"channel": {"title": "Medium"}, "label": {}}},
+            {"axis-added", "manifest-changed"},
+        ),
+    ],
+)
+def test_a_manifests_change_has_each_kind_that_applies(project, base, head, kinds):
+    assert project.change(SOUND.but(manifest=base), SOUND.but(manifest=head)).check().kinds == kinds
+
+
+@pytest.mark.parametrize("old, new, changed", [({}, {}, False), ({"id": "id"}, {"id": "text"}, True)])
+def test_the_first_rows_change_the_id_only_if_it_is_declared_anew(project, old, new, changed):
+    report = project.change(files({"a.jsonl": ""}, **old), files({"a.jsonl": jsonl(ROWS)}, **new)).check()
+    assert ("id-changed" in report.kinds) == changed
+
+
+def test_a_third_of_the_rows_is_not_many(project):
+    rows = [row | {"text": "new"} for row in ROWS[:66]] + ROWS[66:]
+    assert project.change(SOUND, SOUND.but(rows=rows)).check().kinds == {"rows-modified"}
+
+
+def test_a_new_group_starts_from_no_share(project):
+    base = SOUND.but(manifest={"axes": {"label": {}}})
+    rows = [row | {"label": "new"} for row in ROWS[:3]] + ROWS[3:]
+    assert "shares-shifted" in project.change(base, base.but(rows=rows)).check().kinds

@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from builders import FOLDER, MANIFEST, SOUND, Report, dropping, edited, jsonl, sound_rows
-from govbot.pipeline.check import today
+from builders import FOLDER, MANIFEST, SOUND, Report, dropping, edited, files, jsonl, sound_rows
+from govbot.pipeline.check import Request, check, today
+from govbot.repo.repository import Repository
 
 ROWS = SOUND.rows
 PATCH = SOUND.next("1.0.1", rows=edited(ROWS))
@@ -283,3 +284,56 @@ def test_datasets_of_one_name_that_move_are_told_apart_by_their_rows(project, mo
         project.git("mv", old, new)
     found = {own["path"][0]: own["compared_with"] for own in project.remove("a").check().json["datasets"]}
     assert {new: found[new] for new in moved.values()} == {new: f"{old}/datasets/support" for old, new in moved.items()}
+
+
+@pytest.mark.parametrize("summary, findings", [("Done (#7).", []), ("Done (#71).", [("changelog-entry", "warning")])])
+def test_the_entry_links_its_pull_request(project, summary, findings):
+    project.change(SOUND, SOUND.next("1.0.1", summary))
+    report = check(Repository(project.path), Request(pull_request=7))
+    assert [(own.rule, own.level) for own in report.findings] == findings
+
+
+def test_an_entry_that_the_base_has_for_a_coming_version_may_be_reworded(project):
+    base = SOUND.but(changelog=f"- v1.0.1 (2026-04-01): Planned.\n{SOUND.changelog}")
+    assert project.change(base, PATCH).check().findings == set()
+    assert project.save(base.card_with("First release", "Launch")).check().levels("changelog-history") == {"warning"}
+
+
+def test_a_table_line_for_an_axis_that_is_gone(project):
+    head = PATCH.card_with("| channel | chat", "| tone | calm | | 9 | | |\n| channel | chat")
+    head = head.but(manifest={**MANIFEST, "axes": MANIFEST["axes"] | {"label": {}}})
+    assert "line" in project.change(None, head).check().says("card-figures")
+
+
+def test_a_missing_required_owner_is_an_error(project):
+    report = project.change(SOUND, PATCH, {"codeowners": {"required": ["@ada"]}}).check()
+    assert report.findings == {("codeowners-coverage", "error")}
+
+
+@pytest.mark.parametrize("minority, levels", [(20, set()), (19, {"warning"})])
+def test_a_minority_class_exactly_on_its_minimum(project, minority, levels):
+    rows = [{"ada": "n" if i < minority else "y"} for i in range(200 - (20 - minority) * 9)]
+    head = files({"a.jsonl": jsonl(rows)}, labels={"ada": {"raters": "ada"}})
+    assert project.change(None, head).check().levels("label-balance") == levels
+
+
+def test_a_small_surplus_that_the_base_had_is_an_existing_gap(project):
+    rows = edited(ROWS, 1, channel="chat")
+    policy = {"existing_gaps": "warn", "representation": {"warn": 0.1, "document": 0.2}}
+    report = project.change(SOUND.but(rows=rows), SOUND.next("1.1.0", rows=edited(rows)), policy).check()
+    assert report.subjects("representation") == {"channel=chat": "warning", "channel=voice": "warning"}
+
+
+@pytest.mark.parametrize("rows, levels", [("", set()), ("9", {"warning"})])
+def test_a_line_for_an_unknown_axis_is_a_persons_plan_unless_it_counts_rows(project, rows, levels):
+    head = PATCH.card_with("| channel | chat", f"| region | north | 10 | {rows} | | |\n| channel | chat")
+    assert project.change(SOUND, head).check().levels("card-figures") == levels
+    assert project.run("fix").exit_code == 0
+    assert ("north" in project.read(f"{FOLDER}/card.md"), project.check().findings) == (not rows, set())
+
+
+def test_one_of_the_new_entries_may_link_the_pull_request(project):
+    head = PATCH.but(changelog=f"- v1.0.1 (2026-04-01): Relabelled a row (#7).\n{PATCH.changelog}")
+    repository = Repository(project.change(SOUND, head).path)
+    found = [[own.rule for own in check(repository, Request(pull_request=n)).findings] for n in (7, 8)]
+    assert found == [[], ["changelog-entry"]]

@@ -12,7 +12,7 @@ from govbot_rules.analysis.figures import (
     figures_of,
     is_all_figures,
     is_figure,
-    own_rows,
+    representation_rows,
     rows_by_group,
     shows,
     stale_rows,
@@ -100,7 +100,7 @@ def set_table(editor: CardEditor, profile: Profile, groups: Sequence[Group], exa
 
     `examples_before` is the card's old `Examples`. A row that is no group's and shows that count is the total.
     """
-    rows = own_rows(editor.card.table, profile)
+    rows = representation_rows(editor.card.table, profile)
     if not rows:
         _add_table(editor, representation_table(groups, editor.language))
         return
@@ -155,7 +155,7 @@ def _add_table(editor: CardEditor, lines: list[str]) -> None:
 
 def _add_rows(editor: CardEditor, profile: Profile, groups: Sequence[Group], style: _NumberStyle) -> None:
     """Adds each missing group below the last row of its axis, formatted like that row."""
-    rows = own_rows(editor.card.table, profile)
+    rows = representation_rows(editor.card.table, profile)
     found, unknown = rows_by_group(rows, profile)
     unknown = list(filter(is_all_figures, unknown))  # a row with prose in it makes a bad template
     by_axis: dict[str, list[TableRow]] = {}
@@ -182,7 +182,7 @@ def _add_rows(editor: CardEditor, profile: Profile, groups: Sequence[Group], sty
 
 def drop_stale_rows(editor: CardEditor, profile: Profile, base: Profile | None) -> list[str]:
     """Removes the rows of groups that no longer exist, and returns their names. A row with prose is zeroed instead."""
-    rows = own_rows(editor.card.table, profile)
+    rows = representation_rows(editor.card.table, profile)
     by_line, gone = {row.line: row for row in rows}, []
     for row in stale_rows(rows, profile, base):
         if is_all_figures(row):
