@@ -12,8 +12,8 @@ ROWS, MORE = SOUND.rows, sound_rows(202)
 AXES = MANIFEST["axes"]
 
 
-def rows(own):
-    return SOUND.but(rows=own)
+def rows(content):
+    return SOUND.but(rows=content)
 
 
 def manifest(**keys):
@@ -107,7 +107,7 @@ def test_ten_edits_are_never_many(project, n, kinds):
 )
 def test_nested_fields_go_through_objects_and_lists(project, before, after, kind):
     project.change(every(meta=before, turns=[before]), every(meta=after, turns=[after]))
-    (reason,) = (own for own in project.check().dataset["bump"]["reasons"] if own["kind"] == kind)
+    (reason,) = (reason for reason in project.check().dataset["bump"]["reasons"] if reason["kind"] == kind)
     assert "`meta.b`" in reason["message"] and "`turns[].b`" in reason["message"]
 
 

@@ -9,8 +9,8 @@ ROWS = SOUND.rows
 
 def teams(project, metrics, version="1.0.1", policy=None, **scores):
     """Checks results in which each team's rows have these records."""
-    rows = [{"id": f"{team}{i}", "team": team} for team, own in scores.items() for i in range(len(own))]
-    results = [{"id": f"{team}{i}", **record} for team, own in scores.items() for i, record in enumerate(own)]
+    rows = [{"id": f"{team}{i}", "team": team} for team, records in scores.items() for i in range(len(records))]
+    results = [{"id": f"{team}{i}", **record} for team, records in scores.items() for i, record in enumerate(records)]
     base = SOUND.but(rows=rows, manifest={"axes": {"team": {}}})
     return project.change(base, base.next(version), {"metrics": metrics, **(policy or {})}).check(results=results)
 
@@ -25,7 +25,7 @@ def test_a_slice_of_exactly_min_n_is_scored_tested_and_needs_every_score(project
     scored = report.dataset["slice_report"]
     assert report.subjects("disparate-impact") == {"team=a:m": "error"}
     assert (scored["family"]["tests"], scored["skipped_metrics"]) == (2, [])
-    assert [own["insufficient_sample"] for own in scored["slices"]] == [[], ["m", "plain"], []]
+    assert [found["insufficient_sample"] for found in scored["slices"]] == [[], ["m", "plain"], []]
 
 
 def test_a_slice_of_exactly_min_n_that_lacks_a_score(project):
@@ -70,7 +70,7 @@ def test_groups_below_target_come_first_then_those_without_one_then_the_rest(pro
     rows = [row | {"tone": "rare" if i < 1 else "usual"} for i, row in enumerate(ROWS)]
     axes = {"language": {"targets": {"en": 49.5, "tr": 25, "de": 25.5}}, "tone": {"groups": ["rare", "usual"]}}
     worst = project.change(None, SOUND.but(rows=rows, manifest={"axes": axes})).check().dataset["worst_slices"]
-    assert [own["value"] for own in worst] == ["de", "rare", "usual"]
+    assert [found["value"] for found in worst] == ["de", "rare", "usual"]
 
 
 def test_a_metric_without_a_failing_gap_is_ranked_as_if_it_were_10(project):

@@ -39,8 +39,8 @@ GRADES = st.lists(st.sampled_from([0, 0.25, 0.5, 1]) | st.integers(0, 1000).map(
 
 
 @given(TALLIES)
-def test_wilson(own):
-    assert stats.wilson(own) == approx(proportion_confint(own.total, own.n, method="wilson"), abs=1e-9)
+def test_wilson(counts):
+    assert stats.wilson(counts) == approx(proportion_confint(counts.total, counts.n, method="wilson"), abs=1e-9)
 
 
 @given(TALLIES, TALLIES, st.booleans())
@@ -48,33 +48,33 @@ def test_wilson(own):
 @example(Sums(200_000, 173_800, 173_800), Sums(800_000, 696_200, 696_200), False)
 @example(Sums(5, 0, 0), Sums(95, 0, 0), True)
 @example(Sums(5, 5, 5), Sums(95, 95, 95), True)
-def test_fisher(own, rest, lower):
-    table = [[own.total, own.n - own.total], [rest.total, rest.n - rest.total]]
+def test_fisher(inside, rest, lower):
+    table = [[inside.total, inside.n - inside.total], [rest.total, rest.n - rest.total]]
     expected = scipy_stats.fisher_exact(table, alternative="less" if lower else "greater").pvalue
-    assert stats.fisher(own, rest, lower=lower) == approx(expected, rel=1e-6, abs=1e-250)
+    assert stats.fisher(inside, rest, lower=lower) == approx(expected, rel=1e-6, abs=1e-250)
 
 
-def p_value(own, rest, lower=True):
-    return PermutationTest([*own, *rest], lower=lower).p_value(sums(own))
+def p_value(inside, rest, lower=True):
+    return PermutationTest([*inside, *rest], lower=lower).p_value(sums(inside))
 
 
-def permuted(own, rest, lower=True):
-    def total(own, _, axis):
-        return own.sum(axis)
+def permuted(inside, rest, lower=True):
+    def total(inside, _, axis):
+        return inside.sum(axis)
 
     side = "less" if lower else "greater"
-    return scipy_stats.permutation_test((own, rest), total, alternative=side, n_resamples=20_000, rng=1).pvalue
+    return scipy_stats.permutation_test((inside, rest), total, alternative=side, n_resamples=20_000, rng=1).pvalue
 
 
 @settings(max_examples=40)
 @given(GRADES, GRADES, st.booleans())
 @example([0.1] * 7, [0.1] * 7, True)
 @example([0.1] * 7, [0.3] * 7, True)
-def test_the_permutation_test_against_every_draw(own, rest, lower):
-    own, rest, sign = own[:7], rest[:7], 1 if lower else -1
-    as_bad = [sign * (sum(drawn) - sum(own)) < 1e-9 for drawn in combinations(own + rest, len(own))]
-    assert p_value(own, rest, lower) == approx(numpy.mean(as_bad), abs=0.02)
-    assert p_value(own, rest, lower) == approx(p_value(own[::-1], rest[::-1], lower), rel=1e-6)
+def test_the_permutation_test_against_every_draw(inside, rest, lower):
+    inside, rest, sign = inside[:7], rest[:7], 1 if lower else -1
+    as_bad = [sign * (sum(drawn) - sum(inside)) < 1e-9 for drawn in combinations(inside + rest, len(inside))]
+    assert p_value(inside, rest, lower) == approx(numpy.mean(as_bad), abs=0.02)
+    assert p_value(inside, rest, lower) == approx(p_value(inside[::-1], rest[::-1], lower), rel=1e-6)
 
 
 @pytest.mark.parametrize("lower", [True, False])
@@ -95,8 +95,8 @@ def test_scores_of_two_values_get_the_hypergeometric_tail(n, rows, share, lower)
 @pytest.mark.parametrize("n", [30, 1200])
 def test_skewed_scores_get_scipys_p_value_or_a_little_more(n):
     values = numpy.random.default_rng(2).beta(0.3, 1.5, 2500)
-    own, rest = values[:n] * 0.95, values[n:]
-    assert -0.02 < p_value(own, rest) - permuted(own, rest) < 0.04
+    inside, rest = values[:n] * 0.95, values[n:]
+    assert -0.02 < p_value(inside, rest) - permuted(inside, rest) < 0.04
 
 
 @pytest.mark.parametrize("n", [5, 50, 1500, 2990])
@@ -111,9 +111,9 @@ def test_the_worst_and_the_best_rows_of_all(n):
 def test_a_few_poor_scores_in_a_large_slice_are_not_beyond_chance(rare, n):
     values = rare + [1] * (6000 - len(rare))
     for start in range(len(rare) + 1):
-        own, rest = values[start : start + n], values[:start] + values[start + n :]
+        inside, rest = values[start : start + n], values[:start] + values[start + n :]
         # At least the chance that the slice holds all of them.
-        assert p_value(own, rest) >= 0.9 * (n / 6000) ** len(rare)
+        assert p_value(inside, rest) >= 0.9 * (n / 6000) ** len(rare)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -151,7 +151,7 @@ def ratings(answers):
 
 
 def agreement(rows, raters=None):
-    return agreement_of("label", [str(own) for own in range(raters or len(rows[0]))], Counter(rows))
+    return agreement_of("label", [str(rater) for rater in range(raters or len(rows[0]))], Counter(rows))
 
 
 def defined(value):
@@ -160,7 +160,7 @@ def defined(value):
 
 def assert_pairs(rows):
     for pair in agreement(rows).pairs:
-        both = [own for row in rows if all(own := [row[int(rater)] for rater in pair.raters])]
+        both = [ratings for row in rows if all(ratings := [row[int(rater)] for rater in pair.raters])]
         assert pair.n == len(both)
         if not both:
             assert pair.raw is pair.kappa is None
@@ -226,18 +226,20 @@ def test_a_check_reports_what_the_oracles_do(project, grades):
     slices, p_values = project.check(results=results).dataset["slice_report"]["slices"], []
     for found in slices:
         groups = numpy.array([row[found["axis"]] for row in rows])
-        frame = MetricFrame(metrics=lambda _, own: own.mean(), y_true=scores, y_pred=scores, sensitive_features=groups)
+        frame = MetricFrame(
+            metrics=lambda _, values: values.mean(), y_true=scores, y_pred=scores, sensitive_features=groups
+        )
         assert found["metrics"]["label_accuracy"] == approx(frame.by_group[found["value"]])
-        own, rest = scores[groups == found["value"]], scores[groups != found["value"]]
+        inside, rest = scores[groups == found["value"]], scores[groups != found["value"]]
         if 0 in grades:
-            table = [[side.sum(), len(side) - side.sum()] for side in (own, rest)]
+            table = [[side.sum(), len(side) - side.sum()] for side in (inside, rest)]
             p_values.append(scipy_stats.fisher_exact(table, alternative="less").pvalue)
         else:
-            p_values.append(permuted(own, rest))
+            p_values.append(permuted(inside, rest))
     evidence = [found["evidence"]["label_accuracy"] for found in slices]
-    assert [own["p"] for own in evidence] == approx(p_values, abs=1e-9 if 0 in grades else 0.02)
-    p_values = [own["p"] for own in evidence]
-    assert [own["p_adjusted"] for own in evidence] == approx(list(multipletests(p_values, method="holm")[1]))
+    assert [entry["p"] for entry in evidence] == approx(p_values, abs=1e-9 if 0 in grades else 0.02)
+    p_values = [entry["p"] for entry in evidence]
+    assert [entry["p_adjusted"] for entry in evidence] == approx(list(multipletests(p_values, method="holm")[1]))
 
 
 def test_the_significance_gate_spares_a_fair_model_and_still_catches_a_gap():

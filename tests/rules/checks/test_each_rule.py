@@ -106,7 +106,7 @@ def test_no_card(project):
 
 
 def test_targets_without_a_table(project):
-    head = MINOR.but(extra={"card.md": "".join(own for own in MINOR.card().splitlines(True) if own[0] != "|")})
+    head = MINOR.but(extra={"card.md": "".join(line for line in MINOR.card().splitlines(True) if line[0] != "|")})
     assert "no Representation table" in project.change(SOUND, head).check().says("card-figures")
 
 
@@ -114,7 +114,7 @@ def test_an_undeclared_group_and_two_groups(project):
     head = minor(edited(edited(ROWS, language="fr"), 1, channel=["chat", "voice"]))
     report = project.change(SOUND, head).check()
     assert report.subjects("row-schema") == {"language=fr": "error", None: "error"}
-    assert [(own["path"], own["line"]) for own in report.of("row-schema")] == [
+    assert [(finding["path"], finding["line"]) for finding in report.of("row-schema")] == [
         (f"{FOLDER}/rows.jsonl", n) for n in (1, 2)
     ]
 
@@ -282,7 +282,7 @@ def test_datasets_of_one_name_that_move_are_told_apart_by_their_rows(project, mo
     project.save(other).start(SOUND.but(folder="a/datasets/support"))
     for old, new in moved.items():
         project.git("mv", old, new)
-    found = {own["path"][0]: own["compared_with"] for own in project.remove("a").check().json["datasets"]}
+    found = {dataset["path"][0]: dataset["compared_with"] for dataset in project.remove("a").check().json["datasets"]}
     assert {new: found[new] for new in moved.values()} == {new: f"{old}/datasets/support" for old, new in moved.items()}
 
 
@@ -290,7 +290,7 @@ def test_datasets_of_one_name_that_move_are_told_apart_by_their_rows(project, mo
 def test_the_entry_links_its_pull_request(project, summary, findings):
     project.change(SOUND, SOUND.next("1.0.1", summary))
     report = check(Repository(project.path), Request(pull_request=7))
-    assert [(own.rule, own.level) for own in report.findings] == findings
+    assert [(finding.rule, finding.level) for finding in report.findings] == findings
 
 
 def test_an_entry_that_the_base_has_for_a_coming_version_may_be_reworded(project):
@@ -335,5 +335,5 @@ def test_a_line_for_an_unknown_axis_is_a_persons_plan_unless_it_counts_rows(proj
 def test_one_of_the_new_entries_may_link_the_pull_request(project):
     head = PATCH.but(changelog=f"- v1.0.1 (2026-04-01): Relabelled a row (#7).\n{PATCH.changelog}")
     repository = Repository(project.change(SOUND, head).path)
-    found = [[own.rule for own in check(repository, Request(pull_request=n)).findings] for n in (7, 8)]
+    found = [[finding.rule for finding in check(repository, Request(pull_request=n)).findings] for n in (7, 8)]
     assert found == [[], ["changelog-entry"]]

@@ -25,5 +25,8 @@ def test_what_a_manifest_means():
     def meaning(pairwise):
         return Manifest.parse({"axes": {"a": {"pairwise": pairwise}, "b": {}}}).meaning()["axes"]["a"]["pairwise"]
 
-    assert [meaning(own) for own in (True, False, {"except": "b"})] == [True, False, {"except": ["b"]}]
-    assert [Label.parse({"source": own, "raters": "a"}).human_raters for own in ("human", "model")] == [("a",), ()]
+    assert [meaning(pairwise) for pairwise in (True, False, {"except": "b"})] == [True, False, {"except": ["b"]}]
+    assert [Label.parse({"source": source, "raters": "a"}).human_raters for source in ("human", "model")] == [
+        ("a",),
+        (),
+    ]

@@ -43,9 +43,9 @@ def test_globs(patterns, path, selected):
 def test_versions():
     assert step("1.0.0", "1.0.0") == "none"
     titles = ["Dataset Card: a 1.2.3", "a 1.2.3", "Scores for Router 1.2.3", "Dataset Card 1.2.3 era"]
-    assert [bool(version_in_title(own)) for own in titles] == [True, True, False, False]
+    assert [bool(version_in_title(text)) for text in titles] == [True, True, False, False]
 
 
 def test_what_is_private_and_which_day_counts():
-    assert [is_private(own) for own in ("x" * 64, "x" * 65, "a@b.co", "@ada")] == [False, True, True, False]
+    assert [is_private(text) for text in ("x" * 64, "x" * 65, "a@b.co", "@ada")] == [False, True, True, False]
     assert str(day_in("made 2024-01-01, updated 2026-03-01")) == "2026-03-01"

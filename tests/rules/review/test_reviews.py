@@ -163,4 +163,4 @@ def test_code_owners(base, head, approvers, passes):
     owners = CodeOwners.parse(f"* {base}"), CodeOwners.parse(f"* {head}")
     _, found = judged(people, changed=["d/rows.csv"], owners=owners)
     findings = [finding for finding in found if finding.rule == "codeowners-approval"]
-    assert [(own.level, own.subject) for own in findings] == ([] if passes else [("pending", "d/rows.csv")])
+    assert [(finding.level, finding.subject) for finding in findings] == ([] if passes else [("pending", "d/rows.csv")])
