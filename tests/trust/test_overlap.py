@@ -240,3 +240,9 @@ def test_a_row_that_the_base_has_gained_since_must_not_be_trained_on(project, ba
     project.switch("main").save(GUARDED.next("1.0.1")).commit().switch("change")
     assert project.check().findings == {("contamination", "error")}
     assert project.write({"training/b.txt": OTHER}).check().findings == set()
+
+
+def test_a_held_out_record_that_is_no_object_gets_a_remedy_for_held_out_files(project):
+    head = files({"a.jsonl": jsonl([{"id": 1, "text": "Where is my card?"}])}, text="text", held_out_from="train.jsonl")
+    said = project.change(None, head, others={"train.jsonl": '{"text": "a"}\n7\n'}).check().says("dataset-readable")
+    assert ("Make each text an object." in said, "`assets`" in said) == (True, False)

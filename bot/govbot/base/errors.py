@@ -23,6 +23,10 @@ class Unreadable(Exception):
         return Unreadable(self.problem.message, fix, self.problem.path, self.problem.line)
 
 
+class NotAnObject(Unreadable):
+    """A record parses, but has no named fields. The remedy depends on what the file was read for."""
+
+
 def describe(error: Exception) -> str:
     """What went wrong, in words that are safe to publish. In debug mode, an internal error's traceback is logged."""
     if isinstance(error, CannotRun):

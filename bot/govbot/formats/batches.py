@@ -20,9 +20,10 @@ _PARSED_AT_ONCE = 2000
 class BadRecord(Exception):
     """A record that does not parse. `index` is its position among the records that were parsed together."""
 
-    def __init__(self, index: int, message: str, fix: str) -> None:
+    def __init__(self, index: int, message: str, fix: str, error: type[Unreadable] = Unreadable) -> None:
         super().__init__(message)
         self.index, self.message, self.fix = index, message, fix
+        self.error = error  # what to raise once the file and line are known
 
 
 class LazyColumn(Sequence[Any]):
@@ -116,7 +117,7 @@ class Batch:
         try:
             return self.file.codec.parse(self.records)
         except BadRecord as bad:
-            raise Unreadable(bad.message, bad.fix, self.file.path, self.lines[bad.index] or None) from None
+            raise bad.error(bad.message, bad.fix, self.file.path, self.lines[bad.index] or None) from None
 
     def place(self, index: int) -> Place:
         return Place(self.file.path, self.lines[index] or None)

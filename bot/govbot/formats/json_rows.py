@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from govbot.base import limits
-from govbot.base.errors import Unreadable
+from govbot.base.errors import NotAnObject, Unreadable
 from govbot.formats.batches import BadRecord, Batch, RowFile, Table
 from govbot.formats.causes import json_remedy
 from govbot.formats.documents import in_batches, locate_rows, row_files_of
@@ -24,8 +24,6 @@ from govbot.formats.values import Row, canonical, is_too_deep
 # A message and its remedy.
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
 TOO_MANY_DIGITS = f"A number is over the limit of {limits.INTEGER_DIGITS:,} digits.", "Write it as text."
-
-NOT_ROWS = "If the file holds no rows, list it under `assets` in `dataset.yml`, or leave it out of `files`."
 
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for bad content
@@ -107,7 +105,8 @@ def _parse_row(index: int, record: bytes) -> Row:
     except BadRecord as bad:
         raise BadRecord(index, bad.message, bad.fix) from None
     if not isinstance(row, dict):
-        raise BadRecord(index, "A row must be an object with named fields, and this is not one.", NOT_ROWS)
+        fix = "If the file holds no rows, list it under `assets` in `dataset.yml`, or leave it out of `files`."
+        raise BadRecord(index, "A row must be an object with named fields, and this is not one.", fix, NotAnObject)
     return row
 
 

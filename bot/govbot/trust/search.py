@@ -5,10 +5,9 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from itertools import compress
 
-from govbot.base.errors import Unreadable
+from govbot.base.errors import NotAnObject, Unreadable
 from govbot.base.progress import advance
 from govbot.formats.batches import Batch
-from govbot.formats.json_rows import NOT_ROWS
 from govbot.formats.values import Row, has_value, scalars
 from govbot.rows.source import Source
 from govbot.trust.corpus import records_in
@@ -48,7 +47,7 @@ class CorpusSearch:
         try:
             return self._search_as(path, encoding)
         except Unreadable as error:
-            fix = error.problem.fix.replace(NOT_ROWS, "Make each text an object.")
+            fix = "Make each text an object." if isinstance(error, NotAnObject) else error.problem.fix
             raise error.with_fix(f"{fix} Or leave the file out of `held_out_from` with a `!` pattern.") from None
 
     def _search_as(self, path: str, encoding: str) -> None:

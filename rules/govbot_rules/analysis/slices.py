@@ -1,13 +1,16 @@
-"""The slice report: each slice's metrics, and the flags that they raise."""
+"""The slice report: each slice's metrics, their intervals and p-values, and the flags that they raise."""
 
+from collections.abc import Callable, Mapping
 from functools import cache
 
-from govbot_rules.analysis.evidence import evidence_of
+from msgspec.structs import replace
+
+from govbot_rules.analysis import stats
 from govbot_rules.config.policy import Metric, Policy
 from govbot_rules.core.text import figure, percent
 from govbot_rules.core.thresholds import exceeds, reaches
 from govbot_rules.facts.dataset import Profile
-from govbot_rules.facts.scores import Score, Scores
+from govbot_rules.facts.scores import MetricScores, Score, Scores, SliceKey, Sums
 from govbot_rules.report import Evidence, Family, Flag, FlagLevel, Slice, SliceReport
 
 
@@ -26,7 +29,7 @@ def is_confirmed(evidence: Evidence | None, policy: Policy) -> bool | None:
 def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str | None, *, stale: bool) -> SliceReport:
     overall = {name: metric.overall for name, metric in scores.metrics.items()}
     aggregate = {name: score.value for name, score in overall.items() if score.value is not None}
-    evidence, tests = evidence_of(scores.metrics, policy)
+    evidence, tests = _evidence_of(scores.metrics, policy)
     slices, flags = [], []
 
     @cache  # thousands of small slices have few different scores
@@ -70,6 +73,39 @@ def slice_report(scores: Scores, profile: Profile, policy: Policy, version: str 
         slices=tuple(slices),
         disparate_impact_flags=tuple(flags),
     )
+
+
+def _evidence_of(
+    metrics: Mapping[str, MetricScores], policy: Policy
+) -> tuple[dict[tuple[SliceKey, str], Evidence], int]:
+    """The evidence for each slice and metric, and the size of the family of tests."""
+    evidence: dict[tuple[SliceKey, str], Evidence] = {}
+    family: dict[tuple[SliceKey, str], float] = {}
+    for name, scores in metrics.items():
+        metric, overall = policy.metrics[name], scores.overall.sums
+        test = _test_of(scores, lower=metric.better == "higher") if metric.has_thresholds else None
+        for key, score in scores.slices.items():
+            if overall and score.sums and score.scored >= policy.slices.min_n:
+                p = None
+                # Only the policy and the sizes decide what is in the family, never a score.
+                if test and score.sums.n < overall.n:
+                    p = family[key, name] = test(score.sums)
+                evidence[key, name] = Evidence(interval=stats.wilson(score.sums), p=p)
+    for tested, p_adjusted in zip(family, stats.adjusted([*family.values()], policy.slices.correction), strict=True):
+        evidence[tested] = replace(evidence[tested], p_adjusted=p_adjusted)
+    return evidence, len(family)
+
+
+def _test_of(scores: MetricScores, *, lower: bool) -> Callable[[Sums], float] | None:
+    """The function from a slice's sums to its p-value. None without per-example scores, which cannot be tested."""
+    overall = scores.overall.sums
+    if overall is None:
+        return None
+    if not scores.graded:
+        return lambda sums: stats.fisher(sums, overall - sums, lower=lower)
+    from govbot_rules.analysis.permutation import PermutationTest  # it loads NumPy
+
+    return cache(PermutationTest(scores.graded, lower=lower).p_value)
 
 
 def _flag(

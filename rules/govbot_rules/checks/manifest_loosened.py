@@ -48,7 +48,9 @@ def _hidden_errors(case: Case, retrial: Retrial, at_merge_base: Retrial | None) 
         elif key not in switched_off:
             # These added rows will fail the base branch's new check as soon as they are merged.
             for error in errors:
-                yield replace(error, message=f"{error.message} {_UPSTREAM}", fix=f"Merge the base branch. {error.fix}")
+                data = replace(error.data, caveats=(*error.data.caveats, _UPSTREAM))
+                fix = f"Merge the base branch. {error.fix}"
+                yield replace(error, message=f"{error.message} {_UPSTREAM}", fix=fix, data=data)
 
 
 def _retried(case: Case, retrial: Retrial, after: Outcome) -> Case:
