@@ -7,9 +7,8 @@ from govbot_rules.analysis.bump import infer_bump
 from govbot_rules.analysis.cells import folded, groups_of, thin_cells, without_copies
 from govbot_rules.analysis.slices import slice_report
 from govbot_rules.config.policy import Policy
-from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.findings import Level
-from govbot_rules.core.places import in_folder
+from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.facts.cards import Card, Entry
 from govbot_rules.facts.dataset import DatasetFacts, Profile
 from govbot_rules.facts.faults import Fault, FaultKey

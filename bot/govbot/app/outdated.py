@@ -11,7 +11,7 @@ from govbot.github.reports import Setup, open_mirror
 from govbot.repo.trees import Tree
 from govbot.scope.held_out import datasets_with_changed_held_out, may_be_held_out
 from govbot.scope.policy import current_policy
-from govbot_rules.core.filenames import POLICY_FILE
+from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.review.codeowners import LOCATIONS
 
 _POLICY_FILES = {POLICY_FILE, *LOCATIONS}

@@ -23,7 +23,7 @@ from govbot.github.reports import Setup
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope.policy import current_policy
-from govbot_rules.core.filenames import POLICY_FILE
+from govbot_rules.core.places import POLICY_FILE
 
 WAIT_BUDGET = 3  # seconds that a task waits for a rate limit; for a longer one it goes back in the queue
 

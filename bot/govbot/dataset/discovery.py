@@ -9,8 +9,8 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.versions import read_rows
 from govbot.formats.filenames import is_data
 from govbot.repo.trees import Tree
-from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.globs import selects
+from govbot_rules.core.places import MANIFEST_FILE
 
 Globs = Sequence[Sequence[str]]  # a folder is a dataset if any of these lists selects it
 

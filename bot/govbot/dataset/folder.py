@@ -12,8 +12,7 @@ from govbot.repo.trees import Tree
 from govbot.rows.layout import card_name, changelog_name, lay_out
 from govbot.rows.source import Source
 from govbot_rules.config.manifest import Manifest
-from govbot_rules.core.filenames import MANIFEST_FILE
-from govbot_rules.core.places import in_folder
+from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.facts.cards import Card
 
 

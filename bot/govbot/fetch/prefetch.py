@@ -4,8 +4,7 @@ from posixpath import basename, dirname
 
 from govbot.formats.filenames import is_data
 from govbot.repo.trees import Tree
-from govbot_rules.core.filenames import MANIFEST_FILE, POLICY_FILE
-from govbot_rules.core.places import in_folder
+from govbot_rules.core.places import MANIFEST_FILE, POLICY_FILE, in_folder
 from govbot_rules.review.codeowners import LOCATIONS
 
 

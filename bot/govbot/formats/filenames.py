@@ -3,7 +3,7 @@
 import re
 
 from govbot.formats.registry import format_of
-from govbot_rules.core.filenames import MANIFEST_FILE
+from govbot_rules.core.places import MANIFEST_FILE
 
 _HIDDEN = re.compile(r"(^|/)(\.|__pycache__/)")
 _CODE_OR_PROSE = re.compile(r"(^|/)(LICEN[SC]E|requirements)[^/]*$|(?i:\.(md|markdown|py|ipynb|sh|js|ts|toml))$")

@@ -11,8 +11,8 @@ from govbot.repo.trees import Tree
 from govbot.scope.change import Scope
 from govbot.scope.codeowners import owners_at
 from govbot.scope.reviewers import override_reviews, waived_folders
-from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.core.findings import Finding
+from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.engine import judge
 from govbot_rules.report import Approvals
 from govbot_rules.review.cases import DatasetReview, PolicyReview

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 from govbot.render import phrases
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot_rules.config.manifest import PATH
-from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.findings import BLOCKING
-from govbot_rules.core.places import in_folder
+from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.core.text import code, count, some
 
 if TYPE_CHECKING:  # so that running one command does not import the others

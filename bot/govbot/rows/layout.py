@@ -11,9 +11,8 @@ from govbot.formats.filenames import is_data, is_default_asset
 from govbot.formats.registry import FORMAT_NAMES, format_of, is_document
 from govbot.formats.row_lists import OTHER_PART
 from govbot_rules.config.manifest import PATH, Manifest
-from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.globs import selects
-from govbot_rules.core.places import Problem, in_folder
+from govbot_rules.core.places import MANIFEST_FILE, Problem, in_folder
 from govbot_rules.core.text import code
 
 SLICE_REPORT = "slice-report.json"

@@ -21,8 +21,7 @@ from govbot.rows.join import Join
 from govbot.rows.layout import Layout
 from govbot.rows.objects import ObjectFiles
 from govbot_rules.config.manifest import Manifest
-from govbot_rules.core.filenames import MANIFEST_FILE
-from govbot_rules.core.places import in_folder
+from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.core.text import code
 
 # Files are kept in memory up to this total, in case they are read again. YAML is always kept, being slow to read.

@@ -10,8 +10,8 @@ from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_versioned, may_quote_rows
 from govbot.repo.overlay import Overlay
 from govbot.repo.trees import Tree
-from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.globs import selects
+from govbot_rules.core.places import MANIFEST_FILE
 
 
 def may_be_held_out(path: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from govbot.dataset.discovery import changed_folders
 from govbot.scope.change import Scope
-from govbot_rules.core.filenames import POLICY_FILE
+from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.core.text import code, some
 from govbot_rules.engine import covers
 

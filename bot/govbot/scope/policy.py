@@ -14,8 +14,7 @@ from govbot.rows.layout import results_among
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy, Waiver
 from govbot_rules.config.settings import KeyChange, changed_keys
-from govbot_rules.core.filenames import MANIFEST_FILE, POLICY_FILE
-from govbot_rules.core.places import Problem, in_folder
+from govbot_rules.core.places import MANIFEST_FILE, POLICY_FILE, Problem, in_folder
 from govbot_rules.engine import covers
 
 

@@ -9,7 +9,7 @@ from govbot.rows.faults import Faults
 from govbot.rows.source import Source
 from govbot.trust.classes import ClassNames
 from govbot.trust.texts import normalised_fields, row_text
-from govbot_rules.core.filenames import MANIFEST_FILE
+from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.faults import FaultKey
 from govbot_rules.facts.trust import Overlap, Trust

@@ -14,8 +14,7 @@ from govbot.rows.source import Source
 from govbot.trust.corpus import corpus_paths, refuse_unmatched_patterns
 from govbot.trust.search import CorpusSearch
 from govbot.trust.texts import normalised_fields, row_text
-from govbot_rules.core.filenames import MANIFEST_FILE
-from govbot_rules.core.places import Place
+from govbot_rules.core.places import MANIFEST_FILE, Place
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.faults import Fault
 from govbot_rules.facts.trust import Leak, LeakKind, Trust

@@ -15,8 +15,8 @@ from govbot.rows.observers import FieldColumns
 from govbot.rows.source import Source
 from govbot.trust.classes import ClassNames
 from govbot_rules.analysis.agreement import agreement_of
-from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.globs import matches
+from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, count, some
 from govbot_rules.facts.trust import STUCK_RUN, Run, Trust
 

@@ -2,8 +2,8 @@ import re
 from collections.abc import Iterator
 
 from govbot_rules.checks import Rule
-from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.core.findings import Finding
+from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.cards import is_reason
 from govbot_rules.facts.repository import RepositoryFacts

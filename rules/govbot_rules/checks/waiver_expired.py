@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from govbot_rules.checks import Rule
-from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.core.findings import Finding
+from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.core.text import code
 from govbot_rules.facts.repository import RepositoryFacts
 

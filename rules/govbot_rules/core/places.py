@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+POLICY_FILE = ".govbot.yml"
+MANIFEST_FILE = "dataset.yml"
+
 
 class Place(Struct, frozen=True, order=True):
     """A file, by its path from the repository's root, and perhaps a line in it."""

@@ -25,8 +25,8 @@ from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope.change import scope_of_audit
 from govbot_rules.case import Case
-from govbot_rules.core.filenames import MANIFEST_FILE
 from govbot_rules.core.findings import BLOCKING, Finding
+from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code
 from govbot_rules.report import Report
 

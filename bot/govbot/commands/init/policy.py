@@ -13,9 +13,9 @@ from govbot.commands.editing.yaml_edits import add_to_yaml, inline_yaml
 from govbot.dataset.config_files import parse_settings
 from govbot_rules.checks import registry
 from govbot_rules.config.policy import Policy
-from govbot_rules.core.filenames import POLICY_FILE
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.globs import selects
+from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.core.text import code
 
 _HEADER = "# govbot's policy. Every key is optional; `govbot schema policy` lists them.\n"

@@ -20,7 +20,7 @@ from govbot.scope.policy import policy_at
 from govbot_rules.analysis.bump import infer_bump
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.bump_table import Bump
-from govbot_rules.core.filenames import MANIFEST_FILE
+from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import is_private
 from govbot_rules.facts.dataset import DatasetFacts
 from govbot_rules.report import Reason
