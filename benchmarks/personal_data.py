@@ -13,7 +13,7 @@ from benchmarks.public import batches_in
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
 from govbot.formats.registry import format_of
-from govbot.rows.observers import observe_all
+from govbot.row_engine.observers import observe_all
 from govbot.trust.personal import PersonalData
 
 

@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["govbot", "govbot_rules"]):
     from govbot.formats.batches import rows_of
     from govbot.formats.json_rows import load_document
     from govbot.formats.streams import text_of
-    from govbot.rows.tags import TagReader
+    from govbot.row_engine.tags import TagReader
     from govbot_rules.analysis.figures import shows, whole_number
     from govbot_rules.config.manifest import Manifest
     from govbot_rules.core.dates import day_in

@@ -9,7 +9,7 @@ import pytest
 
 from builders import PROGRAM, SOUND, jsonl, sound_rows
 from govbot.formats.batches import Batch, RowFile
-from govbot.rows.row_ids import RowIds
+from govbot.row_engine.row_ids import RowIds
 
 CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
 ROWS = sound_rows(24_000)

@@ -13,7 +13,7 @@ from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.scoring import score_version
 from govbot.results.select import select_results
 from govbot.results.slice_report import ForOtherVersion
-from govbot.rows.count import count_rows
+from govbot.row_engine.count import count_rows
 from govbot_rules.config.policy import Policy
 
 POLICY = Policy.parse(

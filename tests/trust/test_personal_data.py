@@ -10,7 +10,7 @@ from stdnum.tr import tckimlik
 from builders import MANIFEST, SOUND, Report, edited, files, jsonl, table
 from govbot.formats.batches import Batch, RowFile
 from govbot.formats.json_rows import JSON
-from govbot.rows.observers import observe_all
+from govbot.row_engine.observers import observe_all
 from govbot.trust.personal import PersonalData
 
 # Each is made up, or reserved for examples.

@@ -9,7 +9,14 @@ from govbot.app.logs import start_logging
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 
-_PACKAGES = "formats", "cards", "rows", "dataset", "results", "trust"  # these import much of their code on first use
+_PACKAGES = (
+    "formats",
+    "cards",
+    "row_engine",
+    "dataset",
+    "results",
+    "trust",
+)  # these import much of their code on first use
 _STARTS_THREADS = {"govbot.formats.parquet_rows"}  # not imported here: forking a process with threads is unsafe
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start some too
 

@@ -10,7 +10,7 @@ from govbot.render import to_json
 from govbot.render.commands import slices_lines
 from govbot.repo.repository import Repository
 from govbot.results.supplied import Supplied
-from govbot.rows.layout import SLICE_REPORT
+from govbot.row_engine.layout import SLICE_REPORT
 
 
 @click.command("slices")

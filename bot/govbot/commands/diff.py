@@ -12,7 +12,7 @@ from govbot.formats.values import Row, differ, id_text
 from govbot.pipeline.check import Examined, Request, examine
 from govbot.pipeline.results_routing import named
 from govbot.repo.repository import Repository
-from govbot.rows.diff.part_diff import RowChanges, changed_fields
+from govbot.row_engine.diff.part_diff import RowChanges, changed_fields
 from govbot_rules.report import Reason
 
 

@@ -18,7 +18,7 @@ from govbot.results.files import reading_ahead
 from govbot.results.grouping import Grouping
 from govbot.results.select import gather_results
 from govbot.results.supplied import Supplied
-from govbot.rows.layout import SLICE_REPORT, results_among
+from govbot.row_engine.layout import SLICE_REPORT, results_among
 from govbot.scope.change import scope_of_audit
 from govbot_rules.case import Case
 from govbot_rules.config.policy import Policy

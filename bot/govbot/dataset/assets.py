@@ -12,7 +12,7 @@ from govbot.formats.streams import text_of
 from govbot.formats.values import canonicals
 from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
 
 

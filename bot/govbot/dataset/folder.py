@@ -9,8 +9,8 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.config_files import read_settings
 from govbot.formats.streams import text_of
 from govbot.repo.trees import Tree
-from govbot.rows.layout import card_name, changelog_name, lay_out
-from govbot.rows.source import Source
+from govbot.row_engine.layout import card_name, changelog_name, lay_out
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.facts.cards import Card

@@ -8,8 +8,8 @@ from posixpath import dirname
 
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_data
-from govbot.rows.count import Counted
-from govbot.rows.source import Source
+from govbot.row_engine.count import Counted
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.globs import matches
 from govbot_rules.core.text import code, is_private, some

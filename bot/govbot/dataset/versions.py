@@ -9,11 +9,11 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.assets import unread_files
 from govbot.dataset.folder import Folder
 from govbot.repo.trees import link_error
-from govbot.rows.count import Counted, count_rows
-from govbot.rows.diff.compare import Comparison, compare
-from govbot.rows.diff.salvage import compare_readable
-from govbot.rows.observers import ObserverFactory, no_observers
-from govbot.rows.source import Source
+from govbot.row_engine.count import Counted, count_rows
+from govbot.row_engine.diff.compare import Comparison, compare
+from govbot.row_engine.diff.salvage import compare_readable
+from govbot.row_engine.observers import ObserverFactory, no_observers
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import Problem
 from govbot_rules.facts.dataset import Profile, Version

@@ -9,7 +9,7 @@ from govbot.base.errors import Unreadable
 from govbot.base.limits import MIB
 from govbot.formats import Input
 from govbot.formats.registry import FORMAT_NAMES, format_of, without_compression
-from govbot.rows.layout import SLICE_REPORT
+from govbot.row_engine.layout import SLICE_REPORT
 
 MAX_ARCHIVE = 512 * MIB
 MAX_UNPACKED = 4096 * MIB

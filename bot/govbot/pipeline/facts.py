@@ -16,8 +16,8 @@ from govbot.repo.trees import Tree
 from govbot.results.files import ResultFiles, reading_ahead
 from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.select import gather_results
-from govbot.rows.observers import Observer
-from govbot.rows.source import Source
+from govbot.row_engine.observers import Observer
+from govbot.row_engine.source import Source
 from govbot.trust import assess, trust_observers
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy

@@ -7,7 +7,7 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.repo.trees import Tree
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot_rules.analysis.loosening import loosened_axes, loosened_fields
 from govbot_rules.config.manifest import Axis, Manifest
 from govbot_rules.config.policy import Policy

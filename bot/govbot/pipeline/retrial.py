@@ -16,10 +16,10 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.repo.trees import Tree
-from govbot.rows.count import Census, count_rows
-from govbot.rows.observers import observe_all
-from govbot.rows.profile import Masks
-from govbot.rows.source import Source
+from govbot.row_engine.count import Census, count_rows
+from govbot.row_engine.observers import observe_all
+from govbot.row_engine.profile import Masks
+from govbot.row_engine.source import Source
 from govbot.trust import assess, trust_observers
 from govbot_rules.checks import registry
 from govbot_rules.config.manifest import Axis, Manifest

@@ -10,8 +10,8 @@ from govbot.formats import Input, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.values import canonical
 from govbot.repo.trees import Tree
-from govbot.rows.layout import SLICE_REPORT, results_among
-from govbot.rows.source import Source
+from govbot.row_engine.layout import SLICE_REPORT, results_among
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.facts.scores import Outdated
 

@@ -15,7 +15,7 @@ from govbot.formats.registry import format_of
 from govbot.formats.row_lists import holds_objects
 from govbot.formats.values import Row
 from govbot.results.parse import ScoreBatch, parse_scores
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot_rules.config.policy import Metric, Policy
 
 _READ_AHEAD_FROM = 1 << 20  # bytes; smaller files are read faster than a process starts

@@ -8,9 +8,9 @@ from operator import and_
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
-from govbot.rows.count import Counted
-from govbot.rows.observers import FieldColumns
-from govbot.rows.source import Source
+from govbot.row_engine.count import Counted
+from govbot.row_engine.observers import FieldColumns
+from govbot.row_engine.source import Source
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, fold
 from govbot_rules.facts.dataset import AxisFacts

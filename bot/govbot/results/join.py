@@ -10,8 +10,8 @@ from typing import Any
 from govbot.base.errors import Unreadable
 from govbot.results.grouping import Grouping, no_such_field
 from govbot.results.parse import BLANK, ScoreBatch, scores_to_read
-from govbot.rows.faults import EXAMPLES
-from govbot.rows.lookup import RowLookup
+from govbot.row_engine.faults import EXAMPLES
+from govbot.row_engine.lookup import RowLookup
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, some
 

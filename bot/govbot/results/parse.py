@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_texts
-from govbot.rows.lookup import Keys, keys_of
+from govbot.row_engine.lookup import Keys, keys_of
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, field_key, figure
 

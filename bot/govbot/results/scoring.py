@@ -12,7 +12,7 @@ from govbot.results.grouping import Grouping
 from govbot.results.join import JoinedResults
 from govbot.results.metrics import calibration_scores, mean_scores
 from govbot.results.parse import BLANK, ScoreBatch, inputs_of, scores_to_read
-from govbot.rows.faults import EXAMPLES
+from govbot.row_engine.faults import EXAMPLES
 from govbot_rules.config.policy import Metric, Policy
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.scores import MetricScores, Scores, Unscored

@@ -11,7 +11,7 @@ from govbot.results.committed import choose_committed, committed_result_files
 from govbot.results.files import ResultFiles
 from govbot.results.grouping import Grouping
 from govbot.results.scoring import score_version
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.scores import Results

@@ -10,7 +10,7 @@ from govbot.dataset.config_files import parse_settings, read_settings
 from govbot.dataset.discovery import Globs, changed_folders, find_datasets
 from govbot.formats.filenames import is_data, is_default_asset, is_unread_format
 from govbot.repo.trees import Tree
-from govbot.rows.layout import results_among
+from govbot.row_engine.layout import results_among
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy, Waiver
 from govbot_rules.config.settings import KeyChange, changed_keys

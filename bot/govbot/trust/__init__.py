@@ -12,8 +12,8 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
-from govbot.rows.observers import Observer, observe_all
-from govbot.rows.source import Source
+from govbot.row_engine.observers import Observer, observe_all
+from govbot.row_engine.source import Source
 from govbot.trust.personal import PersonalData
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.places import Problem

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from govbot.rows.profile import Masks
+from govbot.row_engine.profile import Masks
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import fold, is_private
 

@@ -14,7 +14,7 @@ from govbot.formats.json_rows import JSON
 from govbot.formats.registry import FORMAT_NAMES, format_of, without_compression
 from govbot.formats.streams import decoded, text_chunks, whole
 from govbot.formats.values import canonical
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot_rules.core.globs import matches, selects
 from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, words

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_texts
-from govbot.rows.faults import Faults
-from govbot.rows.source import Source
+from govbot.row_engine.faults import Faults
+from govbot.row_engine.source import Source
 from govbot.trust.classes import ClassNames
 from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.core.places import MANIFEST_FILE

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
-from govbot.rows.faults import EXAMPLES
-from govbot.rows.observers import observe_all
-from govbot.rows.row_ids import PackedIds
-from govbot.rows.source import Source
+from govbot.row_engine.faults import EXAMPLES
+from govbot.row_engine.observers import observe_all
+from govbot.row_engine.row_ids import PackedIds
+from govbot.row_engine.source import Source
 from govbot.trust.corpus import corpus_paths, refuse_unmatched_patterns
 from govbot.trust.search import CorpusSearch
 from govbot.trust.texts import normalised_fields, row_text

@@ -7,7 +7,7 @@ from typing import Any
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_text, canonical, scalars, shown_id
-from govbot.rows.faults import EXAMPLES
+from govbot.row_engine.faults import EXAMPLES
 from govbot.trust.identifiers import Candidate, candidates, is_valid
 from govbot_rules.core.places import Place
 from govbot_rules.facts.faults import Fault

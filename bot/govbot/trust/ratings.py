@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from govbot.base.errors import Unreadable
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.values import as_texts
-from govbot.rows.count import Census, Counted
-from govbot.rows.lookup import RowLookup, keys_of
-from govbot.rows.observers import FieldColumns
-from govbot.rows.source import Source
+from govbot.row_engine.count import Census, Counted
+from govbot.row_engine.lookup import RowLookup, keys_of
+from govbot.row_engine.observers import FieldColumns
+from govbot.row_engine.source import Source
 from govbot.trust.classes import ClassNames
 from govbot_rules.analysis.agreement import agreement_of
 from govbot_rules.core.globs import matches

@@ -9,7 +9,7 @@ from govbot.base.errors import NotAnObject, Unreadable
 from govbot.base.progress import advance
 from govbot.formats.batches import Batch
 from govbot.formats.values import Row, has_value, scalars
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot.trust.corpus import records_in
 from govbot.trust.near import NearIndex
 from govbot.trust.texts import normalise, normalised_fields, row_text

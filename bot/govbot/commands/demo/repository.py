@@ -15,7 +15,7 @@ from govbot.dataset.folder import Folder
 from govbot.formats.values import Row
 from govbot.repo.repository import Repository
 from govbot.repo.trees import WorkingTree
-from govbot.rows.count import count_rows
+from govbot.row_engine.count import count_rows
 from govbot_rules.analysis.cells import groups_of
 
 FOLDER = "datasets/interviews"

@@ -8,7 +8,7 @@ from govbot.cards.card import BETWEEN_FIELDS, parse_card
 from govbot.commands.editing.card_text import field_line, section_lines
 from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
-from govbot.rows.layout import card_name, changelog_name
+from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.text import code, words
 from govbot_rules.facts.cards import FIELDS, SECTIONS, Card

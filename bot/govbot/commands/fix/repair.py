@@ -15,7 +15,7 @@ from govbot.commands.fix.restore_entries import restore_changelog_file, restore_
 from govbot.commands.fix.summary import summary_of
 from govbot.commands.fix.table import drop_stale_rows, set_table
 from govbot.pipeline.check import Examined
-from govbot.rows.layout import card_name, changelog_name
+from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.analysis.figures import whole_number
 from govbot_rules.case import Case
 from govbot_rules.checks import card_figures, deletion_reason

@@ -6,7 +6,7 @@ from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
-from govbot.rows.layout import card_name, changelog_name
+from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.core.versions import is_above
 from govbot_rules.facts.cards import Card, Entry
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from govbot.commands.init.survey import Column, Survey
 from govbot.formats.values import as_text
-from govbot.rows.tags import TAGS_FIELD, TagReader
+from govbot.row_engine.tags import TAGS_FIELD, TagReader
 from govbot_rules.analysis.cells import cell_sizes
 from govbot_rules.analysis.figures import DECIMAL
 from govbot_rules.config.manifest import Axis

@@ -5,8 +5,8 @@ from govbot.commands.editing.card_text import PROMPTS, new_card
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
-from govbot.rows.diff.schema import Shape
-from govbot.rows.layout import changelog_name
+from govbot.row_engine.diff.schema import Shape
+from govbot.row_engine.layout import changelog_name
 from govbot_rules.case import Case
 from govbot_rules.core.text import code, is_private
 from govbot_rules.facts.cards import FIELDS, SECTIONS

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from govbot.commands.init.survey import Column
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import as_text
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot_rules.core.text import is_private
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "qid", "idx", "index", "key", "no", "kimlik", "unnamed"}

@@ -18,7 +18,7 @@ from govbot.formats.json_rows import load_document
 from govbot.formats.registry import format_of, is_document
 from govbot.formats.row_lists import MANY_ROWS, has_default_id, row_lists
 from govbot.formats.values import Row
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.places import in_folder

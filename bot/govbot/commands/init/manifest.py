@@ -17,8 +17,8 @@ from govbot.commands.init.layout import propose_files, propose_id_and_parts
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.formats.row_lists import default_id
-from govbot.rows.count import count_rows
-from govbot.rows.source import Source
+from govbot.row_engine.count import count_rows
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.facts.dataset import AxisFacts, Profile
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import KINDS, Row, as_texts, has_value, words_in
-from govbot.rows.count import rows_without_value
+from govbot.row_engine.count import rows_without_value
 from govbot_rules.core.text import is_private
 
 _MAX_FIELDS = 300

@@ -14,7 +14,7 @@ from govbot.dataset.versions import DatasetRows, version_of
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import id_text
 from govbot.pipeline.facts import Subject, gather
-from govbot.rows.diff.part_diff import changed_fields
+from govbot.row_engine.diff.part_diff import changed_fields
 from govbot.scope.change import Scope
 from govbot.scope.policy import policy_at
 from govbot_rules.analysis.bump import infer_bump

@@ -10,8 +10,8 @@ from itertools import compress, count
 from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
 from govbot.formats.json_skim import skim
 from govbot.formats.values import Row, canonical, has_value, scalars
-from govbot.rows.count import Census
-from govbot.rows.source import Source
+from govbot.row_engine.count import Census
+from govbot.row_engine.source import Source
 from govbot_rules.core.text import field_key
 
 _Content = tuple[int, bytes]  # a row's combination of groups, and a digest of its other fields but the id

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch
-from govbot.rows.diff.compare import Comparison, compare
-from govbot.rows.source import Source
+from govbot.row_engine.diff.compare import Comparison, compare
+from govbot.row_engine.source import Source
 
 
 def compare_readable(readings: Iterable[Source], head: Source, labels: Collection[str]) -> Comparison | None:

@@ -9,7 +9,7 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
 from govbot.formats.values import shown_id
-from govbot.rows.tags import TAGS_FIELD, Tag, TagReader
+from govbot.row_engine.tags import TAGS_FIELD, Tag, TagReader
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import fold

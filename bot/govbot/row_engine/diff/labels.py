@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.formats.json_skim import skim
 from govbot.formats.values import as_text, as_texts, has_value, shown_id
-from govbot.rows.diff.part_diff import RowChanges
-from govbot.rows.diff.regrouping import Regrouping, Replacement
-from govbot.rows.diff.schema import EACH, FieldPath, outermost
-from govbot.rows.source import Source
+from govbot.row_engine.diff.part_diff import RowChanges
+from govbot.row_engine.diff.regrouping import Regrouping, Replacement
+from govbot.row_engine.diff.schema import EACH, FieldPath, outermost
+from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import most_label_changes
 from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private
 from govbot_rules.facts.dataset import LabelChange, PartDiff

@@ -16,9 +16,9 @@ from govbot.formats import streams
 from govbot.formats.batches import Batch, RowFile
 from govbot.pipeline.facts import Subject, gather
 from govbot.repo.trees import Tree
-from govbot.rows.count import count_rows
-from govbot.rows.diff import cancel
-from govbot.rows.lookup import RowLookup, keys_of
+from govbot.row_engine.count import count_rows
+from govbot.row_engine.diff import cancel
+from govbot.row_engine.lookup import RowLookup, keys_of
 from govbot_rules.analysis.bump import infer_bump
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.bump_table import BUMPS

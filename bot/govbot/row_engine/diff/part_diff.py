@@ -10,10 +10,10 @@ from msgspec import Struct
 from govbot.base.parallel import run_both
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import Row, differ, has_value, shown_id
-from govbot.rows.diff.pairing import Pairing
-from govbot.rows.diff.schema import EACH, FieldPath, Shape, dotted, outermost, value_at
-from govbot.rows.faults import EXAMPLES, Faults
-from govbot.rows.join import CONFLICT_SUFFIX
+from govbot.row_engine.diff.pairing import Pairing
+from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, dotted, outermost, value_at
+from govbot.row_engine.faults import EXAMPLES, Faults
+from govbot.row_engine.join import CONFLICT_SUFFIX
 from govbot_rules.core.text import field_key, is_private
 from govbot_rules.facts.dataset import PartDiff
 

@@ -16,10 +16,10 @@ from govbot.formats.json_skim import skim
 from govbot.formats.registry import compression_of, format_of
 from govbot.formats.row_lists import default_id, list_part
 from govbot.repo.trees import Tree
-from govbot.rows.faults import Faults
-from govbot.rows.join import Join
-from govbot.rows.layout import Layout
-from govbot.rows.objects import ObjectFiles
+from govbot.row_engine.faults import Faults
+from govbot.row_engine.join import Join
+from govbot.row_engine.layout import Layout
+from govbot.row_engine.objects import ObjectFiles
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.core.text import code

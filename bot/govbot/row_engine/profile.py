@@ -7,8 +7,8 @@ from itertools import compress, repeat
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.rows.combinations import Combinations
-from govbot.rows.faults import Faults
+from govbot.row_engine.combinations import Combinations
+from govbot.row_engine.faults import Faults
 from govbot_rules.analysis.cells import rows_by
 from govbot_rules.config.manifest import Axis
 from govbot_rules.core.places import Place

@@ -10,12 +10,12 @@ from msgspec import Struct
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.formats.json_skim import skim
 from govbot.formats.values import has_value
-from govbot.rows.combinations import Combinations
-from govbot.rows.faults import Faults
-from govbot.rows.observers import ObserverFactory, Observers, no_observers, observe_all
-from govbot.rows.profile import Masks, build_profile
-from govbot.rows.row_ids import RowIds
-from govbot.rows.source import Source
+from govbot.row_engine.combinations import Combinations
+from govbot.row_engine.faults import Faults
+from govbot.row_engine.observers import ObserverFactory, Observers, no_observers, observe_all
+from govbot.row_engine.profile import Masks, build_profile
+from govbot.row_engine.row_ids import RowIds
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.facts.dataset import Profile
 

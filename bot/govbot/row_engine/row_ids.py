@@ -8,7 +8,7 @@ from struct import pack
 from typing import NamedTuple
 
 from govbot.formats.batches import Batch
-from govbot.rows.faults import Faults
+from govbot.row_engine.faults import Faults
 from govbot_rules.core.places import Place
 
 _WORTH_NUMPY = 500_000  # ids; with fewer, importing NumPy takes longer than it saves

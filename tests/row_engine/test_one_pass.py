@@ -8,8 +8,8 @@ from govbot.pipeline.facts import Subject, observers_for
 from govbot.repo import trees
 from govbot.repo.repository import Repository
 from govbot.results.grouping import MetricFields
-from govbot.rows import source
-from govbot.rows.count import count_rows
+from govbot.row_engine import source
+from govbot.row_engine.count import count_rows
 from govbot.trust.duplicates import Duplicates
 from govbot_rules.config.policy import Policy
 from govbot_rules.facts.trust import Trust

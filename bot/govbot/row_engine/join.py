@@ -9,7 +9,7 @@ from govbot.formats.batches import Batch, Codec, Table
 from govbot.formats.json_rows import JSON
 from govbot.formats.json_skim import bare_ids, skim, skimmed
 from govbot.formats.values import Row, as_text, as_texts, canonical, differ
-from govbot.rows.faults import Faults
+from govbot.row_engine.faults import Faults
 from govbot_rules.core.globs import matches
 from govbot_rules.core.text import field_key, is_private
 

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.row_lists import list_part
 from govbot.formats.values import Row
-from govbot.rows.count import Census, Counted, count_rows
-from govbot.rows.diff.cancel import Leftovers, cancel
-from govbot.rows.diff.copies import CopyFinder
-from govbot.rows.diff.labels import edited_labels, with_label_changes
-from govbot.rows.diff.part_diff import RowChanges, Side, diff_part, sides_of
-from govbot.rows.diff.regrouping import Regrouping
-from govbot.rows.faults import EXAMPLES, Faults
-from govbot.rows.layout import parts_of
-from govbot.rows.observers import ObserverFactory, Observers, no_observers
-from govbot.rows.profile import Masks
-from govbot.rows.source import Source
+from govbot.row_engine.count import Census, Counted, count_rows
+from govbot.row_engine.diff.cancel import Leftovers, cancel
+from govbot.row_engine.diff.copies import CopyFinder
+from govbot.row_engine.diff.labels import edited_labels, with_label_changes
+from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
+from govbot.row_engine.diff.regrouping import Regrouping
+from govbot.row_engine.faults import EXAMPLES, Faults
+from govbot.row_engine.layout import parts_of
+from govbot.row_engine.observers import ObserverFactory, Observers, no_observers
+from govbot.row_engine.profile import Masks
+from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import Diff, Profile

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from govbot.formats.batches import RowRef
-from govbot.rows.count import Counted
+from govbot.row_engine.count import Counted
 from govbot_rules.core.text import field_key, fold_name
 from govbot_rules.facts.dataset import EmptiedGroup
 

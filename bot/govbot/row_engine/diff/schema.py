@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from govbot.formats.values import KINDS, Row, has_value
-from govbot.rows.count import rows_without_value
+from govbot.row_engine.count import rows_without_value
 from govbot_rules.facts.dataset import Kind
 
 FieldPath = tuple[str, ...]

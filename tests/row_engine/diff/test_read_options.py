@@ -3,7 +3,7 @@
 from builders import files, jsonl, table
 from govbot.formats import ReadOptions, json_rows
 from govbot.formats.batches import Batch
-from govbot.rows import source
+from govbot.row_engine import source
 
 ROWS = [{"id": "a", "text": "ışık"}, {"id": "b", "text": "sea"}]
 

@@ -10,8 +10,8 @@ from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
 from govbot.formats.json_skim import skim
 from govbot.formats.values import as_ids, as_texts
-from govbot.rows.count import Census
-from govbot.rows.row_ids import PackedIds, hashes_of
+from govbot.row_engine.count import Census
+from govbot.row_engine.row_ids import PackedIds, hashes_of
 from govbot_rules.core.text import code, some
 
 _AMBIGUOUS = -1  # in place of a position, for an id that several parts have

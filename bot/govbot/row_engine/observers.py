@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar, cast
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_texts
-from govbot.rows.source import Source
+from govbot.row_engine.source import Source
 
 
 class Observer(Protocol):
