@@ -26,6 +26,7 @@ def check(
     base: str | None = None,
     head: str | None = None,
     results: ResultPaths | Mapping[str, ResultPaths] | None = None,
+    base_results: ResultPaths | Mapping[str, ResultPaths] | None = None,
 ) -> Report:
     """Checks a change to a repository's datasets, as `govbot check` does, and returns the report.
 
@@ -34,12 +35,18 @@ def check(
         base: The branch to merge into. By default the remote's default branch, else `main`, else `master`.
         head: The commit to check. By default the working tree, untracked files included.
         results: Files of evaluation results: a path, several paths, or a mapping from dataset names to either.
+        base_results: The base's results, in the same forms. By default those committed at the merge base.
 
     Raises:
         CannotRun: No verdict could be reached. A change that fails the check does not raise.
     """
     with _as_library(), closing(Repository(Path(path).expanduser())) as repository:
-        request = pipeline.Request(base=base, head=head, results=tuple(_supplied_results(results)))
+        request = pipeline.Request(
+            base=base,
+            head=head,
+            results=tuple(Supplied.existing(*supplied) for supplied in _supplied_results(results)),
+            base_results=tuple(_supplied_results(base_results)),
+        )
         return pipeline.check(repository, request)
 
 
@@ -62,4 +69,4 @@ def _supplied_results(results: ResultPaths | Mapping[str, ResultPaths] | None) -
     by_dataset = results.items() if isinstance(results, Mapping) else [(None, results)]
     for dataset, paths in by_dataset:
         for path in [paths] if isinstance(paths, str | PathLike) else paths:
-            yield Supplied.existing(dataset, Path(path).expanduser())
+            yield Supplied(dataset, Path(path).expanduser())

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from fnmatch import fnmatchcase
+from functools import partial
 
 from msgspec.structs import replace
 
+from govbot_rules.analysis.comparison import score_comparison, with_base_score
 from govbot_rules.analysis.ranking import worst_slices
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule, registry
@@ -108,6 +110,8 @@ def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
     """The dataset's part of the report."""
     facts, profile, base, trust = case.facts, case.profile, case.facts.base, case.facts.trust
     axes = profile.axes.values() if profile else ()
+    baseline, scores = facts.baseline, facts.results.scores
+    worst = worst_slices(case.slice_report, case.groups, case.policy)
     return DatasetReport(
         name=facts.name,
         path=facts.folder or ".",
@@ -123,9 +127,11 @@ def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
             axis.name: profile.rows - axis.valued for axis in axes if profile and axis.valued < profile.rows
         },
         pairwise=case.cells or (),
-        worst_slices=worst_slices(case.slice_report, case.groups, case.policy),
+        worst_slices=tuple(map(partial(with_base_score, baseline), worst)) if baseline else worst,
         results_from=facts.results.origin if case.slice_report else None,
         slice_report=case.slice_report,
+        base_results_from=baseline.origin if baseline else None,
+        comparison=score_comparison(baseline, scores) if baseline and scores else None,
         agreement=trust.agreement if trust else (),
         overlap=trust.overlap if trust else None,
         approvals=approvals,

@@ -142,6 +142,26 @@ class WorstSlice(Struct, frozen=True, kw_only=True):
     flag: FlagLevel | None = None
     interval: tuple[float, float] | None = None
     beyond_chance: bool | None = None  # None where it was not tested
+    base: float | None = None  # its score in the base's results
+
+
+class MetricMove(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One metric in both versions. The four effects are in points, and sum to the move; they need scores of rows."""
+
+    base: float
+    head: float
+    removed: float | None = None
+    model: float | None = None
+    edited: float | None = None
+    added: float | None = None
+    gained: int | None = None  # the unchanged rows that score better
+    lost: int | None = None
+
+
+class ScoreComparison(Struct, frozen=True):
+    """The head's scores against the base's."""
+
+    metrics: Mapping[str, MetricMove]
 
 
 class Approvals(Struct, frozen=True, kw_only=True):
@@ -172,6 +192,8 @@ class DatasetReport(Struct, frozen=True, kw_only=True):
     worst_slices: tuple[WorstSlice, ...]
     results_from: str | None
     slice_report: SliceReport | None
+    base_results_from: str | None = None
+    comparison: ScoreComparison | None = None
     agreement: tuple[Agreement, ...]
     overlap: Overlap | None
     approvals: Approvals | None  # None in an audit, and where only a file outside the folder changed

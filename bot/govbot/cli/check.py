@@ -14,6 +14,13 @@ from govbot.results.supplied import Supplied
 @_options.head
 @_options.results
 @click.option(
+    "--base-results",
+    metavar="[DATASET=]PATH",
+    multiple=True,
+    callback=lambda _context, _option, arguments: tuple(map(Supplied.split, arguments)),
+    help="The base's evaluation results, to compare scores with. Default: those committed at the merge base.",
+)
+@click.option(
     "--pr", type=_options.pull_request, metavar="N", help="Also check this pull request's reviews, on GitHub."
 )
 @_options.policy
@@ -22,6 +29,7 @@ def command(
     base: str | None,
     head: str | None,
     results: tuple[Supplied, ...],
+    base_results: tuple[Supplied, ...],
     pr: int | None,
     policy_file: Path | None,
     output_format: str,
@@ -36,7 +44,9 @@ def command(
         from govbot.pipeline.check import Request, check
         from govbot.render import render
 
-        request = Request(base=base, head=head, results=results, pull_request=pr, policy_file=policy_file)
+        request = Request(
+            base=base, head=head, results=results, base_results=base_results, pull_request=pr, policy_file=policy_file
+        )
         if pr:
             from govbot.github.local import check_pull_request
 

@@ -87,7 +87,7 @@ def _case_with_results(folder: Folder, policy: Policy, paths: Sequence[Path]) ->
         assert facts.head
         require_readable(facts.head)
         assert reading.head and reading.counted
-        scores = gather_results(files, Grouping(reading.head, reading.counted), None, policy, facts.head.number)
+        scores, _ = gather_results(files, Grouping(reading.head, reading.counted), None, policy, facts.head.number)
     if problem := scores.problem:
         raise Unreadable(problem.message, problem.fix, problem.path or str(paths[0]), problem.line)
     return Case(replace(facts, results=scores), policy)

@@ -13,6 +13,7 @@ from govbot.dataset.hints import manifest_hints, uncompared_edit_hints
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.pipeline.loosened import find_loosened
 from govbot.repo.trees import Tree
+from govbot.results.baseline import gather_baseline
 from govbot.results.files import ResultFiles, reading_ahead
 from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.select import gather_results
@@ -35,6 +36,7 @@ class Subject(Struct, frozen=True, kw_only=True):
     policy: Policy  # with this dataset's overrides applied
     supplied: ResultFiles | None = None
     artifact: Callable[[], ResultFiles | None] = lambda: None  # asked only if none are supplied
+    base_results: Callable[[], ResultFiles | None] = lambda: None  # from an option or an artifact
     tip: Tree | None = None  # the base branch's
     tip_version: str | None = None
     pull_request: int | None = None
@@ -65,9 +67,12 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
     old = version_of(base, reading.base, reading.base_profile) if base else None
     results, hints, trust = Results(), list[str](), None
+    baseline = None
     if new and reading.head and counted and not subject.rows_only:
         grouping = Grouping(reading.head, counted)
-        results = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
+        results, scores = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
+        if old:
+            baseline, hints = gather_baseline(subject.base_results, reading, old.number, grouping, scores, policy)
         hints += manifest_hints(reading.head, counted, diff)
         if base and reading.base and not base.has_manifest:
             hints += uncompared_edit_hints(reading.base, reading.head)
@@ -89,6 +94,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         asset_changes=_asset_changes(base, head, reading),
         tip_version=subject.tip_version,
         results=results,
+        baseline=baseline,
         trust=trust,
         hints=tuple(hints),
         pull_request=subject.pull_request,

@@ -1,4 +1,4 @@
-"""Decides which dataset each `--results` file is for."""
+"""Decides which dataset each `--results` and `--base-results` file is for."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -41,6 +41,29 @@ def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, Resu
             raise CannotRun(f"Say which dataset the results are for, as `--results DATASET=PATH`: one of {choices}.")
         paths.setdefault(folders[0], []).append(path)
     return {folder: files_of(files) for folder, files in paths.items()}
+
+
+def assign_base_results(
+    supplied: Sequence[Supplied], scope: Scope, checked: Sequence[tuple[Folder | None, Folder | None]]
+) -> dict[str, list[Path]]:
+    """The `--base-results` paths, by the head's folder. A renamed dataset answers to its old name too."""
+    pairs = [(base, head) for base, head in checked if base and head]
+    paths: dict[str, list[Path]] = {}
+    for dataset, path in supplied:
+        if dataset is None:
+            folders = [head.path for _, head in pairs]
+        else:
+            folders = [
+                (head or base).path
+                for base, head in checked
+                if base and base.path not in scope.datasets and dataset.strip("/") in scope.waiver_names([base.path])
+            ] or named(dataset, scope)
+        if len(folders) > 1:
+            choices = some(map(code, folders))
+            raise CannotRun(f"Say which dataset is meant, as `--base-results DATASET=PATH`: one of {choices}.")
+        for folder in folders:
+            paths.setdefault(folder, []).append(path)
+    return paths
 
 
 def unchanged_among(folders: Iterable[str], scope: Scope) -> list[tuple[Folder, Folder]]:

@@ -1,6 +1,7 @@
 """Sums a value of each row by slice: first by combination of groups, of which there are few, and then by slice."""
 
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import fsum
@@ -24,6 +25,10 @@ class Summed(NamedTuple):
 
     overall: float
     slices: dict[SliceKey, float]  # each slice that has rows
+
+    def of(self, key: SliceKey | None) -> float:
+        """A slice's sum or, for None, that of all rows."""
+        return self.slices[key] if key else self.overall
 
 
 class Combinations:
@@ -90,6 +95,17 @@ class Grouping:
 
     def summed(self, values: Sequence[float]) -> Summed:
         return self.tallied(lambda combinations: [combinations.totals(values)])[0]
+
+    def summed_at(self, positions: Sequence[int], values: Sequence[float] | None = None) -> Summed:
+        """The sums of the `values` of only these rows or, without values, their numbers."""
+
+        def tally(combinations: Combinations) -> list[list[float]]:
+            totals, numbers = [0.0] * combinations.count, map(combinations.of_row.__getitem__, positions)
+            for number, value in Counter(numbers).items() if values is None else zip(numbers, values, strict=True):
+                totals[number] += value
+            return [totals]
+
+        return self.tallied(tally)[0]
 
     def field(self, name: str) -> list[str] | None:
         """A field of the dataset as text, for each row; None if no row has it."""

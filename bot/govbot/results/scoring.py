@@ -49,7 +49,7 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         if not columns.keys() >= set(inputs_of(name, metric)):
             continue
         mask = rows.kept(name, metric)
-        inputs = [_apply_mask(columns[score], mask) for score in inputs_of(name, metric)]
+        inputs = [apply_mask(columns[score], mask) for score in inputs_of(name, metric)]
         summarise = calibration_scores if metric.calibration else mean_scores
         if scores := summarise(rows, rows.eligible(mask), *inputs):
             scored[name], masks[name] = scores, mask
@@ -81,7 +81,7 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
     return VersionScores(summed, by_row)
 
 
-def _apply_mask(scores: Sequence[float], mask: bytes | None) -> Sequence[float]:
+def apply_mask(scores: Sequence[float], mask: bytes | None) -> Sequence[float]:
     if mask is None:
         return scores
     return array("d", [score if keep else BLANK for score, keep in zip(scores, mask, strict=True)])

@@ -10,7 +10,7 @@ from govbot.formats import Input
 from govbot.results.committed import choose_committed, committed_result_files
 from govbot.results.files import ResultFiles
 from govbot.results.grouping import Grouping
-from govbot.results.scoring import score_version
+from govbot.results.scoring import VersionScores, score_version
 from govbot.row_engine.source import Source
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.text import code, some
@@ -39,20 +39,21 @@ def select_results(supplied: ResultFiles | None, dataset: Source, base: Folder |
 
 def gather_results(
     supplied: ResultFiles | None, head: Grouping, base: Folder | None, policy: Policy, version: str | None
-) -> Results:
-    """The facts about the head's results. Unreadable results are one such fact, and raise nothing."""
+) -> tuple[Results, VersionScores | None]:
+    """The facts about the head's results, and their scores. Unreadable results are a fact, and raise nothing."""
     deleted = tuple(map(base.at, committed_result_files(base))) if base and not head.source.layout.results else ()
     selected = select_results(supplied, head.source, base)
     if selected is None:
-        return Results(deleted=deleted)
+        return Results(deleted=deleted), None
     results = Results(
         origin=selected.files.origin, paths=selected.committed_paths, stale=selected.stale, deleted=deleted
     )
     try:
-        return replace(results, scores=score_version(head, version, selected.files, policy).summed)
+        scores = score_version(head, version, selected.files, policy)
+        return replace(results, scores=scores.summed), scores
     except Unreadable as error:
         from govbot.results.slice_report import ForOtherVersion
 
         if selected.stale and isinstance(error, ForOtherVersion):
-            return replace(results, other_version=error.version)
-        return replace(results, problem=error.problem)
+            return replace(results, other_version=error.version), None
+        return replace(results, problem=error.problem), None

@@ -15,11 +15,16 @@ class Supplied(NamedTuple):
 
     @classmethod
     def parse(cls, argument: str) -> "Supplied":
+        """Parses `[DATASET=]PATH`, for a file that must exist."""
+        return cls.existing(*cls.split(argument))
+
+    @classmethod
+    def split(cls, argument: str) -> "Supplied":
         """Parses `[DATASET=]PATH`. An existing file whose name has a `=` is taken as a path."""
         dataset, equals, path = argument.partition("=")
         if equals and not Path(argument).exists():
-            return cls.existing(dataset, Path(path).expanduser())
-        return cls.existing(None, Path(argument))
+            return cls(dataset, Path(path).expanduser())
+        return cls(None, Path(argument))
 
     @classmethod
     def existing(cls, dataset: str | None, path: Path) -> "Supplied":

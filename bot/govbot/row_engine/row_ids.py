@@ -2,8 +2,9 @@
 
 import marshal
 from array import array
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import compress, count, islice
 from struct import pack
 from typing import NamedTuple
 
@@ -47,6 +48,18 @@ class RowIds:
         self._packed.append(PackedIds.of(batch, ids))
         if self._has_id:
             self.hashes += hashes_of(ids)
+
+    def by_batch(self) -> Iterator[tuple[Batch, list[str]]]:
+        """Each batch's file and lines, with its ids."""
+        return ((packed.where, packed.unpacked()) for packed in self._packed)
+
+    def only(self, kept: Sequence[int]) -> "RowIds":
+        """The ids of the rows for which `kept` is true."""
+        subset, flags = RowIds(has_id=self._has_id, declared=self._declared), iter(kept)
+        for where, ids in self.by_batch():
+            mask = list(islice(flags, len(ids)))
+            subset.add(Batch(where.file, (), list(compress(where.lines, mask))), list(compress(ids, mask)))
+        return subset
 
     def place(self, position: int) -> Place:
         packed, index = self._locate(position)

@@ -17,7 +17,7 @@ def worst_slices(report: SliceReport | None, groups: Iterable[Group], policy: Po
     return (report and _by_results(report, policy)) or _by_representation(groups)
 
 
-def _badness(metric: Metric, value: float, aggregate: float) -> float:
+def badness(metric: Metric, value: float, aggregate: float) -> float:
     """How far a value is towards failing, where 1 fails. This puts gaps and ratios on one scale."""
     if metric.fail_ratio:
         return (value / aggregate - 1) / (metric.fail_ratio - 1) if aggregate else 0.0
@@ -28,8 +28,8 @@ def _by_results(report: SliceReport, policy: Policy) -> tuple[WorstSlice, ...]:
     flags = {(flag.axis, flag.value, flag.metric): flag.level for flag in report.disparate_impact_flags}
 
     def rank(scores: Slice, name: str) -> tuple[int, float]:
-        badness = _badness(policy.metrics[name], scores.metrics[name], report.aggregate[name])
-        return _FLAG_ORDER[flags.get((scores.axis, scores.value, name))], -without_float_error(badness)
+        towards_failing = badness(policy.metrics[name], scores.metrics[name], report.aggregate[name])
+        return _FLAG_ORDER[flags.get((scores.axis, scores.value, name))], -without_float_error(towards_failing)
 
     def order(entry: tuple[Slice, str]) -> tuple[object, ...]:
         scores, name = entry

@@ -83,7 +83,7 @@ def _evidence_of(
     family: dict[tuple[SliceKey, str], float] = {}
     for name, scores in metrics.items():
         metric, overall = policy.metrics[name], scores.overall.sums
-        test = _test_of(scores, lower=metric.better == "higher") if metric.has_thresholds else None
+        test = significance_test(scores, lower=metric.better == "higher") if metric.has_thresholds else None
         for key, score in scores.slices.items():
             if overall and score.sums and score.scored >= policy.slices.min_n:
                 p = None
@@ -96,7 +96,7 @@ def _evidence_of(
     return evidence, len(family)
 
 
-def _test_of(scores: MetricScores, *, lower: bool) -> Callable[[Sums], float] | None:
+def significance_test(scores: MetricScores, *, lower: bool) -> Callable[[Sums], float] | None:
     """The function from a slice's sums to its p-value. None without per-example scores, which cannot be tested."""
     overall = scores.overall.sums
     if overall is None:

@@ -57,6 +57,25 @@ def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
+def sign_flip(gains: Sums, gained: int, lost: int) -> float:
+    """The paired test: the chance of so low a sum of gains, were each as likely to have the other sign.
+
+    For gains of 1 or -1, or none but losses, it is the exact sign test (McNemar's). For others it is an upper
+    bound that holds whatever their sizes: the lesser of Hoeffding's and Bentkus and Dzindzalieva's (2015).
+    """
+    if gains.total >= 0 or not lost:
+        return 1.0
+    changed = gained + lost
+    if gains.squares == changed or not gained:
+        term = total = math.exp(_log_choose(changed, gained) - changed * math.log(2))
+        while term > total * 1e-17:
+            term *= gained / (changed - gained + 1)
+            gained, total = gained - 1, total + term
+        return total
+    deviate = -gains.total / math.sqrt(gains.squares)
+    return min(math.exp(-(deviate**2) / 2), 3.18 * math.erfc(deviate / math.sqrt(2)) / 2)
+
+
 def adjusted(p_values: Sequence[float], correction: str) -> list[float]:
     """The p-values after Bonferroni's or Holm's correction."""
     tests = len(p_values)

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from govbot_rules.analysis.comparison import existing_flags
 from govbot_rules.case import Case
-from govbot_rules.checks import Rule
-from govbot_rules.core.findings import Finding
+from govbot_rules.checks import EXISTING, Rule
+from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code
 
 
@@ -22,6 +23,10 @@ def check(case: Case) -> Iterator[Finding]:
         for scores in report.slices
         for name, delta in scores.delta_vs_aggregate.items()
     }
+    baseline, base, scored = case.facts.baseline, case.gap_baseline, case.facts.results.scores
+    existing = set()
+    if baseline and base and scored:
+        existing = existing_flags(baseline, base, scored, report.disparate_impact_flags, case.policy)
     for flag in sorted(report.disparate_impact_flags, key=lambda flag: -behind[flag.axis, flag.value, flag.metric]):
         name = f"{flag.axis}={flag.value}"
         chance = " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."
@@ -32,7 +37,8 @@ def check(case: Case) -> Iterator[Finding]:
             fix + gate,
             subject=f"{name}:{flag.metric}",
             path=case.facts.results.path,
-            lowered=report.stale or (significant and flag.tested and not flag.confirmed),
+            lowered=report.stale or flag in existing or (significant and flag.tested and not flag.confirmed),
+            data=FindingData(caveats=(EXISTING,) if flag in existing else ()),
         )
 
 

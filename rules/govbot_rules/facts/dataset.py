@@ -9,6 +9,7 @@ from msgspec import Struct
 from govbot_rules.config.manifest import Manifest, Pairing
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.places import Problem
+from govbot_rules.facts.baseline import Baseline
 from govbot_rules.facts.cards import Card
 from govbot_rules.facts.faults import Fault, FaultKey
 from govbot_rules.facts.scores import Results
@@ -202,6 +203,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     loosened: Loosened = Loosened()
     tip_version: str | None = None  # the version at the base branch's tip
     results: Results = Results()
+    baseline: Baseline | None = None  # None if the base has no results that can be read
     trust: Trust | None = None
     hints: tuple[str, ...] = ()
     pull_request: int | None = None

@@ -29,7 +29,7 @@ class Pairing:
         if len(set(base_ids) - {""}) < len(old) or len(set(head_ids) - {""}) < len(new):
             # Where an id repeats, its unchanged rows must pair first.
             old, new = self._pair_equal(old, new, (base_ids, head_ids))
-        old, new = _pair_by_key(old, new, [base_ids[i] for i in old], [head_ids[i] for i in new], self.pairs)
+        old, new = pair_by_key(old, new, [base_ids[i] for i in old], [head_ids[i] for i in new], self.pairs)
         old_without_id, new_without_id = (
             [i for i, row_id in enumerate(ids) if not row_id] for ids in (base_ids, head_ids)
         )
@@ -56,7 +56,7 @@ class Pairing:
         for side, indices in enumerate((old, new)):
             digests = [blake2b(canonical(row), digest_size=16).digest() for row in self._rows(side, indices)]
             keys.append(list(zip([ids[side][i] for i in indices], digests, strict=True)) if ids else digests)
-        return _pair_by_key(old, new, keys[0], keys[1], pairs=[])
+        return pair_by_key(old, new, keys[0], keys[1], pairs=[])
 
     def _pair_similar(self, old: list[int], new: list[int], least: float) -> tuple[list[int], list[int]]:
         """The rows that are left once those with similar words have paired, the most similar first."""
@@ -71,7 +71,7 @@ class Pairing:
         return list(left_old.values()), list(left_new.values())
 
 
-def _pair_by_key(
+def pair_by_key(
     old: list[int],
     new: list[int],
     old_keys: Sequence[Hashable],

@@ -1,0 +1,60 @@
+"""Finds the base's results, and scores them on the base's rows. Whatever goes wrong here is a hint, never a fault."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from govbot.base.errors import CannotRun, Unreadable
+from govbot.dataset.versions import DatasetRows
+from govbot.results.files import ResultFiles
+from govbot.results.grouping import Grouping
+from govbot.results.scoring import VersionScores, score_version
+from govbot.results.select import select_results
+from govbot_rules.config.policy import Policy
+from govbot_rules.facts.baseline import Baseline
+
+_NOT_COMPARED = "Scores were not compared with the base's"
+_NO_RESULTS = (
+    f"{_NOT_COMPARED}, which has no results. Commit them, upload the `slice-report` artifact on the base branch too, "
+    "or pass `--base-results`."
+)
+
+
+def gather_baseline(
+    supplied: Callable[[], ResultFiles | None],
+    reading: DatasetRows,
+    version: str | None,
+    head: Grouping,
+    after: VersionScores | None,
+    policy: Policy,
+) -> tuple[Baseline | None, list[str]]:
+    """The base's scores beside the head's (`after`), or a hint that says why there are none.
+
+    `supplied` gives the results of an option or an artifact, which come before the committed file. `version` is the
+    base's. Its results count even where the head has none, since they alone show that failures were removed.
+    """
+    base, comparison = reading.base, reading.comparison
+    if not (base and comparison):
+        return None, [f"{_NOT_COMPARED}, whose rows cannot be read."] if after else []
+    if not (after or comparison.diff.removed or comparison.diff.modified):
+        return None, []
+    origin = "its results"
+    try:
+        selected = select_results(supplied(), base)
+        if selected is None:
+            return None, [_NO_RESULTS] if after else []
+        from govbot.results.base_rows import base_rows
+        from govbot.results.comparison import compare_scores
+
+        origin = selected.files.origin
+        rows = base_rows(base, head, comparison, policy.metrics.values())
+        before = score_version(rows.grouping, version, selected.files, policy)
+        baseline = replace(compare_scores(rows, before, head, after, policy), origin=origin)
+    except Unreadable as error:
+        line = f", line {error.problem.line}" if error.problem.line else ""
+        return None, [f"{_NOT_COMPARED}. In {origin}{line}: {error.problem.message}"]
+    except CannotRun as error:
+        return None, [f"{_NOT_COMPARED}. {error}"]
+    if after and after.summed.metrics.keys().isdisjoint(before.summed.metrics):
+        return baseline, [f"{_NOT_COMPARED}: {origin} has none of the same metrics."]
+    return baseline, []

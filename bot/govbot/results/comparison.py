@@ -1,0 +1,172 @@
+"""Lays the base's scores beside the head's, row by row, and sums what the rules need of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, count, pairwise
+from math import fsum, isnan
+from operator import sub
+
+from govbot.formats.batches import rebatch, rows_of
+from govbot.results.base_rows import BaseRows, Edit
+from govbot.results.grouping import Grouping
+from govbot.results.metrics import mean_scores
+from govbot.results.parse import BLANK
+from govbot.results.scoring import VersionScores, apply_mask
+from govbot.row_engine.diff.part_diff import changed_fields
+from govbot_rules.analysis.cells import folded
+from govbot_rules.analysis.slices import significance_test
+from govbot_rules.config.policy import Metric, Policy
+from govbot_rules.core.text import field_key, fold_name
+from govbot_rules.core.thresholds import exceeds
+from govbot_rules.facts.baseline import Baseline, Effects, Paired, Shift, Touched
+from govbot_rules.facts.scores import MetricScores, SliceKey, Sums
+
+FEWEST_TOUCHED = 3  # rows; fewer are an ordinary correction
+
+
+def compare_scores(
+    rows: BaseRows, before: VersionScores, head: Grouping, after: VersionScores | None, policy: Policy
+) -> Baseline:
+    """`before` are the base's scores on its `rows`, and `after` the head's, if it has any."""
+    successors, moved, renamed = _follow_groups(rows, head)
+    edited = [edit.base for edit in rows.edited if edit.base not in renamed]
+    kinds = {"removed": rows.removed, "edited": edited, "moved": moved}
+    effects, paired, touched = {}, {}, {}
+
+    def carried(name: str) -> list[float]:
+        """The base's scores, on the head's rows."""
+        return list(map([*before.by_row[name], BLANK].__getitem__, rows.origins))
+
+    for name, old in before.by_row.items():
+        metric, scores = policy.metrics[name], before.summed.metrics[name]
+        if after and (new := after.by_row.get(name)):
+            paired[name] = _pair(rows, carried(name), new, head, metric)
+            effects[name] = _effects(rows, old, scores, new, after.summed.metrics[name])
+        if metric.has_thresholds:
+            touched[name] = tuple(_touched(kinds, old, scores, metric))
+    rearranged = {}
+    if any(not exceeds(found.p, policy.slices.alpha) for tests in touched.values() for found in tests):
+        for name in touched:
+            kept = head.kept(name, policy.metrics[name])  # a row that was edited out of `where` is as good as removed
+            if remaining := mean_scores(head, head.eligible(kept), apply_mask(carried(name), kept)):
+                rearranged[name] = remaining
+    return Baseline(
+        scores=before.summed,
+        successors=successors,
+        effects=effects,
+        paired=paired,
+        touched=touched,
+        rearranged=rearranged,
+    )
+
+
+def _sums(values: Sequence[float], positions: Iterable[int]) -> Sums:
+    scores = [score for score in map(values.__getitem__, positions) if not isnan(score)]
+    return Sums(len(scores), fsum(scores), fsum(score * score for score in scores))
+
+
+def _effects(
+    rows: BaseRows, old: Sequence[float], base: MetricScores, new: Sequence[float], head: MetricScores
+) -> Effects:
+    """The steps from the base's mean to the head's. A step that leaves no score does not move the mean."""
+    assert base.overall.sums and head.overall.sums
+    without_added = head.overall.sums - _sums(new, rows.added)
+    edited_before = _sums(old, (edit.base for edit in rows.edited))
+    edited_after = _sums(new, (edit.head for edit in rows.edited))
+    means: list[float] = []
+    for sums in (
+        base.overall.sums,
+        base.overall.sums - _sums(old, rows.removed),
+        without_added - (edited_after - edited_before),
+        without_added,
+        head.overall.sums,
+    ):
+        means.append(sums.total / sums.n if sums.n else means[-1])
+    return Effects(*(round(100 * (later - earlier), 9) + 0.0 for earlier, later in pairwise(means)))
+
+
+def _pair(rows: BaseRows, old: Sequence[float], new: Sequence[float], head: Grouping, metric: Metric) -> Paired:
+    """How the unchanged rows' scores moved. Both columns are in the head's order."""
+    gains = list(map(sub, new, old) if metric.better == "higher" else map(sub, old, new))
+    for edit in rows.edited:
+        gains[edit.head] = BLANK
+    differing = list(compress(count(), gains))
+    # Averaging the same repeats in another order leaves a float error.
+    better = [position for position in differing if gains[position] > 1e-9]
+    worse = [position for position in differing if gains[position] < -1e-9]
+    unpaired = [position for position in differing if isnan(gains[position])]
+    gained, lost, left_out = map(head.summed_at, (better, worse, unpaired))
+    sizes = list(map(gains.__getitem__, better + worse))
+    in_whole_points = {-1.0, 1.0}.issuperset(sizes)  # then the counts give the sums
+    total = None if in_whole_points else head.summed_at(better + worse, sizes)
+    squares = None if in_whole_points else head.summed_at(better + worse, [size * size for size in sizes])
+
+    def shift(key: SliceKey | None) -> Shift:
+        up, down, n = round(gained.of(key)), round(lost.of(key)), round(head.rows.of(key) - left_out.of(key))
+        sums = Sums(n, total.of(key), squares.of(key)) if total and squares else Sums(n, up - down, up + down)
+        return Shift(sums, up, down)
+
+    return Paired(shift(None), {key: shift(key) for key in head.rows.slices} if metric.has_thresholds else {})
+
+
+def _touched(
+    kinds: Mapping[str, Sequence[int]], old: Sequence[float], scores: MetricScores, metric: Metric
+) -> Iterator[Touched]:
+    """Each kind of touched rows, and all together. Alone, a kind cannot be hidden among harmless edits of another."""
+    overall, test = scores.overall.sums, significance_test(scores, lower=metric.better == "higher")
+    assert overall and test
+    sets = {frozenset(positions): (kind,) for kind, positions in kinds.items() if positions}
+    sets.setdefault(frozenset().union(*sets), tuple(kind for kind, positions in kinds.items() if positions))
+    for positions, verbs in sets.items():
+        if FEWEST_TOUCHED <= (sums := _sums(old, positions)).n < overall.n:
+            yield Touched(verbs, sums, test(sums))
+
+
+def _follow_groups(rows: BaseRows, head: Grouping) -> tuple[dict[SliceKey, SliceKey], list[int], set[int]]:
+    """The head's name for each slice of the base; the rows that moved; and those edited only to rename a group.
+
+    A group is renamed if all of its remaining rows go to one group that the base lacks, and no other group's do.
+    """
+    base = rows.grouping
+    head_axes = {fold_name(name): axis for name, axis in head.profile.axes.items()}
+    spelled = {folded(*key): key for key in head.rows.slices}
+    successors: dict[SliceKey, SliceKey] = {}
+    by_route: dict[tuple[int, int], list[Edit]] = {}
+    for edit in rows.edited:
+        route = base.census.combination_of[edit.base], head.census.combination_of[edit.head]
+        by_route.setdefault(route, []).append(edit)
+    moved: set[int] = set()
+    renamed: dict[int, Edit] = {}
+    for name, old_axis in base.profile.axes.items():
+        if not (axis := head_axes.get(fold_name(name))):
+            continue
+        names = {group: spelled.get(folded(name, group), (name, group))[1] for group, n in old_axis.counts.items() if n}
+        known = set(names.values())
+        gone = {group for group in names if (axis.name, names[group]) not in head.rows.slices}
+        routes = {
+            (group, target)
+            for old, new in by_route
+            for group in gone.intersection(old_axis.column[old])
+            for target in [target for target in axis.column[new] if target not in known] or [None]
+        }
+        sources, targets = Counter(group for group, _ in routes), Counter(target for _, target in routes)
+        renames = {group: target for group, target in routes if target and sources[group] == targets[target] == 1}
+        names |= renames
+        successors |= {(name, group): (axis.name, successor) for group, successor in names.items()}
+        for (old, new), edits in by_route.items():
+            if not {names[group] for group in old_axis.column[old]} <= set(axis.column[new]):
+                moved.update(edit.base for edit in edits)
+            elif not renames.keys().isdisjoint(old_axis.column[old]):
+                renamed |= {edit.base: edit for edit in edits}
+    return successors, sorted(moved), _only_regrouped(list(renamed.values()), head) - moved
+
+
+def _only_regrouped(edits: Sequence[Edit], head: Grouping) -> set[int]:
+    """The base's positions of the rows whose edits are all in the fields that groups are read from."""
+    fields = {field_key(name.partition(".")[0]) for name in head.census.combinations.fields}
+    before, after = (rows_of(rebatch([edit.records[side] for edit in edits])) for side in (0, 1))
+    return {
+        edit.base
+        for edit, old, new in zip(edits, before, after, strict=True)
+        if fields.issuperset(map(field_key, changed_fields(old, new, ())))
+    }
