@@ -32,7 +32,7 @@ def chat(*contents):
 
 @given(st.text() | st.text(st.characters(max_codepoint=127)) | st.text("aIİış_ ’—.²\u0301\u0e34ก\ud83d"))
 def test_a_normalised_text_is_the_folded_words(text):
-    assert normalise(text) == " ".join(words(text)).encode()
+    assert [word for word in normalise(text).decode().split() if words(word)] == words(text)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,23 @@ from govbot_rules.core.text import fold, is_private
 
 # A data frame writes a column of whole numbers as `1.0` once it has a blank.
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")
+_LABEL_SEPARATOR = re.compile(r"[,;|]")
+
+
+def _label_set(answer: str) -> frozenset[str] | None:
+    """The labels that an answer lists, as in `["a", "b"]` or `a; b`. None where their order has a meaning.
+
+    It has one in a list with repeats, such as a tag for each word, in a list of flags, and in a number with a comma.
+    """
+    is_list = answer.startswith("[") and answer.endswith("]")
+    inside = answer[1:-1] if is_list else answer
+    labels = [fold(label.strip().strip("\"'")) for label in _LABEL_SEPARATOR.split(inside)]
+    distinct = frozenset(labels)
+    if "{" in inside or "[" in inside or len(distinct) < len(labels):
+        return None
+    if distinct in ({"0", "1"}, {"true", "false"}) or (not is_list and re.search(r"\d,\d", answer)):
+        return None
+    return distinct
 
 
 def _is_row_content(answer: str) -> bool:
@@ -19,10 +36,16 @@ def _is_row_content(answer: str) -> bool:
 class ClassNames:
     """Gives answers that differ only in spelling one name: the first spelling, or its place if it may be content."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, ordered: bool = False) -> None:
+        self._ordered = ordered  # whether a list is a ranking, and not a set of labels
         self._by_spelling = {"": ""}
-        self._by_folded: dict[str, str] = {}
+        self._by_folded: dict[str | frozenset[str], str] = {}
         self._masks = Masks()
+
+    @property
+    def are_rankings(self) -> bool:
+        """Whether all the answers so far list the same things, so that only their order can be the answer."""
+        return len(self._by_folded) == 1 and all(isinstance(key, frozenset) and len(key) > 1 for key in self._by_folded)
 
     def of(self, answers: Sequence[str], place: Callable[[int], Place]) -> list[str]:
         """The class of each answer, or "" for a blank. `place` says where the answer at an index is."""
@@ -31,5 +54,6 @@ class ClassNames:
                 if answer not in self._by_spelling:
                     plain = number[1] if (number := _WHOLE_NUMBER.fullmatch(answer)) else answer
                     name = self._masks.name("", plain, place(index)) if _is_row_content(plain) else plain
-                    self._by_spelling[answer] = self._by_folded.setdefault(fold(plain), name)
+                    labels = None if self._ordered else _label_set(plain)
+                    self._by_spelling[answer] = self._by_folded.setdefault(labels or fold(plain), name)
         return list(map(self._by_spelling.__getitem__, answers))

@@ -21,6 +21,7 @@ from govbot_rules.core.text import code, words
 
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n)+")
 _MIN_WORDS = 3  # a heading or a `return` is no example
+_STRETCH, _OVERLAP = 200, 50  # lines that are searched as one text, and how many of them the next stretch repeats
 
 
 def corpus_paths(source: Source) -> list[str]:
@@ -71,25 +72,35 @@ def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
 
 
 def _passages(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
-    """Each line of Markdown or code is a record, and so is each paragraph, since a long example is wrapped."""
+    """Each line of Markdown or code is a record, and so is each passage of several lines."""
     with file.open() as stream:
         content = whole(text_chunks(stream, file.path, encoding), limits.JSON_DOCUMENT, file.path)
-    text, passages = content.decode(errors="replace").replace("\\n", " "), []
-    line, seen = 1, 0
-    for paragraph in _PARAGRAPH.finditer(text):
-        line, seen = line + text.count("\n", seen, paragraph.start()), paragraph.start()
-        passages += [*enumerate(paragraph[0].split("\n"), line), (line, paragraph[0])]
+    text = content.decode(errors="replace").replace("\\n", " ")
+    passages = [*enumerate(text.split("\n"), 1), *_unwrapped(text, 1)]
     kept = [(line, passage) for line, passage in passages if len(words(passage)) >= _MIN_WORDS]
     records = [canonical({fields[0]: passage}) for _, passage in kept]
     return in_batches(RowFile(file.path, JSON), records, [line for line, _ in kept])
 
 
+def _unwrapped(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+    """The passages in which a wrapped row may be, each with its line: paragraphs, then overlapping stretches."""
+    line, seen = first_line, 0
+    for paragraph in _PARAGRAPH.finditer(text):
+        line, seen = line + text.count("\n", seen, paragraph.start()), paragraph.start()
+        if 1 < paragraph[0].count("\n") <= _STRETCH:
+            yield line, paragraph[0]
+    lines = text.split("\n")
+    for start in range(0, len(lines), _STRETCH - _OVERLAP):
+        yield first_line + start, "\n".join(lines[start : start + _STRETCH])
+
+
 def _lines(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Batch]:
-    """Each line is a record, with the line in the first of the fields."""
-    start = 1
+    """Each line is a record, with the line in the first of the fields, and so is each passage of several lines."""
+    start, carried = 1, list[str]()  # the end of the chunk before, where a wrapped row may begin
     with file.open() as stream:
         for chunk in text_chunks(stream, file.path, encoding):
             lines = decoded(chunk, file.path).split("\n")[:-1]
-            records = [canonical({fields[0]: line}) for line in lines]
-            yield Batch(RowFile(file.path, JSON), records, range(start, start + len(lines)))
-            start += len(lines)
+            passages = [*enumerate(lines, start), *_unwrapped("\n".join([*carried, *lines, ""]), start - len(carried))]
+            records = [canonical({fields[0]: passage}) for _, passage in passages]
+            yield Batch(RowFile(file.path, JSON), records, [line for line, _ in passages])
+            start, carried = start + len(lines), lines[-_OVERLAP:]

@@ -6,22 +6,43 @@ start, they are sought in the text's shape, where each digit is `0` and each let
 
 import re
 import string
+import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from govbot_rules.core.text import usual_width
 from govbot_rules.facts.trust import PersonalKind
 
 _SEPARATOR = b"\xff"  # never in UTF-8
 _LETTERS = (string.ascii_letters + "_").encode()
 _SHAPE = bytes.maketrans(string.digits.encode() + _LETTERS, b"0" * 10 + b"a" * len(_LETTERS))
-_TYPOGRAPHIC = {"\u00a0\u2009\u202f": b" ", "\u2010\u2011\u2013": b"-"}  # spaces and hyphens, and their ASCII forms
+_TYPOGRAPHIC = {"\u00a0\u2009\u202f": b" ", "\u2010\u2011\u2013\u2212": b"-"}  # spaces and hyphens, in ASCII
+# By their first byte: full-width forms, the ideographic space, and Arabic, Persian, Indic and Thai digits.
+_OTHER_FORMS = {
+    form[0]: re.compile(form)
+    for form in (
+        b"\xef[\xbc\xbd].",
+        b"\xe3\x80\x80",
+        b"\xd9[\xa0-\xa9]",
+        b"\xdb[\xb0-\xb9]",
+        b"\xe0(?:[\xa5\xa7\xa9\xab\xad\xaf\xb1\xb3\xb5][\xa6-\xaf]|[\xb9\xbb][\x90-\x99])",
+    )
+}
 
 _EMAIL = re.compile(
     rb"@(?:(?<=[\w+-]@)|(?<=[\xc3-\xd5][\x80-\xbf]@))(?<!\bgit@)(?:[\w\x80-\xdf-]{1,63}+\.){1,8}"
     rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|Com|Org|Net|Edu|Gov)(?![\w(])"
 )
+# What else has an `@` between names: a login, a package's version and a matrix product.
+_LOGIN = re.compile(rb"(?:://[\w.%+:!$*~-]*|\b(?:ssh|scp|sftp) (?:-\w(?: [\w.~/-]+)? )*[\w.-]+)\Z")
+_VERSION_OR_ATTRIBUTE = re.compile(rb"@(?:v?\d+\.[\dx]+[.-]|(?:self|this|cls|np|jnp|torch)\.)")
+_USUAL_ENDING = re.compile(rb"\.(?:[a-z]{2}|com|org|net|edu|gov|mil|int|info|biz|example|test)\Z", re.IGNORECASE)
+_CODE_BEFORE = re.compile(rb"(?:(?:\w = |[+*@] |\w\(|`|\breturn |://[^\s\"\\,;?]*/)[\w.]+|(?<![\w.+-])\w)\Z")
+_CODE_AFTER = re.compile(rb" ?[+*@=]|\[")
+_EXTENSION = re.compile(rb"(?:x|ext|extension)\.? ?\d{1,6}\b", re.IGNORECASE)
 # A letter after a backslash ends no word: in a JSON record, it is a line break or a tab.
-_INTERNATIONAL_PHONE = re.compile(rb"\+(?:(?<![0a+]\+)|(?<=\\a\+)) ?\(?0(?:[ .()-]{0,2}0){7,15}(?![0a])")
+_INTERNATIONAL_PHONE = re.compile(rb"\+(?:(?<![0a+]\+)|(?<=\\a\+)) ?\(?0(?:[ .()-]{0,2}0){7,15}(?!0)")
 _IBAN = re.compile(
     rb"00(?<=aa00)(?:(?<![0a]aa00)|(?<=\\aaa00))(?:[0a]{11,30}|(?:[ -][0a]{4}){2,7}(?:[ -][0a]{1,4})?)(?![0a])"
 )
@@ -30,7 +51,7 @@ _NUMBER = re.compile(
     rb"0{11,13}|0{8}"  # a card or an identity number, unbroken
     rb"|0(?<!(?:00|aa)00 0000)[ -](?:0000[ -]0000[ -]0000|0{6}[ -]0{4,5})(?! 0000)"  # a card, in groups
     rb"|0?(?:\) ?|[ .-])0{3,4}[ .-]00[ .-]?00|00 0{6}|0 0{7}"  # a phone number without its country
-    rb")(?![0a]|[.-]0)"
+    rb")(?!0|[.-]0|a(?!a{0,8}\.? ?0))"  # letters may follow only as an extension
 )
 
 _CARD = re.compile(r"(4\d|5[1-5]|2[2-7]|35|6[0245]|97)\d{14}|3[47]\d{13}|3[068]\d{12}")
@@ -56,24 +77,54 @@ def candidates(texts: Sequence[bytes]) -> Iterator[Candidate]:
         for marks, plain in _TYPOGRAPHIC.items():
             for mark in marks:
                 content = content.replace(mark.encode(), plain)
+    for first_byte, form in _OTHER_FORMS.items():
+        if first_byte in content:
+            content = form.sub(lambda match: _in_ascii(match[0]), content)
     item = counted = 0
     for start, kind, text in sorted(_pattern_matches(content)):
         item, counted = item + content.count(_SEPARATOR, counted, start), start
         yield Candidate(item, kind, text, content[max(0, start - 40) : start].rpartition(_SEPARATOR)[2])
 
 
+@cache
+def _in_ascii(encoded: bytes) -> bytes:
+    char = encoded.decode(errors="replace")
+    if char.isdecimal():
+        return b"%d" % unicodedata.decimal(char)
+    # A full-width bracket includes the space before it.
+    return b" " if char.isspace() else usual_width(char).replace("(", " (").encode()
+
+
+def _is_address(match: re.Match[bytes]) -> bool:
+    """Whether a match is an e-mail address. With an unusual ending, it is none if it stands in code or in a URL."""
+    before = match.string[max(0, match.start() - 120) : match.start()]
+    if _LOGIN.search(before) or _VERSION_OR_ATTRIBUTE.match(match[0]):
+        return False
+    return bool(_USUAL_ENDING.search(match[0])) or not (
+        _CODE_BEFORE.search(before) or _CODE_AFTER.match(match.string, match.end())
+    )
+
+
+def _ends_phone_number(content: bytes, end: int) -> bool:
+    """Whether a phone number can end here: no word goes on, unless it is an extension such as `x12`."""
+    return content[end : end + 1].translate(_SHAPE) != b"a" or _EXTENSION.match(content, end) is not None
+
+
 def _pattern_matches(content: bytes) -> Iterator[tuple[int, PersonalKind, str]]:
     shape = content.translate(_SHAPE)
     for match in _EMAIL.finditer(content) if b"@" in content else ():
-        yield match.start(), "e-mail address", ""
+        if _is_address(match):
+            yield match.start(), "e-mail address", ""
     for match in _INTERNATIONAL_PHONE.finditer(shape) if b"+" in content else ():
-        if not _DECIMAL.fullmatch(text := content[match.start() : match.end()].decode()):
+        text = content[match.start() : match.end()].decode()
+        if not _DECIMAL.fullmatch(text) and _ends_phone_number(content, match.end()):
             yield match.start(), "phone number", text
     for match in _IBAN.finditer(shape):
         if _IBAN_START.match(text := content[match.start() - 2 : match.end()].decode()):
             yield match.start(), "IBAN", text
     for match in _NUMBER.finditer(shape):
-        if kind := _kind_of(text := content[match.start() : match.end()].decode()):
+        kind, end = _kind_of(text := content[match.start() : match.end()].decode()), match.end()
+        if kind and (_ends_phone_number(content, end) if kind == "phone number" else shape[end : end + 1] != b"a"):
             yield match.start(), kind, text
 
 

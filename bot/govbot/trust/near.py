@@ -12,12 +12,15 @@ import numpy
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 
+from govbot_rules.core.text import is_unspaced
+
 Numbers = NDArray[numpy.int64]
 Hashes = NDArray[numpy.uint64]
 
 SHARED_PERCENT = 80  # of the longer text's words, in the same order
 # In a shorter text, one different word makes a different question, and a long text may contain it by chance.
 MIN_WORDS = 8
+_MIN_LETTERS = 12  # the same limit for a text that is mostly in a script without spaces
 
 _SHINGLE_WIDTHS = 3, 5  # words; the second is for a vocabulary so small that three words tell no texts apart
 _ANCHORS_PER_TEXT = 16
@@ -41,11 +44,19 @@ def is_near_duplicate(text: bytes, other: bytes) -> bool:
 def _share_most_words(words: list[bytes], other_words: list[bytes]) -> bool:
     shorter, longer = sorted((len(words), len(other_words)))
     needed = max(-(-SHARED_PERCENT * longer // 100), min(shorter, MIN_WORDS))
-    return shorter >= needed and LCSseq.similarity(words, other_words, score_cutoff=needed) > 0
+    shared = LCSseq.similarity(words, other_words, score_cutoff=needed) if shorter >= needed else 0
+    return shared > 0 and (shared == shorter or _is_enough(shared, words))
+
+
+def _is_enough(shared: int, words: list[bytes]) -> bool:
+    """Whether so many of a text's words are unlikely to be in another text by chance."""
+    if MIN_WORDS <= shared < _MIN_LETTERS:
+        return 2 * sum(is_unspaced(word.decode()) for word in words) <= len(words)
+    return shared >= MIN_WORDS
 
 
 def _is_quoted(text: bytes, other: bytes) -> bool:
-    return text in other and text.count(b" ") + 1 >= MIN_WORDS and b" %b " % text in b" %b " % other
+    return text in other and _is_enough(text.count(b" ") + 1, text.split()) and b" %b " % text in b" %b " % other
 
 
 class NearIndex:

@@ -1,30 +1,110 @@
-"""Normalised texts: a text's case-folded words, with one space between them. Texts match when these are equal."""
+"""Normalised texts: a text's case-folded words and operators, one space apart. Texts match when these are equal."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_text
-from govbot_rules.core.text import fold, words
+from govbot_rules.core.text import fold, is_unspaced, usual_width, words
 
 _ASCII = bytes(range(128))
 # Lowers ASCII letters, turns ASCII punctuation into spaces, and leaves the bytes of other characters alone.
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in _ASCII).lower() + bytes(range(128, 256))
-_NOT_IN_A_WORD = re.compile(r"\W")
+# The same, but a sign that may be an operator becomes a zero byte, which is quick to look for.
+_SIGNS_AS_ZERO = bytes(0 if byte in b"+-*/^=<>%&|#" else plain for byte, plain in enumerate(_WORD_BYTES))
+# All but the letters of the Latin, Greek, Cyrillic, Hebrew, Arabic and Korean alphabets.
+_NOT_A_PLAIN_LETTER = re.compile(
+    r"[^\xc0-\xd6\xd8-\xf6\xf8-\u02af\u03ac-\u03ce\u0400-\u0481\u05d0-\u05ea\u0620-\u064a\uac00-\ud7a3]"
+)
+_ASCII_SIGNS = {"\u00d7": "*", "÷": "/", "\u2212": "-", "\u2013": "-", "≤": "<=", "≥": ">=", "≠": "!="}
+# A sign or a space beyond ASCII, or a whole run of letters, digits and marks that is not all ASCII.
+_SIGN = r"\xa0\xb1\xd7\xf7\u2013\u2200-\u22ff\u3000"
+_BEYOND_ASCII = re.compile(rf"([{_SIGN}])|(?<![a-z0-9])[a-z0-9]*+[^\x00-\x7f{_SIGN}][^\x00-/:-`{{-\x7f{_SIGN}]*+")
+
+# A sign is an operator only between operands, so hyphens, bullets and Markdown's emphasis stay punctuation. The pattern
+# takes the sign first and then looks around it, since `re` seeks a leading set of characters at C speed.
+_AFTER_WORD = rb"(?:(?<=[\w)\]\x80-\xff].)|(?<=[\w)\]\x80-\xff] .)|(?<=[\d)]\s[^>]))"
+_AFTER_TERM = rb"(?:(?<=[\d)\]].)|(?<=[\d)\]]\s.)|(?<=(?<![a-z'\x80-\xff])[a-z].)|(?<=(?<![a-z'\x80-\xff])[a-z] .))"
+_BEFORE_WORD = rb"(?=\s*+[-\w(\[\x80-\xff])"
+_BEFORE_TERM = rb"(?=\s*+-?(?:[\d(]|\.\d|[a-z](?![a-z'\x80-\xff])))"  # a number, a bracket or a single letter
+_OPERATOR = re.compile(
+    rb"([-+*/^=<>%&|#!()](?:"
+    + rb"|".join(
+        [
+            rb"(?<=[a-z]\+)\+|(?<=\b[cf]#)|(?<=\d%)",  # C++, C# and 20%
+            rb"(?<=[-*/])" + _AFTER_TERM + rb"(?:(?<=\*)\*|(?<=/)/)?" + _BEFORE_TERM,
+            rb"(?<=[-+*/^=<>%&|!])" + _AFTER_WORD + rb"(?:(?<=[+^=<>%])[=<>]{0,2}|=+|(?<=[&|])[&|])" + _BEFORE_WORD,
+            rb"(?<=[*/])" + _AFTER_WORD + rb"(?:(?<= .)(?= \w)|(?<! .)(?=\d))",  # price * count, and total/2
+            rb"(?<=-)(?<![\w-]-)(?=\.?\d)",  # a negative number
+            rb"(?<=\))(?=\s*+[*/^]\s*+[\w(])|(?<=[-*/^]\()|(?<=[*/^] \()|(?<=\d - \()",  # brackets that set the order
+        ]
+    )
+    + rb"))",
+    re.IGNORECASE,
+)
 
 
 def normalise(value: object) -> bytes:
-    """The value's `words`, joined by spaces. Splitting bytes gives the same result as that regex, and far faster."""
+    """The value's `words` and the operators between them, joined by spaces. It works on bytes, for speed."""
     text = value if isinstance(value, str) else " ".join(_texts_inside(value))
-    if text.isascii():
-        return b" ".join(text.encode().translate(_WORD_BYTES).split())
-    content = fold(text).encode(errors="replace")
-    for symbol in set(_NOT_IN_A_WORD.findall(content.translate(None, _ASCII).decode())):
-        if unicodedata.category(symbol).startswith("M"):  # a combining mark may belong to the word before it
-            return " ".join(words(text)).encode()
-        content = content.replace(symbol.encode(), b" ")
-    return b" ".join(content.translate(_WORD_BYTES).split())
+    content = text.encode() if text.isascii() else _with_words_apart(fold(text))
+    spaced = content.translate(_SIGNS_AS_ZERO)
+    return b" ".join((_with_operators(content, spaced) if 0 in spaced else spaced).split())
+
+
+def normalise_all(values: Sequence[Any]) -> list[bytes]:
+    """`normalise` for a whole column, in fewer calls."""
+    if set(map(type, values)) != {str}:
+        return list(map(normalise, values))
+    contents = [text.encode() if text.isascii() else _with_words_apart(fold(text)) for text in values]
+    # The byte between the texts is never in UTF-8.
+    spaced = b"\xff".join(contents).translate(_SIGNS_AS_ZERO).split(b"\xff")
+    return [
+        b" ".join((_with_operators(content, text) if 0 in text else text).split())
+        for content, text in zip(contents, spaced, strict=True)
+    ]
+
+
+def _with_operators(content: bytes, spaced: bytes) -> bytes:
+    """`spaced` with each zero byte as its operator, or as a space. Most are hyphens, which need no scan of the text."""
+    at = -1
+    while (at := spaced.find(0, at + 1)) >= 0:
+        if _OPERATOR.match(content, at) or content[at - 1] == ord("!"):
+            pieces = _OPERATOR.split(content)
+            pieces[::2] = [piece.translate(_WORD_BYTES) for piece in pieces[::2]]
+            return b" ".join(pieces)
+    return spaced.replace(b"\0", b" ")
+
+
+def _with_words_apart(folded: str) -> bytes:
+    """The text as UTF-8 in which only ASCII is left to split: every other character is in a word."""
+    content = folded.encode(errors="replace")
+    for char in set(_NOT_A_PLAIN_LETTER.findall(content.translate(None, _ASCII).decode())):
+        if (replacement := _replacement(char)) is None:
+            return _BEYOND_ASCII.sub(_split_run, usual_width(folded)).encode(errors="replace")
+        if replacement:
+            content = content.replace(char.encode(), replacement)
+    return content
+
+
+@lru_cache(maxsize=1 << 14)
+def _replacement(char: str) -> bytes | None:
+    """What to write for a character: nothing if it stays, or None if that depends on its neighbours."""
+    if is_unspaced(char) or unicodedata.category(char).startswith("M") or usual_width(char) != char:
+        return None
+    return b"" if char.isalnum() else _sign(char).encode()
+
+
+def _sign(char: str) -> str:
+    """A sign in ASCII. One of mathematics that ASCII lacks, such as √, is a word, and any other is a space."""
+    return _ASCII_SIGNS.get(char) or (f" {char} " if char == "±" or "\u2200" <= char <= "\u22ff" else " ")
+
+
+def _split_run(run: re.Match[str]) -> str:
+    return _sign(run[1]) if run[1] else " ".join(words(run[0])) or " "
 
 
 def _texts_inside(value: object) -> Iterator[str]:
@@ -42,7 +122,7 @@ def _texts_inside(value: object) -> Iterator[str]:
 
 def normalised_fields(batch: Batch, fields: Sequence[str]) -> list[tuple[bytes, ...]]:
     """For each row, the normalised text of each of the fields."""
-    return list(zip(*(map(normalise, batch.values(name)) for name in fields), strict=True))
+    return list(zip(*(normalise_all(batch.values(name)) for name in fields), strict=True))
 
 
 def row_text(fields: Sequence[bytes]) -> bytes:

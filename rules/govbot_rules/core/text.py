@@ -8,7 +8,13 @@ from functools import cache, lru_cache
 LONGEST_NAME = 64
 
 _WORD = re.compile(r"[^\W_]+")
-_MAYBE_A_MARK = re.compile(r"[^\w\x00-\xff\u2000-\u206f]")
+# The scripts that are written without spaces: Thai, Lao, Myanmar, Khmer, the Tai scripts, kana, Han, Yi and Javanese.
+_UNSPACED = (
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u1950-\u19df\u1a20-\u1aaf\u3005-\u3007\u3040-\u312f\u31f0-\u31ff"
+    r"\u3400-\u9fff\ua000-\ua48f\ua980-\ua9df\uf900-\ufaff\U00020000-\U000323af"
+)
+_MAYBE_IRREGULAR = re.compile(r"[^\w\x00-\xff\u2000-\u206f]|[^\x00-\u0dff\u1e00-\u206f]")  # a mark, or such a script
+_OTHER_WIDTH = re.compile(r"[\uff01-\uffee]+")
 _EMAIL_ADDRESS = re.compile(r"[^\s@]@[\w-]+\.[^\W\d_]|[^\s@]@[\w-]+\.[\w.-]*\.[^\W\d_]")
 
 
@@ -30,16 +36,34 @@ def field_key(name: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """The case-folded runs of letters and digits."""
+    """The case-folded runs of letters and digits. In Chinese and other scripts without spaces, each letter is one."""
     folded = fold(text)
-    return (_WORD if folded.isascii() or not _MAYBE_A_MARK.search(folded) else _word_with_marks()).findall(folded)
+    if folded.isascii() or not _MAYBE_IRREGULAR.search(folded):
+        return _WORD.findall(folded)
+    return _word_in_any_script().findall(usual_width(folded))
+
+
+def usual_width(text: str) -> str:
+    """The text with full-width letters, digits and signs as ASCII, and half-width kana as ordinary kana."""
+    return _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether one of `words` is a single letter of a script without spaces, which says less than a whole word."""
+    return not word.isascii() and _unspaced_letter().match(word) is not None
 
 
 @cache
-def _word_with_marks() -> re.Pattern[str]:
+def _unspaced_letter() -> re.Pattern[str]:
+    return re.compile(rf"[{_UNSPACED}](?<=[^\W\d])")
+
+
+@cache
+def _word_in_any_script() -> re.Pattern[str]:
     """A pattern for words that keeps combining marks: in Hindi or Thai, they tell words apart."""
     marks = "".join(char for char in map(chr, range(0x300, 0x3100)) if unicodedata.category(char).startswith("M"))
-    return re.compile(rf"[^\W_]++(?:[{marks}]++[^\W_]*+)*+")
+    spaced = rf"[^\W_{_UNSPACED}]"
+    return re.compile(rf"{spaced}++(?:[{marks}]++{spaced}*+)*+|\d++|[^\W_][{marks}]*+")
 
 
 def is_private(text: str) -> bool:
