@@ -27,6 +27,7 @@ from tests.github.fake.hub import Hub
 from tests.github.fake.rest import Refusal
 
 GOVBOT = str(Path(sys.executable).with_name("govbot"))
+FORK_SERVER_CUT_OFF = re.compile(r"^Traceback .*\n(?: .*\n)*?.* in recvfds\n(?: .*\n)*EOFError\n", re.MULTILINE)
 MANIFEST = json.loads((Path(__file__).parents[2] / "docs/app/manifest.json").read_text())
 APP_ID, SECRET, BOT = "4242", "It's a Secret to Everybody", "acme-govbot[bot]"
 
@@ -162,8 +163,9 @@ class App:
         return found
 
     def logged(self, event):
-        """Fails on any line that is not JSON."""
-        lines = map(json.loads, self._log.read_text().split("\n")[:-1])
+        """Fails on any line that is not JSON, but for what Python's fork server prints when a kill cuts it off."""
+        text = FORK_SERVER_CUT_OFF.sub("", self._log.read_text())
+        lines = map(json.loads, text.split("\n")[:-1])
         return [line for line in lines if line["event"] == event]
 
     def request(self, method, path, body=None, headers=()):

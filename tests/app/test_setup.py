@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 from ruamel.yaml import YAML
 
 from govbot.app import settings
-from govbot.base.errors import CannotRun
+from govbot.base.errors import DEBUG_VARIABLE, CannotRun
 from govbot.cli import govbot, serve
 from govbot.github.events import EVENTS
 from tests.app.rig import GOVBOT, MANIFEST, environment, pem
@@ -123,7 +123,7 @@ def test_the_manifest_has_every_event_and_writes_only_comments_and_statuses():
 
 
 def test_the_compose_file_and_the_docs_name_the_real_settings():
-    real = set(re.findall(r'"((?:GOVBOT|GITHUB)_\w+)"', Path(settings.__file__).read_text()))
+    real = set(re.findall(r'"((?:GOVBOT|GITHUB)_\w+)"', Path(settings.__file__).read_text())) | {DEBUG_VARIABLE}
     assert set(re.findall(r"^\| `((?:GOVBOT|GITHUB)_\w+)`", (DOCS / "app.md").read_text(), re.MULTILINE)) == real
     service = YAML(typ="safe").load(DOCS / "app/compose.yml")["services"]["govbot"]
     assert service["environment"].keys() <= real

@@ -30,8 +30,12 @@ PAST = {
         {"dataset.yml": "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(99))}
     ),
     "bytes": lambda: files({"card.md": "word " * MIB}),
-    "1,000 axes": lambda: files({"a.jsonl": jsonl([{"slice_tags": [f"a{n}:x"]} for n in range(5000)])}),
-    "200,000 groups": lambda: files({"a.csv": "g,x\n" + "".join(f"{n},x\n" for n in range(200_001))}, axes={"g": {}}),
+    "axes than the limit of 1,000": lambda: files(
+        {"a.jsonl": jsonl([{"slice_tags": [f"a{n}:x"]} for n in range(5000)])}
+    ),
+    "groups, over the limit of 200,000": lambda: files(
+        {"a.csv": "g,x\n" + "".join(f"{n},x\n" for n in range(200_001))}, axes={"g": {}}
+    ),
     "200,000 that are below": lambda: files(
         {"a.jsonl": jsonl([{"slice_tags": [f"a:{n}", f"b:{n}"]} for n in range(990)])}
     ),

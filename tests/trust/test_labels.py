@@ -33,7 +33,7 @@ def agreement(report):
 def test_a_kappa_on_the_minimum_is_enough(project, least, found):
     report = rate(project, "yn" * 20, "ynynynny" * 5, policy={"agreement": {"min": least}})
     assert (agreement(report)["pairs"][0]["kappa"], rules(report)) == (0.5, found)
-    beside = "75% on 40 rows, with a prevalence index of 0 and a bias index of 0 (all ratings: `n` 40, `y` 40)"
+    beside = "75.0% on 40 rows, with a prevalence index of 0 and a bias index of 0 (all ratings: `n` 40, `y` 40)"
     assert (beside in report.says("label-agreement")) == bool(found)
 
 
