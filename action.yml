@@ -14,6 +14,9 @@ inputs:
   results:
     description: Evaluation results in the workspace, one [DATASET=]PATH a line. By default they come from the slice-report artifact, else from the committed file.
     default: ""
+  base-results:
+    description: The base's results, in the same form, to compare scores with. By default they come from the base's slice-report artifact, else from its committed file.
+    default: ""
   python-version:
     description: The Python that govbot runs on, 3.11 or later. The job's other steps keep their own.
     default: "3.13"
@@ -63,9 +66,13 @@ runs:
         GITHUB_TOKEN: ${{ inputs.github-token }}
         GOVBOT_TEAMS_TOKEN: ${{ inputs.teams-token }}
         RESULTS: ${{ inputs.results }}
+        BASE_RESULTS: ${{ inputs.base-results }}
       run: |
         set -- action
         while read -r line; do
           if [ -n "$line" ]; then set -- "$@" "--results=$line"; fi
         done <<< "${RESULTS//$'\r'/}"
+        while read -r line; do
+          if [ -n "$line" ]; then set -- "$@" "--base-results=$line"; fi
+        done <<< "${BASE_RESULTS//$'\r'/}"
         exec "$PYTHON" -I -c 'from govbot.main import main; main()' "$@"

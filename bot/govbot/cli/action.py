@@ -7,7 +7,8 @@ import click
 @click.command("action")
 # The shared option would exit on a missing file, before the commit status could report it.
 @click.option("--results", metavar="[DATASET=]PATH", multiple=True, help="Evaluation results, as for `check`.")
-def command(results: tuple[str, ...]) -> None:
+@click.option("--base-results", metavar="[DATASET=]PATH", multiple=True, help="The base's results, as for `check`.")
+def command(results: tuple[str, ...], base_results: tuple[str, ...]) -> None:
     """Run as the GitHub Action.
 
     It checks the pull request that started the workflow, and publishes the comment and the commit status.
@@ -19,6 +20,6 @@ def command(results: tuple[str, ...]) -> None:
     # A runner ends a cancelled job with SIGINT and then SIGTERM. Either leaves time to set the status.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(run(results))
+        sys.exit(run(results, base_results))
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -1,6 +1,6 @@
 """A bare, shallow repository without blobs, into which only what a check needs is fetched."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,6 +17,7 @@ from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 
 _DEPTHS = (8, 64, 1024, 2**31 - 1)  # the last is git's "all"
+_MOST_ANCESTORS = 256
 TIP, HEAD = "refs/govbot/base", "refs/govbot/head"
 _TRUNK, _QUEUE = "refs/govbot/trunk", "refs/govbot/queue"
 
@@ -96,6 +97,17 @@ class Mirror:
             if depth:
                 self._fetcher.commits([tip, head], depth)
         raise CannotRun("The pull request has no commit in common with its base. Rebase it onto the base.")
+
+    def ancestors(self, commit: str) -> Iterator[str]:
+        """A commit and its latest ancestors, each before its parents. History is fetched only as it is asked for."""
+        seen: set[str] = set()
+        for deepened in False, True:
+            if deepened and 0 < len(seen) < _MOST_ANCESTORS and self._is_truncated(commit):
+                self._fetcher.commits([commit], _MOST_ANCESTORS)
+            # It fails for a commit that only the checkout has, which no workflow has run on.
+            listing: str = self._history.rev_list("--date-order", f"-{_MOST_ANCESTORS}", commit, with_exceptions=False)
+            yield from (found for found in listing.split() if found not in seen)
+            seen.update(listing.split())
 
     def fork_point(self, commit: str) -> str | None:
         """The merge base of `commit` and the base's tip; None if the commit is gone or shares no history with it."""

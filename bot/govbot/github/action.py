@@ -22,10 +22,10 @@ from govbot_rules.core.text import code, inert
 _WORST_FIRST = ("error", "failure", "pending", "success")
 
 
-def run(results: tuple[str, ...]) -> int:
-    """Runs the Action and returns its exit status. `results` are the values of `--results`."""
+def run(results: tuple[str, ...], base_results: tuple[str, ...] = ()) -> int:
+    """Runs the Action and returns its exit status. The arguments are the values of the options so named."""
     try:
-        outcomes = _check_event(results)
+        outcomes = _check_event(results, base_results)
     except Exception as error:
         click.echo(annotation("error", describe(error), title="govbot"))
         runner.write_outputs(None)
@@ -46,7 +46,7 @@ def _required_env(name: str) -> str:
     raise CannotRun(f"{code(name)} is not set. `govbot action` runs in a workflow; elsewhere, use `govbot check --pr`.")
 
 
-def _check_event(results: tuple[str, ...]) -> list[Outcome]:
+def _check_event(results: tuple[str, ...], base_results: tuple[str, ...]) -> list[Outcome]:
     env, name = os.environ, _required_env("GITHUB_REPOSITORY")
     try:
         payload = json.loads(Path(_required_env("GITHUB_EVENT_PATH")).read_bytes())
@@ -57,11 +57,11 @@ def _check_event(results: tuple[str, ...]) -> list[Outcome]:
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:
-        setup = Setup(Path(scratch), _checkout(), server, run_url, results)
+        setup = Setup(Path(scratch), _checkout(), server, run_url, results, base_results)
         outcomes = check_job(client, job, setup)
         for outcome in outcomes:
             # Not after a review, which moves no branch, nor with `--results`, which apply to this layer only.
-            if outcome.pull and event != "pull_request_review" and not results:
+            if outcome.pull and event != "pull_request_review" and not (results or base_results):
                 check_layers_above(client, outcome.pull, setup)
         return outcomes
 

@@ -1,6 +1,6 @@
-"""Finds evaluation results in a commit's newest `slice-report` workflow artifact."""
+"""Finds evaluation results in a commit's newest `slice-report` workflow artifact, for the head and for the base."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property, partial
@@ -11,23 +11,33 @@ from typing import IO, NoReturn
 from github.Artifact import Artifact
 
 from govbot.base.errors import Unreadable
+from govbot.dataset.folder import Folder
 from govbot.fetch.downloads import TooLarge, download
 from govbot.fetch.retries import Refused
 from govbot.formats import Input
 from govbot.github import archives
 from govbot.github.client import PAGE_SIZE, Client
+from govbot.repo.trees import Tree
+from govbot.results.committed import same_rows_as
 from govbot.results.files import ResultFiles
 from govbot_rules.core.text import code, some
 
 _SHARED_NAME = "slice-report"
+_MOST_LISTED = 5 * PAGE_SIZE  # artifacts of one name, in search of the base's
 _NOT_SEARCHED = "Workflow artifacts were not searched for results: give the token `actions: read`."
 
 
 class Artifacts:
-    """The workflow artifacts of one commit. Downloaded files stay open until `cleanup` closes."""
+    """The workflow artifacts of the head `commit`, and of its base. Downloaded files stay open until `cleanup` closes.
 
-    def __init__(self, client: Client, commit: str, cleanup: ExitStack) -> None:
-        self._client, self._commit, self._cleanup = client, commit, cleanup
+    `ancestors` gives a commit and then its ancestors, the nearest first.
+    """
+
+    def __init__(
+        self, client: Client, commit: str, ancestors: Callable[[str], Iterable[str]], cleanup: ExitStack
+    ) -> None:
+        self._client, self._commit, self._ancestors, self._cleanup = client, commit, ancestors, cleanup
+        self._listed: dict[str, list[Artifact]] = {}
         self._by_name: dict[str, Artifact | None] = {}
         self._downloads: dict[int, IO[bytes]] = {}
         self.cautions: list[str] = []
@@ -35,8 +45,34 @@ class Artifacts:
     def results_for(self, dataset: str, others: Collection[str]) -> ResultFiles | None:
         """The dataset's results files, or None. `others` names the datasets that may share its artifact."""
         artifact = self._newest(f"{_SHARED_NAME}-{dataset}", _SHARED_NAME)
-        if artifact is None:
+        return self._results_in(artifact, dataset, others) if artifact else None
+
+    def base_results_for(self, base: Folder, dataset: str, others: Collection[str]) -> ResultFiles | None:
+        """The same from the artifact of the base's commit, or of its nearest ancestor with one and the same rows."""
+        by_commit: dict[str, Artifact] = {}
+        for artifact in sorted([*self._named(f"{_SHARED_NAME}-{dataset}"), *self._named(_SHARED_NAME)], key=_age):
+            if not artifact.expired and artifact.workflow_run and not _is_from_fork(artifact):
+                by_commit[artifact.workflow_run.head_sha] = artifact
+        by_commit.pop(self._commit, None)
+        if not (by_commit and base.tree.commit):
             return None
+        has_same_rows = same_rows_as(base)
+        for commit in self._ancestors(base.tree.commit):
+            usable = commit in by_commit and has_same_rows(Tree(base.tree.repository, commit))
+            if usable and (files := self._results_in(by_commit[commit], dataset, others)):
+                return files
+        return None
+
+    def _named(self, name: str) -> list[Artifact]:
+        if len(self._latest) != PAGE_SIZE:
+            return [artifact for artifact in self._latest if artifact.name == name]
+        if name not in self._listed:
+            self._listed[name] = self._client.call(
+                "list the artifacts", lambda: list(islice(self._client.repo.get_artifacts(name), _MOST_LISTED))
+            )
+        return self._listed[name]
+
+    def _results_in(self, artifact: Artifact, dataset: str, others: Collection[str]) -> ResultFiles | None:
         origin = f"the artifact {code(artifact.name)} of workflow run {artifact.workflow_run.id}"
         try:
             files = archives.results_in(
@@ -57,7 +93,7 @@ class Artifacts:
             for name in set(names) - self._by_name.keys():
                 self._by_name[name] = self._client.call("list the artifacts", partial(self._find_by_name, name))
             found = [artifact for name in names if (artifact := self._by_name[name])]
-        return max(found, key=lambda artifact: (artifact.created_at, artifact.id), default=None)
+        return max(found, key=_age, default=None)
 
     @cached_property
     def _latest(self) -> list[Artifact]:
@@ -110,6 +146,17 @@ class Artifacts:
                 raise refusal from None
             self._downloads[artifact.id] = file
         return self._downloads[artifact.id]
+
+
+def _age(artifact: Artifact) -> tuple[datetime, int]:
+    """A sort key that puts the newest last."""
+    return artifact.created_at, artifact.id
+
+
+def _is_from_fork(artifact: Artifact) -> bool:
+    """Whether a fork's run made it. Anyone can start such a run on a commit of the base branch."""
+    run = artifact.raw_data["workflow_run"]
+    return bool(run.get("head_repository_id") != run.get("repository_id"))
 
 
 def _unreadable_input(name: str, error: Unreadable) -> Input:

@@ -119,7 +119,8 @@ def _check_and_publish(
     client: Client, status: Status, pull: Pull | None, setup: Setup, check: Callable[[Setup, Request], Checked]
 ) -> Outcome:
     status.withdraw_success()
-    checked = check(setup, Request(results=tuple(map(Supplied.parse, setup.results))))
+    results, base_results = tuple(map(Supplied.parse, setup.results)), tuple(map(Supplied.split, setup.base_results))
+    checked = check(setup, Request(results=results, base_results=base_results))
     report, hold = checked.report, checked.hold
     body, description, link, warnings = render(report, "markdown"), render(report, "status"), None, []
     if hold:

@@ -31,6 +31,7 @@ class Setup(Struct, frozen=True):
     server_url: str | None = None
     run_url: str | None = None  # what the status links to where there is no comment
     results: tuple[str, ...] = ()  # as given to `--results`
+    base_results: tuple[str, ...] = ()  # as given to `--base-results`
     lfs_elsewhere: bool = True  # whether the base's `.lfsconfig` may name another host
     by_workflow: bool = True  # whether a review reaches govbot only through a workflow, unlike in the App
 
@@ -91,8 +92,13 @@ def _examine(client: Client, mirror: Mirror, request: Request, artifact_commit: 
         trees = {commit: Tree(mirror.repository, commit) for commit in commits}
         mirror.blobs(likely_blobs(*(trees[commit] for commit in commits)))
     with ExitStack() as cleanup:
-        artifacts = Artifacts(client, artifact_commit, cleanup)
-        request = replace(request, artifact=artifacts.results_for, root_name=client.name.partition("/")[2])
+        artifacts = Artifacts(client, artifact_commit, mirror.ancestors, cleanup)
+        request = replace(
+            request,
+            artifact=artifacts.results_for,
+            base_artifact=artifacts.base_results_for,
+            root_name=client.name.partition("/")[2],
+        )
         return examine(mirror.repository, request), artifacts.cautions
 
 

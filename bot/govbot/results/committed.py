@@ -1,6 +1,6 @@
 """Results that are committed in a dataset's folder: which files to read, and whether they are older than the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from govbot.base.errors import CannotRun, Unreadable
@@ -13,6 +13,7 @@ from govbot.repo.trees import Tree
 from govbot.row_engine.layout import SLICE_REPORT, results_among
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
+from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.facts.scores import Outdated
 
 
@@ -90,11 +91,35 @@ def rows_edited_since(results: Sequence[str], head: Folder, bases: Sequence[Tree
             return None
         uncommitted = newest == ["HEAD"] and differs(paths, Tree(repository, repository.commit("HEAD")))
         # Rows that only a merge changed are the base's edits, which a separate hint reports.
-        if uncommitted or last_change(paths, "--no-merges", f"^{commit}"):
-            comparison = read_rows(before, head).comparison
-            if comparison and (rows := comparison.diff.added + comparison.diff.removed + comparison.diff.modified):
-                return Outdated(commit, rows)
+        if (uncommitted or last_change(paths, "--no-merges", f"^{commit}")) and (rows := changed_rows(before, head)):
+            return Outdated(commit, rows)
     return None
+
+
+def same_rows_as(folder: Folder) -> Callable[[Tree], bool]:
+    """A test of whether another commit has this folder's rows, in any order or spelling."""
+    known: dict[tuple[str, ...], bool] = {}  # by the content of the files, which many commits share
+
+    def content(version: Folder) -> tuple[str, ...]:
+        paths = [version.at(MANIFEST_FILE), *_row_paths(version)]
+        return tuple(f"{path} {version.tree.oid(path)}" for path in paths if path in version.tree)
+
+    def has_same_rows(tree: Tree) -> bool:
+        other = folder.within(tree)
+        try:
+            if (files := content(other)) not in known:
+                known[files] = files == content(folder) or changed_rows(other, folder) == 0
+        except Unreadable:
+            return False
+        return known[files]
+
+    return has_same_rows
+
+
+def changed_rows(before: Folder, after: Folder) -> int | None:
+    """How many rows were added, removed or edited; None if either version is unreadable."""
+    comparison = read_rows(before, after).comparison
+    return comparison.diff.added + comparison.diff.removed + comparison.diff.modified if comparison else None
 
 
 def _row_paths(folder: Folder) -> list[str]:
