@@ -225,3 +225,53 @@ def test_deepeval_names_conversations_and_errors(project, column):
 
 def test_plain_results_with_a_harnesss_words_stay_plain(project):
     assert scores(check(project, jsonl([{"id": "a", "eval": "x", "plan": "y", "right": 1}]))) == [1, None, None]
+
+
+def asserted(score, **assertion):
+    return {"score": score, "assertion": {"metric": "right"} | assertion}
+
+
+MEMBERS = [asserted(1), asserted(0)]
+A_SET = {"score": 0.5, "namedScores": {"right": 1}, "componentResults": MEMBERS}
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        (MEMBERS, 0.5),
+        ([asserted(1, weight=3), asserted(0)], 0.75),
+        ([asserted(0.25, weight=0)], 0.25),
+        ([asserted(1, metric="{{ name }}"), asserted(0, metric="{{name}}")], 0.5),
+        ([A_SET, *MEMBERS, asserted(0), asserted(0)], 0.25),
+        ([asserted(1, metric="other") | {"namedScores": {"right": 0.5}}] * 2, 0.5),
+        ([asserted(0, metric="other")], 1),
+    ],
+    ids=["summed", "weighted", "weight 0", "template", "set", "returned by a script", "named by no assertion"],
+)
+def test_a_promptfoo_metric_comes_from_its_assertions(project, parts, expected):
+    record = promptfoo({"id": "a", "name": "right"}, 1, gradingResult={"componentResults": parts})
+    assert scores(check(project, jsonl([record])))[0] == expected
+
+
+def test_an_id_that_promptfoo_redacted_is_named(project):
+    said = refusal(check(project, jsonl([promptfoo({"id": "a"}, 1), promptfoo({"id": "[REDACTED]"}, 1)])))
+    assert "replaced the id `id` with `[REDACTED]`" in said
+
+
+def test_a_redacted_id_survives_in_the_metadata(project):
+    assert scores(check(project, jsonl([promptfoo({"id": "[REDACTED]"}, 1, metadata={"id": "b"})]))) == [None, 1, None]
+
+
+def test_inspects_score_on_error_counts(project):
+    error = {"error": {"message": "Timed out."}}
+    samples = [sample({"id": "a"}, "I", **error), sample({"id": "b"}, None, scores={}, **error)]
+    assert scores(check(project, log(samples))) == [0, None, None]
+
+
+def test_a_list_of_lm_eval_is_its_mean(project):
+    records = [lm_eval({"id": "a"}, [True, False]), lm_eval({"id": "b"}, [0.25]), lm_eval({"id": "c"}, [])]
+    assert scores(check(project, jsonl(records))) == [0.5, 0.25, None]
+
+
+def test_deepevals_link_names_the_file_with_the_run(project):
+    assert ".latest_run_full.json" in refusal(check(project, '{"testRunLink": "https://example.com/run/1"}'))

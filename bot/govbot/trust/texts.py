@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_text
@@ -31,7 +30,7 @@ _AFTER_TERM = rb"(?:(?<=[\d)\]].)|(?<=[\d)\]]\s.)|(?<=(?<![a-z'\x80-\xff])[a-z].
 _BEFORE_WORD = rb"(?=\s*+[-\w(\[\x80-\xff])"
 _BEFORE_TERM = rb"(?=\s*+-?(?:[\d(]|\.\d|[a-z](?![a-z'\x80-\xff])))"  # a number, a bracket or a single letter
 _OPERATOR = re.compile(
-    rb"([-+*/^=<>%&|#!()](?:"
+    rb"([-+*/^=<>%&|#!()](?!(?<=[-/])[a-z]{2})(?:"
     + rb"|".join(
         [
             rb"(?<=[a-z]\+)\+|(?<=\b[cf]#)|(?<=\d%)",  # C++, C# and 20%
@@ -53,19 +52,6 @@ def normalise(value: object) -> bytes:
     content = text.encode() if text.isascii() else _with_words_apart(fold(text))
     spaced = content.translate(_SIGNS_AS_ZERO)
     return b" ".join((_with_operators(content, spaced) if 0 in spaced else spaced).split())
-
-
-def normalise_all(values: Sequence[Any]) -> list[bytes]:
-    """`normalise` for a whole column, in fewer calls."""
-    if set(map(type, values)) != {str}:
-        return list(map(normalise, values))
-    contents = [text.encode() if text.isascii() else _with_words_apart(fold(text)) for text in values]
-    # The byte between the texts is never in UTF-8.
-    spaced = b"\xff".join(contents).translate(_SIGNS_AS_ZERO).split(b"\xff")
-    return [
-        b" ".join((_with_operators(content, text) if 0 in text else text).split())
-        for content, text in zip(contents, spaced, strict=True)
-    ]
 
 
 def _with_operators(content: bytes, spaced: bytes) -> bytes:
@@ -122,9 +108,9 @@ def _texts_inside(value: object) -> Iterator[str]:
 
 def normalised_fields(batch: Batch, fields: Sequence[str]) -> list[tuple[bytes, ...]]:
     """For each row, the normalised text of each of the fields."""
-    return list(zip(*(normalise_all(batch.values(name)) for name in fields), strict=True))
+    return list(zip(*(map(normalise, batch.values(name)) for name in fields), strict=True))
 
 
 def row_text(fields: Sequence[bytes]) -> bytes:
     """A row's whole text: its normalised fields, one after the other."""
-    return b" ".join(filter(None, fields))
+    return fields[0] if len(fields) == 1 else b" ".join(filter(None, fields))

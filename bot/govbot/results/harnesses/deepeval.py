@@ -1,8 +1,9 @@
-"""DeepEval's `test_run_*.json` and `.deepeval/.latest_test_run.json`."""
+"""DeepEval's `test_run_*.json` and `.deepeval/.latest_run_full.json`."""
 
 import re
 from collections.abc import Iterable, Iterator
 
+from govbot.base.errors import Unreadable
 from govbot.formats.values import Row, as_text
 from govbot.results.harnesses.records import Example, Harness, Lined, mapping, objects
 from govbot.results.parse import MODEL_COLUMNS
@@ -16,12 +17,19 @@ def _test_run(top: Row) -> Row:
     return mapping(top.get("testRunData")) or top
 
 
+def _has_cases(top: Row) -> bool:
+    return any(isinstance(_test_run(top).get(key), list) for key in _LISTS)
+
+
 def _recognises(first: Row) -> bool:
-    return any(isinstance(_test_run(first).get(key), list) for key in _LISTS)
+    return _has_cases(first) or first.keys() == {"testRunLink"}
 
 
 def _read(content: Iterable[Lined]) -> Iterator[Example]:
     for _, top in content:
+        if "testRunLink" in top and not _has_cases(top):
+            message = "This file holds only a link to the run, which is what DeepEval writes when it is logged in."
+            raise Unreadable(message, "Supply `.deepeval/.latest_run_full.json` instead.")
         settings = mapping(_test_run(top).get("hyperparameters"))
         model = {name: value for name, value in settings.items() if field_key(name) in MODEL_COLUMNS}
         for case in (case for key in _LISTS for case in objects(_test_run(top).get(key))):

@@ -18,7 +18,8 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
     for _, log in content:
         model = {"model": mapping(log.get("eval")).get("model")}
         for sample in objects(log.get("samples")):
-            scores = {} if sample.get("error") else dict(_scores(sample))
+            # A sample that raised an error has scores only under `score_on_error`, and then they count.
+            scores = dict(_scores(sample))
             yield Example(0, scores, [sample.get("metadata")], sample.get("id"), model)
 
 

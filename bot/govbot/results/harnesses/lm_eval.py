@@ -1,6 +1,8 @@
 """The `samples_*.jsonl` that lm-evaluation-harness writes under `--log_samples`."""
 
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from statistics import fmean
 
 from govbot.base.errors import Unreadable
 from govbot.formats.values import Row, as_text
@@ -24,9 +26,16 @@ def _read(content: Iterable[Lined]) -> Iterator[Example]:
         filter_name, names = as_text(record.get("filter")) or "none", record.get("metrics")
         first_filter = first_filter or filter_name
         # Older versions do not list the metrics, which are keys of the record all the same.
-        plain = {name: record.get(name) for name in map(as_text, names if isinstance(names, list) else record)}
+        plain = {name: _score(record.get(name)) for name in map(as_text, names if isinstance(names, list) else record)}
         scores = {f"{name},{filter_name}": value for name, value in plain.items()}
         yield Example(line, scores | plain if filter_name == first_filter else scores, [record.get("doc")])
+
+
+def _score(value: object) -> object:
+    """A list of marks, such as one for each instruction, as its mean. Any other value stays."""
+    if isinstance(value, list) and all(isinstance(item, int | float | Decimal) for item in value):
+        return fmean(value) if value else None
+    return value
 
 
 HARNESS = Harness("lm-evaluation-harness", _recognises, _read, "`doc.ID`, a field of the task's dataset")

@@ -31,6 +31,7 @@ class Harness(NamedTuple):
     recognises: Callable[[Row], bool]  # given a file's first object
     read: Callable[[Iterable[Lined]], Iterable[Example]]
     id_place: str  # for a remedy: where the user puts the id, with "ID" for its field
+    redacted: str | None = None  # what the tool writes in place of a value that it takes for a secret
 
 
 def mapping(value: object) -> Row:
@@ -57,7 +58,7 @@ def read_harness(harness: Harness, content: Iterable[Lined], path: str, id_field
     while chunk := list(islice(examples, _BATCH)):
         id_sources = zip(*(example.id_sources for example in chunk), strict=True)
         tables = [Table(list(map(mapping, source))) for source in id_sources]
-        ids = zip(*(_first_values(tables, name) for name in fields), strict=True)
+        ids = zip(*(_id_values(harness, tables, name, path) for name in fields), strict=True)
         rows = []
         for example, values, part in zip(chunk, ids, _first_values(tables, "part"), strict=True):
             id_values = dict(zip(fields, values, strict=True))
@@ -74,6 +75,19 @@ def read_harness(harness: Harness, content: Iterable[Lined], path: str, id_field
         message = f"No record in this output of {harness.name} has the dataset's id, {some(map(code, fields))}."
         places = (harness.id_place.replace("ID", code(name)[1:-1]) for name in fields)
         raise Unreadable(message, f"Give each example its row's id as {some(places, joiner='; ')}.", path)
+
+
+def _id_values(harness: Harness, tables: Sequence[Table], name: str, path: str) -> list[Any]:
+    """Each example's value of one of the id's fields. Raises if the tool redacted one."""
+    values = _first_values(tables, name)
+    if harness.redacted and harness.redacted in values:
+        message = (
+            f"{harness.name} replaced the id {code(name)} with {code(harness.redacted)}, as it does with values of 64 "
+            "or more hex or base64 characters and with fields such as `session_id`."
+        )
+        fix = "Put the id in each test's `metadata` too, or give the rows shorter ids in a field of another name."
+        raise Unreadable(message, fix, path)
+    return values
 
 
 def _first_values(tables: Sequence[Table], name: str) -> list[Any]:
