@@ -17,7 +17,7 @@ _PACKAGES = (
     "results",
     "trust",
 )  # these import much of their code on first use
-_STARTS_THREADS = {"govbot.formats.parquet_rows"}  # not imported here: forking a process with threads is unsafe
+_STARTS_THREADS = {"govbot.formats.arrow_rows"}  # not imported here: forking a process with threads is unsafe
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start some too
 
 for name in "govbot.app.limits", "govbot.app.run_task", "govbot.cli":

@@ -1,8 +1,9 @@
 """What a file in a dataset's folder is, judged by its name alone."""
 
 import re
+from collections.abc import Collection
 
-from govbot.formats.registry import format_of
+from govbot.formats.registry import Rank, first_ranked, format_of, rank_of
 from govbot_rules.core.places import MANIFEST_FILE
 
 _HIDDEN = re.compile(r"(^|/)(\.|__pycache__/)")
@@ -11,17 +12,43 @@ _MARKDOWN = re.compile(r"(?i)\.(md|markdown)$")
 _DOCUMENTATION = re.compile(
     r"(?i)^(card\.md$|docs/)|(^|/)((readme|changelog|notes|contributing|datasheet)\.|(?-i:LICEN[SC]E)|licen[sc]e\.)[^/]*$"
 )
+_ABOUT_THE_ROWS = re.compile(
+    r"(?i)^card\.md$|(^|/)((readme|changelog|contributing|datasheet|licen[sc]e)(\.[a-z]{2})?|requirements[^/]*)\.\w+$"
+)
+# What Hugging Face, Kaggle, Frictionless, Croissant and Delta Lake write beside the rows to describe them.
+_TOOL_METADATA = re.compile(
+    r"(^|/)((dataset_infos?|dataset_dict|dataset-metadata|datapackage|croissant)\.json$|_delta_log/)"
+)
 # Databases, arrays, workbooks, serialised objects and archives. A suffix that gains a reader may stay in this list.
 _DATA_SUFFIX = re.compile(
-    r"(?i)\.(db3?|sqlite3?|duckdb|mdb|accdb|h5|hdf5?|nc|np[yz]|mat|tfrecords?(-\d+-of-\d+)?|avro|orc|arrow|feather|ipc"
+    r"(?i)\.(db3?|sqlite3?|duckdb|mdb|accdb|h5|hdf5?|nc|np[yz]|mat|tfrecords?(-\d+-of-\d+)?|avro|orc|arrow|feather|ipc|arrows"
     r"|lance|xls[xmb]?|ods|numbers|pkl|pickle|joblib|msgpack|bson|rds|rdata|sav|dta|sas7bdat|arff|conllu?|jsonlines"
     r"|zip|tar|tgz|7z|rar|gz|zstd?|xz|bz2|lz4)$"
 )
 
 
 def is_data(name: str) -> bool:
-    """Whether a file holds rows by default: it is in a readable format, and is neither hidden nor the manifest."""
+    """Whether a file can hold rows by default: it is in a readable format, and is neither hidden nor the manifest."""
     return format_of(name) is not None and not _HIDDEN.search(name) and name != MANIFEST_FILE
+
+
+def is_tool_metadata(name: str, names: Collection[str]) -> bool:
+    """Whether one of a dataset's files, `names`, is a tool's description of the rows, such as `dataset_infos.json`."""
+    if name.rpartition("/")[2] == "state.json":
+        return name.removesuffix("state.json") + "dataset_info.json" in names
+    return _TOOL_METADATA.search(name) is not None
+
+
+def may_hold_rows(name: str, names: Collection[str]) -> bool:
+    """Whether a glob may take one of a dataset's files, `names`, for rows. None takes a README or a tool's metadata."""
+    if (rank := rank_of(name)) is Rank.PROSE:
+        return not (_HIDDEN.search(name) or _ABOUT_THE_ROWS.search(name))
+    return rank is not None and not is_tool_metadata(name, names)
+
+
+def default_rows(names: Collection[str]) -> list[str]:
+    """The files among `names` that hold rows where the manifest has no `files`."""
+    return first_ranked(name for name in names if is_data(name) and not is_tool_metadata(name, names))
 
 
 def is_versioned(name: str) -> bool:
@@ -41,10 +68,14 @@ def is_default_asset(name: str) -> bool:
     return is_versioned(name)
 
 
+def is_markdown(name: str) -> bool:
+    return _MARKDOWN.search(name) is not None
+
+
 def is_dvc_pointer(name: str) -> bool:
     return name.lower().endswith(".dvc")
 
 
 def is_unread_format(name: str) -> bool:
-    """Whether the name is that of data which govbot has no reader for, or of a pointer to data."""
-    return is_dvc_pointer(name) or (format_of(name) is None and _DATA_SUFFIX.search(name) is not None)
+    """Whether the name is that of data which is unread unless it is taken for rows, or of a pointer to data."""
+    return is_dvc_pointer(name) or (rank_of(name) is not Rank.USUAL and _DATA_SUFFIX.search(name) is not None)

@@ -25,6 +25,8 @@ from govbot.formats.values import Row, canonical, is_too_deep
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
 TOO_MANY_DIGITS = f"A number is over the limit of {limits.INTEGER_DIGITS:,} digits.", "Write it as text."
 
+TEXT_FIELD = "text"  # the field of a row that is only a text
+
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for bad content
 _FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
@@ -96,7 +98,25 @@ class JsonCodec:
             return Table([_parse_row(index, record) for index, record in enumerate(records)])
 
 
-JSON = JsonCodec()
+class TextItemCodec:
+    """Parses the items of a list of texts, each written as JSON."""
+
+    def parse(self, records: Sequence[bytes]) -> Table:
+        for index, record in enumerate(records):
+            if record.startswith((b"{", b"[")):
+                fix = "Make all items texts, or all objects. In YAML, put quotes around a text that has `: `."
+                raise BadRecord(index, "This item is not a text, unlike the first in its list.", fix, NotAnObject)
+        return JSON.parse([b'{"%b":%b}' % (TEXT_FIELD.encode(), record) for record in records])
+
+
+JSON, TEXT_ITEMS = JsonCodec(), TextItemCodec()
+
+
+def item_batches(file: RowFile, records: Sequence[Any], lines: Sequence[int]) -> Iterator[Batch]:
+    """A list's items, each written as JSON, in batches. They are texts if a text comes before any object or list."""
+    openings = (bytes(record)[:1] for record in records)
+    are_texts = next((opening for opening in openings if opening in b'"{['), None) == b'"'
+    return in_batches(file._replace(codec=TEXT_ITEMS) if are_texts else file, records, lines)
 
 
 def _parse_row(index: int, record: bytes) -> Row:
@@ -128,7 +148,7 @@ def _read(file: Input, chunks: Iterator[bytes], options: ReadOptions, *, named_a
     chunks = chain([start], chunks)
     opens_a_document = first[1].startswith(b"[") or first[1].strip() == b"{"
     if (named_as_lines and not opens_a_document) or (has_second_line and _is_json(first[1])):
-        return Reading(_line_batches(chunks, file.row_file(JSON)))
+        return Reading(line_batches(chunks, file.row_file(JSON)))
     return _read_document(whole(chunks, limits.JSON_DOCUMENT, file.path), file, options)
 
 
@@ -152,7 +172,8 @@ def _is_json(line: bytes) -> bool:
     return True
 
 
-def _line_batches(chunks: Iterable[bytes], file: RowFile) -> Iterator[Batch]:
+def line_batches(chunks: Iterable[bytes], file: RowFile) -> Iterator[Batch]:
+    """Each line that is not blank, as a record."""
     line = 1
     for chunk in chunks:
         records = BytesIO(chunk).readlines()
@@ -191,7 +212,7 @@ def _list_batches(content: bytes, file: RowFile, lists: Sequence[RowList]) -> It
     for part, row_list, (records, lines) in zip(row_files_of(file, lists), lists, found, strict=True):
         if row_list.groups:
             records, lines = row_list.rows_among(records), row_list.rows_among(lines)
-        yield from in_batches(part, records, lines)
+        yield from item_batches(part, records, lines)
 
 
 _Records = tuple[Sequence[Any], list[int]]  # a list's records, and the line that each starts on

@@ -1,6 +1,17 @@
 """The table of row formats and compressions. A new format is one module and one entry here."""
 
+import sys
+from collections.abc import Iterable
+from enum import IntEnum
 from typing import NamedTuple
+
+
+class Rank(IntEnum):
+    """How surely a format holds a dataset's rows. Of the files that could, only those of the first rank present do."""
+
+    USUAL = 0
+    FALLBACK = 1  # often the source or a copy of a file in a usual format
+    PROSE = 2  # usually a prompt or notes, so it holds rows only where the manifest says so
 
 
 class Format(NamedTuple):
@@ -13,6 +24,8 @@ class Format(NamedTuple):
     document: bool = False  # the file may be one object, which is a row or holds lists of rows
     tabular: bool = False  # a header, then cells of text
     slow: bool = False  # so slow to read that its records are kept in memory, whatever their size
+    sheets: bool = False  # the file holds several named tables
+    rank: Rank = Rank.USUAL
 
 
 class Compression(NamedTuple):
@@ -21,6 +34,7 @@ class Compression(NamedTuple):
     name: str
     opener: str  # takes a compressed stream, and returns the inflated one
     errors: tuple[str, ...]  # what damaged content raises
+    rank: Rank = Rank.FALLBACK
 
 
 FORMATS = (
@@ -29,14 +43,30 @@ FORMATS = (
     Format("csv", (".csv",), "govbot.formats.csv_rows:read_csv", tabular=True),
     Format("tsv", (".tsv",), "govbot.formats.csv_rows:read_tsv", tabular=True),
     Format("yaml", (".yaml", ".yml"), "govbot.formats.yaml_rows:read_yaml", document=True, slow=True),
-    Format("parquet", (".parquet",), "govbot.formats.parquet_rows:read_parquet", binary=True),
+    Format("parquet", (".parquet",), "govbot.formats.arrow_rows:read_parquet", binary=True),
+    Format("jsonlines", (".jsonlines",), "govbot.formats.json_rows:read_json_lines", rank=Rank.FALLBACK),
+    Format(
+        "arrow",
+        (".arrow", ".feather", ".ipc", ".arrows"),
+        "govbot.formats.arrow_rows:read_arrow",
+        binary=True,
+        rank=Rank.FALLBACK,
+    ),
+    Format("text", (".txt",), "govbot.formats.text_rows:read_lines", rank=Rank.PROSE),
+    Format("markdown", (".md", ".markdown"), "govbot.formats.text_rows:read_markdown", rank=Rank.PROSE),
 )
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+_ZSTANDARD = Compression("Zstandard", f"{_ZSTD}:open", (f"{_ZSTD}:ZstdError", "builtins:EOFError"))
 COMPRESSIONS = {
-    ".gz": Compression("gzip", "gzip:open", ("gzip:BadGzipFile", "zlib:error", "builtins:EOFError")),
+    ".gz": Compression("gzip", "gzip:open", ("gzip:BadGzipFile", "zlib:error", "builtins:EOFError"), Rank.USUAL),
+    ".zst": _ZSTANDARD,
+    ".zstd": _ZSTANDARD,
+    ".bz2": Compression("bzip2", "bz2:open", ("builtins:OSError", "builtins:EOFError")),
+    ".xz": Compression("xz", "lzma:open", ("lzma:LZMAError", "builtins:EOFError")),
 }
 
 _BY_SUFFIX = {suffix: entry for entry in FORMATS for suffix in entry.suffixes}
-_USUAL_SUFFIXES = [f"`{entry.suffixes[0]}`" for entry in FORMATS]
+_USUAL_SUFFIXES = [f"`{entry.suffixes[0]}`" for entry in FORMATS if entry.rank < Rank.PROSE]
 FORMAT_NAMES = f"{', '.join(_USUAL_SUFFIXES[:-1])} or {_USUAL_SUFFIXES[-1]}"  # for messages
 
 
@@ -54,10 +84,25 @@ def without_compression(path: str) -> str:
     return path.rpartition(".")[0] if compression_of(path) else path
 
 
-def format_of(path: str) -> Format | None:
-    """The format that a file's name tells, in any letter case. None if govbot has no reader for it."""
+def format_of(path: str, *, prose: bool = False) -> Format | None:
+    """The format that a file's name tells, in any letter case, if any. Text and Markdown count only with `prose`."""
     found = _BY_SUFFIX.get(_suffix(without_compression(path)))
-    return None if found and found.binary and compression_of(path) else found
+    if found is None or (found.binary and compression_of(path)) or (found.rank is Rank.PROSE and not prose):
+        return None
+    return found
+
+
+def rank_of(path: str) -> Rank | None:
+    """The rank of a file's format and compression. None if govbot has no reader for it."""
+    found, compression = format_of(path, prose=True), compression_of(path)
+    return max(found.rank, compression.rank if compression else Rank.USUAL) if found else None
+
+
+def first_ranked(paths: Iterable[str]) -> list[str]:
+    """The readable files of the first rank among them: `rows.csv`, and not its source `rows.xlsx`."""
+    ranks = {path: rank for path in paths if (rank := rank_of(path)) is not None}
+    first = min(ranks.values(), default=None)
+    return [path for path, rank in ranks.items() if rank is first]
 
 
 def is_document(path: str) -> bool:

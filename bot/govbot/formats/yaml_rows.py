@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from govbot.base import limits
 from govbot.formats.batches import Batch, RowFile
 from govbot.formats.documents import in_batches, locate_rows, row_files_of
-from govbot.formats.json_rows import JSON
+from govbot.formats.json_rows import JSON, item_batches
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.row_lists import RowList
 from govbot.formats.streams import decoded, text_chunks, whole
@@ -22,11 +22,13 @@ def read_yaml(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
     only = documents[0] if len(documents) == 1 else None
     lists, structure = locate_rows(only, file, options) if isinstance(only, dict) else ([], Structure())
     lists = lists or [RowList("", (), only if isinstance(only, list) else documents)]
-    return Reading(_batches(file.row_file(JSON), lists), structure)
+    return Reading(_batches(file.row_file(JSON), lists, documents), structure)
 
 
-def _batches(file: RowFile, lists: Sequence[RowList]) -> Iterator[Batch]:
+def _batches(file: RowFile, lists: Sequence[RowList], documents: list[Any]) -> Iterator[Batch]:
     for row_file, row_list in zip(row_files_of(file, lists), lists, strict=True):
         items: Any = row_list.items
         records = [_encode(row).encode() for row in row_list.rows]
-        yield from in_batches(row_file, records, row_list.rows_among(items.lines))
+        # A whole document that is a text is prose under the wrong name, and no row.
+        cut = in_batches if items is documents else item_batches
+        yield from cut(row_file, records, row_list.rows_among(items.lines))

@@ -8,7 +8,7 @@ from typing import IO
 from govbot.base.errors import Unreadable
 from govbot.base.limits import MIB
 from govbot.formats import Input
-from govbot.formats.registry import FORMAT_NAMES, format_of, without_compression
+from govbot.formats.registry import FORMAT_NAMES, first_ranked, format_of, without_compression
 from govbot.row_engine.layout import SLICE_REPORT
 
 MAX_ARCHIVE = 512 * MIB
@@ -29,6 +29,8 @@ def results_in(archive: IO[bytes], dataset: str, others: Collection[str]) -> lis
         raise Unreadable("The artifact holds no results.", f"Upload a file whose name ends with {FORMAT_NAMES}.")
     visible = [file for file in readable if not basename(file.path).startswith(".")]
     chosen = _choose(visible or readable, dataset, others)
+    copies = {file.path for file in chosen if format_of(file.path)} - {*first_ranked(file.path for file in chosen)}
+    chosen = [file for file in chosen if file.path not in copies]  # such as `results.xlsx` beside `results.json`
     if sum(file.size() for file in chosen) > MAX_UNPACKED:
         raise too_large("What the artifact holds", MAX_UNPACKED)
     return chosen

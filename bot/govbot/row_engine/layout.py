@@ -1,23 +1,21 @@
 """Sorts the files in a dataset's folder by their use: rows, joined records, ratings, results or assets."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from posixpath import dirname
 
 from msgspec import Struct
 
 from govbot.base.errors import Unreadable
-from govbot.formats.filenames import is_data, is_default_asset
-from govbot.formats.registry import FORMAT_NAMES, format_of, is_document
+from govbot.formats.filenames import default_rows, is_default_asset, may_hold_rows
+from govbot.formats.registry import FORMAT_NAMES, first_ranked, format_of, is_document
 from govbot.formats.row_lists import OTHER_PART
+from govbot.formats.splits import splits_of
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.places import MANIFEST_FILE, Problem, in_folder
 from govbot_rules.core.text import code
 
 SLICE_REPORT = "slice-report.json"
-
-_SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
 
 
 class Layout(Struct, frozen=True, kw_only=True):
@@ -53,23 +51,22 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     names = [name for name in names if name != MANIFEST_FILE]
     part_patterns = [glob for part, globs in (manifest.parts or {}).items() if part != PATH for glob in globs]
     named_as_rows = {*(manifest.files or ()), *part_patterns}
-    readable = [name for name in names if format_of(name)]
-    joined = _matching(manifest.join, readable)
-    ratings = _matching([label.file for label in manifest.labels.values() if label.file], readable)
+    joined = _data_matching(manifest.join, names)
+    ratings = _data_matching([label.file for label in manifest.labels.values() if label.file], names)
     results = [name for name in results_among(names, manifest) if name not in named_as_rows and name not in joined]
     listed_assets = _matching(manifest.assets or (), names)
     other_uses = {*joined, *ratings, *results, *listed_assets} - named_as_rows
     if manifest.files is None:
-        held_out = {name for name in readable if selects(manifest.held_out_from, in_folder(folder, name))}
-        wanted = set(filter(is_data, readable))
-        wanted = wanted - held_out or wanted
+        candidates = {name for name in names if name not in other_uses}
+        held_out = {name for name in candidates if selects(manifest.held_out_from, in_folder(folder, name))}
+        wanted = set(default_rows(candidates - held_out) or default_rows(candidates))
     else:
-        wanted = set(_matching(manifest.files, readable))
+        wanted = set(_data_matching(manifest.files, names))
     rows = sorted(
-        (wanted.union(_matching(part_patterns, readable)) - other_uses) | (set(also_rows) - {*joined, *ratings})
+        (wanted.union(_data_matching(part_patterns, names)) - other_uses) | (set(also_rows) - {*joined, *ratings})
     )
     if manifest.files is not None and not rows:
-        fix = f"Its patterns start at the dataset's folder, and a data file's name ends with {FORMAT_NAMES}."
+        fix = f"Its patterns start at the dataset's folder, and data ends with `.txt`, `.md`, {FORMAT_NAMES}."
         raise Unreadable("`files` matches no data file.", fix, path)
     used = {*rows, *joined, *results}
     claimed = {*used, *ratings, *listed_assets}
@@ -99,30 +96,33 @@ def _matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
     return [name for name in names if selects(patterns, name)] if patterns else []
 
 
+def _data_matching(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The readable files that the patterns select. One that fits several formats, as `data/*` does, takes the first."""
+    selected, present, found = _matching(patterns, names), set(names), set[str]()
+    candidates = [name for name in selected if may_hold_rows(name, present)]
+    for pattern in patterns:
+        found.update(first_ranked([pattern] if pattern in selected else _matching([pattern], candidates)))
+    return sorted(found)
+
+
 def results_among(names: Sequence[str], manifest: Manifest) -> list[str]:
     """The names that hold results, with a slice report last."""
     if manifest.results is not None:
         found = _matching(manifest.results, names)
     else:
         found = [name for name in names if name.startswith("results.") and "/" not in name]
-        found = [name for name in found if format_of(name) or name == "results.eval"]
+        found = first_ranked(filter(format_of, found)) + [name for name in found if name == "results.eval"]
     return sorted(set(found) - {SLICE_REPORT}) + ([SLICE_REPORT] if SLICE_REPORT in names else [])
 
 
 def parts_of(rows: Iterable[str], manifest: Manifest) -> dict[str, str]:
     """Each file's part, even if all files are in the same one."""
     if manifest.parts is None:
-        return {name: _split_of(name) for name in rows}
+        return splits_of(rows)
     if PATH in manifest.parts:
         return {name: name for name in rows}
     parts = manifest.parts.items()
     return {name: next((part for part, globs in parts if selects(globs, name)), OTHER_PART) for name in rows}
-
-
-def _split_of(name: str) -> str:
-    """The split that a path names, as in `data/train-00001.jsonl`."""
-    found = [_SPLITS[word] for word in re.findall(r"[^\W\d_]+", name.lower()) if word in _SPLITS]
-    return found[-1] if found else OTHER_PART
 
 
 def _unmatched(manifest: Manifest, parts: Mapping[str, str], joined: list[str], path: str) -> Iterable[Problem]:

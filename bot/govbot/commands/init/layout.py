@@ -14,16 +14,19 @@ from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.documents import EVERY_LIST
-from govbot.formats.json_rows import load_document
-from govbot.formats.registry import format_of, is_document
-from govbot.formats.row_lists import MANY_ROWS, has_default_id, row_lists
-from govbot.formats.values import Row
+from govbot.formats.filenames import is_markdown, may_hold_rows
+from govbot.formats.json_rows import TEXT_FIELD, TEXT_ITEMS, load_document
+from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
+from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, row_lists
+from govbot.formats.values import Row, words_in
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.places import in_folder
+from govbot_rules.core.text import field_key
 
-_STEM = re.compile(r".*?(?=\.\w+(\.gz)?$)", re.IGNORECASE)
+_STEM = re.compile(rf".*?(?=\.\w+({'|'.join(map(re.escape, COMPRESSIONS))})?$)", re.IGNORECASE)
+_PHRASE_WORDS = 3
 
 
 def _escape_glob(name: str) -> str:
@@ -39,6 +42,8 @@ def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
             islice(read_batches(Input.in_tree(folder.tree, folder.at(name)), ReadOptions(encoding=encoding)), 2)
         )
         rows = list(rows_of(first))
+        if first and first[0].file.codec is TEXT_ITEMS:
+            return None if len(words_in(rows)) >= _PHRASE_WORDS * len(rows) else {}
         return rows[0] if len(rows) == 1 else None
     except Unreadable as error:
         try:
@@ -77,17 +82,65 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
     if len(not_rows) == len(names) or len(not_rows) > max(MANY_ROWS, len(names) - len(not_rows)):
         not_rows = [name for name in not_rows if not objects[name]]
     rows = [name for name in names if name not in not_rows]
+    if len(rows) <= MANY_ROWS and not holders and all(name in objects for name in rows):
+        # No table so far: the rows may be a list of texts under a key, or in a format that ranks lower.
+        if len(rows) == 1 and (key := _list_of_texts(objects[rows[0]])):
+            keys["rows_at"] = key
+        elif given.files is None:
+            rows = _lower_ranked(folder, source, len(rows)) or rows
+            rows = rows or [name for name in names if _has_texts(source, name)]
     if not folder.path:
         rows = [name for name in rows if "/" not in name] or rows
         keys["assets"] = []  # else every file of the repository would be versioned with the rows
-    if rows and len(rows) < len(names):
-        keys["files"] = _patterns(rows, [name for name in folder.names if format_of(name) and name not in rows])
+    if rows and set(rows) != set(names):
+        keys["files"] = _patterns(rows, [name for name in _candidates(folder.names) if name not in rows])
     return keys
+
+
+def _candidates(names: Sequence[str]) -> list[str]:
+    present = set(names)
+    return [name for name in names if may_hold_rows(name, present)]
+
+
+def _has_texts(source: Source, name: str) -> bool:
+    return any(batch.file.codec is TEXT_ITEMS for batch in source.read(name))
+
+
+def _list_of_texts(document: Row) -> str | None:
+    """The key of an object's only long list of texts, as in `{"prompts": [...]}`."""
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and len(value) > MANY_ROWS}
+    keys = [key for key, items in lists.items() if all(isinstance(item, str) for item in items)]
+    return keys[0] if len(keys) == 1 and field_key(keys[0]) not in CONVERSATIONS else None
+
+
+def _lower_ranked(folder: Folder, source: Source, objects: int) -> list[str]:
+    """The files of rows in a folder whose usual formats hold nothing but this many single objects, such as settings."""
+    found = first_ranked(name for name in _candidates(source.layout.unclaimed) if rank_of(name) is not Rank.USUAL)
+    if not found or rank_of(found[0]) is Rank.FALLBACK:
+        return found
+    lines = [name for name in found if not is_markdown(name)]
+    cases = [name for name in found if is_markdown(name)]
+    # A rubric or a prompt may lie beside the cases. It lacks their front matter, or is outside their folders.
+    with_fields = [name for name in cases if _has_fields(folder, name)]
+    homes = set(map(dirname, with_fields if len(with_fields) > 1 else cases))
+    homes = homes - {""} if sum("/" in name for name in cases) > len(cases) / 2 else homes
+    cases = [name for name in cases if dirname(name) in homes or name in with_fields]
+    if len(cases) > max(1, len(lines), objects):
+        return cases
+    return [] if objects > 1 else lines or ([] if objects else cases)
+
+
+def _has_fields(folder: Folder, name: str) -> bool:
+    """Whether a Markdown file has front matter."""
+    file = Input.in_tree(folder.tree, folder.at(name))
+    batches = read_batches(file, ReadOptions(encoding=folder.manifest.encoding))
+    return any(row.keys() - {TEXT_FIELD} for row in rows_of(batches))
 
 
 def _patterns(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
     """Globs that select `wanted` and none of `others`. Globs, unlike names, also cover files added later."""
     globs = {in_folder(_escape_glob(dirname(name)), _STEM.sub("*", basename(name), count=1)) for name in wanted}
+    globs = {re.sub(r"(?<==)[^/]*(?=/)", "*", glob) for glob in globs}  # any value of a `key=value/` folder
     return [*sorted(globs), *(f"!{_escape_glob(name)}" for name in others if selects(globs, name))]
 
 

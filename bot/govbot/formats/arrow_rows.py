@@ -1,0 +1,152 @@
+"""Reads Parquet and Arrow. Rows become JSON records, with times as ISO text, and bytes as text or their digest."""
+
+import datetime
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from functools import partial
+from itertools import repeat
+from typing import Any, BinaryIO
+
+import msgspec
+import pyarrow
+from pyarrow import types
+
+from govbot.base.errors import Unreadable
+from govbot.formats.batches import Batch
+from govbot.formats.json_rows import JSON, TOO_DEEP
+from govbot.formats.reading import Input, Reading, ReadOptions
+from govbot.formats.streams import refuse_bomb
+
+_BOMB_REMEDY = "Write it without compression and dictionary encoding, or as JSON Lines."
+_BATCH_ROWS = 1024
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")  # row numbers, which pandas stores once they have gaps
+_NON_JSON_TYPE = re.compile(r"binary|decimal|date\d|time(stamp|\d)|duration|interval|map<|extension<")
+
+
+def _as_json_value(value: object) -> object:
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return f"sha256:{hashlib.sha256(value).hexdigest()}"
+    if isinstance(value, Decimal):
+        return float(value) if Decimal(repr(float(value))) == value else str(value)
+    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else str(value)
+
+
+_encode = json.JSONEncoder(default=_as_json_value, check_circular=False).encode
+
+
+def read_parquet(file: Input, stream: BinaryIO, _options: ReadOptions) -> Reading:
+    return Reading(_batches(file, _parquet_tables(file, stream), "Parquet"))
+
+
+def read_arrow(file: Input, stream: BinaryIO, _options: ReadOptions) -> Reading:
+    return Reading(_batches(file, _arrow_tables(file, stream), "Arrow IPC or Feather 2"))
+
+
+def _parquet_tables(file: Input, stream: BinaryIO) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    table = pyarrow.parquet.ParquetFile(stream if stream.seekable() else pyarrow.py_buffer(stream.read()))
+    groups = map(table.metadata.row_group, range(table.num_row_groups))
+    stated_size = max(table.metadata.num_rows, sum(group.total_byte_size for group in groups))
+    refuse_bomb(stated_size, file.size(), file.path, _BOMB_REMEDY)
+    yield from table.iter_batches(batch_size=_BATCH_ROWS, use_threads=False)
+
+
+def _arrow_tables(file: Input, stream: BinaryIO) -> Iterator[Any]:
+    """The record batches of Arrow's file format, which is Feather, or of its stream format, which `datasets` saves."""
+    content, options = stream.read(), pyarrow.ipc.IpcReadOptions(use_threads=False)
+    if content.startswith(b"ARROW1"):
+        reader = pyarrow.ipc.open_file(content, options=options)
+        tables = map(reader.get_batch, range(reader.num_record_batches))
+    else:
+        tables = pyarrow.ipc.open_stream(content, options=options)
+    for table in tables:
+        refuse_bomb(max(table.num_rows, table.nbytes), len(content), file.path, _BOMB_REMEDY)
+        table.validate(full=True)  # Arrow trusts the offsets in a file
+        yield from (table.slice(start, _BATCH_ROWS) for start in range(0, table.num_rows, _BATCH_ROWS))
+
+
+def _batches(file: Input, tables: Iterable[Any], format_name: str) -> Iterator[Batch]:
+    """The tables' rows. Each has its number in the file, from 1, in place of a line."""
+    row_file, size, inflated, start = file.row_file(JSON), file.size(), 0, 0
+    try:
+        for table in tables:
+            arrays = list(map(_decoded, table.columns))
+            inflated += sum(array.nbytes for array in arrays)  # a stated size counts a repeated value once
+            refuse_bomb(inflated, size, file.path, _BOMB_REMEDY)
+            columns = _named_range_index(table, start) | {
+                name: _values(array)
+                for name, array in zip(table.schema.names, arrays, strict=True)
+                if not (_PANDAS_INDEX.fullmatch(name) and types.is_integer(array.type))
+            }
+            rows = list(map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True))))
+            if rows:
+                yield Batch(row_file, _records(rows, table.schema), range(start + 1, start + 1 + len(rows)))
+            start += len(rows)
+    except RecursionError:
+        raise Unreadable(*TOO_DEEP, file.path) from None
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError, OverflowError):
+        raise Unreadable(f"The file is not {format_name}, or is damaged.", "Write it again.", file.path) from None
+
+
+def _decoded(array: Any) -> Any:
+    return array.dictionary_decode() if types.is_dictionary(array.type) else array
+
+
+def _named_range_index(table: Any, start: int) -> dict[str, Any]:
+    """The column that pandas keeps only in the metadata: an index with a name, whose values are evenly spaced."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and isinstance(index.get("name"), str):
+            values = range(index["start"], index["stop"], index["step"])[start : start + table.num_rows]
+            return {index["name"]: values} if len(values) == table.num_rows else {}
+    return {}
+
+
+def _records(rows: list[Any], schema: Any) -> list[bytes]:
+    """Each row as JSON, written by msgspec where it can be, and by the slower `json` module otherwise."""
+    type_names = " ".join(str(field.type) for field in schema)
+    if _NON_JSON_TYPE.search(type_names):
+        return [_encode(row).encode() for row in rows]
+    records = list(map(msgspec.json.encode, rows))
+    if not re.search("float|double", type_names):
+        return records
+    # msgspec writes NaN as null.
+    pairs = zip(records, rows, strict=True)
+    return [_encode(row).encode() if b"null" in record else record for record, row in pairs]
+
+
+def _values(column: Any) -> list[Any]:
+    """A column's values. Times are in microseconds, as Python's are, whatever the file's unit; finer ones are text."""
+    if "[ns" in str(column.type):
+        try:
+            column = column.cast(_without_nanoseconds(column.type, as_text=False))
+        except pyarrow.ArrowInvalid:
+            if len(column) > 1:
+                return [_values(column.take([index]))[0] for index in range(len(column))]
+            column = column.cast(_without_nanoseconds(column.type, as_text=True))
+    values: list[Any] = column.to_pylist(maps_as_pydicts="strict") if "map<" in str(column.type) else column.to_pylist()
+    return values
+
+
+def _without_nanoseconds(arrow_type: Any, *, as_text: bool) -> Any:
+    """The type with text or microseconds in place of nanoseconds."""
+    if "[ns" not in str(arrow_type):
+        return arrow_type
+    inner = partial(_without_nanoseconds, as_text=as_text)
+    if types.is_struct(arrow_type):
+        return pyarrow.struct([field.with_type(inner(field.type)) for field in arrow_type])
+    if types.is_map(arrow_type):
+        return pyarrow.map_(inner(arrow_type.key_type), inner(arrow_type.item_type))
+    if not hasattr(arrow_type, "unit"):
+        return pyarrow.large_list(inner(arrow_type.value_type))
+    if as_text:
+        return pyarrow.string()
+    if types.is_timestamp(arrow_type):
+        return pyarrow.timestamp("us", arrow_type.tz)
+    return pyarrow.duration("us") if types.is_duration(arrow_type) else pyarrow.time64("us")

@@ -1,0 +1,51 @@
+"""Tells the files that are splits, such as `train.csv`, from those whose names merely hold the word."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from govbot.formats.registry import without_compression
+from govbot.formats.row_lists import OTHER_PART
+
+_SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
+_FILLERS = {"data", "dataset", "set", "split", "part", "shard", "of", "v", "rows", "examples", "samples", "cases"}
+
+
+class _Mention(NamedTuple):
+    """A split's word in the name of a file or folder."""
+
+    split: str
+    others: tuple[str, ...]  # the name's other words
+    at_edge: bool  # it is the first or the last word
+
+
+def _mentions(path: str) -> Iterator[_Mention]:
+    for name in without_compression(path).rpartition(".")[0].lower().split("/"):
+        without_digest = re.sub(r"(?<=\d)-[\da-f]{8,}", "", name)
+        words = [word for word in re.findall(r"[^\W\d_]+", without_digest) if word not in _FILLERS]
+        for at, word in enumerate(words):
+            if word in _SPLITS:
+                yield _Mention(_SPLITS[word], (*words[:at], *words[at + 1 :]), at in (0, len(words) - 1))
+
+
+def splits_of(paths: Iterable[str]) -> dict[str, str]:
+    """Each file's split, or `other`.
+
+    A word names a split if it stands alone, as in `test/` and `test-00001.csv`, or if another name differs only in the
+    split, as `sums_train` does from `sums_test`. Failing that, it does so only where most of the files have one.
+    """
+    mentions = {path: list(_mentions(path)) for path in paths}
+    alike = defaultdict[tuple[str, ...], set[str]](set)
+    for found in mentions.values():
+        for mention in found:
+            alike[mention.others].add(mention.split)
+    sure = {
+        path: [mention for mention in found if not mention.others or len(alike[mention.others]) > 1]
+        for path, found in mentions.items()
+    }
+    likely = {path: sure[path] or [mention for mention in found if mention.at_edge] for path, found in mentions.items()}
+    if all(mentions.values()):
+        likely = {path: found or mentions[path] for path, found in likely.items()}
+    chosen = likely if 2 * sum(map(bool, likely.values())) > len(likely) else sure
+    return {path: found[-1].split if found else OTHER_PART for path, found in chosen.items()}
