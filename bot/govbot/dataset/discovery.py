@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
 from govbot.dataset.folder import Folder
@@ -63,13 +63,20 @@ def containing_dataset(path: str, datasets: Container[str]) -> str | None:
     return next((folder for folder in ancestors(path) if folder in datasets), None)
 
 
-def changed_folders(changed: Iterable[str], *sides: Mapping[str, Folder]) -> dict[str, list[str]]:
-    """Maps the folder of each changed dataset to its changed files."""
+def changed_folders(changed: Collection[str], *sides: Mapping[str, Folder]) -> dict[str, list[str]]:
+    """Maps the folder of each changed dataset to its changed files, with its assets that are kept elsewhere."""
     found: dict[str, list[str]] = {}
     for path in changed:
         for folder in {containing_dataset(path, datasets) for datasets in sides}:
             if folder is not None:
                 found.setdefault(folder, []).append(path)
+    for datasets in sides if changed else ():
+        with_manifest = [dataset for dataset in datasets.values() if dataset.has_manifest]
+        if with_manifest:
+            with_manifest[0].tree.prefetch(dataset.at(MANIFEST_FILE) for dataset in with_manifest)
+        for dataset in with_manifest:
+            if outside := dataset.outside_assets(changed):
+                found[dataset.path] = sorted({*found.get(dataset.path, ()), *outside})
     return found
 
 

@@ -1,8 +1,11 @@
 """A dataset's folder at one commit."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
@@ -12,8 +15,11 @@ from govbot.repo.trees import Tree
 from govbot.row_engine.layout import card_name, changelog_name, lay_out
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
+from govbot_rules.core.globs import selects
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.facts.cards import Card
+
+_ROOTED_ASSET = re.compile(rb"""assets(?s:.*?)[\s\[,'"]/""")
 
 
 class Folder:
@@ -61,6 +67,31 @@ class Folder:
         except Unreadable:
             return None
 
+    def manifest_if(self, pattern: re.Pattern[bytes]) -> Manifest | None:
+        """Its valid manifest, if the text matches. Parsing hundreds of manifests would take most of a run."""
+        with suppress(Unreadable):
+            content = self.tree.read(self.at(MANIFEST_FILE), limits.SETTINGS_FILE) if self.has_manifest else b""
+            if pattern.search(content.replace(b"\0", b"")):  # without its zero bytes, UTF-16 matches too
+                return self.manifest
+        return None
+
+    @cached_property
+    def rooted_assets(self) -> tuple[str, ...]:
+        """The patterns of its `assets` that start at the repository's root."""
+        manifest = self.manifest_if(_ROOTED_ASSET)
+        return manifest.rooted_assets if manifest else ()
+
+    def outside_assets(self, paths: Iterable[str], manifest: Manifest | None = None) -> list[str]:
+        """Those of the `paths` that are its assets and are kept outside it. A DVC pointer counts for its data."""
+        patterns = manifest.rooted_assets if manifest else self.rooted_assets
+        inside = in_folder(self.path, "")
+        return [
+            path
+            for path in (paths if patterns else ())
+            if (selects(patterns, path) or selects(patterns, path.removesuffix(".dvc")))
+            and (not path.startswith(inside) or path.startswith(self._inner))
+        ]
+
     def text(self, name: str) -> str:
         return text_of(self.tree.read(self.at(name), limits.CARD), self.at(name))
 
@@ -85,6 +116,9 @@ class Folder:
         """The source of its rows, laid out by its manifest or by one `borrowed` from another version."""
         manifest = borrowed or self.manifest
         layout = lay_out(self.path, self.names, manifest, also_rows)
+        if manifest.rooted_assets:
+            outside = (f"/{path}" for path in self.outside_assets(self.tree.below(""), manifest))
+            layout = replace(layout, assets=(*layout.assets, *outside))
         self.tree.prefetch(map(self.at, (*layout.rows, *layout.joined, *layout.ratings, *layout.results)))
         return Source(self.tree, self.path, manifest, layout, borrowed=borrowed is not None)
 

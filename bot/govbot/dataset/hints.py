@@ -11,7 +11,7 @@ from govbot.formats.filenames import is_data
 from govbot.row_engine.count import Counted
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
-from govbot_rules.core.globs import matches
+from govbot_rules.core.globs import is_rooted, matches
 from govbot_rules.core.text import code, is_private, some
 from govbot_rules.facts.dataset import Diff
 
@@ -41,6 +41,11 @@ def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Itera
     for pattern in manifest.files or ():
         if not pattern.startswith("!") and not any(matches(pattern, name) for name in source.layout.rows):
             yield f"{code(pattern)} in `files` matches no file of rows."
+    for pattern in filter(is_rooted, manifest.assets or ()):
+        name = pattern.strip("/")
+        is_known = name in source.tree or f"{name}.dvc" in source.tree or source.tree.below(name)
+        if not (pattern.startswith("!") or is_known or any(matches(pattern, path) for path in source.tree.entries)):
+            yield f"{code(pattern)} in `assets` matches no file."
     guessed = [(path, found.guessed_header) for path, found in source.structures.items() if found.guessed_header]
     for path, number in guessed[:3]:
         yield f"Line {number} of {code(path)} was taken for the header, and the lines above it for titles."

@@ -91,9 +91,9 @@ def version_of(
     )
 
 
-def changed_assets(base: Source, head: Source) -> Iterator[str]:
+def changed_assets(base: Source, head: Source, also: Collection[str] = ()) -> Iterator[str]:
     """The names of the assets that differ. Either side's manifest counts, so a change cannot exempt what it edits."""
-    for name in sorted({*base.layout.assets, *head.layout.assets}):
+    for name in sorted({*base.layout.assets, *head.layout.assets, *also}):
         if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
             yield name
     if base.file_metadata != head.file_metadata:

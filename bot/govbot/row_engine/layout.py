@@ -11,7 +11,7 @@ from govbot.formats.registry import FORMAT_NAMES, first_ranked, format_of, is_do
 from govbot.formats.row_lists import OTHER_PART
 from govbot.formats.splits import splits_of
 from govbot_rules.config.manifest import PATH, Manifest
-from govbot_rules.core.globs import selects
+from govbot_rules.core.globs import is_rooted, selects
 from govbot_rules.core.places import MANIFEST_FILE, Problem, in_folder
 from govbot_rules.core.text import code
 
@@ -25,7 +25,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     joined: tuple[str, ...]
     ratings: tuple[str, ...]
     results: tuple[str, ...]
-    assets: tuple[str, ...]
+    assets: tuple[str, ...]  # one outside the folder is `/PATH`
     unclaimed: tuple[str, ...]  # files that the manifest gives no use, which may be data that govbot cannot read
     parts: Mapping[str, str]  # each file of rows, and its part; empty where there are no parts
     unmatched: tuple[Problem, ...]  # manifest keys that match no file; the rows can still be read
@@ -54,7 +54,10 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     joined = _data_matching(manifest.join, names)
     ratings = _data_matching([label.file for label in manifest.labels.values() if label.file], names)
     results = [name for name in results_among(names, manifest) if name not in named_as_rows and name not in joined]
-    listed_assets = _matching(manifest.assets or (), names)
+    local, rooted = [glob for glob in manifest.assets or () if not is_rooted(glob)], manifest.rooted_assets
+    listed_assets = _matching(local, names)
+    if rooted:
+        listed_assets = sorted({*listed_assets, *(name for name in names if selects(rooted, in_folder(folder, name)))})
     other_uses = {*joined, *ratings, *results, *listed_assets} - named_as_rows
     if manifest.files is None:
         candidates = {name for name in names if name not in other_uses}
@@ -70,7 +73,9 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
         raise Unreadable("`files` matches no data file.", fix, path)
     used = {*rows, *joined, *results}
     claimed = {*used, *ratings, *listed_assets}
-    assets = listed_assets if manifest.assets is not None else filter(is_default_asset, names)
+    # Naming only files elsewhere says nothing about the folder's own assets.
+    by_default = manifest.assets is None or (folder and rooted and not local)
+    assets = sorted({*listed_assets, *filter(is_default_asset, names)}) if by_default else listed_assets
     parts = parts_of(rows, manifest)
     return Layout(
         rows=tuple(rows),

@@ -146,8 +146,11 @@ def scope_of_change(
         # A dataset that a lower pull request of the stack adds to the policy is governed by the time this one merges.
         governing = replace(governing, globs=[*governing.globs, lower_policy.datasets])
     old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
-    touched = changed_folders(changed, old, new)
     at_tip = old if tip is base else find_datasets(tip, governing.globs)
+    # The base branch may have named an outside asset since the merge base.
+    upstream = {path: folder for path, folder in at_tip.items() if tip is not base and path in old and path in new}
+    touched = changed_folders(changed, old, new, upstream)
+    governed = {path for paths in touched.values() for path in paths}
     pairs = pair_datasets(old, new, touched)
     # An untouched dataset is checked if its `held_out_from` files changed. It is read as the base branch has it now,
     # because a row that was added there can leak too.
@@ -181,18 +184,26 @@ def scope_of_change(
         upstream_changes=upstream_changes,
         touched=touched,
         policy_changes=policy_changes,
-        outside_datasets=_facts_outside_datasets(base, head, old, new, changed, governing),
+        outside_datasets=_facts_outside_datasets(base, head, old, new, changed, governing, governed),
     )
 
 
 def _facts_outside_datasets(
-    base: Tree, head: Tree, old: Container[str], new: Container[str], changed: Sequence[str], governing: GoverningPolicy
+    base: Tree,
+    head: Tree,
+    old: Container[str],
+    new: Container[str],
+    changed: Sequence[str],
+    governing: GoverningPolicy,
+    governed: Container[str],
 ) -> RepositoryFacts:
     """What the change does to the policy and to loose data files. `old` and `new` are the two sides' datasets."""
     links, loose, gone, unread = [], [], [], dict[str, str]()
     for path in changed:
         name = basename(path)
         tree, datasets = (head, new) if path in head else (base, old)
+        if path in governed and all(containing_dataset(path, side) is None for side in (old, new)):
+            continue  # a dataset's outside asset
         if is_versioned(name) and containing_dataset(path, datasets) is None and is_selected(governing.globs, path):
             if tree.is_link(path):
                 if tree is head:

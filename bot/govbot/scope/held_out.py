@@ -1,10 +1,9 @@
 """Finds the datasets whose `held_out_from` files changed, and builds the tree in which to read those files."""
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from posixpath import basename
 
-from govbot.base import limits
-from govbot.base.errors import Unreadable
 from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_versioned, may_quote_rows
@@ -29,12 +28,7 @@ def datasets_with_changed_held_out(
     with_manifest = [folder for folder in datasets.values() if folder.has_manifest]
     tree.prefetch(folder.at(MANIFEST_FILE) for folder in with_manifest)
     for folder in with_manifest:
-        try:
-            content = tree.read(folder.at(MANIFEST_FILE), limits.SETTINGS_FILE)
-        except Unreadable:
-            continue
-        # Parsing hundreds of manifests would take most of the run. Without its zero bytes, UTF-16 matches too.
-        manifest = folder.valid_manifest if b"held_out_from" in content.replace(b"\0", b"") else None
+        manifest = folder.manifest_if(re.compile(b"held_out_from"))
         if manifest and any(selects(manifest.held_out_from, path) for path in candidates):
             yield folder
 

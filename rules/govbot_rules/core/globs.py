@@ -47,3 +47,8 @@ def leaves_folder(pattern: str) -> bool:
     """Whether the pattern can reach outside the folder that it starts from."""
     pattern = pattern.removeprefix("!")
     return pattern.startswith("/") or ".." in pattern.split("/")
+
+
+def is_rooted(pattern: str) -> bool:
+    """Whether the pattern starts at the repository's root."""
+    return pattern.removeprefix("!").startswith("/")

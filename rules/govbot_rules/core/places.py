@@ -26,5 +26,7 @@ class Problem(Struct, frozen=True):
 
 
 def in_folder(folder: str, name: str) -> str:
-    """The path of a file in a folder. The repository's root is the folder ""."""
+    """The path of a file in a folder. The repository's root is the folder "", and `/name` starts there."""
+    if name.startswith("/"):
+        return name[1:]
     return f"{folder}/{name}" if folder else name
