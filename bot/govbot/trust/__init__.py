@@ -5,6 +5,7 @@ The code for ratings, duplicates and leaks is imported only for a dataset that u
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from msgspec import Struct
 
@@ -41,10 +42,14 @@ def trust_observers(source: Source, policy: Policy, *, has_diff: bool) -> Iterat
     manifest = source.manifest
     if policy.rules.get("personal-data") != "off" and not has_diff:
         yield PersonalData(manifest.text, source.id)
-    if raters := [rater for label in manifest.labels.values() for rater in label.raters]:
+    if rated := [fields for label in manifest.labels.values() for fields in label.rating_fields.values() if fields]:
         from govbot.trust.ratings import RaterColumns
 
-        yield RaterColumns(raters)
+        yield RaterColumns(chain(*rated))
+    if answers := [field for label in manifest.labels.values() for field in label.compares.values()]:
+        from govbot.trust.verdicts import AnswerLengths
+
+        yield AnswerLengths(answers)
     if manifest.text:
         from govbot.trust.duplicates import Duplicates
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, groupby
+from itertools import chain, compress, groupby
 
 from msgspec.structs import replace
 
@@ -14,11 +14,13 @@ from govbot.row_engine.lookup import RowLookup, keys_of
 from govbot.row_engine.observers import FieldColumns
 from govbot.row_engine.source import Source
 from govbot.trust.classes import ClassNames
+from govbot.trust.verdicts import AnswerLengths, read_verdicts
 from govbot_rules.analysis.agreement import agreement_of
+from govbot_rules.analysis.judges import bias_of, preferences_of
 from govbot_rules.core.globs import matches
 from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, count, some
-from govbot_rules.facts.trust import STUCK_RUN, Run, Trust
+from govbot_rules.facts.trust import STUCK_RUN, Preference, Run, Trust
 
 Columns = dict[str, list[str]]  # by rater, each row's class
 
@@ -28,21 +30,20 @@ class RaterColumns(FieldColumns):
 
 
 def with_ratings(trust: Trust, name: str, source: Source, counted: Counted, notes: list[str]) -> Trust:
-    """`trust` with the agreement of the label `name`, its human ratings, and its machine raters' stuck runs."""
+    """`trust` with the agreement of the label `name`, its human ratings, and its machines' stuck runs and bias."""
     label, classes, ids = source.manifest.labels[name], ClassNames(), counted.census.ids
-    found = _from_file(name, source, counted.census, classes, notes) if label.file else {}
-    in_rows = counted.observers[RaterColumns]
-    for rater in label.raters:
-        # Without rows, no field can be called missing.
-        if rater not in found and (rater in in_rows.present or not counted.profile.rows):
-            found[rater] = classes.of(in_rows.columns[rater], ids.place)
-    if missing := [rater for rater in label.raters if rater not in found]:
-        where = f"neither the rows nor {code(label.file)} have" if label.file else "no row has"
-        message = f"{code(f'labels.{name}.raters')} names {some(map(code, missing))}, which {where}."
-        fix = "Correct the name, or set the label's `file` to the file that holds the ratings."
-        raise Unreadable(message, fix, source.path(MANIFEST_FILE))
+    found = _columns(name, source, counted, classes, notes)
+    if classes.are_rankings:
+        found = _columns(name, source, counted, classes := ClassNames(ordered=True), [])
     columns = {rater: found[rater] for rater in label.raters}
     agreement = agreement_of(name, label.raters, Counter(zip(*columns.values(), strict=True)))
+    preferences: list[Preference] = []
+    if label.compares:
+        verdicts = read_verdicts(name, source, found, counted.observers[AnswerLengths], classes, notes)
+        agreement = replace(agreement, bias=tuple(bias_of(rater, verdicts) for rater in label.raters))
+        for rater in label.raters:
+            if rater not in label.human_raters:
+                preferences += preferences_of(name, rater, label.human_raters, verdicts)
     if not agreement.items:
         notes.append(
             f"No row has two ratings of {code(name)}, so its agreement is unknown. "
@@ -65,7 +66,25 @@ def with_ratings(trust: Trust, name: str, source: Source, counted: Counted, note
         agreement=(*trust.agreement, agreement),
         human_ratings={**trust.human_ratings, name: dict(human)},
         runs=(*trust.runs, *runs),
+        preferences=(*trust.preferences, *preferences),
     )
+
+
+def _columns(name: str, source: Source, counted: Counted, classes: ClassNames, notes: list[str]) -> Columns:
+    """Each of the label's `rating_fields`, from its `file` or else from the rows."""
+    label, in_rows = source.manifest.labels[name], counted.observers[RaterColumns]
+    found = _from_file(name, source, counted.census, classes, notes) if label.file else {}
+    for key, fields in label.rating_fields.items():
+        for field in fields:
+            # Without rows, no field can be called missing.
+            if field not in found and (field in in_rows.present or not counted.profile.rows):
+                found[field] = classes.of(in_rows.columns[field], counted.census.ids.place)
+        if missing := [field for field in fields if field not in found]:
+            where = f"neither the rows nor {code(label.file)} have" if label.file else "no row has"
+            message = f"{code(f'labels.{name}.{key}')} names {some(map(code, missing))}, which {where}."
+            fix = "Correct the name, or set the label's `file` to the file that holds the ratings."
+            raise Unreadable(message, fix, source.path(MANIFEST_FILE))
+    return found
 
 
 def _from_file(name: str, source: Source, census: Census, classes: ClassNames, notes: list[str]) -> Columns:
@@ -84,7 +103,7 @@ def _from_file(name: str, source: Source, census: Census, classes: ClassNames, n
         for batch in read_batches(Input.in_tree(source.tree, path), options):
             positions = lookup.of(keys_of(batch, census.id))
             records, unknown = records + len(batch), unknown + positions.count(None)
-            for rater in label.raters:
+            for rater in chain(*label.rating_fields.values()):
                 if values := batch.column(rater):
                     answers = classes.of(as_texts(values), batch.place)
                     column = columns[rater] = columns.get(rater) or [""] * census.rows.total()

@@ -48,7 +48,7 @@ _OPERATOR = re.compile(
 
 def normalise(value: object) -> bytes:
     """The value's `words` and the operators between them, joined by spaces. It works on bytes, for speed."""
-    text = value if isinstance(value, str) else " ".join(_texts_inside(value))
+    text = value if isinstance(value, str) else whole_text(value)
     content = text.encode() if text.isascii() else _with_words_apart(fold(text))
     spaced = content.translate(_SIGNS_AS_ZERO)
     return b" ".join((_with_operators(content, spaced) if 0 in spaced else spaced).split())
@@ -91,6 +91,11 @@ def _sign(char: str) -> str:
 
 def _split_run(run: re.Match[str]) -> str:
     return _sign(run[1]) if run[1] else " ".join(words(run[0])) or " "
+
+
+def whole_text(value: object) -> str:
+    """All the text in a value, which may be a list or an object such as a chat."""
+    return value if isinstance(value, str) else " ".join(_texts_inside(value))
 
 
 def _texts_inside(value: object) -> Iterator[str]:

@@ -63,6 +63,10 @@ class Label(Settings):
     raters: Texts = ()
     humans: Texts | None = None
     file: Text | None = None
+    compares: dict[Text, Text] = Field(default_factory=dict)
+    swapped: dict[Text, Text] = Field(default_factory=dict)
+    written_by: dict[Text, Text] = Field(default_factory=dict)
+    models: dict[Text, Text] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _humans_are_raters(self) -> Self:
@@ -72,6 +76,30 @@ class Label(Settings):
         if len(set(map(fold, self.raters))) < len(self.raters):
             raise invalid("names a rater twice", "raters")
         return self
+
+    @model_validator(mode="after")
+    def _verdicts_pick_one_of_two(self) -> Self:
+        for key, by_rater in {"swapped": self.swapped, "models": self.models}.items():
+            if unknown := [name for name in by_rater if name not in self.raters]:
+                raise invalid(f"{code(unknown[0])} is not one of `raters`", key)
+        if self.models and not self.written_by:
+            raise invalid("needs `written_by`, which names the fields with the answers' authors", "models")
+        if not self.compares:
+            if self.swapped or self.written_by:
+                key = "swapped" if self.swapped else "written_by"
+                raise invalid("needs `compares`, which names the fields with the two answers", key)
+        elif {len(self.compares), len(set(map(fold, self.compares))), len(set(self.compares.values()))} != {2}:
+            raise invalid("should map two verdicts to two fields, as in `{A: answer_a, B: answer_b}`", "compares")
+        elif not self.raters:
+            raise invalid("needs `raters`, which names the fields with the verdicts", "compares")
+        elif self.written_by and self.written_by.keys() != self.compares.keys():
+            raise invalid("should have the same verdicts as `compares`", "written_by")
+        return self
+
+    @property
+    def rating_fields(self) -> dict[str, tuple[str, ...]]:
+        """The fields to read from the rows or from `file`, by the key that names them."""
+        return {"raters": self.raters, "swapped": (*self.swapped.values(),), "written_by": (*self.written_by.values(),)}
 
     @property
     def human_raters(self) -> tuple[str, ...]:

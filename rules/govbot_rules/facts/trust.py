@@ -10,6 +10,7 @@ from govbot_rules.facts.faults import Fault
 
 PersonalKind = Literal["e-mail address", "phone number", "IBAN", "card number", "Turkish identity number"]
 LeakKind = Literal["new", "existing", "near"]  # existing: the base leaks the same text
+BiasKind = Literal["position", "length", "self"]
 
 STUCK_RUN = 30  # a machine rater that gives one answer for so many rows in a row looks stuck
 
@@ -25,6 +26,29 @@ class RaterPair(Struct, frozen=True, kw_only=True):
     bias_index: float | None
 
 
+class Bias(Struct, frozen=True, kw_only=True):
+    """The shares of a rater's verdicts for the first answer, the longer and its own, and that survive a swap."""
+
+    rater: str
+    first: float | None
+    longer: float | None
+    own: float | None
+    consistent: float | None
+
+
+class Preference(Struct, frozen=True, kw_only=True):
+    """A machine's share of verdicts for one kind of answer, beside the humans' share on the same rows, or a half."""
+
+    label: str
+    rater: str
+    kind: BiasKind
+    rows: int
+    share: float
+    expected: float
+    against_humans: bool
+    p: float
+
+
 class Agreement(Struct, frozen=True, kw_only=True):
     """How well all raters of a label agree on the `items` rows that have two or more ratings."""
 
@@ -35,6 +59,7 @@ class Agreement(Struct, frozen=True, kw_only=True):
     alpha: float | None
     classes: Mapping[str, int]
     pairs: tuple[RaterPair, ...]
+    bias: tuple[Bias, ...] = ()  # one for each rater, if the label compares two answers
 
 
 class Overlap(Struct, frozen=True, kw_only=True):
@@ -70,6 +95,7 @@ class Trust(Struct, frozen=True, kw_only=True):
     agreement: tuple[Agreement, ...] = ()
     human_ratings: Mapping[str, Mapping[str, int]] = {}  # by label, then by class
     runs: tuple[Run, ...] = ()
+    preferences: tuple[Preference, ...] = ()
     overlap: Overlap | None = None
     leaks: tuple[Leak, ...] = ()
     copies: Fault | None = None  # the rows that repeat an earlier row's text
