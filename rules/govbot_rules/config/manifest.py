@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from govbot_rules.config.policy import Gap, Percent
 from govbot_rules.config.settings import Settings, Text, Texts, invalid
-from govbot_rules.core.globs import leaves_folder
+from govbot_rules.core.globs import is_rooted, leaves_folder
 from govbot_rules.core.text import code, figure, fold
 from govbot_rules.core.thresholds import exceeds
 
@@ -148,14 +148,17 @@ class Manifest(Settings):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        places = {key: getattr(self, key) or () for key in ("files", "assets", "results", "join")}
+        places = {key: getattr(self, key) or () for key in ("files", "results", "join")}
+        places["assets"] = [pattern for pattern in self.assets or () if not is_rooted(pattern)]
         places["parts"] = [pattern for patterns in (self.parts or {}).values() for pattern in patterns]
         places["labels"] = [label.file for label in self.labels.values() if label.file]
         for key, patterns in places.items():
             if any(map(leaves_folder, patterns)):
-                raise invalid("must stay inside the dataset's folder", key)
-        if any(leaves_folder(pattern.lstrip("!/")) for pattern in self.held_out_from):
-            raise invalid("must stay inside the repository", "held_out_from")
+                hint = ", or start with `/`, at the repository's root" if key == "assets" else ""
+                raise invalid(f"must stay inside the dataset's folder{hint}", key)
+        for key in "held_out_from", "assets":
+            if any(leaves_folder(pattern.lstrip("!/")) for pattern in getattr(self, key) or ()):
+                raise invalid("must stay inside the repository", key)
         if self.held_out_from and not self.text:
             raise invalid("needs `text`, which names the fields to compare", "held_out_from")
         axes = self.axes or {}
@@ -166,6 +169,11 @@ class Manifest(Settings):
                 if other not in axes:
                     raise invalid(f"{code(other)} is not an axis", "axes", name, "pairwise", "except")
         return self
+
+    @property
+    def rooted_assets(self) -> tuple[str, ...]:
+        """The patterns of `assets` that start at the repository's root. One that names a folder covers its files."""
+        return tuple(pattern + below for pattern in filter(is_rooted, self.assets or ()) for below in ("", "/**"))
 
     def uses(self, pseudo_field: str) -> bool:
         """Whether the id or an axis reads `$path` or `$part`."""
