@@ -153,7 +153,7 @@ def test_a_long_history_of_artifacts_is_read_only_as_far_as_the_heads_first_run(
     others(300, "coverage")
     hub.calls.clear()
     assert act(pull).state == "success"
-    assert len(hub.requests("/actions/")) <= 6
+    assert len(hub.requests("/actions/")) <= 6 + 3  # for the base: a page of each name, and its download
 
 
 def test_the_newest_is_found_in_a_list_that_starts_with_the_oldest(repo, pull, act):
@@ -161,3 +161,43 @@ def test_the_newest_is_found_in_a_list_that_starts_with_the_oldest(repo, pull, a
         repo.upload(pull.head, files)
     repo.artifacts.reverse()
     assert act(pull).blockers == {"disparate-impact"}
+
+
+def compared(run):
+    return "Against the base" in run.comment
+
+
+def test_the_bases_results_come_from_its_option_then_its_artifact_then_its_file(repo, step, act):
+    repo.commit({f"{FOLDER}/results.jsonl": results()})
+    pull = repo.open_pull(PATCH).approve("ada")
+    repo.upload(pull.head, UNEVEN)
+    assert "base** <sub>from the committed" in act(pull).comment
+    repo.upload(repo.tip(), EVEN)
+    assert "base** <sub>from `results.jsonl` in the artifact" in act(pull).comment
+    job = step(pull)
+    (job.workspace / "old.jsonl").write_text(results())
+    assert "base** <sub>from the file `old.jsonl`" in act(job, args=["--base-results", "old.jsonl"]).comment
+
+
+@pytest.mark.parametrize("rows_changed", [False, True])
+def test_an_ancestors_artifact_serves_while_the_rows_are_the_same(repo, act, rows_changed):
+    repo.upload(repo.tip(), EVEN)
+    for number in range(12):  # more than the first fetch brings
+        repo.commit({"notes.txt": str(number)} | (PATCH if rows_changed else {}))
+    pull = repo.open_pull(MAJOR).approve("ada", "bo")
+    repo.upload(pull.head, EVEN)
+    assert compared(act(pull)) != rows_changed
+
+
+@pytest.mark.parametrize("upload", [{"files": b"no zip"}, {"files": EVEN, "expired": True}], ids=["broken", "expired"])
+def test_a_base_artifact_that_cannot_be_read_never_blocks(repo, pull, act, upload):
+    repo.upload(repo.tip(), **upload)
+    repo.upload(pull.head, EVEN)
+    run = act(pull)
+    assert (run.state, compared(run), "Scores were not compared" in run.comment) == ("success", False, True)
+
+
+def test_a_forks_run_cannot_supply_the_bases_results(repo, pull, act):
+    repo.upload(repo.tip(), EVEN)["run"]["from_fork"] = True
+    repo.upload(pull.head, EVEN)
+    assert not compared(act(pull))

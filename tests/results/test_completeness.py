@@ -25,6 +25,9 @@ def lacking(**rows):
         ({"tr": 26, "en": 15}, ["tr"]),
         ({"tr": 26, "en": 16}, []),
         ({"tr": 30, "de": 30, "en": 60}, []),
+        ({"tr": 38, "de": 7, "en": 14}, ["tr"]),  # only the lines that pass, of a model that scores 86% elsewhere
+        ({"tr": 40, "de": 17, "en": 35}, ["tr"]),
+        ({"tr": 29, "de": 20, "en": 42}, []),
     ],
 )
 @pytest.mark.parametrize("form", [list, answered], ids=["blank", "left out"])
@@ -83,7 +86,7 @@ def test_a_finished_report_may_lack_an_axis_but_not_one_slice(project, dropped, 
     assert levels == {level, "warning"}
 
 
-@pytest.mark.parametrize("column", ["model", "Provider", "system"])
+@pytest.mark.parametrize("column", ["model", "model_name", "model_id", "Provider", "system"])
 @pytest.mark.parametrize("order", [1, -1])
 def test_repeats_of_two_models_are_not_averaged(project, column, order):
     first, second = ([result | {column: name} for result in scores()] for name in ("private-a", "private-b"))
@@ -91,7 +94,8 @@ def test_repeats_of_two_models_are_not_averaged(project, column, order):
     assert (report.levels("results"), f"`{column.lower()}`" in report.says("results")) == ({"error"}, True)
     assert "private" not in report.text
     assert project.check(results=first + first[::order] + scores()).levels("results") == set()
-    assert project.check(results=first[:99] + second[99:]).levels("results") == set()
+    mixed = project.check(results=first[:99] + second[99:])
+    assert (mixed.levels("results"), "several models" in mixed.notes) == (set(), column.startswith("model"))
 
 
 @pytest.mark.parametrize("first_id, first_number, refused", [(0, 1, True), (1, 0, True), (1, 1, False)])

@@ -49,8 +49,8 @@ class Artifacts:
 
     def base_results_for(self, base: Folder, dataset: str, others: Collection[str]) -> ResultFiles | None:
         """The same from the artifact of the base's commit, or of its nearest ancestor with one and the same rows."""
-        by_commit: dict[str, Artifact] = {}
-        for artifact in sorted([*self._named(f"{_SHARED_NAME}-{dataset}"), *self._named(_SHARED_NAME)], key=_age):
+        names, by_commit = (f"{_SHARED_NAME}-{dataset}", _SHARED_NAME), dict[str, Artifact]()
+        for artifact in sorted((found for name in names for found in self._named(name, base.tree.commit)), key=_age):
             if not artifact.expired and artifact.workflow_run and not _is_from_fork(artifact):
                 by_commit[artifact.workflow_run.head_sha] = artifact
         by_commit.pop(self._commit, None)
@@ -63,13 +63,22 @@ class Artifacts:
                 return files
         return None
 
-    def _named(self, name: str) -> list[Artifact]:
+    def _named(self, name: str, base: str | None) -> list[Artifact]:
+        """The latest artifacts of a name. No page is asked for after the one that has the commit `base`'s."""
+
+        def listed() -> list[Artifact]:
+            found: list[Artifact] = []
+            listing = islice(self._client.repo.get_artifacts(name), _MOST_LISTED)
+            while page := list(islice(listing, PAGE_SIZE)):
+                found += page
+                if any(artifact.workflow_run and artifact.workflow_run.head_sha == base for artifact in page):
+                    break
+            return found
+
         if len(self._latest) != PAGE_SIZE:
             return [artifact for artifact in self._latest if artifact.name == name]
         if name not in self._listed:
-            self._listed[name] = self._client.call(
-                "list the artifacts", lambda: list(islice(self._client.repo.get_artifacts(name), _MOST_LISTED))
-            )
+            self._listed[name] = self._client.call("list the artifacts", listed)
         return self._listed[name]
 
     def _results_in(self, artifact: Artifact, dataset: str, others: Collection[str]) -> ResultFiles | None:

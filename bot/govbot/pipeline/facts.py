@@ -23,6 +23,7 @@ from govbot.trust import assess, trust_observers
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import changed_keys
+from govbot_rules.core.text import code
 from govbot_rules.facts.dataset import AssetChanges, DatasetFacts
 from govbot_rules.facts.scores import Results
 
@@ -73,6 +74,8 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         results, scores = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
         if old:
             baseline, hints = gather_baseline(subject.base_results, reading, old.number, grouping, scores, policy)
+        if column := scores and scores.mixed_models:
+            hints.append(f"The results name several models in {code(column)}, so a gap may be one between models.")
         hints += manifest_hints(reading.head, counted, diff)
         if base and reading.base and not base.has_manifest:
             hints += uncompared_edit_hints(reading.base, reading.head)

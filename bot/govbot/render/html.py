@@ -7,9 +7,11 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from govbot.commands.log.scores import score_history
 from govbot.dataset.provenance import commit_and_uncommitted_paths, files_of
 from govbot.pipeline.check import Examination
 from govbot.render import phrases
+from govbot.render.charts import charts_of
 from govbot.render.digest import digest
 from govbot_rules.analysis.cells import cell_sizes, counted_groups, crossings
 from govbot_rules.case import Case
@@ -49,6 +51,11 @@ def render(report: Report, examination: Examination) -> str:
     environment.globals |= {"phrases": phrases, "covers": covers, "exceeds": exceeds}
     environment.globals |= {"files_of": files_of, "heat_maps": heat_maps}
     commit, uncommitted = commit_and_uncommitted_paths(examination.scope.head)
+    globs = examination.scope.governing.globs
+    environment.globals["charts_of"] = charts_of
+    environment.globals["score_history"] = lambda dataset: (
+        score_history(dataset.head, commit, globs, dataset.case.policy) if commit else []
+    )
     return environment.get_template("audit.html").render(
         report=report,
         datasets=list(zip(examination.datasets, report.datasets, strict=True)),
@@ -56,6 +63,7 @@ def render(report: Report, examination: Examination) -> str:
         repository=examination.scope.root_name,
         commit=commit,
         uncommitted=set(uncommitted),
+        is_shallow=examination.scope.head.repository.is_shallow,
         today=examination.today,
         govbot=version("govbot"),
     )

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from govbot_rules.core.findings import LEVELS, Finding, Level
 from govbot_rules.core.text import code, count, figure, percent, some
 from govbot_rules.facts.trust import Agreement, Overlap, RaterPair
-from govbot_rules.report import Approvals, DatasetReport, Report, WorstSlice
+from govbot_rules.report import Approvals, DatasetReport, MetricMove, Report, WorstSlice
 
 
 def finding_count(n: int, level: Level) -> str:
@@ -70,6 +70,25 @@ def aggregate(dataset: DatasetReport) -> str:
     return ", ".join(f"{code(name)} {percent(value)}" for name, value in values)
 
 
+def moves(dataset: DatasetReport) -> list[str]:
+    """For each metric, such as "`accuracy` 90.0% → 91.7%: +1.0 from the model, +0.7 from the rows (...)"."""
+    return (
+        [f"{code(name)} {_move(move)}" for name, move in dataset.comparison.metrics.items()]
+        if dataset.comparison
+        else []
+    )
+
+
+def _move(move: MetricMove) -> str:
+    ends = f"{percent(move.base)} → {percent(move.head)}"
+    if move.model is None:
+        return ends
+    by_rows = {"removed": move.removed or 0, "edited": move.edited or 0, "added": move.added or 0}
+    parts = ", ".join(f"{verb} {deviation(points)}" for verb, points in by_rows.items() if round(points, 1))
+    split = f"{deviation(move.model)} from the model, {deviation(sum(by_rows.values()))} from the rows"
+    return f"{ends}: {split}" + (f" ({parts})" if parts else "")
+
+
 def score(value: float, bounds: tuple[float, float] | None = None) -> str:
     """A score with its 95% interval, if it has one: "87.2% (80–92%)"."""
     return percent(value) + (f" ({interval(bounds)})" if bounds else "")
@@ -89,7 +108,7 @@ def share(percentage: float) -> str:
 
 
 def deviation(points: float | None) -> str:
-    """A share's distance from its target, with its sign; empty without a target."""
+    """Points with their sign, such as a share's distance from its target; empty for None."""
     return "" if points is None else f"{round(points, 1) + 0.0:+.1f}"  # adding 0.0 turns -0.0 into 0.0
 
 

@@ -6,7 +6,7 @@ from govbot.render import phrases
 from govbot.render.digest import Item, by_dataset, digest
 from govbot.render.terminal import columns, paint, plain, wrapped
 from govbot_rules.core.places import Place
-from govbot_rules.core.text import code, some
+from govbot_rules.core.text import code, percent, some
 from govbot_rules.report import Approvals, DatasetReport, Report
 
 _COLOURS = {"fail": "red", "error": "red", "pending": "magenta", "warning": "yellow", "notice": "blue", "pass": "green"}
@@ -64,6 +64,10 @@ def _slices(dataset: DatasetReport) -> Iterator[str]:
         skipped = some(map(code, dataset.slice_report.skipped_metrics))
         scores = phrases.aggregate(dataset) + (f"; none for {skipped}" if skipped else "")
         yield from wrapped(f"Results from {dataset.results_from}{stale}: {scores}", "  ", "    ")
+    if moves := phrases.moves(dataset):
+        yield from wrapped(f"Against the base's, from {dataset.base_results_from}:", "  ", "    ")
+        for move in moves:
+            yield from wrapped(move, "    ", "      ")
     rows = []
     for worst in dataset.worst_slices:
         row = [plain(f"{worst.axis}={worst.value}"), f"{phrases.slice_size(worst)} {'row' if worst.n == 1 else 'rows'}"]
@@ -72,7 +76,8 @@ def _slices(dataset: DatasetReport) -> Iterator[str]:
             continue
         score = f"{plain(worst.metric)} {phrases.score(worst.score, worst.interval)}"
         flag = paint(*_FLAGS[worst.flag]) if worst.flag else ""
-        rows.append([*row, score, phrases.gap(worst), flag, phrases.chance(worst)])
+        base = "" if worst.base is None else f"base {percent(worst.base)}"
+        rows.append([*row, score, base, phrases.gap(worst), flag, phrases.chance(worst)])
     if rows:
         by_results = dataset.worst_slices[0].metric is not None
         intervals = ", with 95% intervals" if any(worst.interval for worst in dataset.worst_slices) else ""

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count, pairwise
 from math import fsum, isnan
-from operator import sub
+from operator import add, sub
 
 from govbot.formats.batches import rebatch, rows_of
 from govbot.results.base_rows import BaseRows, Edit
 from govbot.results.grouping import Grouping
-from govbot.results.metrics import mean_scores
+from govbot.results.metrics import mean_scores, tally_of, value_of, whole_tally
 from govbot.results.parse import BLANK
 from govbot.results.scoring import VersionScores, apply_mask
 from govbot.row_engine.diff.part_diff import changed_fields
@@ -31,7 +31,8 @@ def compare_scores(
     successors, moved, renamed = _follow_groups(rows, head)
     edited = [edit.base for edit in rows.edited if edit.base not in renamed]
     kinds = {"removed": rows.removed, "edited": edited, "moved": moved}
-    effects, paired, touched = {}, {}, {}
+    effects = {name: _effects(rows, name, before, after) for name in before.inputs if after and name in after.inputs}
+    paired, touched = {}, {}
 
     def carried(name: str) -> list[float]:
         """The base's scores, on the head's rows."""
@@ -41,7 +42,6 @@ def compare_scores(
         metric, scores = policy.metrics[name], before.summed.metrics[name]
         if after and (new := after.by_row.get(name)):
             paired[name] = _pair(rows, carried(name), new, head, metric)
-            effects[name] = _effects(rows, old, scores, new, after.summed.metrics[name])
         if metric.has_thresholds:
             touched[name] = tuple(_touched(kinds, old, scores, metric))
     rearranged = {}
@@ -65,24 +65,18 @@ def _sums(values: Sequence[float], positions: Iterable[int]) -> Sums:
     return Sums(len(scores), fsum(scores), fsum(score * score for score in scores))
 
 
-def _effects(
-    rows: BaseRows, old: Sequence[float], base: MetricScores, new: Sequence[float], head: MetricScores
-) -> Effects:
-    """The steps from the base's mean to the head's. A step that leaves no score does not move the mean."""
-    assert base.overall.sums and head.overall.sums
-    without_added = head.overall.sums - _sums(new, rows.added)
-    edited_before = _sums(old, (edit.base for edit in rows.edited))
-    edited_after = _sums(new, (edit.head for edit in rows.edited))
-    means: list[float] = []
-    for sums in (
-        base.overall.sums,
-        base.overall.sums - _sums(old, rows.removed),
-        without_added - (edited_after - edited_before),
-        without_added,
-        head.overall.sums,
-    ):
-        means.append(sums.total / sums.n if sums.n else means[-1])
-    return Effects(*(round(100 * (later - earlier), 9) + 0.0 for earlier, later in pairwise(means)))
+def _effects(rows: BaseRows, name: str, before: VersionScores, after: VersionScores) -> Effects:
+    """The steps from the base's value to the head's. A step that leaves no score does not move it."""
+    old, new = before.inputs[name], after.inputs[name]
+    base, head = whole_tally(before.summed.metrics[name]), whole_tally(after.summed.metrics[name])
+    without_removed = list(map(sub, base, tally_of(old, rows.removed)))
+    without_added = list(map(sub, head, tally_of(new, rows.added)))
+    unchanged = map(sub, without_added, tally_of(new, (edit.head for edit in rows.edited)))
+    before_edits = list(map(add, unchanged, tally_of(old, (edit.base for edit in rows.edited))))
+    values: list[float] = []
+    for tally in base, without_removed, before_edits, without_added, head:
+        values.append(values[-1] if (value := value_of(tally)) is None else value)
+    return Effects(*(round(100 * (later - earlier), 9) + 0.0 for earlier, later in pairwise(values)))
 
 
 def _pair(rows: BaseRows, old: Sequence[float], new: Sequence[float], head: Grouping, metric: Metric) -> Paired:

@@ -9,7 +9,7 @@ from typing import Any
 
 from govbot.base.errors import Unreadable
 from govbot.results.grouping import Grouping, no_such_field
-from govbot.results.parse import BLANK, ScoreBatch, scores_to_read
+from govbot.results.parse import BLANK, MODEL_NAMES, ScoreBatch, scores_to_read
 from govbot.row_engine.faults import EXAMPLES
 from govbot.row_engine.lookup import RowLookup
 from govbot_rules.config.policy import Metric
@@ -44,6 +44,11 @@ class JoinedResults:
             for later, first in self._grouping.census.ids.repeats:
                 values[later] = values[first]
         return dict(columns)
+
+    @property
+    def mixed_models(self) -> str | None:
+        """The column, if any, by which some rows' results are of another model than the rest."""
+        return next((column for column in MODEL_NAMES if len(set(self._models.get(column, ())) - {""}) > 1), None)
 
     def _add(self, batch: ScoreBatch, positions: Sequence[int | None]) -> None:
         """`positions` has each record's row, or None where no row has its id."""

@@ -1,7 +1,7 @@
 """A metric's value over all rows and over each slice."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import compress
 from math import floor, isnan
@@ -76,7 +76,28 @@ def calibration_scores(
     slices = {
         key: score([excess[key] for excess in by_bin], size, eligible.slices[key]) for key, size in n.slices.items()
     }
-    return MetricScores(score(overall, n.overall, eligible.overall), slices)
+    return MetricScores(score(overall, n.overall, eligible.overall), slices, excesses=overall)
+
+
+def tally_of(inputs: Sequence[Sequence[float]], positions: Iterable[int]) -> list[float]:
+    """What these rows add to a metric: how many are scored, and then their sum or, for calibration, each bin's."""
+    tally = [0.0] * (2 if len(inputs) == 1 else 1 + _BINS)
+    for position in positions:
+        score, *correct = (column[position] for column in inputs)
+        if not isnan(value := score - sum(correct)):
+            tally[0] += 1
+            tally[1 + min(floor(score * _BINS + 1e-9), len(tally) - 2)] += value
+    return tally
+
+
+def whole_tally(scores: MetricScores) -> list[float]:
+    """`tally_of` all rows."""
+    return [scores.overall.scored, *([scores.overall.sums.total] if scores.overall.sums else scores.excesses)]
+
+
+def value_of(tally: Sequence[float]) -> float | None:
+    """A tally's mean or calibration error. A mean is the case of one bin, since no score is negative."""
+    return _error(tally[1:], round(tally[0]))
 
 
 def _error(excesses: Sequence[float], n: int) -> float | None:

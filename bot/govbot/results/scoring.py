@@ -27,6 +27,8 @@ class VersionScores(NamedTuple):
 
     summed: Scores
     by_row: Mapping[str, Sequence[float]]
+    inputs: Mapping[str, Sequence[Sequence[float]]] = {}  # likewise, for every metric: the columns of `inputs_of`
+    mixed_models: str | None = None  # the column that names more than one model
 
 
 def score_version(rows: Grouping, version: str | None, files: ResultFiles, policy: Policy) -> VersionScores:
@@ -44,6 +46,7 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
     columns = joined.columns()
     scored: dict[str, MetricScores] = {}
     by_row: dict[str, Sequence[float]] = {}
+    inputs_by_metric: dict[str, Sequence[Sequence[float]]] = {}
     masks: dict[str, bytes | None] = {}  # for each scored metric, the rows that its `where` keeps
     for name, metric in metrics.items():
         if not columns.keys() >= set(inputs_of(name, metric)):
@@ -52,7 +55,7 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         inputs = [apply_mask(columns[score], mask) for score in inputs_of(name, metric)]
         summarise = calibration_scores if metric.calibration else mean_scores
         if scores := summarise(rows, rows.eligible(mask), *inputs):
-            scored[name], masks[name] = scores, mask
+            scored[name], masks[name], inputs_by_metric[name] = scores, mask, inputs
             if not metric.calibration:
                 by_row[name] = inputs[0]
     if not scored:
@@ -78,7 +81,7 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         unknown_rows=joined.unknown,
         unknown_ids=tuple(joined.unknown_ids),
     )
-    return VersionScores(summed, by_row)
+    return VersionScores(summed, by_row, inputs_by_metric, joined.mixed_models)
 
 
 def apply_mask(scores: Sequence[float], mask: bytes | None) -> Sequence[float]:

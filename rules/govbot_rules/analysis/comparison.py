@@ -41,10 +41,9 @@ def score_comparison(baseline: Baseline, scores: Scores) -> ScoreComparison | No
     for name, head in scores.metrics.items():
         base = baseline.scores.metrics.get(name)
         if base and base.overall.value is not None and head.overall.value is not None:
-            split = {}
-            if name in baseline.effects:
-                shift = baseline.paired[name].overall
-                split = {**asdict(baseline.effects[name]), "gained": shift.gained, "lost": shift.lost}
+            split = asdict(baseline.effects[name]) if name in baseline.effects else {}
+            if paired := baseline.paired.get(name):  # not for calibration, which scores no single row
+                split |= {"gained": paired.overall.gained, "lost": paired.overall.lost}
             moves[name] = MetricMove(base=base.overall.value, head=head.overall.value, **split)
     return ScoreComparison(moves) if moves else None
 

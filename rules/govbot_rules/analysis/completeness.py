@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from govbot_rules.analysis.stats import fisher
 from govbot_rules.facts.dataset import Profile
-from govbot_rules.facts.scores import MetricScores, Score, SliceKey
+from govbot_rules.facts.scores import MetricScores, Score, SliceKey, Sums
 
 _FEWEST_LACKING = 5  # rows
 _OTHERS_HAVE = 90  # percent
+_CHANCE = 0.001  # that an even sample is taken for lopsided
 
 
 class Lopsided(NamedTuple):
@@ -24,7 +26,10 @@ def lacking_in(score: Score, min_n: int) -> int:
 
 
 def lopsided_slices(scores: MetricScores, unscored: int, profile: Profile, min_n: int) -> Iterator[Lopsided]:
-    """The slices in which most rows lack a metric that nearly all other rows have.
+    """The slices in which most rows lack a metric that the other rows have.
+
+    Either nearly all of those have it, or most do and their share is twice the slice's, beyond chance. The latter is
+    what is left when the lines of failures are dropped.
 
     `unscored` is the number of rows in the whole dataset that lack it.
     """
@@ -32,7 +37,14 @@ def lopsided_slices(scores: MetricScores, unscored: int, profile: Profile, min_n
     def others_have_it(slices: Sequence[Lopsided]) -> bool:
         others = scores.overall.eligible - sum(found.rows for found in slices)
         others_lacking = unscored - sum(found.lacking for found in slices)
-        return others > 0 and 0 <= 100 * others_lacking <= (100 - _OTHERS_HAVE) * others
+        if not 0 <= 2 * others_lacking < others:
+            return False
+        if 100 * others_lacking <= (100 - _OTHERS_HAVE) * others:
+            return True
+        rows, others_scored = sum(found.rows for found in slices), others - others_lacking
+        scored = rows - sum(found.lacking for found in slices)
+        p = fisher(Sums(rows, scored, scored), Sums(others, others_scored, others_scored), lower=True)
+        return 2 * scored * others <= others_scored * rows and p * len(scores.slices) <= _CHANCE
 
     by_axis: dict[str, list[Lopsided]] = {}
     for key, score in scores.slices.items():

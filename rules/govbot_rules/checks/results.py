@@ -62,7 +62,7 @@ def _lopsided(case: Case, scores: Scores) -> Iterator[tuple[str, str]]:
             yield (
                 f"{group}:{name}",
                 f"The results are lopsided: {found.lacking:,} of the {found.rows:,} rows of {code(group)} lack "
-                f"{code(name)}, which nearly all other rows have.",
+                f"{code(name)}, which most other rows have.",
             )
 
 
@@ -111,8 +111,12 @@ RULE = Rule(
     finds=(
         ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
         ("unreadable results, or a report for another version or other rows", "error"),
-        ("repeats of an id that differ in `model`, `provider` or `system`", "error"),
-        ("lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have", "error"),
+        ("repeats of an id that differ in `model`, `model_name`, `model_id`, `provider` or `system`", "error"),
+        (
+            "lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have, or that "
+            "most of them have, at twice the slice's rate and beyond chance",
+            "error",
+        ),
         (
             "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
             "warning; error at a level in `required_for`",

@@ -36,6 +36,7 @@ class MetricScores(Struct, frozen=True):
     overall: Score
     slices: Mapping[SliceKey, Score]
     graded: Sequence[float] = ()  # every score, unless all are 0 or 1
+    excesses: Sequence[float] = ()  # for calibration: each bin's sum of confidence minus correctness
 
 
 class Unscored(Struct, frozen=True):

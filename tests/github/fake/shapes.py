@@ -90,7 +90,12 @@ def artifact(repo, record):
         "archive_download_url": f"{url}/zip",
         "expired": record["expired"],
         "created_at": record["at"],
-        "workflow_run": {"id": record["run"]["id"], "head_sha": record["run"]["sha"]},
+        "workflow_run": {
+            "id": record["run"]["id"],
+            "head_sha": record["run"]["sha"],
+            "repository_id": 1,
+            "head_repository_id": 2 if record["run"].get("from_fork") else 1,
+        },
     }
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from govbot.render import phrases
-from govbot.render.comment.markup import SizeBudget
-from govbot_rules.core.text import code
+from govbot.render.comment.markup import SizeBudget, more
+from govbot_rules.core.text import code, percent
 from govbot_rules.report import DatasetReport
 
 FLAGS = {"failing": "❌ ", "warning": "⚠️ ", None: ""}
@@ -15,6 +15,10 @@ def worst_slices(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
         stale = "<br>⚠️ **These results are stale: they are from before this change.**" * dataset.slice_report.stale
         aggregate, origin = budget.text(phrases.aggregate(dataset)), budget.text(f"from {dataset.results_from}")
         yield f"**Aggregate:** {aggregate} <sub>{origin}</sub>{stale}"
+    if moves := phrases.moves(dataset):
+        origin = budget.text(f"from {dataset.base_results_from}")
+        lines = [*map(budget.text, moves[: budget.items]), *more(len(moves) - budget.items)]
+        yield "<br>".join([f"**Against the base** <sub>{origin}</sub>", *lines])
     if dataset.worst_slices:
         yield from (_by_results if dataset.worst_slices[0].metric else _by_representation)(dataset, budget)
 
@@ -23,18 +27,28 @@ def _by_results(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
     ranked = dataset.worst_slices
     # A metric that all three share is named once, so that each slice fits on a line.
     shared = len({worst.metric for worst in ranked}) == 1
+    compared = any(worst.base is not None for worst in ranked)
     rows = [
         [
             FLAGS[worst.flag] + phrases.slice_name(worst),
             phrases.slice_size(worst),
             ("" if shared else f"{code(worst.metric)} ") + phrases.score(worst.score or 0, worst.interval),
+            *["none" if worst.base is None else percent(worst.base)] * compared,
             phrases.gap(worst),
             phrases.chance(worst),
         ]
         for worst in ranked
     ]
     yield budget.table(
-        ["Worst slices", "Rows:", code(ranked[0].metric) if shared else "Score", "Gap", "Evidence"], rows
+        [
+            "Worst slices",
+            "Rows:",
+            code(ranked[0].metric) if shared else "Score",
+            *["Base"] * compared,
+            "Gap",
+            "Evidence",
+        ],
+        rows,
     )
     notes = []
     if any(worst.interval for worst in ranked):
