@@ -18,6 +18,7 @@ EVEN = set(IDS[::11])
 UNEVEN = set(TURKISH[:15]) | set(IDS[:40:8])  # `tr` has 70%, against 90%
 FLAG = "language=tr:label_accuracy"
 EFFECTS = "removed", "model", "edited", "added"
+PARTS = "train", "test"
 OPEN = MANIFEST | {"axes": {"language": {}, "channel": {}}}
 
 
@@ -44,8 +45,8 @@ def move(report, metric="label_accuracy"):
 def in_parts(dataset):
     """The same rows in two parts that share their ids."""
     parts = {
-        name: [row | {"id": row["id"][2:]} for row in dataset.rows if (row["id"][1] == "0") == (name == "a")]
-        for name in "ab"
+        name: [row | {"id": row["id"][2:]} for row in dataset.rows if (row["id"][1] == "0") == (name == "train")]
+        for name in PARTS
     }
     return dataset.but(extra={"rows.jsonl": None} | {f"{name}.jsonl": jsonl(rows) for name, rows in parts.items()})
 
@@ -72,7 +73,7 @@ def test_the_effects_are_the_steps_between_means(project, shape, seed):
 
     def results(scores):
         def key(id_):
-            return {"id": id_[2:], "part": "ab"[int(id_[1])]} if shape == "parts" else {"id": id_}
+            return {"id": id_[2:], "part": PARTS[int(id_[1])]} if shape == "parts" else {"id": id_}
 
         # Each row twice, around its score.
         return [

@@ -109,7 +109,9 @@ def _touched(
     """Each kind of touched rows, and all together. Alone, a kind cannot be hidden among harmless edits of another."""
     overall, test = scores.overall.sums, significance_test(scores, lower=metric.better == "higher")
     assert overall and test
-    sets = {frozenset(positions): (kind,) for kind, positions in kinds.items() if positions}
+    sets: dict[frozenset[int], tuple[str, ...]] = {
+        frozenset(positions): (kind,) for kind, positions in kinds.items() if positions
+    }
     sets.setdefault(frozenset().union(*sets), tuple(kind for kind, positions in kinds.items() if positions))
     for positions, verbs in sets.items():
         if FEWEST_TOUCHED <= (sums := _sums(old, positions)).n < overall.n:
@@ -141,7 +143,7 @@ def _follow_groups(rows: BaseRows, head: Grouping) -> tuple[dict[SliceKey, Slice
             (group, target)
             for old, new in by_route
             for group in gone.intersection(old_axis.column[old])
-            for target in [target for target in axis.column[new] if target not in known] or [None]
+            for target in [target for target in axis.column[new] if target not in known] or [""]
         }
         sources, targets = Counter(group for group, _ in routes), Counter(target for _, target in routes)
         renames = {group: target for group, target in routes if target and sources[group] == targets[target] == 1}
