@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from govbot_rules.core.findings import LEVELS, Finding, Level
 from govbot_rules.core.text import code, count, figure, percent, some
-from govbot_rules.facts.trust import Agreement, Overlap, RaterPair
+from govbot_rules.facts.trust import Agreement, Bias, Overlap, RaterPair
 from govbot_rules.report import Approvals, DatasetReport, MetricMove, Report, WorstSlice
 
 
@@ -174,6 +174,18 @@ def rater_pair(pair: RaterPair) -> str:
     if pair.prevalence_index is not None:
         figures += f", prevalence index {coefficient(pair.prevalence_index)}, bias index {coefficient(pair.bias_index)}"
     return f"{' and '.join(map(code, pair.raters))}, {count(pair.n, 'item')}: {figures}"
+
+
+def bias(rater: Bias) -> str:
+    """A rater's shares of verdicts, without those that are unknown."""
+    shares = {
+        "for the first answer": rater.first,
+        "for the longer": rater.longer,
+        "for its own model's": rater.own,
+        "unchanged by a swap": rater.consistent,
+    }
+    known = [f"{percent(share)} {what}" for what, share in shares.items() if share is not None]
+    return f"Verdicts of {code(rater.rater)}: {', '.join(known) or 'none that picks an answer'}"
 
 
 def overlap(found: Overlap) -> str:

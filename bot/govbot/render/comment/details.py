@@ -93,7 +93,9 @@ def _cells(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
 
 
 def _trust(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
-    lines = [f"Agreement on {phrases.agreement(rated)}" for rated in dataset.agreement]
+    lines = []
+    for rated in dataset.agreement:
+        lines += [f"Agreement on {phrases.agreement(rated)}", *map(phrases.bias, rated.bias)]
     yield budget.bullets([*lines, *([f"Overlap: {phrases.overlap(dataset.overlap)}"] if dataset.overlap else [])])
     pairs = [
         [
