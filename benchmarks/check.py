@@ -11,18 +11,20 @@ from pathlib import Path
 
 import click
 
-from benchmarks.data import Shape, build
+from benchmarks.data import BASE_RESULTS, Shape, build
 from benchmarks.measure import GOVBOT, side_by_side
 
 PEER = [sys.executable, Path(__file__).with_name("peer.py")]
 # pydantic loads itself on first use, so its import is that of BaseModel.
 BARE = [sys.executable, "-c", "import click, semver, git, ruamel.yaml; from pydantic import BaseModel"]
+NO_BASE = "govbot, without the base's results"
 MEDIUM = 100_000
 
 # Each case: its shape, and what it is timed against: the bare import, the peer, or govbot on another shape.
 CASES = {
     "small": {"100": (Shape(100), BARE), "5k": (Shape(5000), BARE)},
     "medium": {"100k": (Shape(MEDIUM), PEER), "100k-csv": (Shape(MEDIUM, "csv"), PEER)},
+    "scores": {"base-results": (Shape(MEDIUM), NO_BASE)},
     "large": {"1m": (Shape(10**6), PEER), "1m-csv": (Shape(10**6, "csv"), PEER)},
     "huge": {"10m": (Shape(10**7), Shape(10**6))},
     "packed": {
@@ -74,11 +76,12 @@ def answer_of(report: str) -> dict:
 @click.option("--repeats", type=int, help="Default: 15 for small inputs, 5 for medium ones, 2 for large ones.")
 @click.option("--seed", default=1, help="Another seed gives other rows.")
 def main(names: tuple[str, ...], cache: Path | None, repeats: int | None, seed: int) -> None:
-    """Default: small, medium, layouts and shapes."""
-    names = names or ("small", "medium", "layouts", "shapes")
+    """Default: small, medium, scores, layouts and shapes."""
+    names = names or ("small", "medium", "scores", "layouts", "shapes")
     chosen = {name: case for group, own in CASES.items() for name, case in own.items() if {group, name} & set(names)}
     print(
-        "| case | govbot s | MiB | against | s | MiB | time ratio | memory ratio |\n|---|--:|--:|---|--:|--:|--:|--:|"
+        "| case | govbot s | MiB | against | s | MiB | time ratio | processor time ratio | memory ratio |\n"
+        "|---|--:|--:|---|--:|--:|--:|--:|--:|"
     )
     with tempfile.TemporaryDirectory() as scratch:
         home = (cache or Path(scratch)).resolve()
@@ -86,15 +89,20 @@ def main(names: tuple[str, ...], cache: Path | None, repeats: int | None, seed: 
             root, ours, scored, truth = prepare(home, replace(shape, seed=seed))
             if isinstance(rival, Shape):
                 label, theirs = f"govbot, {rival.rows:,} plain rows", prepare(home, replace(rival, seed=seed))[1]
+            elif rival is NO_BASE:
+                label, theirs, ours = rival, ours, [*ours, "--base-results", root.with_name(BASE_RESULTS)]
             else:
                 label, theirs = ("peer", PEER + scored) if rival is PEER else ("bare import", BARE)
             times = repeats or (15 if shape.rows < 10_000 else 5 if shape.rows <= MEDIUM else 2)
             a, b = side_by_side([ours, theirs], root, times)
             verify(f"govbot on {name}", answer_of(a.output), truth)
+            if rival is NO_BASE and not json.loads(a.output)["datasets"][0]["comparison"]:
+                raise click.ClickException("The base's results were not compared.")
             if rival is PEER:
                 verify(f"the peer on {name}", json.loads(b.output), truth)
             figures = f"{a.seconds:.2f} | {a.mib:.0f} | {label} | {b.seconds:.2f} | {b.mib:.0f}"
-            print(f"| {name} | {figures} | {a.seconds / b.seconds:.2f} | {a.mib / b.mib:.2f} |", flush=True)
+            ratios = a.seconds / b.seconds, a.processor_seconds / b.processor_seconds, a.mib / b.mib
+            print(f"| {name} | {figures} |", *(f"{ratio:.2f} |" for ratio in ratios), flush=True)
 
 
 if __name__ == "__main__":

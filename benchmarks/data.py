@@ -24,6 +24,7 @@ AXES = {
     "context": {"first-job": 25, "career-change": 35, "promotion": 40},
     "complexity": {"simple": 35, "moderate": 45, "hard": 20},
 }
+BASE_RESULTS = "base-results.jsonl"  # beside the head's
 BINARY_METRICS = {"direction_accuracy": 0.9, "label_accuracy": 0.87, "hallucination": 0.02, "range_compliance": 0.99}
 
 
@@ -132,17 +133,16 @@ def _write_side(root: Path, shape: Shape, side: int, results: Path) -> dict:
         rows = sorted(rows, key=lambda _: chance.random())
     shutil.rmtree(folder, ignore_errors=True)
     writer = _Writer(folder, shape)
+    run = chance if side else random.Random(f"base {shape.seed}")
     with results.open("w") as file:
         for number, row in rows:
             writer.add(number, row)
             truth["head"] += 1
-            if side:
-                scores = {name: int(chance.random() < rate) for name, rate in BINARY_METRICS.items()}
-                truth["label_accuracy"] += scores["label_accuracy"]
-                file.write(
-                    json.dumps({"scenario_id": f"s{number:08}", **scores, "confidence": round(chance.random(), 3)})
-                    + "\n"
-                )
+            scores = {name: int(run.random() < rate) for name, rate in BINARY_METRICS.items()}
+            truth["label_accuracy"] += scores["label_accuracy"]
+            file.write(
+                json.dumps({"scenario_id": f"s{number:08}", **scores, "confidence": round(run.random(), 3)}) + "\n"
+            )
     writer.close()
     axes = {axis: {"targets": targets} for axis, targets in AXES.items()} | ({"topic": {}} if shape.open_values else {})
     manifest = {"required": ["transcript", "expected_label"], "axes": axes}
@@ -189,7 +189,7 @@ def build(cache: Path, shape: Shape) -> tuple[Path, Path, dict]:
     """The repository (on `change`), the head's results, and the true counts. An earlier build in `cache` is reused."""
     home = cache / shape.name
     root, results, truth = home / "repository", home / "results.jsonl", home / "truth.json"
-    if not truth.exists():
+    if not (truth.exists() and (home / BASE_RESULTS).exists()):
         shutil.rmtree(home, ignore_errors=True)
         (root / ".github").mkdir(parents=True)
         (root / ".github/CODEOWNERS").write_text("/datasets/ @acme/data\n")
@@ -202,7 +202,7 @@ def build(cache: Path, shape: Shape) -> tuple[Path, Path, dict]:
         git(root, "init", "--initial-branch=main")
         for side, branch in enumerate(["main", "change"]):
             git(root, "checkout", "-B", branch)
-            counts = _write_side(root, shape, side, results)
+            counts = _write_side(root, shape, side, results if side else home / BASE_RESULTS)
             git(root, "add", "--all")
             git(root, "commit", "--message", branch)
         if shape.packed:

@@ -1,4 +1,7 @@
-"""How often each gate blocks a fair model, and catches a real 20-point gap: `python -m benchmarks.gates`."""
+"""How often each gate and each rule about scores blames a fair model, and catches a real 20-point gap.
+
+python -m benchmarks.gates
+"""
 
 import random
 from collections import Counter
@@ -6,6 +9,7 @@ from collections.abc import Callable
 
 import click
 
+from benchmarks.base_scores import Change
 from govbot_rules.analysis.slices import slice_report
 from govbot_rules.config.manifest import Pairing
 from govbot_rules.config.policy import Policy
@@ -31,6 +35,16 @@ SHAPES: dict[str, Callable[[random.Random], float]] = {
     "skewed": lambda chance: chance.betavariate(0.3, 1.5),
     "continuous": lambda chance: chance.random(),
 }
+
+REDRAWN = 0.2  # the share of rows whose score a rerun draws afresh
+AGAINST_THE_BASE = [
+    "`regression`: a rerun",
+    "all rows redrawn",
+    "all redrawn, skewed scores",
+    "`score-inflation`: a random tenth deleted",
+    "`regression` finds a fifth that falls 20 points",
+    "with all rows redrawn",
+]
 
 Members = dict[tuple[str, str], list[int]]
 
@@ -102,6 +116,34 @@ def fair_model_blocked(shape: str, rows: int, runs: int, seed: int = 1) -> float
     return 100 * blocked / runs
 
 
+def against_the_base(rows: int, runs: int, seed: int = 1) -> list[float]:
+    """The percent of runs with a finding, for each of `AGAINST_THE_BASE`."""
+    chance, seen = random.Random(seed), [0] * len(AGAINST_THE_BASE)
+    members = members_of(rows, chance)
+    behind, fallen = set(members[BEHIND]), f"{'='.join(BEHIND)}:{METRIC}"
+    same_rows, fewer_rows = Change(members, rows, ()), Change(members, rows, chance.sample(range(rows), rows // 10))
+
+    def draw(shape: str) -> list[float]:
+        return [SHAPES[shape](chance) for _ in range(rows)]
+
+    def fall(scores: list[float]) -> list[float]:
+        return [score and not (row in behind and chance.random() < GAP / ACCURACY) for row, score in enumerate(scores)]
+
+    for _ in range(runs):
+        base, unrelated = draw("0/1"), draw("0/1")
+        rerun = [new if chance.random() < REDRAWN else old for old, new in zip(base, unrelated, strict=True)]
+        found = (
+            same_rows.subjects("regression", METRIC, base, rerun),
+            same_rows.subjects("regression", METRIC, base, unrelated),
+            same_rows.subjects("regression", METRIC, draw("skewed"), draw("skewed")),
+            fewer_rows.subjects("score-inflation", METRIC, base, rerun),
+            fallen in same_rows.subjects("regression", METRIC, base, fall(rerun)),
+            fallen in same_rows.subjects("regression", METRIC, base, fall(unrelated)),
+        )
+        seen = [n + bool(finding) for n, finding in zip(seen, found, strict=True)]
+    return [100 * n / runs for n in seen]
+
+
 def print_table(columns: list[str], sizes: tuple[int, ...], percents: Callable[[int], list[float]]) -> None:
     print("| rows |", " | ".join(columns), "|")
     print("|--:" * (len(columns) + 1) + "|")
@@ -112,17 +154,19 @@ def print_table(columns: list[str], sizes: tuple[int, ...], percents: Callable[[
 
 @click.command()
 @click.option("--runs", default=2000, show_default=True)
-@click.option("--only", type=click.Choice(["gates", "shapes"]), help="Print one of the two tables.")
+@click.option("--only", type=click.Choice(["gates", "shapes", "base"]), help="Print one of the tables.")
 def main(runs: int, only: str | None) -> None:
-    if only != "shapes":
+    if only in (None, "gates"):
         columns = [(gate, outcome) for gate in POLICIES for outcome in ("blocked", "blocked at major", "caught")]
         print_table(
             [f"`{gate}`: {outcome}" for gate, outcome in columns],
             (100, 200, 500, 1000, 2000, 5000),
             lambda rows: list(map(simulate(rows, runs).__getitem__, columns)),
         )
-    if only != "gates":
+    if only in (None, "shapes"):
         print_table([*SHAPES], (100, 200, 500), lambda rows: [fair_model_blocked(name, rows, runs) for name in SHAPES])
+    if only in (None, "base"):
+        print_table(AGAINST_THE_BASE, (100, 200, 500), lambda rows: against_the_base(rows, runs))
 
 
 if __name__ == "__main__":

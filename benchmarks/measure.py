@@ -1,6 +1,7 @@
 """Wall time and peak memory of whole commands, their child processes included."""
 
 import compileall
+import resource
 import statistics
 import subprocess
 import sys
@@ -22,6 +23,7 @@ class Measured(NamedTuple):
     mib: float
     output: str
     status: int
+    processor_seconds: float = 0  # on all cores; unlike wall time, it holds on a busy machine
 
 
 def _memory(process: psutil.Process) -> int:
@@ -32,6 +34,12 @@ def _memory(process: psutil.Process) -> int:
             with suppress(psutil.Error):
                 total += own.memory_full_info().pss
     return total
+
+
+def _processor_time() -> float:
+    """That of all child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def run(
@@ -45,7 +53,7 @@ def run(
             peak[0] = max(peak[0], _memory(process))
 
     with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), _processor_time()
         process = subprocess.Popen(list(map(str, command)), cwd=cwd, env=env, stdout=output, stdin=subprocess.DEVNULL)
         if memory:
             threading.Thread(target=watch, args=[psutil.Process(process.pid)], daemon=True).start()
@@ -53,7 +61,7 @@ def run(
         seconds = time.perf_counter() - started
         done.set()
         output.seek(0)
-        return Measured(seconds, peak[0] / 2**20, output.read(), status)
+        return Measured(seconds, peak[0] / 2**20, output.read(), status, _processor_time() - used)
 
 
 def side_by_side(commands: Sequence[Sequence[object]], cwd: Path, repeats: int = 3) -> list[Measured]:
@@ -62,5 +70,11 @@ def side_by_side(commands: Sequence[Sequence[object]], cwd: Path, repeats: int =
         # As an installation does; PYTHONDONTWRITEBYTECODE would otherwise put compiling into every run.
         compileall.compile_dir(Path(__file__).parent.parent / source, quiet=1)
     firsts = [run(command, cwd, memory=True) for command in commands]
-    times = zip(*([run(command, cwd).seconds for command in commands] for _ in range(repeats)), strict=True)
-    return [first._replace(seconds=statistics.median(own)) for first, own in zip(firsts, times, strict=True)]
+    by_command = zip(*([run(command, cwd) for command in commands] for _ in range(repeats)), strict=True)
+    return [
+        first._replace(
+            seconds=statistics.median(timed.seconds for timed in runs),
+            processor_seconds=statistics.median(timed.processor_seconds for timed in runs),
+        )
+        for first, runs in zip(firsts, by_command, strict=True)
+    ]
