@@ -5,10 +5,10 @@ The names in `__all__` are the public API, which docs/python.md describes. Every
 
 from typing import TYPE_CHECKING
 
-__all__ = ["CannotRun", "DatasetReport", "Finding", "Report", "check"]
+__all__ = ["CannotRun", "DatasetReport", "Finding", "Report", "check", "rows"]
 
 if TYPE_CHECKING:
-    from govbot.api import CannotRun, DatasetReport, Finding, Report, check
+    from govbot.api import CannotRun, DatasetReport, Finding, Report, check, rows
 else:
 
     def __getattr__(name: str) -> object:

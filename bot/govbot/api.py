@@ -3,18 +3,21 @@
 import csv
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from govbot.base.errors import CannotRun, Unreadable, describe
 from govbot.base.parallel import without_forking
+from govbot.commands.versions import commit_for, rows_at
 from govbot.pipeline import check as pipeline
 from govbot.repo.repository import Repository
 from govbot.results.supplied import Supplied
 from govbot_rules.core.findings import Finding
 from govbot_rules.report import DatasetReport, Report
 
-__all__ = ["CannotRun", "DatasetReport", "Finding", "Report", "check"]
+__all__ = ["CannotRun", "DatasetReport", "Finding", "Report", "check", "rows"]
 
 StrPath = str | PathLike[str]
 ResultPaths = StrPath | Iterable[StrPath]
@@ -42,12 +45,42 @@ def check(
     """
     with _as_library(), closing(Repository(Path(path).expanduser())) as repository:
         request = pipeline.Request(
-            base=base,
-            head=head,
+            base=base and commit_for(repository, base),
+            head=head and commit_for(repository, head),
             results=tuple(Supplied.existing(*supplied) for supplied in _supplied_results(results)),
             base_results=tuple(_supplied_results(base_results)),
         )
         return pipeline.check(repository, request)
+
+
+def rows(dataset: str | None = None, version: str | None = None, *, path: StrPath = ".") -> Iterator[dict[str, Any]]:
+    """Yields a dataset's rows, as `govbot export` prints them.
+
+    Args:
+        dataset: Its name or folder. It may be left out if the repository has only one.
+        version: A version, such as `1.2.0`, or a commit. By default the working tree.
+        path: Any folder of the repository.
+
+    Raises:
+        CannotRun: There is no such dataset or version, or its rows cannot be read.
+    """
+    with _as_library():
+        repository = Repository(Path(path).expanduser())
+        try:
+            return _in_chunks(rows_at(repository, dataset, version), repository)
+        finally:
+            repository.close()  # the iterator may never be used; reading opens it again
+
+
+def _in_chunks(found: Iterator[dict[str, Any]], repository: Repository) -> Iterator[dict[str, Any]]:
+    """The rows, read so that the caller's own code never runs under `_as_library`."""
+    with closing(repository):
+        while True:
+            with _as_library():
+                chunk = list(islice(found, 1000))
+            if not chunk:
+                return
+            yield from chunk
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from datetime import date
 from fnmatch import fnmatchcase
 from functools import partial
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from govbot_rules.analysis.comparison import score_comparison, with_base_score
@@ -120,7 +121,10 @@ def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
         bump=case.bump,
         rows=_row_counts(case),
         unread=version.unread if (version := facts.head or base) else (),
+        fingerprint=facts.fingerprint,
         fields=_field_changes(case),
+        label_changes=facts.label_moves,
+        shown_rows=facts.shown_rows or UNSET,
         manifest_changes=facts.manifest_changes,
         representation=case.groups,
         without_value={

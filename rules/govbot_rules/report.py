@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.bump_table import Bump
 from govbot_rules.core.findings import Finding, RuleId, Verdict
+from govbot_rules.facts.dataset import LabelMove, ShownRow
 from govbot_rules.facts.trust import Agreement, Overlap
 
 FlagLevel = Literal["failing", "warning"]
@@ -119,6 +120,7 @@ class SliceReport(Struct, frozen=True, kw_only=True):
     """Every slice's scores and flags. It is also the format of `slice-report.json`."""
 
     dataset_version: str | None
+    fingerprint: str | None = None  # of the rows that were scored; `govbot slices` sets it
     run_id: str | None
     aggregate: Mapping[str, float]
     family: Family
@@ -184,7 +186,10 @@ class DatasetReport(Struct, frozen=True, kw_only=True):
     bump: Bumps
     rows: RowCounts
     unread: tuple[str, ...] = ()  # the files whose rows, if they hold any, are not among those counted
+    fingerprint: str | None = None  # only in an audit
     fields: FieldChanges
+    label_changes: tuple[LabelMove, ...] = ()
+    shown_rows: tuple[ShownRow, ...] | UnsetType = UNSET  # for the comment alone; the JSON leaves it out
     manifest_changes: tuple[KeyChange, ...]
     representation: tuple[Group, ...]
     without_value: Mapping[str, int]  # an axis, and the rows that have no group on it

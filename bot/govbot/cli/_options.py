@@ -1,7 +1,10 @@
 """Options that several commands share."""
 
-from functools import partial
+import re
+from collections.abc import Callable
+from functools import partial, wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,14 +13,32 @@ from govbot.results.supplied import Supplied
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "pending": 3}
 
-base = click.option(
-    "--base",
-    metavar="REF",
+Command = Callable[..., None]
+
+
+def commit_option(name: str, **settings: Any) -> Callable[[Command], Command]:
+    """An option that takes a commit or a version. The command receives a version's commit in its place."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_commit(**given: Any) -> None:
+            if re.search(r"\d\.\d", given[name] or ""):  # other names need not load the code that reads history
+                from govbot.commands.versions import commit_for
+                from govbot.repo.repository import Repository
+
+                given[name] = commit_for(Repository(), given[name], given.get("dataset"))
+            command(**given)
+
+        return click.option(f"--{name}", metavar="REF", **settings)(with_commit)
+
+    return decorate
+
+
+base = commit_option(
+    "base",
     help="The branch that the change will merge into. Default: the remote's default branch, else main, else master.",
 )
-head = click.option(
-    "--head", metavar="REF", help="The commit to read. Default: the working tree, with its untracked files."
-)
+head = commit_option("head", help="The commit or version to read. Default: the working tree, with its untracked files.")
 results = click.option(
     "--results",
     metavar="[DATASET=]PATH",

@@ -11,7 +11,7 @@ from govbot.repo.repository import Repository
 
 @click.command("log")
 @click.argument("dataset", required=False)
-@click.option("--head", metavar="REF", default="HEAD", show_default=True, help="The newest commit to show.")
+@_options.commit_option("head", default="HEAD", show_default=True, help="The newest commit to show.")
 @click.option("--id", "row_id", metavar="ID", help="Show one row's history. Join an id's parts with `/`.")
 @click.option("-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Look at only the latest N commits.")
 @_options.text_or_json

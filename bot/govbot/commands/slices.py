@@ -74,7 +74,8 @@ def score_slices(
         judge_dataset(case, today(), scope.waiver_names([folder.path]), only=["disparate-impact", "results"])
     )
     summary = summarise(case, None)
-    return SliceScores(report=case.slice_report, summary=summary, findings=findings, folder=folder, output=output)
+    report = replace(case.slice_report, fingerprint=case.facts.fingerprint)
+    return SliceScores(report=report, summary=summary, findings=findings, folder=folder, output=output)
 
 
 def _default_output(folder: Folder) -> Path:
@@ -83,7 +84,9 @@ def _default_output(folder: Folder) -> Path:
 
 def _case_with_results(folder: Folder, policy: Policy, paths: Sequence[Path]) -> Case:
     with reading_ahead(files_of(paths), folder, policy) as files:
-        facts, reading = gather(Subject(name="", base=None, head=folder, policy=policy, rows_only=True))
+        facts, reading = gather(
+            Subject(name="", base=None, head=folder, policy=policy, rows_only=True, fingerprinted=True)
+        )
         assert facts.head
         require_readable(facts.head)
         assert reading.head and reading.counted

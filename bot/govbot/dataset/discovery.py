@@ -131,16 +131,16 @@ def _keeps_half_the_rows(old: Folder, new: Folder) -> bool:
 
 def _latest_sibling(path: str, base: Iterable[str]) -> str | None:
     """The folder in `base` with the highest version among those that differ from `path` only in a version suffix."""
-    stem, version = _split_version(path)
+    stem, version = split_version(path)
     siblings = []
     for other in base:
-        other_stem, other_version = _split_version(other)
+        other_stem, other_version = split_version(other)
         if other_stem == stem and (other_version or version):
             siblings.append((other_version, other))
     return max(siblings)[1] if siblings else None
 
 
-def _split_version(path: str) -> tuple[tuple[str, str], tuple[int, ...]]:
+def split_version(path: str) -> tuple[tuple[str, str], tuple[int, ...]]:
     """For `evals/golden-v1.2`: `(("evals", "golden"), (1, 2))`."""
     name = basename(path)
     suffix = _VERSION_SUFFIX.search(name)

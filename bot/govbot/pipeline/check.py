@@ -31,6 +31,7 @@ from govbot_rules.checks import registry
 from govbot_rules.core.findings import LEVELS, Finding, Level, RuleId, verdict_of
 from govbot_rules.core.text import code
 from govbot_rules.engine import approvals_needed, covers, judge, judge_dataset, rules_for, summarise
+from govbot_rules.facts.dataset import ReleaseTag
 from govbot_rules.report import Approvals, Report
 from govbot_rules.review.cases import DatasetReview, Ownership, PolicyReview
 
@@ -131,12 +132,15 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             pull_request=request.pull_request,
             merged=scope.with_upstream_changes,
             rows_only=request.rows_only,
+            fingerprinted=audit,
             audited_on=today() if audit else None,
         )
         facts, reading = gather(subject)
         if head and facts.results.paths and not (audit or facts.results.stale):
             since = rows_edited_since(facts.results.paths, head, [scope.base, scope.tip])
             facts = replace(facts, results=replace(facts.results, outdated=since))
+        if audit and head and facts.fingerprint:
+            facts = replace(facts, tag=_release_tag(head, scope))
         changed = tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ()))
         case, kept = Case(facts, subject.policy), reading if keep_rows else None
         datasets.append(
@@ -151,6 +155,16 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             )
         )
     return Examination(scope=scope, datasets=tuple(datasets), today=today())
+
+
+def _release_tag(head: Folder, scope: Scope) -> ReleaseTag | None:
+    from govbot.dataset.releases import Releases, tag_prefixes
+
+    if not (head.readable_card and head.readable_card.version):
+        return None
+    name = tag_prefixes(scope.datasets, scope.root_name)[head.path] + head.readable_card.version
+    commit = head.tree.repository.find_commit(f"refs/tags/{name}")
+    return ReleaseTag(name, commit, Releases(head, scope.governing.globs).fingerprint_at(commit)) if commit else None
 
 
 def _artifact(request: Request, name: str, scope: Scope) -> ResultFiles | None:

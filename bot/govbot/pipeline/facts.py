@@ -17,9 +17,11 @@ from govbot.results.baseline import gather_baseline
 from govbot.results.files import ResultFiles, reading_ahead
 from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.select import gather_results
+from govbot.row_engine.fingerprint import Fingerprint
 from govbot.row_engine.observers import Observer
 from govbot.row_engine.source import Source
 from govbot.trust import assess, trust_observers
+from govbot.trust.shown import label_moves, shown_rows
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import changed_keys
@@ -43,12 +45,15 @@ class Subject(Struct, frozen=True, kw_only=True):
     pull_request: int | None = None
     audited_on: date | None = None  # set for an audit, which has no base
     merged: Callable[[Tree], Tree] = lambda tree: tree  # gives held-out files as they will be after the merge
+    fingerprinted: bool = False  # hashing every row would slow an ordinary check
     rows_only: bool = False  # skips results, hints, trust and loosened checks
 
 
 def observers_for(subject: Subject, source: Source, *, has_diff: bool) -> Iterator[Observer]:
     """Whatever needs all of a version's rows, besides the count. They share one pass."""
     yield MetricFields(subject.policy.metrics.values())
+    if subject.fingerprinted:
+        yield Fingerprint()
     if not subject.rows_only:
         yield from trust_observers(source, subject.policy, has_diff=has_diff)
 
@@ -105,6 +110,11 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     )
     if base and not subject.rows_only:
         facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, policy, subject.merged))
+    if counted and subject.fingerprinted:
+        facts = replace(facts, fingerprint=str(counted.observers[Fingerprint]))
+    if counted and not (subject.rows_only or subject.audited_on):
+        shown = shown_rows(reading, policy.comment.rows, is_new=base is None)
+        facts = replace(facts, label_moves=label_moves(reading), shown_rows=shown)
     return facts, reading
 
 

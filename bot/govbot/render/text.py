@@ -32,6 +32,8 @@ def _change(dataset: DatasetReport) -> Iterator[str]:
     yield f"{paint(plain(dataset.name), bold=True)} {phrases.versions(dataset)}  {place}"
     audited = dataset.bump.level == "minor" and dataset.bump.declared is None and not dataset.bump.reasons
     yield f"  {phrases.rows(dataset).capitalize()}." + ("" if audited else f" {phrases.bump(dataset)}.")
+    if dataset.fingerprint:
+        yield paint(f"  Fingerprint {dataset.fingerprint}", dim=True)
     for reason in dataset.bump.reasons:
         message = reason.message
         if reason.kind == "manifest-changed" and len(dataset.manifest_changes) > 4:

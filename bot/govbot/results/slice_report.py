@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from govbot.base.errors import Unreadable
 from govbot.formats.values import Row
 from govbot.results.grouping import Grouping
+from govbot.row_engine.fingerprint import fingerprint_of
 from govbot_rules.analysis.cells import folded
 from govbot_rules.analysis.completeness import lacking_in
 from govbot_rules.config.policy import Metric, Policy
@@ -34,6 +35,7 @@ class _Slice(BaseModel):
 
 class _Report(BaseModel):
     dataset_version: Text | None
+    fingerprint: Text | None = None
     run_id: Text | None = None
     aggregate: dict[str, _Value]
     slices: list[_Slice]
@@ -58,6 +60,10 @@ def score_slice_report(document: Row, grouping: Grouping, version: str | None, p
         raise Unreadable(f"The slice report is invalid at {_shown(key)}: {first['msg'].lower()}.", _REWRITE) from None
     if version_in(report.dataset_version or "") != version:
         raise ForOtherVersion(report.dataset_version, version)
+    if report.fingerprint and report.fingerprint != (actual := fingerprint_of(grouping.source)):
+        claimed = code(report.fingerprint[:19])
+        message = f"The slice report is for other rows: its fingerprint starts {claimed}, and theirs `{actual[:19]}`."
+        raise Unreadable(message, _REWRITE)
     metrics, profile = policy.metrics, grouping.profile
     slices = _match_slices(report, profile)
     scored = {

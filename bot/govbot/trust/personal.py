@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from govbot.formats.batches import Batch
-from govbot.formats.values import as_text, canonical, scalars, shown_id
+from govbot.formats.values import Row, as_text, canonical, scalars, shown_id
 from govbot.row_engine.faults import EXAMPLES
 from govbot.trust.identifiers import Candidate, candidates, is_valid
 from govbot_rules.core.places import Place
@@ -56,6 +56,12 @@ class PersonalData:
             if self._invalid[kind, field] < max(_MIN_FAILURES, 2 * len(hits)):
                 by_kind[kind] = by_kind.get(kind, set()) | hits
         return {kind: _as_fault(sorted(hits)) for kind, hits in sorted(by_kind.items())}
+
+
+def has_personal_data(row: Row) -> bool:
+    """Whether any field or field name holds personal data. A checksum alone is enough here, since it only hides."""
+    texts = [canonical(row), *(as_text(scalar).encode(errors="replace") for scalar in scalars(row))]
+    return any(map(is_valid, candidates(texts)))
 
 
 def _rows_with_candidates(batch: Batch) -> Batch:

@@ -157,6 +157,12 @@ class AgreementPolicy(Settings):
     min_minority: Percent = 10
 
 
+class CommentPolicy(Settings):
+    """`comment`: how many edited or added rows of each dataset the pull request's comment shows."""
+
+    rows: Count = 0
+
+
 class Waiver(Settings):
     """Turns a rule's findings into notices until a given day. `dataset` and `subject` are globs that narrow it."""
 
@@ -202,6 +208,7 @@ class Policy(Settings):
     reviews: Reviews = _section()
     codeowners: CodeOwnersPolicy = _section()
     agreement: AgreementPolicy = _section()
+    comment: CommentPolicy = _section()
     review_every_days: Count = 90
     rules: dict[RuleId, Literal["error", "warning", "off"]] = Field(default_factory=dict)
     waivers: tuple[Waiver, ...] = ()

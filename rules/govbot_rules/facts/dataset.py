@@ -5,6 +5,7 @@ from datetime import date
 from typing import Literal
 
 from msgspec import Struct
+from msgspec import field as field_options
 
 from govbot_rules.config.manifest import Manifest, Pairing
 from govbot_rules.config.settings import KeyChange
@@ -61,6 +62,32 @@ class LabelChange(Struct, frozen=True, kw_only=True):
     old: str | None
     new: str | None
     rows: tuple[str, ...]  # all of their ids, safe to show
+
+
+class LabelMove(Struct, frozen=True):
+    """Label changes as a report shows them. A value is None where it may be row content, and "" if it is blank."""
+
+    field: str
+    old: str | None = field_options(name="from")
+    new: str | None = field_options(name="to")
+    n: int
+    rows: tuple[str, ...]
+
+
+class ShownRow(Struct, frozen=True):
+    """A row of the head that `comment.rows` asks for. It is the only row content among the facts."""
+
+    name: str
+    values: Mapping[str, str]
+    edited: tuple[str, ...] | None  # its edited fields; None if it was added
+
+
+class ReleaseTag(Struct, frozen=True):
+    """The tag of the head's version."""
+
+    name: str
+    commit: str
+    fingerprint: str | None  # of the rows there; None if they are absent or unreadable
 
 
 class EmptiedGroup(Struct, frozen=True, kw_only=True):
@@ -206,6 +233,10 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     baseline: Baseline | None = None  # None if the base has no results that can be read
     trust: Trust | None = None
     hints: tuple[str, ...] = ()
+    label_moves: tuple[LabelMove, ...] = ()
+    shown_rows: tuple[ShownRow, ...] = ()
+    fingerprint: str | None = None  # of the head's rows; only in an audit and for `govbot slices`
+    tag: ReleaseTag | None = None  # only in an audit
     pull_request: int | None = None
     audited_on: date | None = None  # in an audit, the base is the head and nothing is compared
 

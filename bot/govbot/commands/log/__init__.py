@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import choose_dataset
-from govbot.commands.log.commits import commits_of
 from govbot.commands.log.replay import LogEntry, replay
+from govbot.dataset.history import commits_of
 from govbot.repo.repository import Repository
 from govbot.scope.change import scope_of_audit
 from govbot_rules.core.text import code

@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from govbot.base.errors import Unreadable
-from govbot.commands.log.commits import Commit, Snapshot
 from govbot.dataset.discovery import dataset_at
 from govbot.dataset.folder import Folder
+from govbot.dataset.history import Commit, Snapshot
 from govbot.dataset.versions import DatasetRows, version_of
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import id_text

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from govbot.base.errors import CannotRun, Unreadable
-from govbot.commands.log.commits import Commit, commits_of
 from govbot.dataset.discovery import Globs
 from govbot.dataset.folder import Folder
+from govbot.dataset.history import Commit, commits_of
 from govbot.repo.trees import Tree
 from govbot.results.committed import changed_rows, committed_result_files
 from govbot.results.grouping import Grouping, MetricFields

@@ -6,6 +6,7 @@ from govbot.render import phrases
 from govbot.render.comment.details import details
 from govbot.render.comment.findings import ICONS, approvals, awaits_review, blockers, folded_findings, items_of
 from govbot.render.comment.markup import SizeBudget, folded, more
+from govbot.render.comment.rows import changed_rows, label_changes
 from govbot.render.comment.slices import worst_slices
 from govbot.render.digest import Item, by_dataset
 from govbot_rules.config.settings import KeyChange
@@ -128,7 +129,9 @@ def _dataset(dataset: DatasetReport, items: Sequence[Item], budget: SizeBudget) 
     ]
     yield "<br>".join(filter(None, lines))
     yield from blockers(items, budget)
+    yield from label_changes(dataset, budget)
     yield from worst_slices(dataset, budget)
     yield from approvals(dataset.approvals, items, budget)
     yield from folded_findings(items, budget)
+    yield from changed_rows(dataset, budget)
     yield from details(dataset, budget)

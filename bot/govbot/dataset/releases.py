@@ -1,0 +1,122 @@
+"""The commit that each version of a dataset stands for, and the name of its tag."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import groupby
+from posixpath import dirname
+from typing import NamedTuple
+
+from govbot.base.errors import Unreadable
+from govbot.dataset.discovery import Globs, dataset_at, split_version
+from govbot.dataset.folder import Folder
+from govbot.dataset.history import commits_of
+from govbot.repo.trees import Tree
+from govbot.row_engine.fingerprint import fingerprint_of
+from govbot.row_engine.layout import card_name, changelog_name
+from govbot_rules.core.places import MANIFEST_FILE
+
+# What `git check-ref-format` refuses, and a leading dash, which commands would take for an option.
+_NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]+|\.{2,}|@\{|(?<![^/])\.|\.lock(?=/)|^-")
+
+
+class Release(NamedTuple):
+    """A version, and the dataset's folder at the commit where its rows landed."""
+
+    version: str
+    commit: str
+    folder: Folder
+    row_sets: int  # how many different sets of rows had this version
+
+
+def tag_prefixes(datasets: Mapping[str, Folder], root_name: str) -> dict[str, str]:
+    """For each dataset's path, what its tags have before the version, such as `golden-v`."""
+    namesakes: dict[str, list[Folder]] = {}
+    for path, folder in datasets.items():
+        (_, name), _ = split_version(path or root_name)
+        namesakes.setdefault(name, []).append(folder)
+    prefixes = {}
+    for name, folders in namesakes.items():
+        usable = name and not _NOT_IN_A_REF.search(name) and (len(folders) == 1 or _are_one_series(folders))
+        for folder in folders:
+            prefixes[folder.path] = (name if usable else _NOT_IN_A_REF.sub("_", folder.path or root_name)) + "-v"
+    return prefixes
+
+
+def _are_one_series(folders: list[Folder]) -> bool:
+    """Whether they are siblings that each hold the major version in their name, so that their tags cannot clash."""
+    majors = [(_version_of(folder) or "").partition(".")[0] for folder in folders]
+    suffixes = [".".join(map(str, split_version(folder.path)[1])) for folder in folders]
+    return majors == suffixes and len(set(majors)) == len(folders) and len({dirname(f.path) for f in folders}) == 1
+
+
+def _version_of(folder: Folder) -> str | None:
+    return folder.readable_card.version if folder.readable_card else None
+
+
+class Releases:
+    """The versions that a dataset had on the first-parent history of its commit. Rows are read only when needed."""
+
+    def __init__(self, dataset: Folder, globs: Globs) -> None:
+        self._dataset, self._globs, self._repository = dataset, globs, dataset.tree.repository
+        self._fingerprints: dict[object, str] = {}
+
+    @cached_property
+    def _history(self) -> list[Folder]:
+        """The dataset at each commit that changed it, oldest first."""
+        commits = commits_of(self._repository, self._dataset.tree.commit or "HEAD", self._dataset.path, self._globs)
+        folders = (dataset_at(Tree(self._repository, commit.oid), commit.folder, self._globs) for commit in commits)
+        return [folder for folder in folders if folder][::-1]
+
+    @cached_property
+    def _states(self) -> dict[str, list[Folder]]:
+        """Each version, with the dataset at each of its commits."""
+        runs = [(version, list(run)) for version, run in groupby(self._history, _version_of)]
+        states: dict[str, list[Folder]] = {}
+        for index, (version, run) in enumerate(runs):
+            if index + 1 < len(runs) and _only_card_differs(run[-1], runs[index + 1][1][0]):
+                # A rebase merge can land the next version's rows ahead of its card. They are not this version's.
+                while len(run) > 1 and run[-1].readable_card == run[-2].readable_card:
+                    run.pop()
+            if version:
+                states.setdefault(version, []).extend(run)
+        return states
+
+    @property
+    def versions(self) -> list[str]:
+        """Every version, oldest first."""
+        return list(self._states)
+
+    def release(self, version: str) -> Release:
+        """The release of one of `versions`. If it stood for several sets of rows, the last readable one counts."""
+        states = self._states[version]
+        rows = [self.fingerprint(state) for state in states] if len(states) > 1 else [None]
+        landings = [next(run) for found, run in groupby(range(len(rows)), rows.__getitem__) if found]
+        folder = states[landings[-1] if landings else 0]
+        assert folder.tree.commit
+        return Release(version, folder.tree.commit, folder, len(set(filter(None, rows))) or 1)
+
+    def fingerprint(self, folder: Folder) -> str | None:
+        """The fingerprint of the dataset at one commit, or None if its rows are unreadable there."""
+        try:
+            source = folder.source()
+            names = {MANIFEST_FILE, *source.layout.rows, *source.layout.joined}.intersection(folder.names)
+            key = frozenset((name, folder.tree.oid(folder.at(name))) for name in names)
+            if key not in self._fingerprints:
+                self._fingerprints[key] = fingerprint_of(source)
+            return self._fingerprints[key]
+        except Unreadable:
+            return None
+
+    def fingerprint_at(self, commit: str) -> str | None:
+        """The same for any commit, at which the dataset may have had an earlier name, or not have existed."""
+        tree = Tree(self._repository, commit)
+        folder = dataset_at(tree, self._dataset.path, self._globs)
+        for path in () if folder else dict.fromkeys(state.path for state in reversed(self._history)):
+            folder = folder or dataset_at(tree, path, self._globs)
+        return self.fingerprint(folder) if folder else None
+
+
+def _only_card_differs(old: Folder, new: Folder) -> bool:
+    names = {*old.names, *new.names} - {card_name(new.names), changelog_name(new.names)}
+    return all(new.tree.same_as(new.at(name), old.tree, old.at(name)) for name in names)

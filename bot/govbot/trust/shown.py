@@ -1,0 +1,80 @@
+"""The little row content that a report may show: common values of labels, and the rows that the policy asks for."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
+
+from govbot.dataset.versions import DatasetRows
+from govbot.formats.batches import Batch, rebatch, rows_of
+from govbot.formats.json_skim import skim
+from govbot.formats.values import Row, as_text, as_texts
+from govbot.row_engine.diff.part_diff import changed_fields
+from govbot.row_engine.source import Source
+from govbot.trust.personal import has_personal_data
+from govbot_rules.facts.dataset import LabelMove, ShownRow
+
+_COMMON = 5  # a value that this many rows hold is a class, and not one row's content
+
+
+def label_moves(reading: DatasetRows) -> tuple[LabelMove, ...]:
+    """The label changes of all parts, commonest first. Values that may not be named are None, and grouped as one."""
+    if not (reading.comparison and reading.head and reading.counted):
+        return ()
+    changes = [change for part in reading.comparison.diff.parts for change in part.label_changes]
+    values: dict[str, set[str]] = {}
+    for change in changes:
+        values.setdefault(change.field, set()).update(filter(None, (change.old, change.new)))
+    all_axes = reading.counted.profile.axes
+    axes = {change.field: all_axes[change.field] for change in changes if change.is_axis and change.field in all_axes}
+    common = _common_values(reading.head, {name: found for name, found in values.items() if name not in axes})
+    for name, axis in axes.items():
+        groups = {value: value.split(", ") if axis.multi else [value] for value in values[name]}
+        common |= {(name, value) for value in groups if all(axis.counts.get(g, 0) >= _COMMON for g in groups[value])}
+    named = {(name, value) for name, value in common if not has_personal_data({name: value})}
+    rows: dict[tuple[str, str | None, str | None], list[str]] = {}
+    for change in changes:
+        old, new = (text if not text or (change.field, text) in named else None for text in (change.old, change.new))
+        rows.setdefault((change.field, old, new), []).extend(change.rows)
+    moves = (LabelMove(*key, n=len(ids), rows=tuple(ids)) for key, ids in rows.items())
+    return tuple(sorted(moves, key=lambda move: -move.n))
+
+
+def _common_values(head: Source, wanted: Mapping[str, Collection[str]]) -> set[tuple[str, str]]:
+    """The fields and values, of those wanted, that enough rows hold. Reading stops once all are settled."""
+    pending = {name: set(values) for name, values in wanted.items() if values}
+    counts = {name: Counter[str]() for name in pending}
+    for batch in map(skim, head.batches(parsed=False)) if pending else ():
+        for name, values in pending.items():
+            found = Counter(filter(values.__contains__, as_texts(batch.values(name))))
+            counts[name].update(found)
+            values.difference_update(value for value in found if counts[name][value] >= _COMMON)
+        if not any(pending.values()):
+            break
+    return {(name, value) for name, held in counts.items() for value, n in held.items() if n >= _COMMON}
+
+
+def shown_rows(reading: DatasetRows, most: int, *, is_new: bool) -> tuple[ShownRow, ...]:
+    """Up to `most` edited or added rows as the head has them, leaving out any with personal data."""
+    rows = (
+        ShownRow(name, {field: as_text(value) for field, value in row.items()}, edited)
+        for name, row, edited in _written_rows(reading, is_new)
+        if not has_personal_data(row)
+    )
+    return tuple(islice(rows, most))
+
+
+def _written_rows(reading: DatasetRows, is_new: bool) -> Iterator[tuple[str, Row, tuple[str, ...] | None]]:
+    """Each edited row's name, content and edited fields; then the added rows, which have None for the last."""
+
+    def named(batches: Iterator[Batch]) -> Iterator[tuple[str, Row]]:
+        for batch in batches:
+            ids = batch.ids(reading.head.id if reading.head else ())
+            yield from ((batch.shown(index, ids), row) for index, row in enumerate(batch.table.rows))
+
+    parts = reading.comparison.changes if reading.comparison else ()
+    for part in parts:
+        before, after = (rebatch([pair[side] for pair in part.modified]) for side in (0, 1))
+        for old, (name, new) in zip(rows_of(before), named(after), strict=True):
+            yield name, new, tuple(field for field in changed_fields(old, new, part.ignored) if field in new)
+    added = reading.head.batches() if is_new and reading.head else rebatch([r for part in parts for r in part.added])
+    yield from ((name, row, None) for name, row in named(added))
