@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from govbot.commands.fix.hand_written import same_hand_written_change
 from govbot.fetch.mirror import Mirror
 from govbot.fetch.prefetch import likely_blobs
 from govbot.fetch.remotes import remotes_of, url_of
@@ -71,7 +72,7 @@ def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -
             pull_request=pull.number,
         )
         examination, cautions = _examine(client, mirror, request, pull.head)
-        reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip))
+        reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip), same_hand_written_change)
         if setup.by_workflow and reviewed.approvals:
             reviewed = _with_trigger_findings(reviewed, examination, mirror)
         return replace(conclude(examination, reviewed), cautions=tuple(cautions))

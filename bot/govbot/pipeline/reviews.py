@@ -1,16 +1,19 @@
 """Runs the review rules. It knows the pull request only through two protocols: `People` and `History`."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial
 from typing import Protocol
 
 from govbot.dataset.discovery import ancestors
-from govbot.pipeline.check import Examination, Reviewed
+from govbot.dataset.folder import Folder
+from govbot.pipeline.check import Examination, Examined, Reviewed
+from govbot.pipeline.same_change import File, Four, is_plain_merge, row_files, same_file_change, same_rows_change
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
-from govbot.scope.change import Scope
+from govbot.row_engine.layout import card_name, changelog_name
 from govbot.scope.codeowners import owners_at
 from govbot.scope.reviewers import override_reviews, waived_folders
+from govbot_rules.case import Case
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.engine import judge
@@ -35,50 +38,100 @@ def _within(places: Collection[str], paths: Iterable[str]) -> list[str]:
     return [path for path in paths if path in places or any(folder in places for folder in ancestors(path))]
 
 
+# Whether a card's hand-written text changes as it did when it was reviewed. Only `fix` knows what is its own.
+SameText = Callable[[Four[Folder], Case], bool]
+
+
 class _ReviewedCommits:
-    """Compares the commits that were reviewed with the pull request's head."""
+    """Compares the change that each reviewed commit proposed with the one that the head proposes."""
 
-    def __init__(self, scope: Scope, history: History) -> None:
-        self._scope, self._history = scope, history
-        self._changes = cache(self._compare)
+    def __init__(self, examination: Examination, history: History, same_text: SameText) -> None:
+        self._examination, self._history, self._same_text = examination, history, same_text
+        self._trees = cache(self._find_trees)
 
-    def _compare(self, commit: str) -> tuple[list[str], list[str]] | None:
-        """The paths that a reviewed commit proposed to change, and those that have changed since."""
-        scope = self._scope
+    def _find_trees(self, commit: str) -> Four[Tree] | None:
+        scope = self._examination.scope
         if commit == scope.head.commit:
-            return list(scope.changed), []
+            return Four(scope.base, scope.head, scope.base, scope.head)
         fork = self._history.fork_point(commit)
         if fork is None:
             return None
-        reviewed = Tree(self._history.repository, commit)
-        base = scope.base if fork == scope.base.commit else Tree(self._history.repository, fork)
-        return reviewed.changed_since(base), scope.head.changed_since(reviewed)
+        old_base = scope.base if fork == scope.base.commit else Tree(self._history.repository, fork)
+        return Four(old_base, Tree(self._history.repository, commit), scope.base, scope.head)
 
-    def seen(self, places: Collection[str], also: Collection[str], commit: str) -> Seen:
-        """Whether a review of `commit` saw today's change to `places`. A later edit to `also` outdates it too."""
-        changes = self._changes(commit)
-        if changes is None:
+    def seen(self, covers: Callable[[str], bool], also: Collection[str], commit: str) -> Seen:
+        """Whether a review of `commit` saw today's change to the paths that it `covers`, and to the folders `also`."""
+        trees = self._trees(commit)
+        if trees is None:
             return "gone"
-        proposed, since = changes
-        if _within({*places, *also}, since):
-            return "edited"
-        # Equal files are not enough: what was no change against an old base may be a removal or a revert today.
-        return "same" if _within(places, proposed) else "not-proposed"
+        if trees.reviewed is trees.head:
+            return "same"
+        proposed = trees.reviewed.changed_since(trees.old_base)
+        if not any(map(covers, proposed)):
+            return "not-proposed"
+        changed = {*proposed, *self._examination.scope.changed}
+        paths = {*filter(covers, changed), *_within(also, changed)}
+        paths = {path for path in paths if not is_plain_merge(trees.map(partial(File, path=path)))}
+        for dataset in self._examination.datasets:
+            before, after = self._folders(dataset)
+            folders = Four(*(folder.within(tree) for folder, tree in zip((before, after) * 2, trees, strict=True)))
+            inside = paths.intersection(path for folder in folders for path in folder.paths)
+            if inside and _is_whole_move(folders):
+                if not self._same_in_folder(folders, dataset.case):
+                    return "edited"
+                paths -= inside
+        same = all(same_file_change(trees.map(partial(File, path=path))) for path in paths)
+        return "same" if same else "edited"
+
+    def _folders(self, dataset: Examined) -> tuple[Folder, Folder]:
+        """Its folder before and after the change. One that another dataset was copied from is not its own."""
+        head = dataset.head or dataset.base
+        assert head
+        moved = dataset.base and dataset.base.path not in self._examination.scope.datasets
+        return dataset.base if dataset.base and moved else head, head
+
+    def belongs_to(self, dataset: Examined, path: str) -> bool:
+        """Whether the path is in the dataset's folder, or is one of its assets elsewhere."""
+        return bool(_within({folder.path for folder in self._folders(dataset)}, [path]))
+
+    def _same_in_folder(self, folders: Four[Folder], case: Case) -> bool:
+        names = {name for folder in folders for name in folder.names}
+        files = {name: Four(*(File(folder.tree, folder.at(name)) for folder in folders)) for name in names}
+        in_doubt = {name for name in names if not is_plain_merge(files[name])}
+        texts = {name(folder.names) for folder in folders for name in (card_name, changelog_name)}
+        same_text_files = len({(card_name(side.names), changelog_name(side.names)) for side in folders[1::2]}) == 1
+        if in_doubt & texts and same_text_files:
+            if not self._same_text(folders, case):
+                return False
+            in_doubt -= {card_name(folders.head.names), changelog_name(folders.head.names)}
+        rows = row_files(folders) if in_doubt else set()
+        # Unless the base changed rows too, nothing explains a file of rows that differs from the reviewed one.
+        if in_doubt & rows and any(not files[name].base.equals(files[name].old_base) for name in rows):
+            if not same_rows_change(folders, in_doubt & rows):
+                return False
+            in_doubt -= rows
+        return all(same_file_change(files[name]) for name in in_doubt)
 
 
-def review(examination: Examination, history: History, people: People) -> Reviewed:
+def _is_whole_move(folders: Four[Folder]) -> bool:
+    """Whether the dataset is in one folder in each version: it stays, or all of it moves to an unused one."""
+    others = (folders.head, folders.base) * 2
+    return folders.base.path == folders.head.path or not any(
+        other.within(folder.tree).names for folder, other in zip(folders, others, strict=True)
+    )
+
+
+def review(examination: Examination, history: History, people: People, same_text: SameText) -> Reviewed:
     """The review findings and approval counts for each changed dataset, and for a change to the policy."""
     scope = examination.scope
-    commits, tip_owners = _ReviewedCommits(scope, history), cache(lambda: owners_at(scope.trunk).rules)
+    commits, tip_owners = _ReviewedCommits(examination, history, same_text), cache(lambda: owners_at(scope.trunk).rules)
     findings: dict[str | None, list[Finding]] = {}
     tallies: dict[str | None, Approvals] = {}
     for dataset in examination.datasets:
-        # A moved dataset's old folder counts too, unless it is still there as a separate dataset.
-        old_paths = [dataset.base.path] if dataset.base and dataset.base.path not in scope.datasets else []
-        folders = {dataset.path, *old_paths}
-        if not (changed := _within(folders, dataset.changed)):
+        covers = partial(commits.belongs_to, dataset)
+        if not (changed := list(filter(covers, dataset.changed))):
             continue
-        ballot = count_ballot(people, partial(commits.seen, folders, ()))
+        ballot = count_ballot(people, cache(partial(commits.seen, covers, ())))
         policy, level = dataset.case.policy, dataset.case.bump.level
         tallies[dataset.path] = tally(policy.reviews, level, ballot, people)
         dataset_review = DatasetReview(
@@ -92,7 +145,8 @@ def review(examination: Examination, history: History, people: People) -> Review
         )
         findings[dataset.path] = judge(dataset_review, policy, examination.today, dataset.names, dataset.path)
     if scope.policy_changes:
-        ballot = count_ballot(people, partial(commits.seen, {POLICY_FILE, *LOCATIONS}, waived_folders(scope)))
+        is_policy = {POLICY_FILE, *LOCATIONS}.__contains__
+        ballot = count_ballot(people, cache(partial(commits.seen, is_policy, waived_folders(scope))))
         policy_review = PolicyReview(
             changes=scope.policy_changes,
             is_first_policy=scope.governing.is_first,

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from govbot.base import limits
 from govbot.base.errors import CannotRun
 from govbot.cards.card import BETWEEN_FIELDS, parse_card
 from govbot.commands.editing.card_text import field_line, section_lines
-from govbot.commands.editing.draft import Draft
+from govbot.commands.editing.document import Document
 from govbot.dataset.folder import Folder
+from govbot.repo.trees import Tree
 from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.text import code, words
@@ -34,14 +36,22 @@ def is_placeholder(text: str) -> bool:
     return re.fullmatch(r"\s*(\\?<[^<>]*>|TODO|TBD|[-–—?]*)\s*", text, re.IGNORECASE) is not None
 
 
+class CannotEdit(CannotRun):
+    """An edit to a card did not have its effect."""
+
+
 class CardEditor:
     """Edits a dataset's card (`main`) and its `CHANGELOG.md` (`changelog`, if it has one) in place."""
 
-    def __init__(self, draft: Draft, folder: Folder, policy: Policy) -> None:
+    def __init__(self, tree: Tree, folder: Folder, policy: Policy) -> None:
         name, changelog = card_name(folder.names), changelog_name(folder.names)
         assert name
-        self.main = draft.document(folder.at(name))
-        self.changelog = draft.document(folder.at(changelog)) if changelog else None
+
+        def document(path: str) -> Document:
+            return Document(tree.read(path, limits.CARD), path)
+
+        self.main = document(folder.at(name))
+        self.changelog = document(folder.at(changelog)) if changelog else None
         self.documents = {document.path: document for document in (self.main, self.changelog) if document is not None}
         self._parsed: tuple[list[str], Card] | None = None
         self.language: str = policy.language if "language" in policy.model_fields_set else self._detect_language()
@@ -128,9 +138,9 @@ class CardEditor:
         if key not in self.card.sections:
             raise self.cannot_edit("The section that govbot added would be hidden.")
 
-    def cannot_edit(self, why: str) -> CannotRun:
+    def cannot_edit(self, why: str) -> CannotEdit:
         """The error to raise when an edit did not have its effect."""
-        return CannotRun(
+        return CannotEdit(
             f"govbot cannot edit {code(self.main.path)}, and changed no file. {why} "
             "Look for a comment or a code block that is never closed, or correct it by hand."
         )

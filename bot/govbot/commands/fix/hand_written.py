@@ -1,0 +1,111 @@
+"""What people wrote in a card and its changelog: all but what `fix` derives. An approval covers this text."""
+
+import re
+from datetime import date
+
+from govbot.base.errors import Unreadable
+from govbot.commands.editing.card_editor import CannotEdit, CardEditor, is_placeholder
+from govbot.commands.fix.changelog import Release, entry_for_change, set_entry
+from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
+from govbot.commands.fix.restore_entries import restore_entries
+from govbot.commands.fix.summary import GENERATED_SUMMARY, summary_of
+from govbot.commands.fix.table import set_table
+from govbot.dataset.folder import Folder
+from govbot.pipeline.same_change import Four, same_lines_change
+from govbot.row_engine.layout import card_name, changelog_name
+from govbot_rules.analysis.figures import is_all_figures, representation_rows, rows_by_group, whole_number
+from govbot_rules.case import Case
+from govbot_rules.checks import card_figures
+from govbot_rules.core.dates import DAY, day_in
+
+# Every version of the card is given these in place of its own, by the code that `fix` itself uses.
+_VERSION, _DAY, _SUMMARY = "999999.0.0", date(2000, 1, 1), "0 rows: none changed."
+_FIGURE = re.compile(r"[-−–+±]?\s*%?\d+(?:[.,]\d+)*")
+_DERIVED_IN_ENTRY = re.compile(rf"v?{re.escape(_VERSION)}|\(#\d+\)")
+_SPAN = re.compile(r"`[^`]*`")
+
+
+class _Text:
+    """One version of a card, as the `lines` that people wrote. With a `base`, its change's `entry` is kept apart."""
+
+    def __init__(self, folder: Folder, case: Case, base: Folder | None = None, *, restore: bool = False) -> None:
+        self.lines: list[str] = []
+        self.entry: list[str] = []  # its words
+        self.quoted: set[str] = set()  # the names in a summary that has the form of `fix`'s
+        if not card_name(folder.names):
+            return
+        self._editor = editor = CardEditor(folder.tree, folder, case.policy)
+        if base and restore:
+            list(restore_entries(editor, base))
+        if base:
+            self._take_entry(base, case.facts.pull_request)
+        examples = editor.card.fields.get("examples")
+        self._level_fields(case)
+        self._drop_figures(case, whole_number(examples.text) if examples else None)
+        self.lines = [line for document in editor.documents.values() for line in document.lines if line.strip()]
+
+    def _take_entry(self, base: Folder, number: int | None) -> None:
+        editor = self._editor
+        entry = entry_for_change(editor.card, base.card)
+        if entry:
+            text = "\n".join(editor.documents[entry.place.path].lines[(entry.place.line or 1) - 1 : entry.end])
+            self.quoted = {span for summary in GENERATED_SUMMARY.findall(text) for span in _SPAN.findall(summary)}
+        base_text = "".join(base.text(name) for name in (card_name(base.names), changelog_name(base.names)) if name)
+        release = Release(version=_VERSION, day=_DAY, summary=_SUMMARY, reason=None, pull_request=None)
+        set_entry(editor, release, entry, base_text)
+        entry = next((found for found in editor.card.entries if found.version == _VERSION), None)
+        if not entry:
+            raise editor.cannot_edit("The changelog's entry would be hidden.")
+        document, lines = editor.documents[entry.place.path], range(entry.place.line or 1, entry.end + 1)
+        text = "\n".join(document[line] for line in lines).replace(_SUMMARY, "", 1)
+        text = DAY.sub("", text, 1)  # the entry's own, which it now has for certain
+        text = re.sub(rf"#{number}(?!\d)", "", _DERIVED_IN_ENTRY.sub("", text))
+        self.entry = [word for word in text.split() if word.strip("#-–—*+_:()[]")]
+        for line in reversed(lines):
+            del document[line]
+
+    def _level_fields(self, case: Case) -> None:
+        """Sets the version, date and count, except where that would overwrite a person's words."""
+        editor = self._editor
+        if len(list(stated_versions(editor))) == len(editor.card.versions):
+            set_version(editor, _VERSION)
+        dated = editor.card.fields.get("date")
+        if not dated or day_in(dated.text) or is_placeholder(dated.text):
+            set_date(editor, _DAY)
+        if case.profile and not card_figures.counts_unread_rows(case):
+            set_examples(editor, 0)
+
+    def _drop_figures(self, case: Case, examples: int | None) -> None:
+        """Takes the groups' figures and the total out of the Representation table."""
+        editor = self._editor
+        if not case.profile or (case.facts.head and case.facts.head.is_unread):
+            return
+        set_table(editor, case.profile, case.groups, examples)
+        rows = representation_rows(editor.card.table, case.profile)
+        profiles = filter(None, (case.profile, case.base_profile))
+        groups = {row for profile in profiles for found in rows_by_group(rows, profile)[0].values() for row in found}
+        for row in reversed(rows):
+            if row in groups:
+                cells = editor.main[row.line].strip().removeprefix("|").split("|")
+                rest = "|".join([*(_FIGURE.sub("", cell, 1).strip(" %*_") for cell in cells[2:6]), *cells[6:]])
+                plain = is_all_figures(row) and not rest.strip("| ")
+                editor.main[row.line] = "" if plain else f"{row.cells[1]}|{rest}"
+
+
+def same_hand_written_change(folders: Four[Folder], case: Case) -> bool:
+    """Whether the head's card and changelog say what the reviewed ones did, plus what the base has written since."""
+    try:
+        old_base, base = _Text(folders.old_base, case), _Text(folders.base, case)
+        head = _Text(folders.head, case, folders.base)
+        summaries = [summary_of(case, language) for language in ("en", "tr")] if case.profile else []
+        for restore in False, True:  # `fix` may since have put back the entries that a revert removed
+            reviewed = _Text(folders.reviewed, case, folders.old_base, restore=restore)
+            if (
+                head.entry == reviewed.entry
+                and head.quoted <= reviewed.quoted.union(*map(_SPAN.findall, summaries))
+                and same_lines_change(Four(old_base.lines, reviewed.lines, base.lines, head.lines))
+            ):
+                return True
+    except (Unreadable, CannotEdit):
+        pass
+    return False
