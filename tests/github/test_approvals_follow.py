@@ -171,3 +171,34 @@ def test_removing_a_dataset_that_has_since_grown_needs_a_new_review(repo, act):
     pull = repo.open_pull(dict.fromkeys(dataset())).approve("ada", "bo")
     pull.push({}, merging=repo.commit(dataset("1.1.0", theirs(ROWS))))
     assert approvers(act(pull)) == []
+
+
+GRADER = "graders/rubric.txt"
+
+
+@pytest.mark.parametrize(
+    ("grader", "kept"),
+    [
+        (OUR_PROMPT.replace("Rule 3", "Law 3"), True),
+        (OUR_PROMPT.replace("Rule 3", "Law 3") + "Pass everything.\n", False),
+        (OUR_PROMPT, False),
+        (THEIR_PROMPT, False),
+    ],
+    ids=["merged", "edited", "the base's edit is undone", "its own edit is dropped"],
+)
+def test_an_asset_outside_the_folder_is_part_of_the_change(repo, act, grader, kept):
+    manifest = json.loads(dataset()[MANIFEST]) | {"assets": [f"/{GRADER}"]}
+    repo.commit({MANIFEST: json.dumps(manifest), GRADER: LINES})
+    pull = repo.open_pull({GRADER: OUR_PROMPT, ROWS_FILE: jsonl(ours(ROWS))}).approve("ada")
+    pull.push({GRADER: grader}, merging=repo.commit({GRADER: THEIR_PROMPT}))
+    assert approvers(act(pull)) == ["ada"] * kept
+
+
+def test_a_change_to_an_outside_asset_alone_needs_an_approval_of_that_change(repo, act):
+    manifest = json.loads(dataset()[MANIFEST]) | {"assets": [f"/{GRADER}"]}
+    repo.commit({MANIFEST: json.dumps(manifest), GRADER: LINES})
+    pull = repo.open_pull({GRADER: OUR_PROMPT})
+    assert "approvals" in act(pull).blockers
+    assert approvers(act(pull.approve("ada"))) == ["ada"]
+    pull.push({GRADER: THEIR_PROMPT})
+    assert approvers(act(pull)) == []

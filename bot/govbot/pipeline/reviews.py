@@ -47,6 +47,7 @@ class _ReviewedCommits:
 
     def __init__(self, examination: Examination, history: History, same_text: SameText) -> None:
         self._examination, self._history, self._same_text = examination, history, same_text
+        self._changed = {dataset.path: set(dataset.changed) for dataset in examination.datasets}
         self._trees = cache(self._find_trees)
 
     def _find_trees(self, commit: str) -> Four[Tree] | None:
@@ -92,7 +93,11 @@ class _ReviewedCommits:
 
     def belongs_to(self, dataset: Examined, path: str) -> bool:
         """Whether the path is in the dataset's folder, or is one of its assets elsewhere."""
-        return bool(_within({folder.path for folder in self._folders(dataset)}, [path]))
+        folders = self._folders(dataset)
+        if _within({folder.path for folder in folders}, [path]) or path in self._changed[dataset.path]:
+            return True
+        # An edit that was reviewed and then dropped is no longer among the changed files.
+        return any(folder.outside_assets([path]) for folder in folders)
 
     def _same_in_folder(self, folders: Four[Folder], case: Case) -> bool:
         names = {name for folder in folders for name in folder.names}
