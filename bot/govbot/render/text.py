@@ -92,6 +92,8 @@ def _trust(dataset: DatasetReport) -> Iterator[str]:
         yield from wrapped(f"Agreement on {phrases.agreement(agreement)}", "  ", "    ")
         for pair in sorted(agreement.pairs, key=lambda pair: 1 if pair.kappa is None else pair.kappa)[:_DETAILS]:
             yield from wrapped(phrases.rater_pair(pair), "    - ")
+        for rater in agreement.bias:
+            yield from wrapped(phrases.bias(rater), "    - ")
     if dataset.overlap:
         yield from wrapped(f"Overlap: {phrases.overlap(dataset.overlap)}", "  ", "    ")
 
