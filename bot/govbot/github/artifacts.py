@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import IO, NoReturn
+from typing import IO
 
 from github.Artifact import Artifact
 
@@ -14,12 +14,11 @@ from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
 from govbot.fetch.downloads import TooLarge, download
 from govbot.fetch.retries import Refused
-from govbot.formats import Input
 from govbot.github import archives
 from govbot.github.client import PAGE_SIZE, Client
 from govbot.repo.trees import Tree
 from govbot.results.committed import same_rows_as
-from govbot.results.files import ResultFiles
+from govbot.results.files import ResultFiles, unreadable_input
 from govbot_rules.core.text import code, some
 
 _SHARED_NAME = "slice-report"
@@ -89,7 +88,7 @@ class Artifacts:
             )
             return ResultFiles(files, f"{some((code(file.path) for file in files), 3)} in {origin}") if files else None
         except Unreadable as error:
-            return ResultFiles([_unreadable_input(artifact.name, error)], origin)
+            return ResultFiles([unreadable_input(artifact.name, error)], origin)
         except Refused as error:
             if error.status != 410:
                 raise
@@ -166,12 +165,3 @@ def _is_from_fork(artifact: Artifact) -> bool:
     """Whether a fork's run made it. Anyone can start such a run on a commit of the base branch."""
     run = artifact.raw_data["workflow_run"]
     return bool(run.get("head_repository_id") != run.get("repository_id"))
-
-
-def _unreadable_input(name: str, error: Unreadable) -> Input:
-    """An input that raises `error` when it is read, so that the error becomes a `results` finding."""
-
-    def fail() -> NoReturn:
-        raise error
-
-    return Input(name, fail, fail)

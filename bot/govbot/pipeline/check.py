@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.pipeline.facts import Subject, gather
-from govbot.pipeline.results_routing import assign_base_results, assign_results, files_of, unchanged_among
+from govbot.pipeline.results_routing import assign_base_results, assign_results, unchanged_among
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.results.committed import rows_edited_since
@@ -114,7 +114,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     supplied = assign_results(request.results, scope)
     datasets = []
     unchanged = unchanged_among(supplied, scope)
-    base_paths = assign_base_results(request.base_results, scope, [*scope.pairs, *unchanged])
+    base_supplied = assign_base_results(request.base_results, scope, [*scope.pairs, *unchanged])
     for base, head in (*scope.pairs, *unchanged):
         folders = [folder.path for folder in (head, base) if folder]
         names = scope.waiver_names(folders)
@@ -126,7 +126,8 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             policy=scope.policy_for(*folders, renamed=renamed),
             supplied=supplied.get(folders[0]),
             artifact=partial(_artifact, request, names[0], scope),
-            base_results=partial(_base_results, request, base_paths.get(folders[0]), base, scope),
+            base_supplied=base_supplied.get(folders[0]),
+            base_artifact=partial(_base_artifact, request, base, scope),
             tip=scope.tip,
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
@@ -171,9 +172,7 @@ def _artifact(request: Request, name: str, scope: Scope) -> ResultFiles | None:
     return request.artifact(name, set(map(scope.name_of, scope.datasets))) if request.artifact else None
 
 
-def _base_results(request: Request, paths: list[Path] | None, base: Folder | None, scope: Scope) -> ResultFiles | None:
-    if paths:
-        return files_of([Supplied.existing(None, path).path for path in paths])
+def _base_artifact(request: Request, base: Folder | None, scope: Scope) -> ResultFiles | None:
     if base and request.base_artifact:
         return request.base_artifact(base, scope.name_of(base.path), set(map(scope.name_of, scope.datasets)))
     return None

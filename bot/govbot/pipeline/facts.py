@@ -39,7 +39,8 @@ class Subject(Struct, frozen=True, kw_only=True):
     policy: Policy  # with this dataset's overrides applied
     supplied: ResultFiles | None = None
     artifact: Callable[[], ResultFiles | None] = lambda: None  # asked only if none are supplied
-    base_results: Callable[[], ResultFiles | None] = lambda: None  # from an option or an artifact
+    base_supplied: ResultFiles | None = None  # the same two, for the base
+    base_artifact: Callable[[], ResultFiles | None] = lambda: None
     tip: Tree | None = None  # the base branch's
     tip_version: str | None = None
     pull_request: int | None = None
@@ -60,8 +61,11 @@ def observers_for(subject: Subject, source: Source, *, has_diff: bool) -> Iterat
 
 def gather(subject: Subject) -> tuple[DatasetFacts, DatasetRows]:
     """The dataset's facts, and the rows that they come from."""
-    with reading_ahead(subject.supplied, subject.head, subject.policy) as supplied:
-        return _gather(subject, supplied)
+    with (
+        reading_ahead(subject.supplied, subject.head, subject.policy) as supplied,
+        reading_ahead(subject.base_supplied, subject.base, subject.policy) as base_supplied,
+    ):
+        return _gather(replace(subject, base_supplied=base_supplied), supplied)
 
 
 def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, DatasetRows]:
@@ -78,7 +82,9 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         grouping = Grouping(reading.head, counted)
         results, scores = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
         if old:
-            baseline, hints = gather_baseline(subject.base_results, reading, old.number, grouping, scores, policy)
+            baseline, hints = gather_baseline(
+                lambda: subject.base_supplied or subject.base_artifact(), reading, old.number, grouping, scores, policy
+            )
         if column := scores and scores.mixed_models:
             hints.append(f"The results name several models in {code(column)}, so a gap may be one between models.")
         hints += manifest_hints(reading.head, counted, diff)

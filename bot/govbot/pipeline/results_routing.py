@@ -5,10 +5,10 @@ from functools import partial
 from io import BytesIO
 from pathlib import Path
 
-from govbot.base.errors import CannotRun
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.folder import Folder
 from govbot.formats import Input
-from govbot.results.files import ResultFiles
+from govbot.results.files import ResultFiles, unreadable_input
 from govbot.results.supplied import Supplied
 from govbot.scope.change import Scope
 from govbot_rules.core.text import code, some
@@ -23,6 +23,8 @@ def files_of(paths: Sequence[Path]) -> ResultFiles:
 def _input(path: Path) -> Input:
     if path.is_file():
         return Input(path.name, lambda: path.open("rb"), lambda: path.stat().st_size)
+    if path.is_dir() or not path.exists():  # only the base's may be missing
+        return unreadable_input(path.name, Unreadable("It does not exist, or is a folder.", "Correct the path."))
     content = path.read_bytes()  # a pipe can be read only once
     return Input(path.name, partial(BytesIO, content), content.__len__)
 
@@ -45,8 +47,8 @@ def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, Resu
 
 def assign_base_results(
     supplied: Sequence[Supplied], scope: Scope, checked: Sequence[tuple[Folder | None, Folder | None]]
-) -> dict[str, list[Path]]:
-    """The `--base-results` paths, by the head's folder. A renamed dataset answers to its old name too."""
+) -> dict[str, ResultFiles]:
+    """The base's results, by the head's folder. A renamed dataset answers to its old name too."""
     pairs = [(base, head) for base, head in checked if base and head]
     paths: dict[str, list[Path]] = {}
     for dataset, path in supplied:
@@ -63,7 +65,7 @@ def assign_base_results(
             raise CannotRun(f"Say which dataset is meant, as `--base-results DATASET=PATH`: one of {choices}.")
         for folder in folders:
             paths.setdefault(folder, []).append(path)
-    return paths
+    return {folder: files_of(files) for folder, files in paths.items()}
 
 
 def unchanged_among(folders: Iterable[str], scope: Scope) -> list[tuple[Folder, Folder]]:

@@ -4,11 +4,12 @@ from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
-from itertools import chain, compress, count
+from itertools import chain, compress, count, pairwise
 from typing import NamedTuple
 
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.results.grouping import Grouping, MetricFields
+from govbot.results.parse import BLANK
 from govbot.row_engine.count import Counted, count_rows
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.diff.pairing import pair_by_key
@@ -18,7 +19,7 @@ from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.config.policy import Metric
 
-ADDED = -1  # in place of a position in the base
+Run = tuple[int, int, int]  # rows that follow each other in both versions: the first's position in each, and how many
 
 
 class Edit(NamedTuple):
@@ -33,10 +34,18 @@ class BaseRows(NamedTuple):
     """The base's rows, and the change to them in terms of positions."""
 
     grouping: Grouping
-    origins: Sequence[int]  # for each row of the head: its position in the base, or `ADDED`
+    runs: Sequence[Run]  # all rows that both have
     removed: Sequence[int]  # positions in the base
     added: Sequence[int]  # positions in the head
     edited: Sequence[Edit]
+
+    def carried(self, scores: Sequence[float]) -> "array[float]":
+        """The base's `scores`, on the head's rows. Those of added rows are blank."""
+        old = array("d", scores)
+        new = array("d", [BLANK]) * (len(old) - len(self.removed) + len(self.added))
+        for base, head, length in self.runs:
+            new[head : head + length] = old[base : base + length]
+        return new
 
 
 def base_rows(base: Source, head: Grouping, comparison: Comparison, metrics: Iterable[Metric]) -> BaseRows:
@@ -85,14 +94,11 @@ def _derive(
     census.rows = head.census.rows + Counter(ref.file.part for ref in old)
     profile = census.profile_with_sizes(Counter(census.combination_of), Masks())
     edits = list(map(Edit, count(first_edited), changed, edited))
-    edited_from = {edit.head: edit.base for edit in edits}
-    origins: list[int] = []
-    for earlier, position in enumerate(sorted(changed)):
-        origins += range(len(origins) - earlier, position - earlier)
-        origins.append(edited_from.get(position, ADDED))
-    origins += range(len(origins) - len(changed), first_edited)
+    between = enumerate(pairwise([-1, *sorted(changed), len(hashes)]))
+    runs = [(last + 1 - skipped, last + 1, following - last - 1) for skipped, (last, following) in between]
+    runs += [(edit.base, edit.head, 1) for edit in edits]
     grouping = Grouping(base, Counted(census, profile, Observers(fields)))
-    return BaseRows(grouping, origins, range(first_edited + len(edits), profile.rows), changed[len(edits) :], edits)
+    return BaseRows(grouping, runs, range(first_edited + len(edits), profile.rows), changed[len(edits) :], edits)
 
 
 def _align(
@@ -107,10 +113,8 @@ def _align(
     for start in range(3):
         keys = [[rows.keys[position][start:] for position in side] for rows, side in zip((old, new), left, strict=True)]
         left = pair_by_key(*left, keys[0], keys[1], pairs)
-    origins = [ADDED] * head.profile.rows
-    for origin, position in pairs:
-        origins[position] = origin
-    return BaseRows(base, origins, gone + left[0], fresh + left[1], list(map(Edit, before, after, edited)))
+    runs = [(*pair, 1) for pair in pairs]
+    return BaseRows(base, runs, gone + left[0], fresh + left[1], list(map(Edit, before, after, edited)))
 
 
 class _Rows:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from govbot.base.errors import CannotRun, Unreadable
+from govbot.base.errors import CannotRun, Unreadable, describe
 from govbot.dataset.versions import DatasetRows
 from govbot.results.files import ResultFiles
 from govbot.results.grouping import Grouping
@@ -50,11 +50,11 @@ def gather_baseline(
         rows = base_rows(base, head, comparison, policy.metrics.values())
         before = score_version(rows.grouping, version, selected.files, policy)
         baseline = replace(compare_scores(rows, before, head, after, policy), origin=origin)
+    except (CannotRun, OSError) as error:
+        return None, [f"{_NOT_COMPARED}. {describe(error)}"]
     except Unreadable as error:
         line = f", line {error.problem.line}" if error.problem.line else ""
         return None, [f"{_NOT_COMPARED}. In {origin}{line}: {error.problem.message}"]
-    except CannotRun as error:
-        return None, [f"{_NOT_COMPARED}. {error}"]
     if after and after.summed.metrics.keys().isdisjoint(before.summed.metrics):
         return baseline, [f"{_NOT_COMPARED}: {origin} has none of the same metrics."]
     return baseline, []

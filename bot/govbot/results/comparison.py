@@ -1,10 +1,10 @@
 """Lays the base's scores beside the head's, row by row, and sums what the rules need of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, count, pairwise
+from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
+from itertools import compress, count, filterfalse, pairwise
 from math import fsum, isnan
-from operator import add, sub
+from operator import add, mul, ne, or_, sub
 
 from govbot.formats.batches import rebatch, rows_of
 from govbot.results.base_rows import BaseRows, Edit
@@ -21,6 +21,7 @@ from govbot_rules.core.thresholds import exceeds
 from govbot_rules.facts.baseline import Baseline, Effects, Paired, Shift, Touched
 from govbot_rules.facts.scores import MetricScores, SliceKey, Sums
 
+_FLOAT_ERROR = 1e-9  # as averaging the same repeats in another order leaves
 FEWEST_TOUCHED = 3  # rows; fewer are an ordinary correction
 
 
@@ -34,21 +35,17 @@ def compare_scores(
     effects = {name: _effects(rows, name, before, after) for name in before.inputs if after and name in after.inputs}
     paired, touched = {}, {}
 
-    def carried(name: str) -> list[float]:
-        """The base's scores, on the head's rows."""
-        return list(map([*before.by_row[name], BLANK].__getitem__, rows.origins))
-
     for name, old in before.by_row.items():
         metric, scores = policy.metrics[name], before.summed.metrics[name]
         if after and (new := after.by_row.get(name)):
-            paired[name] = _pair(rows, carried(name), new, head, metric)
+            paired[name] = _pair(rows, rows.carried(old), new, head, metric)
         if metric.has_thresholds:
             touched[name] = tuple(_touched(kinds, old, scores, metric))
     rearranged = {}
     if any(not exceeds(found.p, policy.slices.alpha) for tests in touched.values() for found in tests):
         for name in touched:
             kept = head.kept(name, policy.metrics[name])  # a row that was edited out of `where` is as good as removed
-            if remaining := mean_scores(head, head.eligible(kept), apply_mask(carried(name), kept)):
+            if remaining := mean_scores(head, head.eligible(kept), apply_mask(rows.carried(before.by_row[name]), kept)):
                 rearranged[name] = remaining
     return Baseline(
         scores=before.summed,
@@ -61,7 +58,7 @@ def compare_scores(
 
 
 def _sums(values: Sequence[float], positions: Iterable[int]) -> Sums:
-    scores = [score for score in map(values.__getitem__, positions) if not isnan(score)]
+    scores = list(filterfalse(isnan, map(values.__getitem__, positions)))
     return Sums(len(scores), fsum(scores), fsum(score * score for score in scores))
 
 
@@ -71,29 +68,30 @@ def _effects(rows: BaseRows, name: str, before: VersionScores, after: VersionSco
     base, head = whole_tally(before.summed.metrics[name]), whole_tally(after.summed.metrics[name])
     without_removed = list(map(sub, base, tally_of(old, rows.removed)))
     without_added = list(map(sub, head, tally_of(new, rows.added)))
-    unchanged = map(sub, without_added, tally_of(new, (edit.head for edit in rows.edited)))
-    before_edits = list(map(add, unchanged, tally_of(old, (edit.base for edit in rows.edited))))
+    unchanged = map(sub, without_added, tally_of(new, [edit.head for edit in rows.edited]))
+    before_edits = list(map(add, unchanged, tally_of(old, [edit.base for edit in rows.edited])))
     values: list[float] = []
     for tally in base, without_removed, before_edits, without_added, head:
         values.append(values[-1] if (value := value_of(tally)) is None else value)
     return Effects(*(round(100 * (later - earlier), 9) + 0.0 for earlier, later in pairwise(values)))
 
 
-def _pair(rows: BaseRows, old: Sequence[float], new: Sequence[float], head: Grouping, metric: Metric) -> Paired:
-    """How the unchanged rows' scores moved. Both columns are in the head's order."""
-    gains = list(map(sub, new, old) if metric.better == "higher" else map(sub, old, new))
+def _pair(rows: BaseRows, old: MutableSequence[float], new: Sequence[float], head: Grouping, metric: Metric) -> Paired:
+    """How the unchanged rows' scores moved. Both columns are in the head's order; `old` is used up."""
     for edit in rows.edited:
-        gains[edit.head] = BLANK
-    differing = list(compress(count(), gains))
-    # Averaging the same repeats in another order leaves a float error.
-    better = [position for position in differing if gains[position] > 1e-9]
-    worse = [position for position in differing if gains[position] < -1e-9]
-    unpaired = [position for position in differing if isnan(gains[position])]
-    gained, lost, left_out = map(head.summed_at, (better, worse, unpaired))
-    sizes = list(map(gains.__getitem__, better + worse))
-    in_whole_points = {-1.0, 1.0}.issuperset(sizes)  # then the counts give the sums
-    total = None if in_whole_points else head.summed_at(better + worse, sizes)
-    squares = None if in_whole_points else head.summed_at(better + worse, [size * size for size in sizes])
+        old[edit.head] = BLANK
+    differing = list(compress(count(), map(ne, new, old)))  # a blank differs from everything
+    high, low = (new, old) if metric.better == "higher" else (old, new)
+    gains = list(map(sub, map(high.__getitem__, differing), map(low.__getitem__, differing)))
+    better, worse = list(map(_FLOAT_ERROR.__lt__, gains)), list(map((-_FLOAT_ERROR).__gt__, gains))
+    gained, lost, left_out = (
+        head.summed_at(list(compress(differing, mask))) for mask in (better, worse, map(isnan, gains))
+    )
+    total = squares = None
+    if not {-1.0, 1.0}.issuperset(filterfalse(isnan, gains)):  # otherwise the counts give the sums
+        moved = list(map(or_, better, worse))
+        positions, sizes = list(compress(differing, moved)), list(compress(gains, moved))
+        total, squares = head.summed_at(positions, sizes), head.summed_at(positions, list(map(mul, sizes, sizes)))
 
     def shift(key: SliceKey | None) -> Shift:
         up, down, n = round(gained.of(key)), round(lost.of(key)), round(head.rows.of(key) - left_out.of(key))

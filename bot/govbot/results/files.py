@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from govbot.base.errors import Unreadable
 from govbot.base.parallel import in_background
@@ -56,6 +56,15 @@ def reading_ahead(supplied: ResultFiles | None, head: Folder | None, policy: Pol
                 id_fields = source.id  # found before the fork, since that may read rows
                 supplied = supplied._replace(ahead={id_fields: running.enter_context(in_background(read))})
         yield supplied
+
+
+def unreadable_input(name: str, error: Unreadable) -> Input:
+    """An input that raises `error` when it is read, so that the error is reported like any other in results."""
+
+    def fail() -> NoReturn:
+        raise error
+
+    return Input(name, fail, lambda: 0)
 
 
 def _require_examples(content: Row | Iterator[Batch]) -> Iterator[Batch]:

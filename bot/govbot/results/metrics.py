@@ -1,9 +1,9 @@
 """A metric's value over all rows and over each slice."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, filterfalse
 from math import floor, isnan
 from operator import eq, mul, sub
 
@@ -79,14 +79,17 @@ def calibration_scores(
     return MetricScores(score(overall, n.overall, eligible.overall), slices, excesses=overall)
 
 
-def tally_of(inputs: Sequence[Sequence[float]], positions: Iterable[int]) -> list[float]:
+def tally_of(inputs: Sequence[Sequence[float]], positions: Sequence[int]) -> list[float]:
     """What these rows add to a metric: how many are scored, and then their sum or, for calibration, each bin's."""
-    tally = [0.0] * (2 if len(inputs) == 1 else 1 + _BINS)
-    for position in positions:
-        score, *correct = (column[position] for column in inputs)
-        if not isnan(value := score - sum(correct)):
+    scores, *correct = (list(map(column.__getitem__, positions)) for column in inputs)
+    if not correct:
+        scores = list(filterfalse(isnan, scores))
+        return [len(scores), sum(scores)]
+    tally = [0.0] * (1 + _BINS)
+    for confident, right in zip(scores, *correct, strict=True):
+        if not isnan(confident - right):
             tally[0] += 1
-            tally[1 + min(floor(score * _BINS + 1e-9), len(tally) - 2)] += value
+            tally[min(1 + floor(confident * _BINS + 1e-9), _BINS)] += confident - right
     return tally
 
 
