@@ -17,7 +17,9 @@ class TooLarge(Exception):
     """A download went over its size limit."""
 
 
-def send(method: str, url: str, headers: Mapping[str, str], json: Any = None) -> requests.Response:
+def send(
+    method: str, url: str, headers: Mapping[str, str], json: Any = None, data: bytes | None = None
+) -> requests.Response:
     """Sends a request and follows redirects, dropping credentials when one leads to another site.
 
     An HTTP error is raised as PyGithub's exception, so that `Retrier` treats it like an API call's.
@@ -28,12 +30,13 @@ def send(method: str, url: str, headers: Mapping[str, str], json: Any = None) ->
             url,
             headers=headers,
             json=json,
+            data=data,
             auth=lambda request: request,  # keeps .netrc out
             stream=True,
             allow_redirects=False,
             timeout=_TIMEOUT,
         )
-        if response.status_code == 200:
+        if 200 <= response.status_code < 300:
             return response
         response.close()
         if not response.is_redirect:

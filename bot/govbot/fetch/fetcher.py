@@ -1,9 +1,9 @@
-"""Runs `git fetch`. The token is passed in the environment, never on a command line or in a file."""
+"""Runs git against a remote. The token is passed in the environment, never on a command line or in a file."""
 
 import os
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -13,6 +13,7 @@ from govbot.fetch.remotes import Credentials, Remote
 from govbot.fetch.retries import Unavailable
 from govbot_rules.core.text import code
 
+REMOTE = "govbot"
 # The remote is never written into the repository's configuration, so no reader can fetch by accident.
 _CONFIG = (
     "remote.govbot.promisor=true",
@@ -67,7 +68,22 @@ class Fetcher:
 
     def _run(self, remote: Remote, wanted: Collection[str], config: list[str], options: list[str]) -> str | None:
         """Fetches once. Returns git's error output if it failed, or else None."""
-        env = {"GIT_DIR": str(self._folder), "GIT_TERMINAL_PROMPT": "0", "GOVBOT_REMOTE": remote.url}
+        args = [*_FETCH, *options, "--filter=blob:none", "--stdin", REMOTE]
+        stdin = os.fsencode("".join(f"{name}\n" for name in wanted))
+        failed, _, stderr = self.git(*args, stdin=stdin, config=config, remote=remote)
+        return (stderr or "no reason was given") if failed else None
+
+    def git(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        config: Sequence[str] = (),
+        env: Mapping[str, str] | None = None,
+        remote: Remote | None = None,
+    ) -> tuple[int, str, str]:
+        """Runs git so that it can reach `REMOTE`, and fetch blobs that it lacks. Returns its status and outputs."""
+        remote = remote or self.remote
+        env = {"GIT_DIR": str(self._folder), "GIT_TERMINAL_PROMPT": "0", "GOVBOT_REMOTE": remote.url, **(env or {})}
         command = ["git", "--config-env=remote.govbot.url=GOVBOT_REMOTE"]
         command += [part for setting in (*_CONFIG, *config) for part in ("-c", setting)]
         if remote.takes_token:
@@ -75,13 +91,9 @@ class Fetcher:
             key = f"http.{remote.url}.extraheader"
             command += ["-c", "credential.helper=", "-c", f"{key}=", f"--config-env={key}=GOVBOT_HEADER"]
         with TemporaryFile() as stdin_file:
-            stdin_file.write(os.fsencode("".join(f"{name}\n" for name in wanted)))
+            stdin_file.write(stdin)
             stdin_file.seek(0)
-            failed, _, stderr = Git(self._folder).execute(
-                [*command, *_FETCH, *options, "--filter=blob:none", "--stdin", "govbot"],
-                istream=stdin_file,
-                env=env,
-                with_exceptions=False,
-                with_extended_output=True,
+            status, stdout, stderr = Git(self._folder).execute(
+                [*command, *args], istream=stdin_file, env=env, with_exceptions=False, with_extended_output=True
             )
-        return (str(stderr) or "no reason was given") if failed else None
+        return status, str(stdout), str(stderr)

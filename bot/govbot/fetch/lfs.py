@@ -1,8 +1,9 @@
-"""Downloads single Git LFS objects through the batch API, with no need for git-lfs."""
+"""Downloads and uploads single Git LFS objects through the batch API, with no need for git-lfs."""
 
 from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -14,35 +15,73 @@ from govbot.repo.lfs import Pointer
 from govbot_rules.core.text import code
 
 _MEDIA_TYPE = "application/vnd.git-lfs+json"
+_JSON = {"Accept": _MEDIA_TYPE, "Content-Type": _MEDIA_TYPE}
 
 
 def endpoint_of(remote: str) -> str:
     return remote.removesuffix("/").removesuffix(".git") + ".git/info/lfs"
 
 
-def fetch_object(
-    pointer: Pointer, endpoint: str, objects: Path, credentials: Credentials, trusted: Collection[str], retrier: Retrier
-) -> Path:
-    """Downloads an object into `objects` and returns its path. Only the sites of `trusted` URLs get the token."""
+class _Action(NamedTuple):
+    """A request that the server asks for."""
+
+    url: str
+    headers: dict[str, str]
+
+
+def _actions(
+    operation: str, pointer: Pointer, endpoint: str, credentials: Credentials, trusted: Collection[str]
+) -> dict[str, _Action]:
+    """The requests that download or upload an object, by name. Only the sites of `trusted` URLs get the token."""
 
     def authorization(url: str) -> dict[str, str]:
         return {"Authorization": credentials.basic_auth} if site(url) in map(site, trusted) else {}
 
+    batch = {"operation": operation, "transfers": ["basic"], "objects": [{"oid": pointer.oid, "size": pointer.size}]}
+    with send("POST", f"{endpoint.rstrip('/')}/objects/batch", _JSON | authorization(endpoint), batch) as response:
+        offered = (response.json().get("objects") or [{}])[0]
+    if operation == "upload" and offered.get("error"):
+        raise CannotRun(f"The Git LFS server refused the merged file: {code(offered['error'].get('message'))}.")
+    return {
+        name: _Action(
+            action["href"],
+            action.get("header") or ({} if offered.get("authenticated") else authorization(action["href"])),
+        )
+        for name, action in (offered.get("actions") or {}).items()
+    }
+
+
+def upload_object(
+    pointer: Pointer,
+    content: bytes,
+    endpoint: str,
+    credentials: Credentials,
+    trusted: Collection[str],
+    retrier: Retrier,
+) -> None:
+    """Uploads an object, unless the server has it already."""
+
+    def upload() -> None:
+        actions = _actions("upload", pointer, endpoint, credentials, trusted)
+        if put := actions.get("upload"):
+            send("PUT", put.url, {"Content-Type": "application/octet-stream", **put.headers}, data=content).close()
+        if verify := actions.get("verify"):
+            send("POST", verify.url, _JSON | verify.headers, {"oid": pointer.oid, "size": pointer.size}).close()
+
+    retrier.call("store the merged file in Git LFS", upload)
+
+
+def fetch_object(
+    pointer: Pointer, endpoint: str, objects: Path, credentials: Credentials, trusted: Collection[str], retrier: Retrier
+) -> Path:
+    """Downloads an object into `objects` and returns its path."""
+
     def fetch(into: Path) -> None:
-        batch = {
-            "operation": "download",
-            "transfers": ["basic"],
-            "objects": [{"oid": pointer.oid, "size": pointer.size}],
-        }
-        headers = {"Accept": _MEDIA_TYPE, "Content-Type": _MEDIA_TYPE, **authorization(endpoint)}
-        with send("POST", f"{endpoint.rstrip('/')}/objects/batch", headers, batch) as response:
-            offered = (response.json().get("objects") or [{}])[0]
-        action = offered.get("actions", {}).get("download")
+        action = _actions("download", pointer, endpoint, credentials, trusted).get("download")
         if not action:
             raise CannotRun(f"The Git LFS server lacks {name}. Run `git lfs push --all origin` where it was added.")
-        fallback = {} if offered.get("authenticated") else authorization(action["href"])
         with into.open("wb") as stream:
-            download(action["href"], action.get("header") or fallback, stream, pointer.size)
+            download(action.url, action.headers, stream, pointer.size)
 
     name, stored = f"the object {code(pointer.oid[:12])}", pointer.stored_in(objects)
     stored.parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -41,7 +42,7 @@ class Mirror:
         self._credentials, self._retrier = credentials, retrier
         self._checkout, self._lfs_elsewhere = checkout, lfs_elsewhere
         self._folder = folder = folder.absolute()
-        self._fetcher = Fetcher(folder, remotes, credentials)
+        self.fetcher = Fetcher(folder, remotes, credentials)
         self._present: set[str] = set()
         self.tip = ""  # the base's commit, once it is fetched
         self.trunk = ""  # the tip of the branch that a stack or a queue is merged into; otherwise the same
@@ -64,9 +65,7 @@ class Mirror:
     def fetch_queued(self, base: str, head: str, branch: str) -> None:
         """Fetches an entry of a branch's merge queue, with the branch and the queue's other entries."""
         queue = f"+refs/heads/gh-readonly-queue/{branch}/pr-*:{_QUEUE}/pr-*"
-        self._fetcher.commits(
-            [f"+{base}:{TIP}", f"+{head}:{HEAD}", f"+refs/heads/{branch}:{_TRUNK}", queue], _DEPTHS[0]
-        )
+        self.fetcher.commits([f"+{base}:{TIP}", f"+{head}:{HEAD}", f"+refs/heads/{branch}:{_TRUNK}", queue], _DEPTHS[0])
         self.tip, self.trunk = base, self.repository.commit(_TRUNK)
 
     def queue_branches(self) -> list[list[str]]:
@@ -83,7 +82,7 @@ class Mirror:
     def fetch_pull(self, base: str, head: str, full_history: bool = False, trunk: str | None = None) -> None:
         """Fetches the recent history of `base` and `head`. `base` and `trunk` are full refs or commits."""
         wanted = [f"+{base}:{TIP}", f"+{head}:{HEAD}", *([f"+{trunk}:{_TRUNK}"] if trunk else [])]
-        self._fetcher.commits(wanted, _DEPTHS[-1 if full_history else 0])
+        self.fetcher.commits(wanted, _DEPTHS[-1 if full_history else 0])
         self.tip = self.repository.commit(TIP)
         self.trunk = self.repository.commit(_TRUNK) if trunk else self.tip
 
@@ -95,7 +94,7 @@ class Mirror:
             if found and (found == tip or not self._is_truncated(tip, head, f"^{found}")):
                 return found
             if depth:
-                self._fetcher.commits([tip, head], depth)
+                self.fetcher.commits([tip, head], depth)
         raise CannotRun("The pull request has no commit in common with its base. Rebase it onto the base.")
 
     def ancestors(self, commit: str) -> Iterator[str]:
@@ -103,7 +102,7 @@ class Mirror:
         seen: set[str] = set()
         for deepened in False, True:
             if deepened and 0 < len(seen) < _MOST_ANCESTORS and self._is_truncated(commit):
-                self._fetcher.commits([commit], _MOST_ANCESTORS)
+                self.fetcher.commits([commit], _MOST_ANCESTORS)
             # It fails for a commit that only the checkout has, which no workflow has run on.
             listing: str = self._history.rev_list("--date-order", f"-{_MOST_ANCESTORS}", commit, with_exceptions=False)
             yield from (found for found in listing.split() if found not in seen)
@@ -126,7 +125,7 @@ class Mirror:
     def blobs(self, oids: Collection[str]) -> None:
         missing = [oid for oid in oids if oid not in self._present and not self._has(oid)]
         if missing:
-            self._fetcher.blobs(missing)
+            self.fetcher.blobs(missing)
         self._present.update(oids)
 
     def _has(self, oid: str) -> bool:
@@ -137,10 +136,31 @@ class Mirror:
         return True
 
     def lfs(self, pointer: Pointer) -> Path:
-        remote = self._fetcher.remote
+        remote = self.fetcher.remote
         for objects in (self._checkout and self._checkout.lfs_objects, lfs.local_objects(remote.url)):
             if objects and pointer.describes(pointer.stored_in(objects)):
                 return pointer.stored_in(objects)
+        endpoint, trusted = self._lfs_server()
+        return lfs.fetch_object(
+            pointer, endpoint, self.repository.lfs_objects, self._credentials, trusted, self._retrier
+        )
+
+    def store_in_lfs(self, content: bytes) -> bytes:
+        """Uploads a file to the remote's Git LFS server, and returns the pointer to commit in its place."""
+        pointer = Pointer(sha256(content).hexdigest(), len(content))
+        remote_objects = lfs.local_objects(self.fetcher.remote.url)
+        if self._lfs_address or not remote_objects:
+            endpoint, trusted = self._lfs_server()
+            lfs.upload_object(pointer, content, endpoint, self._credentials, trusted, self._retrier)
+            remote_objects = None
+        for objects in filter(None, (remote_objects, self.repository.lfs_objects)):
+            pointer.stored_in(objects).parent.mkdir(parents=True, exist_ok=True)
+            pointer.stored_in(objects).write_bytes(content)
+        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{pointer.oid}\nsize {pointer.size}\n".encode()
+
+    def _lfs_server(self) -> tuple[str, list[str]]:
+        """The Git LFS endpoint, and the URLs whose sites may see the token."""
+        remote = self.fetcher.remote
         trusted = [self._credentials.api_url, *([remote.url] if remote.takes_token else [])]
         endpoint = self._lfs_address or lfs.endpoint_of(remote.url)
         allowed = self._lfs_elsewhere or site(endpoint) in map(site, trusted)
@@ -149,9 +169,7 @@ class Mirror:
                 "A file is kept on a Git LFS server that govbot cannot download from. "
                 "Use the Action, with `lfs: true` on its checkout step."
             )
-        return lfs.fetch_object(
-            pointer, endpoint, self.repository.lfs_objects, self._credentials, trusted, self._retrier
-        )
+        return endpoint, trusted
 
     @cached_property
     def _lfs_address(self) -> str | None:

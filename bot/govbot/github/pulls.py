@@ -20,6 +20,7 @@ class Pull(Struct, frozen=True, kw_only=True):
     opened_by_bot: bool
     head: str
     head_branch: str | None
+    from_fork: bool
     branch: str  # the base
     base_commit: str  # the base's commit when GitHub last looked, which may be behind its tip
     trunk: str  # the branch whose protection rules apply: its stack's base, or else `branch`
@@ -40,6 +41,7 @@ def stack_base(pull: Mapping[str, Any]) -> str | None:
 
 def _pull_from_api(client: Client, pull: PullRequest) -> Pull:
     base, repo = pull.base, pull.base.raw_data.get("repo") or {}
+    head_repo = pull.head.raw_data.get("repo") or {}  # null once a fork is deleted
     stacked_on = stack_base(pull._rawData)
     return Pull(
         number=pull.number,
@@ -48,6 +50,7 @@ def _pull_from_api(client: Client, pull: PullRequest) -> Pull:
         opened_by_bot=bool(pull.user) and is_bot(pull.user.login, pull.user._rawData.get("type")),
         head=pull.head.sha,
         head_branch=pull.head.ref,
+        from_fork=head_repo.get("full_name", "").lower() != repo.get("full_name", client.name).lower(),
         branch=base.ref,
         base_commit=base.sha,
         trunk=stacked_on or base.ref,

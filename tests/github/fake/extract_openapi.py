@@ -18,6 +18,7 @@ OPERATIONS = [
     f"GET {REPO}/actions/artifacts",
     f"GET {REPO}/actions/artifacts/{{artifact_id}}/{{archive_format}}",
     f"GET {REPO}/actions/runs",
+    f"GET {REPO}/branches/{{branch}}",
     f"GET {REPO}/collaborators/{{username}}/permission",
     f"GET {REPO}/commits/{{ref}}/status",
     f"GET {REPO}/compare/{{basehead}}",

@@ -72,6 +72,7 @@ class Hub:
         return secret
 
     def stored(self, content):
+        """The address that serves these bytes, or that gives what is uploaded to this function."""
         self._stored[path := f"/signed/{self.stamp()['id']}"] = content
         return self.storage_url + path
 
@@ -99,6 +100,8 @@ class Hub:
         if "Authorization" in call.headers:
             self.breaches.append(f"a token was sent to another site: {call}")
         self._run_hooks(call, after=False)
+        if call.method == "PUT":
+            return 200, self._stored[call.path](call.body)
         return 200, found(self._stored.get(call.path))
 
     def _answer(self, call):

@@ -36,6 +36,11 @@ class Pull:
     events: list = field(default_factory=list)
     force_pushes: list = field(default_factory=list)
     stack_base: str | None = None
+    named: str | None = None  # its head's branch, if that is not topic-N
+
+    @property
+    def branch(self):
+        return self.named or f"topic-{self.number}"
 
     @property
     def ref(self):
@@ -59,9 +64,14 @@ class Pull:
 
     def as_branch(self):
         """Makes or moves its head's branch, and returns the name."""
-        self.repo.git("update-ref", ref := f"refs/heads/topic-{self.number}", self.head)
+        self.repo.git("update-ref", ref := f"refs/heads/{self.branch}", self.head)
         self.repo._tips[ref] = self.head
-        return f"topic-{self.number}"
+        return self.branch
+
+    def merge(self):
+        """GitHub's merge button, which fails on a conflict."""
+        ref = f"refs/heads/{self.base}"
+        self.repo._tips[ref], self.state = self.test_merge(ref=ref), "closed"
 
     def stack(self, files):
         """Opens the next layer of a native stack."""
@@ -114,15 +124,27 @@ class Repo:
         self.id, self.default_branch = hub.stamp()["id"], "main"
         self.clone_url = f"{hub.url}/{name}.git"
         self.permissions = {}  # anyone else can read
+        self.protected = set()  # branches
         self.pulls, self.statuses, self.artifacts, self.runs, self.lfs = {}, [], [], [], {}
         path.mkdir(parents=True)
         self.git("init", "-q", "--bare", "--template=", "--initial-branch=main")
         with (path / "config").open("a") as config:
             config.write("[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n")
+            config.write("[receive]\ndenyNonFastForwards = true\nfsckObjects = true\n")
         self._tips = {}
 
     def git(self, *args, stdin=None):
         return git(self.path, *args, stdin=stdin)
+
+    def follow_branches(self):
+        """After a push, moves each pull request's head to its branch."""
+        for line in self.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads").splitlines():
+            ref, commit = line.split()
+            for pull in self.pulls.values() if self._tips.get(ref) != commit else ():
+                if ref == f"refs/heads/{pull.branch}" and not pull.fork:
+                    self.git("update-ref", pull.ref, commit)
+                    pull.head = self._tips[pull.ref] = commit
+            self._tips[ref] = commit
 
     def tip(self, branch="main"):
         return self._tips[f"refs/heads/{branch}"]

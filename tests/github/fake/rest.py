@@ -66,6 +66,11 @@ def repository(call):
     return 200, shapes.repository(call.repo)
 
 
+@route(f"GET {REPO}/branches/{{branch}}", "contents:read")
+def branch(call, branch):
+    return 200, {"name": branch, "protected": branch in call.repo.protected}
+
+
 @route(f"GET {REPO}/pulls", "pull-requests:read")
 def pulls(call):
     state, base = call.query.get("state", "open"), call.query.get("base")

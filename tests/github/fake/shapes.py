@@ -29,7 +29,7 @@ def pull_request(pull):
         "url": f"{repo['url']}/pulls/{pull.number}",
         "state": pull.state,
         "user": user(pull.author),
-        "head": {"sha": pull.head, "ref": f"topic-{pull.number}", "repo": fork if pull.fork else repo},
+        "head": {"sha": pull.head, "ref": pull.branch, "repo": fork if pull.fork else repo},
         "base": {"sha": pull.base_sha, "ref": pull.base, "repo": repo},
         **(
             {"stack": {"base": {"ref": pull.stack_base, "sha": pull.repo.tip(pull.stack_base)}}}
@@ -97,6 +97,13 @@ def artifact(repo, record):
             "head_repository_id": 2 if record["run"].get("from_fork") else 1,
         },
     }
+
+
+def command(pull, login, body, action="created"):
+    """The `issue_comment` payload of a new comment."""
+    issue = {"number": pull.number, "pull_request": {}}
+    about = {"repository": repository(pull.repo), "sender": user(login), "installation": {"id": 1}}
+    return {"action": action, "issue": issue, "comment": comment(pull, pull.comment(login, body)), **about}
 
 
 def payload(event, pull, onto=None):
