@@ -26,6 +26,7 @@ def test_operators_tell_texts_apart():
     sums = ["12 + 7", "12 - 7", "12 * 7", "12 / 7", "12 ** 7", "12 ^ 7", "12 % 7", "12 < 7", "12 <= 7", "12 > 7"]
     sums += ["12 = 7", "12 != 7", "12.7", "-12 + 7", "12 + -7", "(2 + 3) * 4", "2 + 3 * 4", "x - y", "x / y", "x*y"]
     sums += ["cost * count", "cost / count", "up && down", "up || down", "C", "C++", "C#", "A ∩ B", "A ⊂ B", "√9", "9"]
+    sums += [f"{a} {sign} {b}" for a, b in [("$3", "$4"), ("3%", ".5"), (r"\frac{1}{2}", r"\pi")] for sign in "+-*/"]
     for template in ("What is {}?", "请计算{}的值"):
         assert len({normalise(template.format(text)) for text in sums}) == len(sums)
 
@@ -34,6 +35,7 @@ def test_operators_tell_texts_apart():
     ("text", "other"),
     [
         ("12+7", "12 + 7"),
+        ("12  *  7", "12*7"),
         ("12 * 7 - 1", "12\u00d77 \u2212 1"),
         ("12 + 7", "12\n+ 7"),
         ("计算" + wide("12+7"), "计算 12 + 7。"),
@@ -100,6 +102,8 @@ def test_a_set_of_labels_has_no_order(answers, classes):
     [
         ("out = x@self.weight + self.bias", None),
         ("logits = hidden@embedding.weight", None),
+        ("h = x@model.fc + b", None),
+        ("\u30fc".join(["4111", "1111", "1111", "1111"]), "card number"),
         ("Why is q@k.transpose slow?", None),
         ("npm i widgets@2.1.0-beta.next", None),
         ("https://cdn.example.com/npm/widgets@latest.min/index", None),

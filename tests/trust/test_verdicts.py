@@ -97,3 +97,11 @@ def test_the_p_value_is_mcnemars(more, fewer):
 def test_rankings_keep_their_order(project):
     report = judge(project, {"compares": {}}, bot=[["x", "y"], ["y", "x"]] * 4, ada=[["x", "y"]] * 8)
     assert report.dataset["agreement"][0]["raw"] == 0.5
+
+
+def test_every_output_shows_the_shares(project):
+    judge(project, bot="AAAB" * 4, ada="AB" * 8)
+    page = project.path.with_name("audit.html")
+    project.run("audit", "--html", page)
+    outputs = [project.run("check", "--format", name).stdout for name in ("text", "markdown")]
+    assert all("75.0% for the first answer" in output for output in [*outputs, page.read_text()])

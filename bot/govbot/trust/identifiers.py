@@ -23,7 +23,7 @@ _OTHER_FORMS = {
     form[0]: re.compile(form)
     for form in (
         b"\xef[\xbc\xbd].",
-        b"\xe3\x80\x80",
+        b"\xe3(?:\x80\x80|\x83\xbc)",
         b"\xd9[\xa0-\xa9]",
         b"\xdb[\xb0-\xb9]",
         b"\xe0(?:[\xa5\xa7\xa9\xab\xad\xaf\xb1\xb3\xb5][\xa6-\xaf]|[\xb9\xbb][\x90-\x99])",
@@ -37,7 +37,9 @@ _EMAIL = re.compile(
 # What else has an `@` between names: a login, a package's version and a matrix product.
 _LOGIN = re.compile(rb"(?:://[\w.%+:!$*~-]*|\b(?:ssh|scp|sftp) (?:-\w(?: [\w.~/-]+)? )*[\w.-]+)\Z")
 _VERSION_OR_ATTRIBUTE = re.compile(rb"@(?:v?\d+\.[\dx]+[.-]|(?:self|this|cls|np|jnp|torch)\.)")
-_USUAL_ENDING = re.compile(rb"\.(?:[a-z]{2}|com|org|net|edu|gov|mil|int|info|biz|example|test)\Z", re.IGNORECASE)
+_USUAL_ENDING = re.compile(
+    rb"(?i)\.(?:[a-z]{2}|com|org|net|edu|gov|mil|int|info|biz|app|dev|xyz|cloud|email|online|site|tech|agency|example)\Z"
+)
 _CODE_BEFORE = re.compile(rb"(?:(?:\w = |[+*@] |\w\(|`|\breturn |://[^\s\"\\,;?]*/)[\w.]+|(?<![\w.+-])\w)\Z")
 _CODE_AFTER = re.compile(rb" ?[+*@=]|\[")
 _EXTENSION = re.compile(rb"(?:x|ext|extension)\.? ?\d{1,6}\b", re.IGNORECASE)
@@ -89,6 +91,8 @@ def candidates(texts: Sequence[bytes]) -> Iterator[Candidate]:
 @cache
 def _in_ascii(encoded: bytes) -> bytes:
     char = encoded.decode(errors="replace")
+    if char == "\u30fc":  # the long vowel mark, which a Japanese keyboard types for a hyphen
+        return b"-"
     if char.isdecimal():
         return b"%d" % unicodedata.decimal(char)
     # A full-width bracket includes the space before it.
@@ -96,13 +100,12 @@ def _in_ascii(encoded: bytes) -> bytes:
 
 
 def _is_address(match: re.Match[bytes]) -> bool:
-    """Whether a match is an e-mail address. With an unusual ending, it is none if it stands in code or in a URL."""
+    """Whether a match is an e-mail address. A usual ending, such as `.com`, outweighs one sign of code."""
     before = match.string[max(0, match.start() - 120) : match.start()]
     if _LOGIN.search(before) or _VERSION_OR_ATTRIBUTE.match(match[0]):
         return False
-    return bool(_USUAL_ENDING.search(match[0])) or not (
-        _CODE_BEFORE.search(before) or _CODE_AFTER.match(match.string, match.end())
-    )
+    signs_of_code = _CODE_BEFORE.search(before), _CODE_AFTER.match(match.string, match.end())
+    return not (all(signs_of_code) if _USUAL_ENDING.search(match[0]) else any(signs_of_code))
 
 
 def _ends_phone_number(content: bytes, end: int) -> bool:

@@ -25,10 +25,11 @@ _BEYOND_ASCII = re.compile(rf"([{_SIGN}])|(?<![a-z0-9])[a-z0-9]*+[^\x00-\x7f{_SI
 
 # A sign is an operator only between operands, so hyphens, bullets and Markdown's emphasis stay punctuation. The pattern
 # takes the sign first and then looks around it, since `re` seeks a leading set of characters at C speed.
-_AFTER_WORD = rb"(?:(?<=[\w)\]\x80-\xff].)|(?<=[\w)\]\x80-\xff] .)|(?<=[\d)]\s[^>]))"
-_AFTER_TERM = rb"(?:(?<=[\d)\]].)|(?<=[\d)\]]\s.)|(?<=(?<![a-z'\x80-\xff])[a-z].)|(?<=(?<![a-z'\x80-\xff])[a-z] .))"
-_BEFORE_WORD = rb"(?=\s*+[-\w(\[\x80-\xff])"
-_BEFORE_TERM = rb"(?=\s*+-?(?:[\d(]|\.\d|[a-z](?![a-z'\x80-\xff])))"  # a number, a bracket or a single letter
+_TERM_END = rb"[\d)\]}%$]|(?<![a-z'\x80-\xff])[a-z]"  # a number, a bracket or a single letter
+_AFTER_TERM = rb"(?:(?<=(?:%b).)|(?<=(?:%b)\s[^>])|(?<=(?:%b)  .)|(?<=(?:%b) >))" % ((_TERM_END,) * 4)
+_AFTER_WORD = rb"(?:(?<=[\w\x80-\xff].)|(?<=[\w\x80-\xff] .)|%b)" % _AFTER_TERM
+_BEFORE_WORD = rb"(?=\s*+(?:[-\w(\[{$\\\x80-\xff]|\.\d))"
+_BEFORE_TERM = rb"(?=\s*+-?(?:[\d($]|\.\d|\\[a-z]{2}|[a-z](?![a-z'\x80-\xff])))"
 _OPERATOR = re.compile(
     rb"([-+*/^=<>%&|#!()](?!(?<=[-/])[a-z]{2})(?:"
     + rb"|".join(
