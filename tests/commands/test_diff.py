@@ -37,8 +37,10 @@ def test_words_are_marked_within_long_text(project):
 def test_many_changes_are_limited_and_counted(project):
     rows = sound_rows(900)
     text = shown(project, rows[:600], [row | {"label": "new"} for row in rows[300:]])
-    assert "300 edited, 300 removed, 300 added" in text and text.count("275 more") == 3
-    assert project.run("diff", "--limit", "0").stdout.count("rows.jsonl:") == 900
+    assert "300 edited, 300 removed, 300 added" in text and text.count("275 more") == 2
+    assert "The same edit in 99 more rows" in text and "The same edit in 199 more rows" in text
+    whole = project.run("diff", "--limit", "0").stdout
+    assert all(row["id"] in whole for row in rows)
     assert project.run("diff", "--id", "r899").stdout.count("rows.jsonl:") == 1
     (found,) = json.loads(project.run("diff", "--format", "json").stdout)["datasets"]
     assert found["modified"][0]["cells"] == [{"path": "label", "old": "other", "new": "new"}]

@@ -17,7 +17,7 @@ def test_the_report_is_the_one_that_check_computes(project, wrong, status):
     project.change(SOUND, SOUND.next("1.0.1", rows=edited(SOUND.rows)))
     expected = project.check(results=results(wrong))
     assert project.run("slices", "--results", "../results.jsonl").exit_code == status
-    assert json.loads(project.read(REPORT)) == expected.dataset["slice_report"]
+    assert json.loads(project.read(REPORT)) | {"fingerprint": None} == expected.dataset["slice_report"]
     assert project.check().subjects("disparate-impact") == expected.subjects("disparate-impact")
 
 

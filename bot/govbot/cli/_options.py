@@ -53,6 +53,8 @@ policy = click.option(
     help="Use this policy file instead of the repository's .govbot.yml.",
 )
 pull_request = click.IntRange(min=1)
-_format = partial(click.option, "--format", "output_format", default="text", show_default=True, help="Output format.")
-report_format = _format(type=click.Choice(FORMATS))
-text_or_json = _format(type=click.Choice(["text", "json"]))
+output_format = partial(
+    click.option, "--format", "output_format", default="text", show_default=True, help="Output format."
+)
+report_format = output_format(type=click.Choice(FORMATS))
+text_or_json = output_format(type=click.Choice(["text", "json"]))

@@ -1,10 +1,12 @@
-"""`govbot diff`: the changed rows, cell by cell. This is row content, which no other command may show."""
+"""`govbot diff`: the changed rows, cell by cell. This is row content, which a report never shows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from govbot.commands.dataset_choice import require_readable
 from govbot.formats.batches import Batch, rebatch
@@ -12,8 +14,14 @@ from govbot.formats.values import Row, differ, id_text
 from govbot.pipeline.check import Examined, Request, examine
 from govbot.pipeline.results_routing import named
 from govbot.repo.repository import Repository
+from govbot.row_engine.combinations import Combinations
 from govbot.row_engine.diff.part_diff import RowChanges, changed_fields
+from govbot.trust.shown import grouped_moves
+from govbot_rules.core.text import field_key
+from govbot_rules.facts.dataset import LabelChange, LabelMove
 from govbot_rules.report import Reason
+
+_POSITION = re.compile(r"\[\d+\]")
 
 
 class CellChange(Struct, frozen=True):
@@ -33,6 +41,9 @@ class RowChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
     line: int | None
     row: Row | None = None  # if it was added or removed
     cells: tuple[CellChange, ...] = ()  # if it was edited
+    relabelled: bool = False  # the edit replaced a label or a group
+    unchanged: Row | None = None  # an edited row's other fields; only `with_context`
+    groups: tuple[str, ...] = ()  # each `axis=group` that it was or is in; only `with_context`
 
 
 class DatasetChanges(Struct, frozen=True, kw_only=True):
@@ -42,19 +53,37 @@ class DatasetChanges(Struct, frozen=True, kw_only=True):
     path: str
     reasons: tuple[Reason, ...]
     counts: dict[str, int]  # of all changed rows; the lists may hold fewer
-    modified: list[RowChange]
+    matching: dict[str, int]  # of those that have the id and the field that were asked for
+    label_changes: tuple[LabelMove, ...]
+    modified: list[RowChange]  # those with a replaced label first
     removed: list[RowChange]
     added: list[RowChange]
 
 
+class Selection(Struct, frozen=True, kw_only=True):
+    """Which changed rows to give, and how much about each."""
+
+    row_id: str | None = None
+    field: str | None = None
+    limit: int | None = None  # on the rows of each kind
+    every_edit: bool = False  # the limit spares edited rows, which the caller will group
+    with_context: bool = False
+
+    def has_field(self, path: str) -> bool:
+        """Whether `field` names the value at `path` or one that holds it: `tags.age` answers to `tags` and `age`."""
+        if self.field is None:
+            return True
+        wanted = re.escape(field_key(self.field))
+        return any(re.search(rf"(^|\.){wanted}($|[.\[])", field_key(name)) for name in (path, _POSITION.sub("", path)))
+
+
 def diff(
     repository: Repository,
-    dataset: str | None = None,
+    dataset: str | None,
+    selection: Selection,
     *,
     base: str | None = None,
     head: str | None = None,
-    row_id: str | None = None,
-    limit: int | None = None,
 ) -> list[DatasetChanges]:
     """The changed rows of the named dataset, or of every dataset that differs from the base."""
     examination = examine(repository, Request(base=base, head=head, rows_only=True), keep_rows=True)
@@ -67,63 +96,100 @@ def diff(
     for examined in changed:
         if examined.case.facts.head and not examined.case.profile:
             require_readable(examined.case.facts.head)
-    return [_changes_of(examined, limit, row_id) for examined in changed]
+    return [_changes_of(examined, selection) for examined in changed]
 
 
-def _changes_of(dataset: Examined, limit: int | None, row_id: str | None) -> DatasetChanges:
-    """Up to `limit` edited, removed and added rows each. With `row_id`, only the rows with that id."""
+def _changes_of(dataset: Examined, selection: Selection) -> DatasetChanges:
     reading = dataset.reading
     assert reading
+    source = reading.head or reading.base
+    reader = _RowReader(selection, Combinations(source.manifest) if source and selection.with_context else None)
     counts = dict.fromkeys(["modified", "removed", "added"], 0)
     found: dict[str, Iterable[RowChange]] = dict.fromkeys(counts, ())
+    labels: list[LabelChange] = []
     if comparison := reading.comparison or reading.partial:
-        parts = comparison.changes
+        parts, edited = comparison.changes, list[RowChange]()
         counts = {kind: getattr(comparison.diff, kind) for kind in counts}
-        found["modified"] = (row for part in parts for row in _edited_rows(part, row_id))
-        found["removed"] = (row for part in parts for row in _whole_rows(rebatch(part.removed), part.id, row_id))
-        found["added"] = (row for part in parts for row in _whole_rows(rebatch(part.added), part.id, row_id))
+        for part, part_diff in zip(parts, comparison.diff.parts, strict=True):
+            changes = [change for change in part_diff.label_changes if selection.has_field(change.field)]
+            edited += reader.edited_rows(part, {name for change in changes for name in change.rows})
+            labels += changes
+        found["modified"] = sorted(edited, key=lambda row: not row.relabelled)
+        found["removed"] = (row for part in parts for row in reader.whole_rows(rebatch(part.removed), part.id))
+        found["added"] = (row for part in parts for row in reader.whole_rows(rebatch(part.added), part.id))
         if reading.partial:  # a row that looks new may be one of the base's unreadable rows
             counts["added"], found["added"] = 0, ()
     elif reading.head and reading.counted and not dataset.base:
         counts["added"] = reading.counted.profile.rows
-        found["added"] = _whole_rows(reading.head.batches(), reading.head.id, row_id)
+        found["added"] = reader.whole_rows(reading.head.batches(), reading.head.id)
     elif reading.base and reading.base_profile and not dataset.head:
         counts["removed"] = reading.base_profile.rows
-        found["removed"] = _whole_rows(reading.base.batches(), reading.base.id, row_id)
+        found["removed"] = reader.whole_rows(reading.base.batches(), reading.base.id)
+    matching, lists = dict(counts), {}
+    for kind, rows in found.items():
+        rest = iter(rows)
+        lists[kind] = list(islice(rest, None if kind == "modified" and selection.every_edit else selection.limit))
+        if (selection.row_id, selection.field) != (None, None):
+            matching[kind] = len(lists[kind]) + sum(1 for _ in rest)
     return DatasetChanges(
         name=dataset.names[0],
         path=dataset.path or ".",
         reasons=dataset.case.bump.reasons,
         counts=counts,
-        **{kind: list(islice(rows, limit)) for kind, rows in found.items()},
+        matching=matching,
+        label_changes=_moves(labels) if selection.row_id is None else (),
+        **lists,
     )
 
 
-def _with_locations(batches: Iterable[Batch], id_fields: Sequence[str]) -> Iterator[tuple[dict[str, Any], Row]]:
-    """Each row, after the fields of a `RowChange` that say where it is."""
-    for batch in batches:
-        file = batch.file
-        for row_id, line, row in zip(batch.ids(id_fields), batch.lines, batch.table.rows, strict=True):
-            where = {"id": id_text(row_id) or None, "part": file.part or None, "path": file.path, "line": line or None}
-            yield where, row
+def _moves(changes: Iterable[LabelChange]) -> tuple[LabelMove, ...]:
+    return grouped_moves((change.field, change.old, change.new, change.rows) for change in changes)
 
 
-def _whole_rows(batches: Iterable[Batch], id_fields: Sequence[str], row_id: str | None) -> Iterator[RowChange]:
-    for where, row in _with_locations(batches, id_fields):
-        if row_id in (None, where["id"]):
-            yield RowChange(**where, row=row)
+class _RowReader:
+    """Turns the records that differ into the `RowChange`s that a selection asks for."""
 
+    def __init__(self, selection: Selection, combinations: Combinations | None) -> None:
+        self._selection, self._combinations = selection, combinations
 
-def _edited_rows(part: RowChanges, row_id: str | None) -> Iterator[RowChange]:
-    old_rows = _with_locations(rebatch([old for old, _ in part.modified]), part.id)
-    new_rows = _with_locations(rebatch([new for _, new in part.modified]), part.id)
-    for (_, old), (where, new) in zip(old_rows, new_rows, strict=True):
-        if row_id in (None, where["id"]):
+    def whole_rows(self, batches: Iterable[Batch], id_fields: Sequence[str]) -> Iterator[RowChange]:
+        selection = self._selection
+        for change, _, row in self._located(batches, id_fields):
+            kept = row if selection.field is None else {name: row[name] for name in filter(selection.has_field, row)}
+            if selection.row_id in (None, change.id) and (kept or not row):
+                yield replace(change, row=kept)
+
+    def edited_rows(self, part: RowChanges, relabelled: Container[str]) -> Iterator[RowChange]:
+        """`relabelled` are the rows with a replaced label, as a report names them."""
+        selection = self._selection
+        before, after = (self._located(rebatch([pair[side] for pair in part.modified]), part.id) for side in (0, 1))
+        for (earlier, _, old), (change, shown, new) in zip(before, after, strict=True):
+            if selection.row_id not in (None, change.id):
+                continue
             names = changed_fields(old, new, part.ignored)
-            cells = (
-                cell for name in names for cell in _changed_cells(name, old.get(name, UNSET), new.get(name, UNSET))
-            )
-            yield RowChange(**where, cells=tuple(cells))
+            cells = (c for name in names for c in _changed_cells(name, old.get(name, UNSET), new.get(name, UNSET)))
+            if kept := tuple(cell for cell in cells if selection.has_field(cell.path)):
+                change = replace(change, cells=kept, relabelled=shown in relabelled)
+                if selection.with_context:
+                    rest = {name: value for name, value in new.items() if name not in names and name not in part.id}
+                    groups = tuple(dict.fromkeys(change.groups + earlier.groups))
+                    change = replace(change, unchanged=rest, groups=groups)
+                yield change
+
+    def _located(self, batches: Iterable[Batch], id_fields: Sequence[str]) -> Iterator[tuple[RowChange, str, Row]]:
+        """Each row, after a `RowChange` that says only where it is, and its name in a report."""
+        for batch in batches:
+            file, ids = batch.file, batch.ids(id_fields)
+            for index, (row, groups) in enumerate(zip(batch.table.rows, self._groups(batch, ids), strict=True)):
+                row_id, line = id_text(ids[index]) or None, batch.lines[index] or None
+                change = RowChange(id=row_id, part=file.part or None, path=file.path, line=line, groups=groups)
+                yield change, batch.shown(index, ids), row
+
+    def _groups(self, batch: Batch, ids: Sequence[str]) -> list[tuple[str, ...]]:
+        if not self._combinations:
+            return [()] * len(batch)
+        numbers, axes = self._combinations.of(batch, ids), self._combinations.columns().items()
+        return [tuple(f"{axis}={group}" for axis, column in axes for group in column[number]) for number in numbers]
 
 
 def _changed_cells(path: str, old: Any, new: Any) -> Iterator[CellChange]:

@@ -1,4 +1,4 @@
-"""What `init`, `fix`, `diff`, `log`, `plan`, `slices` and `demo` print in a terminal."""
+"""What `init`, `fix`, `log`, `plan`, `slices` and `demo` print in a terminal."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.core.text import code, count, some
 
 if TYPE_CHECKING:  # so that running one command does not import the others
-    from govbot.commands.diff import DatasetChanges
     from govbot.commands.fix import FixResult
     from govbot.commands.init import InitResult
     from govbot.commands.log import History
@@ -88,21 +87,6 @@ def fix_lines(result: FixResult) -> Iterator[str]:
         for finding in dataset.remaining:
             yield from wrapped(f"{finding.message} {finding.fix}", f"  {paint('left:', 'yellow')} ")
     yield from (f"Wrote {plain(path)}" for path in result.written)
-
-
-def diff_lines(datasets: Sequence[DatasetChanges], row_id: str | None, *, full: bool) -> Iterator[str]:
-    """Each dataset's changed rows, or a sentence saying that there are none."""
-    from govbot.render import changes
-
-    if row_id is not None and not any(dataset.modified or dataset.removed or dataset.added for dataset in datasets):
-        yield f"No changed row has the id {code(row_id)}."
-        return
-    if not datasets:
-        yield "No dataset differs from the base."
-    for index, dataset in enumerate(datasets):
-        if index:
-            yield ""
-        yield from changes.lines(dataset, full=full, filtered=row_id is not None)
 
 
 def log_lines(history: History, *, one_row: bool) -> Iterator[str]:

@@ -4,18 +4,14 @@ from importlib.metadata import version
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
 from govbot.commands.log.scores import score_history
 from govbot.dataset.provenance import commit_and_uncommitted_paths, files_of
 from govbot.pipeline.check import Examination
-from govbot.render import phrases
+from govbot.render import phrases, templating
 from govbot.render.charts import charts_of
 from govbot.render.digest import digest
 from govbot_rules.analysis.cells import cell_sizes, counted_groups, crossings
 from govbot_rules.case import Case
-from govbot_rules.core.text import count, figure, inert, percent
 from govbot_rules.core.thresholds import exceeds
 from govbot_rules.engine import covers
 from govbot_rules.facts.dataset import AxisFacts
@@ -38,16 +34,7 @@ class HeatMap(NamedTuple):
 
 
 def render(report: Report, examination: Examination) -> str:
-    environment = Environment(
-        loader=PackageLoader("govbot.render"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: inert(value) if type(value) is str else value,
-    )
-    environment.filters |= {"message": _message, "figure": figure, "percent": percent, "count": count}
-    environment.filters["thousands"] = "{:,}".format
+    environment = templating.environment()
     environment.globals |= {"phrases": phrases, "covers": covers, "exceeds": exceeds}
     environment.globals |= {"files_of": files_of, "heat_maps": heat_maps}
     commit, uncommitted = commit_and_uncommitted_paths(examination.scope.head)
@@ -67,12 +54,6 @@ def render(report: Report, examination: Examination) -> str:
         today=examination.today,
         govbot=version("govbot"),
     )
-
-
-def _message(message: str) -> Markup:
-    """A finding's message as HTML, with its backtick spans as `<code>`."""
-    pieces = inert(message).split("`")
-    return Markup().join(Markup("<code>{}</code>").format(text) if i % 2 else text for i, text in enumerate(pieces))
 
 
 def heat_maps(case: Case) -> tuple[list[HeatMap], int]:

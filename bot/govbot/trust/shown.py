@@ -1,7 +1,7 @@
 """The little row content that a report may show: common values of labels, and the rows that the policy asks for."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 
 from govbot.dataset.versions import DatasetRows
@@ -31,10 +31,18 @@ def label_moves(reading: DatasetRows) -> tuple[LabelMove, ...]:
         groups = {value: value.split(", ") if axis.multi else [value] for value in values[name]}
         common |= {(name, value) for value in groups if all(axis.counts.get(g, 0) >= _COMMON for g in groups[value])}
     named = {(name, value) for name, value in common if not has_personal_data({name: value})}
+
+    def if_named(field: str, value: str | None) -> str | None:
+        return value if not value or (field, value) in named else None
+
+    return grouped_moves((c.field, if_named(c.field, c.old), if_named(c.field, c.new), c.rows) for c in changes)
+
+
+def grouped_moves(changes: Iterable[tuple[str, str | None, str | None, Iterable[str]]]) -> tuple[LabelMove, ...]:
+    """One move for each field, old value and new value, with all of its rows; commonest first."""
     rows: dict[tuple[str, str | None, str | None], list[str]] = {}
-    for change in changes:
-        old, new = (text if not text or (change.field, text) in named else None for text in (change.old, change.new))
-        rows.setdefault((change.field, old, new), []).extend(change.rows)
+    for field, old, new, names in changes:
+        rows.setdefault((field, old, new), []).extend(names)
     moves = (LabelMove(*key, n=len(ids), rows=tuple(ids)) for key, ids in rows.items())
     return tuple(sorted(moves, key=lambda move: -move.n))
 
