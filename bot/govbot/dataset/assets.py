@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from posixpath import basename
 from typing import Literal
 
 from govbot.base import limits
@@ -13,7 +15,10 @@ from govbot.formats.values import canonicals
 from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
 from govbot.row_engine.source import Source
+from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
+
+_TELLING_LINE = 20  # bytes
 
 
 def unread_files(source: Source, profile: Profile | None) -> tuple[str, ...]:
@@ -86,6 +91,26 @@ def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[s
             candidates.remove(target)
             moved.add(path)
     return moved
+
+
+def renamed_files(base: Tree, patterns: Sequence[str], head: Tree) -> list[str]:
+    """The new paths of the base's files that `patterns` select, even if edited: they keep their name or first line."""
+    gone = [path for path in base.below("") if selects(patterns, path) and path not in head]
+    if not gone:
+        return []
+    names, starts = set(map(basename, gone)), {_first_line(base, path) for path in gone} - {b""}
+    arrived = (path for path in head.below("") if path not in base)
+    return [path for path in arrived if basename(path) in names or _first_line(head, path) in starts]
+
+
+def _first_line(tree: Tree, path: str) -> bytes:
+    """A file's first line, if it is long enough to tell the file from others. Else nothing."""
+    with suppress(Unreadable):
+        if _file_size(tree, path):
+            with tree.open(path) as stream:
+                line = stream.readline(1000)
+            return line if len(line) > _TELLING_LINE else b""
+    return b""
 
 
 def _file_size(tree: Tree, path: str) -> int:

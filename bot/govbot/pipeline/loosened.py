@@ -1,9 +1,10 @@
 """Finds the checks that a change removes from a dataset's manifest or relaxes, for the `manifest-loosened` rule."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from govbot.base.errors import Unreadable
+from govbot.dataset.assets import renamed_files
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.repo.trees import Tree
@@ -42,8 +43,9 @@ def find_loosened(
         manifest = folder.valid_manifest or new.manifest
         return [
             *loosened_fields(manifest, new.manifest, is_dropped),
-            *loosened_axes(_axes(manifest, reading.base_profile), head_axes),
-            *_loosened_held_out(manifest, new, merged),
+            *loosened_axes(_axes(manifest, reading.base_profile), head_axes, partial(_has_field, new)),
+            *_loosened_id(manifest, old, new),
+            *_loosened_held_out(manifest, folder.tree, new, merged),
         ]
 
     def retrial_under(folder: Folder) -> Retrial | None:
@@ -87,14 +89,23 @@ def _strict_source(folder: Folder, head: Manifest) -> Source:
     return folder.source(folder.manifest.model_copy(update=layout))
 
 
-def _loosened_held_out(old: Manifest, new: Source, merged: Callable[[Tree], Tree]) -> Iterator[Loosening]:
+def _loosened_id(old: Manifest, base: Source | None, new: Source) -> Iterator[Loosening]:
+    """An id that the manifest gives up, though the rows still have its fields."""
+    before = base.id if old.id is None and base else old.id
+    if before and new.manifest.id == () and all(_has_field(new, field) for field in before):
+        yield Loosening("id", f"`id` no longer has {some(map(code, before))}, so ids may be missing or repeated")
+
+
+def _loosened_held_out(old: Manifest, base: Tree, new: Source, merged: Callable[[Tree], Tree]) -> Iterator[Loosening]:
     """The files that `held_out_from` no longer selects. A pattern that only follows moved files loosens nothing."""
     before, after = old.held_out_from, new.manifest.held_out_from
     if before and not after:
         yield Loosening("held_out_from", f"`held_out_from` is gone ({some(map(code, before), 3)})")
     elif before and before != after:
-        paths = [path for path in merged(new.tree).below("") if selects(before, path) and not selects(after, path)]
-        if paths:
+        head = merged(new.tree)
+        held_out = [path for path in head.below("") if selects(before, path)]
+        held_out += renamed_files(merged(base), before, head)
+        if paths := [path for path in held_out if not selects(after, path)]:
             yield Loosening("held_out_from", f"`held_out_from` no longer matches {some(map(code, paths), 3)}")
 
 

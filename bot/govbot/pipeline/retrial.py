@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
+from glob import escape
 from itertools import compress
 
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
+from govbot.dataset.assets import renamed_files
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.repo.trees import Tree
@@ -21,6 +23,7 @@ from govbot.row_engine.observers import observe_all
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source
 from govbot.trust import assess, trust_observers
+from govbot.trust.texts import normalised_fields
 from govbot_rules.checks import registry
 from govbot_rules.config.manifest import Axis, Manifest
 from govbot_rules.config.policy import Policy
@@ -84,7 +87,8 @@ def run_retrial(
         }
         checks = checks.model_copy(update={"axes": adapted})
     trust_without_additions = replace(
-        _trust_under(_SourceWithout(head, added), checks, policy), leaks=_new_leaks(checks, reading, merged, added)
+        _trust_under(_SourceWithout(head, added), checks, policy),
+        leaks=_new_leaks(checks, reading, merged, _with_new_text(added, removed, checks)),
     )
     trust_after = (
         replace(_trust_under(head, checks, policy), leaks=_new_leaks(checks, reading, merged, ()))
@@ -235,6 +239,17 @@ def _trust_under(rows: Source, checks: Manifest, policy: Policy) -> Trust:
     ).trust
 
 
+def _with_new_text(added: Sequence[RowRef], removed: Sequence[RowRef], checks: Manifest) -> Sequence[RowRef]:
+    """The added rows, less those that have a removed row's text: a base row with a new id is no new row."""
+    if not (checks.held_out_from and checks.text and removed):
+        return added
+    before, after = (
+        [text for batch in rebatch(refs) for text in normalised_fields(batch, checks.text)] for refs in (removed, added)
+    )
+    known = set(before)
+    return [ref for ref, text in zip(added, after, strict=True) if text not in known]
+
+
 def _new_leaks(
     checks: Manifest, reading: DatasetRows, merged: Callable[[Tree], Tree], left_out: Sequence[RowRef]
 ) -> tuple[Leak, ...]:
@@ -247,11 +262,12 @@ def _new_leaks(
     base, head = (source.within(merged(source.tree)) for source in (reading.base, reading.head))
     paths = head.tree.below("")
     patterns = [glob for glob in checks.held_out_from if glob.startswith("!") or any(matches(glob, p) for p in paths)]
+    patterns += map(escape, renamed_files(base.tree, checks.held_out_from, head.tree))
     # A renamed field of `text` still has its old name in the base.
     base_text = base.manifest.text if checks.text == head.manifest.text and base.manifest.text else checks.text
     while not all(glob.startswith("!") for glob in patterns):
-        for source, text in (base, base_text), (head, checks.text):
-            source.manifest = source.manifest.model_copy(update={"held_out_from": tuple(patterns), "text": text})
+        for source, text, globs in (base, base_text, [*checks.held_out_from, *patterns]), (head, checks.text, patterns):
+            source.manifest = source.manifest.model_copy(update={"held_out_from": tuple(globs), "text": text})
         try:
             texts = observe_all(RowTexts(head), _SourceWithout(head, left_out).batches())
             leaks = find_leaks(head, texts, base, [], all_existing=False)

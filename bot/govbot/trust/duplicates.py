@@ -1,5 +1,7 @@
 """Finds rows that share a text, and whether their labels agree."""
 
+import re
+
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
@@ -16,6 +18,8 @@ from govbot_rules.facts.trust import Overlap, Trust
 
 _COPY: FaultKey = ("copy", "", "")
 _CONFLICT: FaultKey = ("conflicting-copy", "", "")
+_SPLIT_LEAK = "split-leak"
+_TRAINING = re.compile(r"(?i)(?<![a-z])train")
 
 
 class Duplicates:
@@ -24,7 +28,7 @@ class Duplicates:
     def __init__(self, source: Source) -> None:
         self._source, self._fields = source, source.manifest.text or ()
         self._absent_fields: list[str] | None = None  # None until there is a row
-        self._seen: set[int] = set()
+        self._part_of: dict[int, str] = {}  # the part that each text is first seen in
         self._conflicting: set[int] = set()
         self._classes = {label: ClassNames() for label in source.manifest.labels}
         self._first_class: dict[str, dict[int, str]] = {label: {} for label in self._classes}  # by label, then by text
@@ -35,16 +39,21 @@ class Duplicates:
         self._absent_fields = [field for field in unseen if batch.column(field) is None]
         texts = map(row_text, normalised_fields(batch, self._fields))
         hashes = {index: hash(text) for index, text in enumerate(texts) if text}
-        copies = []
+        copies, part, from_part = [], batch.file.part, dict[str, list[int]]()
         for index, text_hash in hashes.items():
-            if text_hash in self._seen:
+            if text_hash in self._part_of:
                 copies.append(index)
-            self._seen.add(text_hash)
+                from_part.setdefault(self._part_of[text_hash], []).append(index)
+            else:
+                self._part_of[text_hash] = part
         conflicts = [index for label in self._classes for index in self._new_conflicts(batch, label, hashes)]
         if copies:
             ids = batch.ids(self._source.id)
             self._faults.add_rows(_COPY, batch, copies, ids)
             self._faults.add_rows(_CONFLICT, batch, conflicts, ids)
+            for earlier, indices in from_part.items():
+                if earlier != part and any(_TRAINING.search(name) for name in (earlier, part)):
+                    self._faults.add_rows((_SPLIT_LEAK, part, earlier), batch, indices, ids)
 
     def _new_conflicts(self, batch: Batch, label: str, hashes: dict[int, int]) -> list[int]:
         """The rows that are the first to disagree with an earlier row of the same text."""
@@ -67,4 +76,5 @@ class Duplicates:
             notes.append(f"No row has the label {some(map(code, absent))}, so copies were not compared on it.")
         duplicates = copies.rows if copies else 0
         overlap = Overlap(contaminated=None, near=None, duplicates=duplicates, conflicting=len(self._conflicting))
-        return replace(trust, overlap=overlap, copies=copies, conflicts=self._faults.get(_CONFLICT))
+        leaks = {key[1:]: fault for key, fault in self._faults.items() if key[0] == _SPLIT_LEAK}
+        return replace(trust, overlap=overlap, copies=copies, split_leaks=leaks, conflicts=self._faults.get(_CONFLICT))

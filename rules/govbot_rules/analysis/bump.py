@@ -35,7 +35,7 @@ def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
     reasons = [_reason(kind, by_kind[kind], policy.bump) for kind in KINDS if kind in by_kind]
     required = highest(reason.bump for reason in reasons)
     base, head = (side.number if side else None for side in (facts.base, facts.head))
-    declared = step(base, head) if base and head else None
+    declared = _declared(base, head, facts.tip_version, required) if base and head else None
     return Bumps(
         required=required,
         declared=declared,
@@ -43,6 +43,13 @@ def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
         reasons=tuple(sorted(reasons, key=lambda reason: -BUMPS.index(reason.bump))),
         next_version=_next_version(base, head, facts.tip_version, required, declared) if facts.head else None,
     )
+
+
+def _declared(base: str, head: str, tip: str | None, required: Bump) -> Bump:
+    """The bump that the head's version declares. On a branch that is behind, the tip's own bump is not the change's."""
+    if tip and is_above(tip, base) and is_above(head, tip) and highest([required, step(tip, head)]) == step(tip, head):
+        return step(tip, head)
+    return step(base, head)
 
 
 def _reason(kind: str, changes: Sequence[Change], policy: BumpPolicy) -> Reason:

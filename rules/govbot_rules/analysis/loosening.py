@@ -37,7 +37,9 @@ def loosened_fields(old: Manifest, new: Manifest, is_dropped: Callable[[str], bo
             yield Loosening(key, f"{names} no longer rates {code(name)} as a machine")
 
 
-def loosened_axes(old: Mapping[str, Axis], new: Mapping[str, Axis]) -> Iterator[Loosening]:
+def loosened_axes(
+    old: Mapping[str, Axis], new: Mapping[str, Axis], has_field: Callable[[str], bool]
+) -> Iterator[Loosening]:
     """The checks of axes that `new` lacks. An axis that gives way to a new one is taken to be renamed."""
     now = {fold(name): axis for name, axis in new.items()}
     kept = {name: now[fold(name)] for name in old if fold(name) in now}
@@ -45,6 +47,10 @@ def loosened_axes(old: Mapping[str, Axis], new: Mapping[str, Axis]) -> Iterator[
         if name not in kept:
             yield Loosening(f"axes.{name}", f"the axis {code(name)} is no longer checked")
     for name, after in kept.items():
+        was, field = old[name].field or name, after.field or name
+        if field_key(was) != field_key(field) and has_field(was):
+            effect = f"the axis {code(name)} now reads {code(field)}, though the rows still have {code(was)}"
+            yield Loosening(f"axes.{name}.field", effect)
         for key, effect in _loosened_axis(old[name], after):
             yield Loosening(f"axes.{name}.{key}", f"the axis {code(name)} {effect}")
     lost_pairs: dict[str, list[str]] = {}

@@ -27,7 +27,7 @@ def check(case: Case) -> Iterator[Finding]:
         )
 
     examples = card.fields.get("examples")
-    stated = _examples(card)
+    stated = stated_examples(card)
     if examples and examples.text and stated != profile.rows and not counts_unread_rows(case):
         said = "no number of examples" if stated is None else f"{stated:,} examples"
         yield finding(f"The card gives {said}, but the dataset has {profile.rows:,}.", examples.line)
@@ -69,11 +69,13 @@ def counts_unread_rows(case: Case) -> bool:
         return False
     before = case.base_profile.rows if case.base_profile else 0
     # If the base's card counted only readable rows, as for a CSV file beside its source workbook, so does this one.
-    counted_readable_rows = _examples(case.base_card) == before and not case.facts.asset_changes.unread
-    return head.is_unread or (not counted_readable_rows and (_examples(case.card) or 0) > max(profile.rows, before))
+    counted_readable_rows = stated_examples(case.base_card) == before and not case.facts.asset_changes.unread
+    return head.is_unread or (
+        not counted_readable_rows and (stated_examples(case.card) or 0) > max(profile.rows, before)
+    )
 
 
-def _examples(card: Card | None) -> int | None:
+def stated_examples(card: Card | None) -> int | None:
     return whole_number(card.fields["examples"].text) if card and "examples" in card.fields else None
 
 

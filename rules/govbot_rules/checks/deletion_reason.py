@@ -2,10 +2,13 @@ from collections.abc import Iterator
 
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule
+from govbot_rules.checks.card_figures import stated_examples
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, count, some
 from govbot_rules.facts.cards import is_reason
 from govbot_rules.facts.dataset import DatasetFacts
+
+_BROKEN_RECORDS = 10  # a repair may drop so many records that did not parse
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -25,12 +28,22 @@ def check(case: Case) -> Iterator[Finding]:
 def losses(facts: DatasetFacts) -> list[str]:
     """What the change does that needs a reason, such as "removing 3 rows"."""
     rows = [f"removing {count(facts.rows_removed, 'row')}"] if facts.rows_removed else []
+    if missing := _rows_lost_in_repair(facts):
+        rows.append(f"having {count(missing, 'row')} fewer than the base's card states")
     return rows + [
         f"shrinking {code(change.name)} from {change.sizes[0]:,} to {change.sizes[1]:,} bytes"
         if change.how == "shrunk"
         else f"removing {code(change.name)}"
         for change in facts.asset_changes.lost
     ]
+
+
+def _rows_lost_in_repair(facts: DatasetFacts) -> int:
+    """Where the base's rows cannot be read, how many of those that its card counts are missing and not yet listed."""
+    if not (facts.base and facts.head and facts.head.profile) or facts.base.profile:
+        return 0
+    missing = (stated_examples(facts.base.card) or 0) - facts.head.profile.rows - facts.rows_removed
+    return missing if missing > _BROKEN_RECORDS else 0
 
 
 RULE = Rule(

@@ -10,10 +10,16 @@ from govbot_rules.core.text import code, count, some
 
 def check(case: Case) -> Iterator[Finding]:
     trust, added = case.facts.trust, case.facts.diff.copies if case.facts.diff else None
+    leaks = trust.split_leaks if trust else {}
+    for (part, other), rows in leaks.items():
+        fix = "Keep each text in one split. To make this an error, list the training files under `held_out_from`."
+        found = RULE.fault_finding("warning", rows, f"the same text in {code(part)} as a row in {code(other)}", fix)
+        yield replace(found, message=f"{found.message} That is a leak between splits.")
     if added:
         fix = "Remove each copy, or rewrite it as a new example. A copy counts towards no minimum, cell or target."
         yield RULE.fault_finding("warning", added, "the same content as another row, apart from the id", fix)
-    if trust and trust.copies and (not added or trust.copies.rows > added.rows or trust.conflicts):
+    reported = max(added.rows if added else 0, sum(rows.rows for rows in leaks.values()))
+    if trust and trust.copies and (trust.copies.rows > reported or trust.conflicts):
         found = RULE.fault_finding("warning", trust.copies, "the text of an earlier row", RULE.remedy)
         if conflicts := trust.conflicts:
             ids = some(map(code, conflicts.ids), 3, conflicts.rows)

@@ -13,6 +13,10 @@ _FIX = (
     "`govbot plan` gives the fewest rows to add. Or give an axis `pairwise: false` or `pairwise: {except: [OTHER]}` "
     "in `dataset.yml`, or add a waiver to `.govbot.yml`."
 )
+_FIX_AFTER_LOSS = (
+    "Restore the rows, or add others: `govbot plan` gives the fewest. Or give an axis `pairwise: false` or "
+    "`pairwise: {except: [OTHER]}` in a change of its own, and merge that first. Or add a waiver to `.govbot.yml`."
+)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -29,7 +33,7 @@ def check(case: Case) -> Iterator[Finding]:
     before = {_key(cell): cell.n for cell in base_cells or ()}
     level, least = case.strict_level, case.policy.pairwise.min
     emptied = dict(_emptied(case)) if level != "error" and case.facts.diff and case.facts.diff.modified else {}
-    caveats = case.copies_caveat
+    diff, caveats = case.facts.diff, case.copies_caveat
     new_gap, old_gap = FindingData(limit=least, caveats=caveats), FindingData(limit=least, caveats=(*caveats, EXISTING))
     for cell in case.cells:
         subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
@@ -40,7 +44,7 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.finding(
             "error" if had else level,
             message,
-            _FIX,
+            _FIX_AFTER_LOSS if diff and (diff.removed or diff.modified) else _FIX,
             subject=subject,
             path=case.manifest_path,
             lowered=existing,

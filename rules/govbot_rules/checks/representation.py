@@ -9,6 +9,11 @@ from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code, count, figure, fold, words
 from govbot_rules.core.thresholds import exceeds, reaches
 from govbot_rules.facts.dataset import AxisFacts
+from govbot_rules.report import Group
+
+_NUMBER = r"(\d{1,3}(?:[.,]\d+)?)"
+_POINTS = re.compile(rf"(?i){_NUMBER}(?: ?(?:percentage )?(?:point|pp\b|puan)|% (?:under|over|below|above))")
+_PERCENT = re.compile(rf"(?i){_NUMBER} ?(?:%|percent\b)|%{_NUMBER}")
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -35,7 +40,11 @@ def check(case: Case) -> Iterator[Finding]:
         depth = points if old is None else old if group.deviation > 0 else -old
         existing = case.gap_baseline is not None and old is not None and reaches(depth, points)
         named = large and is_documented(bullets, axis, group.value)
-        outgrown = named and exceeds(points - depth, limits.warn) and not is_documented(reworded, axis, group.value)
+        naming = [bullet for bullet in bullets if named and is_documented([bullet], axis, group.value)]
+        stated = max(_stated_depths(naming, group), default=depth)
+        # Measuring from the depth that the bullet states keeps many small changes from adding up unseen.
+        deepened = points - (min(depth, stated) if exceeds(points, depth) else depth)
+        outgrown = named and exceeds(deepened, limits.warn) and not is_documented(reworded, axis, group.value)
         documented = named and not outgrown
         blocking = large and not documented
         message = (
@@ -51,7 +60,9 @@ def check(case: Case) -> Iterator[Finding]:
         fix = "`govbot plan` gives the fewest rows to add."
         if outgrown:
             caveats.append(
-                f"Known limitations names it, but this change deepens it by {figure(points - depth)} points."
+                f"Known limitations names it, but this change deepens it by {figure(deepened)} points."
+                if depth <= stated
+                else f"Known limitations names it, but it is now {figure(deepened)} points deeper than stated there."
             )
             fix += " Or reword that bullet, so that it states the deviation as it now is."
         elif blocking:
@@ -59,6 +70,17 @@ def check(case: Case) -> Iterator[Finding]:
         level = case.strict_level if blocking else "warning"
         data = FindingData(caveats=tuple(caveats))
         yield RULE.finding(level, message, fix, subject=subject, path=case.manifest_path, lowered=existing, data=data)
+
+
+def _stated_depths(bullets: Iterable[str], group: Group) -> Iterator[float]:
+    """The deviations that the bullets state: in points, or as a share on the group's side of its target."""
+    direction = 1 if (group.deviation or 0) > 0 else -1
+    for bullet in bullets:
+        yield from (float(number.replace(",", ".")) for number in _POINTS.findall(bullet))
+        for before, after in _PERCENT.findall(_POINTS.sub("", bullet)):
+            depth = direction * (float((before or after).replace(",", ".")) - (group.target or 0))
+            if depth >= 1:  # else it is the target, perhaps rounded
+                yield depth
 
 
 def is_documented(limitations: Iterable[str], axis: AxisFacts, group: str) -> bool:

@@ -30,6 +30,7 @@ SECTIONS = {
 
 # The words of the placeholder reasons in govbot's remedies and templates, such as "why they had to go".
 _PLACEHOLDER_WORDS = set(words("why they rows had to go the your reason here explain text pr xxx neden gerekçe"))
+_PLACEHOLDER_WORDS |= set(words("n a na no none wip fill in add write this me later yok"))  # as in "TODO: fill in"
 
 
 class Stated(Struct, frozen=True):

@@ -99,5 +99,6 @@ class Trust(Struct, frozen=True, kw_only=True):
     overlap: Overlap | None = None
     leaks: tuple[Leak, ...] = ()
     copies: Fault | None = None  # the rows that repeat an earlier row's text
+    split_leaks: Mapping[tuple[str, str], Fault] = {}  # those of one part that repeat an earlier part's, by both
     conflicts: Fault | None = None  # for each text whose labels differ, the first row that disagrees
     personal: Mapping[PersonalKind, Fault] = {}

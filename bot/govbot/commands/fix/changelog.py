@@ -21,6 +21,7 @@ from govbot_rules.core.versions import VERSION, is_above
 from govbot_rules.facts.cards import Card, Entry, is_reason, says_something
 
 _REASON = {"en": "Reason:", "tr": "Gerekçe:"}
+_FURTHER_REASON = {"en": "Also:", "tr": "Ayrıca:"}
 _UNRELEASED = re.compile(r"(#+) \[?(unreleased|yay[ıi][nm]lanma\w+)\b", re.IGNORECASE)
 _DATE_PLACEHOLDER = re.compile(r"YYYY-MM-DD|\bDATE\b|\\?<date>|\bTBD\b|\bunreleased\b", re.IGNORECASE)
 _REASON_PLACEHOLDER = re.compile(REASON_LABEL.pattern + r"[*_]* *(\\?<[^<>]*>|[^\W\d]+(?: [^\W\d]+)*)", re.IGNORECASE)
@@ -76,7 +77,8 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_te
     if release.reason and (entry := current()) and not is_reason(entry.reason):
         _replace_reason_placeholder(document, entry, release.reason)
     if release.reason and (entry := current()) and not _has_reason(entry, release.reason):
-        label = f"{_REASON[editor.language]} " if REASON_LABEL.split(entry.summary)[-1] else ""
+        labels = _FURTHER_REASON if is_reason(entry.reason) else _REASON
+        label = f"{labels[editor.language]} " if REASON_LABEL.split(entry.summary)[-1] else ""
         _append(document, entry, label + escape_markdown(release.reason.strip()))
     if release.pull_request and (entry := current()) and not links(entry, release.pull_request):
         _append(document, entry, f"(#{release.pull_request})")

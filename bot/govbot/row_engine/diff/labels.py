@@ -12,7 +12,7 @@ from govbot.formats.json_skim import skim
 from govbot.formats.values import as_text, as_texts, has_value, shown_id
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
-from govbot.row_engine.diff.schema import EACH, FieldPath, outermost
+from govbot.row_engine.diff.schema import EACH, FieldPath, dotted, outermost, values_at
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import most_label_changes
 from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private
@@ -20,7 +20,10 @@ from govbot_rules.facts.dataset import LabelChange, PartDiff
 
 _FEW_ROWS = 10_000
 _MOST_CLASSES = 20
-_ANSWER = re.compile(r"label|answer|expected.*|target|gold.*|ground_truth|ideal|reference")
+# Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
+_ANSWER = re.compile(
+    r"(.*answer|answerkey|label|target|groundtruth|ideal|reference|solution|output)s?|(expected|gold).*"
+)
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -67,8 +70,8 @@ def with_label_changes(diff: PartDiff, rows: RowChanges, labels: Sequence[str], 
 
 def _named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
     """The declared labels, and those of the fields at `paths` that are named like an answer."""
-    answers = {path for path in paths if EACH not in path and _ANSWER.fullmatch(field_key(path[-1]))}
-    return list({field_key(name): name for name in (*declared, *map(".".join, outermost(answers)))}.values())
+    answers = {path for path in paths if _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(path[-1])))}
+    return list({field_key(name): name for name in (*declared, *map(dotted, outermost(answers)))}.values())
 
 
 def _with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
@@ -93,8 +96,16 @@ def _replaced_labels(pairs: Sequence[tuple[RowRef, RowRef]], labels: Sequence[st
 
 
 def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-    for batch in map(skim, rebatch(refs)) if fields else ():
-        yield from zip(*map(batch.values, fields), strict=True)
+    for batch in rebatch(refs) if fields else ():
+        skimmed = skim(batch)
+        columns = (_values_in_lists(batch, name) if f"{EACH}." in name else skimmed.values(name) for name in fields)
+        yield from zip(*columns, strict=True)
+
+
+def _values_in_lists(batch: Batch, name: str) -> list[dict[int, Any]]:
+    """Each row's values of a field such as `turns[].expected`. They are numbered, so that a new turn replaces none."""
+    path = tuple(name.replace(EACH, f".{EACH}").split("."))
+    return [dict(enumerate(values_at(row, path))) for row in batch.table.rows]
 
 
 def _is_replaced(old: Any, new: Any) -> bool:

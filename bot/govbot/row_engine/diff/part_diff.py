@@ -107,9 +107,8 @@ def diff_part(
         required_added=tuple(shown[path] for path in head.required_beyond(base)),
         required_removed=tuple(shown[path] for path in base.required_beyond(head)),
         retyped={
-            shown[field,]: (tuple(sorted(kinds)), tuple(sorted(head.kinds[field] - kinds)))
-            for field, kinds in sorted(base.kinds.items())
-            if kinds and not head.kinds.get(field, kinds) <= kinds
+            shown[path]: (tuple(sorted(kinds)), tuple(sorted(gained)))
+            for path, (kinds, gained) in sorted(base.retyped_in(head).items())
         },
         removed_ids=tuple(map(old.shown, removed[:EXAMPLES])),
     )
@@ -135,6 +134,7 @@ def _look_changed(old: Shape, new: Shape, common: Shape) -> bool:
     return (
         base.kinds.keys() != head.kinds.keys()
         or any(not kinds <= base.kinds[name] for name, kinds in new.kinds.items())
+        or bool(base.retyped_in(head))
         or bool(_missing_required(base, new) or base.required_beyond(head) or head.required_beyond(base))
     )
 

@@ -1,7 +1,7 @@
 """The schema that rows show: their fields, the kinds of their values, and how many rows fill each field."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -12,6 +12,7 @@ from govbot_rules.facts.dataset import Kind
 FieldPath = tuple[str, ...]
 
 EACH = "[]"  # the step of a path that stands for every object of a list
+_FEW_ROWS = 10
 
 
 class Shape:
@@ -20,6 +21,7 @@ class Shape:
     def __init__(self) -> None:
         self.rows = 0
         self.kinds: dict[str, set[Kind]] = defaultdict(set)  # by top-level field
+        self.nested_kinds: dict[FieldPath, set[Kind]] = defaultdict(set)
         self.valued: Counter[FieldPath] = Counter()  # by path, the rows with a value there; 0 if it is always blank
 
     def add(self, rows: Sequence[Row]) -> None:
@@ -40,8 +42,8 @@ class Shape:
         blank = rows_without_value(column)
         self.valued[path] += len(column) - len(blank)
         types = set(map(type, filter(has_value, column) if blank else column))
-        if len(path) == 1:
-            self.kinds[path[0]].update(KINDS[value_type] for value_type in types)
+        kinds = self.kinds[path[0]] if len(path) == 1 else self.nested_kinds[path]
+        kinds.update(KINDS[value_type] for value_type in types)
         nested = [value for value in column if type(value) is dict] if dict in types else []
         if list in types:
             lists = [value for value in column if type(value) is list]
@@ -56,7 +58,27 @@ class Shape:
             both.valued.update(shape.valued)
             for name, kinds in shape.kinds.items():
                 both.kinds[name] |= kinds
+            for path, kinds in shape.nested_kinds.items():
+                both.nested_kinds[path] |= kinds
         return both
+
+    def retyped_in(self, head: "Shape") -> dict[FieldPath, tuple[set[Kind], set[Kind]]]:
+        """The fields that hold a new kind of value in `head`, each with its kinds here and the new ones.
+
+        Nested objects are often free-form. So a nested field counts only if it had one kind in every row, or if it is
+        common and none of its values keeps its kind.
+        """
+        found: dict[FieldPath, tuple[set[Kind], set[Kind]]] = {
+            (name,): (kinds, gained)
+            for name, kinds in self.kinds.items()
+            if kinds and (gained := head.kinds.get(name, kinds) - kinds)
+        }
+        for path, kinds in self.nested_kinds.items():
+            now = head.nested_kinds.get(path, kinds)
+            was_uniform = len(kinds) == 1 and self.valued[path] == self.rows and EACH not in path
+            if kinds and now - kinds and (was_uniform or (self.valued[path] > _FEW_ROWS and now.isdisjoint(kinds))):
+                found[path] = kinds, now - kinds
+        return found
 
     @property
     def always(self) -> set[FieldPath]:
@@ -103,6 +125,17 @@ def dotted(path: FieldPath) -> str:
 def outermost(paths: set[FieldPath]) -> list[FieldPath]:
     """The paths that are not inside another of them, sorted."""
     return sorted(path for path in paths if not any(path[:n] in paths for n in range(1, len(path))))
+
+
+def values_at(value: Any, path: FieldPath) -> Iterator[Any]:
+    """Every value at a path that may lead through lists."""
+    if not path:
+        yield value
+    elif path[0] == EACH:
+        for item in value if isinstance(value, list) else ():
+            yield from values_at(item, path[1:])
+    elif isinstance(value, dict) and path[0] in value:
+        yield from values_at(value[path[0]], path[1:])
 
 
 def value_at(row: Any, path: FieldPath, absent: object = None) -> Any:
