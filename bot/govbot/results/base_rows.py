@@ -4,7 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
-from itertools import chain, compress, count, pairwise
+from itertools import accumulate, chain, compress, count
 from typing import NamedTuple
 
 from govbot.formats.batches import Batch, RowRef, rebatch
@@ -15,6 +15,7 @@ from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.diff.pairing import pair_by_key
 from govbot.row_engine.observers import Observers, observe_all
 from govbot.row_engine.profile import Masks
+from govbot.row_engine.row_ids import RowIds, SplicedIds, splice
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.config.policy import Metric
@@ -58,7 +59,7 @@ def base_rows(base: Source, head: Grouping, comparison: Comparison, metrics: Ite
     same_fields = not any(rows.ignored for rows in comparison.changes)
     if read_alike and same_fields and base.id and head.census.ids.are_distinct:
         derived = _derive(base, comparison.head, removed, added, edited, MetricFields(metrics))
-        if derived.grouping.census.ids.are_distinct:
+        if derived:
             return derived
     grouping = Grouping(base, count_rows(base, observers=lambda *_, **__: [MetricFields(metrics)]))
     return _align(grouping, head, removed, added, edited)
@@ -71,34 +72,66 @@ def _derive(
     added: list[RowRef],
     edited: list[tuple[RowRef, RowRef]],
     fields: MetricFields,
-) -> BaseRows:
-    """The head's unchanged rows, followed by the base's versions of the edited rows and then the removed ones."""
-    hashes = head.census.ids.hashes
-    new = [hash(id_) for batch in rebatch([*(after for _, after in edited), *added]) for id_ in batch.ids(base.id)]
-    position_of = {hashes[position]: position for position in compress(count(), map(set(new).__contains__, hashes))}
-    changed = [position_of[hashed] for hashed in new]
-    unchanged = bytearray(b"\1") * len(hashes)
-    for position in changed:
-        unchanged[position] = 0
-    census = copy(head.census)
-    census.ids = head.census.ids.only(unchanged)
-    census.combination_of = array("I", compress(head.census.combination_of, unchanged))
-    fields.columns = {
-        name: list(compress(column, unchanged)) for name, column in head.observers[MetricFields].columns.items()
-    }
-    first_edited, old = len(census.combination_of), [*(before for before, _ in edited), *removed]
+) -> BaseRows | None:
+    """The head's rows with the change undone; None if the base's ids are not distinct."""
+    old, new = [*(pair[0] for pair in edited), *removed], [*(pair[1] for pair in edited), *added]
+    old_ids, hashes = RowIds(declared=False), head.census.ids.hashes
     for batch in rebatch(old):
-        census.ids.add(batch, batch.ids(base.id))
+        old_ids.add(batch, batch.ids(base.id))
+    new_hashes = [hash(id_) for batch in rebatch(new) for id_ in batch.ids(base.id)]
+    wanted = {*new_hashes, *old_ids.hashes}
+    position_of = {hashes[position]: position for position in compress(count(), map(wanted.__contains__, hashes))}
+    if not old_ids.are_distinct or position_of.keys() != set(new_hashes):
+        return None
+    changed = list(map(position_of.__getitem__, new_hashes))
+    spans = _undo(len(hashes), changed, len(edited), _likely_positions(removed, added, head.census.ids))
+    census = copy(head.census)
+    census.ids = SplicedIds(head.census.ids, old_ids, spans)
+    census.combination_of = splice(census.combination_of + array("I", census.combinations_of(old)), spans)
+    census.rows = census.rows + Counter(ref.file.part for ref in old)
     observe_all(fields, rebatch(old))
-    census.combination_of.fromlist(census.combinations_of(old))
-    census.rows = head.census.rows + Counter(ref.file.part for ref in old)
+    for name, column in head.observers[MetricFields].columns.items():
+        fields.columns[name] = splice(column + fields.columns[name], spans)
     profile = census.profile_with_sizes(Counter(census.combination_of), Masks())
-    edits = list(map(Edit, count(first_edited), changed, edited))
-    between = enumerate(pairwise([-1, *sorted(changed), len(hashes)]))
-    runs = [(last + 1 - skipped, last + 1, following - last - 1) for skipped, (last, following) in between]
+    starts = list(zip(accumulate(map(len, spans), initial=0), spans, strict=False))
+    restored = [
+        start for _, start in sorted((span.start, start) for start, span in starts if span.start >= len(hashes))
+    ]
+    edits = list(map(Edit, restored, changed, edited))
+    runs = [(start, span.start, len(span)) for start, span in starts if span.start < len(hashes)]
     runs += [(edit.base, edit.head, 1) for edit in edits]
     grouping = Grouping(base, Counted(census, profile, Observers(fields)))
-    return BaseRows(grouping, runs, range(first_edited + len(edits), profile.rows), changed[len(edits) :], edits)
+    return BaseRows(grouping, runs, restored[len(edits) :], changed[len(edits) :], edits)
+
+
+def _undo(rows: int, changed: Sequence[int], edited: int, removed: Sequence[int]) -> list[range]:
+    """The base's rows, as spans of the head's `rows` followed by the old versions of the edited and the removed ones.
+
+    `changed` are the head's positions of the `edited` rows and then the added ones; `removed` are the base's.
+    """
+    waiting = sorted(zip(removed, count(rows + edited)), reverse=True)
+    spans, start, length = [], 0, 0
+    for stop, index in [*sorted(zip(changed, count())), (rows, edited)]:
+        while waiting and (stop == rows or waiting[-1][0] <= length + stop - start):
+            position, old = waiting.pop()
+            before = range(start, min(stop, start + max(0, position - length)))
+            spans += before, range(old, old + 1)
+            start, length = before.stop, length + len(before) + 1
+        spans += range(start, stop), range(rows + index, rows + index + (index < edited))
+        start, length = stop + 1, length + stop - start + (index < edited)
+    return list(filter(None, spans))
+
+
+def _likely_positions(removed: Sequence[RowRef], added: Sequence[RowRef], head: RowIds) -> list[int]:
+    """Where the removed rows were, if each row takes a line. Results join far faster in their own order, but in any."""
+    sizes, first_lines = Counter[str](), dict[str, int]()
+    for where in head.places:
+        sizes[where.file.name] += len(where.lines)
+        first_lines.setdefault(where.file.name, where.lines[0])
+    sizes.update(ref.file.name for ref in removed)
+    sizes.subtract(ref.file.name for ref in added)
+    starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+    return [starts[ref.file.name] + ref.line - first_lines.get(ref.file.name, 1) for ref in removed]
 
 
 def _align(

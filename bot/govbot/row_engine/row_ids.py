@@ -2,17 +2,20 @@
 
 import marshal
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress, count, islice
+from itertools import count, groupby, repeat
+from operator import itemgetter
 from struct import pack
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from govbot.formats.batches import Batch
 from govbot.row_engine.faults import Faults
 from govbot_rules.core.places import Place
 
 _WORTH_NUMPY = 500_000  # ids; with fewer, importing NumPy takes longer than it saves
+
+_Column = TypeVar("_Column", list[Any], "array[int]")
 
 
 class PackedIds(NamedTuple):
@@ -53,13 +56,10 @@ class RowIds:
         """Each batch's file and lines, with its ids."""
         return ((packed.where, packed.unpacked()) for packed in self._packed)
 
-    def only(self, kept: Sequence[int]) -> "RowIds":
-        """The ids of the rows for which `kept` is true."""
-        subset, flags = RowIds(has_id=self._has_id, declared=self._declared), iter(kept)
-        for where, ids in self.by_batch():
-            mask = list(islice(flags, len(ids)))
-            subset.add(Batch(where.file, (), list(compress(where.lines, mask))), list(compress(ids, mask)))
-        return subset
+    @property
+    def places(self) -> list[Batch]:
+        """Each batch's file and lines."""
+        return [packed.where for packed in self._packed]
 
     def place(self, position: int) -> Place:
         packed, index = self._locate(position)
@@ -111,6 +111,35 @@ class RowIds:
                 for key, fault in missing.items():
                     faults.add(key, fault.rows, fault.first, fault.ids)
         return faults
+
+
+def splice(column: _Column, spans: Iterable[range]) -> _Column:
+    """These spans of a column, one after the other."""
+    spliced = column[:0]
+    for span in spans:
+        spliced += column[span.start : span.stop]
+    return spliced
+
+
+class SplicedIds(RowIds):
+    """Spans of two sets of ids that are laid end to end. The ids in the spans must be distinct."""
+
+    are_distinct = True
+
+    def __init__(self, first: RowIds, second: RowIds, spans: Sequence[range]) -> None:
+        self._sources, self._spans = (first, second), spans
+        self.hashes = splice(first.hashes + second.hashes, spans)
+
+    @cached_property
+    def _packed(self) -> list[PackedIds]:  # type: ignore[override]
+        """Built only if an id is shown or looked up."""
+        batches = (batch for source in self._sources for batch in source.by_batch())
+        rows = [row for where, ids in batches for row in zip(repeat(where.file), where.lines, ids)]
+        packed = []
+        for file, same_file in groupby(splice(rows, self._spans), key=itemgetter(0)):
+            _, lines, ids = zip(*same_file, strict=True)
+            packed.append(PackedIds.of(Batch(file, (), lines), list(ids)))
+        return packed
 
 
 class IdIndex:
