@@ -105,7 +105,7 @@ def test_a_corpus_need_not_share_the_datasets_encoding(project, encoding):
         ({}, {}, "`training/**` in `held_out_from` matches no data file"),
         ({"a.jsonl": chat(OTHER)}, {"held_out_from": ["training/*", "more/*"]}, "`more/*`"),
         ({"a.jsonl": chat(OTHER) + "{secret\n"}, {}, "not valid JSON"),
-        ({"a.jsonl": chat(OTHER), "b.arrow": "x"}, {}, "no format that can be read"),
+        ({"a.jsonl": chat(OTHER), "b.h5": "x"}, {}, "no format that can be read"),
         ({"a.jsonl": jsonl([{"tokens": [1, 2]}])}, {}, "no text to compare"),
         ({"a.jsonl": chat(OTHER)}, {"text": ["text", "prompt"]}, "`text` names `prompt`"),
         ({}, {"files": ["rows.jsonl"], "held_out_from": ["**/*.jsonl"]}, "the dataset's own aside"),
@@ -218,9 +218,8 @@ def test_a_vowel_sign_tells_words_apart(project):
     assert found(against(project, {"a.txt": "यह दान है"}, [{"text": "यह दिन है"}])) == (0, 0)
 
 
-def test_a_held_out_list_of_texts_gets_a_remedy_that_applies(project):
-    remedy = against(project, {"a.json": ["a", "b"]}).says("dataset-readable")
-    assert "`held_out_from`" in remedy and "`assets`" not in remedy
+def test_a_held_out_list_of_texts_is_searched(project):
+    assert found(against(project, {"a.json": [OTHER, TEXT]})) == (1, 0)
 
 
 @pytest.mark.parametrize("policy", [None, FORGIVING])

@@ -105,3 +105,9 @@ def test_every_output_shows_the_shares(project):
     project.run("audit", "--html", page)
     outputs = [project.run("check", "--format", name).stdout for name in ("text", "markdown")]
     assert all("75.0% for the first answer" in output for output in [*outputs, page.read_text()])
+
+
+def test_dropping_compares_loosens_the_manifest(project):
+    content = {"rows.jsonl": jsonl(rows_of(bot="AB", ada="AB"))}
+    base, head = (files(content, labels={"bot": LABEL | label}) for label in ({}, {"compares": {}}))
+    assert "`compares`" in project.change(base, head).check().says("manifest-loosened")

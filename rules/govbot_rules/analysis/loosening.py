@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations
 
-from govbot_rules.config.manifest import Axis, Manifest
+from govbot_rules.config.manifest import Axis, Label, Manifest
 from govbot_rules.core.text import code, field_key, figure, fold, some
 from govbot_rules.facts.dataset import Loosening
 
@@ -35,6 +35,19 @@ def loosened_fields(old: Manifest, new: Manifest, is_dropped: Callable[[str], bo
             yield Loosening(key, f"the source of {code(name)} went from {code(before.source)} to `human`")
         elif names := lost(after.human_raters, (*before.human_raters, *set(after.raters).difference(before.raters))):
             yield Loosening(key, f"{names} no longer rates {code(name)} as a machine")
+        elif names := some(map(code, _lost_bias_keys(before, after, is_dropped))):
+            yield Loosening(key, f"{code(name)} has lost entries of {names}, so less of its judges' bias is measured")
+
+
+def _lost_bias_keys(before: Label, after: Label, is_dropped: Callable[[str], bool]) -> Iterator[str]:
+    """The keys for a judge's bias that have fewer entries, though the rows still have the fields that they need."""
+    for key, old, new, fields in (
+        ("compares", before.compares, after.compares, before.compares.values()),
+        ("swapped", before.swapped, after.swapped, before.swapped.values()),
+        ("models", before.models, after.models, before.written_by.values()),
+    ):
+        if len(new) < len(old) and not any(map(is_dropped, fields)):
+            yield key
 
 
 def loosened_axes(
