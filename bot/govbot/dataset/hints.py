@@ -49,6 +49,13 @@ def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Itera
     guessed = [(path, found.guessed_header) for path, found in source.structures.items() if found.guessed_header]
     for path, number in guessed[:3]:
         yield f"Line {number} of {code(path)} was taken for the header, and the lines above it for titles."
+    if headless := [
+        path for path, found in source.structures.items() if any(header.is_data for header in found.headers)
+    ]:
+        yield (
+            f"The first row of {some(map(code, headless), 3)} looks like data, but was taken for the header and is not "
+            "counted. If it is a row, add a header line, or add `header: [NAMES]` to `dataset.yml`."
+        )
 
 
 def uncompared_edit_hints(base: Source, head: Source) -> Iterator[str]:

@@ -3,11 +3,13 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from io import StringIO
 from typing import NamedTuple
 
+from govbot.formats.headerless import is_data_row
 from govbot.formats.row_lists import default_id
-from govbot_rules.core.text import words
+from govbot_rules.core.text import field_key, words
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 60
@@ -21,10 +23,12 @@ class Header(NamedTuple):
 
     separator: str
     cells: list[str]
-    end: int  # its last line
+    end: int  # its last line; the rows start below it
     titles: int = 0  # the non-empty rows above it
     spaced: bool = False  # a space follows each separator, as in `id, text`
     fit: float = 1.0  # the share of the table's rows that have as many cells as the header
+    is_data: bool = False  # its cells look like values, so the table seems to have no header
+    has_index: bool = False  # the first column is the unnamed row numbers that pandas writes
 
     @property
     def is_a_guess(self) -> bool:
@@ -43,21 +47,67 @@ class _Row(NamedTuple):
         return [cell.strip() for cell in self.cells if cell.strip()]
 
 
-def find_header(sample: str, usual_separator: str) -> Header | None:
+def find_header(sample: str, usual_separator: str, names: Sequence[str] | None = None) -> Header | None:
     """The header in a file's first lines, or None if they are all blank.
 
     The separator that gives the most regular table wins. In a tie, that is the one that the file's name suggests.
+    `names` are the columns of a table that has no header.
     """
     if not sample.strip(_SEPARATORS + ' \n"'):
         return None
     stated = re.match(r'"?sep=([^\s"]|\t)"?\n', sample)  # Excel's way to name the separator
     separators = [stated[1]] if stated else sorted(_SEPARATORS, key=lambda separator: separator != usual_separator)
+    if names:
+        tables = {separator: _first_rows(sample, separator)[bool(stated) :] for separator in separators}
+        best = max(separators, key=lambda separator: sum(len(row.cells) == len(names) for row in tables[separator]))
+        best = best if len(names) > 1 else separators[0]
+        return _given_header(names, best, tables[best], int(bool(stated)))
     headers = [header for separator in separators if separator in sample and (header := _header(sample, separator))]
     headers = [header for header in headers if not any(_is_data_under(header, other) for other in headers)]
     if headers:
         return max(headers, key=lambda header: (header.fit, -header.titles, len(header.cells)))
     rows = _first_rows(sample, usual_separator)
-    return Header(usual_separator, rows[0].cells, rows[0].end) if rows else None
+    return _header_at(0, rows, usual_separator) if rows else None
+
+
+def header_among(cells: Sequence[Sequence[str]], names: Sequence[str] | None) -> Header | None:
+    """The header of a sheet's rows, or None if they are all blank. Its `end` counts rows."""
+    rows = _filled_rows((list(row), number) for number, row in enumerate(cells, 1))
+    if not rows:
+        return None
+    if names:
+        return _given_header(names, ",", rows, 0)._replace(spaced=False)
+    return _header_at(_count_titles(rows) if len(rows[0].cells) > 1 else 0, rows, ",")
+
+
+def _given_header(names: Sequence[str], separator: str, rows: list[_Row], start: int) -> Header:
+    """The header that the manifest gives. A first row that has those names, in any order, is the header itself."""
+    if rows and sorted(map(field_key, rows[0].texts)) == sorted(map(field_key, names)):
+        return _header_at(0, rows, separator)._replace(spaced=_is_spaced(rows), is_data=False)
+    return Header(separator, list(names), start, spaced=_is_spaced(rows))
+
+
+def _header_at(titles: int, rows: list[_Row], separator: str) -> Header:
+    """The header that stands below this many titles."""
+    header, below = rows[titles], [row.cells for row in rows[titles + 1 :]]
+    width = len(header.cells)
+    fitting = sum(len(cells) >= width and not "".join(cells[width:]).strip() for cells in below)
+    numbers = [cells[0] for cells in below]
+    is_numbered = all(map(str.isdecimal, numbers)) and len(set(numbers)) > len(numbers) / 2
+    has_index = width > 1 and header.cells[0].strip() in ("", "Unnamed: 0") and is_numbered
+    is_data = not has_index and is_data_row(header.cells, below)
+    return Header(
+        separator, header.cells, header.end, titles, False, (fitting + 1) / (len(below) + 1), is_data, has_index
+    )
+
+
+def _is_spaced(table: list[_Row]) -> bool:
+    """Whether a space follows each separator."""
+    if len(table) < 2 or len(table[0].cells) < 2:
+        return False
+    return all(cell[:1] in " " for row in table for cell in row.cells[1:2]) and all(
+        cell.startswith(" ") for cell in table[0].cells[1:]
+    )
 
 
 def _is_data_under(header: Header, other: Header) -> bool:
@@ -67,11 +117,16 @@ def _is_data_under(header: Header, other: Header) -> bool:
 
 def _first_rows(sample: str, separator: str) -> list[_Row]:
     """The sample's first rows that are not blank."""
-    reader, rows, after_gap = csv.reader(StringIO(sample, newline="\n"), delimiter=separator), [], False
-    for cells in reader:
+    reader = csv.reader(StringIO(sample, newline="\n"), delimiter=separator)
+    return _filled_rows((cells, reader.line_num) for cells in reader)
+
+
+def _filled_rows(numbered: Iterable[tuple[list[str], int]]) -> list[_Row]:
+    rows, after_gap = [], False
+    for cells, end in numbered:
         filled = sum(bool(cell.strip()) for cell in cells)
         if filled:
-            rows.append(_Row(cells, filled, reader.line_num, after_gap))
+            rows.append(_Row(cells, filled, end, after_gap))
         after_gap = not filled
         if len(rows) == _SAMPLE_ROWS:
             break
@@ -84,13 +139,9 @@ def _header(sample: str, separator: str) -> Header | None:
     if not rows:
         return None
     titles = _count_titles(rows)
-    header, table = rows[titles], rows[titles:]
-    if len(header.cells) < 2:
+    if len(rows[titles].cells) < 2:
         return None
-    fit = sum(len(row.cells) == len(header.cells) for row in table) / len(table)
-    spaced = len(table) > 1 and all(cell[:1] in " " for row in table for cell in row.cells[1:2])
-    spaced = spaced and all(cell.startswith(" ") for cell in header.cells[1:])
-    return Header(separator, header.cells, header.end, titles, spaced, fit)
+    return _header_at(titles, rows, separator)._replace(spaced=_is_spaced(rows[titles:]))
 
 
 def _count_titles(rows: list[_Row]) -> int:

@@ -1,4 +1,7 @@
-"""Cuts a table into records where the `csv` module would, without parsing their cells."""
+"""Cuts a table into records without parsing their cells.
+
+It cuts where the `csv` module would, except at two slips: a space before an opening quote, and a stray quote in a TSV.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,11 +12,17 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.streams import too_long
 
+_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
+_STILL_OPEN = rb' *+"[^"]*+(?:""[^"]*+)*+\Z'
+
 
 def records_in(
-    chunks: Iterable[bytes], separator: bytes, path: str, *, spaced: bool = False
+    chunks: Iterable[bytes], separator: bytes, path: str, *, spaced: bool = False, width: int = 0
 ) -> Iterator[tuple[list[bytes], Sequence[int]]]:
-    """For each chunk, its whole records and the line that each starts on. A record may span chunks."""
+    """For each chunk, its whole records and the line that each starts on. A record may span chunks.
+
+    `width` is the number of the table's columns.
+    """
     line, unfinished, unfinished_bytes = 1, [b""], 0
     for chunk in chain(chunks, [b""]):
         unfinished.append(chunk)
@@ -25,7 +34,9 @@ def records_in(
         if _each_line_is_a_record(content, len(records), separator):
             unfinished, starts = [], range(line, line + len(records) + 1)
         else:
-            records, unfinished = _cut(content, _record_pattern(re.escape(separator), spaced))
+            records, unfinished = _cut(content, _record_pattern(separator, spaced, width, at_end=not chunk))
+            if len(records) < content.count(b"\n"):
+                records = [cut for record in records for cut in _unswallowed(record, separator, width)]
             starts = list(accumulate(map(bytes.count, records, repeat(b"\n")), initial=line))  # type: ignore[assignment]
         if len(content) > limits.RECORD and (sizes := list(map(len, records))) and max(sizes) > limits.RECORD:
             raise too_long("A record", limits.RECORD, path, starts[sizes.index(max(sizes))])
@@ -56,10 +67,41 @@ def _cut(content: bytes, record: bytes) -> tuple[list[bytes], list[bytes]]:
     return (found, []) if re.fullmatch(record, found[-1]) else (found[:-1], found[-1:])
 
 
-def _record_pattern(separator: bytes, spaced: bool) -> bytes:
-    """A regular expression for one record, with its line ending."""
-    quoted = rb'"[^"]*+(?:""[^"]*+)*+"(?=[%b\n])' % separator
+def _record_pattern(separator: bytes, spaced: bool, width: int, *, at_end: bool) -> bytes:
+    """A regular expression for one record, with its line ending. `at_end`: no more content can close a quote."""
+    is_tsv, separator = separator == b"\t", re.escape(separator)
+    quoted = rb" *+%b(?=[%b\n])" % (_QUOTED, separator)
+    closed = b"" if at_end else b"(?!%b)" % _STILL_OPEN
     # `"a"b` is a cell only within one line. Across lines it means that a closing quote is missing.
-    unquoted = rb'(?:"[^"\n]*+(?:""[^"\n]*+)*+"|(?!"))[^%b\n]*+' % separator
-    cell = rb"%b(?>%b|%b)" % (b" *+" if spaced else b"", quoted, unquoted)
-    return rb"%b(?:%b%b)*+\n" % (cell, separator, cell)
+    unquoted = rb'%b%b(?:"[^"\n]*+(?:""[^"\n]*+)*+"|(?!"))[^%b\n]*+' % (closed, b" *+" if spaced else b"", separator)
+    cell = rb"(?>%b|%b)" % (quoted, unquoted)
+    record = rb"%b(?:%b%b)*+\n" % (cell, separator, cell)
+    if not is_tsv or not width:
+        return record
+    # Most programs write a TSV without quoting, so a line with all of its tabs is a record despite an open quote.
+    may_close = b"" if at_end else rb"(?!(?:%b\t)*+%b)" % (cell, _STILL_OPEN)
+    return rb"(?:%b|%b(?:[^\t\n]*+\t){%d}[^\t\n]*+\n)" % (record, may_close, width - 1)
+
+
+def _unswallowed(record: bytes, separator: bytes, width: int) -> list[bytes]:
+    """The record or, if two stray quotes joined whole rows into it, those rows.
+
+    In a CSV, only a quote after a space can be stray.
+    """
+    if width < 2 or record.count(b"\n") < 2:
+        return [record]
+    lines = BytesIO(record).readlines()
+    if separator != b"\t" and not re.search(rb'%b +"[^"]*\n' % re.escape(separator), lines[0]):
+        return [record]
+    whole = [line.count(separator) == width - 1 and not line.startswith(separator) for line in lines if line.strip()]
+    return lines if whole[0] and whole[-1] and sum(whole) >= 0.75 * len(whole) else [record]
+
+
+def well_formed(record: bytes, separator: bytes, width: int) -> bytes:
+    """The record without spaces before its opening quotes and, in a TSV, with its stray quotes escaped."""
+    if separator != b"\t":
+        return re.sub(rb"(?:^|(?<=%b))(?: ++(?=%b[%b\n]))?(%b)" % ((re.escape(separator), _QUOTED) * 2), rb"\1", record)
+    cells = re.findall(rb"(?: *+(%b)|([^\t\n]*+))[\t\n]" % _QUOTED, record)
+    if len(cells) < width == record.count(b"\t") + 1 and record.count(b"\n") == 1:
+        cells = [(b"", plain) for plain in record[:-1].split(b"\t")]
+    return b"\t".join(quoted or b'"%b"' % plain.replace(b'"', b'""') for quoted, plain in cells) + b"\n"

@@ -1,6 +1,7 @@
 """Reads CSV and TSV. Records are cut out as bytes, so the base's unchanged ones need never be parsed."""
 
 import csv
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from io import BytesIO
@@ -11,10 +12,11 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, Table
 from govbot.formats.csv_header import Header, field_names, find_header
-from govbot.formats.csv_records import records_in
+from govbot.formats.csv_records import records_in, well_formed
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks
 from govbot.formats.values import Row
+from govbot_rules.core.text import field_key
 
 _ANY_FIELD_SIZE = 2**31 - 1  # `records_in` enforces govbot's limit, with a message that names the line
 _SAMPLE_LINES = 200
@@ -52,8 +54,14 @@ class CsvCodec(NamedTuple):
     names: tuple[str, ...]
     separator: str
     spaced: bool
+    has_index: bool = False  # the first column is only row numbers, which are no field
 
     def cells(self, records: Sequence[bytes]) -> list[list[str]]:
+        separator, content = self.separator.encode(), b"".join(records)
+        if b'"' in content and (slip := _slip_pattern(separator)).search(content):
+            records = [
+                well_formed(record, separator, len(self.names)) if slip.search(record) else record for record in records
+            ]
         return list(csv.reader(map(bytes.decode, records), delimiter=self.separator, skipinitialspace=self.spaced))
 
     def has_text(self, record: bytes) -> bool:
@@ -64,44 +72,58 @@ class CsvCodec(NamedTuple):
     def parse(self, records: Sequence[bytes]) -> Table:
         try:
             cells = self.cells(records)
-        except UnicodeDecodeError as error:
-            raise BadRecord(records.index(error.object), NOT_UTF8, SET_ENCODING) from None
+        except UnicodeDecodeError:
+            index = next(at for at, record in enumerate(records) if record.decode(errors="ignore").encode() != record)
+            raise BadRecord(index, NOT_UTF8, SET_ENCODING) from None
         width = len(self.names)
         if width == 1 or set(map(len, cells)) != {width}:
             for index, row in enumerate(cells):
                 if records[index].startswith(b"<<<<<<< "):
                     raise BadRecord(index, "This line is a merge conflict's marker.", "Resolve the conflict.")
-                if len(row) > width:
+                if any(map(str.strip, row[width:])):
                     message = f"This record has {len(row)} cells, but the header has {width}."
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")
+                row[width:] = []
                 row.extend([""] * (width - len(row)))
-        return CellTable(self.names, list(zip(*cells, strict=True)))
+        return CellTable(self.names[self.has_index :], list(zip(*cells, strict=True))[self.has_index :])
+
+
+def _slip_pattern(separator: bytes) -> re.Pattern[bytes]:
+    """A regular expression for a quote that the `csv` module may misread."""
+    return re.compile(b'"' if separator == b"\t" else rb'(?m)%b +"|^ +"' % re.escape(separator))
+
+
+def codec_for(header: Header, file: Input, options: ReadOptions) -> CsvCodec:
+    """The codec of the records below a header. A dataset's row numbers are left out, unless they are its id."""
+    names = field_names(
+        [cell.strip().strip('"') if header.spaced or cell.startswith(' "') else cell for cell in header.cells]
+    )
+    is_id = field_key(names[0]) in map(field_key, options.id or ())
+    return CsvCodec(names, header.separator, header.spaced, header.has_index and bool(file.name) and not is_id)
 
 
 def read_csv(file: Input, stream: BinaryIO, options: ReadOptions, usual_separator: str = ",") -> Reading:
     chunks = text_chunks(stream, file.path, options.encoding)
     csv.field_size_limit(_ANY_FIELD_SIZE)  # set on each read, because the public API restores it
     start = _sample(chunks)
-    header = find_header(start.decode(errors="replace"), usual_separator)
+    header = find_header(start.decode(errors="replace"), usual_separator, options.header)
     if header is None:
         return Reading(iter(()))
     decoded(b"".join(BytesIO(start).readlines()[: header.end]), file.path)  # refuses a header that is not UTF-8
     if start.lstrip().startswith(b"```"):
         raise Unreadable("The table is inside a Markdown code fence.", "Remove the fence.", file.path, 1)
-    structure = Structure(guessed_header=header.end if header.is_a_guess else None)
-    return Reading(_batches(file, chain([start], chunks), header), structure)
+    structure = Structure(guessed_header=header.end if header.is_a_guess else None, headers=[header])
+    return Reading(_batches(file, chain([start], chunks), header, codec_for(header, file, options)), structure)
 
 
 def read_tsv(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
     return read_csv(file, stream, options, "\t")
 
 
-def _batches(file: Input, chunks: Iterator[bytes], header: Header) -> Iterator[Batch]:
+def _batches(file: Input, chunks: Iterator[bytes], header: Header, codec: CsvCodec) -> Iterator[Batch]:
     """The records below the header, without the blank ones."""
-    cells = [cell.strip().strip('"') for cell in header.cells] if header.spaced else header.cells
-    codec = CsvCodec(field_names(cells), header.separator, header.spaced)
     row_file, separator = file.row_file(codec), header.separator.encode()
-    for records, lines in records_in(chunks, separator, file.path, spaced=header.spaced):
+    for records, lines in records_in(chunks, separator, file.path, spaced=header.spaced, width=len(codec.names)):
         if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + _PADDING))):
             keep = [line > header.end and codec.has_text(record) for record, line in zip(records, lines, strict=True)]
             records, lines = list(compress(records, keep)), list(compress(lines, keep))

@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 from msgspec import Struct
 
 from govbot.formats.batches import Batch, Codec, RowFile
+from govbot.formats.csv_header import Header
 from govbot.formats.row_lists import RowList
 from govbot.repo.trees import Tree
 
@@ -38,6 +39,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     """
 
     encoding: str = "utf-8"
+    header: tuple[str, ...] | None = None  # the names of the columns of tables that have no header
     # The rest say where the rows are in a file that is one object.
     rows_at: str | None = None  # the dotted path of the list of rows
     detect_lists: bool = False  # failing that, tell the lists of rows by their content
@@ -49,7 +51,8 @@ class Structure(Struct, frozen=True, kw_only=True):
     """What a reader learned about a file, besides its rows."""
 
     guessed_header: int | None = None  # the line of a table's header, if the rows above it were taken for titles
-    list_keys: Sequence[str] = ()  # the keys of an object's lists of rows
+    headers: Sequence[Header] = ()  # of its tables
+    list_keys: Sequence[str] = ()  # the keys of an object's lists of rows, or the names of a workbook's sheets
     metadata: bytes | None = None  # what the object holds beside those lists, as canonical JSON
     left_out: Sequence[RowList] | None = None  # if `rows_at` names one list, the object's other lists of rows
     lacks_rows_at: bool = False  # the file is an object with no list at `rows_at`

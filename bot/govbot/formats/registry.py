@@ -52,6 +52,16 @@ FORMATS = (
         binary=True,
         rank=Rank.FALLBACK,
     ),
+    Format(
+        "workbook",
+        (".xlsx", ".ods", ".xlsm"),
+        "govbot.formats.workbook_rows:read_workbook",
+        binary=True,
+        tabular=True,
+        slow=True,
+        sheets=True,
+        rank=Rank.FALLBACK,
+    ),
     Format("text", (".txt",), "govbot.formats.text_rows:read_lines", rank=Rank.PROSE),
     Format("markdown", (".md", ".markdown"), "govbot.formats.text_rows:read_markdown", rank=Rank.PROSE),
 )

@@ -85,7 +85,7 @@ def _strict_source(folder: Folder, head: Manifest) -> Source:
     """The folder's rows under its own manifest. If it has none, the head's is borrowed, but only to find the rows."""
     if folder.has_manifest:
         return folder.source()
-    layout = {key: getattr(head, key) for key in ("files", "id", "encoding", "parts", "rows_at", "join")}
+    layout = {key: getattr(head, key) for key in ("files", "id", "encoding", "header", "parts", "rows_at", "join")}
     return folder.source(folder.manifest.model_copy(update=layout))
 
 

@@ -36,6 +36,7 @@ class Source:
         self.tree, self.folder, self.manifest, self.layout = tree, folder, manifest, layout
         self.options = ReadOptions(
             encoding=manifest.encoding,
+            header=manifest.header,
             rows_at=manifest.rows_at,
             detect_lists=True,
             id=manifest.id,
@@ -90,9 +91,10 @@ class Source:
         return self.join.faults if self.join else Faults()
 
     def list_keys(self, name: str) -> list[str]:
-        """The keys of a file's lists of rows; none unless it is an object that holds some."""
+        """The keys of a file's lists of rows; none unless it is a workbook, or an object that holds some."""
         path = self.path(name)
-        if name not in self._cache and self._objects.may_be_one(path):
+        has_sheets = (file_format := format_of(path)) and file_format.sheets
+        if name not in self._cache and (has_sheets or self._objects.may_be_one(path)):
             batches = self.read(name)
             first = list(islice(batches, 1))
             if self.structure(name).list_keys and name not in self._cache:  # a document is slow to parse again
@@ -142,7 +144,7 @@ class Source:
 
     @cached_property
     def _joined_options(self) -> ReadOptions:
-        return replace(self.options, detect_lists=False, only_file=len(self.layout.joined) <= 1)
+        return replace(self.options, header=None, detect_lists=False, only_file=len(self.layout.joined) <= 1)
 
     @property
     def file_metadata(self) -> list[bytes]:

@@ -126,6 +126,7 @@ class Manifest(Settings):
     id: Texts | None = None
     required: Texts = ()
     encoding: str = "utf-8"
+    header: Texts | None = None
     pair_similar: Gap = 60
     assets: Texts | None = None
     results: Texts | None = None
@@ -161,6 +162,8 @@ class Manifest(Settings):
                 raise invalid("must stay inside the repository", key)
         if self.held_out_from and not self.text:
             raise invalid("needs `text`, which names the fields to compare", "held_out_from")
+        if self.header is not None and (not self.header or len(set(map(fold, self.header)) - {""}) < len(self.header)):
+            raise invalid("must name each column, and none twice", "header")
         axes = self.axes or {}
         if len(set(map(fold, axes))) < len(axes):
             raise invalid("names an axis twice", "axes")
@@ -183,7 +186,7 @@ class Manifest(Settings):
         """As `Settings.meaning`, but the order of lists and the letter case of field names do not count."""
         keys = super().meaning()
         fields = {key: list(map(fold, keys[key])) for key in ("id", "required", "text") if keys[key]}
-        return {key: _unordered(value) for key, value in (keys | fields).items()}
+        return {key: value if key == "header" else _unordered(value) for key, value in (keys | fields).items()}
 
 
 def _unordered(value: Any) -> Any:

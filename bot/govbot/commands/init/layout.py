@@ -1,29 +1,30 @@
 """Guesses which files hold the rows, and how they fit together."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from posixpath import basename, dirname
 from typing import Any
 
 from govbot.base import limits
-from govbot.base.errors import Unreadable
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.init.ids import IdCandidates
 from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import rows_of
+from govbot.formats.csv_header import field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_markdown, may_hold_rows
 from govbot.formats.json_rows import TEXT_FIELD, TEXT_ITEMS, load_document
-from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
+from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, format_of, is_document, rank_of
 from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, row_lists
 from govbot.formats.values import Row, words_in
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.places import in_folder
-from govbot_rules.core.text import field_key
+from govbot_rules.core.text import code, field_key, some
 
 _STEM = re.compile(rf".*?(?=\.\w+({'|'.join(map(re.escape, COMPRESSIONS))})?$)", re.IGNORECASE)
 _PHRASE_WORDS = 3
@@ -142,6 +143,29 @@ def _patterns(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
     globs = {in_folder(_escape_glob(dirname(name)), _STEM.sub("*", basename(name), count=1)) for name in wanted}
     globs = {re.sub(r"(?<==)[^/]*(?=/)", "*", glob) for glob in globs}  # any value of a `key=value/` folder
     return [*sorted(globs), *(f"!{_escape_glob(name)}" for name in others if selects(globs, name))]
+
+
+def propose_header(source: Source) -> dict[str, Any]:
+    """The manifest's `header`, if the first row of a table is data. Raises if one `header` cannot fit all tables."""
+    tables = [name for name in source.layout.rows if (found := format_of(name)) and found.tabular]
+    for name in tables:
+        next(source.read(name), None)
+    headers = [(name, header) for name in tables for header in source.structure(name).headers]
+    missing = [name for name, header in headers if header.is_data]
+    if not missing or source.manifest.header:
+        return {}
+    # A first row that several tables share is their header. One that is in doubt goes with the rest.
+    firsts = Counter(field_names(header.cells) for _, header in headers)
+    if len(headers) > 1 and len(firsts) == 1:
+        return {}
+    named = {field_names(header.cells) for _, header in headers if not header.is_data}
+    if len(set(map(len, firsts))) > 1 or (len(named) > 1 and 2 * len(missing) <= len(headers)):
+        raise CannotRun(
+            f"The first row of {some(map(code, map(source.path, missing)), 3)} looks like data, and the other tables "
+            "have other columns. Add a header line to it, or write a `dataset.yml` with `axes: {}` to keep it as it is."
+        )
+    width = len(next(iter(firsts)))
+    return {"header": list(*named) if len(named) == 1 else [f"column_{number + 1}" for number in range(width)]}
 
 
 def propose_id_and_parts(ids: IdCandidates, parts: dict[str, str]) -> dict[str, Any]:

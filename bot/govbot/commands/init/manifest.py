@@ -13,7 +13,7 @@ from govbot.commands.init.axes import (
     without_impossible_cells,
 )
 from govbot.commands.init.ids import IdCandidates, id_candidates
-from govbot.commands.init.layout import propose_files, propose_id_and_parts
+from govbot.commands.init.layout import propose_files, propose_header, propose_id_and_parts
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.formats.row_lists import default_id
@@ -26,6 +26,7 @@ _COMMENTS = {
     "files": "The files of rows. The others are versioned as they are.",
     "assets": "Other files that are versioned with the rows.",
     "rows_at": "Where the list of rows is in each file.",
+    "header": "The tables have no header line, so these name their columns. Choose better names now.",
     "parts": "Each file is compared by itself, and has its own ids.",
     "join": "These files hold more fields for the same rows.",
     "id": "What tells rows apart. With none, or [], they are paired by their content.",
@@ -57,6 +58,7 @@ def propose_manifest(folder: Folder) -> Proposal:
     def source(**more: Any) -> Source:
         return folder.source(Manifest.parse(keys | more | given))
 
+    keys |= propose_header(source())
     rows = source()
     survey = Survey(rows.batches())
     if not survey.rows:

@@ -1,0 +1,64 @@
+"""Tells a table's first row of data from a header, by comparing each of its cells with the column below."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from govbot.formats.row_lists import default_id
+
+_NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)?%?")
+_NAME = re.compile(r"[^\W\d][\w.-]*(?: [\w.()-]+)?")
+_SENTENCE_WORDS = 4
+_SENTENCE_IN_ONE_WORD = 12  # characters, in a script without spaces
+_USUAL_NAMES = {
+    *("text", "label", "question", "answer", "prompt", "input", "output", "query", "sentence", "category", "name"),
+    *("response", "expected", "target", "source", "soru", "cevap", "metin", "etiket"),
+}
+
+
+def is_data_row(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether some cell of the first row is like the values below it, and none is a name unlike them."""
+    cells = [cell.strip() for cell in first]
+    rows = [[cell.strip() for cell in row] for row in below if row != first]  # joined files repeat their header
+    if default_id(cells) or _counts_up(cells):
+        return False
+    verdicts = {
+        _is_value(cell, column)
+        for at, cell in enumerate(cells)
+        if cell and (column := [row[at] for row in rows if at < len(row) and row[at]])
+    }
+    return True in verdicts and False not in verdicts
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Whether the row names its columns by number, as pandas does with `0,1,2`, or by year."""
+    years = [int(cell) for cell in cells if re.fullmatch(r"(19|20)\d\d", cell)]
+    numbered = [cell for cell in cells if cell] == list(map(str, range(sum(map(bool, cells)))))
+    return (numbered and len(cells) > 1) or (len(years) > 1 and all(b == a + 1 for a, b in pairwise(years)))
+
+
+def _is_value(cell: str, column: Sequence[str]) -> bool | None:
+    """True if the cell is like the column's values, False if it is their name, and None if it could be either."""
+    if cell in column:
+        return True
+    if all(map(_NUMBER.fullmatch, column)):
+        return bool(_NUMBER.fullmatch(cell))
+    if any(map(str.isdigit, cell)) and _shape(cell) in map(_shape, column):
+        return True
+    if cell.lower() in _USUAL_NAMES:
+        return False
+    sentences = sum(map(_is_sentence, column)) / len(column)
+    if _is_sentence(cell):
+        return True if sentences >= 0.5 else False if len(column) >= 5 * len(set(column)) else None
+    is_unlike = (
+        sentences == 1 or len(column) >= 5 * len(set(column)) or len(set(map(_shape, column))) == 1 < len(set(column))
+    )
+    return False if is_unlike and _NAME.fullmatch(cell) else None
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
+
+
+def _is_sentence(text: str) -> bool:
+    return len(text.split()) >= _SENTENCE_WORDS or (len(text) >= _SENTENCE_IN_ONE_WORD and max(text) >= "\u3000")

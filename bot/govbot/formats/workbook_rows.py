@@ -1,0 +1,104 @@
+"""Reads `.xlsx` and `.ods`. Each sheet becomes CSV records, so a table saved as a workbook is no change."""
+
+import csv
+import datetime
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
+from itertools import chain, compress, count
+from types import SimpleNamespace
+from typing import Any, BinaryIO, NamedTuple
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
+
+from govbot.base import limits
+from govbot.base.errors import Unreadable
+from govbot.formats.batches import Batch
+from govbot.formats.csv_header import Header, header_among
+from govbot.formats.csv_rows import codec_for
+from govbot.formats.documents import in_batches
+from govbot.formats.reading import Input, Reading, ReadOptions, Structure
+from govbot.formats.row_lists import key_of, list_part
+from govbot.formats.streams import raw_chunks, whole
+from govbot.formats.workbook_checks import refuse_unsafe
+
+
+def _number(value: float) -> str:
+    """A number to 15 digits, which is what spreadsheets keep: `0.1 + 0.2` is `0.3`, and `7.0` is `7`."""
+    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else f"{value:.15G}"
+
+
+def _moment(value: datetime.datetime) -> str:
+    return value.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def _duration(value: datetime.timedelta) -> str:
+    hours, rest = divmod(abs(value), datetime.timedelta(hours=1))
+    return f"{'-' if value.days < 0 else ''}{hours:02}{str(rest)[1:]}"
+
+
+_AS_TEXT: dict[type, Callable[[Any], str]] = {
+    str: lambda text: text.replace("\r\n", "\n").replace("\r", "\n"),
+    float: _number,
+    bool: lambda value: "TRUE" if value else "FALSE",
+    datetime.datetime: _moment,
+    datetime.timedelta: _duration,
+    CellError: lambda error: error.value,
+}
+
+
+def _as_texts(column: Sequence[Any]) -> Sequence[str]:
+    if set(map(type, column)) == {str} and "\r" not in "".join(column):
+        return column
+    return [_AS_TEXT.get(type(value), str)(value) for value in column]
+
+
+class _Sheet(NamedTuple):
+    """A sheet that has rows."""
+
+    key: str  # its name, safe to show in a report
+    header: Header
+    rows: list[Sequence[str]]  # those below the header
+    first_row: int  # the number of the first of them
+
+
+def read_workbook(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
+    sheets = [
+        _Sheet(key_of((name,)), header, cells[header.end :], first_row + header.end)
+        for name, cells, first_row in _cells_by_sheet(file, stream)
+        if (header := header_among(cells, options.header))
+        and any(map(str.strip, chain.from_iterable(cells[header.end :])))
+    ]
+    structure = Structure(
+        list_keys=[sheet.key for sheet in sheets],
+        guessed_header=next((sheet.first_row - 1 for sheet in sheets if sheet.header.is_a_guess), None),
+        headers=[sheet.header for sheet in sheets],
+    )
+    return Reading(_batches(file, sheets, options), structure)
+
+
+def _cells_by_sheet(file: Input, stream: BinaryIO) -> Iterator[tuple[str, list[Sequence[str]], int]]:
+    """Each sheet that has cells: its name, its rows of text from the first filled one, and that row's number."""
+    content = BytesIO(whole(raw_chunks(stream), limits.WORKBOOK, file.path))
+    fix = "Save it again, without a password."
+    damaged = Unreadable("The file is not a workbook, or is damaged or encrypted.", fix, file.path)
+    refuse_unsafe(content, file.path, damaged)
+    content.seek(0)
+    try:
+        with CalamineWorkbook.from_filelike(content) as workbook:
+            for about in workbook.sheets_metadata:
+                if about.typ == SheetTypeEnum.WorkSheet and (sheet := workbook.get_sheet_by_name(about.name)).start:
+                    columns = zip(*sheet.to_python(preserve_errors=True), strict=True)
+                    yield about.name, list(zip(*map(_as_texts, columns), strict=True)), sheet.start[0] + 1
+    except (CalamineError, OSError, ValueError, OverflowError):
+        raise damaged from None
+
+
+def _batches(file: Input, sheets: Sequence[_Sheet], options: ReadOptions) -> Iterator[Batch]:
+    """The rows that are not blank, each with its number in its sheet. Of several sheets, each is a part."""
+    for sheet in sheets:
+        part = list_part(file.part, sheet.key) if len(sheets) > 1 else file.part
+        row_file = file.row_file(codec_for(sheet.header, file, options))._replace(key=sheet.key, part=part)
+        filled = list(map(str.strip, map("".join, sheet.rows)))
+        written: list[str] = []
+        csv.writer(SimpleNamespace(write=written.append), lineterminator="\n").writerows(compress(sheet.rows, filled))
+        yield from in_batches(row_file, list(map(str.encode, written)), list(compress(count(sheet.first_row), filled)))
