@@ -31,9 +31,11 @@ def check(case: Case) -> Iterator[Finding]:
         name = f"{flag.axis}={flag.value}"
         chance = " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."
         stale = " The results are stale." if report.stale else ""
+        is_strict = flag.level != "failing" and case.bump.level == "major"
+        strict = " In a major change, a warning flag counts as a failing one." if is_strict else ""
         yield RULE.finding(
             "error" if flag.level == "failing" or case.bump.level == "major" else "warning",
-            f"{code(flag.metric)} for {code(name)} is {flag.reason}.{chance if flag.tested else ''}{stale}",
+            f"{code(flag.metric)} for {code(name)} is {flag.reason}.{chance if flag.tested else ''}{stale}{strict}",
             fix + gate,
             subject=f"{name}:{flag.metric}",
             path=case.facts.results.path,

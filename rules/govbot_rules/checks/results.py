@@ -12,7 +12,9 @@ _SUPPLY = (
     "or upload the `slice-report` artifact."
 )
 _SCORE_ALL = (
-    "Evaluate every row. If the metric does not apply to some, leave them out with its `where` in `.govbot.yml`."
+    "Evaluate every row. If the metric does not apply to some, leave them out with its `where` in `.govbot.yml`, "
+    "in a change of its own that is merged first; `metrics` replaces the defaults, so list each one that you use. "
+    "Or add a waiver."
 )
 
 

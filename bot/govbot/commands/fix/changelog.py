@@ -24,7 +24,9 @@ _REASON = {"en": "Reason:", "tr": "Gerekçe:"}
 _FURTHER_REASON = {"en": "Also:", "tr": "Ayrıca:"}
 _UNRELEASED = re.compile(r"(#+) \[?(unreleased|yay[ıi][nm]lanma\w+)\b", re.IGNORECASE)
 _DATE_PLACEHOLDER = re.compile(r"YYYY-MM-DD|\bDATE\b|\\?<date>|\bTBD\b|\bunreleased\b", re.IGNORECASE)
-_REASON_PLACEHOLDER = re.compile(REASON_LABEL.pattern + r"[*_]* *(\\?<[^<>]*>|[^\W\d]+(?: [^\W\d]+)*)", re.IGNORECASE)
+_REASON_PLACEHOLDER = re.compile(
+    REASON_LABEL.pattern + r"[*_]* *(\\?<[^<>]*>|[^\W\d]+(?:(?::? |/)[^\W\d]+)*)", re.IGNORECASE
+)
 _AFTER_VERSION = re.compile(r"\]?\0*[*_`]*")
 
 

@@ -102,10 +102,10 @@ def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any
         yield from zip(*columns, strict=True)
 
 
-def _values_in_lists(batch: Batch, name: str) -> list[dict[int, Any]]:
+def _values_in_lists(batch: Batch, name: str) -> list[dict[str, Any]]:
     """Each row's values of a field such as `turns[].expected`. They are numbered, so that a new turn replaces none."""
     path = tuple(name.replace(EACH, f".{EACH}").split("."))
-    return [dict(enumerate(values_at(row, path))) for row in batch.table.rows]
+    return [{str(n): value for n, value in enumerate(values_at(row, path))} for row in batch.table.rows]
 
 
 def _is_replaced(old: Any, new: Any) -> bool:
