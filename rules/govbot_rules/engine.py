@@ -147,6 +147,9 @@ def _row_counts(case: Case) -> RowCounts:
     base, head = (
         0 if side is None else side.profile.rows if side.profile else None for side in (facts.base, facts.head)
     )
+    uncompared = (change.name for change in facts.asset_changes.unread if not change.was_read)
+    if facts.head and any(name.endswith(".dvc") and name not in facts.head.unread for name in uncompared):
+        base = None  # only the head's DVC data is at hand
     if diff:
         return RowCounts(base=base, head=head, added=diff.added, removed=diff.removed, modified=diff.modified)
     if facts.base is None or facts.head is None:

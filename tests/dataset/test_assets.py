@@ -147,7 +147,7 @@ def test_a_loose_data_file_may_be_moved_into_a_dataset_but_not_edited_or_deleted
 
 
 def test_unread_data_in_a_folder_without_a_card_warns_until_init_adopts_it(project):
-    path = "datasets/other/rows.jsonl.dvc"
+    path = "datasets/other/rows.db.dvc"
     project.start(others={path: pointer("a", 900)}).write({path: pointer("b", 950)})
     assert project.check().subjects("ungoverned-file") == {path: "warning"}
     project.run("init", "datasets/other")

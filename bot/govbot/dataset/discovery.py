@@ -44,7 +44,10 @@ def find_datasets(tree: Tree, globs: Globs) -> dict[str, Folder]:
 
 
 def _is_dataset(folder: Folder) -> bool:
-    if any(name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name) for name in folder.each_name()):
+    if any(
+        name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name.removesuffix(".dvc"))
+        for name in folder.each_name()
+    ):
         return True
     return folder.readable_card is not None and folder.readable_card.is_card
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.dataset.config_files import read_settings
+from govbot.formats.filenames import is_dvc_pointer
 from govbot.formats.streams import text_of
 from govbot.repo.trees import Tree
 from govbot.row_engine.layout import card_name, changelog_name, lay_out
@@ -41,7 +42,21 @@ class Folder:
 
     @cached_property
     def names(self) -> list[str]:
-        return list(self.each_name())
+        """Those of `each_name`, and of the files that its DVC pointers stand for, where these are at hand."""
+        start = len(in_folder(self.path, ""))
+        tracked = (path for name in self.dvc_pointers for path in self.tree.dvc_files(self.at(name)) or ())
+        return sorted({*self.each_name(), *(path[start:] for path in tracked)})
+
+    @cached_property
+    def dvc_pointers(self) -> list[str]:
+        names = list(filter(is_dvc_pointer, self.each_name()))
+        self.tree.prefetch(map(self.at, names))
+        return names
+
+    @property
+    def unpulled(self) -> list[str]:
+        """Its DVC pointers whose content cannot be had."""
+        return [name for name in self.dvc_pointers if self.tree.dvc_files(self.at(name)) is None]
 
     @cached_property
     def paths(self) -> list[str]:
@@ -115,7 +130,7 @@ class Folder:
     def source(self, borrowed: Manifest | None = None, also_rows: Collection[str] = ()) -> Source:
         """The source of its rows, laid out by its manifest or by one `borrowed` from another version."""
         manifest = borrowed or self.manifest
-        layout = lay_out(self.path, self.names, manifest, also_rows)
+        layout = lay_out(self.path, self.names, manifest, also_rows, self.unpulled)
         if manifest.rooted_assets:
             outside = (f"/{path}" for path in self.outside_assets(self.tree.below(""), manifest))
             layout = replace(layout, assets=(*layout.assets, *outside))

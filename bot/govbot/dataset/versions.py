@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.assets import unread_files
+from govbot.dataset.dvc_changes import comparable_base
 from govbot.dataset.folder import Folder
 from govbot.repo.trees import link_error
 from govbot.row_engine.count import Counted, count_rows
@@ -43,7 +44,7 @@ def read_rows(
     if head is None:
         return _base_alone(base)
     try:
-        source = head.source()
+        source, base = head.source(), base and comparable_base(base, head)
         for path in map(head.at, (*source.layout.assets, *source.layout.results)):
             if head.tree.is_link(path):
                 raise link_error(path)

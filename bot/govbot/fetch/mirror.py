@@ -57,6 +57,8 @@ class Mirror:
             env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = _quoted(checkout.git_dir / "objects")
         self._objects.update_environment(**env)
         self.repository = Repository(folder, supplier=self, env=env)
+        if checkout:
+            self.repository.dvc = checkout.dvc  # what a step before govbot's has pulled
 
     def close(self) -> None:
         self.repository.close()

@@ -73,7 +73,7 @@ def is_markdown(name: str) -> bool:
 
 
 def is_dvc_pointer(name: str) -> bool:
-    return name.lower().endswith(".dvc")
+    return name.endswith(".dvc")
 
 
 def is_unread_format(name: str) -> bool:

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.dataset.assets import asset_changes, unread_files
+from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import manifest_hints, uncompared_edit_hints
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
+from govbot.formats.filenames import is_dvc_pointer
 from govbot.pipeline.loosened import find_loosened
 from govbot.repo.trees import Tree
 from govbot.results.baseline import gather_baseline
@@ -96,7 +99,11 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     manifest_changes = (
         changed_keys(_manifest_meaning(base), _manifest_meaning(head)) if base and head and reading.head else ()
     )
-    assets = changed_assets(reading.base, reading.head) if reading.base and reading.head else ()
+    assets = (
+        changed_assets(reading.base, reading.head, _outside_assets_at_tip(subject))
+        if reading.base and reading.head
+        else ()
+    )
     facts = DatasetFacts(
         name=subject.name,
         base=new if subject.audited_on else old,
@@ -124,15 +131,24 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     return facts, reading
 
 
+def _outside_assets_at_tip(subject: Subject) -> list[str]:
+    """The outside assets that the base branch names now, which it may not have at the merge base."""
+    base, head, tip = subject.base, subject.head, subject.tip
+    if not (base and head and tip) or tip is base.tree:
+        return []
+    return [f"/{path}" for path in base.within(tip).outside_assets(chain(base.tree.entries, head.tree.entries))]
+
+
 def _asset_changes(base: Folder | None, head: Folder | None, reading: DatasetRows) -> AssetChanges:
     """What changed in the files that are not rows. They are compared even if the base's rows are unreadable."""
-    if not (base and reading.head and reading.counted):
+    if not (base and head and reading.head and reading.counted):
         return AssetChanges()
     old = reading.base or next(base.sources_as_base(head), None)
     if old is None:
         return AssetChanges()
     unread = {*unread_files(old, reading.base_profile), *unread_files(reading.head, reading.counted.profile)}
-    return asset_changes(old, reading.head, unread)
+    changes = asset_changes(old, reading.head, {name for name in unread if not is_dvc_pointer(name)})
+    return replace(changes, unread=(*changes.unread, *pointer_changes(base, head, reading.head)))
 
 
 def _manifest_meaning(folder: Folder) -> dict[str, object]:

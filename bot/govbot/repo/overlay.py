@@ -1,6 +1,6 @@
 """A tree with some of its files taken from another."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import BinaryIO
 
@@ -8,13 +8,20 @@ from govbot.repo.trees import Tree
 
 
 class Overlay(Tree):
-    """The tree `under`, with `paths` as they are in `over`. A path that `over` lacks counts as deleted."""
+    """The tree `under`, with `paths` as they are in `over`. A path that `over` lacks counts as deleted.
+
+    `paths` may map each path to the one that it has in `over`.
+    """
 
     def __init__(self, under: Tree, over: Tree, paths: Collection[str]) -> None:
         super().__init__(under.repository, under.commit)
-        self._under, self._over, self._paths = under, over, frozenset(paths)
+        self._under, self._over, self._paths = (
+            under,
+            over,
+            paths if isinstance(paths, Mapping) else {path: path for path in paths},
+        )
         self.entries = {path: entry for path, entry in under.entries.items() if path not in self._paths}
-        self.entries |= {path: over.entries[path] for path in paths if path in over}
+        self.entries |= {path: over.entries[there] for path, there in self._paths.items() if there in over.entries}
 
     def _tree_with(self, path: str) -> Tree:
         return self._over if path in self._paths else self._under
@@ -22,10 +29,10 @@ class Overlay(Tree):
     def prefetch(self, paths: Iterable[str]) -> None:
         listed = list(paths)
         for tree in self._under, self._over:
-            tree.prefetch(path for path in listed if self._tree_with(path) is tree)
+            tree.prefetch(self._paths.get(path, path) for path in listed if self._tree_with(path) is tree)
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
-        return self._tree_with(path)._open_stored(path)
+        return self._tree_with(path)._open_stored(self._paths.get(path, path))
 
     def _stored_size(self, path: str) -> int:
-        return self._tree_with(path)._stored_size(path)
+        return self._tree_with(path)._stored_size(self._paths.get(path, path))

@@ -8,6 +8,7 @@ from typing import Any
 
 from govbot.base.errors import CannotRun
 from govbot.repo.blobs import Blobs, Supplier
+from govbot.repo.dvc import DvcStore
 from govbot.repo.git import GitFailed, GitRunner
 from govbot.repo.lfs import LfsStore
 from govbot.repo.stores import ContentStore
@@ -39,6 +40,7 @@ class Repository(GitRunner):
         self.root = self.git_dir if self.is_bare else Path(path, *to_root).resolve()
         self.close()  # so that git next runs in the root
         self.blobs = Blobs(self, supplier)
+        self.dvc = DvcStore(None if self.is_bare else self.root)
         self.stores: list[ContentStore[Any]] = [LfsStore(lambda: self.lfs_objects, supplier.lfs if supplier else None)]
 
     def find_commit(self, ref: str) -> str | None:

@@ -12,7 +12,9 @@ from itertools import repeat
 from operator import itemgetter
 from typing import BinaryIO
 
+from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
+from govbot.repo import dvc
 from govbot.repo.repository import Repository
 from govbot.repo.stores import LONGEST_POINTER, ContentPointer
 
@@ -30,12 +32,14 @@ def link_error(path: str) -> Unreadable:
 class Tree:
     """The files of a commit, or no files if `commit` is None.
 
-    Paths are relative to the repository's root, which is the folder "".
+    Paths are relative to the repository's root, which is the folder "". A file that DVC tracks is in the tree if its
+    content is at hand, although `entries` and `below` list only its pointer.
     """
 
     def __init__(self, repository: Repository, commit: str | None) -> None:
         self.repository = repository
         self.commit = commit
+        self._dvc_files: dict[str, dict[str, dvc.TrackedFile] | None] = {}
 
     @cached_property
     def entries(self) -> dict[str, str]:
@@ -48,7 +52,32 @@ class Tree:
         return _parse_listing(listing)
 
     def __contains__(self, path: str) -> bool:
-        return path in self.entries
+        return path in self.entries or self._tracked(path) is not None
+
+    def dvc_output(self, pointer: str) -> dvc.Output | None:
+        """What the DVC pointer at this path stands for. None if there is no such pointer, or it is damaged."""
+        try:
+            content = self.read(pointer, limits.SETTINGS_FILE) if pointer in self.entries else None
+        except Unreadable:
+            return None
+        return dvc.parse_output(content, pointer) if content else None
+
+    def dvc_files(self, pointer: str) -> dict[str, dvc.TrackedFile] | None:
+        """The files that a DVC pointer stands for, by path. None if their content cannot be had."""
+        if pointer not in self._dvc_files:
+            output = self.dvc_output(pointer)
+            self._dvc_files[pointer] = output and self.repository.dvc.files(output, pointer.removesuffix(dvc.SUFFIX))
+        return self._dvc_files[pointer]
+
+    def dvc_pointer(self, path: str) -> str | None:
+        """The DVC pointer that stands for this path, or for a folder above it."""
+        while path and path + dvc.SUFFIX not in self.entries:
+            path = path.rpartition("/")[0]
+        return path + dvc.SUFFIX if path else None
+
+    def _tracked(self, path: str) -> dvc.TrackedFile | None:
+        pointer = None if path in self.entries else self.dvc_pointer(path)
+        return (self.dvc_files(pointer) or {}).get(path) if pointer else None
 
     @cached_property
     def _sorted(self) -> list[str]:
@@ -62,19 +91,22 @@ class Tree:
         return self._sorted[bisect_left(self._sorted, folder + "/") : bisect_left(self._sorted, folder + "0")]
 
     def oid(self, path: str) -> str:
-        """The blob's id; empty for a file that is not yet in git."""
+        """The blob's id; empty for a file that is not yet in git. For one that DVC tracks, its MD5."""
+        if tracked := self._tracked(path):
+            return tracked.md5
         return self.entries[path].rpartition(" ")[2]
 
     def is_link(self, path: str) -> bool:
-        return self.entries[path].startswith(_LINK)
+        return self.entries.get(path, "").startswith(_LINK)
 
     def is_submodule(self, path: str) -> bool:
-        return self.entries[path].startswith(_SUBMODULE)
+        return self.entries.get(path, "").startswith(_SUBMODULE)
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """Fetches and loads these files in one batch, ahead of reading them."""
         if self.commit:
-            self.repository.blobs.preload({self.oid(path) for path in paths if not self.is_submodule(path)})
+            blobs = (path for path in paths if path in self.entries and not self.is_submodule(path))
+            self.repository.blobs.preload(set(map(self.oid, blobs)))
 
     def refuse_link(self, path: str) -> None:
         if self.is_link(path) or self.is_submodule(path):
@@ -89,6 +121,8 @@ class Tree:
 
     def pointer(self, path: str) -> ContentPointer | None:
         """The pointer that the file holds, if its content is in a content store."""
+        if tracked := self._tracked(path):
+            return tracked
         if self._stored_size(path) > LONGEST_POINTER:
             return None
         with self._open_stored(path) as stream:
@@ -103,7 +137,8 @@ class Tree:
     def open(self, path: str) -> Iterator[BinaryIO]:
         """The file's content, from a content store if it is kept in one. The stream may not be able to seek."""
         self.refuse_link(path)
-        with self._open_stored(path) as stream:
+        tracked = self._tracked(path)
+        with tracked.file.open("rb") if tracked else self._open_stored(path) as stream:
             start = _peek(stream, LONGEST_POINTER)
             for store in self.repository.stores:
                 if pointer := store.parse_pointer(start, path):
@@ -125,13 +160,21 @@ class Tree:
         other_path = other_path or path
         if path not in self or other_path not in other:
             return path not in self and other_path not in other
+        if (path in self.entries) != (other_path in other.entries):  # it moved between git and DVC
+            return self._md5(path) == other._md5(other_path)
         return self.oid(path) == other.oid(other_path) and self.is_link(path) == other.is_link(other_path)
+
+    def _md5(self, path: str) -> str | None:
+        if self.is_link(path) or self.is_submodule(path):
+            return None
+        with self.open(path) as stream:
+            return dvc.md5_of(iter(lambda: stream.read(limits.MIB), b""))
 
     def changed_since(self, base: "Tree") -> list[str]:
         """The paths that were added, edited or deleted."""
         base_entries = base.entries
         candidates = [path for path, entry in self.entries.items() if base_entries.get(path) != entry]
-        added_or_edited = [path for path in candidates if not self.same_as(path, base)]
+        added_or_edited = [path for path in candidates if path not in base_entries or not self.same_as(path, base)]
         return sorted([*added_or_edited, *(base_entries.keys() - self.entries.keys())])
 
 
@@ -185,7 +228,7 @@ class WorkingTree(Tree):
 
     def same_as(self, path: str, other: Tree, other_path: str | None = None) -> bool:
         other_path = other_path or path
-        if path not in self or other_path not in other or self.oid(path) != _UNHASHED:
+        if path not in self.entries or other_path not in other.entries or self.oid(path) != _UNHASHED:
             return super().same_as(path, other, other_path)
         if self.is_link(path) or other.is_link(other_path) or other.is_submodule(other_path):
             return False

@@ -6,7 +6,7 @@ from posixpath import dirname
 from msgspec import Struct
 
 from govbot.base.errors import Unreadable
-from govbot.formats.filenames import default_rows, is_default_asset, may_hold_rows
+from govbot.formats.filenames import default_rows, is_default_asset, is_dvc_pointer, may_hold_rows
 from govbot.formats.registry import FORMAT_NAMES, first_ranked, format_of, is_document
 from govbot.formats.row_lists import OTHER_PART
 from govbot.formats.splits import splits_of
@@ -45,8 +45,17 @@ def _first_of(names: Iterable[str], *wanted: str) -> str | None:
     return min(found, key=lambda name: (wanted.index(name.lower()), name != name.lower()), default=None)
 
 
-def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Collection[str] = ()) -> Layout:
-    """The layout of a folder that has the files `names`. `also_rows` are read as rows whatever `files` says."""
+def lay_out(
+    folder: str,
+    names: Sequence[str],
+    manifest: Manifest,
+    also_rows: Collection[str] = (),
+    unpulled: Collection[str] = (),
+) -> Layout:
+    """The layout of a folder that has the files `names`. `also_rows` are read as rows whatever `files` says.
+
+    `unpulled` are the DVC pointers whose content cannot be had, so a pattern may well match nothing.
+    """
     path = in_folder(folder, MANIFEST_FILE)
     names = [name for name in names if name != MANIFEST_FILE]
     part_patterns = [glob for part, globs in (manifest.parts or {}).items() if part != PATH for glob in globs]
@@ -68,10 +77,15 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
     rows = sorted(
         (wanted.union(_data_matching(part_patterns, names)) - other_uses) | (set(also_rows) - {*joined, *ratings})
     )
-    if manifest.files is not None and not rows:
+    if manifest.join and any(_may_supply(name, manifest.join) for name in unpulled):
+        rows = []  # without their joined fields, they would look faulty
+    if unpulled and not rows:
+        joined = []
+    elif manifest.files is not None and not rows:
         fix = f"Its patterns start at the dataset's folder, and data ends with `.txt`, `.md`, {FORMAT_NAMES}."
         raise Unreadable("`files` matches no data file.", fix, path)
-    used = {*rows, *joined, *results}
+    tracked = [name.removesuffix(".dvc") for name in names if is_dvc_pointer(name)]
+    used = {*rows, *joined, *results, *(f"{name}.dvc" for name in results_among(tracked, manifest))}
     claimed = {*used, *ratings, *listed_assets}
     # Naming only files elsewhere says nothing about the folder's own assets.
     by_default = manifest.assets is None or (folder and rooted and not local)
@@ -82,19 +96,28 @@ def lay_out(folder: str, names: Sequence[str], manifest: Manifest, also_rows: Co
         joined=tuple(joined),
         ratings=tuple(ratings),
         results=tuple(results),
-        assets=tuple(name for name in assets if name not in used),
+        assets=tuple(name for name in assets if name not in used and (not is_dvc_pointer(name) or name in claimed)),
         unclaimed=tuple(_unclaimed(folder, [name for name in names if name not in claimed], rows, manifest)),
         parts=parts if manifest.parts or len(set(parts.values()) - {OTHER_PART}) > 1 else {},
-        unmatched=tuple(_unmatched(manifest, parts, joined, path)),
+        unmatched=() if unpulled else tuple(_unmatched(manifest, parts, joined, path)),
     )
 
 
 def _unclaimed(folder: str, names: Iterable[str], rows: Iterable[str], manifest: Manifest) -> Iterable[str]:
     # A dataset at the root that names its assets shares the repository, so only files beside its rows count.
     beside = {"", *map(dirname, rows)} if not folder and manifest.assets is not None else None
+    wanted = [*(manifest.files or ["**"]), *manifest.join, *(manifest.assets or ())]
     for name in filter(is_default_asset, names):
-        if (beside is None or dirname(name) in beside) and not selects(manifest.held_out_from, in_folder(folder, name)):
+        is_near = beside is None or dirname(name) in beside or (is_dvc_pointer(name) and _may_supply(name, wanted))
+        if is_near and not selects(manifest.held_out_from, in_folder(folder, name.removesuffix(".dvc"))):
             yield name
+
+
+def _may_supply(pointer: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern matches what a DVC pointer stands for, or could match a file inside it."""
+    target = pointer.removesuffix(".dvc")
+    starts = ("/".join(pattern.strip("/").split("/")[: target.count("/") + 1]) for pattern in patterns)
+    return selects(starts, target)
 
 
 def _matching(patterns: Sequence[str], names: Iterable[str]) -> list[str]:

@@ -6,16 +6,19 @@ from govbot_rules.core.findings import Finding
 from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code, some
 
+_DVC_REMEDY = "Or, before govbot runs, get both versions with `dvc pull`: on the base, and on this branch."
+
 
 def check(case: Case) -> Iterator[Finding]:
     facts = case.facts
-    names = [change.name for change in facts.asset_changes.unread]
+    names = [change.name for change in facts.asset_changes.unread if not change.was_read]
     if facts.head and (facts.base is None or facts.audited_on or facts.head.is_unread):
         names = list(dict.fromkeys([*names, *facts.head.unread]))
     if names:
         path = in_folder(facts.folder, names[0])
         message = f"govbot cannot read {some(map(code, names), 3)}, so any rows there were not compared or counted."
-        yield RULE.finding("warning", message, f"Review that data by hand. {RULE.remedy}", subject=path, path=path)
+        remedy = _DVC_REMEDY if all(name.endswith(".dvc") for name in names) else RULE.remedy
+        yield RULE.finding("warning", message, f"Review that data by hand. {remedy}", subject=path, path=path)
 
 
 RULE = Rule(

@@ -171,6 +171,7 @@ class UnreadChange(Struct, frozen=True):
     name: str
     how: Literal["added", "edited", "shrunk", "moved", "removed"]
     sizes: tuple[int, int] = (0, 0)  # the bytes before and after, where it was edited or shrunk
+    was_read: bool = False  # a DVC pointer whose content is at hand; the bump must not depend on that
 
 
 class AssetChanges(Struct, frozen=True, kw_only=True):
@@ -182,7 +183,7 @@ class AssetChanges(Struct, frozen=True, kw_only=True):
     @property
     def lost(self) -> list[UnreadChange]:
         """The unread data that may have lost rows."""
-        return [change for change in self.unread if change.how in ("shrunk", "removed")]
+        return [change for change in self.unread if change.how in ("shrunk", "removed") and not change.was_read]
 
 
 class Loosening(Struct, frozen=True):

@@ -27,14 +27,14 @@ def folder_to_adopt(argument: Path | None, draft: Draft, datasets: Mapping[str, 
         folder = _implied_folder(folder, draft, datasets)
     # A path that git ignores is never checked, and never reaches a pull request.
     hidden = draft.repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder or ".")
-    ignored = _data_files(hidden.split("\0"), folder)
+    ignored = [path for path in _data_files(hidden.split("\0"), folder) if not draft.dvc_pointer(path)]
     if ignored and not _data_files(draft.below(folder), folder):
         raise CannotRun(f"git ignores {some(map(code, ignored), 3)}. Take the data out of `.gitignore` first.")
     return folder
 
 
 def _data_files(paths: Iterable[str], folder: str) -> list[str]:
-    return [path for path in paths if is_data(path.removeprefix(f"{folder}/"))]
+    return [path for path in paths if is_data(path.removeprefix(f"{folder}/").removesuffix(".dvc"))]
 
 
 def _only_holds_datasets(folder: str, draft: Draft, datasets: Mapping[str, Folder]) -> bool:
@@ -52,7 +52,9 @@ def _implied_folder(here: str, draft: Draft, datasets: Mapping[str, Folder]) -> 
     candidates = [path for path in below if not datasets[path].has_manifest] or below
     if len(candidates) == 1:
         return candidates[0]
-    if not candidates and (here or any(is_data(path) and "/" not in path for path in draft.entries)):
+    if not candidates and (
+        here or any(is_data(path.removesuffix(".dvc")) and "/" not in path for path in draft.entries)
+    ):
         return here
     choices = f": one of {some(map(code, candidates))}" if candidates else ", as in `govbot init datasets/NAME`"
     raise CannotRun(f"Name the dataset's folder{choices}.")
