@@ -81,7 +81,9 @@ def test_a_browser_shows_and_prints_it(page, tmp_path):
         )
 
     shown = browse("--dump-dom")
-    assert shown.stdout.count('<table class="heat">') == 3 and shown.stdout.count("<circle") == 6
+    assert (
+        shown.stdout.count('<table class="heat">') == 3 and shown.stdout.count("<circle") == 6 + 1
+    )  # slices, and the chart
     # The page's own policy forbids every request, and the browser logs each one that it refuses.
     assert "<img" not in shown.stdout and "CONSOLE" not in shown.stderr
     browse(f"--print-to-pdf={tmp_path / 'audit.pdf'}")
