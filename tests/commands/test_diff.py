@@ -1,4 +1,7 @@
 import json
+import re
+
+import cmarkgfm
 
 from builders import FOLDER, SOUND, edited, files, jsonl, sound_rows
 
@@ -79,3 +82,34 @@ def test_new_removed_unchanged_and_unreadable_datasets(project):
     assert "zebra" not in project.run("diff", "support").stdout
     run = project.save(SOUND.but(extra={"rows.jsonl": jsonl(edited(SOUND.rows)) + "{"})).run("diff")
     assert (run.exit_code, "rows.jsonl:201" in run.stderr) == (2, True)
+
+
+def test_label_changes_come_first_and_identical_edits_once(project):
+    rows = [row | {"text": row["text"].replace("order", "parcel")} for row in SOUND.rows]
+    text = shown(project, SOUND.rows, edited(rows, 190, label="other"))
+    assert 'label: "refund" → "other" in 1 row: r190' in text and text.index("~ r190") < text.index("~ r000")
+    assert text.count("parcel") == 2 and "The same edit in 198 more rows" in text
+
+
+def test_labels_that_share_words_are_not_one_edit(project):
+    old = [{"id": "a", "label": "very good"}, {"id": "b", "label": "not good"}]
+    text = shown(project, old, [row | {"label": row["label"].replace("good", "bad")} for row in old])
+    assert "~ a" in text and "~ b" in text
+
+
+def test_one_field(project):
+    old = [{"id": n, "text": "old", "meta": {"Age": 1}, "turns": [{"say": "a"}]} for n in range(4)]
+    new = edited(edited(edited(old, 0, text="new"), 1, meta={"Age": 2}, text="new"), 2, turns=[{"say": "b"}])
+    shown(project, old, new)
+    for field, paths in [("meta", ["meta.Age"]), ("age", ["meta.Age"]), ("turns.say", ["turns[0].say"]), ("met", [])]:
+        (found,) = json.loads(project.run("diff", "--field", field, "--format", "json").stdout)["datasets"]
+        assert [cell["path"] for row in found["modified"] for cell in row["cells"]] == paths
+    assert "No changed row has the field `met`" in project.run("diff", "--field", "met").stdout
+
+
+def test_markdown_keeps_row_content_as_text(project):
+    text = "```\n# Title <img src=x> @ada [a](http://b.test) | `"
+    old = [{"id": f"<i>{n}`", "label": "a", "text": "plain"} for n in range(3)]
+    markdown = shown(project, old, [*edited(old, label=text), {"id": "*b*", text: text}], "--format", "markdown")
+    page = cmarkgfm.github_flavored_markdown_to_html(markdown, options=cmarkgfm.Options.CMARK_OPT_UNSAFE)
+    assert "Title &lt;img" in page and not re.search(r"<(img|a|h1|i|em)\b", page)

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from msgspec import UNSET
 
 from govbot.commands.diff import CellChange, DatasetChanges, RowChange
-from govbot.formats.values import canonical
+from govbot.formats.values import Row, canonical
 from govbot.render.diff.edits import VERBS, entries, headline, name_of, shortened, word_runs
 from govbot.render.templating import environment
 
@@ -38,6 +38,7 @@ def render(datasets: Sequence[DatasetChanges], limit: int | None) -> str:
         .render(
             datasets=[(dataset, _sections(dataset, limit)) for dataset in datasets],
             options=options,
+            besides_title=_besides_title,
             script=Markup(script),
             script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
             **helpers,
@@ -49,11 +50,12 @@ def _sections(dataset: DatasetChanges, limit: int | None) -> list[tuple[str, str
     """Each section's title, kind of change, entries, and sentence on what is left out."""
     edits, more = entries(dataset, "modified", limit)
     relabelled, others = ([rows for rows in edits if rows[0].relabelled == wanted] for wanted in (True, False))
-    # Identical edits fold into one line each, so they go ahead of the single ones.
-    others.sort(key=len, reverse=True)
+    repeated = sorted((rows for rows in others if len(rows) > 1), key=len, reverse=True)
+    single = [rows for rows in others if len(rows) == 1]
     return [
         ("Rows with a changed label", "modified", relabelled, ""),
-        ("Other edited rows" if relabelled else "Edited rows", "modified", others, more),
+        ("Rows with identical edits", "modified", repeated, ""),
+        ("Other edited rows" if relabelled or repeated else "Edited rows", "modified", single, more),
         ("Removed rows", "removed", *entries(dataset, "removed", limit)),
         ("Added rows", "added", *entries(dataset, "added", limit)),
     ]
@@ -66,6 +68,16 @@ def _kinds(kind: str, row: RowChange) -> list[str]:
 def _fields(row: RowChange) -> list[str]:
     """The edited fields, without positions in lists. An added or removed row has none."""
     return list(dict.fromkeys(cell.path.partition("[")[0] for cell in row.cells))
+
+
+def _besides_title(row: RowChange, fields: Row | None) -> Row:
+    """The fields, without those that only repeat the id or a group in the row's title."""
+    titled = {f"id={row.id}", *row.groups}
+    return {
+        name: value
+        for name, value in (fields or {}).items()
+        if not (type(value) is str and f"{name}={value}" in titled)
+    }
 
 
 def _visible(text: str) -> Markup:

@@ -1,5 +1,6 @@
 const form = document.getElementById("filters");
 const rows = [...document.querySelectorAll("article")];
+const openAtFirst = new Set(document.querySelectorAll("details[open]"));
 const texts = new Map();
 const FEW = 10; // a fold of identical edits opens when a filter leaves no more rows than this
 
@@ -26,11 +27,12 @@ function filter() {
     row.hidden = !(fits && (!sought || textOf(row).includes(sought)));
     shown += !row.hidden;
   }
-  for (const holder of document.querySelectorAll("section, details.same")) {
+  for (const holder of document.querySelectorAll(".section, .same")) {
     const left = holder.querySelectorAll("article:not([hidden])").length;
     holder.hidden = !left;
     holder.querySelector(".tally").textContent = left.toLocaleString("en");
-    if (holder.matches("details")) holder.open = shown < rows.length && left <= FEW;
+    const isFiltered = shown < rows.length;
+    holder.open = openAtFirst.has(holder) || (isFiltered && (left <= FEW || holder.matches(".section")));
   }
   const total = `${rows.length.toLocaleString("en")} ${rows.length === 1 ? "row" : "rows"}`;
   form.elements.count.value = shown < rows.length ? `${shown.toLocaleString("en")} of ${total}` : total;
