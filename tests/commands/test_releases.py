@@ -147,7 +147,7 @@ def test_rows_in_python(project):
     project.save(THIRD)
     assert list(govbot.rows("support", "1.0.0", path=project.path)) == SOUND.rows
     assert list(govbot.rows("support", path=project.path)) == THIRD.rows
-    with pytest.raises(govbot.CannotRun, match="9.0.0"):
+    with pytest.raises(govbot.CannotRun, match="nor a version"):
         govbot.rows("support", "9.0.0", path=project.path)
 
 

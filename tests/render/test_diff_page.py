@@ -21,12 +21,14 @@ onload = () => {
     form.reset();
     for (const [name, value] of Object.entries(step)) {
       const control = form.elements[name];
-      control.value = name == "search" ? value : [...control.options].find((o) => o.text.startsWith(value + " (")).value;
+      const option = [...(control.options ?? [])].find((option) => option.text.startsWith(value + " ("));
+      control.value = option ? option.value : value;
     }
     form.elements.search.dispatchEvent(new Event("input", {bubbles: true}));
     const rows = [...page.querySelectorAll("article")].filter((row) => !row.closest("[hidden], details:not([open])"));
     const ids = rows.map((row) => row.querySelector("b").textContent);
-    return {ids, count: form.elements.count.value, none: !page.getElementById("none").hidden, images: page.images.length};
+    const none = !page.getElementById("none").hidden;
+    return {ids, count: form.elements.count.value, none, images: page.images.length};
   });
   document.querySelector("pre").textContent = JSON.stringify(seen);
 };

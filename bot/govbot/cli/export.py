@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 from govbot.commands.versions import rows_at
@@ -13,6 +15,5 @@ def command(dataset: str | None, version: str | None) -> None:
 
     It reads them from git's history, and needs no tag and no checkout of that version.
     """
-    output = click.get_binary_stream("stdout")
-    output.writelines(map(json_line, rows_at(Repository(), dataset, version)))
-    output.flush()
+    sys.stdout.buffer.writelines(map(json_line, rows_at(Repository(), dataset, version)))
+    sys.stdout.buffer.flush()

@@ -66,7 +66,11 @@ class Releases:
         """The dataset at each commit that changed it, oldest first."""
         commits = commits_of(self._repository, self._dataset.tree.commit or "HEAD", self._dataset.path, self._globs)
         folders = (dataset_at(Tree(self._repository, commit.oid), commit.folder, self._globs) for commit in commits)
-        return [folder for folder in folders if folder][::-1]
+        history = [folder for folder in folders if folder][::-1]
+        cards = ((state, card_name(state.names)) for state in history)
+        # A mirror then fetches them all at once.
+        self._repository.blobs.preload({state.tree.oid(state.at(name)) for state, name in cards if name})
+        return history
 
     @cached_property
     def _states(self) -> dict[str, list[Folder]]:
@@ -90,6 +94,9 @@ class Releases:
     def release(self, version: str) -> Release:
         """The release of one of `versions`. If it stood for several sets of rows, the last readable one counts."""
         states = self._states[version]
+        # A copy that kept its original's version number is a release of its own.
+        tree, path = self._dataset.tree, self._dataset.path
+        states = [state for state in states if state.path == path or not tree.below(state.path)] or states
         rows = [self.fingerprint(state) for state in states] if len(states) > 1 else [None]
         landings = [next(run) for found, run in groupby(range(len(rows)), rows.__getitem__) if found]
         folder = states[landings[-1] if landings else 0]
