@@ -128,7 +128,7 @@ ANSWERS = [{"id": row["id"], "label": row["label"]} for row in ROWS]
             {"files": ["*.csv"], "parts": None},
             128,
         ),
-        ({"a.json": {"data": {"items": ROWS}, "authors": [{"name": "A"}]}}, {"rows_at": None}, 64),
+        ({"a.json": {"data": {"items": ROWS}, "authors": [{"name": "A"}]}}, {"rows_at": "*"}, 64),
         ({"a.json": {"train": ROWS, "test": ROWS[:9]}}, {"rows_at": None, "id": "id"}, 73),
         ({"a.json": {"cases": [{"cases": ROWS[:32]}, {"cases": ROWS[32:]}]}}, {"rows_at": None}, 64),
         ({"a.json": {"cases": ROWS[:3]}, "b.jsonl": jsonl(ROWS[3:])}, {"rows_at": None, "files": None}, 64),

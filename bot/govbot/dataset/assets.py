@@ -1,29 +1,44 @@
 """Assets, the versioned files that are not rows: which of them hold unreadable data, and how they changed."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from posixpath import basename
 from typing import Literal
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.formats.filenames import is_dvc_pointer, is_unread_format
-from govbot.formats.row_lists import RowList
+from govbot.formats import Input, ReadOptions, read_batches
+from govbot.formats.batches import rows_of
+from govbot.formats.filenames import is_dvc_pointer, is_tool_metadata, is_unread_format, may_list_records
+from govbot.formats.registry import Rank, is_document, rank_of
+from govbot.formats.row_lists import (
+    MANY_VALUES,
+    RowList,
+    collection_sizes,
+    default_id,
+    is_keyed_rows,
+    large_collections,
+)
 from govbot.formats.streams import text_of
 from govbot.formats.values import canonicals
 from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
+from govbot.row_engine.diff.schema import value_at
 from govbot.row_engine.source import Source
 from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
 
+_FEW_LINES = 10
 _TELLING_LINE = 20  # bytes
 
 
 def unread_files(source: Source, profile: Profile | None) -> tuple[str, ...]:
     """The files that may hold rows which govbot cannot read. If no row was read, that is every unclaimed file."""
-    has_rows = profile.rows if profile else source.layout.rows
+    has_rows = profile.rows and not _is_only_metadata(source, profile) if profile else source.layout.rows
     return tuple(
         name
         for name in source.layout.unclaimed
@@ -31,11 +46,62 @@ def unread_files(source: Source, profile: Profile | None) -> tuple[str, ...]:
     )
 
 
+def _is_only_metadata(source: Source, profile: Profile) -> bool:
+    """Whether the only rows are one or two stray objects, such as a `metadata.json` beside the real data."""
+    names = source.layout.rows
+    has_lists = any(structure.list_keys for structure in source.structures.values())
+    is_one_each = profile.rows == len(names) <= 2 and all(map(is_document, names)) and not has_lists
+    return is_one_each and not default_id(profile.id)
+
+
+def _changed_records(base: Source, head: Source) -> Iterator[str]:
+    """The changed files that have no use in the manifest, but whose content shows them to hold records."""
+    for name in sorted({*base.layout.unclaimed, *head.layout.unclaimed}):
+        if not (may_list_records(name) or rank_of(name) is Rank.USUAL):
+            continue
+        if head.tree.same_as(head.path(name), base.tree, base.path(name)):
+            continue
+        if may_list_records(name):
+            # Such a file may be a prompt, so only a cut counts. One that is now read as rows has lost nothing.
+            before, after = _line_count(base, name), _line_count(head, name)
+            if name in base.layout.unclaimed and before - after > max(_FEW_LINES, before // 10):
+                yield name
+        elif all(name in side.layout.unclaimed for side in (base, head) if side.path(name) in side.tree) and any(
+            _holds_records(side, name) for side in (base, head)
+        ):
+            yield name
+
+
+def _line_count(source: Source, name: str) -> int:
+    path = source.path(name)
+    with suppress(Unreadable):
+        if path in source.tree and _file_size(source.tree, path):
+            with source.tree.open(path) as stream:
+                return sum(chunk.count(b"\n") for chunk in iter(partial(stream.read, limits.MIB), b""))
+    return 0
+
+
+def _holds_records(source: Source, name: str) -> bool:
+    """Whether a file in a format of rows has many, or is an object with a large collection in it."""
+    path = source.path(name)
+    if path not in source.tree or not _file_size(source.tree, path) or is_tool_metadata(name, source.layout.unclaimed):
+        return False
+    try:
+        batches = read_batches(Input.in_tree(source.tree, path), ReadOptions(encoding=source.manifest.encoding))
+        rows = list(islice(rows_of(batches), MANY_VALUES + 1))
+    except Unreadable:
+        return _line_count(source, name) > MANY_VALUES and not is_document(name)
+    if len(rows) == 1:
+        return is_keyed_rows(rows[0]) or any(size > MANY_VALUES for size in large_collections(rows[0]).values())
+    return len(rows) > MANY_VALUES
+
+
 def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetChanges:
     """The removed assets, and the changes to unread data.
 
     `unread` names the unread files of both sides, so that a change cannot exempt a file that it edits.
     """
+    unread = {*unread, *_changed_records(base, head)}
     old, new = ({*side.layout.assets, *side.layout.unclaimed} for side in (base, head))
     gone = [name for name in sorted({*base.layout.assets, *unread}) if head.path(name) not in head.tree]
     arrived = [head.path(name) for name in sorted({*new, *head.layout.rows} - old - {*base.layout.rows})]
@@ -51,7 +117,9 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
             sizes = _data_size(base.tree, before), _data_size(head.tree, after)
             changes.append(UnreadChange(name, "shrunk" if sizes[1] < sizes[0] else "edited", sizes))
     removed = (name for name in gone if name not in unread and base.path(name) not in moved)
-    return AssetChanges(removed=tuple(removed), unread=(*changes, *_left_out_changes(base, head)))
+    return AssetChanges(
+        removed=tuple(removed), unread=(*changes, *_left_out_changes(base, head), *_cuts_beside_rows(base, head))
+    )
 
 
 def _left_out_changes(base: Source, head: Source) -> Iterator[UnreadChange]:
@@ -67,6 +135,25 @@ def _left_out_changes(base: Source, head: Source) -> Iterator[UnreadChange]:
                 sizes = sum(map(len, before)), sum(map(len, after))
                 how: Literal["shrunk", "edited"] = "shrunk" if len(after) < len(before) else "edited"
                 yield UnreadChange(f"{name}#{key}", "added" if not before else how if after else "removed", sizes)
+
+
+def _cuts_beside_rows(base: Source, head: Source) -> Iterator[UnreadChange]:
+    """The large collections beside a file's lists of rows that shrink, such as a list of texts or rows keyed by id."""
+    for name in head.layout.rows:
+        in_base, in_head = base.structure(name), head.structure(name)
+        if not (in_base.metadata and in_head.metadata) or in_base.metadata == in_head.metadata:
+            continue
+        old, new = json.loads(in_base.metadata), json.loads(in_head.metadata)
+        compared = {*in_base.list_keys, *in_head.list_keys, *(listed.key for listed in in_base.left_out or ())}
+        before, after = dict(collection_sizes(old)), dict(collection_sizes(new))
+        renamed = {size for key, size in after.items() if key not in before}
+        for key, size in large_collections(old).items():
+            # What is left of rows keyed by id may be too few to look like a collection.
+            rest = value_at(new, tuple(key.split(".")))
+            left = after.get(key, len(rest) if isinstance(rest, dict) else 0)
+            if key not in compared and left < size and (left or size not in renamed):
+                sizes = len(in_base.metadata), len(in_head.metadata)
+                yield UnreadChange(f"{name}#{key}", "shrunk" if left else "removed", sizes)
 
 
 def _rows_by_key(lists: Sequence[RowList]) -> dict[str, list[bytes]]:

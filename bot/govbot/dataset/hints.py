@@ -8,6 +8,7 @@ from posixpath import dirname
 
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_data
+from govbot.formats.row_lists import MANY_ROWS, MANY_VALUES
 from govbot.row_engine.count import Counted
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
@@ -84,7 +85,7 @@ def _nested_rows(source: Source, counted: Counted) -> Iterator[str]:
     if (
         lengths
         and source.manifest.rows_at is None
-        and (only_file or (not counted.profile.id and lengths.total() > 5 * len(lists)))
+        and (only_file or lengths.total() > (MANY_VALUES if counted.profile.id else MANY_ROWS) * len(lists))
     ):
         key = next(iter(lengths)) if len(lengths) == 1 else f'"{EVERY_LIST}"'
         yield (

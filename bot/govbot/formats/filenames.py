@@ -22,9 +22,11 @@ _TOOL_METADATA = re.compile(
 # Databases, arrays, workbooks, serialised objects and archives. A suffix that gains a reader may stay in this list.
 _DATA_SUFFIX = re.compile(
     r"(?i)\.(db3?|sqlite3?|duckdb|mdb|accdb|h5|hdf5?|nc|np[yz]|mat|tfrecords?(-\d+-of-\d+)?|avro|orc|arrow|feather|ipc|arrows"
-    r"|lance|xls[xmb]?|ods|numbers|pkl|pickle|joblib|msgpack|bson|rds|rdata|sav|dta|sas7bdat|arff|conllu?|jsonlines"
+    r"|lance|xls[xmb]?|ods|numbers|pkl|pickle|joblib|msgpack|bson|rds|rdata|sav|dta|sas7bdat|arff|jl|psv|tab|dat|pt|conllu?|jsonlines"
     r"|zip|tar|tgz|7z|rar|gz|zstd?|xz|bz2|lz4)$"
 )
+# Text that is as often a prompt, a schema or settings as it is a list of records.
+_LISTING = re.compile(r"(?i)\.(txt|xml|sql|toml|jsonc|json5)$")
 
 
 def is_data(name: str) -> bool:
@@ -66,6 +68,12 @@ def is_default_asset(name: str) -> bool:
     if _MARKDOWN.search(name):
         return not (_HIDDEN.search(name) or _DOCUMENTATION.search(name))
     return is_versioned(name)
+
+
+def may_list_records(name: str) -> bool:
+    """Whether a file is text that may list records, such as `cases.xml`. Only its content can tell."""
+    is_aside = _HIDDEN.search(name) or _ABOUT_THE_ROWS.search(name) or _DOCUMENTATION.search(name)
+    return _LISTING.search(name) is not None and not is_aside and not name.endswith("pyproject.toml")
 
 
 def is_markdown(name: str) -> bool:

@@ -11,6 +11,7 @@ Steps = tuple[str | int, ...]  # the keys and indices that lead from an object t
 
 OTHER_PART = "other"  # the part of the files that no named part claims
 MANY_ROWS = 5  # a longer list holds rows, even if they are unlike the other lists'
+MANY_VALUES = 20  # a longer list of plain values is more than a list of classes or tags
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
 _SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
@@ -84,6 +85,38 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
         or _are_alike(fields[steps], fields.get(main, set()))
         for row_list in found[steps]
     ]
+
+
+def collection_sizes(mapping: Row, steps: Steps = ()) -> Iterator[tuple[str, int]]:
+    """The dotted path and length of everything in an object that may be a collection of records.
+
+    That is any list but settings and conversations, and any object of objects, such as rows keyed by id.
+    """
+    for key, value in mapping.items():
+        if field_key(key) in _SETTINGS | CONVERSATIONS:
+            continue
+        if isinstance(value, list) or is_keyed_rows(value):
+            yield key_of((*steps, key)), len(value)
+        elif isinstance(value, dict):
+            yield from collection_sizes(value, (*steps, key))
+
+
+def is_keyed_rows(value: object) -> bool:
+    """Whether the value is an object of many like objects, as in `{"r0": {...}, "r1": {...}}`."""
+    if not (isinstance(value, dict) and holds_objects(rows := list(value.values()))):
+        return False
+    is_large = len(rows) > MANY_VALUES or (len(rows) > 1 and len(rows[0]) > MANY_VALUES)  # pandas keys by column
+    return is_large and all(_are_alike(row.keys(), rows[0].keys()) for row in rows)
+
+
+def large_collections(mapping: Row) -> dict[str, int]:
+    """The length of each collection that plainly holds records, by its dotted path."""
+    of_objects = {key_of(steps) for steps, _ in _lists_in(mapping, ())}
+    return {
+        key: size
+        for key, size in collection_sizes(mapping)
+        if size > MANY_VALUES or (size >= MANY_ROWS and (key in of_objects or field_key(key) in _SPLITS))
+    }
 
 
 def _lists_in(mapping: Row, steps: Steps) -> Iterator[tuple[Steps, list[Row]]]:

@@ -6,7 +6,8 @@ from posixpath import dirname
 from msgspec import Struct
 
 from govbot.base.errors import Unreadable
-from govbot.formats.filenames import default_rows, is_default_asset, is_dvc_pointer, may_hold_rows
+from govbot.formats.documents import EVERY_LIST
+from govbot.formats.filenames import default_rows, is_default_asset, is_dvc_pointer, may_hold_rows, may_list_records
 from govbot.formats.registry import FORMAT_NAMES, first_ranked, format_of, is_document
 from govbot.formats.row_lists import OTHER_PART
 from govbot.formats.splits import splits_of
@@ -107,7 +108,7 @@ def _unclaimed(folder: str, names: Iterable[str], rows: Iterable[str], manifest:
     # A dataset at the root that names its assets shares the repository, so only files beside its rows count.
     beside = {"", *map(dirname, rows)} if not folder and manifest.assets is not None else None
     wanted = [*(manifest.files or ["**"]), *manifest.join, *(manifest.assets or ())]
-    for name in filter(is_default_asset, names):
+    for name in (name for name in names if is_default_asset(name) or may_list_records(name)):
         is_near = beside is None or dirname(name) in beside or (is_dvc_pointer(name) and _may_supply(name, wanted))
         if is_near and not selects(manifest.held_out_from, in_folder(folder, name.removesuffix(".dvc"))):
             yield name
@@ -158,7 +159,7 @@ def _unmatched(manifest: Manifest, parts: Mapping[str, str], joined: list[str], 
     for part in manifest.parts or ():
         if part != PATH and part not in parts.values():
             yield Problem(f"{code(f'parts.{part}')} matches no data file.", fix, path)
-    if manifest.rows_at and not any(is_document(name) for name in (*parts, *joined)):
+    if manifest.rows_at not in (None, EVERY_LIST) and not any(is_document(name) for name in (*parts, *joined)):
         yield Problem("`rows_at` is set, but no data file is a JSON or YAML document.", "Remove it.", path)
     for pattern in manifest.join:
         if not pattern.startswith("!") and not _matching([pattern], joined):

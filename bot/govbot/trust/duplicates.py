@@ -13,12 +13,12 @@ from govbot.trust.classes import ClassNames
 from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, some
-from govbot_rules.facts.faults import FaultKey
+from govbot_rules.facts.faults import FaultKey, FaultKind
 from govbot_rules.facts.trust import Overlap, Trust
 
 _COPY: FaultKey = ("copy", "", "")
 _CONFLICT: FaultKey = ("conflicting-copy", "", "")
-_SPLIT_LEAK = "split-leak"
+_SPLIT_LEAK: FaultKind = "split-leak"
 _TRAINING = re.compile(r"(?i)(?<![a-z])train")
 
 

@@ -217,6 +217,10 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("part-removed", f"the part {code(name)} is gone", [name])
     for part in diff.parts:
         yield from _part_changes(part, policy)
+    if diff.wiped:
+        yield Change("content-removed", f"the text of {count(diff.wiped, 'row')} became a blank, a filler or a copy")
+    if diff.records_dropped:
+        yield Change("content-removed", f"{count(diff.records_dropped, 'object')} removed from lists inside rows")
     if diff.added:
         many = diff.added > policy.patch_max_added
         where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)

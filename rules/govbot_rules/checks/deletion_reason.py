@@ -28,6 +28,10 @@ def check(case: Case) -> Iterator[Finding]:
 def losses(facts: DatasetFacts) -> list[str]:
     """What the change does that needs a reason, such as "removing 3 rows"."""
     rows = [f"removing {count(facts.rows_removed, 'row')}"] if facts.rows_removed else []
+    if facts.diff and facts.diff.wiped:
+        rows.append(f"blanking or overwriting the text of {count(facts.diff.wiped, 'row')}")
+    if facts.diff and facts.diff.records_dropped:
+        rows.append(f"removing {count(facts.diff.records_dropped, 'object')} from lists inside rows")
     if missing := _rows_lost_in_repair(facts):
         rows.append(f"having {count(missing, 'row')} fewer than the base's card states")
     return rows + [
@@ -54,6 +58,7 @@ RULE = Rule(
     finds=(
         ("rows were removed, and the new entry has no text after `Reason:`, `Gerekçe:` or `Neden:`", "error"),
         ("the same, where unread data was removed or shrank", "error"),
+        ("the same, for `content-removed`, or a repair that leaves fewer rows than the base's card states", "error"),
         ("that text is a placeholder, such as `why`, `TODO` or `<reason>`", "error"),
     ),
     example='Twelve rows are deleted, and the entry says only "Cleaned up".',

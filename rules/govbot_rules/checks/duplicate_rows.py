@@ -35,6 +35,7 @@ RULE = Rule(
     summary="No two rows have the same text, and no added row copies another.",
     finds=(
         ("rows share a `text`; says so when their labels conflict", "warning"),
+        ("a `text` is both in a training part and in another: a leak between splits", "warning"),
         ("an added row copies another but for its id, with or without `text`; it closes no gap", "warning"),
     ),
     example="“Where is my card?” is labelled `card_arrival` in one row, and “where is my card” `lost_card` in another.",

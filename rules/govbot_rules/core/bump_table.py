@@ -24,6 +24,7 @@ KINDS: dict[str, Bump] = {
     "group-added": "minor",
     "group-removed": "minor",
     "rows-removed": "minor",
+    "content-removed": "minor",
     "many-rows-added": "minor",
     "many-rows-modified": "minor",
     "many-labels-changed": "minor",

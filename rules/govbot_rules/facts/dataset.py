@@ -129,6 +129,8 @@ class Diff(Struct, frozen=True, kw_only=True):
     faults: Mapping[FaultKey, Fault] = {}  # those that only a comparison shows
     emptied: tuple[EmptiedGroup, ...] = ()
     copies: Fault | None = None  # the added rows that copy another but for its id
+    wiped: int = 0  # the edited rows whose text became a blank, a filler or another row's; 0 if they are few
+    records_dropped: int = 0  # the objects that left long lists inside edited rows; 0 if they are few
 
     @property
     def added(self) -> int:

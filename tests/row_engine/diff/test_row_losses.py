@@ -132,7 +132,8 @@ def test_a_short_question_is_no_label_just_because_each_part_is_small(project):
     def parts(rows):
         return files({f"{n}.jsonl": jsonl(rows[n::20]) for n in range(20)}, parts="$path")
 
-    assert project.change(parts(ROWS), parts(changed(ROWS, 20, text="New"))).check().required == "patch"
+    reworded = [row | {"text": f"New {i}"} for i, row in enumerate(ROWS[:20])] + ROWS[20:]
+    assert project.change(parts(ROWS), parts(reworded)).check().required == "patch"
 
 
 def test_groups_that_swap_rows_are_label_changes(project):

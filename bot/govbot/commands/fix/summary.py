@@ -30,6 +30,7 @@ _WORDS = {
     "group-removed": ("group emptied", "grup boşaldı"),
     "group-lost": ("group lost", "grup kaybedildi"),
     "many-labels-changed": ("labels changed", "etiketler değişti"),
+    "content-removed": ("content removed", "içerik silindi"),
     "id-changed": ("id changed", "kimlik alanı değişti"),
     "manifest-added": ("manifest added", "manifest eklendi"),
     "manifest-changed": ("manifest changed", "manifest değişti"),

@@ -18,7 +18,7 @@ from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_markdown, may_hold_rows
 from govbot.formats.json_rows import TEXT_FIELD, TEXT_ITEMS, load_document
 from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, format_of, is_document, rank_of
-from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, row_lists
+from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, is_keyed_rows, row_lists
 from govbot.formats.values import Row, words_in
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH, Manifest
@@ -78,6 +78,14 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
         paths = {".".join(map(str, listed.steps)) for listed in lists}
         keys["rows_at"] = lists[0].key if paths == {lists[0].key} and not holders else EVERY_LIST
         holders += twins
+    elif given.rows_at is None and len(holders) == len(names) == 1 and _is_named_suite(objects[holders[0]]):
+        keys["rows_at"] = EVERY_LIST  # else a second file like it would turn each into one row
+    if len(names) <= MANY_ROWS and names and all(is_keyed_rows(objects.get(name)) for name in names):
+        raise Unreadable(
+            "The file is an object keyed by id or by column, and govbot does not read rows in that layout.",
+            'Save the rows as a list of objects, each with its id. In pandas, use `to_json(orient="records")`.',
+            folder.at(names[0]),
+        )
     not_rows = [name for name in objects if name not in holders]
     # Many single-object files are one row each. A few of them beside real tables are settings or notes.
     if len(not_rows) == len(names) or len(not_rows) > max(MANY_ROWS, len(names) - len(not_rows)):
@@ -96,6 +104,11 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
     if rows and set(rows) != set(names):
         keys["files"] = _patterns(rows, [name for name in _candidates(folder.names) if name not in rows])
     return keys
+
+
+def _is_named_suite(document: Row) -> bool:
+    """Whether an object is one list of rows with keys beside it, as in `{"name": "easy", "cases": [...]}`."""
+    return len(document) > 1 and len({listed.key for listed in row_lists(document, has_default_id)}) == 1
 
 
 def _candidates(names: Sequence[str]) -> list[str]:

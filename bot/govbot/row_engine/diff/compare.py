@@ -11,6 +11,7 @@ from govbot.formats.row_lists import list_part
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel
+from govbot.row_engine.diff.content_loss import dropped_records, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
@@ -97,17 +98,25 @@ def compare(
     diffs = tuple(with_label_changes(diff, rows, labels, regrouping) for diff, rows in compared)
     changes = tuple(rows for _, rows in compared)
     removed = [ref for rows in changes for ref in rows.removed]
-    copies = finder.copies(head, [ref for rows in changes for ref in rows.added], removed)
+    copies = finder.copies(head, [ref for rows in changes for ref in rows.added], removed, _new_remarks(changes, head))
     diff = Diff(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
         parts_removed=tuple(sorted(old_names - new_names)),
         faults=faults,
         emptied=tuple(regrouping.emptied(removed)),
+        wiped=wiped_rows(changes, head, finder),
+        records_dropped=dropped_records(changes),
         copies=_as_fault(copies, head.id) if copies else None,
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(copies)))
     return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, copies)
+
+
+def _new_remarks(changes: Sequence[RowChanges], head: Source) -> set[str]:
+    """The fields that only one version has and that `text` leaves out. A new `note` makes no copy a new example."""
+    text = {field_key(name.partition(".")[0]) for name in head.manifest.text or ()}
+    return {name for rows in changes for name in rows.ignored if text and field_key(name) not in text}
 
 
 def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
 from itertools import compress, count
 
@@ -45,25 +45,30 @@ class CopyFinder:
     def _hashes_of(self, batch: Batch) -> list[int]:
         column = batch.values(self._field) if self._field else [""] * len(batch)
         try:
-            return list(map(str.__hash__, column))
+            return list(map(hash, map(str.strip, column)))
         except TypeError:
-            return [hash(value if type(value) is str else "") for value in column]
+            return [hash(value.strip() if type(value) is str else "") for value in column]
 
-    def copies(self, head: Source, added: Sequence[RowRef], removed: Sequence[RowRef]) -> list[RowRef]:
-        """The added rows that raise the number of equal rows above the base's. A row with a new id is no copy."""
+    def copies(
+        self, head: Source, added: Sequence[RowRef], removed: Sequence[RowRef], ignored: Collection[str] = ()
+    ) -> list[RowRef]:
+        """The added rows that raise the number of equal rows above the base's. A row with a new id is no copy.
+
+        The `ignored` fields tell no rows apart.
+        """
         keys = self._keys(added)
         positions = self._positions(set(keys))
         rows_with_key = Counter(map(self._key_at, positions))
         suspects = [ref for ref, key in zip(added, keys, strict=True) if rows_with_key[key] > 1]
         if not suspects:
             return []
-        contents = self._contents(suspects)
+        contents = self._contents(suspects, ignored)
         if len(positions) == len(added):  # only added rows are alike
             in_head = Counter(contents)
         else:
             shared = [position for position in positions if rows_with_key[self._key_at(position)] > 1]
-            in_head = Counter(content for refs in _rows_at(head, shared) for content in self._contents(refs))
-        in_base = in_head - Counter(contents) + Counter(self._contents(removed))
+            in_head = Counter(content for refs in _rows_at(head, shared) for content in self._contents(refs, ignored))
+        in_base = in_head - Counter(contents) + Counter(self._contents(removed, ignored))
         surplus = {content: n - max(in_base[content], 1) for content, n in in_head.items() if content}
         copies = []
         for ref, content in zip(reversed(suspects), reversed(contents), strict=True):
@@ -86,9 +91,9 @@ class CopyFinder:
         alike = compress(count(), map(hashes.__contains__, self._hashes)) if keys else ()
         return [position for position in alike if self._key_at(position) in keys]
 
-    def _contents(self, refs: Sequence[RowRef]) -> list[_Content | None]:
+    def _contents(self, refs: Sequence[RowRef], ignored: Collection[str]) -> list[_Content | None]:
         """What each row is compared by. None for a row that holds nothing but an id and groups."""
-        skipped = frozenset(map(field_key, (*self._census.id, *self._census.combinations.fields)))
+        skipped = frozenset(map(field_key, (*self._census.id, *self._census.combinations.fields, *ignored)))
         rests = (_without(row, skipped) for row in rows_of(rebatch(refs)))
         return [
             (combination, _digest(rest)) if any(map(has_value, scalars(rest))) else None
@@ -101,14 +106,14 @@ def _digest(row: Row) -> bytes:
 
 
 def _without(row: Row, fields: frozenset[str]) -> Row:
-    """The row without its blank values and without these fields, which may be dotted paths."""
+    """The row without its blank values, the spaces around its texts, and these fields, which may be dotted paths."""
     rest = {}
     for name, value in row.items():
         key = field_key(name)
         if isinstance(value, dict) and (inner := [path for path in fields if path.startswith(f"{key}.")]):
             value = _without(value, frozenset(path.removeprefix(f"{key}.") for path in inner))
         if key not in fields and has_value(value):
-            rest[name] = value
+            rest[name] = value.strip() if isinstance(value, str) else value
     return rest
 
 

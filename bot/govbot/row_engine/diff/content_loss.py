@@ -1,0 +1,65 @@
+"""Finds the edits that take content out of rows which keep their ids."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.json_skim import skim
+from govbot.formats.row_lists import collection_sizes, holds_objects, large_collections
+from govbot.formats.values import as_text, has_value
+from govbot.row_engine.diff.copies import CopyFinder
+from govbot.row_engine.diff.part_diff import RowChanges
+from govbot.row_engine.diff.schema import EACH, value_at
+from govbot.row_engine.source import Source
+from govbot_rules.core.text import field_key
+
+_FEW = 10  # so many rows or records may go in an ordinary correction
+_SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
+_MOST_MERGED = 2  # a correction may give so many different texts the same wording
+
+
+def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) -> int:
+    """How many edited rows lose their text to a blank, to one filler or to a copy of another row. 0 if few do."""
+    pairs = [pair for rows in changes for pair in rows.modified]
+    if len(pairs) <= _FEW:
+        return 0
+    edited = {field_key(path[0]) for rows in changes for path in rows.edited_paths}
+    rewritten: set[int] = set()
+    wiped: set[int] = set()
+    for field in head.manifest.text or _longest_field(pairs[0][0]):
+        if not edited & {field_key(field), field_key(field.partition(".")[0])}:
+            continue
+        before, after = (_texts([pair[side] for pair in pairs], field) for side in (0, 1))
+        by_text = defaultdict[str, list[int]](list)
+        for index, (old, new) in enumerate(zip(before, after, strict=True)):
+            if len(old) >= _SHORTEST_TEXT and old != new:
+                by_text[new].append(index)
+        for text, indices in by_text.items():
+            rewritten.update(indices)
+            if not text or len({before[index] for index in indices}) > _MOST_MERGED:
+                wiped.update(indices)
+    others = [pairs[index] for index in sorted(rewritten - wiped)]
+    total = len(wiped) + len(finder.copies(head, [new for _, new in others], [old for old, _ in others]))
+    return total if total > _FEW else 0
+
+
+def _longest_field(ref: RowRef) -> list[str]:
+    row = next(rows_of(rebatch([ref])))
+    return sorted(row, key=lambda name: len(as_text(row[name])))[-1:]
+
+
+def _texts(refs: Sequence[RowRef], field: str) -> list[str]:
+    values = (value for batch in rebatch(refs) for value in skim(batch).values(field))
+    return [as_text(value).strip() if has_value(value) and value not in ([], {}) else "" for value in values]
+
+
+def dropped_records(changes: Sequence[RowChanges]) -> int:
+    """How many objects leave long lists inside edited rows, as cases leave a suite. 0 if few do."""
+    pairs = [pair for rows in changes if any(EACH in path for path in rows.edited_paths) for pair in rows.modified]
+    dropped = Counter[str]()
+    for old, new in zip(*(rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1)), strict=True):
+        after = dict(collection_sizes(new))
+        for key, size in large_collections(old).items():
+            if key in after and holds_objects(value_at(old, tuple(key.split(".")))):
+                dropped[key] += max(0, size - after[key])
+    return dropped.total() if dropped.total() > _FEW else 0

@@ -1,0 +1,203 @@
+"""Harmful changes that look small, each beside the ordinary correction that resembles it."""
+
+import pytest
+
+from builders import FOLDER, MANIFEST, SOUND, edited, files, jsonl, sound_rows, table
+
+ROWS = sound_rows()
+CARD = f"{FOLDER}/card.md"
+
+
+def cost(project, base, head):
+    """The bump that the change needs, and whether it needs a reason."""
+    report = project.change(base, head).check()
+    return report.required, bool(report.of("deletion-reason"))
+
+
+def lines(n, word="case"):
+    return "".join(f"{word} {i}\n" for i in range(n))
+
+
+def first(rows, n, change):
+    return [row | change(i) if i < n else row for i, row in enumerate(rows)]
+
+
+def beside(name, content):
+    return files({"rows.jsonl": jsonl(ROWS), name: content}, files=["rows.jsonl"])
+
+
+BESIDE = {
+    "a table that files leaves out": ("more.csv", table(ROWS[:60]), table(ROWS[:1]), True),
+    "a suite that files leaves out": ("s.json", {"id": "s", "cases": ROWS[:60]}, {"id": "s", "cases": ROWS[:1]}, True),
+    "settings": ("config.json", {"seed": 1, "stop": ["a", "b"]}, {"seed": 2}, False),
+    "a prompt that loses a few lines": ("prompt.txt", lines(80), lines(75, "step"), False),
+    **{
+        suffix: (f"test.{suffix}", lines(100), lines(10), True) for suffix in ("jl", "psv", "xml", "sql", "txt", "toml")
+    },
+}
+
+
+@pytest.mark.parametrize(("name", "before", "after", "is_loss"), BESIDE.values(), ids=BESIDE)
+def test_a_cut_in_a_file_beside_the_rows(project, name, before, after, is_loss):
+    assert cost(project, beside(name, before), beside(name, after)) == ("minor" if is_loss else "patch", is_loss)
+
+
+def test_a_stray_object_does_not_hide_unread_data(project):
+    base, head = (files({"metadata.json": {"license": "mit"}, "rows.bin": lines(n)}) for n in (100, 1))
+    assert cost(project, base, head) == ("minor", True)
+
+
+KEYED = {row["id"]: row for row in ROWS[:40]}
+INSIDE = {
+    "rows keyed by id": ({"test": KEYED}, {"test": {}}, True),
+    "texts": ({"test": lines(60).splitlines()}, {"test": ["case 0"]}, True),
+    "a few unlike rows": ({"hard": [{"q": i} for i in range(5)]}, {"hard": [{"q": 0}]}, True),
+    "tags": ({"tags": ["a", "b", "c"]}, {"tags": ["a"]}, False),
+    "a renamed key": ({"test": KEYED}, {"held": KEYED}, False),
+}
+
+
+@pytest.mark.parametrize(("before", "after", "is_loss"), INSIDE.values(), ids=INSIDE)
+def test_a_cut_beside_a_list_of_rows(project, before, after, is_loss):
+    base, head = (files({"rows.json": {"train": ROWS, **rest}}) for rest in (before, after))
+    assert cost(project, base, head) == ("minor" if is_loss else "patch", is_loss)
+
+
+@pytest.mark.parametrize(("kept", "expected"), [(1, ("minor", True)), (29, ("patch", False))])
+def test_cases_that_leave_a_row_which_is_a_suite(project, kept, expected):
+    def suites(n):
+        return files({"r.json": [{"id": "a", "cases": ROWS[:n]}, {"id": "b", "cases": ROWS[30:60]}]})
+
+    assert cost(project, suites(30), suites(kept)) == expected
+
+
+EDITS = {
+    "a filler": (59, lambda i: {"text": "TODO"}, True),
+    "blanks": (59, lambda i: {"text": ""}, True),
+    "copies": (59, lambda i: {**ROWS[i + 96], "id": ROWS[i]["id"]}, True),
+    "a few fillers": (8, lambda i: {"text": "TODO"}, False),
+    "rewording": (59, lambda i: {"text": f"Another question, number {i}"}, False),
+}
+
+
+@pytest.mark.parametrize(("n", "change", "is_loss"), EDITS.values(), ids=EDITS)
+def test_rows_overwritten_in_place(project, n, change, is_loss):
+    head = SOUND.but(rows=first(ROWS, n, change))
+    assert cost(project, SOUND, head) == ("minor" if is_loss else "patch", is_loss)
+
+
+@pytest.mark.parametrize("field", ["correct_answer", "groundTruth", "answerKey", "targets", "solution", "comment"])
+def test_answers_are_known_by_any_spelling(project, field):
+    rows = [row | {field: f"old {i}"} for i, row in enumerate(ROWS)]
+    head = SOUND.but(rows=first(rows, 50, lambda i: {field: f"new {i}"}))
+    assert cost(project, SOUND.but(rows=rows), head)[0] == ("patch" if field == "comment" else "minor")
+
+
+@pytest.mark.parametrize(("answers", "bump"), [(["no"], "minor"), (["yes", "no"], "patch")])
+def test_answers_in_a_list_of_turns(project, answers, bump):
+    rows = [row | {"turns": [{"n": i, "expected": "yes"}]} for i, row in enumerate(ROWS)]
+    after = first(rows, 50, lambda i: {"turns": [{"n": i, "expected": answer} for answer in answers]})
+    assert cost(project, SOUND.but(rows=rows), SOUND.but(rows=after))[0] == bump
+
+
+@pytest.mark.parametrize(("with_field", "bump"), [(200, "major"), (30, "patch")])
+def test_a_nested_field_gains_a_type(project, with_field, bump):
+    rows = first([row | {"meta": {"by": "a"}} for row in ROWS], with_field, lambda i: {"meta": {"by": "a", "year": i}})
+    head = SOUND.but(rows=edited(rows, meta={"by": "a", "year": "unknown"}))
+    assert cost(project, SOUND.but(rows=rows), head)[0] == bump
+
+
+@pytest.mark.parametrize(
+    ("change", "is_copy"), [({"text": ROWS[0]["text"] + "  "}, True), ({"note": "x"}, True), ({"text": "New"}, False)]
+)
+def test_near_copies_are_copies(project, change, is_copy):
+    base = SOUND.but(manifest=MANIFEST | {"text": ["text"]})
+    report = project.change(base, base.but(rows=[*ROWS, ROWS[0] | {"id": "new"} | change])).check()
+    assert ("counts towards no minimum" in report.says("duplicate-rows")) == is_copy
+
+
+@pytest.mark.parametrize(("train", "is_leak"), [(ROWS, True), ([*ROWS[:150], ROWS[0] | {"id": "x"}], False)])
+def test_a_leak_between_splits_is_named(project, train, is_leak):
+    base, head = (
+        files({"train.jsonl": jsonl(rows), "test.jsonl": jsonl(ROWS[150:])}, text=["text"])
+        for rows in (ROWS[:150], train)
+    )
+    report = project.change(base, head).check()
+    assert report.levels("duplicate-rows") == {"warning"}
+    assert ("leak between splits" in report.says("duplicate-rows")) == is_leak
+
+
+@pytest.mark.parametrize("leaked", [0, 50])
+@pytest.mark.parametrize(("path", "prefix"), [("training/t.jsonl", ""), ("old/u.jsonl", ""), ("train/t.jsonl", "q")])
+def test_a_leak_is_not_hidden_by_a_move_or_by_new_ids(project, path, prefix, leaked):
+    manifest, corpus = MANIFEST | {"text": ["text"]}, [{"text": "Something else altogether"}]
+    project.start(
+        SOUND.but(manifest=manifest | {"held_out_from": ["train/*"]}), others={"train/t.jsonl": jsonl(corpus)}
+    )
+    project.save(SOUND.but(manifest=manifest, rows=[row | {"id": prefix + row["id"]} for row in ROWS]))
+    report = project.remove("train").write({path: jsonl(corpus + ROWS[:leaked])}).commit().check()
+    assert ("error" in report.levels("manifest-loosened")) == bool(leaked)
+
+
+@pytest.mark.parametrize("keeps_field", [True, False])
+def test_a_repointed_axis_loosens_unless_the_field_was_renamed(project, keeps_field):
+    rows = [{**row, "medium": row["channel"]} for row in ROWS]
+    rows = [{name: value for name, value in row.items() if keeps_field or name != "channel"} for row in rows]
+    axes = MANIFEST["axes"] | {"channel": MANIFEST["axes"]["channel"] | {"field": "medium"}}
+    report = project.change(SOUND, SOUND.but(rows=rows, manifest=MANIFEST | {"axes": axes})).check()
+    assert ("axes.channel.field" in report.subjects("manifest-loosened")) == keeps_field
+
+
+def test_giving_up_the_id_loosens(project):
+    report = project.change(SOUND, SOUND.but(manifest=MANIFEST | {"id": []})).check()
+    assert report.subjects("manifest-loosened") == {"id": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("stated", "level"), [("38%", "error"), ("12 points", "error"), ("25%", "warning"), ("few", "warning")]
+)
+def test_a_gap_is_documented_only_as_deep_as_its_bullet_states(project, stated, level):
+    def with_voice_rows(n):
+        rows = [row | {"channel": "voice" if i < n else "chat"} for i, row in enumerate(ROWS)]
+        bullet = f"Known limitations\n\n- The channel voice has {stated}, against a target of 50%.\n"
+        return SOUND.but(rows=rows[: 200 - (n < 52)]).card_with("Known limitations\n", bullet)
+
+    report = project.change(with_voice_rows(52), with_voice_rows(50)).check()
+    assert report.subjects("representation")["channel=voice"] == level
+
+
+@pytest.mark.parametrize(("kept", "needs_reason"), [(100, True), (200, False)])
+def test_a_repair_is_held_to_the_count_in_the_bases_card(project, kept, needs_reason):
+    base = SOUND.but(extra={"rows.jsonl": "{"})
+    assert cost(project, base, SOUND.but(rows=ROWS[:kept]))[1] == needs_reason
+
+
+@pytest.mark.parametrize("placeholder", ["todo: fill in", "n/a"])
+def test_a_placeholder_gives_way_to_real_reasons(project, placeholder):
+    project.start().save(SOUND.next("9.0.0", f"Cut. Reason: {placeholder}", rows=ROWS[1:]))
+    assert project.check().of("deletion-reason")
+    for reason in "old ones", "they were stale", "they were stale":
+        project.run("fix", "--reason", reason)
+    assert "Cut. Reason: old ones Also: they were stale\n" in project.read(CARD)
+
+
+def test_a_branch_that_is_behind_declares_only_its_own_bump(project):
+    project.start().switch("main").save(SOUND.next("9.0.0")).commit().switch("change")
+    project.save(SOUND.but(rows=edited(ROWS))).run("fix")
+    report = project.check()
+    assert "9.0.1" in project.read(CARD)
+    assert (report.dataset["bump"]["declared"], report.of("results")) == ("patch", [])
+
+
+def test_a_second_like_file_adds_rows_to_an_adopted_suite(project):
+    project.write({f"{FOLDER}/a.json": {"name": "a", "cases": ROWS[:120]}}).commit().run(
+        "init", FOLDER, "--owner", "@me"
+    )
+    project.commit().switch("-c", "change").write({f"{FOLDER}/b.json": {"name": "b", "cases": ROWS[120:132]}})
+    assert project.check().diff == (12, 0, 0)
+
+
+@pytest.mark.parametrize("content", [KEYED, {name: {i: row[name] for i, row in KEYED.items()} for name in ROWS[0]}])
+def test_init_says_that_keyed_rows_are_not_read(project, content):
+    run = project.write({f"{FOLDER}/r.json": content}).commit().run("init", FOLDER, "--owner", "@me")
+    assert (run.exit_code, "keyed by id or by column" in run.output) == (2, True)
