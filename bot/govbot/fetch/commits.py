@@ -20,7 +20,7 @@ class Merged(Struct, frozen=True):
     """git's merge of two commits. The `conflicts` are paths whose content in `tree` is not yet right."""
 
     tree: Tree
-    conflicts: tuple[str, ...]
+    conflicts: Mapping[str, Mapping[int, str]]  # entries by stage: 1 the merge base's, 2 the head's, 3 the base's
 
 
 def _git(mirror: Mirror, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -39,21 +39,21 @@ def merge(mirror: Mirror, head: str, base: str) -> Merged:
     """Merges `base` into `head`. Their history must have been fetched as far as the merge base."""
     if mirror.repository.git.version_info < (2, 38):
         raise CannotRun("Merging without a clone needs git 2.38 or later. Upgrade git where govbot runs.")
-    tree, *conflicts = _git(
-        mirror, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, base
-    ).split("\0")
-    mirror.repository.close()  # so that it sees the objects that git has fetched and written
-    return Merged(Tree(mirror.repository, tree), tuple(filter(None, conflicts)))
+    tree, *lines = _git(mirror, "merge-tree", "--write-tree", "--no-messages", "-z", head, base).split("\0")
+    conflicts: dict[str, dict[int, str]] = {}
+    for entry, _, path in (line.partition("\t") for line in lines if line):
+        mode, oid, stage = entry.split()
+        conflicts.setdefault(path, {})[int(stage)] = f"{mode} {'commit' if mode == '160000' else 'blob'} {oid}"
+    return Merged(Tree(mirror.repository, tree), conflicts)
 
 
-def with_files(mirror: Mirror, tree: Tree, files: Mapping[str, bytes | None]) -> Tree:
-    """The tree with these files written or, for None, deleted. A file that it keeps in Git LFS is uploaded."""
+def with_files(mirror: Mirror, tree: Tree, files: Mapping[str, bytes]) -> Tree:
+    """The tree with these files written, byte for byte."""
     assert tree.commit
+    if not files:
+        return tree
     lines = []
     for path, content in files.items():
-        if content is None:
-            lines.append(f"0 {'0' * len(tree.commit)}\t{path}\0")
-            continue
         oid = _git(mirror, "hash-object", "-w", "--no-filters", "--stdin", stdin=content)
         mode = "100755" if tree.entries.get(path, "").startswith("100755") else "100644"
         lines.append(f"{mode} {oid}\t{path}\0")

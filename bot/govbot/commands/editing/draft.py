@@ -1,5 +1,6 @@
-"""Files that are about to be written, laid over the working tree so that they can be checked first."""
+"""Files that are about to be written, laid over the working tree or a commit so that they can be checked first."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from io import BytesIO
 from typing import BinaryIO
@@ -17,11 +18,13 @@ from govbot_rules.core.text import code, some
 _UNHASHED_FILE = "100644 blob "
 
 
-class Draft(WorkingTree):
-    """The working tree, plus the unsaved files in `written`. Nothing reaches the disk before `save`."""
+class Draft(Tree):
+    """The working tree, or else `under`, plus the files in `written`. Nothing reaches the disk before `save`."""
 
-    def __init__(self, repository: Repository) -> None:
-        super().__init__(repository)
+    def __init__(self, repository: Repository, under: Tree | None = None) -> None:
+        super().__init__(repository, None)
+        self._under = under or WorkingTree(repository)
+        self.entries = dict(self._under.entries)
         self.written: dict[str, bytes] = {}
 
     def document(self, path: str) -> Document:
@@ -33,13 +36,17 @@ class Draft(WorkingTree):
         path, content = document.path, document.content
         if path in self and self.read(path, limits.CARD) == content:
             return
+        if isinstance(self._under, WorkingTree):
+            self._require_writable(path)
+        self.written[path], self.entries[path] = content, _UNHASHED_FILE
+        vars(self).pop("_sorted", None)
+
+    def _require_writable(self, path: str) -> None:
         file = self.repository.root / path
         if file.resolve() != file:
             raise CannotRun(f"{code(path)} is behind a symbolic link, which govbot does not follow. Replace the link.")
         if path not in self and file.exists():
             raise CannotRun(f"{code(path)} is a folder, or git ignores it. Move it away, or add it with `git add -f`.")
-        self.written[path], self.entries[path] = content, _UNHASHED_FILE
-        vars(self).pop("_sorted", None)
 
     def save(self) -> None:
         """Writes every drafted file to disk, or none."""
@@ -47,11 +54,14 @@ class Draft(WorkingTree):
             raise CannotRun(f"git ignores {some(map(code, ignored), 3)}, so nothing was written. Correct `.gitignore`.")
         write_all({self.repository.root / path: content for path, content in self.written.items()})
 
+    def prefetch(self, paths: Iterable[str]) -> None:
+        self._under.prefetch(paths)
+
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
-        return BytesIO(self.written[path]) if path in self.written else super()._open_stored(path)
+        return BytesIO(self.written[path]) if path in self.written else self._under._open_stored(path)
 
     def _stored_size(self, path: str) -> int:
-        return len(self.written[path]) if path in self.written else super()._stored_size(path)
+        return len(self.written[path]) if path in self.written else self._under._stored_size(path)
 
     def same_as(self, path: str, other: Tree, other_path: str | None = None) -> bool:
-        return path not in self.written and super().same_as(path, other, other_path)
+        return path not in self.written and self._under.same_as(path, other, other_path)

@@ -1,6 +1,7 @@
 """`govbot fix`: sets the version, date, figures and changelog entry that the rules ask of a change."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import require_readable
@@ -39,7 +40,15 @@ def fix(
     if reason is not None and not is_reason(reason):
         raise CannotRun(f"`--reason` is empty or a placeholder: {code(reason)}. Say why the rows were removed.")
     draft = Draft(repository)
-    examination = examine(repository, Request(base=base, head=draft, rows_only=True))
+    fixed = fix_cards(draft, Request(base=base, pull_request=pull_request), reason)
+    draft.save()
+    return FixResult(fixed, tuple(draft.written))
+
+
+def fix_cards(draft: Draft, request: Request, reason: str | None) -> tuple[FixedDataset, ...]:
+    """Edits, in the draft alone, the card of every dataset that differs from the request's base."""
+    pull_request = request.pull_request
+    examination = examine(draft.repository, replace(request, head=draft, rows_only=True, pull_request=None))
     changed = [dataset for dataset in examination.datasets if dataset.head and dataset.changed]
     losing_rows = [dataset.path for dataset in changed if deletion_reason.losses(dataset.case.facts)]
     fixed = []
@@ -48,8 +57,7 @@ def fix(
         gets_reason = dataset.path in losing_rows or not losing_rows
         options = FixOptions(day=examination.today, reason=reason if gets_reason else None, pull_request=pull_request)
         fixed.append(_fix_dataset(draft, dataset, options))
-    draft.save()
-    return FixResult(tuple(fixed), tuple(draft.written))
+    return tuple(fixed)
 
 
 def _fix_dataset(draft: Draft, dataset: Examined, options: FixOptions) -> FixedDataset:
