@@ -22,7 +22,7 @@ def pointer(digit, size):
 
 SHRUNK = {
     "a database": ("rows.db", "row\n" * 300, "row\n" * 150),
-    "a workbook": ("rows.xlsx", "PK 300 rows", "PK half"),
+    "an old workbook": ("rows.xls", "PK 300 rows", "PK half"),
     "plain text": ("rows.txt", "row\n" * 300, "row\n" * 150),
     "a DVC pointer": ("rows.jsonl.dvc", pointer("a", 60000), pointer("b", 30000)),
     "a DVC pointer that is damaged": ("rows.jsonl.dvc", pointer("a", 60000), "outs: [" + " " * 200),

@@ -67,6 +67,15 @@ LAYOUTS = {
     },
     "workbook": lambda rows: {"rows.xlsx": written(lambda out: pandas.DataFrame(rows).to_excel(out)), **SETTINGS},
     "lines": lambda rows: {"prompts.txt": "\r\n\r\n".join(texts(rows)), "LICENSE.txt": "MIT", "requirements.txt": "x"},
+    "lines beside prompts": lambda rows: {
+        "a.txt": "\n".join(texts(rows)),
+        "judge.md": "J",
+        "rubric.md": "R",
+        **SETTINGS,
+    },
+    "cases named like documentation": lambda rows: {
+        name.replace("r005", "license").replace("r006", "notes"): text for name, text in cases(rows).items()
+    },
     "a JSON list": lambda rows: {"prompts.json": texts(rows), "labels.json": ["refund", "other"]},
     "a YAML list": lambda rows: {"prompts.yml": "".join(f"- {text}\n" for text in texts(rows))},
     "a list of words": lambda rows: {"words.json": [row["id"] for row in rows]},

@@ -180,7 +180,7 @@ BAD = {
     "fenced YAML": ("a.yml", "```yaml\na: 1\n```\n", 1, "fence"),
     "two on a line": ("a.jsonl", "{}\n{} {}\n", 2, "JSON"),
     "not an object": ("a.jsonl", '{}\n"SECRET"\n', 2, "assets"),
-    "list of texts": ("a.json", '[\n"SECRET"]', 2, "assets"),
+    "list of numbers": ("a.json", "[\n5]", 2, "assets"),
     "broken array": ("a.json", '[\n{},\n{"SECRET"}\n]', 3, "JSON"),
     "cut-off array": ("a.json", "[\n{},\n{}", 3, "JSON"),
     "deep JSON": ("a.jsonl", '{}\n{"a":' + "[" * 100_000 + "]" * 100_000 + "}", 2, "nested"),
@@ -313,8 +313,8 @@ def test_a_data_file_may_be_named_like_a_licence(project):
     assert project.change(None, files(content)).check().dataset["rows"]["head"] == 6
 
 
-def test_a_workbook_is_not_a_dataset_of_no_rows(project):
-    assert "Export" in project.change(None, files({"rows.xlsx": b"PK"})).check().says("unread-data")
+def test_an_old_workbook_is_not_a_dataset_of_no_rows(project):
+    assert "Export" in project.change(None, files({"rows.xls": b"PK"})).check().says("unread-data")
     assert project.save(files({"rows.xlsx": b"PK", "rows.csv": CSV})).check().of("dataset-readable") == []
 
 

@@ -112,6 +112,24 @@ def test_openpyxl_gives_the_same_cells(exported):
     assert list(rows_of(batches("a.xlsx", saved(workbook(Cases=[HEADER, *VALUES]))))) == exported[:2]
 
 
+def test_a_percentage_keeps_its_sign_and_no_style_hides_a_digit(libreoffice):
+    book = workbook(A=[["a", "b", "c", "d", "e"], [0.125, 0.07, 1234.567, 5, "n/a"]])
+    for cell, style in zip(book["A"][2], ["0%", "0.000%", "#,##0", '0"%"', "0%"], strict=True):
+        cell.number_format = style
+    content = saved(book)
+    for name, again in ("a.xlsx", content), *((f"a.{to}", libreoffice(content, to)) for to in ("xlsx", "ods")):
+        assert list(batches(name, again)[0].table.rows[0].values()) == ["12.5%", "7%", "1234.567", "5", "n/a"]
+
+
+def test_a_sheet_of_notes_is_versioned_but_holds_no_rows(project):
+    base, head = (
+        files({"rows.xlsx": saved(workbook(About=[["Read me"], [note]], A=cells(sound_rows(8))))}, id="id")
+        for note in ("Be fair.", "Be brief.")
+    )
+    report = project.change(base, head).check()
+    assert (report.dataset["rows"]["head"], report.kinds, report.of("row-ids")) == (8, {"other-file-changed"}, [])
+
+
 def test_a_formula_without_a_result_is_refused_with_its_cell(typed):
     with pytest.raises(Unreadable) as raised:
         batches("a.xlsx", typed)

@@ -30,8 +30,8 @@ _REPEATED = re.compile(rb"""[^>]*?-repeated=["'](\d{1,18})""")
 _SPACES = re.compile(rb""":c=["'](\d{1,18})""")
 
 
-def refuse_unsafe(content: IO[bytes], path: str, damaged: Unreadable) -> None:
-    """Raises `Unreadable` for a workbook past a limit, or with an uncalculated formula."""
+def checked_parts(content: IO[bytes], path: str, damaged: Unreadable) -> dict[str, bytes]:
+    """The files in a workbook's archive. Raises `Unreadable` for one past a limit, or with an uncalculated formula."""
     size, members = content.seek(0, 2), zip_members(content, damaged)
     inflated = sum(member.size() for member in members)
     refuse_bomb(inflated, size, path, _AS_CSV)
@@ -40,8 +40,8 @@ def refuse_unsafe(content: IO[bytes], path: str, damaged: Unreadable) -> None:
     parts = {}
     for member in members:
         with member.open() as stream:
-            parts[member.path.lower()] = b"".join(raw_chunks(stream))
-    shared = next((xml for name, xml in parts.items() if name.endswith("sharedstrings.xml")), b"")
+            parts[member.path] = b"".join(raw_chunks(stream))
+    shared = next((xml for name, xml in parts.items() if name.lower().endswith("sharedstrings.xml")), b"")
     lengths = list(map(len, shared.split(b"si>")[1::2]))
     extents = [_xlsx_extent(xml, lengths, path) for xml in parts.values() if b"sheetData" in xml]
     extents += _ods_extents(parts.get("content.xml", b""))
@@ -49,12 +49,13 @@ def refuse_unsafe(content: IO[bytes], path: str, damaged: Unreadable) -> None:
         message = f"The sheets span over {limits.WORKBOOK_CELLS:,} cells, which is the limit."
         raise Unreadable(message, "Clear stray cells far from the table, or export it as CSV.", path)
     refuse_bomb(sum(text for _, text in extents), size, path, _AS_CSV)
+    return parts
 
 
 def _xlsx_extent(xml: bytes, shared_lengths: list[int], path: str) -> tuple[int, int]:
     """The cells that a sheet spans, and the bytes of shared text in them."""
     if _FORMULA.search(xml) and (formula := _WITHOUT_RESULT.search(xml)):
-        cell = _FILLED_CELL.match(b" " + formula[1] + b">")
+        cell = _FILLED_CELL.search(b" " + formula[1] + b">")
         message = f"The formula in {code((cell[1] + cell[2]).decode()) if cell else 'a cell'} has no saved result."
         fix = "Open the workbook in a spreadsheet program and save it, or write values instead of formulas."
         raise Unreadable(message, fix, path, int(cell[2]) if cell else None)

@@ -7,6 +7,7 @@ from io import BytesIO
 from itertools import chain, compress, count
 from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple
+from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
@@ -17,9 +18,11 @@ from govbot.formats.csv_header import Header, header_among
 from govbot.formats.csv_rows import codec_for
 from govbot.formats.documents import in_batches
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
-from govbot.formats.row_lists import key_of, list_part
+from govbot.formats.row_lists import MANY_ROWS, key_of, list_part
 from govbot.formats.streams import raw_chunks, whole
-from govbot.formats.workbook_checks import refuse_unsafe
+from govbot.formats.values import canonical
+from govbot.formats.workbook_checks import checked_parts
+from govbot.formats.workbook_styles import restyled
 
 
 def _number(value: float) -> str:
@@ -68,7 +71,10 @@ def read_workbook(file: Input, stream: BinaryIO, options: ReadOptions) -> Readin
         if (header := header_among(cells, options.header))
         and any(map(str.strip, chain.from_iterable(cells[header.end :])))
     ]
+    notes = [sheet for sheet in sheets if _is_notes(sheet, sheets)]
+    sheets = [sheet for sheet in sheets if sheet not in notes]
     structure = Structure(
+        metadata=canonical({sheet.key: [sheet.header.cells, *sheet.rows] for sheet in notes}),
         list_keys=[sheet.key for sheet in sheets],
         guessed_header=next((sheet.first_row - 1 for sheet in sheets if sheet.header.is_a_guess), None),
         headers=[sheet.header for sheet in sheets],
@@ -76,12 +82,25 @@ def read_workbook(file: Input, stream: BinaryIO, options: ReadOptions) -> Readin
     return Reading(_batches(file, sheets, options), structure)
 
 
+def _is_notes(sheet: _Sheet, sheets: Sequence[_Sheet]) -> bool:
+    """Whether the sheet is a few lines in one column, such as instructions, beside tables without that column."""
+    wider = [other.header.cells for other in sheets if len(other.header.cells) > 1]
+    if len(sheet.header.cells) > 1 or not wider or any(sheet.header.cells[0] in names for names in wider):
+        return False
+    return sum(bool(row[0].strip()) for row in sheet.rows) <= MANY_ROWS
+
+
 def _cells_by_sheet(file: Input, stream: BinaryIO) -> Iterator[tuple[str, list[Sequence[str]], int]]:
     """Each sheet that has cells: its name, its rows of text from the first filled one, and that row's number."""
     content = BytesIO(whole(raw_chunks(stream), limits.WORKBOOK, file.path))
     fix = "Save it again, without a password."
     damaged = Unreadable("The file is not a workbook, or is damaged or encrypted.", fix, file.path)
-    refuse_unsafe(content, file.path, damaged)
+    parts = checked_parts(content, file.path, damaged)
+    if changed := restyled(parts):
+        with ZipFile(content := BytesIO(), "w") as archive:
+            for name, xml in (parts | changed).items():
+                archive.writestr(name, xml)
+    del parts, changed
     content.seek(0)
     try:
         with CalamineWorkbook.from_filelike(content) as workbook:
