@@ -13,7 +13,7 @@ _DOCUMENTATION = re.compile(
     r"(?i)^(card\.md$|docs/)|(^|/)((readme|changelog|notes|contributing|datasheet)\.|(?-i:LICEN[SC]E)|licen[sc]e\.)[^/]*$"
 )
 _ABOUT_THE_ROWS = re.compile(
-    r"(?i)^card\.md$|(^|/)((readme|changelog|contributing|datasheet|licen[sc]e)(\.[a-z]{2})?|requirements[^/]*)\.\w+$"
+    r"(?i)((.*/)?readme|card|changelog|contributing|datasheet|licen[sc]e)(\.[a-z]{2})?\.\w+|requirements[^/]*\.txt"
 )
 # What Hugging Face, Kaggle, Frictionless, Croissant and Delta Lake write beside the rows to describe them.
 _TOOL_METADATA = re.compile(
@@ -44,7 +44,7 @@ def is_tool_metadata(name: str, names: Collection[str]) -> bool:
 def may_hold_rows(name: str, names: Collection[str]) -> bool:
     """Whether a glob may take one of a dataset's files, `names`, for rows. None takes a README or a tool's metadata."""
     if (rank := rank_of(name)) is Rank.PROSE:
-        return not (_HIDDEN.search(name) or _ABOUT_THE_ROWS.search(name))
+        return not (_HIDDEN.search(name) or _ABOUT_THE_ROWS.fullmatch(name))
     return rank is not None and not is_tool_metadata(name, names)
 
 

@@ -95,7 +95,7 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
         # No table so far: the rows may be a list of texts under a key, or in a format that ranks lower.
         if len(rows) == 1 and (key := _list_of_texts(objects[rows[0]])):
             keys["rows_at"] = key
-        elif given.files is None:
+        elif given.files is None and not _are_rows([objects[name] for name in rows]):
             rows = _lower_ranked(folder, source, len(rows)) or rows
             rows = rows or [name for name in names if _has_texts(source, name)]
     if not folder.path:
@@ -127,21 +127,30 @@ def _list_of_texts(document: Row) -> str | None:
     return keys[0] if len(keys) == 1 and field_key(keys[0]) not in CONVERSATIONS else None
 
 
+def _are_rows(objects: Sequence[Row]) -> bool:
+    """Whether these few objects are rows and not settings: one has an id, or two have the same keys."""
+    return any(map(has_default_id, objects)) or len(set(map(frozenset, objects))) < len(objects)
+
+
 def _lower_ranked(folder: Folder, source: Source, objects: int) -> list[str]:
     """The files of rows in a folder whose usual formats hold nothing but this many single objects, such as settings."""
     found = first_ranked(name for name in _candidates(source.layout.unclaimed) if rank_of(name) is not Rank.USUAL)
     if not found or rank_of(found[0]) is Rank.FALLBACK:
         return found
-    lines = [name for name in found if not is_markdown(name)]
-    cases = [name for name in found if is_markdown(name)]
-    # A rubric or a prompt may lie beside the cases. It lacks their front matter, or is outside their folders.
-    with_fields = [name for name in cases if _has_fields(folder, name)]
-    homes = set(map(dirname, with_fields if len(with_fields) > 1 else cases))
-    homes = homes - {""} if sum("/" in name for name in cases) > len(cases) / 2 else homes
-    cases = [name for name in cases if dirname(name) in homes or name in with_fields]
-    if len(cases) > max(1, len(lines), objects):
-        return cases
-    return [] if objects > 1 else lines or ([] if objects else cases)
+    lines, pages = [name for name in found if not is_markdown(name)], list(filter(is_markdown, found))
+    with_fields = [name for name in pages if _has_fields(folder, name)]
+    if len(with_fields) > 1:
+        cases = with_fields
+    elif len(pages) > max(MANY_ROWS, len(lines)) or not (lines or objects):
+        cases = max([name for name in pages if "/" in name], [name for name in pages if "/" not in name], key=len)
+    else:
+        rows = (row for name in lines for row in rows_of(source.read(name)))
+        return lines if not objects or any(islice(rows, MANY_ROWS, None)) else []
+    # Beside the card, other Markdown is a rubric or a prompt. In a folder of cases it is a case, whatever its name.
+    homes = set(map(dirname, cases)) - {""}
+    return sorted(
+        {*cases, *(name for name in _candidates(folder.names) if is_markdown(name) and dirname(name) in homes)}
+    )
 
 
 def _has_fields(folder: Folder, name: str) -> bool:
