@@ -23,9 +23,7 @@ from govbot.formats.row_lists import (
     is_keyed_rows,
     large_collections,
 )
-from govbot.formats.streams import text_of
 from govbot.formats.values import canonicals
-from govbot.formats.yaml_values import load_documents
 from govbot.repo.trees import Tree
 from govbot.row_engine.diff.schema import value_at
 from govbot.row_engine.source import Source
@@ -42,7 +40,8 @@ def unread_files(source: Source, profile: Profile | None) -> tuple[str, ...]:
     return tuple(
         name
         for name in source.layout.unclaimed
-        if not has_rows or is_unread_format(name) or source.tree.is_submodule(source.path(name))
+        if (not has_rows or is_unread_format(name) or source.tree.is_submodule(source.path(name)))
+        and not (is_dvc_pointer(name) and source.tree.dvc_files(source.path(name)) is not None)
     )
 
 
@@ -208,8 +207,5 @@ def _data_size(tree: Tree, path: str) -> int:
     """The bytes that a file holds, or that a DVC pointer states; 0 where it states none."""
     if not is_dvc_pointer(path):
         return _file_size(tree, path)
-    try:
-        documents = load_documents(text_of(tree.read(path, limits.SETTINGS_FILE), path), path)
-        return sum(int(output.get("size", 0)) for output in documents[0]["outs"])
-    except (Unreadable, LookupError, TypeError, ValueError, AttributeError, OverflowError):
-        return 0
+    output = tree.dvc_output(path)
+    return output.size if output else 0

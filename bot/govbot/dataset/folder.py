@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.dataset.config_files import read_settings
+from govbot.dataset.config_files import read_manifest
 from govbot.formats.filenames import is_dvc_pointer
 from govbot.formats.streams import text_of
 from govbot.repo.trees import Tree
@@ -20,7 +20,7 @@ from govbot_rules.core.globs import selects
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.facts.cards import Card
 
-_ROOTED_ASSET = re.compile(rb"""assets(?s:.*?)[\s\[,'"]/""")
+_ROOTED_ASSET = re.compile(rb"""(assets|schema)(?s:.*?)[\s\[,'"]/""")
 
 
 class Folder:
@@ -73,7 +73,7 @@ class Folder:
     @cached_property
     def manifest(self) -> Manifest:
         """Its `dataset.yml`, or the defaults if it has none. Raises `Unreadable` if the file is invalid."""
-        return read_settings(Manifest, self.tree, self.at(MANIFEST_FILE)) or Manifest.parse({})
+        return read_manifest(self.tree, self.path)
 
     @property
     def valid_manifest(self) -> Manifest | None:

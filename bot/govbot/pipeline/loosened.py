@@ -8,6 +8,7 @@ from govbot.dataset.assets import renamed_files
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.repo.trees import Tree
+from govbot.row_engine.media import media_fields
 from govbot.row_engine.source import Source
 from govbot_rules.analysis.loosening import loosened_axes, loosened_fields
 from govbot_rules.config.manifest import Axis, Manifest
@@ -45,6 +46,7 @@ def find_loosened(
             *loosened_fields(manifest, new.manifest, is_dropped),
             *loosened_axes(_axes(manifest, reading.base_profile), head_axes, partial(_has_field, new)),
             *_loosened_id(manifest, old, new),
+            *_loosened_default_media(manifest, new),
             *_loosened_held_out(manifest, folder.tree, new, merged),
         ]
 
@@ -68,6 +70,15 @@ def find_loosened(
         at_merge_base=retrial_under(base) if by_change else None,
         at_tip=None if latest is base else retrial_under(latest),
     )
+
+
+def _loosened_default_media(old: Manifest, new: Source) -> Iterator[Loosening]:
+    """`file_name`, if the rows have it, and `media` now leaves it out."""
+    if old.media is None and new.manifest.media is not None:
+        defaults = {field for name in new.layout.rows for field in media_fields(None, name)}
+        for field in defaults.difference(new.manifest.media):
+            if _has_field(new, field):
+                yield Loosening("media", f"`media` no longer has {code(field)}")
 
 
 def _has_field(source: Source, field: str) -> bool:

@@ -19,11 +19,14 @@ from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.repo.trees import Tree
 from govbot.row_engine.count import Census, count_rows
+from govbot.row_engine.faults import Faults
+from govbot.row_engine.media import MediaFiles, media_fields
 from govbot.row_engine.observers import observe_all
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source
 from govbot.trust import assess, trust_observers
 from govbot.trust.texts import normalised_fields
+from govbot_rules.analysis.loosening import strict_schema
 from govbot_rules.checks import registry
 from govbot_rules.config.manifest import Axis, Manifest
 from govbot_rules.config.policy import Policy
@@ -95,12 +98,25 @@ def run_retrial(
         if added
         else trust_without_additions
     )
+    # A row that is itself untouched can still lose its file.
+    lost_before, lost_after = (_missing_media(side, checks) for side in (base, head))
     return Retrial(
         checks=checks,
-        before=Outcome(replace(before, faults=earlier.faults), _trust_under(base, checks, policy)),
-        without_additions=Outcome(_recounted(before, rows, count_under(edited, checks)[0]), trust_without_additions),
-        after=Outcome(_recounted(before, rows + additions, count_under([*edited, *added], checks)[0]), trust_after),
+        before=Outcome(replace(before, faults={**earlier.faults, **lost_before}), _trust_under(base, checks, policy)),
+        without_additions=Outcome(
+            _recounted(before, rows, count_under(edited, checks)[0], lost_after), trust_without_additions
+        ),
+        after=Outcome(
+            _recounted(before, rows + additions, count_under([*edited, *added], checks)[0], lost_after), trust_after
+        ),
     )
+
+
+def _missing_media(source: Source, checks: Manifest) -> Faults:
+    media = MediaFiles(source, checks.media)
+    for batch in source.batches([name for name in source.layout.rows if media_fields(checks.media, name)]):
+        media.observe(batch, batch.ids(source.id))
+    return media.faults
 
 
 def _axes_by_folded_name(source: Source) -> dict[str, Axis]:
@@ -184,11 +200,12 @@ def _adapted_manifest(strict: Manifest, head: Manifest, is_dropped: Callable[[st
             "text": text if text == strict.text else head.text or text,
             "labels": strict.labels,
             "held_out_from": strict.held_out_from,
+            "media": strict.media,
         }
-    )
+    ).with_row_schema(strict_schema(strict, head, is_dropped))
 
 
-def _recounted(before: Profile, rows: Mapping[Groups, int], written: Profile) -> Profile:
+def _recounted(before: Profile, rows: Mapping[Groups, int], written: Profile, others: Faults) -> Profile:
     """A profile of `rows` on the axes and groups of `before`, with the faults of the `written` (new or edited) rows."""
     sizes, axes = list(rows.values()), {}
     for name, axis in before.axes.items():
@@ -200,7 +217,7 @@ def _recounted(before: Profile, rows: Mapping[Groups, int], written: Profile) ->
         valued = sum(compress(sizes, column))
         axes[name] = replace(axis, column=column, counts={group: counts[group] for group in axis.counts}, valued=valued)
     faults = {key: fault for key, fault in written.faults.items() if key[0] != "undeclared-group" or key[1] in axes}
-    return replace(before, rows=sum(sizes), axes=axes, sizes=sizes, faults=faults)
+    return replace(before, rows=sum(sizes), axes=axes, sizes=sizes, faults=faults | others)
 
 
 class _SourceWithout(Source):

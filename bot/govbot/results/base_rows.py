@@ -139,6 +139,10 @@ def _align(
 ) -> BaseRows:
     """Finds the diff's rows in both versions, and pairs the others: by part and id, then by id, then in order."""
     old, new = _Rows(base), _Rows(head)
+    # A row of which only a media file changed has the head's record on both sides, so it pairs like an unchanged one.
+    media_only = [pair for pair in edited if pair[0] is pair[1]]
+    edited = [pair for pair in edited if pair[0] is not pair[1]]
+    at = dict(zip(new.take([pair[1] for pair in media_only], keep=True), media_only, strict=True))
     gone, fresh = old.take(removed), new.take(added)
     before, after = old.take([pair[0] for pair in edited]), new.take([pair[1] for pair in edited])
     pairs = list(zip(before, after, strict=True))
@@ -147,7 +151,8 @@ def _align(
         keys = [[rows.keys[position][start:] for position in side] for rows, side in zip((old, new), left, strict=True)]
         left = pair_by_key(*left, keys[0], keys[1], pairs)
     runs = [(*pair, 1) for pair in pairs]
-    return BaseRows(base, runs, gone + left[0], fresh + left[1], list(map(Edit, before, after, edited)))
+    edits = [*map(Edit, before, after, edited), *(Edit(*pair, at[pair[1]]) for pair in pairs if pair[1] in at)]
+    return BaseRows(base, runs, gone + left[0], fresh + left[1], edits)
 
 
 class _Rows:
@@ -161,9 +166,12 @@ class _Rows:
             for position, place in enumerate(_places(where, ids), len(self.keys)):
                 self._at.setdefault(place, []).append(position)
             self.keys += [(where.file.part, id_) for id_ in ids]
+        if not self._id:
+            self.keys = [(where.file.part, text) for where, texts in grouping.keys.by_batch() for text in texts]
 
-    def take(self, refs: Sequence[RowRef]) -> list[int]:
-        return [self._at[place].pop() for batch in rebatch(refs) for place in _places(batch, batch.ids(self._id))]
+    def take(self, refs: Sequence[RowRef], *, keep: bool = False) -> list[int]:
+        places = (place for batch in rebatch(refs) for place in _places(batch, batch.ids(self._id)))
+        return [self._at[place][-1] if keep else self._at[place].pop() for place in places]
 
     def untaken(self) -> list[int]:
         return sorted(chain.from_iterable(self._at.values()))

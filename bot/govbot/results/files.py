@@ -34,15 +34,18 @@ class ResultFiles(NamedTuple):
 
     def read(self, dataset: Source, metrics: Mapping[str, Metric]) -> Content:
         """The files' content, from `reading_ahead` if that read them with this dataset's id fields."""
-        if started := self.ahead.get(dataset.id):
+        if started := self.ahead.get(dataset.result_key):
             return started()
         first = _read_file(self.files[0], dataset)
         if isinstance(first, dict) and len(self.files) == 1:
             return first
-        if not dataset.id:
-            raise Unreadable("Results join the rows by id, and the dataset has none.", "Set `id` in `dataset.yml`.")
+        if not dataset.result_key:
+            raise Unreadable(
+                "Results join the rows by id, and the dataset has none.",
+                "In `dataset.yml`, set `id`, or name fields under `text` that the results repeat.",
+            )
         contents = chain([first], (_read_file(file, dataset) for file in self.files[1:]))
-        return parse_scores(chain.from_iterable(map(_require_examples, contents)), dataset.id, metrics)
+        return parse_scores(chain.from_iterable(map(_require_examples, contents)), dataset.result_key, metrics)
 
 
 @contextmanager
@@ -53,7 +56,7 @@ def reading_ahead(supplied: ResultFiles | None, head: Folder | None, policy: Pol
             with suppress(Unreadable):  # reading the rows raises it again, and reports it
                 source = head.source()
                 read = partial(supplied.read, source, policy.metrics)
-                id_fields = source.id  # found before the fork, since that may read rows
+                id_fields = source.result_key  # found before the fork, since that may read rows
                 supplied = supplied._replace(ahead={id_fields: running.enter_context(in_background(read))})
         yield supplied
 
@@ -90,7 +93,7 @@ def _read_file(file: Input, dataset: Source) -> Row | Iterator[Batch]:
         if _is_zip(file):
             from govbot.results.harnesses.inspect_archive import samples_in
 
-            return read_harness(inspect_ai.HARNESS, samples_in(file), file.path, dataset.id)
+            return read_harness(inspect_ai.HARNESS, samples_in(file), file.path, dataset.result_key)
         if file_format:
             raise
         raise error.with_fix(f"{error.problem.fix} {_NAME_IT}") from None
@@ -99,8 +102,8 @@ def _read_file(file: Input, dataset: Source) -> Row | Iterator[Batch]:
     if len(first) == 1 and first_object.keys() >= {"aggregate", "slices"}:
         return first_object
     if harness := detect_harness(first_object):
-        return read_harness(harness, _objects_with_lines(chain([first], batches)), file.path, dataset.id)
-    if len(first) == 1 and any(map(holds_objects, first_object.values())) and not all(first.ids(dataset.id)):
+        return read_harness(harness, _objects_with_lines(chain([first], batches)), file.path, dataset.result_key)
+    if len(first) == 1 and any(map(holds_objects, first_object.values())) and not all(first.ids(dataset.result_key)):
         # The results are in a list inside the file's one object.
         return read_batches(file, ReadOptions(encoding=encoding, only_file=True), default_suffix=".json")
     return chain([first], batches)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from govbot.base.errors import Unreadable
 from govbot.row_engine.count import Counted
 from govbot.row_engine.observers import FieldColumns
+from govbot.row_engine.row_ids import RowIds
 from govbot.row_engine.source import Source
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, fold
@@ -75,6 +76,21 @@ class Grouping:
 
     def __init__(self, source: Source, counted: Counted) -> None:
         self.source, self.census, self.profile, self._counted = source, counted.census, counted.profile, counted
+
+    @cached_property
+    def keys(self) -> RowIds:
+        """What results know each row by: its id or, without one, its `text`. Raises if two rows have one text."""
+        if self.census.id or not self.source.result_key:
+            return self.census.ids
+        texts = RowIds(declared=False)
+        for batch in self.source.batches():
+            texts.add(batch, batch.ids(self.source.result_key))
+        if repeats := texts.repeats:
+            later, first = map(texts.place, repeats[0])
+            message = f"The rows have no id, so results join them by `text`, but this row has that of {code(first)}."
+            fix = "Remove one of them, add a field that tells them apart to `text`, or set `id` in `dataset.yml`."
+            raise Unreadable(message, fix, later.path, later.line)
+        return texts
 
     @cached_property
     def _combinations(self) -> list[Combinations]:

@@ -28,12 +28,14 @@ class JoinedResults:
         self._columns: dict[str, _ScoreColumn] = defaultdict(lambda: _ScoreColumn(rows))
         self._models: dict[str, list[str]] = defaultdict(lambda: [""] * rows)  # by column, each row's first value
         self._has_result = bytearray(rows)
-        lookup = RowLookup(grouping.census, "results")
+        lookup = RowLookup(grouping.census, "results", grouping.keys)
         for batch in batches:
             self._add(batch, lookup.of(batch.keys))
         if 1 not in self._has_result:
-            fix = f"Give each result the {some(map(code, grouping.census.id))} of its row."
-            raise Unreadable("No result has the id of a row of the dataset.", fix)
+            fix = f"Give each result the {some(map(code, grouping.source.result_key))} of its row."
+            raise Unreadable(
+                f"No result has the {'id' if grouping.census.id else 'text'} of a row of the dataset.", fix
+            )
         if self.unknown:
             _refuse_row_numbers_as_ids(batches, rows)
 
@@ -60,7 +62,7 @@ class JoinedResults:
                 raise Unreadable(message, fix, place.path, place.line)
         if not isinstance(positions, range) and None in positions:
             unmatched = [index for index, position in enumerate(positions) if position is None]
-            ids = batch.keys.ids.unpacked()
+            ids = batch.keys.ids.unpacked() if self._grouping.census.id else [""] * len(positions)  # hides texts
             self.unknown += len(unmatched)
             self.unknown_ids += [where.shown(index, ids) for index in unmatched[: EXAMPLES - len(self.unknown_ids)]]
             matched = [position is not None for position in positions]

@@ -12,9 +12,11 @@ from govbot.formats.json_skim import skim
 from govbot.formats.values import has_value
 from govbot.row_engine.combinations import Combinations
 from govbot.row_engine.faults import Faults
+from govbot.row_engine.media import MediaFiles
 from govbot.row_engine.observers import ObserverFactory, Observers, no_observers, observe_all
 from govbot.row_engine.profile import Masks, build_profile
 from govbot.row_engine.row_ids import RowIds
+from govbot.row_engine.row_schema import add_schema_faults
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.facts.dataset import Profile
@@ -23,24 +25,31 @@ from govbot_rules.facts.dataset import Profile
 class Census:
     """The observer that counts rows. It goes first in a pass, since it parses each batch in the cheapest way."""
 
-    def __init__(self, manifest: Manifest, id_fields: Sequence[str]) -> None:
+    def __init__(self, manifest: Manifest, id_fields: Sequence[str], media: MediaFiles | None = None) -> None:
         self.manifest, self.id = manifest, tuple(id_fields)
         self.ids = RowIds(has_id=bool(id_fields), declared=bool(manifest.id))
         self.combinations = Combinations(manifest)
         self.combination_of = array("I")  # by row position
         self.rows: Counter[str] = Counter()  # by part
         self.fields: dict[str, set[str]] = {}  # by file
-        self._missing_fields = Faults()
+        self.rows_by_file: Counter[str] = Counter()
+        self._missing_fields, self._schema_faults = Faults(), Faults()
+        self._media, self._schema = media, manifest.row_schema
 
     def observe(self, batch: Batch) -> None:
-        ids = skim(batch).ids(self.id)
+        ids = (batch if self._schema else skim(batch)).ids(self.id)  # a schema needs whole rows
         self.ids.add(batch, ids)
+        if self._schema:
+            add_schema_faults(self._schema_faults, self._schema, batch, ids)
+        if self._media:
+            self._media.observe(batch, ids)
         for name in self.manifest.required:
             self._missing_fields.add_rows(
                 ("missing-field", name, ""), batch, rows_without_value(batch.values(name)), ids
             )
         self.combination_of.fromlist(self.combinations.of(batch, ids))
         self.rows[batch.file.part] += len(batch)
+        self.rows_by_file[batch.file.name] += len(batch)
         self.fields.setdefault(batch.file.name, set()).update(batch.table.fields)
 
     @property
@@ -50,6 +59,7 @@ class Census:
     def profile(self, masks: Masks, other_faults: Faults | None = None) -> Profile:
         """The counts by axis and group of the rows that were observed, with their faults."""
         faults = Faults(self._missing_fields | self.ids.faults | (other_faults or {}))
+        faults |= self._schema_faults | (self._media.faults if self._media else {})
         return build_profile(self.combinations, self.id, Counter(self.combination_of), faults, masks)
 
     def profile_with_sizes(self, sizes: Mapping[int, int], masks: Masks) -> Profile:
@@ -71,7 +81,7 @@ class Counted(Struct, frozen=True):
 
 def count_rows(source: Source, masks: Masks | None = None, observers: ObserverFactory = no_observers) -> Counted:
     """Reads a version, head or base, once: counts its rows and shows them to the observers."""
-    census = Census(source.manifest, source.id)
+    census = Census(source.manifest, source.id, MediaFiles(source, source.manifest.media))
     observed = observe_all(Observers(census, *observers(source, has_diff=False)), source.batches())
     if not source.settle_id(census.all_fields):
         return count_rows(source, masks, observers)

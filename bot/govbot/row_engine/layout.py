@@ -1,7 +1,7 @@
 """Sorts the files in a dataset's folder by their use: rows, joined records, ratings, results or assets."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from posixpath import dirname
+from posixpath import dirname, normpath
 
 from msgspec import Struct
 
@@ -68,7 +68,8 @@ def lay_out(
     listed_assets = _matching(local, names)
     if rooted:
         listed_assets = sorted({*listed_assets, *(name for name in names if selects(rooted, in_folder(folder, name)))})
-    other_uses = {*joined, *ratings, *results, *listed_assets} - named_as_rows
+    schema = [name for name in names if name == normpath(manifest.schema_file)] if manifest.schema_file else []
+    other_uses = {*joined, *ratings, *results, *listed_assets} - named_as_rows | {*schema}
     if manifest.files is None:
         candidates = {name for name in names if name not in other_uses}
         held_out = {name for name in candidates if selects(manifest.held_out_from, in_folder(folder, name))}
@@ -87,9 +88,9 @@ def lay_out(
         raise Unreadable("`files` matches no data file.", fix, path)
     tracked = [name.removesuffix(".dvc") for name in names if is_dvc_pointer(name)]
     used = {*rows, *joined, *results, *(f"{name}.dvc" for name in results_among(tracked, manifest))}
-    claimed = {*used, *ratings, *listed_assets}
+    claimed = {*used, *ratings, *listed_assets, *schema}
     # Naming only files elsewhere says nothing about the folder's own assets.
-    by_default = manifest.assets is None or (folder and rooted and not local)
+    by_default = manifest.assets is None or (folder and manifest.assets and not local)
     assets = sorted({*listed_assets, *filter(is_default_asset, names)}) if by_default else listed_assets
     parts = parts_of(rows, manifest)
     return Layout(
@@ -97,7 +98,11 @@ def lay_out(
         joined=tuple(joined),
         ratings=tuple(ratings),
         results=tuple(results),
-        assets=tuple(name for name in assets if name not in used and (not is_dvc_pointer(name) or name in claimed)),
+        assets=tuple(
+            name
+            for name in dict.fromkeys([*assets, *schema])
+            if name not in used and (not is_dvc_pointer(name) or name in claimed)
+        ),
         unclaimed=tuple(_unclaimed(folder, [name for name in names if name not in claimed], rows, manifest)),
         parts=parts if manifest.parts or len(set(parts.values()) - {OTHER_PART}) > 1 else {},
         unmatched=() if unpulled else tuple(_unmatched(manifest, parts, joined, path)),

@@ -11,7 +11,7 @@ from govbot.formats.batches import Batch
 from govbot.formats.json_skim import skim
 from govbot.formats.values import as_ids, as_texts
 from govbot.row_engine.count import Census
-from govbot.row_engine.row_ids import PackedIds, hashes_of
+from govbot.row_engine.row_ids import PackedIds, RowIds, hashes_of
 from govbot_rules.core.text import code, some
 
 _AMBIGUOUS = -1  # in place of a position, for an id that several parts have
@@ -36,8 +36,9 @@ def keys_of(batch: Batch, id_fields: Sequence[str]) -> Keys:
 class RowLookup:
     """Looks up rows for the batches of one stream of records. `what` names them in a message, such as "results"."""
 
-    def __init__(self, census: Census, what: str) -> None:
-        self._census, self._what = census, what
+    def __init__(self, census: Census, what: str, keys: RowIds | None = None) -> None:
+        """`keys` stand in for the ids of rows that have none."""
+        self._census, self._what, self._ids = census, what, keys or census.ids
         self._expected = 0  # where the next record's row is, if the records follow the rows' order
 
     def of(self, keys: Keys) -> Sequence[int | None]:
@@ -46,7 +47,7 @@ class RowLookup:
         self._expected = (positions[-1] or 0) + 1
         has_parts = len(self._census.rows) > 1
         if has_parts and keys.parts:
-            by_part = self._census.ids.index.positions
+            by_part = self._ids.index.positions
             named = zip(keys.parts, keys.ids.unpacked(), positions, strict=True)
             positions = [by_part[part].get(row_id) if part in by_part else found for part, row_id, found in named]
         if has_parts and _AMBIGUOUS in positions:
@@ -57,12 +58,12 @@ class RowLookup:
 
     def _in_order(self, keys: Keys) -> range | None:
         """The positions, if the records follow the rows' order. Comparing hashes is far cheaper than lookups."""
-        known, start, stop = self._census.ids, self._expected, self._expected + len(keys.hashes)
+        known, start, stop = self._ids, self._expected, self._expected + len(keys.hashes)
         return range(start, stop) if known.are_distinct and known.hashes[start:stop] == keys.hashes else None
 
     @cached_property
     def _in_any_part(self) -> Mapping[str, int]:
-        first, *others = self._census.ids.index.positions.values() or [{}]
+        first, *others = self._ids.index.positions.values() or [{}]
         merged = dict(first) if others else first
         for in_part in others:
             merged |= in_part | dict.fromkeys(in_part.keys() & merged.keys(), _AMBIGUOUS)

@@ -67,6 +67,11 @@ class Source:
         first = next((batch for name in (*self.layout.joined, *self.layout.rows) for batch in self.read(name)), None)
         return default_id(skim(first).table.fields) if first else ()
 
+    @property
+    def result_key(self) -> tuple[str, ...]:
+        """The fields by which results find their rows: the id or, failing that, `text`."""
+        return self.id or self.manifest.text or ()
+
     def settle_id(self, fields: Collection[str]) -> bool:
         """Chooses the default id from the fields of all rows. False if it was guessed wrong: repeat the pass then."""
         guessed = self.id

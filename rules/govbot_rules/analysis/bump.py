@@ -109,7 +109,8 @@ def _file_changes(facts: DatasetFacts) -> Iterator[Change]:
     for change in sorted(changes.unread, key=lambda change: change.how not in ("shrunk", "removed")):
         before, after = change.sizes
         how = f"shrank from {before:,} to {after:,} bytes" if change.how == "shrunk" else f"was {change.how}"
-        yield Change("unread-data-changed", f"the unread data {code(change.name)} {how}", [change.name])
+        what = "DVC data" if change.was_read else "unread data"
+        yield Change("unread-data-changed", f"the {what} {code(change.name)} {how}", [change.name])
     for name in changes.removed:
         yield Change("assets-removed", f"{code(name)} was removed", [name])
     reported = {*changes.removed, *(change.name for change in changes.unread)}

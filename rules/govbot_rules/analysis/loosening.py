@@ -1,9 +1,11 @@
 """The ways in which one manifest checks less than another."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations
 
-from govbot_rules.config.manifest import Axis, Label, Manifest
+from govbot_rules.analysis.schemas import adapted, weakened
+from govbot_rules.config.manifest import DEFAULT_MEDIA, Axis, Label, Manifest
 from govbot_rules.core.text import code, field_key, figure, fold, some
 from govbot_rules.facts.dataset import Loosening
 
@@ -21,6 +23,16 @@ def loosened_fields(old: Manifest, new: Manifest, is_dropped: Callable[[str], bo
         yield Loosening("text", f"`text` no longer has {names}")
     elif old.text and (names := lost(new.text or (), old.text)) and not any(map(is_dropped, old.text)):
         yield Loosening("text", f"`text` gained {names}, so a copy or a leak must now match in more fields")
+    if names := lost(old.media or (), DEFAULT_MEDIA if new.media is None else new.media):
+        yield Loosening("media", f"`media` no longer has {names}")
+    if old.row_schema and not new.row_schema:
+        yield Loosening("schema", f"`schema` is gone ({code(old.schema_file)})")
+    elif (
+        (strict := strict_schema(old, new, is_dropped))
+        and new.row_schema
+        and (keywords := some(map(code, weakened(json.loads(strict), json.loads(new.row_schema))), 3))
+    ):
+        yield Loosening("schema", f"the schema {code(new.schema_file)} drops or relaxes {keywords}")
     labels = {field_key(name): label for name, label in new.labels.items()}
     for name, before in old.labels.items():
         key, after = f"labels.{name}", labels.get(field_key(name))
@@ -48,6 +60,13 @@ def _lost_bias_keys(before: Label, after: Label, is_dropped: Callable[[str], boo
     ):
         if len(new) < len(old) and not any(map(is_dropped, fields)):
             yield key
+
+
+def strict_schema(old: Manifest, new: Manifest, is_dropped: Callable[[str], bool]) -> str | None:
+    """The schema of `old`, adapted to what the change renames or drops."""
+    if old.row_schema in (None, new.row_schema):
+        return old.row_schema
+    return json.dumps(adapted(json.loads(old.row_schema or "{}"), json.loads(new.row_schema or "{}"), is_dropped))
 
 
 def loosened_axes(

@@ -28,6 +28,18 @@ def check(case: Case) -> Iterator[Finding]:
             what = f"the undeclared group {code(subject)}"
             fix = f"Use one of {some(map(code, case.profile.axes[name].counts), 8)}, or declare it in `dataset.yml`."
         yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=subject)
+    for (_, name, keyword), fault, existing in case.faults("schema"):
+        reported.add(fold(name))
+        what = f"a fault in {code(name)}" if name else "a fault"
+        what += f" by the schema's {code(keyword)}" if keyword else " by other keywords of the schema"
+        fix = f"Correct the rows, from {code(fault.first)} on."
+        if keyword == "type" and ".json" not in fault.first.path:
+            fix += " The cells of a table, such as CSV, are text: check them with `pattern` or `enum`."
+        yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=name or None)
+    for (_, name, _), fault, existing in case.faults("missing-media"):
+        fix = "Commit the file, correct its name, or remove the row. `media` in `dataset.yml` lists such fields."
+        what = f"a missing file in {code(name)}"
+        yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=name)
     for (_, name, _), fault, _ in case.faults("lacks-field"):
         if fold(name) not in reported:
             what = f"no value in {code(name)}, which had one in every row of the base"
@@ -41,6 +53,7 @@ RULE = Rule(
     summary="Rows have their required fields, and one declared group on each axis.",
     finds=(
         ("a `required` field or an axis without a value, two values on one axis, an undeclared group", "error"),
+        ("a row does not fit the manifest's `schema`, or a file that its `media` fields name is missing", "error"),
         ("a new or edited row lacks a field that had a value in every base row", "warning"),
     ),
     example="A new row is tagged `gender:F`, while the manifest declares `K`, `E` and `Belirtilmemiş`.",

@@ -3,7 +3,7 @@
 import codecs
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from govbot_rules.config.policy import Gap, Percent
 from govbot_rules.config.settings import Settings, Text, Texts, invalid
@@ -12,6 +12,7 @@ from govbot_rules.core.text import code, figure, fold
 from govbot_rules.core.thresholds import exceeds
 
 PATH, PART = "$path", "$part"
+DEFAULT_MEDIA = ("file_name",)  # in files named `metadata.*`, as on Hugging Face
 
 
 class Pairing(Settings):
@@ -137,6 +138,9 @@ class Manifest(Settings):
     parts: Parts | None = None
     rows_at: Text | None = None
     join: Texts = ()
+    media: Texts | None = None
+    schema_file: Text | None = Field(None, alias="schema")
+    _row_schema: str | None = PrivateAttr(None)
 
     @field_validator("encoding")
     @classmethod
@@ -160,6 +164,8 @@ class Manifest(Settings):
         for key in "held_out_from", "assets":
             if any(leaves_folder(pattern.lstrip("!/")) for pattern in getattr(self, key) or ()):
                 raise invalid("must stay inside the repository", key)
+        if self.schema_file and leaves_folder(self.schema_file.lstrip("/")):
+            raise invalid("must stay inside the dataset's folder, or start with `/`, at the root", "schema")
         if self.held_out_from and not self.text:
             raise invalid("needs `text`, which names the fields to compare", "held_out_from")
         if self.header is not None and (not self.header or len(set(map(fold, self.header)) - {""}) < len(self.header)):
@@ -174,9 +180,23 @@ class Manifest(Settings):
         return self
 
     @property
+    def row_schema(self) -> str | None:
+        """The content of the `schema` file, as JSON. It is part of the manifest's checks, so it counts for equality."""
+        return self._row_schema
+
+    def with_row_schema(self, schema: str | None) -> Self:
+        manifest = self.model_copy()
+        manifest._row_schema = schema
+        return manifest
+
+    @property
     def rooted_assets(self) -> tuple[str, ...]:
         """The patterns of `assets` that start at the repository's root. One that names a folder covers its files."""
-        return tuple(pattern + below for pattern in filter(is_rooted, self.assets or ()) for below in ("", "/**"))
+        return tuple(
+            pattern + below
+            for pattern in filter(is_rooted, [*(self.assets or ()), self.schema_file or ""])
+            for below in ("", "/**")
+        )
 
     def uses(self, pseudo_field: str) -> bool:
         """Whether the id or an axis reads `$path` or `$part`."""

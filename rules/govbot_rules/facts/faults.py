@@ -18,10 +18,12 @@ FaultKind = Literal[
     "two-values",
     "undeclared-group",
     "lacks-field",
+    "schema",
+    "missing-media",
     "copy",
     "conflicting-copy",
 ]
-FaultKey = tuple[FaultKind, str, str]  # the kind, then the field or axis, then the group; "" where there is none
+FaultKey = tuple[FaultKind, str, str]  # the kind, the field or axis, and the group or keyword; "" where there is none
 
 
 class Fault(Struct, frozen=True):

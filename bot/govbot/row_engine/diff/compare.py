@@ -18,12 +18,13 @@ from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_
 from govbot.row_engine.diff.regrouping import Regrouping
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.layout import parts_of
+from govbot.row_engine.media import MediaFiles
 from govbot.row_engine.observers import ObserverFactory, Observers, no_observers
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.core.text import field_key
-from govbot_rules.facts.dataset import Diff, Profile
+from govbot_rules.facts.dataset import Diff, PartDiff, Profile
 from govbot_rules.facts.faults import Fault
 
 Parts = Mapping[tuple[str, str], str]  # the part of each file, by its name and the key of its list of rows, if any
@@ -54,7 +55,8 @@ def compare(
     """
     identical = _identical_files(base, head)
     base_parts, head_parts = _compared_parts(base, head, identical)
-    census, leftovers, masks = Census(head.manifest, head.id), Leftovers(), Masks()
+    media = MediaFiles(head, head.manifest.media, base)
+    census, leftovers, masks = Census(head.manifest, head.id, media), Leftovers(), Masks()
     finder = CopyFinder(census)
     observed = Observers(census, finder, *observers(head, has_diff=True))
     unchanged = {name for name in identical if _in_same_part(name, base, head, base_parts, head_parts)}  # read once
@@ -92,7 +94,12 @@ def compare(
         old, new = sides_of(refs, (base_sizes[part], head_sizes[part]), id_fields)
         batches = _batches_in(head, head_parts, part) if old.refs or new.refs else ()
         shared = _shared_rows(batches, new, leftovers.shared[part])
-        compared.append(diff_part(part, old, new, shared, id_fields, similar, faults))
+        replaced = {
+            ref: media.changed[ref]
+            for ref in media.changed
+            if head_parts.get((ref.file.name, ref.file.key), "") == part
+        }
+        compared.append(_with_media_edits(*diff_part(part, old, new, shared, id_fields, similar, faults), replaced))
     sample = [ref for refs in leftovers.shared.values() for ref in refs]
     labels = edited_labels(base, compared, labels, sample, regrouping.fields)
     diffs = tuple(with_label_changes(diff, rows, labels, regrouping) for diff, rows in compared)
@@ -117,6 +124,22 @@ def _new_remarks(changes: Sequence[RowChanges], head: Source) -> set[str]:
     """The fields that only one version has and that `text` leaves out. A new `note` makes no copy a new example."""
     text = {field_key(name.partition(".")[0]) for name in head.manifest.text or ()}
     return {name for rows in changes for name in rows.ignored if text and field_key(name) not in text}
+
+
+def _with_media_edits(
+    diff: PartDiff, rows: RowChanges, replaced: Mapping[RowRef, Sequence[str]]
+) -> tuple[PartDiff, RowChanges]:
+    """A part's changes, with the rows whose media files were `replaced` among the edited ones."""
+    if not replaced:
+        return diff, rows
+    added, edited = set(rows.added), {new for _, new in rows.modified}
+    replaced = {ref: fields for ref, fields in replaced.items() if ref not in added}
+    pairs = [(ref, ref) for ref in replaced if ref not in edited]
+    fields = Counter(diff.fields_modified) + Counter(field for names in replaced.values() for field in names)
+    return (
+        replace(diff, modified=diff.modified + len(pairs), fields_modified=dict(fields.most_common())),
+        replace(rows, modified=[*rows.modified, *pairs], replaced_media=replaced),
+    )
 
 
 def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:

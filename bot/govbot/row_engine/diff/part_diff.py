@@ -1,7 +1,7 @@
 """Compares one part, given the records that did not cancel."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, compress
 
@@ -31,6 +31,7 @@ class RowChanges(Struct, frozen=True):
     ignored: frozenset[str]  # fields that only one version has
     edited_paths: list[FieldPath]  # the fields that were edited in some row, and those that the base has inside them
     written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
+    replaced_media: Mapping[RowRef, Sequence[str]] = {}  # the head's rows whose files changed, with those fields
 
 
 class Side(Struct, frozen=True):

@@ -1,0 +1,66 @@
+"""The manifest's `media`: fields that name files, such as a row's recording."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from posixpath import basename, dirname, join, normpath
+from typing import Any
+
+from govbot.formats.batches import Batch, RowRef
+from govbot.row_engine.faults import Faults
+from govbot.row_engine.source import Source
+from govbot_rules.config.manifest import DEFAULT_MEDIA
+
+
+def media_fields(declared: Sequence[str] | None, path: str) -> Sequence[str]:
+    """The fields that name files in the rows of the file at `path`."""
+    if declared is not None:
+        return declared
+    return DEFAULT_MEDIA if basename(path).startswith("metadata.") else ()
+
+
+class MediaFiles:
+    """Finds the rows whose file is missing and, given a `base`, those whose file differs from the base's."""
+
+    def __init__(self, source: Source, declared: Sequence[str] | None, base: Source | None = None) -> None:
+        self._source, self._declared, self._base = source, declared, base
+        self.faults = Faults()
+        self.changed: dict[RowRef, list[str]] = defaultdict(list)  # each such row's fields
+
+    def observe(self, batch: Batch, ids: Sequence[str]) -> None:
+        for field in media_fields(self._declared, batch.file.path):
+            missing = []
+            for index, value in enumerate(batch.column(field) or ()):
+                paths = [self._find(name, batch.file.path) for name in _names_in(value)]
+                if None in paths:
+                    missing.append(index)
+                if self._base and any(path and self._differs(path, self._base) for path in paths):
+                    self.changed[RowRef(batch.file, batch.lines[index], batch.records[index])].append(field)
+            self.faults.add_rows(("missing-media", field, ""), batch, missing, ids)
+
+    def _find(self, name: str, rows_path: str) -> str | None:
+        """The file's path: from its rows' file, the dataset's folder or the root. "" if it cannot be known."""
+        tree, is_unknown = self._source.tree, False
+        for folder in dirname(rows_path), self._source.folder, "":
+            for spelling in name, *(unicodedata.normalize(form, name).replace("\\", "/") for form in ("NFC", "NFD")):
+                if (path := normpath(join(folder, spelling))) in tree:
+                    return path
+            pointer = tree.dvc_pointer(path)
+            is_unknown = is_unknown or bool(pointer and tree.dvc_files(pointer) is None) or self._in_submodule(path)
+        return "" if is_unknown else None
+
+    def _in_submodule(self, path: str) -> bool:
+        steps = path.split("/")
+        return any(self._source.tree.is_submodule("/".join(steps[:depth])) for depth in range(1, len(steps)))
+
+    def _differs(self, path: str, base: Source) -> bool:
+        inside = self._source.path("")
+        before = base.path(path.removeprefix(inside)) if path.startswith(inside) else path
+        return before in base.tree and not self._source.tree.same_as(path, base.tree, before)
+
+
+def _names_in(value: Any) -> Iterator[str]:
+    """The file names in a cell, which holds one or a list. A URL is not govbot's to check."""
+    for name in value if isinstance(value, list) else [value]:
+        if isinstance(name, str) and name.strip() and "://" not in name and not name.startswith("data:"):
+            yield name.strip()
