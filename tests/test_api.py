@@ -85,7 +85,13 @@ def test_no_submodule_hides_a_public_name():
 
 @pytest.mark.parametrize(
     ("example", "printed"),
-    list(zip(re.findall(r"(?s)```python\n(.*?)```", PAGE), ["pass", "patch 1", "", "`no-such-branch`"], strict=True)),
+    list(
+        zip(
+            re.findall(r"(?s)```python\n(.*?)```", PAGE),
+            ["pass", "r199", "patch 1", "", "`no-such-branch`"],
+            strict=True,
+        )
+    ),
     ids=["script", "notebook", "pytest", "errors"],
 )
 def test_the_documented_examples(project, example, printed):

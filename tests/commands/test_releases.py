@@ -167,3 +167,17 @@ def test_a_finished_report_with_another_fingerprint_is_for_other_rows(project):
     assert not project.save(SECOND.but(rows=SECOND.rows[::-1])).check("--results", "../report.json").of("results")
     report = project.save(SECOND.but(rows=THIRD.rows)).check("--results", "../report.json")
     assert report.levels("results") == {"error"} and "other rows" in report.says("results")
+
+
+def test_data_that_cannot_be_read_is_tagged_with_no_fingerprint(project):
+    _, last = land(project, *(files({"rows.db": content}) for content in (b"\0a", b"\0b")))
+    assert (project.run("tag").exit_code, tags(project)) == (0, {"support-v1.0.0": last})
+    assert "Fingerprint" not in project.git("cat-file", "tag", "support-v1.0.0")
+    assert audited(project).dataset["fingerprint"] is None
+
+
+def test_a_version_whose_dvc_data_is_not_at_hand_is_not_exported_in_part(project):
+    pointer = f"outs:\n- md5: {'a' * 32}\n  size: 9\n  hash: md5\n  path: more.jsonl\n"
+    land(project, SOUND.but(extra={"more.jsonl.dvc": pointer}))
+    run = project.run("export", "--version", "1.0.0")
+    assert (run.exit_code, run.stdout) == (2, "") and "more.jsonl.dvc" in run.stderr

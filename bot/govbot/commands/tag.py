@@ -7,7 +7,7 @@ from git import Git
 from msgspec import Struct
 
 from govbot.base.errors import CannotRun
-from govbot.dataset.releases import Releases, tag_prefixes
+from govbot.dataset.releases import Releases, is_fingerprint, tag_prefixes
 from govbot.pipeline.results_routing import named
 from govbot.repo.repository import Repository
 from govbot.scope.change import Scope, scope_of_audit
@@ -82,9 +82,9 @@ def _missing_tags(
         tagged = {tags[name] for tags in existing if name in tags}
         if tagged == {release.commit}:
             done.sound.append(name)
-        elif not (fingerprint := releases.fingerprint(release.folder)):
+        elif not (rows := releases.identity(release.folder)):
             done.notices.append(f"{code(name)} is skipped: its rows at {at} cannot be read.")
-        elif wrong := [commit for commit in tagged if releases.fingerprint_at(commit) != fingerprint]:
+        elif wrong := [commit for commit in tagged if releases.fingerprint_at(commit) != rows]:
             done.errors.append(
                 f"{code(name)} is at {code(wrong[0][:8])}, which has other rows than version {release.version} has at "
                 f"{at}. It was not moved. If nobody relies on it, delete it here and on the remote, and tag again."
@@ -95,12 +95,8 @@ def _missing_tags(
                 if release.row_sets > 1:
                     sets = f"{release.row_sets} sets of rows"
                     done.notices.append(f"{code(name)} stood for {sets}. The last, at {at}, is tagged.")
-                title = f"{scope.name_of(path)} {release.version}"
-                yield (
-                    name,
-                    release.commit,
-                    f"{title}\n\nFolder: {release.folder.path or '.'}\nFingerprint: {fingerprint}",
-                )
+                message = f"{scope.name_of(path)} {release.version}\n\nFolder: {release.folder.path or '.'}"
+                yield name, release.commit, message + f"\nFingerprint: {rows}" * is_fingerprint(rows)
 
 
 def tags_under(repository: Repository, namespace: str) -> dict[str, str]:

@@ -8,16 +8,34 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
+from govbot.dataset.assets import unread_files
 from govbot.dataset.discovery import Globs, dataset_at, split_version
 from govbot.dataset.folder import Folder
 from govbot.dataset.history import commits_of
+from govbot.repo import dvc
 from govbot.repo.trees import Tree
-from govbot.row_engine.fingerprint import fingerprint_of
+from govbot.row_engine.count import count_rows
+from govbot.row_engine.fingerprint import Fingerprint
 from govbot.row_engine.layout import card_name, changelog_name
+from govbot.row_engine.source import Source
 from govbot_rules.core.places import MANIFEST_FILE
+from govbot_rules.facts.dataset import Profile
 
 # What `git check-ref-format` refuses, and a leading dash, which commands would take for an option.
 _NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]+|\.{2,}|@\{|(?<![^/])\.|\.lock(?=/)|^-")
+
+
+_UNREAD = "unread:"
+
+
+def missing_rows(source: Source, profile: Profile) -> list[str]:
+    """The unread files that surely hold rows of this version: DVC data that is not at hand, or all that it has."""
+    return [name for name in unread_files(source, profile) if name.endswith(dvc.SUFFIX) or not profile.rows]
+
+
+def is_fingerprint(identity: str) -> bool:
+    """Whether an answer of `Releases.identity` is the rows' fingerprint."""
+    return not identity.startswith(_UNREAD)
 
 
 class Release(NamedTuple):
@@ -59,7 +77,7 @@ class Releases:
 
     def __init__(self, dataset: Folder, globs: Globs) -> None:
         self._dataset, self._globs, self._repository = dataset, globs, dataset.tree.repository
-        self._fingerprints: dict[object, str] = {}
+        self._identities: dict[object, str] = {}
 
     @cached_property
     def _history(self) -> list[Folder]:
@@ -97,21 +115,30 @@ class Releases:
         # A copy that kept its original's version number is a release of its own.
         tree, path = self._dataset.tree, self._dataset.path
         states = [state for state in states if state.path == path or not tree.below(state.path)] or states
-        rows = [self.fingerprint(state) for state in states] if len(states) > 1 else [None]
+        rows = [self.identity(state) for state in states] if len(states) > 1 else [None]
         landings = [next(run) for found, run in groupby(range(len(rows)), rows.__getitem__) if found]
         folder = states[landings[-1] if landings else 0]
         assert folder.tree.commit
         return Release(version, folder.tree.commit, folder, len(set(filter(None, rows))) or 1)
 
-    def fingerprint(self, folder: Folder) -> str | None:
-        """The fingerprint of the dataset at one commit, or None if its rows are unreadable there."""
+    def identity(self, folder: Folder) -> str | None:
+        """What tells the dataset's rows at one commit from others; None if they are unreadable there.
+
+        It is their fingerprint or, where some are in unread data, a text that also holds those files' hashes.
+        """
         try:
             source = folder.source()
-            names = {MANIFEST_FILE, *source.layout.rows, *source.layout.joined}.intersection(folder.names)
+            names = {
+                MANIFEST_FILE,
+                *source.layout.rows,
+                *source.layout.joined,
+                *source.layout.unclaimed,
+                *source.layout.assets,
+            }.intersection(folder.names)
             key = frozenset((name, folder.tree.oid(folder.at(name))) for name in names)
-            if key not in self._fingerprints:
-                self._fingerprints[key] = fingerprint_of(source)
-            return self._fingerprints[key]
+            if key not in self._identities:
+                self._identities[key] = _identity_of(source)
+            return self._identities[key]
         except Unreadable:
             return None
 
@@ -121,7 +148,13 @@ class Releases:
         folder = dataset_at(tree, self._dataset.path, self._globs)
         for path in () if folder else dict.fromkeys(state.path for state in reversed(self._history)):
             folder = folder or dataset_at(tree, path, self._globs)
-        return self.fingerprint(folder) if folder else None
+        return self.identity(folder) if folder else None
+
+
+def _identity_of(source: Source) -> str:
+    counted = count_rows(source, observers=lambda *_, **__: [Fingerprint()])
+    hashes = sorted(source.tree.oid(source.path(name)) for name in missing_rows(source, counted.profile))
+    return f"{_UNREAD}{hashes}" * bool(hashes) + str(counted.observers[Fingerprint])
 
 
 def _only_card_differs(old: Folder, new: Folder) -> bool:

@@ -12,6 +12,7 @@ from govbot.dataset.assets import asset_changes, unread_files
 from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import manifest_hints, uncompared_edit_hints
+from govbot.dataset.releases import missing_rows
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.formats.filenames import is_dvc_pointer
 from govbot.pipeline.loosened import find_loosened
@@ -123,7 +124,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     )
     if base and not subject.rows_only:
         facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, policy, subject.merged))
-    if counted and subject.fingerprinted:
+    if subject.fingerprinted and reading.head and counted and not missing_rows(reading.head, counted.profile):
         facts = replace(facts, fingerprint=str(counted.observers[Fingerprint]))
     if counted and not (subject.rows_only or subject.audited_on):
         shown = shown_rows(reading, policy.comment.rows, is_new=base is None)
