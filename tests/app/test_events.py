@@ -45,6 +45,15 @@ def test_a_finished_workflow_brings_its_results(shared, repo):
     assert state(pull) == "success"
 
 
+def test_scores_are_compared_with_an_ancestors_artifact(shared, repo):
+    repo.upload(repo.tip(), {"results.jsonl": sample.results()})
+    repo.commit({"notes.txt": "No row changes.\n"})
+    pull = repo.open_pull(sample.PATCH)
+    repo.upload(pull.head, {"results.jsonl": sample.UNFAIR})
+    shared.tell(pull).settle()
+    assert "from the model" in str(comments(pull))
+
+
 def test_a_merge_group_is_judged_on_its_own_commit(shared, repo):
     for files, expected in (sample.PATCH, "success"), (sample.UNDERSTATED, "failure"):
         body = payload("merge_group", pull := repo.open_pull(files))

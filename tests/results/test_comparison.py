@@ -59,6 +59,12 @@ SHAPES = {
     "new field": lambda head: head.but(rows=[row | {"source": "web"} for row in head.rows[::-1]]),
     "new axis": lambda head: head.but(manifest=MANIFEST | {"axes": MANIFEST["axes"] | {"label": {}}}),
     "parts": in_parts,
+    "in shards": lambda head: head.but(
+        extra={"rows.jsonl": None} | {f"{n}.jsonl": jsonl(head.rows[n::3]) for n in range(3)}
+    ),
+    "renamed id": lambda head: head.but(
+        rows=[{"key": row["id"]} | row for row in head.rows[::-1]], manifest=MANIFEST | {"id": "key"}
+    ),
 }
 
 
@@ -73,7 +79,7 @@ def test_the_effects_are_the_steps_between_means(project, shape, seed):
 
     def results(scores):
         def key(id_):
-            return {"id": id_[2:], "part": PARTS[int(id_[1])]} if shape == "parts" else {"id": id_}
+            return {"id": id_[2:], "part": PARTS[int(id_[1])]} if shape == "parts" else {"id": id_, "key": id_}
 
         # Each row twice, around its score.
         return [
@@ -230,3 +236,21 @@ def test_the_audit_page_charts_each_version_and_marks_changed_rows(project, tmp_
     page = (tmp_path / "audit.html").read_text()
     titles = [piece.partition("</title>")[0] for piece in page.split("<title>")[2:]]
     assert titles == ["1.0.0: 90.0%", "1.0.0: 90.5%", "1.1.0: 100.0%, rows changed"]
+
+
+def test_rows_are_followed_through_a_change_of_id(project):
+    head = SOUND.but(rows=ROWS[::-1], manifest=MANIFEST | {"id": ["id", "language"]})
+    results = [row | result for row, result in zip(ROWS, marks(EVEN), strict=True)]
+    found = move(project.change(scored(SOUND, marks(EVEN)), head).check(results=results))
+    assert (found["gained"], found["lost"], found["removed"], found["added"]) == (0, 0, 0, 0)
+
+
+def test_rows_without_an_id_are_followed_by_their_text(project):
+    def version(dataset, rows, failing):
+        results = [{"text": row["text"], "label_accuracy": int(row["id"] not in failing)} for row in rows]
+        manifest = {"text": ["text"], "axes": MANIFEST["axes"]}
+        return scored(dataset.but(rows=dropping(rows, "id"), manifest=manifest), results)
+
+    head = version(release(ROWS), without(TURKISH[:15])[::-1], UNEVEN - {IDS[0]})
+    report = project.change(version(SOUND, ROWS, UNEVEN), head).check()
+    assert (move(report)["gained"], move(report)["lost"], report.subjects("score-inflation")) == (1, 0, {FLAG: "error"})

@@ -1,5 +1,7 @@
 """Results that would pass by leaving something out, by being old, or by mixing two models."""
 
+import random
+
 import pytest
 
 from builders import FOLDER, SOUND, dropping, edited, jsonl
@@ -23,7 +25,7 @@ def lacking(**rows):
         ({"tr": 25}, []),
         ({"tr": 26}, ["tr"]),
         ({"tr": 26, "en": 15}, ["tr"]),
-        ({"tr": 26, "en": 16}, []),
+        ({"tr": 26, "en": 16}, ["tr"]),
         ({"tr": 30, "de": 30, "en": 60}, []),
         ({"tr": 38, "de": 7, "en": 14}, ["tr"]),  # only the lines that pass, of a model that scores 86% elsewhere
         ({"tr": 40, "de": 17, "en": 35}, ["tr"]),
@@ -165,3 +167,11 @@ def test_results_for_no_dataset_in_particular_are_refused(project, tmp_path, fol
         project.save(SOUND.but(folder=folder))
     run = project.start(None).run("check", "--results", tmp_path / "run.jsonl")
     assert (run.exit_code, words in run.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.6, 0.8])
+def test_a_random_sample_only_warns(project, share):
+    project.change(SOUND, PATCH)
+    for seed in range(5):
+        sample = random.Random(seed).sample(scores(), int(share * len(ROWS)))
+        assert project.check(results=sample).levels("results") == {"warning"}

@@ -275,3 +275,13 @@ def test_a_list_of_lm_eval_is_its_mean(project):
 
 def test_deepevals_link_names_the_file_with_the_run(project):
     assert ".latest_run_full.json" in refusal(check(project, '{"testRunLink": "https://example.com/run/1"}'))
+
+
+@each_tool
+def test_the_bases_results_may_be_a_harnesss_output(project, tmp_path, record, write):
+    for name, values in ("old", [0, 0, 1]), ("new", [1, 0, 1]):
+        output = write([record({"id": id_}, score) for id_, score in zip(IDS, values, strict=True)])
+        (tmp_path / name).write_bytes(output.encode() if isinstance(output, str) else output)
+    project.start(files({"rows.jsonl": jsonl({"id": id_} for id_ in IDS)}, id="id"), {"metrics": {"right": {}}})
+    report = project.check("--results", tmp_path / "new", "--base-results", tmp_path / "old")
+    assert report.dataset["comparison"]["metrics"]["right"]["model"] == pytest.approx(100 / 3)

@@ -2,12 +2,14 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from copy import copy
+from functools import partial
 from itertools import accumulate, chain, compress, count
 from typing import NamedTuple
 
-from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
+from govbot.formats.values import canonical
 from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.parse import BLANK
 from govbot.row_engine.count import Counted, count_rows
@@ -56,13 +58,13 @@ def base_rows(base: Source, head: Grouping, comparison: Comparison, metrics: Ite
     edited = [pair for rows in comparison.changes for pair in rows.modified]
     old, new = base.manifest, head.source.manifest
     read_alike = (old.axes, base.id) == (new.axes, head.source.id) and not any(map(new.uses, (PATH, PART)))
-    same_fields = not any(rows.ignored for rows in comparison.changes)
-    if read_alike and same_fields and base.id and head.census.ids.are_distinct:
+    ignored = {field for rows in comparison.changes for field in rows.ignored}
+    if read_alike and not ignored and base.id and head.census.ids.are_distinct:
         derived = _derive(base, comparison.head, removed, added, edited, MetricFields(metrics))
         if derived:
             return derived
     grouping = Grouping(base, count_rows(base, observers=lambda *_, **__: [MetricFields(metrics)]))
-    return _align(grouping, head, removed, added, edited)
+    return _align(grouping, head, removed, added, edited, ignored)
 
 
 def _derive(
@@ -110,7 +112,7 @@ def _undo(rows: int, changed: Sequence[int], edited: int, removed: Sequence[int]
     `changed` are the head's positions of the `edited` rows and then the added ones; `removed` are the base's.
     """
     waiting = sorted(zip(removed, count(rows + edited)), reverse=True)
-    spans, start, length = [], 0, 0
+    spans, start, length = list[range](), 0, 0
     for stop, index in [*sorted(zip(changed, count())), (rows, edited)]:
         while waiting and (stop == rows or waiting[-1][0] <= length + stop - start):
             position, old = waiting.pop()
@@ -135,9 +137,14 @@ def _likely_positions(removed: Sequence[RowRef], added: Sequence[RowRef], head: 
 
 
 def _align(
-    base: Grouping, head: Grouping, removed: list[RowRef], added: list[RowRef], edited: list[tuple[RowRef, RowRef]]
+    base: Grouping,
+    head: Grouping,
+    removed: list[RowRef],
+    added: list[RowRef],
+    edited: list[tuple[RowRef, RowRef]],
+    ignored: Collection[str],
 ) -> BaseRows:
-    """Finds the diff's rows in both versions, and pairs the others: by part and id, then by id, then in order."""
+    """Finds the diff's rows in both versions, and pairs the others: by part and id, then by id, then by content."""
     old, new = _Rows(base), _Rows(head)
     # A row of which only a media file changed has the head's record on both sides, so it pairs like an unchanged one.
     media_only = [pair for pair in edited if pair[0] is pair[1]]
@@ -147,9 +154,9 @@ def _align(
     before, after = old.take([pair[0] for pair in edited]), new.take([pair[1] for pair in edited])
     pairs = list(zip(before, after, strict=True))
     left = old.untaken(), new.untaken()
-    for start in range(3):
-        keys = [[rows.keys[position][start:] for position in side] for rows, side in zip((old, new), left, strict=True)]
-        left = pair_by_key(*left, keys[0], keys[1], pairs)
+    for keys_of in _Rows.parts_and_ids, _Rows.ids, partial(_Rows.contents, ignored=ignored):
+        if all(left):
+            left = pair_by_key(*left, keys_of(old, left[0]), keys_of(new, left[1]), pairs)
     runs = [(*pair, 1) for pair in pairs]
     edits = [*map(Edit, before, after, edited), *(Edit(*pair, at[pair[1]]) for pair in pairs if pair[1] in at)]
     return BaseRows(base, runs, gone + left[0], fresh + left[1], edits)
@@ -159,19 +166,32 @@ class _Rows:
     """One version's rows, from which those of the diff are taken by their place and id."""
 
     def __init__(self, grouping: Grouping) -> None:
-        self._id = grouping.census.id
-        self.keys: list[tuple[str, str]] = []  # each row's part and id
+        self._source, self._id = grouping.source, grouping.census.id
+        self._keys: list[tuple[str, str]] = []  # each row's part and id
         self._at: dict[Hashable, list[int]] = {}
         for where, ids in grouping.census.ids.by_batch():
-            for position, place in enumerate(_places(where, ids), len(self.keys)):
+            for position, place in enumerate(_places(where, ids), len(self._keys)):
                 self._at.setdefault(place, []).append(position)
-            self.keys += [(where.file.part, id_) for id_ in ids]
+            self._keys += [(where.file.part, id_) for id_ in ids]
         if not self._id:
-            self.keys = [(where.file.part, text) for where, texts in grouping.keys.by_batch() for text in texts]
+            self._keys = [(where.file.part, text) for where, texts in grouping.keys.by_batch() for text in texts]
 
     def take(self, refs: Sequence[RowRef], *, keep: bool = False) -> list[int]:
         places = (place for batch in rebatch(refs) for place in _places(batch, batch.ids(self._id)))
         return [self._at[place][-1] if keep else self._at[place].pop() for place in places]
+
+    def parts_and_ids(self, positions: Sequence[int]) -> list[Hashable]:
+        """A row without an id gets a key that equals no other."""
+        return [key if key[1] else object() for key in map(self._keys.__getitem__, positions)]
+
+    def ids(self, positions: Sequence[int]) -> list[Hashable]:
+        return [self._keys[position][1] or object() for position in positions]
+
+    def contents(self, positions: Sequence[int], ignored: Collection[str]) -> list[Hashable]:
+        """Hashes of the rows without the `ignored` fields. This reads them again."""
+        rows = rows_of(self._source.batches())
+        hashes = [hash(canonical({name: row[name] for name in row if name not in ignored})) for row in rows]
+        return [hashes[position] for position in positions]
 
     def untaken(self) -> list[int]:
         return sorted(chain.from_iterable(self._at.values()))

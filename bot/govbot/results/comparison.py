@@ -88,7 +88,7 @@ def _pair(rows: BaseRows, old: MutableSequence[float], new: Sequence[float], hea
         head.summed_at(list(compress(differing, mask))) for mask in (better, worse, map(isnan, gains))
     )
     total = squares = None
-    if not {-1.0, 1.0}.issuperset(filterfalse(isnan, gains)):  # otherwise the counts give the sums
+    if not all(map(isnan, set(gains) - {-1.0, 1.0})):  # otherwise the counts give the sums
         moved = list(map(or_, better, worse))
         positions, sizes = list(compress(differing, moved)), list(compress(gains, moved))
         total, squares = head.summed_at(positions, sizes), head.summed_at(positions, list(map(mul, sizes, sizes)))

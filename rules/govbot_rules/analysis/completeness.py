@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from govbot_rules.analysis.stats import fisher
+from govbot_rules.core.thresholds import reaches
 from govbot_rules.facts.dataset import Profile
 from govbot_rules.facts.scores import MetricScores, Score, SliceKey, Sums
 
 _FEWEST_LACKING = 5  # rows
 _OTHERS_HAVE = 90  # percent
+_FAR_BELOW = 20  # points
 _CHANCE = 0.001  # that an even sample is taken for lopsided
 
 
@@ -28,7 +30,7 @@ def lacking_in(score: Score, min_n: int) -> int:
 def lopsided_slices(scores: MetricScores, unscored: int, profile: Profile, min_n: int) -> Iterator[Lopsided]:
     """The slices in which most rows lack a metric that the other rows have.
 
-    Either nearly all of those have it, or most do and their share is twice the slice's, beyond chance. The latter is
+    Either nearly all of those have it, or most do and the slice is far below them, beyond chance. The latter is
     what is left when the lines of failures are dropped.
 
     `unscored` is the number of rows in the whole dataset that lack it.
@@ -44,7 +46,7 @@ def lopsided_slices(scores: MetricScores, unscored: int, profile: Profile, min_n
         rows, others_scored = sum(found.rows for found in slices), others - others_lacking
         scored = rows - sum(found.lacking for found in slices)
         p = fisher(Sums(rows, scored, scored), Sums(others, others_scored, others_scored), lower=True)
-        return 2 * scored * others <= others_scored * rows and p * len(scores.slices) <= _CHANCE
+        return reaches(100 * (others_scored / others - scored / rows), _FAR_BELOW) and p * len(scores.slices) <= _CHANCE
 
     by_axis: dict[str, list[Lopsided]] = {}
     for key, score in scores.slices.items():

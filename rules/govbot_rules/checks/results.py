@@ -116,7 +116,7 @@ RULE = Rule(
         ("repeats of an id that differ in `model`, `model_name`, `model_id`, `provider` or `system`", "error"),
         (
             "lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have, or that "
-            "most of them have, at twice the slice's rate and beyond chance",
+            "most of them have, 20 points more often and beyond chance",
             "error",
         ),
         (
