@@ -16,11 +16,12 @@ from govbot.repo.repository import Repository
 def command(base: str | None, reason: str | None, pr: int | None) -> None:
     """Update the card and changelog for a change.
 
-    It sets the version, date, figures and changelog entry, and leaves the rest of the card as it is.
+    It sets the version, date, figures and changelog entry, and leaves the rest of the card as it is. In a merge,
+    rebase or cherry-pick it first resolves the datasets' conflicts, row by row.
 
-    Exit status: 0 done, 1 a dataset has no card, 2 could not run.
+    Exit status: 0 done, 1 a clash is left or a dataset has no card, 2 could not run.
     """
     with progress.shown():
         result = fix(Repository(), base=base, reason=reason, pull_request=pr)
     click.echo("\n".join(fix_lines(result)))
-    sys.exit(0 if all(dataset.has_card for dataset in result.datasets) else 1)
+    sys.exit(0 if not result.clashes and all(dataset.has_card for dataset in result.datasets) else 1)

@@ -135,12 +135,17 @@ class Source:
     def _row_names(self) -> frozenset[str]:
         return frozenset(self.layout.rows)
 
-    def _stream(self, name: str) -> Iterator[Batch]:
-        path, is_rows = self.path(name), name in self._row_names
+    def input_for(self, name: str) -> tuple[Input, ReadOptions]:
+        """One of its files, and the options to read it with."""
+        path = self.path(name)
         file = Input.in_tree(self.tree, path)._replace(
             name=name, part=self.layout.parts.get(name, ""), find_twin=partial(self._objects.twin_of, path)
         )
-        with open_rows(file, self.options if is_rows else self._joined_options) as reading:
+        return file, self.options if name in self._row_names else self._joined_options
+
+    def _stream(self, name: str) -> Iterator[Batch]:
+        path, is_rows = self.path(name), name in self._row_names
+        with open_rows(*self.input_for(name)) as reading:
             if reading.structure.lacks_rows_at and is_rows and not self._borrowed:
                 message = f"`rows_at` is {code(self.options.rows_at or '')}, but this file has no list there."
                 raise Unreadable(message, "Correct `rows_at`, or leave the file out of `files`.", path)

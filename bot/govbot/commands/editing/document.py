@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from govbot.formats.streams import text_of
 
-_ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
 
 
@@ -16,8 +16,8 @@ class Document:
     def __init__(self, content: bytes, path: str) -> None:
         text_of(content, path)  # raises, with the line, if the bytes cannot be decoded
         self.path = path
-        self._bom = next((bom for bom in _ENCODING_BY_BOM if content.startswith(bom)), b"")
-        self._encoding = _ENCODING_BY_BOM.get(self._bom, "utf-8")
+        self._bom = next((bom for bom in ENCODING_BY_BOM if content.startswith(bom)), b"")
+        self._encoding = ENCODING_BY_BOM.get(self._bom, "utf-8")
         pieces = _LINE_BREAK.split(content.removeprefix(self._bom).decode(self._encoding))
         self.lines, self._endings = pieces[::2], [*pieces[1::2], ""]
         self._newline = max(("\n", "\r\n", "\r"), key=self._endings.count)

@@ -34,8 +34,11 @@ class Draft(Tree):
     def put(self, document: Document) -> None:
         """Adds the document to the draft, if it differs from the file that is there."""
         path, content = document.path, document.content
-        if path in self and self.read(path, limits.CARD) == content:
-            return
+        if path not in self or self.read(path, limits.CARD) != content:
+            self.put_content(path, content)
+
+    def put_content(self, path: str, content: bytes) -> None:
+        """Adds a file of any kind to the draft."""
         if isinstance(self._under, WorkingTree):
             self._require_writable(path)
         self.written[path], self.entries[path] = content, _UNHASHED_FILE

@@ -1,12 +1,17 @@
 """`govbot fix`: sets the version, date, figures and changelog entry that the rules ask of a change."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import require_readable
 from govbot.commands.editing.draft import Draft
+from govbot.commands.fix.conflicts import Conflicts
+from govbot.commands.fix.merge import Clash
 from govbot.commands.fix.repair import FixOptions, repair
+from govbot.dataset.discovery import containing_dataset
 from govbot.pipeline.check import Examined, Request, examine
 from govbot.repo.repository import Repository
 from govbot_rules.case import Case
@@ -31,25 +36,45 @@ class FixResult(Struct, frozen=True):
 
     datasets: tuple[FixedDataset, ...]
     written: tuple[str, ...]
+    # The rest is set in a merge, rebase or cherry-pick.
+    operation: str | None = None  # the git command to continue
+    resolved: tuple[str, ...] = ()  # the files that were merged and staged
+    clashes: tuple[Clash, ...] = ()  # what only a person can merge
+    outside: tuple[str, ...] = ()  # conflicted files that are in no dataset
 
 
 def fix(
     repository: Repository, *, base: str | None = None, reason: str | None = None, pull_request: int | None = None
 ) -> FixResult:
-    """Updates the card of every dataset that differs from the base. It writes all the files or none."""
+    """Updates the card of every dataset that differs from the base. It writes all the files or none.
+
+    In a merge, rebase or cherry-pick it first merges the datasets' files, and stages what it resolves.
+    """
     if reason is not None and not is_reason(reason):
         raise CannotRun(f"`--reason` is empty or a placeholder: {code(reason)}. Say why the rows were removed.")
-    draft = Draft(repository)
-    fixed = fix_cards(draft, Request(base=base, pull_request=pull_request), reason)
-    draft.save()
-    return FixResult(fixed, tuple(draft.written))
+    draft, conflicts = Draft(repository), Conflicts(repository, base)
+    conflicts.resolve(draft)
+    fixed = fix_cards(draft, Request(base=base, pull_request=pull_request), reason, conflicts.clashes)
+    conflicts.save(draft)
+    return FixResult(
+        fixed,
+        tuple(draft.written),
+        conflicts.operation,
+        tuple(conflicts.resolved),
+        tuple(conflicts.clashes),
+        tuple(conflicts.outside),
+    )
 
 
-def fix_cards(draft: Draft, request: Request, reason: str | None) -> tuple[FixedDataset, ...]:
-    """Edits, in the draft alone, the card of every dataset that differs from the request's base."""
+def fix_cards(
+    draft: Draft, request: Request, reason: str | None, clashes: Sequence[Clash] = ()
+) -> tuple[FixedDataset, ...]:
+    """Edits, in the draft alone, the card of every dataset that differs from the request's base and has no clash."""
     pull_request = request.pull_request
     examination = examine(draft.repository, replace(request, head=draft, rows_only=True, pull_request=None))
     changed = [dataset for dataset in examination.datasets if dataset.head and dataset.changed]
+    clashing = {containing_dataset(clash.path, examination.scope.datasets) for clash in clashes}
+    changed = [dataset for dataset in changed if dataset.path not in clashing]
     losing_rows = [dataset.path for dataset in changed if deletion_reason.losses(dataset.case.facts)]
     fixed = []
     for dataset in changed:

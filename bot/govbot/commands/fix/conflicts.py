@@ -1,0 +1,190 @@
+"""The local side of a merge, rebase or cherry-pick: what git left in the index, and staging what `fix` resolved."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from git import Git, GitCommandError
+
+from govbot.base.errors import CannotRun
+from govbot.commands.editing.atomic_write import write_all
+from govbot.commands.editing.draft import Draft
+from govbot.commands.fix.merge import Clash, Sides, merge_datasets, with_stages
+from govbot.commands.fix.merge.text import MARKER, OPENING_MARKER
+from govbot.repo.repository import Repository
+from govbot.repo.trees import Tree
+from govbot_rules.core.text import code
+
+_NO_STAGES = Sides[str | None](None, None, None)
+
+
+class Conflicts:
+    """The operation that git has stopped in. `resolve` merges into a draft, and `save` writes and stages that."""
+
+    def __init__(self, repository: Repository, base: str | None) -> None:
+        self._repository, self._base = repository, base
+        self.clashes: list[Clash] = []
+        self.resolved: list[str] = []
+        self.outside: list[str] = []
+        self._unmerged = self._stages("--unmerged")  # in git's order: the ancestor, HEAD, the other commit
+        self._marked: dict[str, Sides[str | None]] = {}  # files that git merged, in which rows clash
+        self.operation, self._other = self._operation()
+
+    def _stages(self, option: str) -> dict[str, Sides[str | None]]:
+        stages: dict[str, Sides[str | None]] = {}
+        for line in self._repository.run("ls-files", "-z", option).split("\0")[:-1]:
+            entry, _, path = line.partition("\t")
+            mode, oid, stage = entry.split()
+            field = Sides._fields[int(stage) - 1]
+            stages[path] = stages.get(path, _NO_STAGES)._replace(**{field: f"{mode} blob {oid}"})
+        return stages
+
+    def _operation(self) -> tuple[str | None, str | None]:
+        """The git command that is under way, and the commit that it brings in."""
+        folder = Path(self._repository.run("rev-parse", "--absolute-git-dir"))
+        is_rebasing = (folder / "rebase-merge").exists() or (folder / "rebase-apply").exists()
+        for name, ref in ("merge", "MERGE_HEAD"), ("rebase", "REBASE_HEAD"), ("cherry-pick", "CHERRY_PICK_HEAD"):
+            if (folder / ref).exists() and (is_rebasing or name != "rebase"):
+                return "rebase" if is_rebasing else name, self._repository.commit(ref)
+        return None, None
+
+    def _trees(self) -> tuple[Sides[Tree], bool, tuple[Tree, Tree] | None]:
+        """The ancestor, HEAD and the other commit; whether HEAD is the base's side; and where a rebase moves."""
+        repository, other = self._repository, self._other
+        head = repository.commit("HEAD")
+        if other is None:  # a squash or a stash names no commit, so the index is all there is to go by
+            return Sides(head, head, head).map(lambda commit: Tree(repository, commit)), True, None
+        tip = repository.commit(self._base or repository.default_base())
+        fork, onto = (repository.attempt("merge-base", head, commit) for commit in (other, tip))
+        other_is_base = repository.attempt("merge-base", "--is-ancestor", other, tip) is not None
+        if len(repository.working_tree_parents()) > 1:
+            commits, head_is_base, rebase = Sides(fork, head, other), onto == head and not other_is_base, None
+        else:
+            commits, head_is_base = Sides(repository.find_commit(f"{other}^"), head, other), not other_is_base
+            rebase = (Tree(repository, fork), Tree(repository, onto)) if head_is_base else None
+        return commits.map(lambda commit: Tree(repository, commit)), head_is_base, rebase
+
+    def resolve(self, draft: Draft) -> None:
+        """Puts the merged files into the draft. What a person has already resolved or edited stays as it is."""
+        if not self._unmerged and self.operation != "merge":
+            return
+        in_gits_order, head_is_base, rebase = self._trees()
+        in_gits_order = trees = with_stages(in_gits_order, self._unmerged)
+        if not head_is_base:
+            trees = Sides(trees.ancestor, trees.branch, trees.base)
+        automatic = Tree(self._repository, self._repository.attempt("rev-parse", "--verify", "-q", "AUTO_MERGE"))
+        settled = {*self._stages("--resolve-undo"), *(draft.changed_since(automatic) if automatic.commit else ())}
+        settled.difference_update(self._unmerged)
+        merged = merge_datasets(trees, self._unmerged.keys(), settled=settled, rebase=rebase)
+        self.outside = merged.outside
+        for path in sorted({*merged.files, *(clash.path for clash in merged.clashes)}):
+            clashes, content = [clash for clash in merged.clashes if clash.path == path], merged.files.get(path)
+            state = self._state(path, trees, automatic) if path in self._unmerged else "untouched"
+            if state == "resolved":
+                self.resolved.append(path)
+            elif state == "edited":
+                self.clashes += clashes or [Clash(path, "it has edits of yours, and still has conflict markers")]
+            elif clashes or path in self._unmerged or not _holds(draft, path, content):
+                self.clashes += clashes
+                self.resolved += [] if clashes else [path]
+                if content is not None:
+                    draft.put_content(path, content)
+                if clashes and path not in self._unmerged:
+                    self._marked[path] = Sides(*(tree.entries.get(path) for tree in in_gits_order))
+
+    def _state(self, path: str, trees: Sides[Tree], automatic: Tree) -> str:
+        """Whether an unmerged file is "untouched" since git wrote it, "edited" by a person, or "resolved" by one."""
+        file = self._repository.root / path
+        if file.is_symlink() or not file.is_file():
+            return "untouched"
+        content = file.read_bytes()
+        if path in automatic and _is_blob(content, automatic.oid(path)):
+            return "untouched"
+        if OPENING_MARKER in content.replace(b"\0", b""):
+            return "edited"
+        versions = [_stored(tree, path) for tree in trees if path in tree]
+        if not MARKER.search(content.replace(b"\0", b"")):
+            has_had_markers = path in automatic and MARKER.search(_stored(automatic, path))
+            is_one_side = any(content.splitlines() == version.splitlines() for version in versions)
+            return "resolved" if has_had_markers or not is_one_side else "untouched"
+        lines = set(content.splitlines()).difference(*(version.splitlines() for version in versions))
+        return "edited" if b"\0" not in content and not all(map(MARKER.match, lines)) else "untouched"
+
+    def save(self, draft: Draft) -> None:
+        """Writes the draft and stages what is resolved. If that fails or is interrupted, the conflict is as it was."""
+        if not (self.operation or self._unmerged):
+            draft.save()
+            return
+        root, clashing = self._repository.root, {clash.path for clash in self.clashes}
+        staged = sorted({*draft.written, *self.resolved} - clashing)
+        modes = {path: self._mode(path) for path in staged}
+        with ExitStack() as undo:
+            contents = {root / path: content for path, content in self._as_checked_out(draft.written)}
+            before = {file: file.read_bytes() for file in contents if file.exists()}
+            undo.callback(write_all, before)
+            for file in contents.keys() - before.keys():
+                undo.callback(file.unlink, missing_ok=True)
+            write_all(contents)
+            oids = self._git("hash-object", "-w", "--", *staged).decode().split() if staged else []
+            entries = [f"{modes[path]} {oid} 0\t{path}" for path, oid in zip(staged, oids, strict=True)]
+            self._git("update-index", "-z", "--index-info", stdin=_nul_separated([*entries, *self._unmerging()]))
+            undo.pop_all()
+
+    def _mode(self, path: str) -> str:
+        stages = self._unmerged.get(path, _NO_STAGES).map(lambda entry: entry and entry[:6])
+        return stages.pick() or self._repository.run("ls-files", "--stage", "--", path)[:6] or "100644"
+
+    def _unmerging(self) -> Iterator[str]:
+        """The index's entries that make each of git's wrong merges a conflict."""
+        for path, stages in self._marked.items():
+            entries = {stage: entry.split() for stage, entry in enumerate(stages, 1) if entry}
+            yield f"0 {'0' * len(next(iter(entries.values()))[2])}\t{path}"
+            yield from (f"{mode} {oid} {stage}\t{path}" for stage, (mode, _, oid) in entries.items())
+
+    def _as_checked_out(self, written: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+        """Each file with the line endings and the encoding that git gives it in this working tree."""
+        converts_all = (self._repository.attempt("config", "--get-regexp", r"^core\.(autocrlf|eol)$") or "").split()
+        for path, content in written.items():
+            listed = self._repository.run("check-attr", "-z", "eol", "working-tree-encoding", "--", path)
+            is_converted = {"true", "crlf"} & {*converts_all} or {*listed.split("\0")[2::3]} - {"unspecified", "lf"}
+            if is_converted and (path in self._unmerged or path in self._marked or path in self.resolved):
+                oid = self._git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+                content = self._git("cat-file", "--filters", f"--path={path}", oid)
+            yield path, content
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """Runs git with the user's filters, such as Git LFS. `git gc` compresses the objects later."""
+        with TemporaryFile() as stream:
+            stream.write(stdin)
+            stream.seek(0)
+            command = ["git", "-c", "core.looseCompression=0", *arguments]
+            options = {"stdout_as_string": False, "strip_newline_in_stdout": False}
+            try:
+                output: bytes = Git(self._repository.root).execute(command, istream=stream, **options)  # type: ignore[call-overload]
+            except GitCommandError as error:
+                cause = code(error.stderr.strip().removeprefix("stderr: '").partition("\n")[0])
+                raise CannotRun(f"git could not stage the merged files: {cause}. No file was changed.") from None
+        return output
+
+
+def _nul_separated(entries: Iterable[str]) -> bytes:
+    return "".join(f"{entry}\0" for entry in entries).encode(errors="surrogateescape")
+
+
+def _is_blob(content: bytes, oid: str) -> bool:
+    digest = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % len(content))
+    digest.update(content)
+    return digest.hexdigest() == oid
+
+
+def _stored(tree: Tree, path: str) -> bytes:
+    """The bytes that git holds, which may be an LFS pointer."""
+    with tree.repository.blobs.open(tree.oid(path), path) as stream:
+        return stream.read()
+
+
+def _holds(draft: Draft, path: str, content: bytes | None) -> bool:
+    """Whether git's own merge gave this content."""
+    return content is None or path not in draft or _is_blob(content, draft.oid(path) or "0" * 40)

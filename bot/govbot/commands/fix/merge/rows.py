@@ -1,0 +1,398 @@
+"""Merges three versions of a file of rows: row by row, then cell by cell. Only rows that changed are parsed."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
+from itertools import compress, count, repeat
+from operator import is_
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from govbot.base.errors import Unreadable
+from govbot.commands.fix.merge.row_text import RowText, Run, csv_record
+from govbot.commands.fix.merge.text import Clashing, Sides, marked, merge_lines, merge_words
+from govbot.formats.batches import Batch, RowFile, RowRef, rebatch
+from govbot.formats.csv_rows import CsvCodec
+from govbot.formats.row_lists import default_id
+from govbot.formats.values import Row, canonical, canonicals, shown_id
+from govbot.row_engine.diff.pairing import Pairing
+from govbot_rules.core.text import code, is_private
+
+RowId = tuple[str, str]  # a part, and an id in it
+_ABSENT: Any = object()
+_RUN = re.compile(rb"\0(\w+)\0\n?")
+
+
+class RowRules(Struct, frozen=True, kw_only=True):
+    """How to tell one file's rows apart."""
+
+    id: tuple[str, ...] | None = None  # None for the default id
+    pair_similar: float = 100
+    taken: Collection[RowId] = ()  # ids that the base has added in other files
+    lists_are_sets: bool = False  # a list may take both sides' items, as a manifest's may
+
+
+class _Marked(NamedTuple):
+    """A clash: each side's text for one row."""
+
+    base: bytes
+    branch: bytes
+
+
+class _Side:
+    """One side's rows, each traced to the ancestor's."""
+
+    def __init__(self, ancestor: Run, run: Run, rules: RowRules, *, is_one_row: bool) -> None:
+        self.run = run
+        old, new = _keys(ancestor, run)
+        index = dict(zip(old, count()))
+        self.origins: list[int | None] = list(map(index.pop, new, repeat(None)))
+        gone, arrived = list(index.values()), list(compress(count(), map(is_, self.origins, repeat(None))))
+        refs = _refs(ancestor, gone), _refs(run, arrived)
+        (_, old_ids), (rows, ids) = (_parsed(side, rules.id) for side in refs)
+        pairs = [(0, 0)] * len(gone)
+        if not is_one_row:
+            pairing = Pairing(*refs, ())
+            unpaired = pairing.pair(old_ids, ids, rules.pair_similar)
+            pairs = [*pairing.pairs, *_respelled(refs, unpaired, pairing.pairs)]
+        for before, after in pairs:
+            self.origins[arrived[after]] = gone[before]
+        self.positions = dict(zip(self.origins, count()))  # by the ancestor's index
+        self.added = {
+            position: (row_id, canonical(row))
+            for position, row_id, row in zip(arrived, ids, rows, strict=True)
+            if self.origins[position] is None
+        }
+
+    @property
+    def is_reordered(self) -> bool:
+        kept = [origin for origin in self.origins if origin is not None]
+        return kept != sorted(kept)
+
+
+def _keys(*runs: Run) -> list[Sequence[Hashable]]:
+    """For each run, keys that are equal where rows are. Copies of one row are numbered."""
+    same_codec = len({run.file.codec for run in runs}) == 1
+    keys: list[Sequence[Hashable]] = []
+    for run in runs:
+        keys.append(run.records if same_codec else canonicals(Batch(run.file, run.records, run.lines).table.rows))
+    if all(len(set(side)) == len(side) for side in keys):
+        return keys
+    return [_numbered(side) for side in keys]
+
+
+def _numbered(keys: Iterable[Hashable]) -> list[Hashable]:
+    seen = defaultdict[Hashable, "count[int]"](count)
+    return [(key, next(seen[key])) for key in keys]
+
+
+def _refs(run: Run, indices: Iterable[int]) -> list[RowRef]:
+    return [RowRef(run.file, run.lines[index], run.records[index]) for index in indices]
+
+
+def _parsed(refs: Sequence[RowRef], id_fields: Sequence[str] | None) -> tuple[list[Row], list[str]]:
+    """The rows, and their ids."""
+    rows, ids = list[Row](), list[str]()
+    for batch in rebatch(refs):
+        rows += batch.table.rows
+        ids += batch.ids(default_id(batch.table.fields) if id_fields is None else id_fields)
+    return rows, ids
+
+
+def _respelled(
+    refs: Sequence[Sequence[RowRef]], unpaired: Sequence[Sequence[int]], pairs: Sequence[tuple[int, int]]
+) -> Iterable[tuple[int, int]]:
+    """The pairs of equal rows, which `Pairing` matches and does not list."""
+    in_order = []
+    for side in 0, 1:
+        indices = sorted(set(range(len(refs[side]))) - {*unpaired[side], *(pair[side] for pair in pairs)})
+        rows, _ = _parsed([refs[side][index] for index in indices], ())
+        in_order.append([index for _, index in sorted(zip(canonicals(rows), indices, strict=True))])
+    return zip(*in_order, strict=True)
+
+
+def merge_values(values: Sides[Any], path: str = "", *, lists_are_sets: bool = False) -> Any:
+    """Merges objects field by field. Raises `Clashing`, with the field that has two values."""
+    keys = values.map(lambda value: None if value is _ABSENT else canonical(value))
+    if not keys.diverge:
+        return values.branch if keys.base == keys.ancestor else values.base
+    if lists_are_sets and values.ancestor is _ABSENT:
+        values = values._replace(ancestor=type(values.base)())
+    if all(isinstance(value, dict) for value in values):
+        merged = {}
+        for name in values.base | values.branch:
+            cells = Sides(*(value.get(name, _ABSENT) for value in values))
+            merged[name] = merge_values(cells, f"{path}.{name}" if path else name, lists_are_sets=lists_are_sets)
+        return {name: value for name, value in merged.items() if value is not _ABSENT}
+    if lists_are_sets and path != "id" and all(isinstance(value, list) for value in values):
+        kept = [item for item in values.base if item in values.branch or item not in values.ancestor]
+        return kept + [item for item in values.branch if item not in values.ancestor and item not in kept]
+    raise Clashing(path)
+
+
+class RowMerge:
+    """The merge of one file. `text` is the result, in which each of the `clashes` is marked."""
+
+    def __init__(self, versions: Sides[RowText], rules: RowRules, newline: bytes) -> None:
+        self._versions, self._rules, self._newline = versions, rules, newline
+        self.clashes: list[str] = []
+        self.new_ids = Sides(set[RowId](), set[RowId](), set[RowId]())
+        self._is_one_row = all(version.is_one_row for version in versions)
+        if not self._is_one_row and versions.base.is_one_row | versions.branch.is_one_row | versions[0].is_one_row:
+            self._take_one_rows_as_lists()
+        self._expected: list[tuple[Run, int] | Row] = []
+        runs = versions.map(self._named_runs)
+        frame = self._frame(runs)
+        bodies = {}
+        for name in dict.fromkeys(name for side in runs for name in side):
+            found = next(side[name] for side in runs if name in side)
+            bodies[name] = self._body(Sides(*(side.get(name) or Run(found.file) for side in runs)))
+        if Counter(_RUN.findall(frame)) - Counter(bodies.keys()) and not self.clashes:
+            raise Clashing("the two sides arranged its lists differently")
+        if any(body and b"\0%b\0" % name not in frame for name, body in bodies.items()):
+            raise Clashing("one side emptied or removed a list whose rows the other changed")
+        parts = _RUN.split(frame)
+        parts[1::2] = [bodies[name] for name in parts[1::2]]
+        self.text = b"".join(parts)
+        if not self.clashes and any(version.is_document for version in versions):
+            self._verify()
+
+    def _take_one_rows_as_lists(self) -> None:
+        """Where a file of one row has gained more, or two sides add it, that row is like any other."""
+        if not self._versions.ancestor.runs and self._versions.base.is_one_row and self._versions.branch.is_one_row:
+            self._is_one_row = self._rules.lists_are_sets
+            if not self._is_one_row:
+                raise Clashing("both sides added it, with different rows")
+
+    def _named_runs(self, version: RowText) -> dict[bytes, Run]:
+        """The runs, under names that they share with the ancestor's runs of the same rows."""
+        named: dict[bytes, Run] = {}
+        for number, run in enumerate(version.runs):
+            key = run.file.key
+            name = key.encode().hex().encode() + b"_"
+            if any(sum(other.file.key == key for other in side.runs) > 1 for side in self._versions):
+                name += self._group_name(version, number)
+            while name in named:
+                name += b"_"
+            named[name] = run
+        return named
+
+    def _group_name(self, version: RowText, number: int) -> bytes:
+        """Tells one of several lists under the same key: by the ancestor's that has its rows, else by its place."""
+        ancestor, records = self._versions.ancestor, set(version.runs[number].records)
+        shared = [len(records.intersection(run.records)) for run in ancestor.runs]
+        if any(shared) and version is not ancestor:
+            return b"%d" % shared.index(max(shared))
+        return b"%d" % number if len(version.runs) == len(ancestor.runs) else version.frame[number].hex().encode()
+
+    def _frame(self, runs: Sides[dict[bytes, Run]]) -> bytes:
+        """The merged text around the rows, with a placeholder for each run."""
+        versions = self._versions
+        if not any(version.is_document for version in versions):
+            heads = versions.map(lambda version: version.frame[0])
+            tails = versions.map(lambda version: b"".join(version.frame[1:]))
+            head, clashed = merge_lines(heads, self._newline) if heads.ancestor else (heads.base or heads.branch, False)
+            if clashed:
+                raise Clashing("both sides changed its header")
+            self._head = head
+            return head + b"\0_\0" * any(runs) + tails.pick()
+        frames = []
+        for version, named in zip(versions, runs, strict=True):
+            holes = [b"\0%b\0\n" % name for name in named]
+            frames.append(b"".join(map(bytes.__add__, version.frame, [*holes, b""])))
+        if not frames[0].strip(b"[] \r\n") and len(runs.base) == 1 and runs.base.keys() == runs.branch.keys():
+            frames[0] = frames[2]  # both sides start the list
+        frame, clashed = merge_lines(Sides(*frames), self._newline)
+        if clashed:
+            if any(n > 1 for n in Counter(_RUN.findall(frame)).values()):
+                raise Clashing("both sides changed the text around its rows")
+            self.clashes.append("both sides changed the same text outside the rows")
+        return frame
+
+    def _file_for(self, runs: Sides[Run]) -> RowFile:
+        """The merged rows' file, with the columns of the merged header. Renamed columns are followed in `runs`."""
+        file = runs.base.file
+        if not isinstance(file.codec, CsvCodec) or len({run.file.codec for run in runs}) == 1:
+            return file
+        sample = next(run for run, version in zip(runs, self._versions, strict=True) if version.runs)
+        heads = [version.frame[0] for version in self._versions]
+        if self._head in heads and self._versions[heads.index(self._head)].runs:
+            file = runs[heads.index(self._head)].file
+        elif isinstance(codec := sample.file.codec, CsvCodec):
+            names = codec.cells([self._head.splitlines()[-1]])[0]
+            file = file._replace(codec=codec._replace(names=tuple(names)))
+        codecs: list[Any] = [run.file.codec for run in (*runs, Run(file))]
+        old, merged = codecs[0].names, codecs[3].names
+        if len(old) == len(merged):
+            renames = {a: b for a, b in zip(old, merged, strict=True) if a not in merged and b not in old}
+            renamer = runs.base if codecs[1].names != old else runs.branch
+            if set(renamer.records) & set(runs.ancestor.records):  # else one column replaced another
+                for run, codec in zip(runs, codecs, strict=False):
+                    names = [renames.get(name, name) for name in codec.names]
+                    run.file = run.file._replace(codec=codec._replace(names=tuple(names)))
+        return file
+
+    def _body(self, runs: Sides[Run]) -> bytes:
+        """The merged rows of one run."""
+        self._runs, self._file = runs, self._file_for(runs)
+        is_one_row = self._is_one_row and bool(runs.ancestor.records)
+        base, branch = (_Side(runs.ancestor, run, self._rules, is_one_row=is_one_row) for run in runs[1:])
+        for side, ids in (base, self.new_ids.base), (branch, self.new_ids.branch):
+            ids.update((side.run.file.part, row_id) for row_id, _ in side.added.values() if row_id)
+        twins = _twins(base, branch) if not self._is_one_row or is_one_row else {0: 0}
+        ancestor, texts = runs.ancestor.texts, list[bytes | _Marked]()
+        is_plain = all(run.file.codec == self._file.codec for run in runs)
+        for origin, in_base, in_branch in _order(base, branch, twins):
+            if (
+                is_plain
+                and not (origin is None or in_base is None or in_branch is None)
+                and ancestor[origin] == runs.branch.texts[in_branch]
+                and runs.ancestor.records[origin] == runs.branch.records[in_branch]
+            ):
+                texts.append(runs.base.texts[in_base])
+                self._expected.append((runs.base, in_base))
+            elif (text := self._row(Sides(origin, in_base, in_branch), branch)) is not None:
+                texts.append(text)
+        separator = runs.map(lambda run: run.separator).pick() or runs.base.separator or runs.branch.separator
+        return _joined(texts, separator, self._newline)
+
+    def _row(self, at: Sides[int | None], branch: _Side) -> bytes | _Marked | None:
+        """The text of the row that has these indices in the three runs. None if it is removed."""
+        places = list(zip(self._runs, at, strict=True))
+        texts = Sides(*(b"" if index is None else run.texts[index] for run, index in places))
+        rows = Sides(*(_ABSENT if i is None else _parsed(_refs(run, [i]), ())[0][0] for run, i in places))
+        is_new = at.ancestor is None
+        new_id = branch.added[at.branch][0] if is_new and at.base is None and at.branch is not None else ""
+        if (branch.run.file.part, new_id) in self._rules.taken:
+            return self._clash(at, texts, "has an id that the base gave to a row of another file")
+        try:
+            row = merge_values(rows, lists_are_sets=self._rules.lists_are_sets)
+        except Clashing as clash:
+            field = "one field" if is_private(str(clash)) else code(str(clash))
+            why = f"has two values for {field}" if str(clash) else "is edited on one side and removed on the other"
+            return self._clash(at, texts, "is the id of two different new rows" if is_new and not str(clash) else why)
+        if row is _ABSENT:
+            return None
+        self._expected.append(row)
+        try:
+            return self._spelled(row, rows, texts)
+        except Clashing as clash:
+            if not isinstance(self._file.codec, CsvCodec):
+                raise
+            return self._clash(at, texts, f"has a value for {code(str(clash))}, a column that the other side removed")
+
+    def _spelled(self, row: Row, rows: Sides[Any], texts: Sides[bytes]) -> bytes:
+        """The merged row's text, as close to what the two sides wrote as it can be."""
+        wanted, version = canonical(row), self._versions.base if texts.base else self._versions.branch
+        as_written = [
+            texts[side]
+            for side in ((2, 1) if texts.base == texts.ancestor else (1, 2))
+            if texts[side] and self._runs[side].file.codec == self._file.codec and canonical(rows[side]) == wanted
+        ]
+        if all(texts) and not texts.diverge and all(run.file.codec == self._file.codec for run in self._runs):
+            return texts.pick()  # its value may still differ, by way of a YAML anchor
+        if all(texts):
+            merged, clashed = merge_lines(texts, self._newline)
+            for attempt in range(2):
+                parsed = None if clashed else version.parse(merged, self._file)
+                uses_anchor = parsed is None and not clashed and version.format == "yaml" and b"*" in merged
+                if uses_anchor or (parsed is not None and canonical(parsed) == wanted and not _is_table(self._file)):
+                    return merged
+                if parsed is not None and canonical(parsed) == wanted and not as_written:
+                    return merged
+                with suppress(Clashing):
+                    merged, clashed = (merged, True) if attempt else (merge_words(texts), False)
+        return as_written[0] if as_written else version.write(row, texts.base or texts.branch, self._file)
+
+    def _clash(self, at: Sides[int | None], texts: Sides[bytes], what: str) -> _Marked:
+        run, index = next((run, i) for run, i in reversed(list(zip(self._runs, at, strict=True))) if i is not None)
+        refs = _refs(run, [index])
+        row_id = _parsed(refs, self._rules.id)[1][0]
+        self.clashes.append(f"{code(shown_id(row_id, refs[0].place))} {what}")
+        sides = [texts.base, texts.branch]
+        for side in 1, 2:
+            codec, position = self._file.codec, at[side]
+            if isinstance(codec, CsvCodec) and position is not None and self._runs[side].file.codec != codec:
+                with suppress(Clashing):
+                    row = _parsed(_refs(self._runs[side], [position]), ())[0][0]
+                    sides[side - 1] = csv_record(row, codec, self._newline)
+        return _Marked(*sides)
+
+    def _verify(self) -> None:
+        """Reads the merged document, since a row's text may mean something else in its new place."""
+        expected = Counter[bytes]()
+        by_run = defaultdict[int, list[RowRef]](list)
+        for item in self._expected:
+            if isinstance(item, tuple):
+                by_run[id(item[0])] += _refs(item[0], [item[1]])
+            else:
+                expected[canonical(item)] += 1
+        for refs in by_run.values():
+            expected.update(canonicals(_parsed(refs, ())[0]))
+        with suppress(Unreadable):
+            if Counter(canonicals(self._versions.base.rows_in(self.text))) == expected:
+                return
+        raise Clashing("the merged text would not give the merged rows")
+
+
+def _is_table(file: RowFile) -> bool:
+    return isinstance(file.codec, CsvCodec)
+
+
+def _twins(base: _Side, branch: _Side) -> dict[int, int]:
+    """For each new row of the base, the branch's new row with the same content or, failing that, the same id."""
+    twins: dict[int, int] = {}
+    for by_content in True, False:
+        waiting, used = defaultdict[Hashable, list[int]](list), set(twins.values())
+        for position, (row_id, content) in reversed(branch.added.items()):
+            if position not in used and (key := content if by_content else row_id):
+                waiting[key].append(position)
+        for position, (row_id, content) in base.added.items():
+            if position not in twins and (found := waiting.get(content if by_content else row_id)):
+                twins[position] = found.pop()
+    return twins
+
+
+def _order(base: _Side, branch: _Side, twins: dict[int, int]) -> Iterable[tuple[int | None, int | None, int | None]]:
+    """Each row that either side has, in the merged order, as its indices in the ancestor, the base and the branch.
+
+    The order is the base's, unless only the branch reordered. The other side's rows follow the row that they followed.
+    """
+    branch_leads = branch.is_reordered and not base.is_reordered
+    leader, follower = (branch, base) if branch_leads else (base, branch)
+    twins = {theirs: ours for ours, theirs in twins.items()} if branch_leads else twins
+    twinned = {theirs: ours for ours, theirs in twins.items()}
+    after, anchor = defaultdict[int, list[tuple[int | None, int | None, int | None]]](list), -1
+    for position, origin in enumerate(follower.origins):
+        place = twinned.get(position) if origin is None else leader.positions.get(origin)
+        if place is not None:
+            anchor = place
+            continue
+        while not branch_leads and anchor + 1 in leader.added and anchor + 1 not in twins:
+            anchor += 1  # the base's new rows come first
+        after[anchor].append((origin, position, None) if branch_leads else (origin, None, position))
+    yield from after.get(-1, ())
+    for position, origin in enumerate(leader.origins):
+        other = twins.get(position) if origin is None else follower.positions.get(origin)
+        yield (origin, other, position) if branch_leads else (origin, position, other)
+        if position in after:
+            yield from after[position]
+
+
+def _joined(texts: Sequence[bytes | _Marked], separator: bytes, newline: bytes) -> bytes:
+    """The rows with separators between them. A clash has its separator inside, so either side can be kept."""
+    with suppress(TypeError):
+        return separator.join(texts)  # type: ignore[arg-type]
+    last = max((index for index, text in enumerate(texts) if isinstance(text, bytes)), default=-1)
+    parts = []
+    for index, text in enumerate(texts):
+        before, after = separator * (index > max(last, 0)), separator * (index < last)
+        if isinstance(text, bytes):
+            parts.append(text + after)
+            continue
+        is_inline = b"," in separator or not (text.base or text.branch).endswith(newline[-1:])
+        sides = [side and before + side + (after.rstrip() if is_inline else after) for side in text]
+        parts.append(newline * is_inline + marked(sides[0], sides[1], newline))
+    return b"".join(parts)
