@@ -22,6 +22,7 @@ FaultKind = Literal[
     "missing-media",
     "copy",
     "conflicting-copy",
+    "split-leak",
 ]
 FaultKey = tuple[FaultKind, str, str]  # the kind, the field or axis, and the group or keyword; "" where there is none
 
