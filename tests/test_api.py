@@ -88,11 +88,11 @@ def test_no_submodule_hides_a_public_name():
     list(
         zip(
             re.findall(r"(?s)```python\n(.*?)```", PAGE),
-            ["pass", "r199", "patch 1", "", "`no-such-branch`"],
+            ["pass", "r000\nr001", "patch 1", "", "`no-such-branch`"],
             strict=True,
         )
     ),
-    ids=["script", "notebook", "pytest", "errors"],
+    ids=["script", "rows", "notebook", "pytest", "errors"],
 )
 def test_the_documented_examples(project, example, printed):
     project.change(SOUND, PATCH).write({"results.jsonl": scores(PATCH.rows)})

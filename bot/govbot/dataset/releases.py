@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import groupby
-from posixpath import dirname
+from posixpath import dirname, splitext
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
@@ -12,6 +12,7 @@ from govbot.dataset.assets import unread_files
 from govbot.dataset.discovery import Globs, dataset_at, split_version
 from govbot.dataset.folder import Folder
 from govbot.dataset.history import commits_of
+from govbot.formats.filenames import is_data
 from govbot.repo import dvc
 from govbot.repo.trees import Tree
 from govbot.row_engine.count import count_rows
@@ -29,8 +30,14 @@ _UNREAD = "unread:"
 
 
 def missing_rows(source: Source, profile: Profile) -> list[str]:
-    """The unread files that surely hold rows of this version: DVC data that is not at hand, or all that it has."""
-    return [name for name in unread_files(source, profile) if name.endswith(dvc.SUFFIX) or not profile.rows]
+    """The unread files that are likely to hold rows of this version: DVC data that is not at hand, or all that it has."""
+    return [name for name in unread_files(source, profile) if not profile.rows or _points_at_rows(name)]
+
+
+def _points_at_rows(name: str) -> bool:
+    """Whether this is DVC's pointer to a file of rows, or to a folder that may hold some."""
+    target = name.removesuffix(dvc.SUFFIX)
+    return target != name and (is_data(target) or not splitext(target)[1])
 
 
 def is_fingerprint(identity: str) -> bool:
