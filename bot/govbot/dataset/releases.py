@@ -30,7 +30,7 @@ _UNREAD = "unread:"
 
 
 def missing_rows(source: Source, profile: Profile) -> list[str]:
-    """The unread files that are likely to hold rows of this version: DVC data that is not at hand, or all that it has."""
+    """The unread files that are likely to hold rows: DVC data that is not at hand, or all of the data."""
     return [name for name in unread_files(source, profile) if not profile.rows or _points_at_rows(name)]
 
 
