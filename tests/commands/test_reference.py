@@ -89,4 +89,6 @@ def test_the_tutorial_runs_as_it_is_written(tmp_path, shell):
     for step, (printed, status) in zip(steps, outcomes, strict=True):
         shown = [line for line in step[1:] if not line.startswith("> ")]
         assert [line for line in shown if line not in printed] == [], printed
-        assert status == ("1" if "FAIL" in shown else "0"), printed + run.stderr
+        assert status == ("1" if {"FAIL", "CONFLICT"} & {line.partition(" ")[0] for line in shown} else "0"), (
+            printed + run.stderr
+        )
