@@ -201,3 +201,22 @@ def test_a_second_like_file_adds_rows_to_an_adopted_suite(project):
 def test_init_says_that_keyed_rows_are_not_read(project, content):
     run = project.write({f"{FOLDER}/r.json": content}).commit().run("init", FOLDER, "--owner", "@me")
     assert (run.exit_code, "keyed by id or by column" in run.output) == (2, True)
+
+
+def test_the_remedy_for_an_emptied_cell_works_in_a_change_of_its_own(project):
+    rows = [row for row in ROWS if (row["language"], row["channel"]) != ("de", "voice")]
+    assert "in a change of its own" in project.change(SOUND, SOUND.but(rows=rows)).check().says("pairwise-minimum")
+    axes = MANIFEST["axes"] | {"channel": MANIFEST["axes"]["channel"] | {"pairwise": False}}
+    loose = SOUND.but(manifest=MANIFEST | {"axes": axes})
+    project.switch("main").save(loose).commit().switch("-c", "second").save(loose.but(rows=rows))
+    report = project.check()
+    assert report.of("pairwise-minimum") == report.of("manifest-loosened") == []
+
+
+@pytest.mark.parametrize(("version", "level"), [("9.0.0", "error"), ("1.0.1", "warning")])
+def test_a_warning_flag_says_why_it_blocks_a_major_change(project, version, level):
+    project.start().save(SOUND.next(version, rows=edited(ROWS)))
+    wrong = [row["id"] for row in ROWS if row["language"] == "de"][:5]
+    report = project.check(results=[{"id": row["id"], "label_accuracy": row["id"] not in wrong} for row in ROWS])
+    assert report.levels("disparate-impact") == {level}
+    assert ("In a major change" in report.says("disparate-impact")) == (level == "error")
