@@ -80,7 +80,10 @@ def inflate(module):
     return f"import {module}", f"{module}.decompress(path.read_bytes())"
 
 
-CALAMINE = "import python_calamine", "python_calamine.load_workbook(path).get_sheet_by_index(0).to_python()"
+CALAMINE = (
+    "import python_calamine",
+    "python_calamine.load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()",
+)
 ARROW = "import pyarrow.ipc", "pyarrow.ipc.open_file(path.read_bytes()).read_all().to_pylist()"
 YAML = "import yaml", "list(yaml.parse(path.read_text().split('---')[1], yaml.CBaseLoader))"
 # Each format: its files, its manifest, and its library's import and reading of one `path`.

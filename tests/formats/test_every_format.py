@@ -146,6 +146,12 @@ def test_bad_input_is_named_with_its_line(project, name, content, line):
     assert (finding["path"], finding["line"], "SECRET" in report.text) == (f"{FOLDER}/{name}", line, False)
 
 
+def test_an_arrow_file_that_inflates_too_far_is_refused(project):
+    columns = pyarrow.table({"text": ["x" * (1 << 20)] * 70})
+    content = written(lambda out: pyarrow.feather.write_feather(columns, out, compression="zstd"))
+    assert "limit" in project.change(None, files({"rows.feather": content})).check().says("dataset-readable")
+
+
 def test_a_case_saved_again_is_no_change_and_its_front_matter_is_governed(project):
     def dataset(text):
         return files(cases(ROWS[1:]) | {"cases/r000.md": text}, files=["cases/*.md"])

@@ -21,6 +21,7 @@ from govbot.formats.reading import Input, Reading, ReadOptions
 from govbot.formats.streams import refuse_bomb
 
 _BOMB_REMEDY = "Write it without compression and dictionary encoding, or as JSON Lines."
+_FRAMES = b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd"
 _BATCH_ROWS = 1024
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")  # row numbers, which pandas stores once they have gaps
 _NON_JSON_TYPE = re.compile(r"binary|decimal|date\d|time(stamp|\d)|duration|interval|map<|extension<")
@@ -61,6 +62,7 @@ def _parquet_tables(file: Input, stream: BinaryIO) -> Iterator[Any]:
 def _arrow_tables(file: Input, stream: BinaryIO) -> Iterator[Any]:
     """The record batches of Arrow's file format, which is Feather, or of its stream format, which `datasets` saves."""
     content, options = stream.read(), pyarrow.ipc.IpcReadOptions(use_threads=False)
+    refuse_bomb(_stated_size(content), len(content), file.path, _BOMB_REMEDY)
     if content.startswith(b"ARROW1"):
         reader = pyarrow.ipc.open_file(content, options=options)
         tables = map(reader.get_batch, range(reader.num_record_batches))
@@ -70,6 +72,16 @@ def _arrow_tables(file: Input, stream: BinaryIO) -> Iterator[Any]:
         refuse_bomb(max(table.num_rows, table.nbytes), len(content), file.path, _BOMB_REMEDY)
         table.validate(full=True)  # Arrow trusts the offsets in a file
         yield from (table.slice(start, _BATCH_ROWS) for start in range(0, table.num_rows, _BATCH_ROWS))
+
+
+def _stated_size(content: bytes) -> int:
+    """What an Arrow file's compressed buffers inflate to, known before Arrow inflates any.
+
+    Each is an LZ4 or Zstandard frame, at a multiple of 8 bytes, after its size.
+    """
+    starts = (frame.start() for magic in _FRAMES for frame in re.finditer(re.escape(magic), content))
+    sizes = (int.from_bytes(content[start - 8 : start], "little") for start in starts if start % 8 == 0)
+    return sum(size for size in sizes if size < 1 << 40)  # a larger number is data that happens to precede those bytes
 
 
 def _batches(file: Input, tables: Iterable[Any], format_name: str) -> Iterator[Batch]:

@@ -18,14 +18,14 @@ _AS_CSV = "Export it as CSV."
 # In `.xlsx`. A cell that closes itself holds only a style.
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>]*+(?<!/)>""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]*+>\s*<(?:\w+:)?v>(\d{1,10})""")
-_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
+_FAR_CELL = re.compile(rb"""r=["'][A-Za-z](?:[A-Za-z]|\d{6})""")  # past column `Z` or row 99,999
 _WITHOUT_RESULT = re.compile(
     rb"<(?:\w+:)?c\s(?![^>]*t=.str)([^>]*+)>\s*<(?:\w+:)?f\b(?:[^>]*/>|[^>]*+>[^<]*+<[^>]*+>)\s*"
     rb"(?:<(?:\w+:)?v\s*(?:/>|></(?:\w+:)?v>)\s*)?</(?:\w+:)?c>"
 )
 # In `.ods`.
-_ROW = re.compile(rb"<\w+:table-row[\s>/]")
-_CELL = re.compile(rb"<\w+:(?:covered-)?table-cell(?=[\s>/])")
+_ROW = re.compile(rb"<table:table-row[\s>/]")
+_CELL = re.compile(rb"<table:(?:covered-)?table-cell(?=[\s>/])")
 _REPEATED = re.compile(rb"""[^>]*?-repeated=["'](\d{1,18})""")
 _SPACES = re.compile(rb""":c=["'](\d{1,18})""")
 
@@ -53,13 +53,13 @@ def checked_parts(content: IO[bytes], path: str, damaged: Unreadable) -> dict[st
 
 
 def _xlsx_extent(xml: bytes, shared_lengths: list[int], path: str) -> tuple[int, int]:
-    """The cells that a sheet spans, and the bytes of shared text in them."""
-    if _FORMULA.search(xml) and (formula := _WITHOUT_RESULT.search(xml)):
+    """The cells that a sheet spans, and the bytes of shared text in them. Each is 0 where it cannot be large."""
+    if b"f>" in xml and (formula := _WITHOUT_RESULT.search(xml)):
         cell = _FILLED_CELL.search(b" " + formula[1] + b">")
         message = f"The formula in {code((cell[1] + cell[2]).decode()) if cell else 'a cell'} has no saved result."
         fix = "Open the workbook in a spreadsheet program and save it, or write values instead of formulas."
         raise Unreadable(message, fix, path, int(cell[2]) if cell else None)
-    cells = _FILLED_CELL.findall(xml)
+    cells = _FILLED_CELL.findall(xml) if _FAR_CELL.search(xml) else []
     columns, rows = ({cell[at] for cell in cells} for at in (0, 1))
     width = max(map(_column_number, columns), default=0)
     uses = (
@@ -77,10 +77,10 @@ def _column_number(letters: bytes) -> int:
 
 def _ods_extents(xml: bytes) -> Iterator[tuple[int, int]]:
     """For each sheet, the cells that it spans and the bytes in them, with repeated rows and cells written out."""
-    for sheet in re.split(rb"</\w+:table>", xml):
+    for sheet in xml.split(b"</table:table>"):
         rows = height = width = text = 0
         for row in _ROW.split(sheet)[1:]:
-            repeats = _repeats(row)
+            repeats = _repeats(row) if b"rows-repeated" in row else 1
             rows += repeats
             if b"value" in row:
                 filled, length = _ods_row(row)
@@ -91,7 +91,7 @@ def _ods_extents(xml: bytes) -> Iterator[tuple[int, int]]:
 def _ods_row(row: bytes) -> tuple[int, int]:
     """The columns up to a row's last filled cell, and the bytes in its cells."""
     if b"columns-repeated" not in row:
-        return row.count(b"-cell") // 2 + 1, len(row)
+        return row.count(b"<table:"), len(row)
     columns = filled = length = 0
     for cell in _CELL.split(row)[1:]:
         repeats = _repeats(cell)

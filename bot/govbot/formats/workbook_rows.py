@@ -105,7 +105,9 @@ def _cells_by_sheet(file: Input, stream: BinaryIO) -> Iterator[tuple[str, list[S
     try:
         with CalamineWorkbook.from_filelike(content) as workbook:
             for about in workbook.sheets_metadata:
-                if about.typ == SheetTypeEnum.WorkSheet and (sheet := workbook.get_sheet_by_name(about.name)).start:
+                if about.typ != SheetTypeEnum.WorkSheet:
+                    continue
+                if (sheet := workbook.get_sheet_by_name(about.name, load_merged_cells=False)).start:
                     columns = zip(*sheet.to_python(preserve_errors=True), strict=True)
                     yield about.name, list(zip(*map(_as_texts, columns), strict=True)), sheet.start[0] + 1
     except (CalamineError, OSError, ValueError, OverflowError):

@@ -102,7 +102,7 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
         rows = [name for name in rows if "/" not in name] or rows
         keys["assets"] = []  # else every file of the repository would be versioned with the rows
     if rows and set(rows) != set(names):
-        keys["files"] = _patterns(rows, [name for name in _candidates(folder.names) if name not in rows])
+        keys["files"] = _patterns(rows, sorted({*_candidates(folder.names)} - {*rows}))
     return keys
 
 
