@@ -1,14 +1,14 @@
 """Results that are committed in a dataset's folder: which files to read, and whether they are older than the rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import read_rows
 from govbot.formats import Input, read_batches
-from govbot.formats.batches import rows_of
-from govbot.formats.values import canonical
+from govbot.formats.values import canonicals
 from govbot.repo.trees import Tree
 from govbot.row_engine.layout import SLICE_REPORT, results_among
 from govbot.row_engine.source import Source
@@ -47,10 +47,11 @@ def _fresh_files(names: list[str], head: Source, base_names: list[str], base: Fo
     copied_from = {name: name for name in set(names).intersection(base_names) if is_copy(name, name)}
     copied_from |= {name: old for name in names if name not in copied_from for old in base_names if is_copy(name, old)}
     edited = [name for name in names if name not in copied_from]
-    if not edited:
-        return []
-    before = {name: _hash_records(Input.in_tree(base.tree, base.at(name))) for name in base_names}
-    after = {name: _hash_records(Input.in_tree(head.tree, head.path(name))) for name in edited}
+    old = {name: Input.in_tree(base.tree, base.at(name)) for name in base_names}
+    new = {name: Input.in_tree(head.tree, head.path(name)) for name in edited}
+    if not edited or (len(edited) == 1 and _starts_with_new_record(new[edited[0]], old.values())):
+        return edited
+    before, after = ({name: _hash_records(file) for name, file in files.items()} for files in (old, new))
     replaced = before.keys() - {*copied_from.values(), SLICE_REPORT}
     # Equal sums mean the same records, spread over other files. An unreadable file never counts as equal.
     if sum(hashed or 1 for hashed in after.values()) == sum(before[name] or 0 for name in replaced):
@@ -58,10 +59,26 @@ def _fresh_files(names: list[str], head: Source, base_names: list[str], base: Fo
     return [name for name, hashed in after.items() if hashed is None or hashed not in before.values()]
 
 
+def _starts_with_new_record(file: Input, others: Iterable[Input]) -> bool:
+    """Whether one of the file's first records is in none of the `others`, which proves it new without reading on."""
+    with suppress(Unreadable):
+        unmatched = set(next(_canonical_batches(file), ()))
+        for records in chain.from_iterable(map(_canonical_batches, others)):
+            unmatched.difference_update(records)
+            if not unmatched:
+                break
+        return bool(unmatched)
+    return False
+
+
+def _canonical_batches(file: Input) -> Iterator[list[bytes]]:
+    return (canonicals(batch.table.rows) for batch in read_batches(file, default_suffix=".json"))
+
+
 def _hash_records(file: Input) -> int | None:
     """The sum of the records' hashes, which ignores their order; None if the file is unreadable."""
     try:
-        return sum(map(hash, map(canonical, rows_of(read_batches(file, default_suffix=".json")))))
+        return sum(map(hash, chain.from_iterable(_canonical_batches(file))))
     except Unreadable:
         return None
 
