@@ -76,7 +76,11 @@ class AppHub(Hub):
         granted = [f"{name.replace('_', '-')}:{level}" for name, level in MANIFEST["default_permissions"].items()]
         secret = self.token(granted, BOT)
         self.tokens[secret].only = next(name for name, repo in self.repos.items() if repo.id == only)
-        return 201, {"token": secret, "expires_at": "2099-01-01T00:00:00Z"}
+        return 201, {
+            "token": secret,
+            "expires_at": "2099-01-01T00:00:00Z",
+            "permissions": MANIFEST["default_permissions"],
+        }
 
     def __exit__(self, *details):
         for call in self.calls:

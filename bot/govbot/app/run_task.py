@@ -8,15 +8,15 @@ from msgspec import Struct
 
 from govbot.app.cache import RepoCache
 from govbot.app.outdated import outdated_pulls
-from govbot.app.tasks import BranchJob, CommandJob, Task
+from govbot.app.tasks import BranchJob, Task
 from govbot.base.errors import CannotRun, describe
 from govbot.dataset.discovery import find_datasets
 from govbot.fetch import mirror
 from govbot.fetch.retries import Refused, Unavailable
 from govbot.github.client import Client
+from govbot.github.command import CommandJob, pull_to_serve, reply, serve_fix
 from govbot.github.comment import app_login
 from govbot.github.events import HeadJob, Job, PullJob, QueueJob
-from govbot.github.people import PullPeople
 from govbot.github.publish import Outcome, check_job, publish_failure, pulls_of
 from govbot.github.pulls import Pull, open_pulls
 from govbot.github.reports import Setup
@@ -33,6 +33,7 @@ class TaskRequest(Struct, frozen=True, kw_only=True):
 
     task: Task
     token: str
+    may_push: bool = False  # whether the token has write access to contents
     app_id: str
     login: str | None
     api_url: str
@@ -77,13 +78,19 @@ def run_task(request: TaskRequest) -> Done | Failure:
 
 def _run_job(client: Client, request: TaskRequest, cache: RepoCache) -> Done | Failure:
     job = request.task.job
-    setup = Setup(cache.git, server_url=request.server_url, lfs_elsewhere=False, by_workflow=False)
+    setup = Setup(
+        cache.git, server_url=request.server_url, lfs_elsewhere=False, by_workflow=False, app_may_push=request.may_push
+    )
     if isinstance(job, HeadJob):
         return _queue_checks(pulls_of(client, job))
     if isinstance(job, CommandJob):
-        pulls = pulls_of(client, PullJob(job.number))
-        may_write = pulls and PullPeople(client, pulls[0], "").permission(job.login) in ("admin", "write")
-        return _queue_checks(pulls if may_write else [])
+        pull = pull_to_serve(client, job)
+        if pull and job.fix:
+            _set_app_login(client, request, PullJob(job.number))
+            cache.prepare(request.cache_limit)
+            pull = serve_fix(client, pull, job.reason, setup, last_try=False)
+            cache.record_size()
+        return _queue_checks([pull] if pull else [])
     if isinstance(job, BranchJob):
         pulls = open_pulls(client, job.branch)
         if pulls and job.branch and job.before:
@@ -109,7 +116,10 @@ def _give_up(client: Client, request: TaskRequest, cache: RepoCache, cause: str)
     if isinstance(job, BranchJob):
         return _queue_checks(open_pulls(client, job.branch))
     if isinstance(job, CommandJob):  # anyone can comment, so a failed command must not change the status
-        return Failure(cause)
+        if not (job.fix and (pull := pull_to_serve(client, job))):
+            return Failure(cause)
+        reply(client, pull, cause, job.reason)
+        return _queue_checks([pull])
     with suppress(CannotRun):
         _set_app_login(client, request, job)
     return _result_of(publish_failure(client, job, cause, may_comment=partial(_is_governed, cache)))

@@ -4,7 +4,6 @@ Tasks are stored as JSON that every later release must read. So never rename a j
 fields.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Annotated, Any
@@ -14,12 +13,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
+from govbot.github.command import CommandJob, command_of
 from govbot.github.events import EVENTS, HeadJob, Job, PullJob, job_of
 
 SILENT_FAILURES = 2  # a task is retried this often before its status says `error`
 
 _Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
-_COMMAND = re.compile(r"\s*/govbot(\s|$)", re.IGNORECASE)
 # Actions that cannot change a verdict. Any other starts a check, including one that GitHub adds later.
 _IGNORED_ACTIONS = {
     "pull_request": {
@@ -37,13 +36,6 @@ class BranchJob(Struct, frozen=True, tag=True):
 
     branch: str | None = None
     before: Annotated[str, Meta(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})\Z")] | None = None
-
-
-class CommandJob(Struct, frozen=True, tag=True):
-    """Queue a check for a `/govbot` comment, if its author has write access."""
-
-    number: _Id
-    login: Annotated[str, Meta(pattern=r"^[\w.-]{1,100}\Z")]
 
 
 class Task(Struct, frozen=True, kw_only=True):
@@ -131,12 +123,8 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job | BranchJob | Command
             return BranchJob()
         case "member" | "team", _ if "repository" in payload:  # a reviewer may have gained or lost write access
             return BranchJob()
-        case "issue_comment", "created":
-            issue, comment = payload["issue"], payload["comment"]
-            if "pull_request" not in issue or not _COMMAND.match(comment["body"] or ""):
-                return None
-            author = comment.get("user") or payload["sender"]
-            return None if author["login"].endswith("[bot]") else CommandJob(issue["number"], author["login"])
+        case "issue_comment", _:
+            return command_of(payload)
     return job_of(event, payload) if event in EVENTS else None
 
 

@@ -21,6 +21,13 @@ _MARGIN_SECONDS = 120
 _LOGIN_CACHE_SECONDS = 600
 
 
+class Token:
+    """An installation token. Not a Struct, whose repr would show it."""
+
+    def __init__(self, secret: str, may_push: bool) -> None:
+        self.secret, self.may_push = secret, may_push
+
+
 class Tokens:
     """Requests and caches installation tokens, and the App's login."""
 
@@ -29,21 +36,22 @@ class Tokens:
         self._auth = Auth.AppAuth(
             settings.app_id, sign_func=lambda claims: jwt.encode(claims, settings.private_key, "RS256")
         )
-        self._tokens: dict[tuple[int, str, str], tuple[str, float]] = {}
+        self._tokens: dict[tuple[int, str, str], tuple[Token, float]] = {}
         self._login: str | None = None
         self._login_until = 0.0
 
-    def token(self, task: Task) -> str:
+    def token(self, task: Task) -> Token:
         """A token for the task's repository that stays valid for as long as a check may take."""
-        token, usable_until = self._tokens.get(_key(task), ("", 0))
-        if time.time() < usable_until:
+        token, usable_until = self._tokens.get(_key(task), (None, 0))
+        if token and time.time() < usable_until:
             return token
         if task.repository_id is None:
             scope: dict[str, object] = {"repositories": [task.repository.partition("/")[2]]}
         else:
             scope = {"repository_ids": [task.repository_id]}
         path, now = f"/app/installations/{task.installation}/access_tokens", time.time()
-        token = str(self._call_as_app("issue a token for the App", "POST", path, scope)["token"])
+        issued = self._call_as_app("issue a token for the App", "POST", path, scope)
+        token = Token(str(issued["token"]), (issued.get("permissions") or {}).get("contents") == "write")
         with self._lock:
             self._tokens = {key: kept for key, kept in self._tokens.items() if now < kept[1]}
             self._tokens[_key(task)] = token, now + _LIFETIME_SECONDS - _MARGIN_SECONDS - self._settings.limits.seconds

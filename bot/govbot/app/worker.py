@@ -18,6 +18,7 @@ from govbot.app.run_task import Done, Failure, TaskRequest, run_task
 from govbot.app.settings import Settings
 from govbot.app.tasks import SILENT_FAILURES, BranchJob, Task
 from govbot.app.tokens import Tokens
+from govbot.github.command import CommandJob
 
 # Seconds before each new try. Together they outlast a day's outage.
 _BACKOFF = (1, 3, 30, 120, 480, 1800, 3600, 7200, 14400, 28800, 43200)
@@ -79,9 +80,13 @@ class Worker:
     ) -> Done | Failure:
         settings = self._settings
         try:
+            if isinstance(task.job, CommandJob) and task.job.fix:
+                self._tokens.forget(task)  # the App may just have been given write access
+            token = self._tokens.token(task)
             request = TaskRequest(
                 task=task,
-                token=self._tokens.token(task),
+                token=token.secret,
+                may_push=token.may_push,
                 app_id=settings.app_id,
                 login=self._tokens.login(),
                 api_url=settings.api_url,

@@ -5,12 +5,14 @@ import os
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
 from govbot.base.errors import CannotRun, describe
 from govbot.github import runner
-from govbot.github.client import client_from_env
+from govbot.github.client import Client, client_from_env
+from govbot.github.command import CommandJob, command_of, pull_to_serve, serve_fix
 from govbot.github.events import job_of
 from govbot.github.publish import Outcome, check_job, check_layers_above
 from govbot.github.reports import Setup
@@ -31,7 +33,7 @@ def run(results: tuple[str, ...], base_results: tuple[str, ...] = ()) -> int:
         runner.write_outputs(None)
         raise
     if not outcomes:
-        click.echo("govbot: this event concerns no open pull request.")
+        click.echo("govbot: this event concerns no open pull request, or is no command from someone with write access.")
         return 0
     for outcome in outcomes:
         _print_outcome(outcome)
@@ -52,18 +54,36 @@ def _check_event(results: tuple[str, ...], base_results: tuple[str, ...]) -> lis
         payload = json.loads(Path(_required_env("GITHUB_EVENT_PATH")).read_bytes())
     except ValueError:
         raise CannotRun("The file that `GITHUB_EVENT_PATH` names is not JSON.") from None
-    job = job_of(event := _required_env("GITHUB_EVENT_NAME"), payload)
+    event = _required_env("GITHUB_EVENT_NAME")
+    job = _command_of(payload) if event == "issue_comment" else job_of(event, payload)
+    if job is None:
+        return []
     client = client_from_env(env, name, _required_env("GITHUB_TOKEN"))
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:
         setup = Setup(Path(scratch), _checkout(), server, run_url, results, base_results)
-        outcomes = check_job(client, job, setup)
+        outcomes = _obey(client, job, setup) if isinstance(job, CommandJob) else check_job(client, job, setup)
         for outcome in outcomes:
             # Not after a review, which moves no branch, nor with `--results`, which apply to this layer only.
             if outcome.pull and event != "pull_request_review" and not (results or base_results):
                 check_layers_above(client, outcome.pull, setup)
         return outcomes
+
+
+def _command_of(payload: Any) -> CommandJob | None:
+    try:
+        return command_of(payload)
+    except (LookupError, TypeError, AttributeError):
+        raise CannotRun("The payload is not that of an `issue_comment` event. Check `GITHUB_EVENT_PATH`.") from None
+
+
+def _obey(client: Client, job: CommandJob, setup: Setup) -> list[Outcome]:
+    """Does what a comment asks, and checks the head that results: a workflow's push starts no run by itself."""
+    pull = pull_to_serve(client, job)
+    if pull and job.fix:
+        pull = serve_fix(client, pull, job.reason, setup)
+    return check_job(client, pull, setup) if pull and pull.is_open else []
 
 
 def _checkout() -> Repository | None:

@@ -1,4 +1,6 @@
-"""Creates or updates govbot's one comment on a pull request."""
+"""Creates or updates govbot's one comment on a pull request, and replies to commands."""
+
+from itertools import count
 
 from github.IssueComment import IssueComment
 
@@ -8,7 +10,7 @@ from govbot.github.client import Client
 from govbot.github.pulls import Pull, load_pull
 from govbot.render.comment.page import MARKER
 
-_ACTIONS_LOGIN = "github-actions[bot]"
+ACTIONS_LOGIN = "github-actions[bot]"
 
 
 def publish_comment(client: Client, pull: Pull, body: str, create: bool = True) -> str | None:
@@ -38,6 +40,19 @@ def publish_comment(client: Client, pull: Pull, body: str, create: bool = True) 
     return client.call("write the comment", publish)
 
 
+def publish_reply(client: Client, pull: Pull, body: str) -> None:
+    """Answers a command in a new comment."""
+    issue, attempts = client.repo.get_issue(pull.number), count()
+
+    def publish() -> None:
+        # A write that failed may have gone through.
+        latest = list(issue.get_comments())[-1:] if next(attempts) else []
+        if not any(_normalised(comment.body) == _normalised(body) for comment in latest):
+            issue.create_comment(body)
+
+    client.call("write the reply", publish)
+
+
 def _normalised(body: str) -> str:
     return body.replace("\r\n", "\n").strip()
 
@@ -51,9 +66,9 @@ def _is_still_current(client: Client, pull: Pull) -> bool:
 def _is_ours(client: Client, comment: IssueComment) -> bool:
     """Whether govbot wrote the comment. Anyone can copy the marker, so the author must match too."""
     author = _marked_author(comment)
-    if client.login is None and author not in (None, _ACTIONS_LOGIN):
+    if client.login is None and author not in (None, ACTIONS_LOGIN):
         client.login = _token_login(client)
-    return author is not None and author.lower() == (client.login or _ACTIONS_LOGIN).lower()
+    return author is not None and author.lower() == (client.login or ACTIONS_LOGIN).lower()
 
 
 def _marked_author(comment: IssueComment) -> str | None:
@@ -69,7 +84,7 @@ def _token_login(client: Client) -> str:
     try:
         _, answer = client.call("name the token", lambda: client.api.requester.graphql_query("{viewer{login}}", {}))
     except CannotRun:
-        return _ACTIONS_LOGIN
+        return ACTIONS_LOGIN
     return str(answer["data"]["viewer"]["login"]).removesuffix("[bot]") + "[bot]"
 
 
@@ -80,7 +95,7 @@ def app_login(client: Client, app_id: str, pull: int | None) -> str:
         issue = client.repo.get_issue(pull)
         for comment in client.call("list the comments", lambda: list(issue.get_comments())):
             author, app = _marked_author(comment) or "", comment._rawData.get("performed_via_github_app")
-            ours = app_id in (str(app.get("id")), app.get("client_id")) if app else author != _ACTIONS_LOGIN
+            ours = app_id in (str(app.get("id")), app.get("client_id")) if app else author != ACTIONS_LOGIN
             if ours and author.endswith("[bot]"):
                 login = author
     return login

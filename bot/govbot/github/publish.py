@@ -39,7 +39,12 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
 
 def check_job(
-    client: Client, job: Job, setup: Setup, *, last_try: bool = True, may_comment: Callable[[], bool] = lambda: True
+    client: Client,
+    job: Job | Pull,
+    setup: Setup,
+    *,
+    last_try: bool = True,
+    may_comment: Callable[[], bool] = lambda: True,
 ) -> list[Outcome]:
     """Checks a job and publishes one outcome for each open pull request, or one for the merge group.
 
@@ -58,7 +63,7 @@ def check_job(
             context = _queue_context(client, job)
             check = partial(check_queued, client, job, context)
             return [_check_and_publish(client, Status(client, job.head, context), None, setup, check)]
-        pulls = pulls_of(client, job)
+        pulls = [job] if isinstance(job, Pull) else pulls_of(client, job)
     except (Exception, KeyboardInterrupt) as error:
         return [handle_error(_status_from_payload(client, job), None, error)]
     outcomes = []
@@ -108,7 +113,7 @@ def _queue_context(client: Client, job: QueueJob) -> str:
     return context_for(job.branch, default)
 
 
-def _status_from_payload(client: Client, job: Job) -> Status | None:
+def _status_from_payload(client: Client, job: Job | Pull) -> Status | None:
     """The status that the job itself names, for errors that occur before a pull request is loaded."""
     if isinstance(job, QueueJob):
         return Status(client, job.head, context_for(job.branch, job.default_branch or job.branch))

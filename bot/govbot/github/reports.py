@@ -12,9 +12,10 @@ from govbot.fetch.prefetch import likely_blobs
 from govbot.fetch.remotes import remotes_of, url_of
 from govbot.github.artifacts import Artifacts
 from govbot.github.client import Client
+from govbot.github.fix_offer import with_fix_offer
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, load_pull
-from govbot.github.review_triggers import unheard_reviews
+from govbot.github.review_triggers import hears_commands, unheard_reviews
 from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
 from govbot.pipeline.reviews import review
 from govbot.repo.repository import Repository
@@ -35,6 +36,7 @@ class Setup(Struct, frozen=True):
     base_results: tuple[str, ...] = ()  # as given to `--base-results`
     lfs_elsewhere: bool = True  # whether the base's `.lfsconfig` may name another host
     by_workflow: bool = True  # whether a review reaches govbot only through a workflow, unlike in the App
+    app_may_push: bool = False  # whether the App has been given write access to contents
 
 
 class Entry(Struct, frozen=True):
@@ -55,27 +57,39 @@ def open_mirror(client: Client, clone_url: str | None, setup: Setup) -> Abstract
     )
 
 
+def fetch_change(client: Client, mirror: Mirror, pull: Pull, request: Request) -> Request:
+    """Fetches a pull request's commits, and returns the request with them filled in."""
+    local_commits = bool(request.base or request.head)
+    trunk = f"refs/heads/{pull.trunk}" if pull.is_open and pull.trunk != pull.branch else None
+    # A merged pull request no longer differs from its branch, so it is compared with the base that it had.
+    base = f"refs/heads/{pull.branch}" if pull.is_open else pull.base_commit
+    mirror.fetch_pull(base, pull.head, full_history=local_commits, trunk=trunk)
+    return replace(
+        request,
+        base=request.base or mirror.tip,
+        trunk=mirror.trunk if trunk else None,
+        head=request.head or pull.head,
+        merge_base=None if local_commits else mirror.merge_base(mirror.tip, pull.head),
+        pull_request=pull.number,
+        root_name=client.name.partition("/")[2],
+    )
+
+
 def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -> Report:
     """A pull request's report. A `base` or `head` in `request` is a local commit to use in place of its own."""
     with open_mirror(client, pull.clone_url, setup) as mirror:
-        local_commits = bool(request.base or request.head)
-        trunk = f"refs/heads/{pull.trunk}" if pull.is_open and pull.trunk != pull.branch else None
-        # A merged pull request no longer differs from its branch, so it is compared with the base that it had.
-        base = f"refs/heads/{pull.branch}" if pull.is_open else pull.base_commit
-        mirror.fetch_pull(base, pull.head, full_history=local_commits, trunk=trunk)
-        request = replace(
-            request,
-            base=request.base or mirror.tip,
-            trunk=mirror.trunk if trunk else None,
-            head=request.head or pull.head,
-            merge_base=None if local_commits else mirror.merge_base(mirror.tip, pull.head),
-            pull_request=pull.number,
-        )
+        request = fetch_change(client, mirror, pull, request)
         examination, cautions = _examine(client, mirror, request, pull.head)
         reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip), same_hand_written_change)
         if setup.by_workflow and reviewed.approvals:
             reviewed = _with_trigger_findings(reviewed, examination, mirror)
-        return replace(conclude(examination, reviewed), cautions=tuple(cautions))
+        report = replace(conclude(examination, reviewed), cautions=tuple(cautions))
+        if pull.from_fork or not pull.is_open or pull.head_branch == pull.default_branch:
+            return report
+        trunk_tree = examination.scope.trunk
+        return with_fix_offer(
+            report, examination, lambda: hears_commands(trunk_tree) if setup.by_workflow else setup.app_may_push
+        )
 
 
 def report_on_entry(client: Client, mirror: Mirror, entry: Entry, request: Request) -> Report:

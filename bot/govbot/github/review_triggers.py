@@ -1,4 +1,4 @@
-"""Detects workflow edits after which a review would no longer start govbot.
+"""Reads which events start govbot, and detects workflow edits after which a review no longer would.
 
 For a review, GitHub runs the workflows of the pull request's merge commit. A pull request could thus stop govbot from
 running when an approval is dismissed, and keep its passing status.
@@ -51,6 +51,21 @@ def unheard_reviews(tip: Tree, base: Tree, head: Tree) -> dict[str, list[str]]:
     still_handled = {kind for trigger in new if trigger.conditions <= known_conditions for kind in trigger.types}
     lost = {trigger.path: trigger.types - still_handled for trigger in old}
     return {path: sorted(types) for path, types in lost.items() if types}
+
+
+def hears_commands(tree: Tree) -> bool:
+    """Whether a workflow runs govbot for a comment, with a token that may push."""
+    for workflow in _load_workflows(tree, list(filter(_is_workflow, tree.entries))).values():
+        for job in map(_as_mapping, _as_mapping(workflow.get("jobs")).values()):
+            steps = map(_as_mapping, _as_list(job.get("steps")))
+            permissions = job.get("permissions", workflow.get("permissions"))
+            if (
+                "issue_comment" in _events(workflow)
+                and (permissions == "write-all" or _as_mapping(permissions).get("contents") == "write")
+                and any(_RUNS_GOVBOT.search(str(step.get("uses") or step.get("run"))) for step in steps)
+            ):
+                return True
+    return False
 
 
 def _is_workflow(path: str) -> bool:

@@ -9,19 +9,26 @@ from govbot.commands.editing.draft import Draft
 
 _FOLDER = ".github/workflows"
 
-_RUNS = {"check": rb"uses:[^\n#]*/govbot\b|govbot action", "audit": rb"govbot audit"}
+_ACTION = rb"uses:[^\n#]*/govbot\b|govbot action"
+# For each job, what a workflow that does it must contain.
+_RUNS = {
+    "check": (_ACTION, rb"\A(?!(?s:.*)\bissue_comment\b)|\b(pull_request_review|workflow_run)\b"),
+    "fix": (_ACTION, rb"\bissue_comment\b"),
+    "audit": (rb"govbot audit",),
+}
 
 
 def has_workflow(job: str, draft: Draft) -> bool:
-    """Whether some workflow runs this job, which is `check` or `audit`."""
+    """Whether some workflow runs this job, which is `check`, `fix` or `audit`."""
     paths = [path for path in draft.below(_FOLDER) if not draft.is_link(path)]
-    return any(re.search(_RUNS[job], draft.read(path, limits.SETTINGS_FILE)) for path in paths)
+    texts = (draft.read(path, limits.SETTINGS_FILE) for path in paths)
+    return any(all(re.search(pattern, text) for pattern in _RUNS[job]) for text in texts)
 
 
 def add_workflows(draft: Draft, *, forks: bool) -> None:
-    """Drafts the check and audit workflows, unless the file exists or another workflow does that job."""
+    """Drafts the check, fix and audit workflows, unless the file exists or another workflow does that job."""
     checking = ["govbot-signal.yml", "govbot-forks.yml"] if forks else ["govbot.yml"]
-    for job, names in ("check", checking), ("audit", ["govbot-audit.yml"]):
+    for job, names in ("check", checking), ("fix", ["govbot-fix.yml"]), ("audit", ["govbot-audit.yml"]):
         if not has_workflow(job, draft) and not any(f"{_FOLDER}/{name}" in draft for name in names):
             for name in names:
                 draft.put(Document((files("govbot.github") / "workflows" / name).read_bytes(), f"{_FOLDER}/{name}"))

@@ -55,3 +55,9 @@ def folded(summary: str, blocks: Iterable[str]) -> list[str]:
     """A `<details>` fold, or nothing if it is empty. `summary` is unescaped, so pass no text from a repository."""
     content = "\n\n".join(filter(None, blocks))
     return [f"<details>\n<summary>{summary}</summary>\n\n{content}\n\n</details>"] if content else []
+
+
+def fenced(text: str, language: str) -> str:
+    """A code block that no line of the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

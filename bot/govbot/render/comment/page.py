@@ -1,11 +1,12 @@
 """The pull request's comment. What decides the merge comes first, and the rest is folded."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from govbot.render import phrases
 from govbot.render.comment.details import details
 from govbot.render.comment.findings import ICONS, approvals, awaits_review, blockers, folded_findings, items_of
-from govbot.render.comment.markup import SizeBudget, folded, more
+from govbot.render.comment.markup import SizeBudget, fenced, folded, more
 from govbot.render.comment.rows import changed_rows, label_changes
 from govbot.render.comment.slices import worst_slices
 from govbot.render.digest import Item, by_dataset
@@ -51,6 +52,23 @@ def render_held(verdict: Verdict, reason: str) -> str:
     """The comment for a change that passes, but whose commit status would also let in another that does not."""
     heading = f"### {_VERDICTS[verdict]}: held by another change"
     return f"{MARKER}\n{heading}\n\n{_BUDGETS[0].text(reason)}\n\nBy itself, this one passes."
+
+
+def render_not_pushed(cause: str, number: int, base: str, has_reason: bool, patch: str | None) -> str:
+    """The reply to a `/govbot fix` that pushed nothing: the cause, and the commands or the patch that do the same."""
+    fix = f"govbot fix --base FETCH_HEAD --pr {number}" + (' --reason "your reason"' if has_reason else "")
+    commands = f"git pull --no-rebase --no-commit origin {shlex.quote(base)}\n{fix}"
+    blocks = [
+        "### 🚧 `/govbot fix` pushed nothing",
+        _BUDGETS[0].text(cause),
+        "To do it in a clone of this branch, run these, and commit. In a fork, use `upstream` for `origin`.",
+        fenced(commands, "sh"),
+    ]
+    folded_patch = folded(
+        "Or apply this patch to the card, with <code>git apply</code>", [(patch and fenced(patch, "diff")) or ""]
+    )
+    body = "\n\n".join([*blocks, *folded_patch])
+    return body if len(body.encode(errors="replace")) < LARGEST else "\n\n".join(blocks)
 
 
 def render(report: Report) -> str:
