@@ -13,7 +13,7 @@ import pytest
 
 from tests.github.fake import shapes
 from tests.github.fake.hub import WORKFLOW
-from tests.github.fake.repo import git
+from tests.github.fake.repo import GIT_ENV, git
 from tests.github.sample import FOLDER, ROWS, ROWS_FILE, SECRET, dataset, jsonl, relabelled
 
 CARD = f"{FOLDER}/card.md"
@@ -239,3 +239,61 @@ def test_five_pull_requests_on_one_dataset_land_with_one_comment_each_and_no_sec
     entries = re.findall(r"^- v(\S+) .*Change number (\d)\..*\(#(\d)\)", repo.git("show", f"main:{CARD}"), re.MULTILINE)
     assert [entry[1:] for entry in entries] == [(n, n) for n in "54321"]
     assert len({entry[0] for entry in entries}) == 5
+
+
+def test_the_commands_in_a_reply_work(repo, act, say, tmp_path):
+    pull = opened(repo, fork=True).approve("ada")
+    tip = repo.commit(dataset("1.0.1", relabelled(1)))
+    say(pull)
+    git(tmp_path, "clone", "-q", "--branch", pull.branch, str(repo.path), clone := tmp_path / "clone")
+    commands = re.search(r"```sh\n(.*?)```", replies(pull)[0], re.DOTALL)[1]
+    env = os.environ | GIT_ENV | {"PATH": f"{GOVBOT.parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["sh", "-c", commands], cwd=clone, env=env, check=True)
+    pull.push({path: (clone / path).read_text() for path in (CARD, ROWS_FILE)}, merging=tip)
+    assert act(pull).state == "success"
+
+
+PLAIN_CARD = dataset()[CARD]
+CARDS = {
+    "a changelog file": {
+        CARD: PLAIN_CARD.partition("## Changelog")[0],
+        f"{FOLDER}/CHANGELOG.md": "# Changelog\n\n## [Unreleased]\n\n## [1.0.0] - 2026-01-01\n\n- First release.\n",
+    },
+    "no changelog, table or count": {CARD: re.sub(r"(?m)^(\||\* \*\*Ex).*\n", "", PLAIN_CARD.partition("## Chan")[0])},
+    "a total": {CARD: PLAIN_CARD.replace("\n\n## Slice", "\n| Total | | | 300 | | |\n\n## Slice")},
+    "CRLF and front matter": {CARD: f"---\nversion: 1.0.0\n---\n{PLAIN_CARD}".replace("\n", "\r\n")},
+    "a README": {CARD: None, f"{FOLDER}/README.md": PLAIN_CARD},
+    "Hugging Face": {
+        CARD: None,
+        f"{FOLDER}/README.md": "---\nconfigs:\n- config_name: default\n  data_files:\n  - split: test\n"
+        "    path: rows.jsonl\ndataset_info:\n  splits:\n  - name: test\n    num_bytes: 9\n    num_examples: 300\n"
+        f"  download_size: 9\n  dataset_size: 9\n---\n{PLAIN_CARD}",
+    },
+}
+
+
+@pytest.mark.parametrize("card", CARDS.values(), ids=CARDS)
+def test_nothing_that_it_writes_voids_an_approval(repo, say, card):
+    repo.commit(card)
+    added = [ROWS[n] | {"id": f"new{n}", "text": text} for n, text in enumerate(["a broken lift", "no parcel came"])]
+    pulls = [opened(repo, {ROWS_FILE: jsonl([*ROWS, row])}).approve("ada", "bo") for row in added]
+    for pull in pulls:
+        assert (say(pull).report["datasets"][0]["approvals"]["approved_by"], replies(pull)) == (["ada", "bo"], [])
+    pulls[0].merge()
+    assert (say(pulls[1]).report["datasets"][0]["approvals"]["approved_by"], replies(pulls[1])) == (["ada", "bo"], [])
+    assert rows_at(repo, pulls[1].head) == [*ROWS, *added]
+
+
+def test_two_edits_to_one_line_of_the_card_keep_an_approval(repo, say):
+    pull = opened(repo, EDIT | {CARD: PLAIN_CARD.replace("Checks the", "Tests the")}).approve("ada")
+    repo.commit({CARD: PLAIN_CARD.replace("each release", "each launch")})
+    assert say(pull).state == "success"
+    assert "Tests the support assistant before each launch" in shown(pull, CARD)
+
+
+def test_a_new_dataset_keeps_its_approvals(repo, say):
+    change = dataset(folder="eval/datasets/new", rows=ROWS)
+    change["eval/datasets/new/rows.jsonl"] = jsonl(ROWS[1:])
+    pull = opened(repo, change).approve("ada", "bo")
+    before = pull.head
+    assert (say(pull).state, parents(pull)) == ("success", [before])

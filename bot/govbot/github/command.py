@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from govbot.base.errors import CannotRun, Unreadable, describe
+from govbot.base.errors import CannotRun, describe
 from govbot.fetch import commits
 from govbot.fetch.retries import Refused, Unavailable
 from govbot.github.authors import is_bot
@@ -78,7 +78,7 @@ def serve_fix(client: Client, pull: Pull, reason: str | None, setup: Setup, *, l
             if (now.is_open, now.branch) != (True, pull.branch):
                 raise CannotRun("The pull request was closed, or given another base, while govbot was working.")
             commits.push(mirror, branch, pull.head, commit)
-    except (CannotRun, Unreadable) as error:
+    except Exception as error:
         if isinstance(error, Unavailable) and not last_try:
             raise
         now = load_pull(client, pull.number)

@@ -7,7 +7,6 @@ gives. Whatever cannot be read or merged counts as different.
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
@@ -26,6 +25,8 @@ from govbot_rules.config.manifest import PART, PATH
 T = TypeVar("T")
 U = TypeVar("U")
 
+_WORD = re.compile(r"[\w\x80-\xff]+|.", re.DOTALL)
+_MOST_COMPARISONS = 10**9  # aligning two sequences takes a bit of memory for each pair of items
 _YAML_COMMENT = re.compile(rb"(?<!\S)#.*")
 
 
@@ -59,7 +60,7 @@ def is_plain_merge(file: Four[File]) -> bool:
 
 
 def same_file_change(file: Four[File]) -> bool:
-    """Whether the head makes the reviewed change to a file. One that both sides edited is compared line by line."""
+    """Whether the head makes the reviewed change to a file."""
     if is_plain_merge(file):
         return True
     if file.old_base.equals(file.base) or file.old_base.equals(file.reviewed):
@@ -67,38 +68,54 @@ def same_file_change(file: Four[File]) -> bool:
     if not all(path in tree for tree, path in file):
         return False
     try:
-        return same_lines_change(file.map(lambda side: side.tree.read(side.path, limits.CARD).splitlines(True)))
+        return _same_text_change(file.map(lambda side: side.tree.read(side.path, limits.CARD).decode("latin-1")))
     except Unreadable:
         return False
 
 
-def same_lines_change(lines: Four[Sequence[Hashable]]) -> bool:
-    """Whether the head is the merge of both sides' edits. Lines that both add in one place may be in either order."""
-    ours, theirs = (_edits(lines.old_base, side) for side in (lines.reviewed, lines.base))
-    return any(_apply(lines.old_base, edits) == list(lines.head) for edits in (theirs + ours, ours + theirs))
+def same_lines_change(lines: Four[list[str]]) -> bool:
+    """`_same_text_change`, for lines without their endings."""
+    return _same_text_change(lines.map(lambda side: "".join(f"{line}\n" for line in side)))
 
 
-_Edit = tuple[int, int, tuple[Hashable, ...]]  # the start and end of a run of lines, and the lines that replace it
+def _same_text_change(texts: Four[str]) -> bool:
+    """Whether the head is the merge of both sides' edits, line by line or else word by word."""
+    return _is_merge(texts.map(lambda text: text.splitlines(True))) or _is_merge(texts.map(_WORD.findall))
 
 
-def _edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[_Edit]:
+def _is_merge(pieces: Four[list[str]]) -> bool:
+    """What both sides add in one place may be in either order."""
+    if len(pieces.old_base) * max(map(len, pieces)) > _MOST_COMPARISONS:
+        return False
+    ours, theirs = (_edits(pieces.old_base, side) for side in (pieces.reviewed, pieces.base))
+    return any(_apply(pieces.old_base, edits) == pieces.head for edits in (theirs + ours, ours + theirs))
+
+
+_Edit = tuple[int, int, tuple[str, ...]]  # the start and end of a run of pieces, and those that replace it
+
+
+def _edits(old: list[str], new: list[str]) -> list[_Edit]:
+    from rapidfuzz.distance import Indel
+
     edits: list[_Edit] = []
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        if kind != "equal":
-            edits.append((start, end, tuple(new[new_start:new_end])))
+    start = new_start = 0
+    for kept in Indel.opcodes(old, new).as_matching_blocks():  # the last one is empty, and at the end
+        if (start, new_start) != (kept.a, kept.b):
+            edits.append((start, kept.a, tuple(new[new_start : kept.b])))
+        start, new_start = kept.a + kept.size, kept.b + kept.size
     return edits
 
 
-def _apply(lines: Sequence[Hashable], edits: Iterable[_Edit]) -> list[Hashable] | None:
-    """The lines after the edits, or None if two of them overlap."""
-    merged: list[Hashable] = []
+def _apply(pieces: list[str], edits: Iterable[_Edit]) -> list[str] | None:
+    """The pieces after the edits, or None if two of those overlap."""
+    merged: list[str] = []
     done = 0
     for start, end, replacement in sorted(dict.fromkeys(edits), key=lambda edit: edit[:2]):
         if start < done:
             return None
-        merged += [*lines[done:start], *replacement]
+        merged += [*pieces[done:start], *replacement]
         done = end
-    return [*merged, *lines[done:]]
+    return [*merged, *pieces[done:]]
 
 
 def row_files(folders: Four[Folder]) -> set[str]:
