@@ -12,7 +12,7 @@ _FOLDER = ".github/workflows"
 _ACTION = rb"uses:[^\n#]*/govbot\b|govbot action"
 # For each job, what a workflow that does it must contain.
 _RUNS = {
-    "check": (_ACTION, rb"\A(?!(?s:.*)\bissue_comment\b)|\b(pull_request_review|workflow_run)\b"),
+    "check": (_ACTION, rb"(?<![.\w])(pull_request\w*|workflow_run|workflow_call)\b"),
     "fix": (_ACTION, rb"\bissue_comment\b"),
     "audit": (rb"govbot audit",),
 }

@@ -1,13 +1,13 @@
 name: govbot-fix
 
-on:
+on: # zizmor: ignore[dangerous-triggers] govbot runs nothing from a pull request
   issue_comment:
     types: [created]
 
 permissions: {}
 
 jobs:
-  # govbot checks that whoever asks has write access, and runs nothing from the pull request.
+  # govbot checks that whoever asks has write access.
   fix:
     if: github.event.issue.pull_request && startsWith(github.event.comment.body, '/govbot')
     runs-on: ubuntu-latest
