@@ -6,6 +6,7 @@ The parser holds a sheet as a full rectangle of copied values, so a small file c
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import repeat
 from typing import IO
 
 from govbot.base import limits
@@ -27,6 +28,8 @@ _WITHOUT_RESULT = re.compile(
 _ROW = re.compile(rb"<table:table-row[\s>/]")
 _CELL = re.compile(rb"<table:(?:covered-)?table-cell(?=[\s>/])")
 _REPEATED = re.compile(rb"""[^>]*?-repeated=["'](\d{1,18})""")
+# A repeat, unless it only pads a row with empty cells.
+_REPEAT = re.compile(rb"""-repeated=(?!["']\d+["']/></table:table-row>)""")
 _SPACES = re.compile(rb""":c=["'](\d{1,18})""")
 
 
@@ -78,25 +81,23 @@ def _column_number(letters: bytes) -> int:
 def _ods_extents(xml: bytes) -> Iterator[tuple[int, int]]:
     """For each sheet, the cells that it spans and the bytes in them, with repeated rows and cells written out."""
     for sheet in xml.split(b"</table:table>"):
-        rows = height = width = text = 0
-        for row in _ROW.split(sheet)[1:]:
-            repeats = _repeats(row) if b"rows-repeated" in row else 1
-            rows += repeats
-            if b"value" in row:
-                filled, length = _ods_row(row)
-                height, width, text = rows, max(width, filled), text + repeats * length
+        last_value = sheet.rfind(b":value")
+        end = sheet.find(b"</table:table-row>", last_value) if last_value >= 0 else 0
+        rows = _ROW.split(sheet[:end])[1:]
+        height, width, text = len(rows), max(map(bytes.count, rows, repeat(b"<table:")), default=0), 0
+        for row in filter(_REPEAT.search, rows):
+            repeats, (filled, length) = _repeats(row), _ods_row(row)
+            height, width, text = height + repeats - 1, max(width, filled), text + repeats * length
         yield height * width, text + sum(map(int, _SPACES.findall(sheet)))
 
 
 def _ods_row(row: bytes) -> tuple[int, int]:
-    """The columns up to a row's last filled cell, and the bytes in its cells."""
-    if b"columns-repeated" not in row:
-        return row.count(b"<table:"), len(row)
+    """The columns up to a row's last filled cell, and the bytes in its filled cells."""
     columns = filled = length = 0
     for cell in _CELL.split(row)[1:]:
         repeats = _repeats(cell)
         columns += repeats
-        if b"value" in cell:
+        if b":value" in cell:
             filled, length = columns, length + repeats * len(cell)
     return filled, length
 

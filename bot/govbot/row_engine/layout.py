@@ -135,7 +135,8 @@ def _data_matching(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
     selected, present, found = _matching(patterns, names), set(names), set[str]()
     candidates = [name for name in selected if may_hold_rows(name, present)]
     for pattern in patterns:
-        found.update(first_ranked([pattern] if pattern in selected else _matching([pattern], candidates)))
+        matched = candidates if len(patterns) == 1 else _matching([pattern], candidates)
+        found.update(first_ranked([pattern] if pattern in selected else matched))
     return sorted(found)
 
 
