@@ -17,7 +17,8 @@ from govbot.repo.lfs import Pointer
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 
-_DEPTHS = (8, 64, 1024, 2**31 - 1)  # the last is git's "all"
+ALL_HISTORY = 2**31 - 1  # the depth that git takes for "all"
+_DEPTHS = (8, 64, 1024, ALL_HISTORY)
 _MOST_ANCESTORS = 256
 TIP, HEAD = "refs/govbot/base", "refs/govbot/head"
 _TRUNK, _QUEUE = "refs/govbot/trunk", "refs/govbot/queue"

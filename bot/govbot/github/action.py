@@ -1,8 +1,12 @@
-"""`govbot action`: reads the workflow's event, checks what it concerns and publishes the verdict."""
+"""`govbot action`: reads the workflow's event, checks what it concerns and publishes the verdict.
+
+On a push, it tags new versions instead.
+"""
 
 import json
 import os
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,7 +20,8 @@ from govbot.github.command import CommandJob, command_of, pull_to_serve, serve_f
 from govbot.github.events import job_of
 from govbot.github.publish import Outcome, check_job, check_layers_above
 from govbot.github.reports import Setup
-from govbot.render import render
+from govbot.github.tags import tag_push
+from govbot.render import render, tags
 from govbot.render.annotations import annotation
 from govbot.repo.repository import Repository
 from govbot_rules.core.text import code, inert
@@ -27,6 +32,8 @@ _WORST_FIRST = ("error", "failure", "pending", "success")
 def run(results: tuple[str, ...], base_results: tuple[str, ...] = ()) -> int:
     """Runs the Action and returns its exit status. The arguments are the values of the options so named."""
     try:
+        if os.environ.get("GITHUB_EVENT_NAME") == "push":
+            return _tag_versions()
         outcomes = _check_event(results, base_results)
     except Exception as error:
         click.echo(annotation("error", describe(error), title="govbot"))
@@ -48,21 +55,41 @@ def _required_env(name: str) -> str:
     raise CannotRun(f"{code(name)} is not set. `govbot action` runs in a workflow; elsewhere, use `govbot check --pr`.")
 
 
-def _check_event(results: tuple[str, ...], base_results: tuple[str, ...]) -> list[Outcome]:
-    env, name = os.environ, _required_env("GITHUB_REPOSITORY")
+def _payload() -> Any:
     try:
-        payload = json.loads(Path(_required_env("GITHUB_EVENT_PATH")).read_bytes())
+        return json.loads(Path(_required_env("GITHUB_EVENT_PATH")).read_bytes())
     except ValueError:
         raise CannotRun("The file that `GITHUB_EVENT_PATH` names is not JSON.") from None
-    event = _required_env("GITHUB_EVENT_NAME")
-    job = _command_of(payload) if event == "issue_comment" else job_of(event, payload)
-    if job is None:
-        return []
+
+
+@contextmanager
+def _connected(results: tuple[str, ...] = (), base_results: tuple[str, ...] = ()) -> Iterator[tuple[Client, Setup]]:
+    """The client of the workflow's repository, and a place to fetch into."""
+    env, name = os.environ, _required_env("GITHUB_REPOSITORY")
     client = client_from_env(env, name, _required_env("GITHUB_TOKEN"))
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:
-        setup = Setup(Path(scratch), _checkout(), server, run_url, results, base_results)
+        yield client, Setup(Path(scratch), _checkout(), server, run_url, results, base_results)
+
+
+def _tag_versions() -> int:
+    with _connected() as (client, setup):
+        done = tag_push(client, _payload(), setup)
+    if done is None:
+        click.echo("govbot: this push is not to the default branch, so there is nothing to tag.")
+        return 0
+    notes = [*(("notice", notice) for notice in done.notices), *(("error", error) for error in done.errors)]
+    click.echo("\n".join([*tags.lines(done), *(annotation(level, note, title="govbot") for level, note in notes)]))
+    return 1 if done.errors else 0
+
+
+def _check_event(results: tuple[str, ...], base_results: tuple[str, ...]) -> list[Outcome]:
+    payload, event = _payload(), _required_env("GITHUB_EVENT_NAME")
+    job = _command_of(payload) if event == "issue_comment" else job_of(event, payload)
+    if job is None:
+        return []
+    with _connected(results, base_results) as (client, setup):
         outcomes = _obey(client, job, setup) if isinstance(job, CommandJob) else check_job(client, job, setup)
         for outcome in outcomes:
             # Not after a review, which moves no branch, nor with `--results`, which apply to this layer only.
