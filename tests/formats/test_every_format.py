@@ -76,6 +76,7 @@ LAYOUTS = {
     "cases named like documentation": lambda rows: {
         name.replace("r005", "license").replace("r006", "notes"): text for name, text in cases(rows).items()
     },
+    "a workbook that is open": lambda rows: {**LAYOUTS["workbook"](rows), "~$rows.xlsx": "lock"},
     "a JSON list": lambda rows: {"prompts.json": texts(rows), "labels.json": ["refund", "other"]},
     "a YAML list": lambda rows: {"prompts.yml": "".join(f"- {text}\n" for text in texts(rows))},
     "a list of words": lambda rows: {"words.json": [row["id"] for row in rows]},
@@ -109,6 +110,14 @@ def test_a_deletion_is_governed_from_init_to_log(project, save):
 def test_the_same_rows_in_another_format_are_no_change(project, name):
     head = {path: content for path, content in LAYOUTS[name](ROWS).items() if path not in SETTINGS}
     assert project.change(files({"rows.csv": table(ROWS)}), files(head)).check().required == "none"
+
+
+@pytest.mark.parametrize("name", ["cases/{}/case.md", "{}/case.md"])
+def test_a_case_added_in_a_folder_of_its_own_is_a_row(project, name):
+    project.write({f"{FOLDER}/{name.format(row['id'])}": row["text"] for row in ROWS}).commit()
+    project.run("init", FOLDER, "--owner", "@ada")
+    project.commit().switch("-c", "change").write({f"{FOLDER}/{name.format('new')}": "Why?"})
+    assert project.check().diff == (1, 0, 0)
 
 
 def test_other_formats_beside_a_usual_one_are_no_rows(project):

@@ -94,7 +94,8 @@ FIRST_ROWS = {
     "0,1\na,5\nb,7\n": False,
     "Timestamp,What did you like about it?\n2026-01-15 10:00,The colour of the box\n": False,
     "utterance\nWhere is my parcel now?\nI want my money back\n": False,
-    "city,river\nParis,Seine\ncity,river\nRome,Tiber\n": False,
+    "city,river\nParis,Seine\ncity,river\nRome,Tiber\n": None,
+    "Where is my parcel?,odd\n" + "Why is it late?,usual\n" * 6: True,
 }
 
 
@@ -110,6 +111,13 @@ def test_a_check_says_that_a_first_row_is_not_counted_and_header_counts_it(proje
     assert "header: [NAMES]" in project.change(None, files({"rows.csv": HEADLESS})).check().notes
     report = project.save(files({"rows.csv": HEADLESS}, header=["id", "text", "label"])).check()
     assert (report.dataset["rows"]["head"], "header" in report.notes) == (30, False)
+
+
+def test_a_first_row_in_doubt_is_mentioned_by_init_and_not_ever_after(project):
+    project.write({f"{FOLDER}/rows.csv": "cat,kedi\ndog,köpek\nbird,kuş\n"}).commit()
+    assert "header: [NAMES]" in " ".join(project.run("init", FOLDER, "--owner", "@ada").output.split())
+    project.commit().switch("-c", "change").write({f"{FOLDER}/rows.csv": "cat,kedi\ndog,köpek\n"})
+    assert "header" not in project.check().notes
 
 
 def test_a_header_line_with_the_manifests_names_is_no_row(project):

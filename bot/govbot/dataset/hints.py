@@ -31,6 +31,7 @@ def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Itera
         )
     yield from _nested_rows(source, counted)
     yield from _left_out_rows(source)
+    yield from () if diff else doubted_headers(source)
     yield from _files_with_different_fields(source, counted)
     for kind, name, _ in profile.faults:
         if kind == "two-values":
@@ -56,6 +57,16 @@ def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Itera
         yield (
             f"The first row of {some(map(code, headless), 3)} looks like data, but was taken for the header and is not "
             "counted. If it is a row, add a header line, or add `header: [NAMES]` to `dataset.yml`."
+        )
+
+
+def doubted_headers(source: Source) -> Iterator[str]:
+    """A hint for tables whose first row could as well be data. Only `init` and a new dataset's check give it."""
+    structures = source.structures.items()
+    if paths := [path for path, found in structures if any(header.is_data is None for header in found.headers)]:
+        yield (
+            f"The first row of {some(map(code, paths), 3)} was taken for the header. "
+            "If it is a row, add `header: [NAMES]` to `dataset.yml`."
         )
 
 

@@ -27,7 +27,7 @@ class Header(NamedTuple):
     titles: int = 0  # the non-empty rows above it
     spaced: bool = False  # a space follows each separator, as in `id, text`
     fit: float = 1.0  # the share of the table's rows that have as many cells as the header
-    is_data: bool = False  # its cells look like values, so the table seems to have no header
+    is_data: bool | None = False  # its cells look like values, so the table seems to have no header; None in doubt
     has_index: bool = False  # the first column is the unnamed row numbers that pandas writes
 
     @property

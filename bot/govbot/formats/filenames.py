@@ -6,7 +6,7 @@ from collections.abc import Collection
 from govbot.formats.registry import Rank, first_ranked, format_of, rank_of
 from govbot_rules.core.places import MANIFEST_FILE
 
-_HIDDEN = re.compile(r"(^|/)(\.|__pycache__/)")
+_HIDDEN = re.compile(r"(^|/)(\.|~\$|__pycache__/)")  # `~$` starts the lock file of an open workbook
 _CODE_OR_PROSE = re.compile(r"(^|/)(LICEN[SC]E|requirements)[^/]*$|(?i:\.(md|markdown|py|ipynb|sh|js|ts|toml))$")
 _MARKDOWN = re.compile(r"(?i)\.(md|markdown)$")
 _DOCUMENTATION = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from govbot.formats.row_lists import default_id
 
@@ -16,18 +16,27 @@ _USUAL_NAMES = {
 }
 
 
-def is_data_row(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether some cell of the first row is like the values below it, and none is a name unlike them."""
+def is_data_row(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool | None:
+    """Whether the first row's cells are like the values below them, and not their names. None if nothing shows."""
     cells = [cell.strip() for cell in first]
     rows = [[cell.strip() for cell in row] for row in below if row != first]  # joined files repeat their header
     if default_id(cells) or _counts_up(cells):
         return False
-    verdicts = {
-        _is_value(cell, column)
+    columns = [
+        (cell, column)
         for at, cell in enumerate(cells)
         if cell and (column := [row[at] for row in rows if at < len(row) and row[at]])
-    }
-    return True in verdicts and False not in verdicts
+    ]
+    verdicts = set(starmap(_is_value, columns))
+    if verdicts >= {True, False}:  # a rare label looks like a name, but no name is a sentence like those below it
+        return any(starmap(_ends_like_the_rest, columns))
+    return True if True in verdicts else False if False in verdicts or not columns else None
+
+
+def _ends_like_the_rest(cell: str, column: Sequence[str]) -> bool:
+    """Whether the cell is a sentence that ends with the same mark as most of its column."""
+    alike = sum(text[-1] == cell[-1] for text in column)
+    return _is_sentence(cell) and cell[-1] in ".?!。？！" and alike > 0.75 * len(column)
 
 
 def _counts_up(cells: Sequence[str]) -> bool:

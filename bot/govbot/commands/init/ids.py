@@ -20,7 +20,7 @@ def id_candidates(columns: Iterable[Column]) -> list[str]:
 
     Being unique is not enough: if a prompt were the id, editing it would count as deleting the row.
     """
-    ranked = []
+    ranked, columns = [], list(columns)
     for column in columns:
         texts = list(map(as_text, column.sample))
         if column.kinds <= {"text", "number"} and texts and not any(map(is_private, texts)):
@@ -28,7 +28,7 @@ def id_candidates(columns: Iterable[Column]) -> list[str]:
                 ranked.append((0, column.name))
             elif _ID_WORDS.intersection(column.name_words[-1:]):
                 ranked.append((1, column.name))
-            elif len(texts) >= 10 and all(map(_CODE.fullmatch, texts)):
+            elif len(columns) > 1 and len(texts) >= 10 and all(map(_CODE.fullmatch, texts)):
                 ranked.append((2, column.name))
     return [name for _, name in sorted(ranked, key=lambda candidate: candidate[0])][:6]
 

@@ -163,6 +163,9 @@ def _has_fields(folder: Folder, name: str) -> bool:
 def _patterns(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
     """Globs that select `wanted` and none of `others`. Globs, unlike names, also cover files added later."""
     globs = {in_folder(_escape_glob(dirname(name)), _STEM.sub("*", basename(name), count=1)) for name in wanted}
+    if len(globs) > 1 and all(rank_of(name) is Rank.PROSE and "/" in name for name in wanted):
+        globs = {re.sub("/.*/", "/**/", glob) for glob in globs}  # a new case may come in a folder of its own
+        globs = {f"*/{basename(glob)}" if len(globs) > MANY_ROWS and glob.count("/") == 1 else glob for glob in globs}
     globs = {re.sub(r"(?<==)[^/]*(?=/)", "*", glob) for glob in globs}  # any value of a `key=value/` folder
     return [*sorted(globs), *(f"!{_escape_glob(name)}" for name in others if selects(globs, name))]
 
