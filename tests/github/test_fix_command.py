@@ -297,3 +297,34 @@ def test_a_new_dataset_keeps_its_approvals(repo, say):
     pull = opened(repo, change).approve("ada", "bo")
     before = pull.head
     assert (say(pull).state, parents(pull)) == ("success", [before])
+
+
+@pytest.mark.parametrize("checkout", [False, True])
+def test_it_pushes_from_a_shallow_copy_while_the_base_moves_on(hub, repo, act, checkout):
+    repo.commit({"old.txt": "x"}, times=30)
+    pull = opened(repo).approve("ada")
+    payload = shapes.command(pull, "author", "/govbot fix")
+    run = {"payload": payload, "token": hub.token(MAY_PUSH), "checkout": checkout}
+
+    def move_base():
+        repo.commit(dataset("1.0.1", relabelled(1)) | {"new.txt": "unread by govbot"}, times=30)
+
+    hub.on("GET .*/permission", move_base)
+    hub.on("GET .*/branches/", lambda: repo.commit({"newer.txt": "x"}))
+    assert act(pull, "issue_comment", **run).state == "success"
+    assert (len(parents(pull)), shown(pull, "new.txt")) == (2, "unread by govbot")
+    repo.git("fsck", "--connectivity-only", "--no-dangling")
+
+
+def test_it_follows_a_file_that_the_base_renamed(repo, say):
+    pull = opened(repo).approve("ada")
+    repo.commit(dataset("1.0.1") | {ROWS_FILE: None, f"{FOLDER}/cases.jsonl": jsonl(relabelled(1))})
+    assert (say(pull).state, replies(pull)) == ("success", [])
+    assert shown(pull, f"{FOLDER}/cases.jsonl") == jsonl([relabelled()[0], *relabelled(1)[1:]]).strip()
+
+
+def test_one_new_id_for_two_rows_is_a_clash_although_git_merges_them(hub, repo, say):
+    pull = opened(repo, {ROWS_FILE: jsonl([ROWS[0] | {"id": "new", "text": "ours"}, *ROWS])})
+    repo.commit(dataset("1.0.1", [*ROWS, ROWS[0] | {"id": "new", "text": "theirs"}]))
+    say(pull)
+    assert ("`new`" in replies(pull)[0], hub.requests(PUSH)) == (True, [])
