@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	@$(BIN)/govbot demo
 
-test: .venv/installed-dev
+test: .venv/installed-dev .venv/tools/installed
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/installed-dev
@@ -27,4 +27,9 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[app,$*]"
+	@touch $@
+
+.venv/tools/installed: tests/tools.txt | $(BIN)/python
+	$(PYTHON) -m venv .venv/tools
+	.venv/tools/bin/python -m pip install --quiet --requirement $<
 	@touch $@

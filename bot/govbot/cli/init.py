@@ -10,7 +10,7 @@ from govbot.repo.repository import Repository
 
 
 @click.command("init")
-@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@click.argument("folders", metavar="[DIR]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "--owner", "owners", metavar="HANDLE", multiple=True, help="A code owner, as @ada or @acme/ml. May be repeated."
 )
@@ -19,12 +19,12 @@ from govbot.repo.repository import Repository
 @click.option("--language", type=click.Choice(["en", "tr"]), help="The card's language. Default: the policy's.")
 @_options.base
 def command(
-    folder: Path | None, owners: tuple[str, ...], solo: bool, forks: bool, language: str | None, base: str | None
+    folders: tuple[Path, ...], owners: tuple[str, ...], solo: bool, forks: bool, language: str | None, base: str | None
 ) -> None:
-    """Put a folder under govbot, or start a new dataset.
+    """Put folders under govbot, or start a new dataset.
 
     It writes dataset.yml, the card, .govbot.yml, CODEOWNERS and the workflows, so that `govbot check` passes.
     """
     with progress.shown():
-        result = init(Repository(), folder, owners=owners, solo=solo, forks=forks, language=language, base=base)
+        result = init(Repository(), folders, owners=owners, solo=solo, forks=forks, language=language, base=base)
     click.echo("\n".join(init_lines(result)))

@@ -163,9 +163,11 @@ class _RowReader:
         """`relabelled` are the rows with a replaced label, as a report names them."""
         selection = self._selection
         before, after = (self._located(rebatch([pair[side] for pair in part.modified]), part.id) for side in (0, 1))
-        for (earlier, _, old), (change, shown, new) in zip(before, after, strict=True):
+        for (_, ref), (earlier, _, old), (change, shown, new) in zip(part.modified, before, after, strict=True):
             if selection.row_id not in (None, change.id):
                 continue
+            for field in part.replaced_media.get(ref, ()):
+                old, new = old | {f"{field} (file)": "the base's"}, new | {f"{field} (file)": "changed"}
             names = changed_fields(old, new, part.ignored)
             cells = (c for name in names for c in _changed_cells(name, old.get(name, UNSET), new.get(name, UNSET)))
             if kept := tuple(cell for cell in cells if selection.has_field(cell.path)):

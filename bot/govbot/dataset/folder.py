@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.dataset.config_files import read_manifest
+from govbot.dataset.hugging_face import HubCard, hub_front_matter
 from govbot.formats.filenames import is_dvc_pointer
 from govbot.formats.streams import text_of
 from govbot.repo.trees import Tree
@@ -118,7 +119,8 @@ class Folder:
         if not name:
             return None
         text = self.text(name)
-        return parse_card(text, self.at(name), (self.text(changelog), self.at(changelog)) if changelog else None)
+        card = parse_card(text, self.at(name), (self.text(changelog), self.at(changelog)) if changelog else None)
+        return replace(card, is_on_hub=bool(hub_front_matter(text)))
 
     @property
     def readable_card(self) -> Card | None:
@@ -127,9 +129,21 @@ class Folder:
         except Unreadable:
             return None
 
+    @cached_property
+    def hub_card(self) -> HubCard | None:
+        """The Hugging Face front matter of its README or, failing that, of its card."""
+        readmes = [name for name in self.names if name.lower() == "readme.md"]
+        for name in filter(None, dict.fromkeys([*readmes, card_name(self.names)])):
+            with suppress(Unreadable):
+                if card := HubCard.parse(self.text(name), self.at(name)):
+                    return card
+        return None
+
     def source(self, borrowed: Manifest | None = None, also_rows: Collection[str] = ()) -> Source:
         """The source of its rows, laid out by its manifest or by one `borrowed` from another version."""
         manifest = borrowed or self.manifest
+        if self.hub_card:
+            manifest = self.hub_card.laying_out(manifest, self.names)
         layout = lay_out(self.path, self.names, manifest, also_rows, self.unpulled)
         if manifest.rooted_assets:
             outside = (f"/{path}" for path in self.outside_assets(self.tree.below(""), manifest))

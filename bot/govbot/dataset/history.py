@@ -1,5 +1,6 @@
 """The commits that changed a dataset, followed back through renames, and their trees."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from io import BytesIO
@@ -8,8 +9,10 @@ from typing import BinaryIO, NamedTuple
 
 from govbot.base import limits
 from govbot.dataset.discovery import Globs, changed_folders, find_datasets, pair_datasets
+from govbot.dataset.folder import Folder
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
+from govbot_rules.core.places import MANIFEST_FILE, in_folder
 
 _CACHE_BYTES = 256 * limits.MIB
 
@@ -25,23 +28,51 @@ class Commit(NamedTuple):
     folder_before: str
 
 
-def commits_of(repository: Repository, start: str, folder: str, globs: Globs) -> Iterator[Commit]:
-    """The folder's commits, newest first. Only first parents are followed, so a merged branch is one change."""
-    log_format = "--format=%H%x00%P%x00%cs%x00%s"
-    listing = repository.run(
-        "log", "--first-parent", "--no-follow", "--no-show-signature", log_format, start, "--", folder or "."
-    )
-    fields = (line.split("\0") for line in listing.split("\n") if line)
-    found = [
-        Commit(oid, parents.partition(" ")[0] or None, day, subject, folder, folder)
-        for oid, parents, day, subject in fields
-    ]
+def commits_of(
+    repository: Repository, start: str, folder: str, globs: Globs, *, outside_assets: bool = False
+) -> Iterator[Commit]:
+    """The folder's commits, newest first. Only first parents are followed, so a merged branch is one change.
+
+    With `outside_assets`, it includes the commits that changed only an asset that is kept elsewhere.
+    """
+    found = _log(repository, start, folder, [folder or "."])
+    if outside_assets and found:
+        found = _with_outside_changes(repository, start, folder, found)
     yield from found[:-1]
     for first in found[-1:]:
         origin = _origin(repository, first, globs)
         yield first._replace(folder_before=folder if origin is None else origin)
         if origin is not None and first.parent:
-            yield from commits_of(repository, first.parent, origin, globs)
+            yield from commits_of(repository, first.parent, origin, globs, outside_assets=outside_assets)
+
+
+def _with_outside_changes(repository: Repository, start: str, folder: str, commits: list[Commit]) -> list[Commit]:
+    """The folder's `commits`, and those since its first that changed what its manifest then named as an asset."""
+    versions = _log(repository, start, folder, [in_folder(folder, MANIFEST_FILE)])
+    patterns = {glob for commit in versions for glob in Folder(Tree(repository, commit.oid), folder).rooted_assets}
+    if not patterns:
+        return commits
+
+    def changes_an_asset(commit: Commit) -> bool:
+        before, after = Tree(repository, commit.parent), Tree(repository, commit.oid)
+        return bool(Folder(before, folder).outside_assets(after.changed_since(before)))
+
+    parents = {dirname(re.split(r"[*?[]", pattern)[0].lstrip("!/")) or "." for pattern in patterns}
+    candidates, known = _log(repository, start, folder, [folder or ".", *parents]), set(commits)
+    since_first = candidates[: candidates.index(commits[-1]) + 1]
+    return [commit for commit in since_first if commit in known or changes_an_asset(commit)]
+
+
+def _log(repository: Repository, start: str, folder: str, paths: list[str]) -> list[Commit]:
+    log_format = "--format=%H%x00%P%x00%cs%x00%s"
+    listing = repository.run(
+        "log", "--first-parent", "--no-follow", "--no-show-signature", log_format, start, "--", *paths
+    )
+    fields = (line.split("\0") for line in listing.split("\n") if line)
+    return [
+        Commit(oid, parents.partition(" ")[0] or None, day, subject, folder, folder)
+        for oid, parents, day, subject in fields
+    ]
 
 
 def _origin(repository: Repository, first: Commit, globs: Globs) -> str | None:

@@ -79,6 +79,9 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn", labels=answers, observers=observers)
     counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
     new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
+    if new and head and reading.head and counted and head.hub_card:
+        rows_by_file = {name: counted.census.rows_by_file[name] for name in reading.head.layout.rows}
+        new = replace(new, splits=tuple(head.hub_card.sizes(head.names, rows_by_file, new.unread)))
     old = version_of(base, reading.base, reading.base_profile) if base else None
     results, hints, trust = Results(), list[str](), None
     baseline = None

@@ -17,7 +17,7 @@ from govbot_rules.core.text import code, count, some
 
 if TYPE_CHECKING:  # so that running one command does not import the others
     from govbot.commands.fix import FixResult
-    from govbot.commands.init import InitResult
+    from govbot.commands.init import Adopted, InitResult
     from govbot.commands.log import History
     from govbot.commands.log.replay import LogEntry, RowEvent
     from govbot.commands.plan import DatasetPlan
@@ -27,12 +27,15 @@ if TYPE_CHECKING:  # so that running one command does not import the others
 def init_lines(result: InitResult) -> Iterator[str]:
     """The files that were written, the manifest keys that were guessed, and a to-do list."""
     if not result.written:
-        yield f"Nothing to write: {code(result.name)} is already set up."
+        verb = "are" if result.datasets[1:] else "is"
+        yield f"Nothing to write: {some(code(dataset.name) for dataset in result.datasets)} {verb} already set up."
     for path, existed in result.written.items():
         yield f"{'Added to' if existed else 'Wrote'} {plain(path)}"
-    if result.proposed:
-        yield from ("", paint("Proposed from the data:", bold=True))
-        yield from columns([[key, plain(_proposed_value(key, value))] for key, value in result.proposed.items()])
+    for dataset in result.datasets:
+        if dataset.proposed:
+            where = f" of {plain(dataset.folder)}" if result.datasets[1:] else ""
+            yield from ("", paint(f"Proposed from the data{where}:", bold=True))
+            yield from columns([[key, plain(_proposed_value(key, value))] for key, value in dataset.proposed.items()])
     if tasks := [*_tasks_after_init(result), *result.notes]:
         yield from ("", paint("Left for you:", bold=True))
         for task in tasks:
@@ -47,12 +50,12 @@ def _proposed_value(key: str, value: str | Sequence[str]) -> str:
     return (value if isinstance(value, str) else ", ".join(value)) or "none"
 
 
-def _tasks_after_init(result: InitResult) -> Iterator[str]:
-    manifest, findings = code(in_folder(result.folder, MANIFEST_FILE)), result.findings
+def _tasks_for(adopted: Adopted, result: InitResult) -> Iterator[str]:
+    manifest, findings = code(in_folder(adopted.folder, MANIFEST_FILE)), adopted.findings
     unread = [finding for finding in findings if finding.rule == "unread-data"]
     yield from (f"{finding.message} {finding.fix}" for finding in unread)
-    is_empty = any(dataset.name == result.name and not dataset.rows.head for dataset in result.report.datasets)
-    if result.proposed:
+    is_empty = any(dataset.name == adopted.name and not dataset.rows.head for dataset in result.report.datasets)
+    if adopted.proposed:
         yield f"Read {manifest}: its keys are guesses."
     elif is_empty and not unread:
         yield f"Add the rows, name their id and axes in {manifest}, and run `govbot fix`."
@@ -64,6 +67,10 @@ def _tasks_after_init(result: InitResult) -> Iterator[str]:
     warning_rules = dict.fromkeys(finding.rule for finding in findings if finding.level == "warning")
     if others := [rule for rule in warning_rules if rule not in ("card-complete", "representation", "unread-data")]:
         yield f"Look at what `govbot check` warns of: {some(map(code, others))}."
+
+
+def _tasks_after_init(result: InitResult) -> Iterator[str]:
+    yield from dict.fromkeys(task for adopted in result.datasets for task in _tasks_for(adopted, result))
     blocking = [finding for finding in result.report.findings if finding.level in BLOCKING]
     for finding in blocking[:3]:
         yield f"The rest of this branch does not pass yet: {finding.message} {finding.fix}"

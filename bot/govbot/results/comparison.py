@@ -162,5 +162,5 @@ def _only_regrouped(edits: Sequence[Edit], head: Grouping) -> set[int]:
     return {
         edit.base
         for edit, old, new in zip(edits, before, after, strict=True)
-        if fields.issuperset(map(field_key, changed_fields(old, new, ())))
+        if (changed := changed_fields(old, new, ())) and fields.issuperset(map(field_key, changed))
     }

@@ -20,6 +20,8 @@ def weakened(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
     new = new if isinstance(new, dict) else {}
     for keyword, before in old.items():
         after, here = new.get(keyword), (*path, keyword)
+        if keyword == "required" and not before:
+            continue
         if keyword in _BY_NAME and isinstance(before, dict):
             for name in before:
                 yield from weakened(before[name], (after or {}).get(name, True), (*here, name))

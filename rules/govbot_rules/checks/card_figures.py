@@ -26,6 +26,11 @@ def check(case: Case) -> Iterator[Finding]:
             case.strict_level, message, "Run `govbot fix`.", subject=card.path, path=card.path, line=line
         )
 
+    for size in case.facts.head.splits if case.facts.head else ():
+        if size.is_stale:
+            message = f"`dataset_info` gives {code(size.split)} {size.stated:,} examples, but it has {size.rows:,}."
+            path, line = size.place.path, size.place.line
+            yield RULE.finding(case.strict_level, message, "Run `govbot fix`.", subject=path, path=path, line=line)
     examples = card.fields.get("examples")
     stated = stated_examples(card)
     if examples and examples.text and stated != profile.rows and not counts_unread_rows(case):
@@ -86,6 +91,7 @@ RULE = Rule(
     summary="The card's figures are those of the rows.",
     finds=(
         ("Examples or the Representation table disagrees with the rows, or there are targets and no table", "strict"),
+        ("a split's `num_examples`, in Hugging Face front matter, disagrees with the rows", "strict"),
     ),
     example="Twelve rows are deleted, and the card still says `Examples: 300`.",
     remedy="`govbot fix` rewrites the figures.",

@@ -19,7 +19,8 @@ _PERCENT = re.compile(rf"(?i){_NUMBER} ?(?:%|percent\b)|%{_NUMBER}")
 def check(case: Case) -> Iterator[Finding]:
     if not case.profile:
         return
-    if not any(axis.targets for axis in case.profile.axes.values()):
+    axes = [axis for axis in case.profile.axes.values() if not axis.stray]
+    if axes and not any(axis.targets for axis in axes):
         fix = "In `dataset.yml`, give an axis `targets`, such as `axes: {gender: {targets: {K: 50, E: 50}}}`."
         yield RULE.finding(
             "warning", "No axis has targets, so representation was not checked.", fix, path=case.manifest_path
@@ -117,7 +118,7 @@ RULE = Rule(
         ("a deviation beyond `representation.document` that Known limitations does not document", "strict"),
         ("a documented one that the change deepens by over `representation.warn`, with its bullet unchanged", "strict"),
         ("any other deviation beyond `representation.warn`", "warning"),
-        ("no axis has targets, so nothing could be checked", "warning"),
+        ("there are axes, but none has targets, so nothing could be checked", "warning"),
     ),
     example="`gender=K` has a target of 50% and 38% of the rows.",
     remedy="`govbot plan` gives the fewest rows to add. Or document it: name the axis and the group in one bullet of "

@@ -82,6 +82,7 @@ class Card(Struct, frozen=True, kw_only=True):
     limitations: tuple[str, ...]  # each bullet and paragraph
     entries: tuple[Entry, ...]  # the card's, then those of CHANGELOG.md
     placeholders: tuple[Stated, ...]
+    is_on_hub: bool = False  # it has the front matter of a Hugging Face dataset card
 
     @property
     def version(self) -> str | None:
@@ -90,8 +91,8 @@ class Card(Struct, frozen=True, kw_only=True):
     @property
     def is_card(self) -> bool:
         """Whether the file is a dataset card. A README may be about something else."""
-        states_version = any(stated.where != "title" for stated in self.versions)
-        return self.path.lower().endswith("card.md") or states_version or len(self.fields) + len(self.sections) >= 3
+        is_marked = self.is_on_hub or any(stated.where != "title" for stated in self.versions)
+        return self.path.lower().endswith("card.md") or is_marked or len(self.fields) + len(self.sections) >= 3
 
     def entries_since(self, base: "Card | None") -> list[Entry]:
         """The changelog entries that are new or reworded since the base's card."""

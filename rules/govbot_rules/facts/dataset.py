@@ -9,7 +9,7 @@ from msgspec import field as field_options
 
 from govbot_rules.config.manifest import Manifest, Pairing
 from govbot_rules.config.settings import KeyChange
-from govbot_rules.core.places import Problem
+from govbot_rules.core.places import Place, Problem
 from govbot_rules.facts.baseline import Baseline
 from govbot_rules.facts.cards import Card
 from govbot_rules.facts.faults import Fault, FaultKey
@@ -145,6 +145,21 @@ class Diff(Struct, frozen=True, kw_only=True):
         return sum(part.modified for part in self.parts)
 
 
+class SplitSize(Struct, frozen=True, kw_only=True):
+    """A split of a Hugging Face card: the size that its `dataset_info` states, and the true one."""
+
+    config: str
+    split: str
+    files: tuple[str, ...]
+    stated: int | None
+    rows: int | None  # None where govbot cannot count them
+    place: Place
+
+    @property
+    def is_stale(self) -> bool:
+        return None not in (self.stated, self.rows) and self.stated != self.rows
+
+
 class Version(Struct, frozen=True, kw_only=True):
     """A dataset at one commit. `profile` is None where `problems` says why it cannot be read."""
 
@@ -155,6 +170,7 @@ class Version(Struct, frozen=True, kw_only=True):
     profile: Profile | None
     problems: tuple[Problem, ...] = ()
     unread: tuple[str, ...] = ()  # the files that hold data which govbot cannot read
+    splits: tuple[SplitSize, ...] = ()  # only of a head
 
     @property
     def is_unread(self) -> bool:

@@ -10,6 +10,7 @@ from semver import Version
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.draft import Draft
 from govbot.commands.fix.changelog import Release, entry_for_change, set_entry
+from govbot.commands.fix.dataset_info import set_dataset_info
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
 from govbot.commands.fix.restore_entries import restore_changelog_file, restore_entries
 from govbot.commands.fix.summary import summary_of
@@ -53,7 +54,15 @@ def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
     edits = tuple(_edit_card(editor, dataset, options))
     if restored or head is not dataset.head:
         edits += (f"the released entries that were removed ({some(restored) or 'CHANGELOG.md'})",)
-    case = with_card(dataset.case, editor.card)
+    case, version = dataset.case, dataset.case.facts.head
+    if version and version.splits:
+        path = version.splits[0].place.path
+        document = editor.documents[path] if path in editor.documents else draft.document(path)
+        if corrected := tuple(set_dataset_info(document, dataset, version.splits)):
+            draft.put(document)
+            edits += corrected
+            case = Case(replace(case.facts, head=replace(version, splits=())), case.policy)
+    case = with_card(case, editor.card)
     if unmet := _failed_edits(case, dataset, options):
         raise editor.cannot_edit(unmet[0].message)
     for document in editor.documents.values():

@@ -9,28 +9,35 @@ from msgspec import Struct
 from govbot.commands.editing.draft import Draft
 from govbot.commands.init.adopt import Adoption
 from govbot.commands.init.owners import parse_owner
+from govbot.commands.init.target_folder import expand_folders
 from govbot.commands.init.workflows import add_workflows, has_workflow
 from govbot.repo.repository import Repository
 from govbot_rules.core.findings import Finding
 from govbot_rules.report import Report
 
 
-class InitResult(Struct, frozen=True, kw_only=True):
-    """What `init` wrote, and what is left for a person to do."""
+class Adopted(Struct, frozen=True, kw_only=True):
+    """One folder that `init` put under govbot."""
 
     name: str
     folder: str
-    written: Mapping[str, bool]  # each file's path, and whether it existed before
     proposed: Mapping[str, Any]  # the manifest keys that were guessed from the data
-    report: Report  # what `govbot check` now says
     findings: Sequence[Finding]  # those of the report that are about this dataset
+
+
+class InitResult(Struct, frozen=True, kw_only=True):
+    """What `init` wrote, and what is left for a person to do."""
+
+    datasets: Sequence[Adopted]
+    written: Mapping[str, bool]  # each file's path, and whether it existed before
+    report: Report  # what `govbot check` now says
     notes: Sequence[str]  # what to review in CODEOWNERS and the policy
     has_check_workflow: bool
 
 
 def init(
     repository: Repository,
-    folder: Path | None = None,
+    folders: Sequence[Path] = (),
     *,
     owners: Sequence[str] = (),
     solo: bool = False,
@@ -41,17 +48,24 @@ def init(
     """Writes the manifest, card, policy, CODEOWNERS lines and workflows that are missing: all of them or none."""
     draft = Draft(repository)
     existing = set(draft.entries)
-    adoption = Adoption(draft, folder, base)
+    arguments: Sequence[Path | None] = expand_folders(folders) or [None]
     add_workflows(draft, forks=forks)
-    report = adoption.write([parse_owner(owner) for owner in owners], solo=solo, language=language)
+    handles, adoptions = [parse_owner(owner) for owner in owners], dict[str, Adoption]()
+    for argument in arguments:
+        adoption = Adoption(draft, argument, base)
+        if adoptions.setdefault(adoption.folder, adoption) is adoption:
+            report = adoption.write(handles, solo=solo, language=language)
+    notes = (note for adoption in adoptions.values() for note in (*adoption.notes, *adoption.policy_editor.notes))
     draft.save()
     return InitResult(
-        name=adoption.name,
-        folder=adoption.folder,
+        datasets=[
+            Adopted(
+                name=adoption.name, folder=folder, proposed=adoption.proposed, findings=adoption.findings_in(report)
+            )
+            for folder, adoption in adoptions.items()
+        ],
         written={path: path in existing for path in sorted(draft.written)},
-        proposed=adoption.proposed,
         report=report,
-        findings=adoption.findings_in(report),
-        notes=[*adoption.notes, *adoption.policy_editor.notes],
+        notes=list(dict.fromkeys(notes)),
         has_check_workflow=has_workflow("check", draft),
     )

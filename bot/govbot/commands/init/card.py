@@ -20,6 +20,7 @@ _TURKISH = {
     "no values": "değer yok",
     "See": "Bkz.",
 }
+_NO_AXES = "The rows are not divided into groups.", "Satırlar gruplara ayrılmamıştır."
 _MAX_FIELDS = 40
 
 
@@ -29,6 +30,8 @@ def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list
     language = editor.language if editor else case.policy.language
     parts = {key: prompts[language == "tr"] for key, prompts in PROMPTS.items()}
     parts |= {key: text for key, text in _sections_from_data(folder, case, language).items() if text}
+    if case.profile and case.profile.rows and not case.profile.axes:
+        parts["representation"] = parts["axes"] = _NO_AXES[language == "tr"]
     parts |= {"owners": ", ".join(map(code, owners)), "date": day}
     if not (case.facts.head and case.facts.head.is_unread):
         parts["examples"] = str(case.profile and case.profile.rows)

@@ -54,6 +54,10 @@ def propose_manifest(folder: Folder) -> Proposal:
     """Guesses the keys that the folder's manifest does not set yet. Raises if the rows cannot be read."""
     given = folder.manifest.model_dump(by_alias=True, exclude_unset=True)
     keys = propose_files(folder, folder.manifest)
+    # A Hugging Face card's `configs` stay the one place that lists the files and parts.
+    has_configs = folder.source().manifest.parts != folder.manifest.parts
+    if has_configs:
+        keys.pop("files", None)
 
     def source(**more: Any) -> Source:
         return folder.source(Manifest.parse(keys | more | given))
@@ -64,6 +68,9 @@ def propose_manifest(folder: Folder) -> Proposal:
     if not survey.rows:
         return Proposal({key: value for key, value in keys.items() if key not in given})
     keys |= propose_id_and_parts(IdCandidates(rows, id_candidates(survey.columns.values())), dict(rows.layout.parts))
+    if has_configs and (keys.pop("parts", None) or keys.pop("join", None)):
+        keys.pop("join", None)
+        keys["id"] = []
     if "join" in keys:
         survey = Survey(source().batches())
     if not keys["id"] and not default_id(survey.columns):

@@ -1,6 +1,7 @@
 """Works out which folder `init` should put under govbot."""
 
-from collections.abc import Iterable, Mapping
+import glob
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from govbot.base.errors import CannotRun
@@ -9,6 +10,22 @@ from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data
 from govbot_rules.core.text import code, some
+
+
+def expand_folders(arguments: Sequence[Path]) -> list[Path]:
+    """The folders that the arguments name, with globs expanded. Files among them are left out, as `evals/*` has some.
+
+    A shell passes on a glob that matches nothing, which must not become the name of a new dataset.
+    """
+    places = []
+    for argument in arguments:
+        if argument.exists() or not glob.has_magic(str(argument)):
+            places.append(argument)
+        elif found := [Path(match) for match in sorted(glob.glob(f"{argument}/", recursive=True))]:
+            places += found
+        else:
+            raise CannotRun(f"{code(argument)} matches no folder. Correct the pattern, or name the folders.")
+    return [place for place in places if not place.is_file()] or places
 
 
 def folder_to_adopt(argument: Path | None, draft: Draft, datasets: Mapping[str, Folder]) -> str:

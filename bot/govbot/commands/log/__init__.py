@@ -33,7 +33,8 @@ def log(
     """Replays the latest `limit` commits. With `row_id`, it keeps only those that changed that row."""
     scope = scope_of_audit(repository, None if head == "HEAD" and not repository.is_bare else head, None, None)
     folder = choose_dataset(dataset, scope).path
-    commits = list(commits_of(repository, repository.commit(head), folder, scope.governing.globs))[:limit]
+    start, globs = repository.commit(head), scope.governing.globs
+    commits = list(commits_of(repository, start, folder, globs, outside_assets=True))[:limit]
     entries = list(replay(scope, commits[::-1], row_id))[::-1]
     if row_id is not None:
         entries = [entry for entry in entries if entry.row]

@@ -12,9 +12,11 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.history import Commit, Snapshot
 from govbot.dataset.versions import DatasetRows, version_of
 from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.filenames import is_versioned
 from govbot.formats.values import id_text
 from govbot.pipeline.facts import Subject, gather
 from govbot.row_engine.diff.part_diff import changed_fields
+from govbot.row_engine.media import media_fields
 from govbot.scope.change import Scope
 from govbot.scope.policy import policy_at
 from govbot_rules.analysis.bump import infer_bump
@@ -98,12 +100,15 @@ def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Itera
 
 def _same_data(base: Folder, head: Folder) -> bool:
     """Whether only the card or other documentation changed, so that no row needs to be read."""
-    changed = {
-        name for name in base.names + head.names if not head.tree.same_as(head.at(name), base.tree, base.at(name))
-    }
     try:
-        layouts = [folder.source().layout for folder in (base, head)]
+        sources = [folder.source() for folder in (base, head)]
     except Unreadable:
+        return False
+    layouts = [source.layout for source in sources]
+    names = {*base.names, *head.names, *layouts[0].assets, *layouts[1].assets}
+    changed = {name for name in names if not head.tree.same_as(head.at(name), base.tree, base.at(name))}
+    has_media = any(media_fields(sources[1].manifest.media, name) for name in layouts[1].rows)
+    if sources[0].manifest != sources[1].manifest or (has_media and any(map(is_versioned, changed))):
         return False
     return not any(
         changed.intersection([MANIFEST_FILE, *layout.rows, *layout.joined, *layout.assets, *layout.unclaimed])
@@ -118,7 +123,8 @@ def _row_events(reading: DatasetRows, row_id: str, todays_id: Sequence[str]) -> 
         fields = part.id or todays_id
         for index in _indexes_with_id([new for _, new in part.modified], fields, row_id):
             old, new = rows_of(rebatch(part.modified[index]))
-            names = ("(not shown)" if is_private(name) else name for name in changed_fields(old, new, part.ignored))
+            edited = [*changed_fields(old, new, part.ignored), *part.replaced_media.get(part.modified[index][1], ())]
+            names = ("(not shown)" if is_private(name) else name for name in dict.fromkeys(edited))
             yield RowEvent("modified", part.part or None, tuple(names))
         yield from (RowEvent("removed", part.part or None) for _ in _indexes_with_id(part.removed, fields, row_id))
         yield from (RowEvent("added", part.part or None) for _ in _indexes_with_id(part.added, fields, row_id))
