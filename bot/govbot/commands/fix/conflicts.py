@@ -75,7 +75,9 @@ class Conflicts:
         if not head_is_base:
             trees = Sides(trees.ancestor, trees.branch, trees.base)
         automatic = Tree(self._repository, self._repository.attempt("rev-parse", "--verify", "-q", "AUTO_MERGE"))
-        settled = {*self._stages("--resolve-undo"), *(draft.changed_since(automatic) if automatic.commit else ())}
+        # git's conflict markers make a damaged LFS pointer, so only object ids are compared.
+        edited = [path for path, entry in automatic.entries.items() if draft.entries.get(path) != entry]
+        settled = {*self._stages("--resolve-undo"), *edited}
         settled.difference_update(self._unmerged)
         merged = merge_datasets(trees, self._unmerged.keys(), settled=settled, rebase=rebase)
         self.outside = merged.outside

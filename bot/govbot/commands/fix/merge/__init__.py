@@ -140,7 +140,7 @@ class _DatasetMerge:
         self._merged.clashes += [Clash(path, what) for what in clashes]
 
     def _texts(self, path: str, encodings: Sides[str]) -> tuple[Sides[bytes], Spelling]:
-        versions = []
+        versions: list[tuple[bytes, Spelling] | None] = []
         for tree, encoding in zip(self._trees, encodings, strict=True):
             if path in tree:
                 with tree.open(path) as stream:
@@ -163,6 +163,8 @@ class _DatasetMerge:
             merge = RowMerge(versions, RowRules(id=(), lists_are_sets=True), spelling.newline)
             return merge.text, spelling, [f"it {what.partition('` ')[2]}" for what in merge.clashes]
         merge, spelling = self._merge_rows(path, taken)
+        if merge.is_one_row and merge.clashes and not (taken or path in self._conflicted):
+            raise Clashing("git has merged the edits to different lines of a long value")  # which then stands
         return merge.text, spelling, merge.clashes
 
     @cached_property
@@ -174,7 +176,7 @@ class _DatasetMerge:
         return Sides(*(source or fallback for source in known))
 
     def _merge_rows(self, path: str, taken: Collection[RowId] = ()) -> tuple[RowMerge, Spelling]:
-        name, sources, file_format = path.removeprefix(self._prefix), self._sources, format_of(path)
+        name, sources, file_format = path.removeprefix(self._prefix), self._sources, format_of(path, prose=True)
         layouts = [source.layout for source in sources[1:]]
         is_rows = any(name in layout.rows for layout in layouts)
         has_ids = is_rows or any(name in layout.joined for layout in layouts)

@@ -25,6 +25,7 @@ from govbot.formats.yaml_values import load_documents
 _DASH = re.compile(rb"( *)-(?:\s|$)")
 _NEXT_DOCUMENT = re.compile(rb"^---[ \t]*\r?\n", re.MULTILINE)
 _COMMA = re.compile(rb"\s*,\s*")
+_NOT_JSON = re.compile(rb"NaN|Infinity|(?<=\\u)[dD]")
 _UNCUT = "its rows are written in a way that govbot cannot rewrite"
 
 
@@ -45,16 +46,19 @@ class RowText:
         self._file, self._options, self._newline = file, options, newline
         self.frame: list[bytes] = []
         self.runs: list[Run] = []
-        file_format = format_of(file.path)
+        file_format = format_of(file.path, prose=True)
         self.format = file_format.name.replace("jsonlines", "jsonl") if file_format else ""
         batches, has_lists = self._read(text)
         first = batches[0].records[0] if batches else b""
         opening = text[:4096].lstrip()[:1]
+        is_array = opening == b"[" and self.format == "jsonl"
         is_single = sum(map(len, batches)) == 1 and not has_lists
         self.is_one_row = False
-        self.is_document = bool(file_format and file_format.document) or has_lists or opening == b"["
+        self.is_document = bool(file_format and file_format.document) or has_lists or is_array
         if not batches:
             self.frame = [text]
+        elif self.format == "markdown":
+            self._keep_whole(text, batches[0])
         elif self.format == "yaml" and opening not in (b"[", b"{"):
             self._cut_yaml(text, batches, is_single)
         elif self.format in ("json", "jsonl", "yaml") and (has_lists or opening == b"["):
@@ -62,7 +66,7 @@ class RowText:
                 self.format, self._file = "json", file._replace(path=f"{file.path}.json")
                 batches, _ = self._read(text)
             self._cut_json(text, batches)
-        elif is_single and (self.is_document or self.format == "markdown" or first.strip().startswith(b"{\n")):
+        elif is_single and (self.is_document or first.strip().startswith(b"{\n")):
             self._keep_whole(text, batches[0])
         else:
             self.is_document = False
@@ -80,7 +84,7 @@ class RowText:
         return [row for batch in self._read(text)[0] for row in batch.table.rows]
 
     def _keep_whole(self, text: bytes, batch: Batch) -> None:
-        self.is_one_row, self.frame = True, [b"", b""]
+        self.is_one_row, self.is_document, self.frame = True, True, [b"", b""]
         self.runs = [Run(batch.file, list(batch.records), [text], [1])]
 
     def _cut_lines(self, text: bytes, batches: Sequence[Batch]) -> None:
@@ -96,6 +100,8 @@ class RowText:
             end = starts[-1] + max(0, records[-1].count(b"\n") - 1)
             texts = [b"".join(lines[start - 1 : stop - 1]) for start, stop in pairwise([*starts, end + 1])]
             self.frame = [b"".join(lines[: starts[0] - 1]), b"".join(lines[end:])]
+            if len(texts) > 1 and texts[-2].endswith(self._newline + self.frame[1]):  # every row has blank lines
+                texts[-1], self.frame[1] = texts[-1] + self.frame[1], b""
         self.runs = [Run(batches[0].file, records, texts, starts)]
 
     def _add(self, batch: Batch, index: int, text: bytes, before: bytes, *, continues: bool) -> None:
@@ -111,17 +117,24 @@ class RowText:
         run.lines.append(batch.lines[index])
 
     def _cut_json(self, text: bytes, batches: Sequence[Batch]) -> None:
-        end, line = 0, 1
+        end, line, searched = 0, 1, text
+        if any(word in text for word in (b"NaN", b"Infinity", b"\\ud", b"\\uD")):
+            # The reader gives no record as it is written if there are such values. Stand-ins keep each position.
+            searched = _NOT_JSON.sub(lambda found: b"1" * len(found[0]), text)
+            plain = self._read(searched)[0]
+            batches = [Batch(was.file, new.records, new.lines) for was, new in zip(batches, plain, strict=True)]
         places = [(batch.lines[i], n, i) for n, batch in enumerate(batches) for i in range(len(batch))]
         for row_line, number, index in sorted(places):
             batch, start = batches[number], end
             while line < row_line and (found := LINE_BREAK.search(text, start)):
                 line, start = line + 1, found.end()
             written = batch.records[index].replace(b"\n", self._newline)
-            if (start := text.find(written, start)) < 0:
+            if (start := searched.find(written, start)) < 0:
                 raise Clashing(_UNCUT)
-            before = text[end:start]
+            before, written = text[end:start], text[start : start + len(written)]
             self._add(batch, index, written, before, continues=bool(_COMMA.fullmatch(before)))
+            if searched is not text:
+                self.runs[-1].records[-1] = written.replace(self._newline, b"\n")
             end, line = start + len(written), line + batch.records[index].count(b"\n")
         self.frame.append(text[end:])
         for run, before in zip(self.runs, self.frame, strict=False):

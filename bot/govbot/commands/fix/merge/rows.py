@@ -139,9 +139,9 @@ class RowMerge:
         self._versions, self._rules, self._newline = versions, rules, newline
         self.clashes: list[str] = []
         self.new_ids = Sides(set[RowId](), set[RowId](), set[RowId]())
-        self._is_one_row = all(version.is_one_row for version in versions)
-        if not self._is_one_row and versions.base.is_one_row | versions.branch.is_one_row | versions[0].is_one_row:
-            self._take_one_rows_as_lists()
+        self.is_one_row = all(version.is_one_row for version in versions)
+        if not versions.ancestor.runs and versions.base.is_one_row and versions.branch.is_one_row:
+            self.is_one_row = True  # both sides add the file
         self._expected: list[tuple[Run, int] | Row] = []
         runs = versions.map(self._named_runs)
         frame = self._frame(runs)
@@ -158,13 +158,6 @@ class RowMerge:
         self.text = b"".join(parts)
         if not self.clashes and any(version.is_document for version in versions):
             self._verify()
-
-    def _take_one_rows_as_lists(self) -> None:
-        """Where a file of one row has gained more, or two sides add it, that row is like any other."""
-        if not self._versions.ancestor.runs and self._versions.base.is_one_row and self._versions.branch.is_one_row:
-            self._is_one_row = self._rules.lists_are_sets
-            if not self._is_one_row:
-                raise Clashing("both sides added it, with different rows")
 
     def _named_runs(self, version: RowText) -> dict[bytes, Run]:
         """The runs, under names that they share with the ancestor's runs of the same rows."""
@@ -237,11 +230,11 @@ class RowMerge:
     def _body(self, runs: Sides[Run]) -> bytes:
         """The merged rows of one run."""
         self._runs, self._file = runs, self._file_for(runs)
-        is_one_row = self._is_one_row and bool(runs.ancestor.records)
+        is_one_row = self.is_one_row and bool(runs.ancestor.records)
         base, branch = (_Side(runs.ancestor, run, self._rules, is_one_row=is_one_row) for run in runs[1:])
         for side, ids in (base, self.new_ids.base), (branch, self.new_ids.branch):
             ids.update((side.run.file.part, row_id) for row_id, _ in side.added.values() if row_id)
-        twins = _twins(base, branch) if not self._is_one_row or is_one_row else {0: 0}
+        twins = _twins(base, branch) if not self.is_one_row or is_one_row else {0: 0}
         ancestor, texts = runs.ancestor.texts, list[bytes | _Marked]()
         is_plain = all(run.file.codec == self._file.codec for run in runs)
         for origin, in_base, in_branch in _order(base, branch, twins):
