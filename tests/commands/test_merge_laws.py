@@ -189,13 +189,15 @@ SHAPES = {
     "groups": (
         "a.yaml",
         "tests:\n- name: x\n  tests:\n  - id: 1\n- name: y\n  tests:\n  - id: 2\n",
-        "tests:\n- name: w\n  tests:\n  - id: 0\n- name: x\n  tests:\n  - id: 1\n  - id: 3\n- name: y\n  tests:\n  - id: 2\n",
+        "tests:\n- name: w\n  tests:\n  - id: 0\n- name: x\n  tests:\n  - id: 1\n  - id: 3\n"
+        "- name: y\n  tests:\n  - id: 2\n",
         "tests:\n- name: x\n  tests:\n  - id: 1\n  - id: 4\n- name: y\n  tests:\n  - id: 2\n",
         "tests:\n- name: w\n  tests:\n  - id: 0\n- name: x\n  tests:\n  - id: 1\n  - id: 3\n  - id: 4\n"
         "- name: y\n  tests:\n  - id: 2\n",
     ),
-    "NaN": ("a.json", '[{"id": 1, "v": NaN}]\n', '[{"id": 1, "v": NaN}, {"id": 2}]\n', '[{"id": 1, "v": NaN}, {"id": 3}]\n',
-            '[{"id": 1, "v": NaN}, {"id": 2}, {"id": 3}]\n'),
+    "NaN": (
+        "a.json", '[{"id": 1, "v": NaN}]\n', '[{"id": 1, "v": NaN}, {"id": 2}]\n', '[{"id": 1, "v": NaN}, {"id": 3}]\n',
+        '[{"id": 1, "v": NaN}, {"id": 2}, {"id": 3}]\n'),
 }  # fmt: skip
 
 
