@@ -181,3 +181,14 @@ def test_a_version_whose_dvc_data_is_not_at_hand_is_not_exported_in_part(project
     land(project, SOUND.but(extra={"more.jsonl.dvc": pointer}))
     run = project.run("export", "--version", "1.0.0")
     assert (run.exit_code, run.stdout) == (2, "") and "more.jsonl.dvc" in run.stderr
+
+
+def test_init_adds_the_workflow_that_tags_only_if_asked(project):
+    def workflows(*options):
+        assert project.run("init", FOLDER, *options).exit_code == 0
+        return {path.name for path in (project.path / ".github/workflows").iterdir()}
+
+    project.start()
+    assert "govbot-tags.yml" not in workflows()
+    assert "govbot-tags.yml" in workflows("--tags")
+    assert "govbot.yml" in project.write({".github/workflows/govbot.yml": None}).run("init", FOLDER).stdout

@@ -16,15 +16,24 @@ from govbot.repo.repository import Repository
 )
 @click.option("--solo", is_flag=True, help="For one maintainer: require no approvals.")
 @click.option("--forks", is_flag=True, help="Write the workflows that also serve pull requests from forks.")
+@click.option("--tags", is_flag=True, help="Also write the workflow that tags each version when it is merged.")
 @click.option("--language", type=click.Choice(["en", "tr"]), help="The card's language. Default: the policy's.")
 @_options.base
 def command(
-    folders: tuple[Path, ...], owners: tuple[str, ...], solo: bool, forks: bool, language: str | None, base: str | None
+    folders: tuple[Path, ...],
+    owners: tuple[str, ...],
+    solo: bool,
+    forks: bool,
+    tags: bool,
+    language: str | None,
+    base: str | None,
 ) -> None:
     """Put folders under govbot, or start a new dataset.
 
     It writes dataset.yml, the card, .govbot.yml, CODEOWNERS and the workflows, so that `govbot check` passes.
     """
     with progress.shown():
-        result = init(Repository(), folders, owners=owners, solo=solo, forks=forks, language=language, base=base)
+        result = init(
+            Repository(), folders, owners=owners, solo=solo, forks=forks, tags=tags, language=language, base=base
+        )
     click.echo("\n".join(init_lines(result)))

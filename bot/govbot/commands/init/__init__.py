@@ -42,6 +42,7 @@ def init(
     owners: Sequence[str] = (),
     solo: bool = False,
     forks: bool = False,
+    tags: bool = False,
     language: str | None = None,
     base: str | None = None,
 ) -> InitResult:
@@ -49,7 +50,7 @@ def init(
     draft = Draft(repository)
     existing = set(draft.entries)
     arguments: Sequence[Path | None] = expand_folders(folders) or [None]
-    add_workflows(draft, forks=forks)
+    add_workflows(draft, forks=forks, tags=tags)
     handles, adoptions = [parse_owner(owner) for owner in owners], dict[str, Adoption]()
     for argument in arguments:
         adoption = Adoption(draft, argument, base)
