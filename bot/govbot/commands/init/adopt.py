@@ -81,6 +81,7 @@ class Adoption:
             return
         proposal = propose_manifest(folder)
         self.proposed = proposal.keys
+        self.notes += proposal.notes
         if folder.has_manifest:
             document = self._draft.document(path)
             for key, value in proposal.keys.items():

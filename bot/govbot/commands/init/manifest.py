@@ -16,6 +16,7 @@ from govbot.commands.init.ids import IdCandidates, id_candidates
 from govbot.commands.init.layout import propose_files, propose_header, propose_id_and_parts
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
+from govbot.dataset.hints import doubted_headers
 from govbot.formats.row_lists import default_id
 from govbot.row_engine.count import count_rows
 from govbot.row_engine.source import Source
@@ -48,6 +49,7 @@ class Proposal(NamedTuple):
 
     keys: dict[str, Any]
     profile: Profile | None = None
+    notes: tuple[str, ...] = ()  # what the user should confirm
 
 
 def propose_manifest(folder: Folder) -> Proposal:
@@ -84,7 +86,9 @@ def propose_manifest(folder: Folder) -> Proposal:
     axes = {name: axis | targets_in_card(folder.readable_card, profile.axes[name]) for name, axis in axes.items()}
     found = {"required": required, "text": text, "axes": without_impossible_cells(axes, profile)}
     keys |= {key: value for key, value in found.items() if value}
-    return Proposal({key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile)
+    return Proposal(
+        {key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile, tuple(doubted_headers(rows))
+    )
 
 
 def manifest_lines(proposal: Proposal) -> Iterator[str]:
