@@ -46,7 +46,8 @@ def checked_parts(content: IO[bytes], path: str, damaged: Unreadable) -> dict[st
             parts[member.path] = b"".join(raw_chunks(stream))
     shared = next((xml for name, xml in parts.items() if name.lower().endswith("sharedstrings.xml")), b"")
     lengths = list(map(len, shared.split(b"si>")[1::2]))
-    extents = [_xlsx_extent(xml, lengths, path) for xml in parts.values() if b"sheetData" in xml]
+    sheets = [xml for name, xml in parts.items() if name != "content.xml" and b"sheetData" in xml]
+    extents = [_xlsx_extent(xml, lengths, path) for xml in sheets]
     extents += _ods_extents(parts.get("content.xml", b""))
     if sum(cells for cells, _ in extents) > limits.WORKBOOK_CELLS:
         message = f"The sheets span over {limits.WORKBOOK_CELLS:,} cells, which is the limit."

@@ -1,11 +1,9 @@
 """Reads `.xlsx` and `.ods`. Each sheet becomes CSV records, so a table saved as a workbook is no change."""
 
-import csv
 import datetime
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from itertools import chain, compress, count
-from types import SimpleNamespace
 from typing import Any, BinaryIO, NamedTuple
 from zipfile import ZipFile
 
@@ -120,6 +118,13 @@ def _batches(file: Input, sheets: Sequence[_Sheet], options: ReadOptions) -> Ite
         part = list_part(file.part, sheet.key) if len(sheets) > 1 else file.part
         row_file = file.row_file(codec_for(sheet.header, file, options))._replace(key=sheet.key, part=part)
         filled = list(map(str.strip, map("".join, sheet.rows)))
-        written: list[str] = []
-        csv.writer(SimpleNamespace(write=written.append), lineterminator="\n").writerows(compress(sheet.rows, filled))
-        yield from in_batches(row_file, list(map(str.encode, written)), list(compress(count(sheet.first_row), filled)))
+        columns = map(_quoted, zip(*compress(sheet.rows, filled), strict=True))
+        records = [f"{line}\n".encode() for line in map(",".join, zip(*columns, strict=True))]
+        yield from in_batches(row_file, records, list(compress(count(sheet.first_row), filled)))
+
+
+def _quoted(column: Sequence[str]) -> Sequence[str]:
+    """A column's cells as the `csv` module writes them, but faster."""
+    return [
+        '"' + cell.replace('"', '""') + '"' if "," in cell or '"' in cell or "\n" in cell else cell for cell in column
+    ]
