@@ -24,6 +24,8 @@ class Repository(GitRunner):
         super().__init__(Path(path), env or {})
         if not (self.root.is_dir() and os.access(self.root, os.X_OK)):  # GitPython would use the current folder
             raise CannotRun(f"{code(path)} is not a readable folder. Name a folder of the repository.")
+        self._env |= self._hook_work_tree()
+        self.close()
         try:
             bare, shallow, common_dir, worktree_dir, *to_root = self.run(
                 "rev-parse",
@@ -38,10 +40,26 @@ class Repository(GitRunner):
         self.is_bare, self.is_shallow = bare == "true", shallow == "true"
         self.git_dir, self._worktree_git_dir = Path(path, common_dir).resolve(), Path(path, worktree_dir).resolve()
         self.root = self.git_dir if self.is_bare else Path(path, *to_root).resolve()
+        if "GIT_DIR" in os.environ and not self.is_bare:  # it may be relative to the folder that govbot started in
+            self._env |= {"GIT_DIR": str(self._worktree_git_dir), "GIT_WORK_TREE": str(self.root)}
         self.close()  # so that git next runs in the root
         self.blobs = Blobs(self, supplier)
         self.dvc = DvcStore(None if self.is_bare else self.root)
         self.stores: list[ContentStore[Any]] = [LfsStore(lambda: self.lfs_objects, supplier.lfs if supplier else None)]
+
+    def _hook_work_tree(self) -> dict[str, str]:
+        """Settings that name the work tree when only GIT_DIR is set, as it is for the hooks of a linked worktree.
+
+        Without them, git takes the current folder for the root.
+        """
+        git_dir, start = os.environ.get("GIT_DIR"), self.root.resolve()
+        if not git_dir or "GIT_WORK_TREE" in os.environ or "GIT_DIR" in self._env:
+            return {}
+        root = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), None)
+        found = root and self.attempt("rev-parse", "--resolve-git-dir", str(root / ".git"))
+        if root and found and Path(found).resolve() in ((start / git_dir).resolve(), (root / git_dir).resolve()):
+            return {"GIT_DIR": found, "GIT_WORK_TREE": str(root)}
+        return {}
 
     def find_commit(self, ref: str) -> str | None:
         return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
@@ -62,19 +80,30 @@ class Repository(GitRunner):
         return code(f"git fetch{deepen} origin {branch}:refs/remotes/origin/{branch}")
 
     def default_base(self) -> str:
-        """The remote's default branch, else `main`, else `master`."""
-        patterns = ["refs/remotes/*/HEAD", "refs/heads/ma*", "refs/remotes/origin/ma*"]
+        """The remote's default branch, else `main`, else `master`: the remote's, if the local one lacks its commits."""
+        patterns = ["refs/remotes/*/HEAD", "refs/heads/ma*", "refs/remotes/*/ma*"]
         lines = self.run("for-each-ref", "--format=%(refname) %(symref)", *patterns).splitlines()
         refs = {name: target or name for name, _, target in (line.partition(" ") for line in lines)}
-        heads = ["refs/remotes/origin/HEAD", *(name for name in refs if name.endswith("/HEAD"))]
-        names = [f"refs/{place}/{name}" for name in ("main", "master") for place in ("heads", "remotes/origin")]
-        for name in (*heads, *names):
+        for name in ("refs/remotes/origin/HEAD", *(name for name in refs if name.endswith("/HEAD"))):
             if name in refs:
                 return refs[name]
+        for branch in "main", "master":
+            if (local := f"refs/heads/{branch}") in refs:
+                return self.newer_remote_branch(branch) or local
+            remotes = [name for name in refs if name.split("/")[1::2] == ["remotes", branch]]
+            if remotes:
+                return next((name for name in remotes if name.startswith("refs/remotes/origin/")), remotes[0])
         raise CannotRun(
             "There is no `main` or `master` branch to compare with. Name the base with `--base`, "
             f"or fetch it: {self._fetch_command('main')}."
         )
+
+    def newer_remote_branch(self, branch: str) -> str | None:
+        """The remote's copy of a local branch, if it had commits at the last fetch that the local one lacks."""
+        local = f"refs/heads/{branch}"
+        upstream = self.attempt("for-each-ref", "--format=%(upstream)", local) or ""
+        remote = upstream if upstream.startswith("refs/remotes/") else f"refs/remotes/origin/{branch}"
+        return remote if self.attempt("rev-list", "--max-count=1", f"{local}..{remote}", "--") else None
 
     def working_tree_parents(self) -> list[str]:
         """The parents that a commit of the working tree would have: two while a merge is under way."""

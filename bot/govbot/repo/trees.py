@@ -15,6 +15,7 @@ from typing import BinaryIO
 from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.repo import dvc
+from govbot.repo.line_endings import LineEndings
 from govbot.repo.repository import Repository
 from govbot.repo.stores import LONGEST_POINTER, ContentPointer
 
@@ -66,7 +67,8 @@ class Tree:
         """The files that a DVC pointer stands for, by path. None if their content cannot be had."""
         if pointer not in self._dvc_files:
             output = self.dvc_output(pointer)
-            self._dvc_files[pointer] = output and self.repository.dvc.files(output, pointer.removesuffix(dvc.SUFFIX))
+            path = pointer.removesuffix(dvc.SUFFIX)
+            self._dvc_files[pointer] = self.repository.dvc.files(output, path) if output else None
         return self._dvc_files[pointer]
 
     def dvc_pointer(self, path: str) -> str | None:
@@ -179,12 +181,16 @@ class Tree:
 
 
 class WorkingTree(Tree):
-    """The files on disk, without ignored ones. Untracked files are included, except in a pre-commit hook."""
+    """The files on disk, with the line endings that git would store.
+
+    Ignored files are left out. Untracked ones are included, except in a pre-commit hook.
+    """
 
     def __init__(self, repository: Repository) -> None:
         if repository.is_bare:
             raise CannotRun("A bare repository has no working tree. Name a commit with `--head`.")
         super().__init__(repository, None)
+        self.line_endings = LineEndings(repository, lambda: self.entries)
 
     @cached_property
     def entries(self) -> dict[str, str]:
@@ -216,12 +222,16 @@ class WorkingTree(Tree):
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
         try:
+            if self.line_endings.are_converted(path):
+                return super()._open_stored(path) if self.oid(path) else self.line_endings.open_converted(path)
             return open(f"{self.repository.root}/{path}", "rb")
         except FileNotFoundError:  # a sparse checkout leaves files out
             return super()._open_stored(path)
 
     def _stored_size(self, path: str) -> int:
         try:
+            if self.line_endings.are_converted(path):
+                return super()._stored_size(path) if self.oid(path) else self.line_endings.converted_size(path)
             return os.stat(f"{self.repository.root}/{path}").st_size
         except FileNotFoundError:
             return super()._stored_size(path)
@@ -238,8 +248,10 @@ class WorkingTree(Tree):
             return pointer is not None and pointer.describes(file)
         oid = other.oid(other_path)
         digest = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % size)
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, lambda: digest).hexdigest() == oid
+        with self._open_stored(path) as stream:
+            for chunk in iter(lambda: stream.read(limits.MIB), b""):
+                digest.update(chunk)
+        return digest.hexdigest() == oid
 
 
 def _parse_listing(listing: str) -> dict[str, str]:

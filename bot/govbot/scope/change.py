@@ -52,9 +52,15 @@ class Scope(Struct, frozen=True, kw_only=True):
     policy_changes: tuple[KeyChange, ...] = ()  # changes to the policy, and to datasets' owners
     outside_datasets: RepositoryFacts = RepositoryFacts()
     is_audit: bool = False
+    newer_base: str | None = None  # the remote's branch, if the base is a local one that lacks its commits
 
     def name_of(self, folder: str) -> str:
         return dataset_name(folder, self.root_name)
+
+    def label_of(self, folder: str) -> str:
+        """What an output calls a dataset: its name, or its path if another dataset has that name too."""
+        name = self.name_of(folder)
+        return folder or "." if any(self.name_of(other) == name for other in self.datasets if other != folder) else name
 
     def waiver_names(self, folders: Sequence[str]) -> tuple[str, ...]:
         """What a waiver may call the datasets in these folders: their names, then their paths."""
@@ -182,6 +188,7 @@ def scope_of_change(
         root_name=root_name or repository.root.name,
         changed=changed,
         upstream_changes=upstream_changes,
+        newer_base=repository.newer_remote_branch(base_ref) if base_ref and pairs and not repository.is_bare else None,
         touched=touched,
         policy_changes=policy_changes,
         outside_datasets=_facts_outside_datasets(base, head, old, new, changed, governing, governed),

@@ -33,6 +33,9 @@ def repository_hints(scope: Scope) -> Iterator[str]:
 
 
 def _branch_is_behind(scope: Scope) -> Iterator[str]:
+    if scope.newer_base:
+        remote = scope.newer_base.removeprefix("refs/remotes/")
+        yield f"The base is a local branch that lacks commits of {code(remote)}. Run with {code(f'--base {remote}')}."
     if moved := changed_folders(scope.upstream_changes, scope.checked):
         names = some(code(scope.name_of(path)) for path in moved)
         yield (

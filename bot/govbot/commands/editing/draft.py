@@ -55,7 +55,14 @@ class Draft(Tree):
         """Writes every drafted file to disk, or none."""
         if self.written and (ignored := Repo(self.repository.root).ignored(*self.written)):
             raise CannotRun(f"git ignores {some(map(code, ignored), 3)}, so nothing was written. Correct `.gitignore`.")
-        write_all({self.repository.root / path: content for path, content in self.written.items()})
+        write_all({self.repository.root / path: self.as_checked_out(path) for path in self.written})
+
+    def as_checked_out(self, path: str) -> bytes:
+        """A drafted file, with the line endings that it has on disk."""
+        under, content = self._under, self.written[path]
+        if isinstance(under, WorkingTree) and under.line_endings.are_converted(path):
+            return content.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+        return content
 
     def prefetch(self, paths: Iterable[str]) -> None:
         self._under.prefetch(paths)

@@ -1,7 +1,7 @@
 """The local side of a merge, rebase or cherry-pick: what git left in the index, and staging what `fix` resolved."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -123,7 +123,7 @@ class Conflicts:
         staged = sorted({*draft.written, *self.resolved} - clashing)
         modes = {path: self._mode(path) for path in staged}
         with ExitStack() as undo:
-            contents = {root / path: content for path, content in self._as_checked_out(draft.written)}
+            contents = {root / path: content for path, content in self._as_checked_out(draft)}
             before = {file: file.read_bytes() for file in contents if file.exists()}
             undo.callback(write_all, before)
             for file in contents.keys() - before.keys():
@@ -145,10 +145,11 @@ class Conflicts:
             yield f"0 {'0' * len(next(iter(entries.values()))[2])}\t{path}"
             yield from (f"{mode} {oid} {stage}\t{path}" for stage, (mode, _, oid) in entries.items())
 
-    def _as_checked_out(self, written: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    def _as_checked_out(self, draft: Draft) -> Iterator[tuple[str, bytes]]:
         """Each file with the line endings and the encoding that git gives it in this working tree."""
         converts_all = (self._repository.attempt("config", "--get-regexp", r"^core\.(autocrlf|eol)$") or "").split()
-        for path, content in written.items():
+        for path in draft.written:
+            content = draft.as_checked_out(path)
             listed = self._repository.run("check-attr", "-z", "eol", "working-tree-encoding", "--", path)
             is_converted = {"true", "crlf"} & {*converts_all} or {*listed.split("\0")[2::3]} - {"unspecified", "lf"}
             if is_converted and (path in self._unmerged or path in self._marked or path in self.resolved):
