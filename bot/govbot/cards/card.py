@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from posixpath import basename, dirname
 
 from govbot.base.errors import Unreadable
-from govbot.cards.changelog import entries_in, starts_with_version
+from govbot.cards.changelog import entries_in, is_entry_heading
 from govbot.cards.markdown import Block, blocks_of
+from govbot.cards.versions import version_copies, version_in_title
 from govbot_rules.core.text import words
-from govbot_rules.core.versions import version_in, version_in_title
-from govbot_rules.facts.cards import FIELDS, SECTIONS, Card, Section, Stated, StatedVersion, TableRow
+from govbot_rules.core.versions import is_calendar, version_in
+from govbot_rules.facts.cards import FIELDS, SECTIONS, Card, Entry, Section, Stated, StatedVersion, TableRow
 
 _TABLE_COLUMNS = 6  # of the representation table
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(---|\.\.\.)[ \t]*\n", re.DOTALL)
@@ -43,9 +45,15 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     first_heading = next((block.line for block in body if block.level), len(text))
     version_fields = [field for key, field in fields if key == "version"]
     table_rows = [block for block in contents.get("representation", ()) if len(block.cells) >= _TABLE_COLUMNS]
+    versions = _versions(title, version_fields, first_heading, front, path, entries)
+    stated = [place.version for place in versions if place.version]
+    if stated and not is_calendar(stated[0]):  # then 2026.01.15 is a date
+        entries = [entry for entry in entries if not is_calendar(entry.version) or len(entry.version.split(".")[0]) < 4]
+    known = [*stated, *(entry.version for entry in entries)]
     return Card(
         path=path,
-        versions=tuple(_versions(title, version_fields, first_heading, front)),
+        versions=tuple(versions),
+        version_copies=tuple(version_copies(text, front[0] if front else "", blocks, known)),
         fields=dict(reversed(fields)),  # the first of each name wins
         sections=sections,
         table=tuple(TableRow(row.cells, row.line) for row in table_rows),
@@ -86,7 +94,7 @@ def _sections(blocks: Sequence[Block], last_line: int) -> tuple[dict[str, Sectio
 
     def ends_section(key: str, index: int) -> bool:
         heading = blocks[index]
-        if key == "changelog" and starts_with_version(heading):
+        if key == "changelog" and is_entry_heading(heading):
             return False
         starts_another = index in starts.values() and _section_key(heading, exactly=True) is not None
         return starts_another or heading.level <= blocks[starts[key]].level
@@ -121,17 +129,24 @@ def _fields(blocks: Sequence[Block]) -> Iterator[tuple[str, Stated]]:
 
 
 def _versions(
-    title: Block | None, fields: Sequence[Stated], first_heading: int, front: re.Match[str] | None
-) -> Iterator[StatedVersion]:
+    title: Block | None,
+    fields: Sequence[Stated],
+    first_heading: int,
+    front: re.Match[str] | None,
+    path: str,
+    entries: Sequence[Entry],
+) -> list[StatedVersion]:
     """The versions that the card states in its Version fields, its title and its front matter."""
     # Below the first heading, a "Version:" is more likely a model's or a tool's.
-    for field in [field for field in fields if field.line < first_heading] or fields[:1]:
-        if field.text:
-            yield StatedVersion("Version field", version_in(field.text), field.line)
-    if title and (version := version_in_title(title.text)):
-        yield StatedVersion("title", version[0], title.line)
+    fields = [field for field in fields if field.line < first_heading] or fields[:1]
+    in_fields = [StatedVersion("Version field", version_in(field.text), field.line) for field in fields if field.text]
+    in_front = []
     if front and (found := _VERSION_KEY.search(front[0])):
-        yield StatedVersion("front matter", version_in(found[1]), front[0].count("\n", 0, found.start()) + 1)
+        in_front = [StatedVersion("front matter", version_in(found[1]), front[0].count("\n", 0, found.start()) + 1)]
+    stated = next((place.version for place in (*in_fields, *in_front) if place.version), None)
+    logged = [entry.version for entry in entries]
+    version = title and version_in_title(title.text, basename(dirname(path)), stated, logged)
+    return [*in_fields, *([StatedVersion("title", version, title.line)] if title and version else []), *in_front]
 
 
 def _passages(blocks: Sequence[Block]) -> Iterator[str]:

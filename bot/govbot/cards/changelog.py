@@ -1,4 +1,4 @@
-"""Parses changelog entries: bullets that start with a version, or Keep a Changelog's sections."""
+"""Parses changelog entries: bullets that start with a version, or sections as release tools write them."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,40 +7,79 @@ from govbot.cards.markdown import Block
 from govbot_rules.core.dates import DAY, day_in
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import fold
-from govbot_rules.core.versions import VERSION, version_in
+from govbot_rules.core.versions import VERSION
 from govbot_rules.facts.cards import Entry
 
 _LEADING_VERSION = re.compile(
     rf"\[?(?:(?:version|sürüm) |[\w.-]{{1,80}}[-_ ](?=v))?v?({VERSION.pattern})\]?", re.IGNORECASE
 )
 REASON_LABEL = re.compile(r"\b(?:reason|gerekçe|neden) ?:", re.IGNORECASE)
-_PUNCTUATION = " \n:,()[]-–—"
+_PUNCTUATION = " \n:,()[]-–—/|·•"
+UNRELEASED = re.compile(r"(?i)\W*(?:unreleased|yay[ıi][nm]lanma\w+|(?:next|upcoming) (?:release|version))\b")
+# In a changelog, a heading may have the date, the project's name or an emoji before its version.
+_NAMED_VERSION = re.compile(rf"(?i)(?!.*change ?log)\W*(?:[^\s]{{1,80}} ){{0,5}}?\S{{0,80}}?({VERSION.pattern})\]?")
+RELEASED = r"(?i:(?:released?(?: on| date)?|date|tarih):? )"
+_DATE_LINE = re.compile(rf"\W*{RELEASED}?\W*(?:{DAY.pattern})\W*")
+# standard-version puts these headings at the depth of a patch release's own.
+_GROUP = re.compile(
+    r"(?i)\W*(?:added|changed|deprecated|removed|fixed|security|features?|(?:bug ?)?fixes|breaking|performance|reverts"
+    r"|documentation|docs|styles?|chores?|miscellaneous|(?:code )?refactor\w*|tests|build|ci|continuous|dep\w+s)\b"
+)
+CHANGESET_GROUP = re.compile(r"(?:Major|Minor|Patch) Changes")
 
 
-def starts_with_version(block: Block) -> bool:
-    found = _LEADING_VERSION.match(block.text)
-    return found is not None and version_in(found[1]) is not None
+def _starts_with_version(block: Block) -> bool:
+    return _LEADING_VERSION.match(block.text) is not None
+
+
+def _version_of(block: Block) -> re.Match[str] | None:
+    """The version that a block in a changelog is the entry for."""
+    if not block.level:
+        return _LEADING_VERSION.match(block.text)
+    day = DAY.search(block.text)
+    # A date such as 15.10.2026 has the form of a version.
+    after_day = day and not day.start() and _NAMED_VERSION.match(block.text, day.end())
+    if after_day and not DAY.fullmatch(after_day[1]):
+        return after_day
+    if UNRELEASED.match(block.text):
+        return None
+    return _LEADING_VERSION.match(block.text) or _NAMED_VERSION.match(block.text)
+
+
+def is_entry_heading(block: Block) -> bool:
+    """Whether a heading that follows a card's Changelog heading belongs to that section, whatever its depth."""
+    is_dated_version = _version_of(block) and DAY.search(block.text)
+    return bool(_starts_with_version(block) or is_dated_version or UNRELEASED.match(block.text))
 
 
 def entries_in(blocks: Sequence[Block], path: str, in_changelog: Callable[[Block], bool]) -> Iterator[Entry]:
-    """The entries among the blocks. A heading may start one anywhere; text only where `in_changelog` is true."""
+    """The entries among the blocks. Outside `in_changelog`, only a heading that starts with a version starts one."""
+    blocks = [block for block in blocks if block.text or block.kind != "text"]  # such as `<a name="1.0.0"></a>`
     index = 0
     while index < len(blocks):
         first, index = blocks[index], index + 1
-        if starts_with_version(first) and (first.level or (first.kind == "text" and in_changelog(first))):
+        may_start = (
+            first.kind in ("heading", "text") if in_changelog(first) else first.level and _starts_with_version(first)
+        )
+        if may_start and (version := _version_of(first)):
             start = index
             while index < len(blocks) and _continues(first, blocks[index]):
                 index += 1
-            yield _entry(first, blocks[start:index], path)
+            yield _entry(first, version, blocks[start:index], path)
 
 
 def _continues(first: Block, block: Block) -> bool:
     """Whether `block` still belongs to the entry that `first` starts."""
+    if first.level and block.level:
+        is_group = bool(first.links or _GROUP.match(block.text)) and not _version_of(block)
+        return not is_entry_heading(block) and (
+            block.level > first.level or (block.level == first.level > 2 and is_group)
+        )
     if first.level:
-        return not block.level or (block.level > first.level and not starts_with_version(block))
+        return True
     if first.items:
         return first.items[-1] in block.items
-    return bool(block.items) and not starts_with_version(block)
+    return bool(block.items) and not _starts_with_version(block)
 
 
 def _reason(blocks: Sequence[Block]) -> str:
@@ -54,25 +93,29 @@ def _reason(blocks: Sequence[Block]) -> str:
     return " ".join(reasons)
 
 
-def _entry(first: Block, rest: Sequence[Block], path: str) -> Entry:
-    start = _LEADING_VERSION.match(first.text)
-    assert start
-    text = first.text[start.end() :].lstrip(_PUNCTUATION)
-    dated = DAY.match(text)
+def _entry(first: Block, version: re.Match[str], rest: Sequence[Block], path: str) -> Entry:
+    text = first.text[version.end() :].lstrip(_PUNCTUATION)
+    notes = [block.text for block in rest if not block.level]
+    dated = DAY.search(text) if first.level else DAY.match(text)
+    if dated:
+        before = re.sub(RELEASED, "", text[: dated.start()]).strip(_PUNCTUATION)
+        text = f"{before} {text[dated.end() :].lstrip(_PUNCTUATION)}"
+    elif first.level and notes and not rest[0].items and _DATE_LINE.fullmatch(rest[0].text):
+        dated = DAY.search(notes.pop(0))
+    else:  # before the version, or the version itself
+        dated = DAY.search(first.text[: version.end()])
     day = day_in(dated[0]) if dated else None
     body = [block for block in (first, *rest) if not block.level]
-    texts = [
-        text[dated.end() if dated else 0 :].lstrip(_PUNCTUATION),
-        *(block.text for block in rest if not block.level),
-    ]
+    texts = [text, *notes]
     summary = " ".join(" ".join(texts).split())
     links = [link for block in body for link in block.links if summary and link not in summary]
     return Entry(
-        version=start[1],
+        version=version[1],
         day=day,
         summary=" ".join([summary, *(f"<{link}>" for link in links)]),
         reason=_reason([first, *rest]),
         place=Place(path, first.line),
         end=rest[-1].end if rest else first.end,
         is_section=bool(first.level),
+        is_changeset=any(block.level and CHANGESET_GROUP.fullmatch(block.text) for block in rest),
     )

@@ -50,6 +50,7 @@ class DatasetChanges(Struct, frozen=True, kw_only=True):
     """One dataset's changed rows, and the reasons for its bump."""
 
     name: str
+    label: str  # the name, or the path if another dataset has that name too
     path: str
     reasons: tuple[Reason, ...]
     counts: dict[str, int]  # of all changed rows; the lists may hold fewer
@@ -96,10 +97,10 @@ def diff(
     for examined in changed:
         if examined.case.facts.head and not examined.case.profile:
             require_readable(examined.case.facts.head)
-    return [_changes_of(examined, selection) for examined in changed]
+    return [_changes_of(examined, examination.scope.label_of(examined.path), selection) for examined in changed]
 
 
-def _changes_of(dataset: Examined, selection: Selection) -> DatasetChanges:
+def _changes_of(dataset: Examined, label: str, selection: Selection) -> DatasetChanges:
     reading = dataset.reading
     assert reading
     source = reading.head or reading.base
@@ -133,6 +134,7 @@ def _changes_of(dataset: Examined, selection: Selection) -> DatasetChanges:
             matching[kind] = len(lists[kind]) + sum(1 for _ in rest)
     return DatasetChanges(
         name=dataset.names[0],
+        label=label,
         path=dataset.path or ".",
         reasons=dataset.case.bump.reasons,
         counts=counts,

@@ -47,9 +47,11 @@ def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
 
 def _declared(base: str, head: str, tip: str | None, required: Bump) -> Bump:
     """The bump that the head's version declares. On a branch that is behind, the tip's own bump is not the change's."""
-    if tip and is_above(tip, base) and is_above(head, tip) and highest([required, step(tip, head)]) == step(tip, head):
-        return step(tip, head)
-    return step(base, head)
+    if tip and is_above(tip, base) and is_above(head, tip):
+        from_tip = step(tip, head, required)
+        if highest([required, from_tip]) == from_tip:
+            return from_tip
+    return step(base, head, required)
 
 
 def _reason(kind: str, changes: Sequence[Change], policy: BumpPolicy) -> Reason:

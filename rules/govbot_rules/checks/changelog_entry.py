@@ -12,14 +12,14 @@ def check(case: Case) -> Iterator[Finding]:
     if bump.required == "none" and bump.declared in (None, "none"):
         return
     version = case.card and case.card.version
-    complete = [entry for entry in case.new_entries if entry.day and says_something(entry.summary)]
+    complete = [entry for entry in case.new_entries if _is_dated(entry) and says_something(entry.summary)]
     if not complete:
         fix = (
             f"Run `govbot fix`, or add `- v{bump.next_version or version} (YYYY-MM-DD): what changed` to the changelog."
         )
         if case.new_entries:
             entry = case.new_entries[0]
-            message = f"The entry for {version} has no {'summary' if entry.day else 'date that can be read'}."
+            message = f"The entry for {version} has no {'summary' if _is_dated(entry) else 'date that can be read'}."
             yield RULE.finding("error", message, fix, path=entry.place.path, line=entry.place.line)
         else:
             section = case.card and case.card.sections.get("changelog")
@@ -30,6 +30,10 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.finding(
             "warning", "The entry does not link this pull request.", fix, path=place.path, line=place.line
         )
+
+
+def _is_dated(entry: Entry) -> bool:
+    return bool(entry.day or entry.is_changeset)
 
 
 def links(entry: Entry, number: int) -> bool:

@@ -6,6 +6,8 @@ from govbot_rules.core.text import code, some
 from govbot_rules.review.cases import Ownership
 from govbot_rules.review.codeowners import folder_pattern
 
+_LISTED = 10  # more files than this with one fault make one finding
+
 
 def check(ownership: Ownership) -> Iterator[Finding]:
     owners, required = ownership.owners, ownership.required
@@ -13,14 +15,23 @@ def check(ownership: Ownership) -> Iterator[Finding]:
     fix = f"Add {code(line)} at the end of {code(ownership.owners_path)}."
     if owners.skipped_lines:
         fix += f" GitHub skips its line {some(map(str, owners.skipped_lines))}, as invalid."
+    # The files that one line fails in the same way, by that line and the owners that it lacks.
+    faults: dict[tuple[int | None, tuple[str, ...]], list[str]] = {}
     for path in ownership.paths:
         listed = {owner.lower() for owner in owners.owners(path)}
-        missing = [owner for owner in required if owner.lower() not in listed]
-        if not listed:
-            yield RULE.finding("error", f"{code(path)} has no code owner.", fix, subject=path, path=path)
-        elif missing:
-            message = f"The owners of {code(path)}, from line {owners.line_of(path)}, lack {some(map(code, missing))}."
-            yield RULE.finding("error", message, fix, subject=path, path=path)
+        missing = tuple(owner for owner in required if owner.lower() not in listed)
+        if missing or not listed:
+            faults.setdefault((owners.line_of(path), missing) if listed else (None, ()), []).append(path)
+    for (number, missing), paths in faults.items():
+        named = [(code(path), path, path) for path in paths]
+        if len(paths) > _LISTED:
+            folder = ownership.folder or "."
+            named = [(f"{len(paths):,} files in {code(folder)} ({some(map(code, paths), 3)})", folder, paths[0])]
+        for name, subject, path in named:
+            message = f"There is no code owner for {name}." if len(paths) > _LISTED else f"{name} has no code owner."
+            if missing:
+                message = f"The owners of {name}, from line {number}, lack {some(map(code, missing))}."
+            yield RULE.finding("error", message, fix, subject=subject, path=path)
 
 
 RULE = Rule(
@@ -31,6 +42,6 @@ RULE = Rule(
     finds=(("a dataset's file without an owner, or without one of `codeowners.required`, after the merge", "error"),),
     example="`/datasets/* @acme/data` owns only the files directly in `datasets/`, and none of any dataset.",
     remedy="Add a line such as `/datasets/golden/ @acme/data` at the end of CODEOWNERS: the last matching line wins.",
-    headline="{n} files lack an owner.",
+    headline="{n} files or folders lack an owner.",
     waivable=False,
 )

@@ -5,7 +5,7 @@ from govbot_rules.case import Case
 from govbot_rules.checks import Rule
 from govbot_rules.core.findings import Finding, Level
 from govbot_rules.core.text import some
-from govbot_rules.core.versions import bumped, release_of, step
+from govbot_rules.core.versions import bumped, is_calendar, precedence, release_of, step
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -25,9 +25,13 @@ def check(case: Case) -> Iterator[Finding]:
             fix = f"Run `govbot init` on the folder, or write a card with {line}."
         yield finding("error", "The dataset states no version of the form X.Y.Z.", fix)
         return
-    if any(place.version != head for place in stated):
+    if any(not place.version or precedence(place.version) != precedence(head) for place in stated):
         places = some(f"{place.version or 'no X.Y.Z'} in the {place.where}" for place in stated)
         yield finding("error", f"The card's versions disagree: {places}.")
+    for copy in case.card.version_copies if case.card else ():
+        if copy.version and precedence(copy.version) != precedence(head):
+            message = f"The card's {copy.where} says {copy.version}, but the version is {head}."
+            yield RULE.finding("warning", message, fix, path=case.card_path, line=copy.line)
     if case.facts.audited_on:
         return
     fault = version_fault(base, head, tip, bump.required, bump.declared)
@@ -43,10 +47,10 @@ def check(case: Case) -> Iterator[Finding]:
             message,
             f"Merge the base branch and resolve any conflict. Then run `govbot fix`, or set the version to {wanted}.",
         )
-    elif base and bump.declared and bump.declared != "none":
+    elif base and bump.declared and bump.declared != "none" and not is_calendar(head):
         steps = [bumped(start, bump.declared) for start in (base, tip) if start]
         after_tip = [bumped(tip, step(tip, head))] if tip else []
-        if release_of(head) not in (*steps, *after_tip, release_of(base)):
+        if release_of(head) not in map(release_of, (*steps, *after_tip, base)):
             message = f"A {bump.declared} bump from {base} gives {steps[0]}, not {head}."
             yield finding("warning", message, f"Use {steps[-1]}, unless the jump is meant.")
 
@@ -60,6 +64,7 @@ RULE = Rule(
         ("no version, or versions that disagree", "error"),
         ("a declared bump below the required one, a lower version, or a new one not above the base tip's", "error"),
         ("a skipped number, or lower parts that are not reset", "warning"),
+        ("another version in a badge or under `dataset_info`", "warning"),
     ),
     example="Rows are deleted, which needs a minor bump, and the version goes from 0.3.0 to 0.3.1.",
     remedy="`govbot fix` sets the version everywhere that the card states it. The report lists each kind of change "

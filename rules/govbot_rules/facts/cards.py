@@ -43,7 +43,7 @@ class Stated(Struct, frozen=True):
 class StatedVersion(Struct, frozen=True):
     """One of the places where a card gives its version."""
 
-    where: str  # "title", "Version field" or "front matter"
+    where: str  # "title", "Version field" or "front matter"; of a copy, "badge" or "`dataset_info`"
     version: str | None  # None if the text there is no version
     line: int
 
@@ -69,6 +69,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     place: Place
     end: int  # its last line
     is_section: bool  # Keep a Changelog's form, not a bullet
+    is_changeset: bool = False  # as the Changesets tool writes it, which is without a date
 
 
 class Card(Struct, frozen=True, kw_only=True):
@@ -83,6 +84,7 @@ class Card(Struct, frozen=True, kw_only=True):
     entries: tuple[Entry, ...]  # the card's, then those of CHANGELOG.md
     placeholders: tuple[Stated, ...]
     is_on_hub: bool = False  # it has the front matter of a Hugging Face dataset card
+    version_copies: tuple[StatedVersion, ...] = ()  # they should follow the version, and never decide it
 
     @property
     def version(self) -> str | None:

@@ -2,11 +2,12 @@
 
 import pytest
 
+from govbot.cards.versions import version_in_title
 from govbot_rules.core.dates import day_in
 from govbot_rules.core.findings import Finding, verdict_of
 from govbot_rules.core.globs import matches, selects
 from govbot_rules.core.text import is_private
-from govbot_rules.core.versions import step, version_in_title
+from govbot_rules.core.versions import step
 
 
 @pytest.mark.parametrize(

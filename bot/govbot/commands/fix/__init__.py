@@ -25,7 +25,7 @@ from govbot_rules.facts.cards import is_reason
 class FixedDataset(Struct, frozen=True, kw_only=True):
     """What `fix` did to one dataset's card."""
 
-    name: str
+    name: str  # or its path, if another dataset has that name too
     has_card: bool  # without one, nothing can be fixed
     edits: tuple[str, ...] = ()  # in words, such as "version 1.0.0 → 1.1.0"
     remaining: tuple[Finding, ...] = ()  # what only a person can supply
@@ -81,12 +81,12 @@ def fix_cards(
         # The reason goes to the datasets that lose rows, or to all of them if none does.
         gets_reason = dataset.path in losing_rows or not losing_rows
         options = FixOptions(day=examination.today, reason=reason if gets_reason else None, pull_request=pull_request)
-        fixed.append(_fix_dataset(draft, dataset, options))
+        fixed.append(_fix_dataset(draft, dataset, examination.scope.label_of(dataset.path), options))
     return tuple(fixed)
 
 
-def _fix_dataset(draft: Draft, dataset: Examined, options: FixOptions) -> FixedDataset:
-    case, name = dataset.case, dataset.names[0]
+def _fix_dataset(draft: Draft, dataset: Examined, name: str, options: FixOptions) -> FixedDataset:
+    case = dataset.case
     assert case.facts.head
     require_readable(case.facts.head)
     if not case.card:

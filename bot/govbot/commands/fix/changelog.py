@@ -3,26 +3,29 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from itertools import takewhile
 
 from msgspec import Struct
-from semver import Version
 
-from govbot.cards.changelog import REASON_LABEL
-from govbot.cards.markdown import blocks_of
+from govbot.cards.changelog import CHANGESET_GROUP, REASON_LABEL, RELEASED, UNRELEASED, is_entry_heading
+from govbot.cards.markdown import Block, blocks_of
 from govbot.commands.editing.card_editor import CardEditor, visible
 from govbot.commands.editing.card_text import escape_markdown
 from govbot.commands.editing.document import Document
+from govbot.commands.fix.compare_links import moved_links, set_links
 from govbot.commands.fix.fields import format_date_like
 from govbot.commands.fix.summary import GENERATED_SUMMARY
 from govbot_rules.checks.changelog_entry import links
 from govbot_rules.core.dates import DAY
 from govbot_rules.core.text import inert, words
-from govbot_rules.core.versions import VERSION, is_above
+from govbot_rules.core.versions import VERSION, is_above, precedence, step
 from govbot_rules.facts.cards import Card, Entry, is_reason, says_something
 
 _REASON = {"en": "Reason:", "tr": "Gerekçe:"}
 _FURTHER_REASON = {"en": "Also:", "tr": "Ayrıca:"}
-_UNRELEASED = re.compile(r"(#+) \[?(unreleased|yay[ıi][nm]lanma\w+)\b", re.IGNORECASE)
+_NO_NOTE = re.compile(r"(?i)\W*(?:nothing|none|n/a|no (?:\w+ )?changes|full changelog|$)")
+_UNDERLINE = re.compile(r"\s*(-+|=+)\s*")
+_CHANGESET_HEADING = re.compile(f"#+ {CHANGESET_GROUP.pattern}")
 _DATE_PLACEHOLDER = re.compile(r"YYYY-MM-DD|\bDATE\b|\\?<date>|\bTBD\b|\bunreleased\b", re.IGNORECASE)
 _REASON_PLACEHOLDER = re.compile(
     REASON_LABEL.pattern + r"[*_]* *(\\?<[^<>]*>|[^\W\d]+(?:(?::? |/)[^\W\d]+)*)", re.IGNORECASE
@@ -52,12 +55,12 @@ def entry_for_change(card: Card, base: Card | None) -> Entry | None:
         # In a new card, even old entries are new. The latest is this change's, unless the card states a higher
         # version and `fix` did not write the entry.
         stated = {statement.version for statement in card.versions}
-        latest = max((entry.version for entry in card.entries), key=Version.parse, default="")
+        latest = max((entry.version for entry in card.entries), key=precedence, default="")
         is_current = bool(latest) and not any(version and is_above(version, latest) for version in stated)
         new = [
             entry for entry in new if entry.version == latest and (is_current or GENERATED_SUMMARY.match(entry.summary))
         ]
-    return max(new, key=lambda entry: Version.parse(entry.version), default=None)
+    return max(new, key=lambda entry: precedence(entry.version), default=None)
 
 
 def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_text: str) -> None:
@@ -72,8 +75,11 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_te
         by_place = {(parsed.place.path, parsed.place.line): parsed for parsed in reversed(editor.card.entries)}
         return by_place.get((document.path, line))
 
+    old, previous = entry.version if entry else release.version, _previous(editor.card, entry, release.version)
     if entry := current():
         _set_heading(document, entry, release, renewed=_set_summary(document, entry, release.summary))
+        if old != release.version:
+            document[line] = moved_links(document[line], old, release.version, previous or old)
     if (entry := current()) and not says_something(REASON_LABEL.split(entry.summary)[0]):
         _add_summary(document, entry, release.summary)
     if release.reason and (entry := current()) and not is_reason(entry.reason):
@@ -84,6 +90,14 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_te
         _append(document, entry, label + escape_markdown(release.reason.strip()))
     if release.pull_request and (entry := current()) and not links(entry, release.pull_request):
         _append(document, entry, f"(#{release.pull_request})")
+    if (entry := current()) and entry.is_section:
+        set_links(document, old, release.version, previous)
+
+
+def _previous(card: Card, entry: Entry | None, version: str) -> str | None:
+    """The highest version below `version` that has an entry, other than `entry`."""
+    earlier = (other.version for other in card.entries if other != entry and is_above(version, other.version))
+    return max(earlier, key=precedence, default=None)
 
 
 def _replace_reason_placeholder(document: Document, entry: Entry, reason: str) -> None:
@@ -112,7 +126,7 @@ def _locate_heading(document: Document, entry: Entry) -> tuple[int, re.Match[str
     """The entry's first line, the version in it, and the column where the version's markup ends."""
     line = entry.place.line or 0
     seen = visible(document[line])
-    version = VERSION.search(seen)
+    version = next((found for found in VERSION.finditer(seen) if found[0] == entry.version), VERSION.search(seen))
     closing = version and _AFTER_VERSION.match(seen, version.end())
     assert version and closing
     return line, version, closing.end()
@@ -122,19 +136,26 @@ def _set_heading(document: Document, entry: Entry, release: Release, *, renewed:
     """Sets the entry's version. Sets its date too if it has none, or if its summary was `renewed`."""
     line, version, end = _locate_heading(document, entry)
     seen = visible(document[line])
-    start = len(seen) - len(seen[end:].lstrip(" :,([-–—*_"))
+    start = len(seen) - len(seen[end:].lstrip(" :,([-–—/|*_"))
     written = DAY.match(seen, start) or _DATE_PLACEHOLDER.match(seen, start)
+    if entry.is_section:
+        written = written or DAY.search(seen, end) or DAY.search(seen, 0, version.start())
+    edits = [(version.span(), release.version)]
     if written and (renewed or not entry.day):
-        document.splice(line, written.span(), format_date_like(written[0], release.day))
-    elif not entry.day:
-        document.splice(line, (end, end), f" - {release.day}" if entry.is_section else f" ({release.day})")
-    document.splice(line, version.span(), release.version)
+        edits.append((written.span(), format_date_like(written[0], release.day)))
+    elif not (entry.day or entry.is_changeset):
+        edits.append(((end, end), f" - {release.day}" if entry.is_section else f" ({release.day})"))
+    for span, text in sorted(edits, reverse=True):
+        document.splice(line, span, text)
 
 
 def _add_summary(document: Document, entry: Entry, summary: str) -> None:
     line, _, end = _locate_heading(document, entry)
     if entry.is_section:
-        document.insert_block(line + bool(re.fullmatch(r"\s*(-+|=+)\s*", document[line + 1])), [f"- {summary}"])
+        grouped = _CHANGESET_HEADING.match(document[line + 2])
+        document.insert_block(
+            line + (2 if grouped else bool(_UNDERLINE.fullmatch(document[line + 1]))), [f"- {summary}"]
+        )
         return
     day = DAY.search(visible(document[line]), end)
     gap = re.compile(r"([)\]*_]*):?(?: *\\?<[^<>!:]*>)?").match(document[line], day.end() if day else end)
@@ -143,13 +164,15 @@ def _add_summary(document: Document, entry: Entry, summary: str) -> None:
 
 
 def _append(document: Document, entry: Entry, text: str) -> None:
-    """Appends text to the entry's last paragraph or bullet."""
+    """Appends text to the summary that `fix` wrote, or else to the entry's last paragraph or bullet."""
     lines = range(entry.place.line or 0, entry.end + 1)
     blocks = [block for block in blocks_of(document.text) if block.line in lines and block.kind == "text"]
     if not blocks:
         document.insert_block(entry.end, [f"- {text}"])
         return
-    line = blocks[-1].end
+    generated = [block for block in blocks if entry.is_section and GENERATED_SUMMARY.search(document[block.line])]
+    has_reason = [block for block in blocks if REASON_LABEL.search(block.text)]
+    line = ((text.startswith(tuple(_FURTHER_REASON.values())) and has_reason) or generated or blocks)[-1].end
     end = len(document[line].rstrip())
     document.splice(line, (end, end), f" {text}")
 
@@ -157,38 +180,83 @@ def _append(document: Document, entry: Entry, text: str) -> None:
 def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[Document, int]:
     """Adds a line with the version and date, formatted like the latest entry. Returns its file and line."""
     entries = editor.card.entries
-    latest = max(entries, key=lambda entry: Version.parse(entry.version), default=None)
+    latest = max(entries, key=lambda entry: precedence(entry.version), default=None)
     default = editor.main if editor.changelog is None else editor.changelog
     document = editor.documents[latest.place.path] if latest else default
     siblings = [entry for entry in entries if entry.place.path == document.path]
     ascending = bool(siblings) and is_above(siblings[-1].version, siblings[0].version)
     template = document[latest.place.line or 0] if latest else ""
     bullet = re.match(r"[\s>]*([-*+]|\d+[.)]) +", template)
-    unreleased_line = next((n for n, line in enumerate(document.lines, 1) if _UNRELEASED.match(line)), 0)
-    as_heading = latest.is_section if latest else unreleased_line or document is editor.changelog
-    if as_heading:
-        depth = re.match("#+", template or document[unreleased_line])
-        name = f"v{release.version}" if latest and f"v{latest.version}" in template else release.version
-        if "[" in template or not latest:
-            name = f"[{name}]"
-        first = f"{depth[0] if depth else '##'} {name} - {release.day}"
+    unreleased, notes = _unreleased(document)
+    as_heading = latest.is_section if latest else unreleased or document is editor.changelog
+    if latest and as_heading:
+        lines = _heading_like(document, latest, siblings, release)
+    elif as_heading:
+        lines = [f"{'#' * (unreleased.level if unreleased else 2)} [{release.version}] - {release.day}"]
     else:
-        first = f"{bullet[0] if bullet else '- '}v{release.version} ({release.day})"
+        lines = [f"{bullet[0] if bullet else '- '}v{release.version} ({release.day})"]
     if not latest and document is editor.main and "changelog" not in editor.card.sections:
         editor.add_section("changelog", [])
-    if siblings:
+    if as_heading and unreleased and notes:  # they become the version's entry
+        after = unreleased.end
+        if ascending:
+            heading = document.lines[unreleased.line - 1 : unreleased.end]
+            document.insert_block(notes[-1].end, heading)
+            for _ in heading:
+                del document[unreleased.line]
+            after = unreleased.line - 1
+        if all(document[note.line] in base_text for note in notes):  # none is about this change
+            lines += ["", f"- {release.summary}"]
+    elif siblings:
         after = siblings[-1].end if ascending else (siblings[0].place.line or 1) - 1
+        after -= not ascending and document[after].startswith("<a ")  # the anchor of the heading below
     else:
         after = editor.end_of("changelog") if document is editor.main else len(document)
-    if as_heading and unreleased_line and _has_new_notes(document.lines[unreleased_line:after], base_text):
-        after = unreleased_line  # what this change wrote under Unreleased becomes the version's entry
+        while re.match(r"\[[^\]]+\]: |$", document[after]) and after > 1:  # link definitions stay last
+            after -= 1
     if bullet and not as_heading:
-        document.insert(after, [first])
+        document.insert(after, lines)
     else:
-        document.insert_block(after, [first])
-    return document, document.lines.index(first, after) + 1
+        document.insert_block(after, lines)
+    return document, document.lines.index(lines[0], after) + 1
 
 
-def _has_new_notes(lines: Sequence[str], base_text: str) -> bool:
-    """Whether the lines hold a bullet that the base did not have."""
-    return any(re.match(r"\s*[-*+] ", line) and line not in base_text for line in lines)
+def _unreleased(document: Document) -> tuple[Block | None, list[Block]]:
+    """The Unreleased heading, and the notes that wait under it."""
+    blocks = blocks_of(document.text)
+    heading = next((block for block in blocks if block.level and UNRELEASED.match(block.text)), None)
+    if not heading:
+        return None, []
+    below = takewhile(
+        lambda block: not block.level or (block.level > heading.level and not is_entry_heading(block)), blocks
+    )
+    return heading, [block for block in below if block.kind == "text" and not _NO_NOTE.match(block.text)]
+
+
+def _heading_like(document: Document, latest: Entry, siblings: Sequence[Entry], release: Release) -> list[str]:
+    """The release's heading in the style of the latest one: its name, markup, link and form of date."""
+    line, version, end = _locate_heading(document, latest)
+    template, seen = document[line], visible(document[line])
+    before, closing = template[: version.start()], template[version.end() : end]
+    if latest.version not in closing:  # a link that is not made from the version cannot be carried on
+        closing = re.sub(r"\(.*\)", "", closing)
+    closing = moved_links(closing, latest.version, release.version, latest.version)
+    dated = "" if latest.is_changeset and not latest.day else f" - {release.day}"
+    if day := DAY.search(before):
+        before, dated = before.replace(day[0], format_date_like(day[0], release.day)), ""
+    elif (day := DAY.search(seen, end)) and re.fullmatch(rf"\W*{RELEASED}?[\W_]*", seen[end : day.start()]):
+        marks = re.match(r"[)\]*_]*", template[day.end() :])
+        dated = template[end : day.start()] + format_date_like(day[0], release.day) + (marks[0] if marks else "")
+    before = re.sub(r"<a .*?</a> ?", "", before)
+    heading = before + release.version + closing + dated + ("</small>" if "<small>" in before else "")
+    # conventional-changelog gives patch releases a deeper heading than others.
+    alike = [entry for entry in siblings if entry.version.endswith(".0") == release.version.endswith(".0")]
+    model = max(alike, key=lambda entry: precedence(entry.version), default=latest)
+    if depth := re.match("#+", document[model.place.line or 0]):
+        heading = re.sub("^#+", depth[0], heading)
+    lines = [heading]
+    if not template.lstrip().startswith("#") and _UNDERLINE.fullmatch(document[line + 1]):
+        lines.append(document[line + 1].strip()[0] * len(heading))
+    if latest.is_changeset:
+        lines += ["", f"### {step(latest.version, release.version).replace('none', 'patch').title()} Changes"]
+    return lines

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
+from govbot.cards.versions import badges_in
 from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
 from govbot_rules.analysis.figures import number_in, whole_number
 from govbot_rules.core.dates import last_day
-from govbot_rules.core.versions import VERSION, version_in_title
+from govbot_rules.core.versions import VERSION, version_in
 from govbot_rules.facts.cards import StatedVersion
 
 _LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
-_SHORT_VERSION = re.compile(r"(?<![\d.])\d{1,9}(\.\d{1,9})?(?![\d.])")
+_SHORT_VERSION = re.compile(r"(?<![\d.])(?:20\d\d(?:-\d\d){1,2}|\d{1,9}(?:\.\d{1,9})*)(?![\d.])")
+_IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?|<img\b[^<>]*>")
 
 
 def _search(editor: CardEditor, line: int, span: tuple[int, int], *patterns: re.Pattern[str]) -> re.Match[str] | None:
@@ -24,7 +26,7 @@ def _locate_version(editor: CardEditor, stated: StatedVersion) -> tuple[int, tup
     """The line and columns of a version in the card's title, front matter or `Version` field."""
     text = editor.main[stated.line]
     if stated.where == "title":
-        found = version_in_title(visible(text))
+        found = next((match for match in VERSION.finditer(visible(text)) if match[0] == stated.version), None)
         return stated.line, found.span() if found else (0, 0)
     if stated.where == "front matter":
         found = re.match(r"[^:]*:[ \t]?(.*?)\s*(#|$)", text)
@@ -39,7 +41,8 @@ def stated_versions(editor: CardEditor) -> Iterator[str]:
         if stated.version:
             yield stated.version
         elif short := _search(editor, *_locate_version(editor, stated), _SHORT_VERSION):
-            yield ".".join([*(str(int(number)) for number in short[0].split(".")), "0", "0"][:3])
+            numbers = [*re.split("[-.]", short[0]), "0", "0"][:3]
+            yield version_in(".".join(numbers)) or ".".join(str(int(number)) for number in numbers)
 
 
 def set_version(editor: CardEditor, version: str) -> None:
@@ -59,6 +62,25 @@ def set_version(editor: CardEditor, version: str) -> None:
         editor.set_value(*editor.locate_value("version", field.line), f"v{version}")
     elif not editor.card.versions:
         editor.add_field("version", f"v{version}")
+    for copy in editor.card.version_copies:
+        if copy.version and copy.version != version:
+            text = editor.main[copy.line]
+            edit = _with_badges_at if copy.where == "badge" else _renumbered
+            editor.main[copy.line] = edit(text, copy.version, version)
+
+
+def _renumbered(text: str, old: str, new: str) -> str:
+    return VERSION.sub(lambda found: new if found[0] == old else found[0], text)
+
+
+def _with_badges_at(line: str, old: str, new: str) -> str:
+    """The line with the new version in each version badge: in its address, its alternative text and its link."""
+    for _, (start, end) in reversed(list(badges_in(line))):
+        in_dashed_path = "shields" in line[:start].rpartition("//")[2] and not line[:start].rstrip("v").endswith("=")
+        line = line[:start] + (new.replace("-", "--") if in_dashed_path else new) + line[end:]
+    # Alternative texts and links are set apart from the address, where a version runs on into the colour.
+    named = re.compile(rf"(?<![\d.]){re.escape(old)}(?![-.]?\w)")
+    return _IMAGE.sub(lambda image: named.sub(new, image[0]) if any(badges_in(image[0])) else image[0], line)
 
 
 def format_date_like(written: str, day: date) -> str:

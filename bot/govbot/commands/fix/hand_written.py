@@ -4,8 +4,10 @@ import re
 from datetime import date
 
 from govbot.base.errors import Unreadable
+from govbot.cards.changelog import CHANGESET_GROUP
 from govbot.commands.editing.card_editor import CannotEdit, CardEditor, is_placeholder
 from govbot.commands.fix.changelog import Release, entry_for_change, set_entry
+from govbot.commands.fix.compare_links import without_linked_versions
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
 from govbot.commands.fix.restore_entries import restore_entries
 from govbot.commands.fix.summary import GENERATED_SUMMARY, summary_of
@@ -21,7 +23,7 @@ from govbot_rules.core.dates import DAY, day_in
 # Every version of the card is given these in place of its own, by the code that `fix` itself uses.
 _VERSION, _DAY, _SUMMARY = "999999.0.0", date(2000, 1, 1), "0 rows: none changed."
 _FIGURE = re.compile(r"[-−–+±]?\s*%?\d+(?:[.,]\d+)*")
-_DERIVED_IN_ENTRY = re.compile(rf"v?{re.escape(_VERSION)}|\(#\d+\)")
+_DERIVED_IN_ENTRY = re.compile(rf"v?{re.escape(_VERSION)}|\(#\d+\)|# {CHANGESET_GROUP.pattern}")
 _SPAN = re.compile(r"`[^`]*`")
 
 
@@ -42,7 +44,8 @@ class _Text:
         examples = editor.card.fields.get("examples")
         self._level_fields(case)
         self._drop_figures(case, whole_number(examples.text) if examples else None)
-        self.lines = [line for document in editor.documents.values() for line in document.lines if line.strip()]
+        lines = [line for document in editor.documents.values() for line in document.lines if line.strip()]
+        self.lines = without_linked_versions(lines)
 
     def _take_entry(self, base: Folder, number: int | None) -> None:
         editor = self._editor
@@ -57,8 +60,8 @@ class _Text:
         if not entry:
             raise editor.cannot_edit("The changelog's entry would be hidden.")
         document, lines = editor.documents[entry.place.path], range(entry.place.line or 1, entry.end + 1)
-        text = "\n".join(document[line] for line in lines).replace(_SUMMARY, "", 1)
-        text = DAY.sub("", text, 1)  # the entry's own, which it now has for certain
+        text = "\n".join(without_linked_versions([document[line] for line in lines])).replace(_SUMMARY, "", 1)
+        text = DAY.sub("", text, 1) if entry.day else text  # the entry's own
         text = re.sub(rf"#{number}(?!\d)", "", _DERIVED_IN_ENTRY.sub("", text))
         self.entry = [word for word in text.split() if word.strip("#-–—*+_:()[]")]
         for line in reversed(lines):

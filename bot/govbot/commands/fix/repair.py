@@ -5,7 +5,6 @@ from datetime import date
 
 from msgspec import Struct
 from msgspec.structs import replace
-from semver import Version
 
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.draft import Draft
@@ -23,7 +22,7 @@ from govbot_rules.checks import card_figures, deletion_reason
 from govbot_rules.core.dates import day_in
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, some
-from govbot_rules.core.versions import bumped
+from govbot_rules.core.versions import brought_to, bumped, precedence
 from govbot_rules.engine import judge_dataset
 from govbot_rules.facts.cards import Card, StatedVersion
 
@@ -100,7 +99,7 @@ def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> It
         old, before = before, editor.texts
         return old != before
 
-    version = _version_to_write(editor, case)
+    version = _version_to_write(editor, case, options.day)
     set_version(editor, version)
     if renumbered := changed():
         yield (
@@ -142,12 +141,13 @@ def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> It
         yield f"Date {options.day}"
 
 
-def _version_to_write(editor: CardEditor, case: Case) -> str:
+def _version_to_write(editor: CardEditor, case: Case, day: date) -> str:
     """The highest version in the card, or the next version if that one is too low for the change."""
     card, base = editor.card, case.base_card
     entries = [entry_for_change(card, base)] if base and base.version else card.entries
     written = [*stated_versions(editor), *(entry.version for entry in entries if entry)]
-    highest = max(written, key=Version.parse, default=None)
+    written = written or [copy.version for copy in card.version_copies if copy.version]
+    highest = max(written, key=precedence, default=None)
     if highest and base and not base.version and case.bump.required != "none":
         # A base that has a changelog but states no version has still used up its entries' numbers.
         highest = (
@@ -155,7 +155,7 @@ def _version_to_write(editor: CardEditor, case: Case) -> str:
         )
     version = with_card(case, replace(card, versions=(StatedVersion("", highest, 0),))).bump.next_version or highest
     assert version
-    return version
+    return version if version == highest or (base and version == base.version) else brought_to(day, version)
 
 
 def _date_of(card: Card | None) -> date | None:

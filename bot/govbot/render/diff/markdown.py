@@ -21,7 +21,7 @@ def render(datasets: Sequence[DatasetChanges], limit: int | None, *, full: bool)
 
 
 def _blocks(dataset: DatasetChanges, limit: int | None, full: bool) -> Iterator[str]:
-    yield f"## {_WHOLE.text(code(dataset.name))}: {headline(dataset)}"
+    yield f"## {_WHOLE.text(code(dataset.label))}: {headline(dataset)}"
     reasons = [reason for reason in dataset.reasons if "rows-" not in reason.kind]
     yield _WHOLE.bullets([f"{reason.bump}: {reason.message}" for reason in reasons])
     if dataset.label_changes:

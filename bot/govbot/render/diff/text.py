@@ -24,7 +24,7 @@ def lines(datasets: Sequence[DatasetChanges], limit: int | None, *, full: bool) 
     """Each dataset's label changes, then up to `limit` entries of each kind. `full` cuts no value short."""
     for index, dataset in enumerate(datasets):
         yield from [""] if index else ()
-        yield f"{paint(plain(dataset.name), bold=True)}: {headline(dataset)}"
+        yield f"{paint(plain(dataset.label), bold=True)}: {headline(dataset)}"
         for reason in dataset.reasons:
             if "rows-" not in reason.kind:
                 yield from wrapped(reason.message, f"  {paint(reason.bump.ljust(5), 'cyan')}  ")

@@ -4,18 +4,19 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from semver import Version
-
 from govbot.cards.card import parse_card
 from govbot.cards.changelog import entries_in
 from govbot.cards.markdown import blocks_of
+from govbot.commands.fix.compare_links import DEFINITION, moved_links
 from govbot.commands.fix.merge.text import Clashing, Sides, merge_passage, merge_words, pieces
 from govbot.commands.fix.summary import GENERATED_SUMMARY
 from govbot.formats.streams import text_of
-from govbot_rules.core.versions import is_above
+from govbot_rules.core.versions import VERSION, bumped, is_above, precedence, step
 from govbot_rules.facts.cards import Card, Entry, says_something
 
-_FIGURE = re.compile(rb"( *(?:[-+]|\xe2\x88\x92|\xc2\xb1)?\d(?:[\d.,-]*\d)? *)")
+_FIGURE = re.compile(
+    rb"( *(?:[-+]|\xe2\x88\x92|\xc2\xb1)?(?:%b(?:--[\w.]+)?|\d(?:[\d.,-]*\d)?) *)" % VERSION.pattern.encode()
+)
 
 
 class History(NamedTuple):
@@ -35,7 +36,7 @@ class _Page:
         if is_card:
             card = parse_card(parsed, path)
             fields = [card.fields[key] for key in ("version", "date", "examples") if key in card.fields]
-            lines = [*(part.line for part in fields), *(part.line for part in card.versions)]
+            lines = [*(part.line for part in fields), *(part.line for part in (*card.versions, *card.version_copies))]
             self.derived = {line - 1 for line in (*lines, *(row.line for row in card.table))}
             if parsed.startswith("---"):
                 counts = re.compile(rb"\s*(num_examples|num_bytes|dataset_size|download_size):")
@@ -43,6 +44,10 @@ class _Page:
             self.entries = list(card.entries)
         else:
             self.entries = list(entries_in(list(blocks_of(parsed)), path, lambda _: True))
+        definitions = ((index, DEFINITION.match(line)) for index, line in enumerate(parsed.split("\n")))
+        self.links = {found[1].lower(): index for index, found in definitions if found}  # each version's, by line
+        if "unreleased" in self.links:
+            self.derived.add(self.links["unreleased"])
 
     def span(self, entry: Entry) -> range:
         end = min(entry.end, len(self.lines))
@@ -97,11 +102,11 @@ def merge_card(
 
 def _version_of(card: Card | None) -> str | None:
     versions = [card.version, *(entry.version for entry in card.entries)] if card else []
-    return max(filter(None, versions), key=Version.parse, default=None)
+    return max(filter(None, versions), key=precedence, default=None)
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: Version.parse(entry.version))
+    return sorted(entries, key=lambda entry: precedence(entry.version))
 
 
 def _move_entries(pages: Sides[_Page], history: History, newline: bytes) -> None:
@@ -126,12 +131,21 @@ def _move_entries(pages: Sides[_Page], history: History, newline: bytes) -> None
     landed = {entry.summary for entry in base.entries if entry.version not in known}
     for entry in new:
         text, has_landed = branch.text(entry), entry.summary in landed
+        if base.links and entry.version.lower() in branch.links:  # `fix` links it again, under its new number
+            branch.lines[branch.links[entry.version.lower()]] = b""
         if has_landed and (entry is not new[-1] or not history.changes_data):
             branch.remove(entry)
         else:
-            latest = _next_version(was, entry.version, latest)
-            _put_on_top(pages, entry, text.replace(entry.version.encode(), latest.encode(), 1), newline)
+            previous, latest = latest, _next_version(was, entry.version, latest)
+            _put_on_top(pages, entry, _renumbered(text, entry.version, latest, previous), newline)
         was = entry.version
+
+
+def _renumbered(text: bytes, old: str, new: str, previous: str | None) -> bytes:
+    """An entry's text under a new version, with its heading's link to match."""
+    heading, newline, notes = text.partition(b"\n")
+    linked = moved_links(heading.decode("latin-1"), old, new, previous or old).encode("latin-1")
+    return linked.replace(old.encode(), new.encode(), 1) + newline + notes
 
 
 def _follow_replayed(pages: Sides[_Page], entries: Sides[Entry]) -> None:
@@ -156,8 +170,7 @@ def _next_version(was: str | None, wanted: str, latest: str | None) -> str:
     """The version above `latest` by the step that the branch took, from `was` to `wanted`."""
     if not latest or latest == was:
         return wanted
-    old, new, base = Version.parse(was or latest), Version.parse(wanted), Version.parse(latest)
-    return str(base.next_version("major" if new.major > old.major else "minor" if new.minor > old.minor else "patch"))
+    return bumped(latest, step(was or latest, wanted))
 
 
 def _put_on_top(pages: Sides[_Page], entry: Entry, text: bytes, newline: bytes) -> None:
