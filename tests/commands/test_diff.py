@@ -113,3 +113,10 @@ def test_markdown_keeps_row_content_as_text(project):
     markdown = shown(project, old, [*edited(old, label=text), {"id": "*b*", text: text}], "--format", "markdown")
     page = cmarkgfm.github_flavored_markdown_to_html(markdown, options=cmarkgfm.Options.CMARK_OPT_UNSAFE)
     assert "Title &lt;img" in page and not re.search(r"<(img|a|h1|i|em)\b", page)
+
+
+def test_a_row_whose_media_file_changed(project):
+    rows = jsonl({"id": name, "file_name": f"{name}.png"} for name in "ab")
+    project.change(*(files({"metadata.jsonl": rows, "a.png": image, "b.png": b"b"}) for image in (b"old", b"new")))
+    assert 'file_name: "a.png" (the file changed)' in project.run("diff").stdout
+    assert "a.png <ins>the file changed" in project.run("diff", "--format", "html").stdout

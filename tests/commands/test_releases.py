@@ -192,3 +192,10 @@ def test_init_adds_the_workflow_that_tags_only_if_asked(project):
     assert "govbot-tags.yml" not in workflows()
     assert "govbot-tags.yml" in workflows("--tags")
     assert "govbot.yml" in project.write({".github/workflows/govbot.yml": None}).run("init", FOLDER).stdout
+
+
+def test_a_deleted_datasets_versions_can_still_be_loaded(project):
+    land(project, SOUND, SECOND)
+    project.remove(FOLDER).commit().commit()
+    assert exported(project, "support", "--version", "1.0.0") == SOUND.rows
+    assert project.run("export", "other", "--version", "1.0.0").exit_code == 2

@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from govbot.commands.dataset_choice import require_readable
-from govbot.formats.batches import Batch, rebatch
+from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.formats.values import Row, differ, id_text
 from govbot.pipeline.check import Examined, Request, examine
 from govbot.pipeline.results_routing import named
@@ -24,12 +24,13 @@ from govbot_rules.report import Reason
 _POSITION = re.compile(r"\[\d+\]")
 
 
-class CellChange(Struct, frozen=True):
+class CellChange(Struct, frozen=True, omit_defaults=True):
     """One value that differs between the two versions of a row."""
 
     path: str  # such as `traits.openness` or `turns[2].text`
     old: Any = UNSET  # unset where that version lacks it
     new: Any = UNSET
+    file_changed: bool = False  # the value is the same, but the media file that it names is not
 
 
 class RowChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -168,11 +169,11 @@ class _RowReader:
         for (_, ref), (earlier, _, old), (change, shown, new) in zip(part.modified, before, after, strict=True):
             if selection.row_id not in (None, change.id):
                 continue
-            for field in part.replaced_media.get(ref, ()):
-                old, new = old | {f"{field} (file)": "the base's"}, new | {f"{field} (file)": "changed"}
             names = changed_fields(old, new, part.ignored)
             cells = (c for name in names for c in _changed_cells(name, old.get(name, UNSET), new.get(name, UNSET)))
-            if kept := tuple(cell for cell in cells if selection.has_field(cell.path)):
+            if kept := tuple(
+                cell for cell in (*cells, *_replaced_files(part, ref, names)) if selection.has_field(cell.path)
+            ):
                 change = replace(change, cells=kept, relabelled=shown in relabelled)
                 if selection.with_context:
                     rest = {name: value for name, value in new.items() if name not in names and name not in part.id}
@@ -194,6 +195,14 @@ class _RowReader:
             return [()] * len(batch)
         numbers, axes = self._combinations.of(batch, ids), self._combinations.columns().items()
         return [tuple(f"{axis}={group}" for axis, column in axes for group in column[number]) for number in numbers]
+
+
+def _replaced_files(part: RowChanges, ref: RowRef, edited: Container[str]) -> Iterator[CellChange]:
+    """A change for each field of the row that names the same media file as before, with other content."""
+    for name in part.replaced_media.get(ref, ()) if part.replaced_media else ():
+        if name not in edited:
+            (value,) = next(rebatch([ref])).values(name)
+            yield CellChange(name, value, value, file_changed=True)
 
 
 def _changed_cells(path: str, old: Any, new: Any) -> Iterator[CellChange]:

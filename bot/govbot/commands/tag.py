@@ -46,7 +46,7 @@ def tag(
     """Tags the versions on `branch`, by default the default branch. With a `remote`, it pushes the tags it lacks."""
     if repository.is_shallow:
         raise CannotRun("This clone is shallow, so it lacks earlier versions. Run `git fetch --unshallow origin`.")
-    scope = scope_of_audit(repository, branch or repository.default_base(), None, root_name)
+    scope = scope_of_audit(repository, branch or _default_branch(repository), None, root_name)
     paths = list(scope.datasets) if dataset is None else named(dataset, scope)
     published = remote.fetch_tags() if remote else {}
     repository.close()
@@ -66,6 +66,14 @@ def tag(
             for name, reason in refused.items()
         )
     return done
+
+
+def _default_branch(repository: Repository) -> str:
+    try:
+        return repository.default_base()
+    except CannotRun:  # its remedy is `--base`, which `tag` does not take
+        fix = "Fetch it, and run `git remote set-head origin --auto`."
+        raise CannotRun(f"The default branch is unknown, and there is no `main` or `master`. {fix}") from None
 
 
 def _missing_tags(

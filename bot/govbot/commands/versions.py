@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from govbot.base.errors import CannotRun
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.dataset_choice import choose_dataset
 from govbot.dataset.releases import Release, Releases, missing_rows, tag_prefixes
 from govbot.formats.batches import rows_of
@@ -42,12 +42,19 @@ def rows_at(repository: Repository, dataset: str | None, version: str | None) ->
 
 
 def _scopes(repository: Repository) -> Iterator[Scope]:
-    """Where versions are looked for: on the default branch, then on the current one."""
+    """Where versions are looked for: on the default branch, then on the current one, then before each deletion."""
     refs = ["HEAD"]
     with suppress(CannotRun):
         refs.insert(0, repository.default_base())
     for commit in dict.fromkeys(filter(None, map(repository.find_commit, refs))):
         yield scope_of_audit(repository, commit, None, None)
+    cards = "card.md", "readme.md"
+    options = "--first-parent", "--diff-merges=first-parent", "--diff-filter=D", "--no-renames", "--name-only", "-z"
+    listing = repository.attempt("log", *options, "--no-show-signature", "--format=%x01%P", refs[0], "--") or ""
+    for parents, *deleted in (entry.split("\0") for entry in listing.split("\x01")[1:]):
+        if any(path.lower().endswith(cards) for path in deleted):
+            with suppress(Unreadable):  # the policy there is invalid
+                yield scope_of_audit(repository, parents.split()[0], None, None)
 
 
 def _find_release(repository: Repository, name: str, dataset: str | None, *, one_dataset: bool = False) -> Release:
@@ -60,7 +67,7 @@ def _find_release(repository: Repository, name: str, dataset: str | None, *, one
         try:
             paths = list(prefixes) if dataset is None else named(dataset, scope)
         except CannotRun as error:  # it may be new on the current branch
-            unknown_dataset = error
+            unknown_dataset = unknown_dataset or error
             continue
         paths = [path for path in paths if parsed["prefix"] in (None, prefixes[path])]
         around_cwd = [path for path in paths if path and Path.cwd().is_relative_to(repository.root / path)]

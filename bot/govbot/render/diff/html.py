@@ -96,6 +96,8 @@ def _shown(value: object, *, quoted: bool = False) -> Markup:
 def _marked(cell: CellChange, *, short: bool = False) -> Markup:
     """The change, with the removed and the added words marked. `short` leaves out most unchanged text."""
     old, new = cell.old, cell.new
+    if cell.file_changed:
+        return Markup("{} <ins>the file changed</ins>").format(_shown(new))
     runs = word_runs(old, new) if isinstance(old, str) and isinstance(new, str) else []
     if not any(before == after for before, after in runs):
         quoted = not runs  # so that `1` and `"1"` look different

@@ -84,6 +84,8 @@ def _value(value: object, full: bool) -> str:
 
 def _change(cell: CellChange, full: bool) -> str:
     old, new = cell.old, cell.new
+    if cell.file_changed:
+        return f"{_value(new, full)} {paint('(the file changed)', 'yellow')}"
     if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > _SHORT:
         return f'"{"".join(_word_diff(old, new, full))}"'
     return f"{paint(_value(old, full), 'red')} → {paint(_value(new, full), 'green')}"
