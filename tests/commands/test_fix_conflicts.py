@@ -162,11 +162,21 @@ def test_joined_files(project):
     assert (report.verdict, report.diff) == ("pass", (1, 0, 0))
 
 
-def test_rows_in_git_lfs_stay_there(project):
+@pytest.mark.parametrize("driver", ["lfs", "binary"])
+def test_rows_in_git_lfs_stay_there(project, driver):
     project.git("lfs", "install", "--local")
-    finish(race(project, others={".gitattributes": "*.jsonl filter=lfs diff=lfs merge=lfs -text\n"}))
+    finish(race(project, others={".gitattributes": f"*.jsonl filter=lfs diff=lfs merge={driver} -text\n"}))
     assert project.git("show", f"HEAD:{DATA}").startswith("version https://git-lfs")
     assert project.read(DATA) == jsonl([*ROWS, THEIRS, OURS])
+
+
+def test_rows_that_git_takes_for_binary_and_converts_lose_no_side(project):
+    (project.path / ".git/info").mkdir(exist_ok=True)
+    project.change(SOUND, ADDS_OURS).switch("main").save(ADDS_THEIRS).commit()
+    project.write({".git/info/attributes": "*.jsonl -merge working-tree-encoding=UTF-16\n", DATA: None})
+    project.git("checkout", DATA)
+    attempt(project.switch("change"), "merge", "main")
+    assert finish(project).git("show", f"HEAD:{DATA}") == jsonl([*ROWS, THEIRS, OURS]).strip()
 
 
 def test_a_working_tree_that_git_converts_keeps_its_line_endings(project):
@@ -183,13 +193,18 @@ def test_a_file_that_cannot_be_merged_stays_as_git_left_it(project):
     assert (run.exit_code, unmerged(project), project.read(path)) == (1, [path], before) and "prompt.txt" in run.output
 
 
-@pytest.mark.parametrize("step", ["hash-object", "update-index"])
-def test_an_interrupted_fix_leaves_the_conflict_as_it_was(project, monkeypatch, step):
+def test_the_merge_can_still_be_aborted(project):
+    assert race(project).run("fix").exit_code == 0
+    project.git("merge", "--abort")
+    assert project.read(DATA) == jsonl(ADDS_OURS.rows)
+
+
+def test_an_interrupted_fix_leaves_the_conflict_as_it_was(project, monkeypatch):
     def state():
         return project.git("ls-files", "--stage"), project.git("status", "--short"), *map(project.read, (DATA, CARD))
 
     def interrupted(self, command, *arguments, run=Conflicts._git, **options):
-        if command == step:
+        if command == "update-index":
             raise KeyboardInterrupt
         return run(self, command, *arguments, **options)
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import stat
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from io import BytesIO
@@ -202,8 +202,7 @@ class WorkingTree(Tree):
         }
         # pre-commit sets this for its hooks, which judge a commit; an untracked file will not be in it.
         untracked = () if os.environ.get("PRE_COMMIT") else ("--others", "--exclude-standard")
-        dirty = self.repository.run("ls-files", "-z", "--modified", *untracked)
-        for path in dirty.split("\0")[:-1]:
+        for path in self._dirty(untracked, {path for path, entry in staged.items() if not entry.endswith(" 0")}):
             mode = self._mode_on_disk(path)
             if mode in (_FILE, _LINK):
                 entries[path] = f"{mode} blob {_UNHASHED}"
@@ -212,6 +211,17 @@ class WorkingTree(Tree):
             if mode == _LINK:  # it may have replaced a folder
                 entries = {other: entry for other, entry in entries.items() if not other.startswith(path + "/")}
         return entries
+
+    def _dirty(self, untracked: Sequence[str], unmerged: set[str]) -> list[str]:
+        """The paths that differ from the index, and those that the options `untracked` list."""
+
+        def listed(command: str, *options: str) -> list[str]:
+            return self.repository.run(command, "-z", *options).split("\0")[:-1]
+
+        # `--modified` hashes an unmerged file once for each stage, so it is spared where only those can differ.
+        if unmerged and unmerged.issuperset(listed("diff-files", "--name-only", "-0")):
+            return [*unmerged, *(listed("ls-files", *untracked) if untracked else ())]
+        return listed("ls-files", "--modified", *untracked)
 
     def _mode_on_disk(self, path: str) -> str | None:
         try:

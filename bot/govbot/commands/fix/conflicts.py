@@ -106,12 +106,14 @@ class Conflicts:
             return "untouched"
         if OPENING_MARKER in content.replace(b"\0", b""):
             return "edited"
-        versions = [_stored(tree, path) for tree in trees if path in tree]
         if not MARKER.search(content.replace(b"\0", b"")):
             has_had_markers = path in automatic and MARKER.search(_stored(automatic, path))
-            is_one_side = any(content.splitlines() == version.splitlines() for version in versions)
+            oid = self._git("hash-object", "--", path).decode().strip()  # by way of git's filters, such as LFS
+            is_one_side = any(path in tree and tree.oid(path) == oid for tree in trees)
             return "resolved" if has_had_markers or not is_one_side else "untouched"
-        lines = set(content.splitlines()).difference(*(version.splitlines() for version in versions))
+        lines = set(content.splitlines()).difference(
+            *(_stored(tree, path).splitlines() for tree in trees if path in tree)
+        )
         return "edited" if b"\0" not in content and not all(map(MARKER.match, lines)) else "untouched"
 
     def save(self, draft: Draft) -> None:
@@ -121,7 +123,6 @@ class Conflicts:
             return
         root, clashing = self._repository.root, {clash.path for clash in self.clashes}
         staged = sorted({*draft.written, *self.resolved} - clashing)
-        modes = {path: self._mode(path) for path in staged}
         with ExitStack() as undo:
             contents = {root / path: content for path, content in self._as_checked_out(draft)}
             before = {file: file.read_bytes() for file in contents if file.exists()}
@@ -129,14 +130,10 @@ class Conflicts:
             for file in contents.keys() - before.keys():
                 undo.callback(file.unlink, missing_ok=True)
             write_all(contents)
-            oids = self._git("hash-object", "-w", "--", *staged).decode().split() if staged else []
-            entries = [f"{modes[path]} {oid} 0\t{path}" for path, oid in zip(staged, oids, strict=True)]
-            self._git("update-index", "-z", "--index-info", stdin=_nul_separated([*entries, *self._unmerging()]))
+            # One command, so that the index changes at once or not at all.
+            files, unmerging = (f"./{path}" for path in staged), _nul_separated(self._unmerging())
+            self._git("update-index", "--add", *files, "-z", "--index-info", stdin=unmerging)
             undo.pop_all()
-
-    def _mode(self, path: str) -> str:
-        stages = self._unmerged.get(path, _NO_STAGES).map(lambda entry: entry and entry[:6])
-        return stages.pick() or self._repository.run("ls-files", "--stage", "--", path)[:6] or "100644"
 
     def _unmerging(self) -> Iterator[str]:
         """The index's entries that make each of git's wrong merges a conflict."""
