@@ -24,6 +24,7 @@ from govbot_rules.core.dates import DAY, day_in
 _VERSION, _DAY, _SUMMARY = "999999.0.0", date(2000, 1, 1), "0 rows: none changed."
 _FIGURE = re.compile(r"[-−–+±]?\s*%?\d+(?:[.,]\d+)*")
 _DERIVED_IN_ENTRY = re.compile(rf"v?{re.escape(_VERSION)}|\(#\d+\)|# {CHANGESET_GROUP.pattern}")
+_SIZE = re.compile(r" +(num_examples|num_bytes|download_size|dataset_size|size_in_bytes): *[\d.]+ *")
 _SPAN = re.compile(r"`[^`]*`")
 
 
@@ -37,12 +38,15 @@ class _Text:
         if not card_name(folder.names):
             return
         self._editor = editor = CardEditor(folder.tree, folder, case.policy)
+        if "changelog" not in editor.card.sections:
+            editor.add_section("changelog", [])
         if base and restore:
             list(restore_entries(editor, base))
         if base:
             self._take_entry(base, case.facts.pull_request)
         examples = editor.card.fields.get("examples")
         self._level_fields(case)
+        self._drop_sizes()
         self._drop_figures(case, whole_number(examples.text) if examples else None)
         lines = [line for document in editor.documents.values() for line in document.lines if line.strip()]
         self.lines = without_linked_versions(lines)
@@ -77,6 +81,14 @@ class _Text:
             set_date(editor, _DAY)
         if case.profile and not card_figures.counts_unread_rows(case):
             set_examples(editor, 0)
+
+    def _drop_sizes(self) -> None:
+        """Takes the figures out of a Hugging Face card's `dataset_info`."""
+        card = self._editor.main
+        end = next((n for n in range(2, len(card)) if card[n].rstrip() == "---"), 0) if card[1] == "---" else 0
+        for line in range(2, end):
+            if _SIZE.fullmatch(card[line]):
+                card[line] = ""
 
     def _drop_figures(self, case: Case, examples: int | None) -> None:
         """Takes the groups' figures and the total out of the Representation table."""
