@@ -87,7 +87,7 @@ def clips(rows=range(5), audio=range(5), changed=None, **manifest):
 def test_a_changed_media_file_is_an_edit_of_its_row(project, manifest):
     report = project.change(clips(**manifest), clips(changed=2, **manifest)).check()
     assert (report.diff, report.dataset["fields"]["modified"]) == ((0, 0, 1), {"file_name": 1})
-    assert "file_name (file)" in project.run("diff").stdout
+    assert "(the file changed)" in project.run("diff").stdout
     assert "rows-modified" in project.run("log", "--format", "json").stdout
 
 
