@@ -91,9 +91,9 @@ dataset_info:
 Questions about orders.
 """
 LOAD = """
-import datasets, json, tempfile
+import datasets, json, os, tempfile
 with tempfile.TemporaryDirectory() as cache:
-    print(json.dumps([datasets.load_dataset(".", name, cache_dir=cache).num_rows for name in ("default", "all")]))
+    print(json.dumps([datasets.load_dataset(os.getcwd(), name, cache_dir=cache).num_rows for name in ("default", "all")]))
 """
 
 
