@@ -93,7 +93,8 @@ Questions about orders.
 LOAD = """
 import datasets, json, os, tempfile
 with tempfile.TemporaryDirectory() as cache:
-    print(json.dumps([datasets.load_dataset(os.getcwd(), name, cache_dir=cache).num_rows for name in ("default", "all")]))
+    configs = [datasets.load_dataset(os.getcwd(), name, cache_dir=cache) for name in ("default", "all")]
+    print(json.dumps([config.num_rows for config in configs]))
 """
 
 
@@ -115,13 +116,17 @@ def test_hugging_face(project, shell):
     assert project.check().dataset["rows"]["head"] == 60
 
     project.commit().switch("-c", "change")
-    write([row | {"note": "checked"} for row in (ROWS[0] | {"label": "unsure"}, *ROWS[1:57])])
+    write(ROWS[:57])
     assert "`hard` 30 examples, but it has 27" in project.check().says("card-figures")
     shell(change)
     assert loaded() == [{"easy": 30, "hard": 27}, {"train": 57}]
     assert project.check().dataset["rows"]["head"] == 57
     assert "num_examples: 57  # both" in project.read("README.md")
     assert "dataset_size" not in project.read("README.md")
+
+    write([row | {"note": "checked"} for row in (ROWS[0] | {"label": "unsure"}, *ROWS[1:57])]).run("fix")
+    assert "'2': unsure" in project.read("README.md")
+    assert loaded() == [{"easy": 30, "hard": 27}, {"train": 57}]
 
 
 @needs_tools

@@ -4,6 +4,11 @@ from collections.abc import Iterator, Sequence
 from io import StringIO
 from typing import Any
 
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import SingleQuotedScalarString
+from ruamel.yaml.util import load_yaml_guess_indent
+
 from govbot.commands.editing.document import Document
 from govbot.dataset.hugging_face import config_name, mappings_in
 from govbot.formats.registry import format_of
@@ -16,10 +21,6 @@ _TOTALS = "download_size", "dataset_size", "size_in_bytes", "download_checksums"
 
 def set_dataset_info(card: Document, dataset: Examined, sizes: Sequence[SplitSize]) -> Iterator[str]:
     """Corrects each config's splits and features, and removes what cannot be known. Yields what it did, in words."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-    from ruamel.yaml.util import load_yaml_guess_indent
-
     first, last = _lines_of(card, "dataset_info")
     text, yaml = "".join(f"{card[line]}\n" for line in range(first, last + 1)), YAML()
     yaml.preserve_quotes, yaml.width = True, 1 << 20
@@ -130,7 +131,7 @@ def _correct_features(info: Any, source: Source, files: Sequence[str]) -> Iterat
         names = classes[name]
         if label not in map(str, names.values() if isinstance(names, dict) else names):
             if isinstance(names, dict):
-                names[str(len(names))] = label
+                names[SingleQuotedScalarString(str(len(names)))] = label
             else:
                 names.append(label)
             yield "class names"
