@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 
 LONGEST_NAME = 64
 
 _WORD = re.compile(r"[^\W_]+")
+_SIGNS_AS_SPACES = "".join(char if char.isalnum() else " " for char in map(chr, range(128)))
 # The scripts that are written without spaces: Thai, Lao, Myanmar, Khmer, the Tai scripts, kana, Han, Yi and Javanese.
 _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u1950-\u19df\u1a20-\u1aaf\u3005-\u3007\u3040-\u312f\u31f0-\u31ff"
@@ -35,10 +36,20 @@ def field_key(name: str) -> str:
     return re.sub(r"[\s-]", "_", fold(name))
 
 
+def new_name(field: str, renamed: Mapping[str, str]) -> str:
+    """A field's dotted path after these renames, of the field itself or of an object that holds it."""
+    for old in sorted(renamed, key=len, reverse=True):
+        if f"{field_key(field)}.".startswith(f"{field_key(old)}."):
+            return ".".join([renamed[old], *field.split(".")[old.count(".") + 1 :]])
+    return field
+
+
 def words(text: str) -> list[str]:
     """The case-folded runs of letters and digits. In Chinese and other scripts without spaces, each letter is one."""
     folded = fold(text)
-    if folded.isascii() or not _MAYBE_IRREGULAR.search(folded):
+    if folded.isascii():  # several times faster than the pattern
+        return folded.translate(_SIGNS_AS_SPACES).split()
+    if not _MAYBE_IRREGULAR.search(folded):
         return _WORD.findall(folded)
     return _word_in_any_script().findall(usual_width(folded))
 

@@ -111,6 +111,7 @@ class PartDiff(Struct, frozen=True, kw_only=True):
     modified: int
     fields_added: tuple[str, ...] = ()
     fields_removed: tuple[str, ...] = ()
+    fields_renamed: Mapping[str, str] = {}  # dotted paths; each is also among the removed and the added
     fields_modified: Mapping[str, int] = {}
     required_added: tuple[str, ...] = ()  # dotted paths
     required_removed: tuple[str, ...] = ()
@@ -131,6 +132,10 @@ class Diff(Struct, frozen=True, kw_only=True):
     copies: Fault | None = None  # the added rows that copy another but for its id
     wiped: int = 0  # the edited rows whose text became a blank, a filler or another row's; 0 if they are few
     records_dropped: int = 0  # the objects that left long lists inside edited rows; 0 if they are few
+
+    @property
+    def fields_renamed(self) -> dict[str, str]:
+        return {old: new for part in self.parts for old, new in part.fields_renamed.items()}
 
     @property
     def added(self) -> int:
@@ -235,6 +240,16 @@ class Loosened(Struct, frozen=True):
     at_tip: Retrial | None = None  # only if the base branch has changed the manifest since
 
 
+class ManifestEdit(Struct, frozen=True):
+    """An edit that `dataset.yml` needs in order to follow the data, and that `govbot fix` makes."""
+
+    cause: str  # such as "`answer` is now `truth`"
+    key: tuple[str, ...]
+    action: Literal["replace", "rename", "add", "remove"]  # `replace` is for a value, and `rename` for a key inside
+    new: object = None
+    old: str = ""
+
+
 class DatasetFacts(Struct, frozen=True, kw_only=True):
     """All that the rules know about one dataset: both versions, and what changed."""
 
@@ -244,6 +259,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     diff: Diff | None = None  # None unless both can be read
     partial_diff: Diff | None = None  # where the base has faults: from those of its records that can be read
     manifest_changes: tuple[KeyChange, ...] = ()
+    manifest_edits: tuple[ManifestEdit, ...] = ()  # those that are still to be made
     changed_assets: tuple[str, ...] = ()
     asset_changes: AssetChanges = AssetChanges()
     loosened: Loosened = Loosened()

@@ -155,24 +155,6 @@ def test_the_bump_is_never_below_a_naive_reference(shared, old, new, identity):
     assert (required == "none") == (floor == "none")
 
 
-@given(
-    st.lists(st.sets(st.sampled_from("abcdefg"), min_size=1), max_size=6),
-    st.lists(st.sets(st.sampled_from("abcdefg"), min_size=1), max_size=6),
-    st.integers(1, 99),
-)
-def test_rows_without_an_id_pair_as_a_search_of_every_pair_would(old, new, percent):
-    before, after = (
-        [{"t": " ".join(sorted(row_words)) + mark} for row_words in side] for side, mark in ((old, "."), (new, "!"))
-    )
-    scored = sorted((-len(a & b) / len(a | b), i, j) for i, a in enumerate(old) for j, b in enumerate(new))
-    paired = []
-    for index, i, j in scored:
-        if -index >= percent / 100 - 1e-9 and not any(i == a or j == b for a, b in paired):
-            paired.append((i, j))
-    facts, _ = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": jsonl(after)}, pair_similar=percent)
-    assert facts.diff.modified == len(paired)
-
-
 in_batches = st.lists(
     st.tuples(st.sampled_from("pq"), st.lists(st.integers(0, 9), min_size=1, max_size=12)), max_size=5
 )

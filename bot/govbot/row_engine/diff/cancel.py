@@ -3,7 +3,7 @@
 Two records that are equal byte for byte are twins, and cancel. A record whose twin has not come yet waits in a pool.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from itertools import compress, count, islice
@@ -12,7 +12,7 @@ from typing import Any
 
 from govbot.formats.batches import Batch, Record, RowFile, RowRef
 
-# A waiting record's file, line and order of arrival, and the same for an equal record that waits too, or None.
+# A waiting record's file, line and position in its part, and the same for an equal record that waits too, or None.
 _Waiting = tuple[RowFile, int, int, Any]
 _Pool = dict[Record, _Waiting]
 _PoolKey = tuple[str, Hashable, Hashable]  # a part, a codec and a context: records cancel only within one
@@ -29,6 +29,9 @@ class Leftovers:
         self.base: dict[str, list[RowRef]] = defaultdict(list)
         self.head: dict[str, list[RowRef]] = defaultdict(list)
         self.shared: dict[str, list[RowRef]] = defaultdict(list)
+        # For each record of `base` and of `head`, its position among those of its part that were streamed.
+        self.base_positions: dict[str, list[int]] = defaultdict(list)
+        self.head_positions: dict[str, list[int]] = defaultdict(list)
 
     def sample(self, part: str, batch: Batch, shared: Iterable[int]) -> None:
         """Keeps the batch's records at the `shared` indices, until the part's sample is full."""
@@ -43,7 +46,8 @@ class _Side:
     def __init__(self, batches: Iterator[tuple[str, Batch]], context: Callable[[RowFile], Hashable]) -> None:
         self._batches, self._context = batches, context
         self.pools: dict[_PoolKey, _Pool] = defaultdict(dict)
-        self.at = self.end = self._arrived = 0
+        self.at = self.end = 0
+        self._streamed = Counter[str]()  # records by part, with the current batch's
 
     def has_more(self) -> bool:
         """Whether a record is left. Moves on to the next batch once the current one is used up."""
@@ -51,37 +55,39 @@ class _Side:
             self.part, self.batch = found
             self.pool_key = self.part, self.batch.file.codec, self._context(self.batch.file)
             self.records, self.at, self.end = self.batch.records, 0, len(self.batch)
+            self._streamed[self.part] += self.end
         return self.at < self.end
 
     def cancel_or_pool(self, until: int, other: "_Side", leftovers: Leftovers) -> bool:
         """Cancels each record before `until` against the other side's pool, or pools it. True if most cancelled."""
         mine, theirs = self.pools[self.pool_key], other.pools[self.pool_key]
-        file, take, earlier, arrival = self.batch.file, theirs.pop, mine.get, self._arrived
+        file, take, earlier, above = self.batch.file, theirs.pop, mine.get, self._streamed[self.part] - self.end
         start, twinned = self.at, []
         for index, record, line in zip(count(start), self.records[start:until], self.batch.lines[start:until]):
             twin = take(record, None)
             if twin is None:
-                mine[record] = file, line, arrival + index, earlier(record)
+                mine[record] = file, line, above + index, earlier(record)
                 continue
             twinned.append(index)
             if twin[3]:
                 theirs[record] = twin[3]
         leftovers.sample(self.part, self.batch, twinned)
-        self.at, self._arrived = until, arrival + until
+        self.at = until
         return 2 * len(twinned) > until - start
 
-    def move_unmatched_to(self, found: dict[str, list[RowRef]]) -> None:
-        """Empties the pools into `found`, by part and in file order."""
+    def move_unmatched_to(self, found: dict[str, list[RowRef]], positions: dict[str, list[int]]) -> None:
+        """Empties the pools into `found` and `positions`, by part and in file order."""
         by_part: dict[str, list[tuple[int, RowRef]]] = defaultdict(list)
         for (part, _, _), pool in self.pools.items():
             while pool:
                 record, waiting = pool.popitem()
                 while waiting:
-                    file, line, arrival, waiting = waiting
-                    by_part[part].append((arrival, RowRef(file, line, record)))
+                    file, line, position, waiting = waiting
+                    by_part[part].append((position, RowRef(file, line, record)))
         for part, refs in by_part.items():
             refs.sort()
             found[part] = [ref for _, ref in refs]
+            positions[part] = [position for position, _ in refs]
 
 
 def cancel(
@@ -108,8 +114,8 @@ def cancel(
     for side, other in (old, new), (new, old):
         while side.has_more():
             side.cancel_or_pool(side.end, other, leftovers)
-    old.move_unmatched_to(leftovers.base)
-    new.move_unmatched_to(leftovers.head)
+    old.move_unmatched_to(leftovers.base, leftovers.base_positions)
+    new.move_unmatched_to(leftovers.head, leftovers.head_positions)
 
 
 def _next_common(old: _Side, new: _Side) -> tuple[int, int] | None:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +16,7 @@ from govbot.row_engine.diff.cancel import Leftovers, cancel
 from govbot.row_engine.diff.content_loss import dropped_records, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
+from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping
 from govbot.row_engine.faults import EXAMPLES, Faults
@@ -99,7 +102,13 @@ def compare(
             for ref in media.changed
             if head_parts.get((ref.file.name, ref.file.key), "") == part
         }
-        compared.append(_with_media_edits(*diff_part(part, old, new, shared, id_fields, similar, faults), replaced))
+        around = Surroundings(
+            (leftovers.base_positions[part], leftovers.head_positions[part]),
+            new.rows - len(new.refs),
+            partial(_unchanged_rows, head, head_parts, part, new),
+        )
+        found = diff_part(part, old, new, shared, id_fields, similar, faults, around, base.id)
+        compared.append(_with_media_edits(*found, replaced))
     sample = [ref for refs in leftovers.shared.values() for ref in refs]
     labels = edited_labels(base, compared, labels, sample, regrouping.fields)
     diffs = tuple(with_label_changes(diff, rows, labels, regrouping) for diff, rows in compared)
@@ -224,6 +233,10 @@ def _batches_in(source: Source, parts: Parts, part: str) -> Iterator[Batch]:
     """The batches of one part, read from only the files that hold it."""
     names = list(dict.fromkeys(name for (name, _), found in parts.items() if found == part)) if parts else None
     yield from (batch for found, batch in _with_parts(source.batches(names), parts, Counter()) if found == part)
+
+
+def _unchanged_rows(head: Source, parts: Parts, part: str, new: Side) -> Iterator[Row]:
+    return chain.from_iterable(_shared_rows(_batches_in(head, parts, part), new, []))
 
 
 def _shared_rows(batches: Iterable[Batch], new: Side, sample: list[RowRef]) -> Iterator[list[Row]]:

@@ -1,35 +1,44 @@
 """Decides which row of the head is which row of the base."""
 
-import math
-from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from itertools import chain
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
-from govbot.formats.values import Row, canonical, words_in
-from govbot_rules.core.thresholds import reaches
-
-MOST_ALIKE_ROWS = 2000  # with more unpaired rows on either side, none are paired by similarity
+from govbot.formats.values import Row, canonical
+from govbot.row_engine.diff.likeness import Surroundings, edited_pairs
 
 
 class Pairing:
-    """Pairs rows by id; and rows without one by equal content, then by similar words.
+    """Pairs rows by id; and rows without one by equal content, then by the evidence that `likeness` weighs.
 
-    Rows are named by their index in `base` and `head`, and compared on all but the `ignored` fields.
+    Rows are named by their index in `base` and `head`, and compared on all but the `ignored` fields. A field
+    that is `renamed` is compared under its new name. Without `around`, there are no other rows.
     """
 
-    def __init__(self, base: Sequence[RowRef], head: Sequence[RowRef], ignored: Collection[str]) -> None:
-        self._sides, self._ignored = (base, head), ignored
+    def __init__(
+        self,
+        base: Sequence[RowRef],
+        head: Sequence[RowRef],
+        ignored: Collection[str],
+        renamed: Mapping[str, str] | None = None,
+        around: Surroundings | None = None,
+    ) -> None:
+        self._sides, self._renamed = (base, head), renamed or {}
+        self._ignored = set(ignored) - {*self._renamed, *self._renamed.values()}
+        self._around = around or Surroundings((range(len(base)), range(len(head))))
         self.pairs: list[tuple[int, int]] = []  # the pairs that may differ
 
     def pair(self, base_ids: Sequence[str], head_ids: Sequence[str], similar: float) -> tuple[list[int], list[int]]:
         """Fills `pairs`, and returns the unpaired rows: the removed and the added. `similar` is a percentage."""
         old, new = ([i for i, row_id in enumerate(ids) if row_id] for ids in (base_ids, head_ids))
         if len(set(base_ids) - {""}) < len(old) or len(set(head_ids) - {""}) < len(new):
-            # Where an id repeats, its unchanged rows must pair first.
+            # Where an id repeats, its unchanged rows must pair first, and then those in the same file.
             old, new = self._pair_equal(old, new, (base_ids, head_ids))
-        old, new = pair_by_key(old, new, [base_ids[i] for i in old], [head_ids[i] for i in new], self.pairs)
+            old, new = self._pair_within_files(old, new, (base_ids, head_ids))
+        else:
+            old, new = pair_by_key(old, new, [base_ids[i] for i in old], [head_ids[i] for i in new], self.pairs)
         old_without_id, new_without_id = (
             [i for i, row_id in enumerate(ids) if not row_id] for ids in (base_ids, head_ids)
         )
@@ -37,14 +46,28 @@ class Pairing:
             return old, sorted(new + new_without_id)
         # A row that had no id may have been given one.
         old_without_id, new = self._pair_equal(old_without_id, sorted(new + new_without_id), None)
-        if similar < 100 and max(len(old_without_id), len(new)) <= MOST_ALIKE_ROWS:
+        if similar < 100:
             old_without_id, new = self._pair_similar(old_without_id, new, similar / 100)
         return sorted(old + old_without_id), new
 
     def _rows(self, side: int, indices: Sequence[int]) -> Iterator[Row]:
         rows = rows_of(rebatch([self._sides[side][i] for i in indices]))
-        ignored = self._ignored
-        return ({name: row[name] for name in row if name not in ignored} for row in rows) if ignored else rows
+        return map(self._compared, rows) if self._ignored or self._renamed else rows
+
+    def _compared(self, row: Row) -> Row:
+        return {self._renamed.get(name, name): row[name] for name in row if name not in self._ignored}
+
+    def _pair_within_files(
+        self, old: list[int], new: list[int], ids: tuple[Sequence[str], Sequence[str]]
+    ) -> tuple[list[int], list[int]]:
+        """The rows that are left once equal ids have paired: first within a file, then across files."""
+        base, head = self._sides
+        old_keys, new_keys = (
+            [(base[i].file.name, ids[0][i]) for i in old],
+            [(head[j].file.name, ids[1][j]) for j in new],
+        )
+        old, new = pair_by_key(old, new, old_keys, new_keys, self.pairs)
+        return pair_by_key(old, new, [ids[0][i] for i in old], [ids[1][j] for j in new], self.pairs)
 
     def _pair_equal(
         self, old: list[int], new: list[int], ids: tuple[Sequence[str], Sequence[str]] | None
@@ -59,15 +82,19 @@ class Pairing:
         return pair_by_key(old, new, keys[0], keys[1], pairs=[])
 
     def _pair_similar(self, old: list[int], new: list[int], least: float) -> tuple[list[int], list[int]]:
-        """The rows that are left once those with similar words have paired, the most similar first."""
+        """The rows that are left once the edited ones have paired."""
         if not old or not new:
             return old, new
-        before = [set(words_in(row)) for row in self._rows(0, old)]
-        after = [set(words_in(row)) for row in self._rows(1, new)]
+        positions, count, read = self._around
+        equal = sorted(set(range(len(self._sides[0]))).difference(old))
+        around = Surroundings(
+            ([positions[0][i] for i in old], [positions[1][j] for j in new]),
+            count + len(equal),
+            lambda: chain(self._rows(0, equal), map(self._compared, read()) if self._ignored else read()),
+        )
         left_old, left_new = dict(enumerate(old)), dict(enumerate(new))
-        for _, i, j in sorted(_similar_pairs(before, after, least)):
-            if i in left_old and j in left_new:
-                self.pairs.append((left_old.pop(i), left_new.pop(j)))
+        found = edited_pairs(list(self._rows(0, old)), list(self._rows(1, new)), around, least)
+        self.pairs += [(left_old.pop(i), left_new.pop(j)) for i, j in sorted(found)]
         return list(left_old.values()), list(left_new.values())
 
 
@@ -95,24 +122,3 @@ def pair_by_key(
         if later.get(key):
             first[key] = later[key].popleft()
     return sorted(chain(first.values(), *later.values())), added
-
-
-def _similar_pairs(before: list[set[str]], after: list[set[str]], least: float) -> Iterator[tuple[float, int, int]]:
-    """The pairs of word sets whose Jaccard index reaches `least`. The index is negated, so the best sorts first."""
-    frequency = Counter(chain(*before, *after))
-
-    def rarest(words: set[str]) -> list[str]:
-        # Prefix filtering: two sets that are similar enough must share one of these words.
-        needed = math.ceil(least * len(words) - 1e-9)
-        return sorted(words, key=lambda word: (frequency[word], word))[: len(words) - needed + 1]
-
-    rows_with_word = defaultdict(list)
-    for i, words in enumerate(before):
-        for word in rarest(words):
-            rows_with_word[word].append(i)
-    for j, words in enumerate(after):
-        for i in set().union(*(rows_with_word[word] for word in rarest(words))):
-            shared = len(words & before[i])
-            index = shared / (len(words) + len(before[i]) - shared)
-            if reaches(index, least):
-                yield -index, i, j

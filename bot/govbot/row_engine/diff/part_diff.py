@@ -10,11 +10,13 @@ from msgspec import Struct
 from govbot.base.parallel import run_both
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import Row, differ, has_value, shown_id
+from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.pairing import Pairing
+from govbot.row_engine.diff.renames import renamed_fields
 from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, dotted, outermost, value_at
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.join import CONFLICT_SUFFIX
-from govbot_rules.core.text import field_key, is_private
+from govbot_rules.core.text import field_key, is_private, new_name
 from govbot_rules.facts.dataset import PartDiff
 
 _WORTH_A_PROCESS = 20_000  # with more rows than this, the work is split over two processes
@@ -77,6 +79,8 @@ def diff_part(
     id_fields: tuple[str, ...],
     similar: float,
     faults: Faults,
+    around: Surroundings,
+    base_id: Sequence[str],
 ) -> tuple[PartDiff, RowChanges]:
     """What changed in a part: the counts for the report, and the rows behind them. Adds to `faults`.
 
@@ -89,9 +93,15 @@ def diff_part(
     added_fields, removed_fields = (
         {field for field in fields if not field.endswith(CONFLICT_SUFFIX)} for fields in (added_fields, removed_fields)
     )
-    pairing = Pairing(old.refs, new.refs, ignored)
+    paths_renamed = renamed_fields((old.refs, new.refs), (old.ids, new.ids), base, head)
+    renamed = {dotted(was): dotted(now) for was, now in paths_renamed.items()}
+    in_rows = {was: now for was, now in renamed.items() if was in removed_fields and now in added_fields}
+    pairing = Pairing(old.refs, new.refs, ignored, in_rows, around)
     lost_its_id = not any(new.ids) and not set(map(field_key, removed_fields)).isdisjoint(map(field_key, id_fields))
-    removed, added = pairing.pair([""] * len(old.ids) if lost_its_id else old.ids, new.ids, similar)
+    ids = [""] * len(old.ids) if lost_its_id else old.ids, new.ids
+    if not any(new.ids) and (new_id := [new_name(field, renamed) for field in base_id]) != list(base_id):
+        ids = _shape_and_ids(old.refs, base_id)[1], _shape_and_ids(new.refs, new_id)[1]
+    removed, added = pairing.pair(*ids, similar)
     modified, edits = _edits([(old.refs[i], new.refs[j]) for i, j in pairing.pairs], ignored)
     shown = _ShownNames(old.refs, new.refs)
     _report_missing(new, outermost(_missing_required(base, new.shape) & head.valued.keys()), shown, faults)
@@ -104,6 +114,7 @@ def diff_part(
         modified=len(modified),
         fields_added=tuple(shown[field,] for field in sorted(added_fields)),
         fields_removed=tuple(shown[field,] for field in sorted(removed_fields)),
+        fields_renamed=renamed,
         fields_modified={shown[field,]: n for field, n in sorted(edits.items(), key=lambda edit: (-edit[1], edit[0]))},
         required_added=tuple(shown[path] for path in head.required_beyond(base)),
         required_removed=tuple(shown[path] for path in base.required_beyond(head)),

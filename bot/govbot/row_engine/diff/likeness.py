@@ -1,0 +1,278 @@
+"""Finds the edits among rows without an id, by their place, the values that only they hold, and their rare words.
+
+A deletion that is taken for an edit needs no reason, so what a row shares with other rows too is no evidence.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, compress, count, islice, product
+from operator import ne
+from typing import NamedTuple
+
+from govbot.formats.values import Row, as_text, differ, scalars, words_in
+from govbot_rules.core.text import words
+from govbot_rules.core.thresholds import reaches
+
+Pair = tuple[int, int]  # the index of a base row, and of a head row
+
+_LONG_VALUE = 20  # bytes; labels and short answers are often equal by chance
+_SEVERAL = 3  # rows that must share a word or a value for it to be a template or a label
+_SAMPLE = 3000  # unchanged rows whose words are counted
+_ALL_PAIRS = 400  # up to so many pairs are all tried
+_KEYS = 6  # rare words, and as many phrases, by which a row is looked up
+_CROWDED = 20  # a key of more rows than this finds none
+_CANDIDATES = 3  # base rows that are tried for each head row
+_SIBLINGS = 6  # rows that are tried, for each of a few words, as cast from the same template
+
+
+class Surroundings(NamedTuple):
+    """Where the rows to pair stand, and the rows around them, which did not change."""
+
+    positions: tuple[Sequence[int], Sequence[int]]  # of each row among all rows of the base, and of the head
+    rows: int = 0  # the number of unchanged rows
+    read: Callable[[], Iterable[Row]] = tuple
+
+
+def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundings, least: float) -> list[Pair]:
+    """The base's and the head's rows that are one row, edited. `least` is the share of words that makes rows alike."""
+    pairs: list[Pair] = []
+    old, new = (dict(enumerate(positions)) for positions in around.positions)  # the rows that are still unpaired
+
+    def take(candidates: Iterable[Pair], is_edit: Callable[[int, int], bool]) -> None:
+        for i, j in candidates:
+            if i in old and j in new and is_edit(i, j):
+                pairs.append((i, j))
+                del old[i], new[j]
+
+    def is_touched_up(i: int, j: int) -> bool:
+        return _is_touched_up(before[i], after[j])
+
+    # The commonest edits need no look at any other row.
+    in_line = [zip(*stretch, strict=True) for stretch in _stretches(old, new) if len(stretch[0]) == len(stretch[1])]
+    take(chain(*in_line), is_touched_up)
+    if not (old and new):
+        return pairs
+    evidence = _Evidence(before, after, list(new), around, least)
+    candidates = {*evidence.look_up(list(old), list(new)), *_in_place(old, new, ())}
+    take(evidence.best_first(candidates), evidence.are_alike)
+    in_place = evidence.best_first(set(_in_place(old, new, candidates)))
+    take(in_place, lambda i, j: is_touched_up(i, j) or evidence.keeps_what_sets_it_apart(i, j))
+    return pairs
+
+
+def _stretches(old: Mapping[int, int], new: Mapping[int, int]) -> Iterable[tuple[list[int], list[int]]]:
+    """The unpaired rows of both versions, grouped by how many paired rows stand above them."""
+    stretches = defaultdict[int, tuple[list[int], list[int]]](lambda: ([], []))
+    for side, positions in enumerate((old, new)):
+        for unpaired_above, (index, position) in enumerate(positions.items()):
+            stretches[position - unpaired_above][side].append(index)
+    return stretches.values()
+
+
+def _in_place(old: Mapping[int, int], new: Mapping[int, int], likely: Iterable[Pair]) -> Iterator[Pair]:
+    """Pairs that have the same row number or are in the same stretch: in a long one, those in line or `likely`."""
+    at = {position: i for i, position in old.items()}
+    yield from ((at[position], j) for j, position in new.items() if position in at)
+    stretch_of: dict[tuple[int, int], int] = {}
+    for number, (ours, theirs) in enumerate(_stretches(old, new)):
+        stretch_of |= {(side, index): number for side, indices in enumerate((ours, theirs)) for index in indices}
+        if len(ours) * len(theirs) <= _ALL_PAIRS:
+            yield from product(ours, theirs)
+        else:
+            yield from chain(zip(ours, theirs, strict=False), zip(ours[::-1], theirs[::-1], strict=False))
+    yield from ((i, j) for i, j in likely if i in old and stretch_of[0, i] == stretch_of.get((1, j)))
+
+
+def _is_touched_up(old: Row, new: Row) -> bool:
+    """Whether one field changed, and it only gained words or had a typo corrected."""
+    changed = [name for name in old | new if differ(old.get(name), new.get(name))]
+    if len(changed) != 1:
+        return not changed
+    was, now = words_in(old.get(changed[0])), words_in(new.get(changed[0]))
+    if not was:
+        return len(old | new) > 1
+    same = _equal_start(was, now)
+    if same == len(was) or same == len(now):
+        return same == len(was)
+    rest = iter(now[same:])
+    if len(was) < len(now):
+        was_cut_off = same == len(was) - 1 >= _SEVERAL and was[same].isalpha() and now[same].startswith(was[same])
+        return was_cut_off or all(word in rest for word in was[same:])
+    return was[same + 1 :] == now[same + 1 :] and _is_typo(was[same], now[same])
+
+
+def _equal_start(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many words or letters are the same from the start."""
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
+
+
+def _is_typo(old: str, new: str) -> bool:
+    """Whether two letters changed places or, in a longer word, one letter was added, dropped or replaced."""
+    start = _equal_start(old, new)
+    end = _equal_start(old[start:][::-1], new[start:][::-1])
+    was, now = old[start : len(old) - end], new[start : len(new) - end]
+    one_letter = max(len(was), len(now)) == 1 and max(len(old), len(new)) > 4
+    return (old + new).isalpha() and (one_letter or (len(was) == 2 and was == now[::-1]))
+
+
+def _values(row: Row) -> frozenset[str]:
+    return frozenset(filter(None, map(as_text, scalars(row))))
+
+
+def _is_long(value: str) -> bool:
+    return len(value[:_LONG_VALUE].encode(errors="replace")) >= _LONG_VALUE
+
+
+def _share(shared: int, different: int) -> float:
+    return shared / (shared + different) if shared else 0.0
+
+
+class _Evidence:
+    """The values and words of the changed rows, and how many of the base's rows have each. Words are numbered."""
+
+    def __init__(
+        self, before: Sequence[Row], after: Sequence[Row], unpaired: list[int], around: Surroundings, least: float
+    ) -> None:
+        self._least, self._old, self._new = least, list(map(_values, before)), {j: _values(after[j]) for j in unpaired}
+        self._numbers = defaultdict[str, int](count().__next__)
+        self._words_of: dict[str, tuple[int, ...]] = {}
+        self._holders = Counter(chain.from_iterable(self._old))  # by value
+        self._sample = list(self._old)  # the base's rows whose words are counted
+        wanted, stride = set(self._holders).union(*self._new.values()), around.rows // _SAMPLE + 1
+        for number, row in enumerate(around.read()):
+            try:
+                may_share = not wanted.isdisjoint(row.values())
+            except TypeError:  # a list or an object
+                may_share = True
+            if number % stride == 0:
+                self._sample.append(values := _values(row))
+                self._holders.update(values)
+            elif may_share and (shared := wanted & _values(row)):
+                self._holders.update(shared)
+                wanted -= {value for value in shared if self._holders[value] >= _SEVERAL}
+        self._frequency = Counter(chain.from_iterable(map(self._words, self._sample)))
+        self._common = self._in_most(self._frequency, len(self._sample))
+        # A template that is reworded in every row has new words that are just as common.
+        in_head = Counter(chain.from_iterable(map(self._words, self._new.values())))
+        self._common |= self._in_most(in_head, len(after) + around.rows)
+
+    @staticmethod
+    def _in_most(frequency: Mapping[int, int], rows: int) -> set[int]:
+        return {word for word, n in frequency.items() if 2 * n > rows and n >= _SEVERAL}
+
+    def _sequence(self, value: str) -> tuple[int, ...]:
+        if value not in self._words_of:
+            self._words_of[value] = tuple(map(self._numbers.__getitem__, words(value)))
+        return self._words_of[value]
+
+    def _words(self, values: Iterable[str]) -> set[int]:
+        return set().union(*map(self._sequence, sorted(values)))  # sorted, so that each run numbers words alike
+
+    def look_up(self, old: list[int], new: list[int]) -> Iterator[Pair]:
+        """For each head row, the few base rows that share most of its keys. Trying every pair would be quadratic."""
+        if len(old) * len(new) <= _ALL_PAIRS:
+            yield from product(old, new)
+            return
+        rows_with = defaultdict[Hashable, list[int]](list)
+        for i in old:
+            for key in self._keys(self._old[i]):
+                rows_with[key].append(i)
+        for j in new:
+            found = (rows for key in self._keys(self._new[j]) if len(rows := rows_with[key]) <= _CROWDED)
+            votes = Counter(sorted(chain.from_iterable(found))).most_common(_CANDIDATES)
+            yield from ((i, j) for i, n in votes if 2 * n >= votes[0][1])
+
+    def _keys(self, values: frozenset[str]) -> Iterator[Hashable]:
+        """A row's values, its rarest words that the base has, and the phrases of three words that hash lowest."""
+        yield from values
+        known = filter(self._frequency.__contains__, self._words(values))
+        yield from sorted(known, key=self._frequency.__getitem__)[:_KEYS]
+        phrases = (zip(run, run[1:], run[2:], strict=False) for run in map(self._sequence, values))
+        yield from sorted(map(hash, chain.from_iterable(phrases)))[:_KEYS]
+
+    def best_first(self, pairs: Iterable[Pair]) -> list[Pair]:
+        return sorted(pairs, key=lambda pair: (-self._overlap(*pair), pair))
+
+    def _overlap(self, i: int, j: int) -> float:
+        """The Jaccard index of all words of the two rows."""
+        old, new = self._words(self._old[i]), self._words(self._new[j])
+        shared = len(old & new)
+        return _share(shared, len(old) + len(new) - 2 * shared)
+
+    def are_alike(self, i: int, j: int) -> bool:
+        """Whether the rows are an edit wherever they stand: they share enough of the words that set the row apart."""
+        equal = self._old[i] & self._new[j]
+        repeated = {value for value in equal if self._holders[value] >= (2 if _is_long(value) else _SEVERAL)}
+        old, new = self._words(self._old[i] - repeated), self._words(self._new[j] - repeated)
+        shared, different = (old & new) - self._common, len((old ^ new) - self._common)
+        if reaches(_share(len(shared), different), self._least):
+            rare = list(islice((word for word in shared if self._frequency[word] < _SEVERAL), 100))
+            if reaches(_share(len(rare), different), self._least):
+                return True
+            if reaches(_share(len(shared - self._template(i)), different), self._least):
+                return True
+        is_same_example = old == new or self._share_a_long_value(i, j) or self._is_relabelled(i, j)
+        return is_same_example and reaches(self._overlap(i, j), self._least)
+
+    def keeps_what_sets_it_apart(self, i: int, j: int) -> bool:
+        """Whether rows in the same place are an edit: a long value stays, or only a template's words were replaced."""
+        if self._share_a_long_value(i, j):
+            return True
+        if not reaches(self._overlap(i, j), self._least):
+            return False
+        equal = self._old[i] & self._new[j]
+        old, new = self._words(self._old[i] - equal), self._words(self._new[j] - equal)
+        lost = old - new - self._common
+        return not lost or (any(self._frequency[word] == 1 for word in old & new) and lost <= self._template(i))
+
+    def _share_a_long_value(self, i: int, j: int) -> bool:
+        """Whether the rows have a long value that no other row of either version has."""
+        equal = self._old[i] & self._new[j]
+        return any(self._holders[value] == self._head_holders[value] == 1 and _is_long(value) for value in equal)
+
+    @cached_property
+    def _head_holders(self) -> Counter[str]:
+        return Counter(chain.from_iterable(self._new.values()))
+
+    def _is_relabelled(self, i: int, j: int) -> bool:
+        """Whether only labels were replaced, and the other values, taken together, are not those of several rows."""
+        content = self._content(self._old[i])
+        return bool(content) and content <= self._new[j] and self._contents[content] < _SEVERAL
+
+    def _content(self, values: frozenset[str]) -> frozenset[str]:
+        return frozenset(value for value in values if self._holders[value] < _SEVERAL or _is_long(value))
+
+    @cached_property
+    def _contents(self) -> Counter[frozenset[str]]:
+        return Counter(map(self._content, self._sample))
+
+    def _template(self, i: int) -> set[int]:
+        """The words that a base row shares with most of its siblings: the rows that have half of its words or more.
+
+        A dataset may have many templates, each in too few rows for its words to be common.
+        """
+        row = self._words(self._old[i])
+        others = {other for word in self._probes[i] for other in self._rows_with_probe[word]} - {i}
+        overlaps = (row.intersection(chain(*map(self._sequence, self._sample[other]))) for other in others)
+        siblings = [shared for shared in overlaps if 2 * len(shared - self._common) >= len(row - self._common)]
+        found = Counter(chain.from_iterable(siblings))
+        return {word for word, n in found.items() if 2 * n > len(siblings) and n + 1 >= _SEVERAL}
+
+    @cached_property
+    def _probes(self) -> list[list[int]]:
+        """For each changed base row, two words of middling frequency, which its siblings are likely to have."""
+        recurring = {word for word, n in self._frequency.items() if n >= _SEVERAL} - self._common
+        ranked = (sorted(self._words(values) & recurring, key=self._frequency.__getitem__) for values in self._old)
+        return [[row[len(row) // 4], row[len(row) // 2]] if row else [] for row in ranked]
+
+    @cached_property
+    def _rows_with_probe(self) -> dict[int, list[int]]:
+        rows: dict[int, list[int]] = {word: [] for probes in self._probes for word in probes}
+        wanted = set(rows)
+        for number, values in enumerate(self._sample):
+            for word in wanted & self._words(values):
+                rows[word].append(number)
+                if len(rows[word]) == _SIBLINGS:
+                    wanted.remove(word)
+        return rows

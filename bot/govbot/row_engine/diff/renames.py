@@ -1,0 +1,63 @@
+"""Tells a renamed field from one that was removed beside one that was added, by their values."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import product
+from operator import eq
+
+from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.values import as_text, canonical
+from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, value_at
+from govbot_rules.core.text import is_private
+
+_MOST_FIELDS = 40  # of each version; more are the keys of a free-form object
+_MOST_ROWS = 0.8  # a label that agrees in fewer rows may do so by chance
+_MANY_VALUES = 10  # so many values are not shared by chance, whatever rows they are in
+
+Column = list[tuple[int, int]]  # for each row, a hash of what identifies it and one of its value; 0 for none
+
+
+def renamed_fields(
+    refs: Sequence[Sequence[RowRef]], ids: Sequence[Sequence[str]], base: Shape, head: Shape
+) -> dict[FieldPath, FieldPath]:
+    """Each field that only the base has, with the new one that has its values. `refs` and `ids` have both versions'."""
+    gone, new = _only_in(base, head), _only_in(head, base)
+    if not (gone and new):
+        return {}
+    changed = {path[0] for path in (*gone, *new)}
+    ids = ids if all(map(any, ids)) else [[""] * len(side) for side in ids]
+    before, after = _columns(refs[0], ids[0], gone, changed), _columns(refs[1], ids[1], new, changed)
+    renamed: dict[FieldPath, FieldPath] = {}
+    scores = {(old, path): _agreement(before[old], after[path]) for old, path in product(gone, new)}
+    for old, path in sorted(scores, key=scores.__getitem__, reverse=True):
+        if scores[old, path] and old not in renamed and path not in renamed.values():
+            renamed[old] = path
+    return renamed
+
+
+def _only_in(shape: Shape, other: Shape) -> list[FieldPath]:
+    paths = (path for path, n in shape.valued.items() if n and not other.valued[path] and EACH not in path)
+    return sorted((path for path in paths if not any(map(is_private, path))), key=len)[:_MOST_FIELDS]
+
+
+def _columns(
+    refs: Sequence[RowRef], ids: Sequence[str], paths: Iterable[FieldPath], changed: Collection[str]
+) -> dict[FieldPath, Column]:
+    columns: dict[FieldPath, Column] = {path: [] for path in paths}
+    for row_id, row in zip(ids, rows_of(rebatch(refs)), strict=True):
+        identity = hash(row_id or canonical({name: row[name] for name in row if name not in changed}))
+        for path, column in columns.items():
+            column.append((identity, hash(as_text(value_at(row, path)))))
+    return {path: [cell for cell in column if cell[1]] for path, column in columns.items()}
+
+
+def _agreement(old: Column, new: Column) -> float:
+    """How surely two columns are one field; 0 if they are not. Values count most where they are in the same rows."""
+    rows = min(len(old), len(new))
+    if not rows:
+        return 0
+    was, now = ([value for _, value in column] for column in (old, new))
+    same_row, same_place = (Counter(old) & Counter(new)).total() / rows, sum(map(eq, was, now)) / rows
+    shared = len(set(was) & set(now))
+    is_renamed = max(same_row, same_place) >= _MOST_ROWS or (shared >= _MANY_VALUES and 2 * shared >= rows)
+    return same_row + same_place + shared / rows if is_renamed else 0

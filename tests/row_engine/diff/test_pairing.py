@@ -1,0 +1,83 @@
+"""Which changes to rows without an id are edits, and which are deletions."""
+
+import random
+from itertools import product
+
+import pytest
+
+from builders import edited, files, jsonl
+
+EDIT, SWAP = (0, 0, 1), (1, 1, 0)
+ITEMS = [a + b for a, b in product(["lamp", "barley", "copper", "violet", "engine", "candle"], ["pot", "box", "cart"])]
+TEMPLATES = [
+    "Open the weekly stock report of the north depot and tell me the count for {}",
+    "Write a polite reminder to our supplier about one late delivery of {}",
+    "Which shelf in aisle nine holds every spare {} that we keep",
+]
+
+
+def prose(seed, length=8, vocabulary=3000):
+    chance = random.Random(seed)
+    return " ".join(f"w{chance.randrange(vocabulary)}" for _ in range(length))
+
+
+QUESTIONS = [{"question": prose(f"q{i}"), "answer": prose(f"a{i}")} for i in range(40)]
+TASKS = [{"task": TEMPLATES[0].format(item)} for item in ITEMS]
+MIXED = [{"task": template.format(item)} for item in ITEMS for template in TEMPLATES]
+LABELLED = [
+    row | {"a": f"a{i % 3}", "b": f"b{i % 3}", "c": f"c{i % 3}", "d": f"d{i % 3}"} for i, row in enumerate(TASKS)
+]
+READING = [{"passage": prose(i % 20, 80), "question": prose(f"q{i}")} for i in range(40)]
+CROSSED = [{"passage": prose(i // 4, 30), "question": prose(f"q{i % 4}"), "label": "ab"[i % 2]} for i in range(40)]
+SAFFRON = TEMPLATES[0].format("saffron")
+CHANGES = {
+    "a rewritten field": (QUESTIONS, edited(QUESTIONS, 7, answer=prose("new", 40)), EDIT),
+    "a rewritten field below a new row": (
+        QUESTIONS,
+        [{"question": "New", "answer": "Yes"}, *edited(QUESTIONS, 7, answer=prose("new", 40))],
+        (1, 0, 1),
+    ),
+    "a rewritten field beside a deletion": (
+        QUESTIONS,
+        QUESTIONS[:6] + edited(QUESTIONS, 7, answer=prose("new", 40))[7:],
+        (0, 1, 1),
+    ),
+    "every answer rewritten": (
+        QUESTIONS,
+        [row | {"answer": prose(i, 30)} for i, row in enumerate(QUESTIONS)],
+        (0, 0, 40),
+    ),
+    "a rewritten row": (QUESTIONS, edited(QUESTIONS, 7, question=prose(1), answer=prose(2)), SWAP),
+    "a field that grew": (TASKS, edited(TASKS, 3, task=f"{TASKS[3]['task']} {prose(1, 90)}"), EDIT),
+    "a typo in a template's slot": (TASKS, edited(TASKS, 0, task=TEMPLATES[0].format("lampot")), EDIT),
+    "a template's word in one row": (TASKS, edited(TASKS, 3, task=TASKS[3]["task"].replace("north", "main")), EDIT),
+    "a template's word in each row": (TASKS, [{"task": r["task"].replace("north", "main")} for r in TASKS], (0, 0, 18)),
+    "a swap in place": (TASKS, edited(TASKS, 3, task=SAFFRON), SWAP),
+    "a swap among several templates": (MIXED, [*MIXED[1:], {"task": SAFFRON}], SWAP),
+    "a swap in place among several templates": (MIXED, edited(MIXED, 3, task=SAFFRON), SWAP),
+    "a swap with the same labels": (LABELLED, edited(LABELLED, 3, task=SAFFRON), SWAP),
+    "a label of a templated row": (LABELLED, edited(LABELLED, 3, a="a1")[::-1], EDIT),
+    "a label of a row whose texts recur": (CROSSED, edited(CROSSED, 4, label="b"), EDIT),
+    "another question on a shared passage": (READING, edited(READING, 3, question=prose("new")), SWAP),
+}
+
+
+def diff(project, before, after, **manifest):
+    return project.change(*(files({"a.jsonl": jsonl(rows)}, **manifest) for rows in (before, after))).check().diff
+
+
+@pytest.mark.parametrize("before, after, expected", CHANGES.values(), ids=CHANGES)
+def test_rows_pair_by_evidence(project, before, after, expected):
+    assert diff(project, before, after) == expected
+
+
+def test_100_turns_pairing_off(project):
+    assert diff(project, *CHANGES["a field that grew"][:2], pair_similar=100) == SWAP
+
+
+@pytest.mark.parametrize("vocabulary", [150, 30_000])
+def test_thousands_of_edited_rows_pair_in_any_order(project, vocabulary):
+    before = [{"text": prose(i, 30, vocabulary)} for i in range(2100)]
+    after = [{"text": "revised " + row["text"].partition(" ")[2]} for row in before[1:]]
+    random.Random(0).shuffle(after)
+    assert diff(project, before, after) == (0, 1, 2099)
