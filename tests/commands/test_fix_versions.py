@@ -105,6 +105,7 @@ def test_the_datasets_version_in_a_title(title, version):
     [
         "[![v{0}](https://img.shields.io/badge/version-v{0}-blue.svg)](https://example.com/tag/v{0})",
         '<img alt="Version" src="https://img.shields.io/static/v1?label=version&message={0}&color=blue">',
+        "![](https://img.shields.io/badge/support-v{0}-red) ![](https://img.shields.io/badge/parlo-v1.0.0-red)",
         "![](https://badgen.net/badge/dataset/{0}/blue) ![](https://img.shields.io/badge/python-1.0.0-blue)",
         "---\ndataset_info:\n- version: '{0}'\n- config_name: b\n  version:\n    version_str: {0}\n---",
     ],
@@ -169,6 +170,23 @@ def test_waiting_notes_are_released_and_links_follow_a_new_number(project):
     text = fix(project, SOUND.rows[1:], "--reason", "it repeats another").read(LOG)
     assert text.startswith(f"## [Unreleased]\n\n## [1.1.0] - {TODAY}\n\n- ")
     assert text.endswith(f"repeats another\n\n### Fixed\n\n- A typo.\n\n{FIRST}{links('1.1.0', '1.0.0', '0.9.0')}")
+
+
+def test_a_full_changelog_link_ends_at_the_release(project):
+    waiting = f"## Unreleased\n\n[Full Changelog]({SITE}/compare/v1.0.0...HEAD)\n\n- A typo.\n\n"
+    assert "/compare/v1.0.0...v1.0.1)" in fix(project.start(logged(waiting + FIRST), POLICY)).read(LOG)
+
+
+def test_a_short_prerelease_gets_its_third_number(project):
+    assert "**Version:** v1.0.0rc1\n" in fix(project.start(at("1.0rc1"), POLICY)).read(CARD)
+
+
+@pytest.mark.parametrize("version", ["2025.01.4", "2.0.0rc1"])
+def test_init_goes_on_from_the_changelogs_version(project, version):
+    log = f"## {version} - 2025-01-20\n\n- First.\n"
+    project.write({ROWS: jsonl(SOUND.rows), LOG: log}).commit().switch("-c", "adopt")
+    assert project.run("init", FOLDER).exit_code == 0
+    assert not is_above(version, version_in(project.read(CARD)))
 
 
 def test_a_merge_renumbers_a_prerelease_and_its_links(project):

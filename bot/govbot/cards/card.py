@@ -53,7 +53,7 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     return Card(
         path=path,
         versions=tuple(versions),
-        version_copies=tuple(version_copies(text, front[0] if front else "", blocks, known)),
+        version_copies=tuple(version_copies(text, basename(dirname(path)), front[0] if front else "", blocks, known)),
         fields=dict(reversed(fields)),  # the first of each name wins
         sections=sections,
         table=tuple(TableRow(row.cells, row.line) for row in table_rows),

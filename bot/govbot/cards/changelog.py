@@ -17,9 +17,9 @@ REASON_LABEL = re.compile(r"\b(?:reason|gerekçe|neden) ?:", re.IGNORECASE)
 _PUNCTUATION = " \n:,()[]-–—/|·•"
 UNRELEASED = re.compile(r"(?i)\W*(?:unreleased|yay[ıi][nm]lanma\w+|(?:next|upcoming) (?:release|version))\b")
 # In a changelog, a heading may have the date, the project's name or an emoji before its version.
-_NAMED_VERSION = re.compile(rf"(?i)(?!.*change ?log)\W*(?:[^\s]{{1,80}} ){{0,5}}?\S{{0,80}}?({VERSION.pattern})\]?")
+_NAMED_VERSION = re.compile(rf"(?i)(?!.*change ?log)\W*+(?:[^\s]{{1,80}} ){{0,5}}?\S{{0,80}}?({VERSION.pattern})\]?")
 RELEASED = r"(?i:(?:released?(?: on| date)?|date|tarih):? )"
-_DATE_LINE = re.compile(rf"\W*{RELEASED}?\W*(?:{DAY.pattern})\W*")
+_DATE_LINE = re.compile(rf"\W*+{RELEASED}?\W*+(?:{DAY.pattern})\W*")
 # standard-version puts these headings at the depth of a patch release's own.
 _GROUP = re.compile(
     r"(?i)\W*(?:added|changed|deprecated|removed|fixed|security|features?|(?:bug ?)?fixes|breaking|performance|reverts"

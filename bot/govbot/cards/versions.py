@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import unquote_plus
 
 from govbot.cards.markdown import Block
 from govbot_rules.core.text import words
@@ -12,15 +13,15 @@ from govbot_rules.facts.cards import StatedVersion
 _LINKING_WORD = re.compile(
     r"(?i)(?<!card)[ (](?:for|with|on|against|from|using|by|via|vs|targets|requires)\.? |\((?!v\d|version|sürüm|\d)"
 )
-_SPACE = r"(?:_|%20|--|\+)"
-_BADGE_LABEL = rf"(?:(?:data|dataset|latest|current){_SPACE})?(?:version|release|dataset|sürüm|s%C3%BCr%C3%BCm)"
+_BADGE_LABEL = re.compile(r"((data|dataset|latest|current) )?(version|release|dataset|sürüm)")
 # Static badges of shields.io and badgen.net. In the former's path, `--` stands for a dash.
 _BADGE = re.compile(
-    rf"(?i)(?:/badge/(?:{_BADGE_LABEL}[-/]v?|v)|[?&;]label={_BADGE_LABEL}&(?:amp;)?message=v?)"
+    r"(?:/badge/(?:(?P<label>(?:[\w%+]|--){1,80})[-/]v?|v)|[?&;]label=(?P<query>[\w%+-]{1,80})&(?:amp;)?message=v?)"
     r"(?P<version>\d(?:[\w.]|--|(?<=\d)-(?=[\w.]+[/&]))*)"
 )
 _DATASET_INFO = re.compile(r"^dataset_info *:.*\n(?:(?:[ #]|- ).*\n|\n)*", re.MULTILINE)
 _INFO_VERSION = re.compile(rf"""(?m)(?:^[ -]+|[{{,] *)version(?:_str)? *: *["']?v?({VERSION.pattern})""")
+_LONGEST_TITLE = 500  # characters that are searched
 _UNVERSIONED = "0.0.0"  # what the `datasets` library writes by default
 
 
@@ -29,6 +30,7 @@ def version_in_title(title: str, name: str = "", stated: str | None = None, logg
 
     `name` is the dataset's, `stated` is the version that the card gives elsewhere, and `logged` are its changelog's.
     """
+    title = title[:_LONGEST_TITLE]
     found = list(VERSION.finditer(title))
     name_words = set(words(name))
     link = _LINKING_WORD.search(title)
@@ -64,15 +66,19 @@ def version_in_title(title: str, name: str = "", stated: str | None = None, logg
     return best[0] if best else None
 
 
-def badges_in(line: str) -> Iterator[tuple[str, tuple[int, int]]]:
-    """The version of each badge that shows the dataset's, and its columns in the badge's address."""
+def badges_in(line: str, name: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The version of each badge that is labelled as a version or with the dataset's `name`, and its columns."""
     for badge in _BADGE.finditer(line):
         written = badge["version"].removesuffix(".svg")
-        if version := version_in(written.replace("--", "-")):
+        label = words(unquote_plus(badge["label"] or badge["query"] or "version").replace("_", " "))
+        is_datasets = _BADGE_LABEL.fullmatch(" ".join(label)) or label in (words(name), [*words(name), "version"])
+        if is_datasets and (version := version_in(written.replace("--", "-"))):
             yield version, (badge.start("version"), badge.start("version") + len(written))
 
 
-def version_copies(text: str, front: str, blocks: Sequence[Block], known: Sequence[str]) -> Iterator[StatedVersion]:
+def version_copies(
+    text: str, name: str, front: str, blocks: Sequence[Block], known: Sequence[str]
+) -> Iterator[StatedVersion]:
     """The versions in a card's badges and under `dataset_info`. `known` are those that the dataset has had."""
     if info := _DATASET_INFO.search(front):
         found = [match for match in _INFO_VERSION.finditer(front, *info.span()) if match[1] != _UNVERSIONED]
@@ -83,4 +89,4 @@ def version_copies(text: str, front: str, blocks: Sequence[Block], known: Sequen
     code = {line for block in blocks if block.kind == "code" for line in range(block.line, block.end + 1)}
     for number, line in enumerate(text.split("\n"), 1):
         if number not in code:
-            yield from (StatedVersion("badge", version, number) for version, _ in badges_in(line))
+            yield from (StatedVersion("badge", version, number) for version, _ in badges_in(line, name))

@@ -12,7 +12,7 @@ from govbot.cards.markdown import Block, blocks_of
 from govbot.commands.editing.card_editor import CardEditor, visible
 from govbot.commands.editing.card_text import escape_markdown
 from govbot.commands.editing.document import Document
-from govbot.commands.fix.compare_links import moved_links, set_links
+from govbot.commands.fix.compare_links import closed_comparison, moved_links, set_links
 from govbot.commands.fix.fields import format_date_like
 from govbot.commands.fix.summary import GENERATED_SUMMARY
 from govbot_rules.checks.changelog_entry import links
@@ -91,6 +91,8 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_te
     if release.pull_request and (entry := current()) and not links(entry, release.pull_request):
         _append(document, entry, f"(#{release.pull_request})")
     if (entry := current()) and entry.is_section:
+        for number in range(line, entry.end + 1):
+            document[number] = closed_comparison(document[number], old, release.version, previous or old)
         set_links(document, old, release.version, previous)
 
 

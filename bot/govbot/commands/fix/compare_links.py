@@ -9,6 +9,7 @@ from govbot_rules.core.versions import VERSION
 DEFINITION = re.compile(rf"(?i) {{0,3}}\[v?({VERSION.pattern}|unreleased)\]: *(\S+)")
 _OPEN_ENDED = re.compile(r"\b(?:HEAD|main|master|develop)(?=>?$)")
 _FROM_COMMIT = re.compile(r"(?<=/)[0-9a-f]{7,64}(\.{2,3})([^?#]+)")
+_FULL_CHANGELOG = re.compile(r"(?i)\W*full changelog")
 _ADDRESS = re.compile(r"(?<=\]\()[^()\s]+")
 
 
@@ -27,6 +28,16 @@ def moved_address(address: str, old: str, new: str, previous: str) -> str:
 def moved_links(line: str, old: str, new: str, previous: str) -> str:
     """The line with `moved_address` applied to each of its inline links."""
     return _ADDRESS.sub(lambda found: moved_address(found[0], old, new, previous), line)
+
+
+def closed_comparison(line: str, old: str, new: str, previous: str) -> str:
+    """A "Full Changelog" line, whose comparison now ends at `new` and not at `old` or a branch. Others are kept."""
+    if not _FULL_CHANGELOG.match(line):
+        return line
+    closed = re.sub(
+        r"(?<=/compare/)(\S+?)(\.{2,3})HEAD\b", lambda found: found[1] + found[2] + _with_version(found[1], old), line
+    )
+    return moved_links(closed, old, new, previous)
 
 
 def set_links(document: Document, old: str, new: str, previous: str | None) -> None:
@@ -72,7 +83,7 @@ def without_linked_versions(lines: list[str]) -> list[str]:
     for line in lines:
         if definition := DEFINITION.fullmatch(line.rstrip()):
             sites.add(re.sub(r"/(compare|releases|tree|tags?)/[\w./@+-]*$", "", _with_version(definition[2], "")))
-        elif line.startswith("#"):
+        elif line.startswith("#") or _FULL_CHANGELOG.match(line):
             kept.append(_ADDRESS.sub(lambda found: _with_version(found[0], ""), line))
         else:
             kept.append(line)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from posixpath import basename, dirname
 
 from govbot.cards.versions import badges_in
 from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
@@ -12,7 +13,7 @@ from govbot_rules.core.versions import VERSION, version_in
 from govbot_rules.facts.cards import StatedVersion
 
 _LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
-_SHORT_VERSION = re.compile(r"(?<![\d.])(?:20\d\d(?:-\d\d){1,2}|\d{1,9}(?:\.\d{1,9})*)(?![\d.])")
+_SHORT_VERSION = re.compile(r"(?<![\d.])(?:20\d\d(?:-\d\d){1,2}|\d{1,9}(?:\.\d{1,9})*)(?![\d.])((?:a|b|rc)\d+)?")
 _IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?|<img\b[^<>]*>")
 
 
@@ -41,8 +42,9 @@ def stated_versions(editor: CardEditor) -> Iterator[str]:
         if stated.version:
             yield stated.version
         elif short := _search(editor, *_locate_version(editor, stated), _SHORT_VERSION):
-            numbers = [*re.split("[-.]", short[0]), "0", "0"][:3]
-            yield version_in(".".join(numbers)) or ".".join(str(int(number)) for number in numbers)
+            numbers = [*re.split("[-.]", short[0].removesuffix(short[1] or "")), "0", "0"][:3]
+            release = version_in(".".join(numbers)) or ".".join(str(int(number)) for number in numbers)
+            yield release + (short[1] or "")
 
 
 def set_version(editor: CardEditor, version: str) -> None:
@@ -65,22 +67,22 @@ def set_version(editor: CardEditor, version: str) -> None:
     for copy in editor.card.version_copies:
         if copy.version and copy.version != version:
             text = editor.main[copy.line]
-            edit = _with_badges_at if copy.where == "badge" else _renumbered
-            editor.main[copy.line] = edit(text, copy.version, version)
+            if copy.where == "badge":
+                editor.main[copy.line] = _with_badges_at(
+                    text, basename(dirname(editor.main.path)), copy.version, version
+                )
+            else:
+                editor.main[copy.line] = text.replace(copy.version, version, 1)
 
 
-def _renumbered(text: str, old: str, new: str) -> str:
-    return VERSION.sub(lambda found: new if found[0] == old else found[0], text)
-
-
-def _with_badges_at(line: str, old: str, new: str) -> str:
+def _with_badges_at(line: str, name: str, old: str, new: str) -> str:
     """The line with the new version in each version badge: in its address, its alternative text and its link."""
-    for _, (start, end) in reversed(list(badges_in(line))):
+    for _, (start, end) in reversed(list(badges_in(line, name))):
         in_dashed_path = "shields" in line[:start].rpartition("//")[2] and not line[:start].rstrip("v").endswith("=")
         line = line[:start] + (new.replace("-", "--") if in_dashed_path else new) + line[end:]
     # Alternative texts and links are set apart from the address, where a version runs on into the colour.
     named = re.compile(rf"(?<![\d.]){re.escape(old)}(?![-.]?\w)")
-    return _IMAGE.sub(lambda image: named.sub(new, image[0]) if any(badges_in(image[0])) else image[0], line)
+    return _IMAGE.sub(lambda image: named.sub(new, image[0]) if any(badges_in(image[0], name)) else image[0], line)
 
 
 def format_date_like(written: str, day: date) -> str:
