@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime
 
 import pytest
+import semver
 
 from builders import FOLDER, SOUND, edited, jsonl
 from govbot.cards.versions import version_in_title
@@ -57,6 +58,12 @@ def test_order():
 )
 def test_the_next_version_is_enough(version, bump, following):
     assert (bumped(version, bump), step(version, following, bump)) == (following, bump)
+
+
+def test_semantic_versions_sort_as_the_semver_library_sorts_them():
+    labels = ["-1", "-alpha", "-alpha.1", "-alpha.beta", "-beta", "-beta.2", "-beta.11", "-rc.1", ""]
+    versions = [release + label for label in labels for release in ("1.10.0", "1.9.0", "0.0.1")]
+    assert sorted(versions, key=precedence) == sorted(versions, key=semver.Version.parse)
 
 
 def test_a_prerelease_covers_only_the_bump_that_it_announced():
@@ -185,7 +192,7 @@ def test_a_short_prerelease_gets_its_third_number(project):
 def test_init_goes_on_from_the_changelogs_version(project, version):
     log = f"## {version} - 2025-01-20\n\n- First.\n"
     project.write({ROWS: jsonl(SOUND.rows), LOG: log}).commit().switch("-c", "adopt")
-    assert project.run("init", FOLDER).exit_code == 0
+    assert project.run("init", FOLDER, "--owner", "@ada").exit_code == 0
     assert not is_above(version, version_in(project.read(CARD)))
 
 

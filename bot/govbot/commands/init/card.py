@@ -1,5 +1,7 @@
 """Writes a card for a dataset that has none, or adds the parts that its card lacks."""
 
+from govbot.cards.changelog import entries_in
+from govbot.cards.markdown import blocks_of
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.card_text import PROMPTS, new_card
 from govbot.commands.editing.document import Document
@@ -9,6 +11,7 @@ from govbot.row_engine.diff.schema import Shape
 from govbot.row_engine.layout import changelog_name
 from govbot_rules.case import Case
 from govbot_rules.core.text import code, is_private
+from govbot_rules.core.versions import precedence
 from govbot_rules.facts.cards import FIELDS, SECTIONS
 
 _TURKISH = {
@@ -36,7 +39,7 @@ def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list
     if not (case.facts.head and case.facts.head.is_unread):
         parts["examples"] = str(case.profile and case.profile.rows)
     if editor is None:
-        text = new_card(name, parts | {"version": "v0.1.0"}, {"changelog": ""} | parts, language)
+        text = new_card(name, parts | {"version": f"v{_starting_version(folder)}"}, {"changelog": ""} | parts, language)
         draft.put(Document(f"{text.rstrip()}\n".encode(), folder.at("card.md")))
         return
     for key in FIELDS:
@@ -46,6 +49,13 @@ def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list
         if key in parts and key not in editor.card.sections and not (key == "changelog" and editor.card.entries):
             editor.add_section(key, parts[key].split("\n"))
     draft.put(editor.main)
+
+
+def _starting_version(folder: Folder) -> str:
+    """The latest version in the folder's changelog, or 0.1.0."""
+    log = changelog_name(folder.names)
+    entries = entries_in(list(blocks_of(folder.text(log))), log, lambda _: True) if log else ()
+    return max(["0.1.0", *(entry.version for entry in entries)], key=precedence)
 
 
 def _sections_from_data(folder: Folder, case: Case, language: str) -> dict[str, str]:
