@@ -8,6 +8,7 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -19,31 +20,39 @@ PEER = [sys.executable, Path(__file__).with_name("peer.py")]
 BARE = [sys.executable, "-c", "import click, semver, git, ruamel.yaml; from pydantic import BaseModel"]
 NO_BASE = "govbot, without the base's results"
 MEDIUM = 100_000
+CACHE = Path(tempfile.gettempdir(), "bench-cache")
 
-# Each case: its shape, and what it is timed against: the bare import, the peer, or govbot on another shape.
+
+class Case(NamedTuple):
+    shape: Shape
+    rival: object  # the bare import, the peer, or govbot on another shape
+    target: float | None = None  # for the ratio of wall times
+    memory_target: float | None = None
+
+
 CASES = {
-    "small": {"100": (Shape(100), BARE), "5k": (Shape(5000), BARE)},
-    "medium": {"100k": (Shape(MEDIUM), PEER), "100k-csv": (Shape(MEDIUM, "csv"), PEER)},
-    "scores": {"base-results": (Shape(MEDIUM), NO_BASE)},
-    "large": {"1m": (Shape(10**6), PEER), "1m-csv": (Shape(10**6, "csv"), PEER)},
-    "huge": {"10m": (Shape(10**7), Shape(10**6))},
-    "packed": {
-        "5k-packed": (Shape(5000, packed=True), BARE),
-        "100k-packed": (Shape(MEDIUM, packed=True), PEER),
-        "1m-packed": (Shape(10**6, packed=True), PEER),
+    "headline": {
+        "5k": Case(Shape(5000), BARE, 1.5),
+        "100k": Case(Shape(MEDIUM), PEER, 0.5),
+        "1m": Case(Shape(10**6), PEER, 0.4, 0.2),
+        "csv": Case(Shape(MEDIUM, "csv"), PEER, 1),
+        "parquet": Case(Shape(MEDIUM, "parquet"), PEER, 1),
+        "every-row": Case(Shape(MEDIUM, change="every-row"), PEER, 0.75),
     },
-    "layouts": {name: (Shape(MEDIUM, layout=name), Shape(MEDIUM)) for name in ("parts", "join")},
+    "sizes": {"100": Case(Shape(100), BARE, 1.5), "1m-csv": Case(Shape(10**6, "csv"), PEER, 1)},
+    "huge": {"10m": Case(Shape(10**7), Shape(10**6), 12)},
+    "scores": {"base-results": Case(Shape(MEDIUM), NO_BASE, 1.3)},
+    "layouts": {name: Case(Shape(MEDIUM, layout=name), Shape(MEDIUM), 1.5) for name in ("parts", "join")},
     "shapes": {
-        "every-row": (Shape(MEDIUM, change="every-row"), PEER),
-        "new-column": (Shape(MEDIUM, change="new-column"), PEER),
-        "shuffle": (Shape(MEDIUM, change="shuffle"), PEER),
-        "no-id": (Shape(MEDIUM, layout="no-id"), PEER),
-        "parquet": (Shape(MEDIUM, "parquet"), PEER),
-        "gzip": (Shape(MEDIUM, "jsonl.gz"), PEER),
-        "1000-shards": (Shape(MEDIUM, change="one-file", files=1000), PEER),
-        "10000-files": (Shape(10_000, "json", files=10_000), PEER),
-        "open-axis": (Shape(MEDIUM, open_values=10_000), PEER),
-        "500-datasets": (Shape(5000, neighbours=500), PEER),
+        "loose": Case(Shape(MEDIUM, packed=False), PEER, 3),
+        "new-column": Case(Shape(MEDIUM, change="new-column"), PEER, 3),
+        "shuffle": Case(Shape(MEDIUM, change="shuffle"), PEER, 3),
+        "no-id": Case(Shape(MEDIUM, layout="no-id"), PEER, 3),
+        "gzip": Case(Shape(MEDIUM, "jsonl.gz"), PEER, 3),
+        "1000-shards": Case(Shape(MEDIUM, change="one-file", files=1000), PEER, 3),
+        "10000-files": Case(Shape(10_000, "json", files=10_000), PEER, 3),
+        "open-axis": Case(Shape(MEDIUM, open_values=10_000), PEER, 3),
+        "500-datasets": Case(Shape(5000, neighbours=500), PEER, 3),
     },
 }
 
@@ -65,44 +74,55 @@ def verify(name: str, answer: dict, truth: dict) -> None:
 def answer_of(report: str) -> dict:
     (dataset,) = json.loads(report)["datasets"]
     answer = {key: dataset["rows"][key] for key in ("head", "added", "removed", "modified")}
+    answer["duplicates"] = dataset["overlap"]["duplicates"]
     if dataset["slice_report"]:
         answer["label_accuracy"] = round(dataset["slice_report"]["aggregate"]["label_accuracy"] * answer["head"])
     return answer
 
 
+def against(ratio: float, target: float | None) -> str:
+    """The ratio, in bold if it misses its target, and the target, as two cells."""
+    return f"**{ratio:.2f}** | {target}" if target and ratio > target else f"{ratio:.2f} | {target or ''}"
+
+
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option("--cache", type=click.Path(path_type=Path), help="Keep the generated repositories here.")
-@click.option("--repeats", type=int, help="Default: 15 for small inputs, 5 for medium ones, 2 for large ones.")
+@click.option("--cache", type=click.Path(path_type=Path), default=CACHE, help="Where generated repositories are kept.")
+@click.option("--repeats", type=int, help="Default: 15 for small inputs, 5 for medium ones, 3 for large ones.")
 @click.option("--seed", default=1, help="Another seed gives other rows.")
-def main(names: tuple[str, ...], cache: Path | None, repeats: int | None, seed: int) -> None:
-    """Default: small, medium, scores, layouts and shapes."""
-    names = names or ("small", "medium", "scores", "layouts", "shapes")
-    chosen = {name: case for group, own in CASES.items() for name, case in own.items() if {group, name} & set(names)}
+def main(names: tuple[str, ...], cache: Path, repeats: int | None, seed: int) -> None:
+    """Default: the headline group."""
+    wanted = set(names or ["headline"])
+    chosen = {name: case for group, cases in CASES.items() for name, case in cases.items() if {group, name} & wanted}
+    if unknown := wanted - CASES.keys() - chosen.keys():
+        raise click.UsageError(f"No case or group is named {', '.join(sorted(unknown))}.")
     print(
-        "| case | govbot s | MiB | against | s | MiB | time ratio | processor time ratio | memory ratio |\n"
-        "|---|--:|--:|---|--:|--:|--:|--:|--:|"
+        "| case | wall s | processor s | MiB | against | wall s | processor s | MiB "
+        "| wall ratio | target | processor ratio | memory ratio | target |\n|---|--:|--:|--:|---|" + "--:|" * 8
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        home = (cache or Path(scratch)).resolve()
-        for name, (shape, rival) in chosen.items():
-            root, ours, scored, truth = prepare(home, replace(shape, seed=seed))
-            if isinstance(rival, Shape):
-                label, theirs = f"govbot, {rival.rows:,} plain rows", prepare(home, replace(rival, seed=seed))[1]
-            elif rival is NO_BASE:
-                label, theirs, ours = rival, ours, [*ours, "--base-results", root.with_name(BASE_RESULTS)]
-            else:
-                label, theirs = ("peer", PEER + scored) if rival is PEER else ("bare import", BARE)
-            times = repeats or (15 if shape.rows < 10_000 else 5 if shape.rows <= MEDIUM else 2)
-            a, b = side_by_side([ours, theirs], root, times)
-            verify(f"govbot on {name}", answer_of(a.output), truth)
-            if rival is NO_BASE and not json.loads(a.output)["datasets"][0]["comparison"]:
-                raise click.ClickException("The base's results were not compared.")
-            if rival is PEER:
-                verify(f"the peer on {name}", json.loads(b.output), truth)
-            figures = f"{a.seconds:.2f} | {a.mib:.0f} | {label} | {b.seconds:.2f} | {b.mib:.0f}"
-            ratios = a.seconds / b.seconds, a.processor_seconds / b.processor_seconds, a.mib / b.mib
-            print(f"| {name} | {figures} |", *(f"{ratio:.2f} |" for ratio in ratios), flush=True)
+    home = cache.resolve()
+    for name, (shape, rival, target, memory_target) in chosen.items():
+        root, ours, scored, truth = prepare(home, replace(shape, seed=seed))
+        if isinstance(rival, Shape):
+            label, theirs = f"govbot, {rival.rows:,} plain rows", prepare(home, replace(rival, seed=seed))[1]
+        elif rival is NO_BASE:
+            label, theirs, ours = rival, ours, [*ours, "--base-results", root.with_name(BASE_RESULTS)]
+        else:
+            label, theirs = ("peer", PEER + scored) if rival is PEER else ("bare import", BARE)
+        times = repeats or (15 if shape.rows < 10_000 else 5 if shape.rows <= MEDIUM else 3)
+        a, b = side_by_side([ours, theirs], root, times)
+        verify(f"govbot on {name}", answer_of(a.output), truth)
+        if rival is NO_BASE and not json.loads(a.output)["datasets"][0]["comparison"]:
+            raise click.ClickException("The base's results were not compared.")
+        if rival is PEER:
+            verify(f"the peer on {name}", json.loads(b.output), truth)
+        figures = (f"{run.seconds:.2f} | {run.processor_seconds:.2f} | {run.mib:.0f}" for run in (a, b))
+        ratios = (
+            against(a.seconds / b.seconds, target),
+            f"{a.processor_seconds / b.processor_seconds:.2f}",
+            against(a.mib / b.mib, memory_target),
+        )
+        print("|", " | ".join([name, f" | {label} | ".join(figures), *ratios]), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Writes a repository whose branch `change` alters a dataset in a known way.
 
-Rows have six axes and about 500 bytes, results have five metrics, and by default 1.5% of the rows change.
+It is as users have it: packed, with the manifest that `init` writes, and with texts that have capitals, punctuation,
+quotes, line breaks and letters beyond ASCII. Rows have six axes and about 500 bytes, and 1 in 500 repeats an earlier
+text. Every row has a result with five metrics. By default 1.5% of the rows change.
 """
 
 import csv
@@ -24,6 +26,7 @@ AXES = {
     "context": {"first-job": 25, "career-change": 35, "promotion": 40},
     "complexity": {"simple": 35, "moderate": 45, "hard": 20},
 }
+GENERATION = 2  # raise it when the generated data changes, so that no cached repository is reused
 BASE_RESULTS = "base-results.jsonl"  # beside the head's
 BINARY_METRICS = {"direction_accuracy": 0.9, "label_accuracy": 0.87, "hallucination": 0.02, "range_compliance": 0.99}
 
@@ -38,27 +41,45 @@ class Shape:
     open_values: int = 0  # the groups of a seventh, open axis
     neighbours: int = 0  # other datasets, of 200 files each
     seed: int = 1
-    packed: bool = False  # as a clone has it: one version is a delta of the other
+    packed: bool = True  # as a clone has it: one version is a delta of the other
 
     @property
     def name(self) -> str:
-        return "-".join(str(value) for value in asdict(self).values())
+        return "-".join(str(value) for value in (*asdict(self).values(), GENERATION))
+
+
+def _clauses(chance: random.Random) -> list[str]:
+    """Runs of six made-up words, of which 3% have an accent and 3% are hyphenated, contracted, numbers or names."""
+
+    def word() -> str:
+        letters = "".join(chance.choices("etaoinshrdlcumwfgyp", k=chance.randint(2, 8)))
+        forms = {letters: 94, letters[1:] + chance.choice("éüñçøß"): 3, f"{letters}-like": 0.75, f"{letters}’s": 0.75}
+        forms |= {str(chance.randrange(2000)): 0.75, letters.title(): 0.75}
+        return chance.choices(list(forms), list(forms.values()))[0]
+
+    words = [word() for _ in range(5000)]
+    frames = chance.choices(["{},", "{}.", "{}?", '"{}",', "{}.\n"], [60, 30, 5, 3, 2], k=20_000)
+    return [frame.format(" ".join(chance.choices(words, k=6))) for frame in frames]
 
 
 def _versions(shape: Shape, truth: dict) -> Iterator[tuple[int, dict | None, dict | None]]:
     """Each row's number, and its content in the base and in the head."""
     chance = random.Random(shape.seed)
-    words = ["".join(chance.choices("etaoinshrdlcumwfgyp", k=chance.randint(2, 8))) for _ in range(5000)]
-    clauses = [" ".join(chance.choices(words, k=6)) for _ in range(20_000)]
+    clauses, texts = _clauses(chance), list[str]()
     pools = [[group for group, share in targets.items() for _ in range(share)] for targets in AXES.values()]
     flat = shape.format == "csv"
     for number in range(shape.rows + max(1, shape.rows // 200) * (shape.change == "some")):
         groups = dict(zip(AXES, map(chance.choice, pools), strict=True))
         if shape.open_values:
             groups["topic"] = f"t{chance.randrange(shape.open_values)}"
+        text = "So, " * chance.randrange(2) + " ".join(chance.choices(clauses, k=12 if flat else 6))
+        if number < 1000:
+            texts.append(text)
+        if number % 500 == 499:
+            text = chance.choice(texts).replace(",", ";").replace("e", "E")
         row = {
             "scenario_id": f"s{number:08}",
-            "transcript": ", ".join(chance.choices(clauses, k=12 if flat else 6)) + ".",
+            "transcript": text,
             "expected_label": "advance" if number % 3 else "hold",
         }
         traits = {"openness": number % 5 + 1, "diligence": number % 4 + 1, "warmth": number % 3 + 1}
@@ -113,12 +134,14 @@ class _Writer:
             rows: list[dict] = []
             self.stack.callback(lambda: pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path))
             return rows.append
-        file = self.stack.enter_context((gzip.open if path.suffix == ".gz" else open)(path, "wt", newline=""))
+        file = self.stack.enter_context(
+            (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8", newline="")
+        )
         if self.shape.format == "csv":
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(first)
             return lambda row: writer.writerow(row.values())
-        return lambda row: file.write(json.dumps(row) + "\n")
+        return lambda row: file.write(json.dumps(row, ensure_ascii=False) + "\n")
 
     def close(self) -> None:
         self.stack.close()
@@ -134,18 +157,21 @@ def _write_side(root: Path, shape: Shape, side: int, results: Path) -> dict:
     shutil.rmtree(folder, ignore_errors=True)
     writer = _Writer(folder, shape)
     run = chance if side else random.Random(f"base {shape.seed}")
+    texts = set()
     with results.open("w") as file:
         for number, row in rows:
             writer.add(number, row)
             truth["head"] += 1
+            texts.add(hash(row["transcript"].replace(";", ",").replace("E", "e")))
             scores = {name: int(run.random() < rate) for name, rate in BINARY_METRICS.items()}
             truth["label_accuracy"] += scores["label_accuracy"]
             file.write(
                 json.dumps({"scenario_id": f"s{number:08}", **scores, "confidence": round(run.random(), 3)}) + "\n"
             )
     writer.close()
+    truth["duplicates"] = truth["head"] - len(texts)
     axes = {axis: {"targets": targets} for axis, targets in AXES.items()} | ({"topic": {}} if shape.open_values else {})
-    manifest = {"required": ["transcript", "expected_label"], "axes": axes}
+    manifest = {"required": ["transcript", "expected_label"], "text": ["transcript"], "axes": axes}
     manifest |= {"no-id": {}, "join": {"id": "scenario_id", "join": ["answers.*"]}}.get(
         shape.layout, {"id": "scenario_id"}
     )

@@ -1,6 +1,6 @@
-"""The fastest peer: diffly for the row diff, and Polars group-bys for the shares, cells and slices.
+"""The fastest peer: diffly for the row diff, and Polars for the shares, cells, slices and duplicate texts.
 
-It does the data work of `govbot check`, and none of the rest: no policy, card or CODEOWNERS.
+It does the data work of `govbot check`, and none of the rest: no policy, card, CODEOWNERS or personal data.
 """
 
 import json
@@ -48,6 +48,12 @@ def diff(base: pl.DataFrame, head: pl.DataFrame) -> dict:
     }
 
 
+def duplicates(rows: pl.DataFrame) -> int:
+    """The rows that repeat a text, whatever its case and punctuation. Single spaces go unmatched, which is faster."""
+    words = pl.col("transcript").str.to_lowercase().str.replace_all(r"\W{2,}|[^\w ]", " ").str.strip_chars()
+    return len(rows) - rows.lazy().select(words.hash().n_unique()).collect(engine="streaming").item()
+
+
 def slices(rows: pl.DataFrame, axes: list[str], path: str) -> float:
     scored = rows.join(pl.read_ndjson(path), on=ID).with_columns(bin=(pl.col("confidence") * 10).floor().clip(0, 9))
     for axis in axes:
@@ -61,7 +67,7 @@ def main(results: str | None = None) -> None:
     axes = list(json.loads(git("cat-file", "blob", f"change:{FOLDER}/dataset.yml"))["axes"])
     with ThreadPoolExecutor() as pool:
         base, head = pool.map(load, ["main", "change"])
-    answer = diff(base, head) | {"head": len(head)}
+    answer = diff(base, head) | {"head": len(head), "duplicates": duplicates(head)}
     base, head = with_axes(base, axes), with_axes(head, axes)
     for axis in axes:
         base.group_by(axis).len()
