@@ -5,6 +5,7 @@ from functools import cached_property
 
 from govbot_rules.analysis.bump import infer_bump
 from govbot_rules.analysis.cells import folded, groups_of, thin_cells, without_copies
+from govbot_rules.analysis.renames import as_named_in
 from govbot_rules.analysis.slices import slice_report
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.findings import Level
@@ -36,10 +37,16 @@ class Case:
         """The level of a strict rule's findings: a warning in a patch, and an error in any larger change."""
         return "warning" if self.bump.level == "patch" else "error"
 
+    @cached_property
+    def renamed_base(self) -> Profile | None:
+        """The base's profile, with the head's names for its axes and fields."""
+        base, head, diff = self.facts.base, self.facts.head, self.facts.diff
+        return as_named_in(head, base, diff.fields_renamed) if base and head and diff else self.base_profile
+
     @property
     def gap_baseline(self) -> Profile | None:
         """The base's profile under `existing_gaps: warn`, where a gap that it has too only warns. Otherwise None."""
-        return self.base_profile if self.policy.existing_gaps == "warn" else None
+        return self.renamed_base if self.policy.existing_gaps == "warn" else None
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
@@ -75,6 +82,12 @@ class Case:
         """The changelog's new or reworded entries for the head's version."""
         card = self.card
         return [entry for entry in card.entries_since(self.base_card) if entry.version == card.version] if card else []
+
+    def remedy(self, by_hand: str) -> str:
+        """What to do about a fault that may only show that the manifest is behind the data."""
+        if not self.facts.manifest_edits:
+            return by_hand
+        return f"Run `govbot fix`, which brings `dataset.yml` up to date. If that leaves this fault: {by_hand}"
 
     def faults(self, *kinds: str) -> Iterator[tuple[FaultKey, Fault, bool]]:
         """The head's faults of these kinds, each with whether it only warns because the base has it too."""

@@ -12,6 +12,7 @@ from govbot.dataset.assets import asset_changes, unread_files
 from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import manifest_hints, uncompared_edit_hints
+from govbot.dataset.manifest_edits import manifest_edits
 from govbot.dataset.releases import missing_rows
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.formats.filenames import is_dvc_pointer
@@ -115,6 +116,7 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         diff=diff,
         partial_diff=reading.partial.diff if reading.partial else None,
         manifest_changes=tuple(manifest_changes),
+        manifest_edits=manifest_edits(base, head, reading),
         changed_assets=tuple(dict.fromkeys(assets)),
         asset_changes=_asset_changes(base, head, reading),
         tip_version=subject.tip_version,

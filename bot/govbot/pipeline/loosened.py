@@ -120,6 +120,15 @@ def _loosened_held_out(old: Manifest, base: Tree, new: Source, merged: Callable[
             yield Loosening("held_out_from", f"`held_out_from` no longer matches {some(map(code, paths), 3)}")
 
 
+def _is_list_gone(rows_at: str | None, new: Source) -> bool:
+    """Whether no file has a list at the base's `rows_at` any more, as after a rename."""
+    manifest = new.manifest.model_copy(update={"rows_at": rows_at})
+    source = Source(new.tree, new.folder, manifest, new.layout, borrowed=True)
+    for name in new.layout.rows:
+        next(source.read(name), None)
+    return all(structure.lacks_rows_at for structure in source.structures.values())
+
+
 def _loosened_selection(reading: DatasetRows) -> Iterator[Loosening]:
     """The files and rows that are still in the folder, but that the manifest now leaves out."""
     old, new = reading.base, reading.head
@@ -133,7 +142,8 @@ def _loosened_selection(reading: DatasetRows) -> Iterator[Loosening]:
         if names := sorted(name for name in before - after if new.path(name) in new.tree):
             yield Loosening(key, f"{some(map(code, names), 3)} {'are' if names[1:] else 'is'} no longer {role}")
     diff, rows_at = reading.comparison.diff, new.manifest.rows_at
-    if rows_at and rows_at != old.manifest.rows_at and diff.removed and old.file_metadata != new.file_metadata:
+    is_moved = rows_at != old.manifest.rows_at and old.file_metadata != new.file_metadata
+    if rows_at and is_moved and diff.removed and not _is_list_gone(old.manifest.rows_at, new):
         yield Loosening(
             "rows_at", f"`rows_at` is now {code(rows_at)}, which leaves out {count(diff.removed, 'row')} of the base"
         )

@@ -4,14 +4,12 @@ import re
 
 from msgspec.structs import replace
 
-from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_texts
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.source import Source
 from govbot.trust.classes import ClassNames
 from govbot.trust.texts import normalised_fields, row_text
-from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.faults import FaultKey, FaultKind
 from govbot_rules.facts.trust import Overlap, Trust
@@ -68,9 +66,7 @@ class Duplicates:
 
     def added_to(self, trust: Trust, notes: list[str]) -> Trust:
         """`trust` with the duplicates that were observed."""
-        if self._absent_fields:
-            message = f"`text` names {some(map(code, self._absent_fields))}, which no row has."
-            raise Unreadable(message, "Name the fields that hold the rows' text.", self._source.path(MANIFEST_FILE))
+        trust = replace(trust, absent_text=tuple(self._absent_fields or ()))
         copies = self._faults.get(_COPY)
         if copies and (absent := [label for label, classes in self._first_class.items() if not classes]):
             notes.append(f"No row has the label {some(map(code, absent))}, so copies were not compared on it.")

@@ -26,7 +26,7 @@ def check(case: Case) -> Iterator[Finding]:
             "warning", "No axis has targets, so representation was not checked.", fix, path=case.manifest_path
         )
     limits = case.policy.representation
-    base_groups = groups_of(case.base_profile) if case.base_profile else ()
+    base_groups = groups_of(case.renamed_base) if case.renamed_base else ()
     before = {folded(group.axis, group.value): group.deviation for group in base_groups}
     bullets = case.card.limitations if case.card else ()
     known = [words(bullet) for bullet in case.base_card.limitations] if case.base_card else []

@@ -20,7 +20,7 @@ def check(case: Case) -> Iterator[Finding]:
     for (kind, field, _), fault, existing in case.faults(*words):
         what, fix = words[kind]
         what = what.replace("{}", code(field) if field else "one field") if kind == "join-conflict" else what
-        yield RULE.fault_finding("error", fault, what, fix, existing=existing)
+        yield RULE.fault_finding("error", fault, what, case.remedy(fix), existing=existing)
 
 
 RULE = Rule(

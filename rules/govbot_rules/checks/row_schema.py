@@ -27,7 +27,7 @@ def check(case: Case) -> Iterator[Finding]:
             subject = f"{name}={group}"
             what = f"the undeclared group {code(subject)}"
             fix = f"Use one of {some(map(code, case.profile.axes[name].counts), 8)}, or declare it in `dataset.yml`."
-        yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=subject)
+        yield RULE.fault_finding("error", fault, what, case.remedy(fix), existing=existing, subject=subject)
     for (_, name, keyword), fault, existing in case.faults("schema"):
         reported.add(fold(name))
         what = f"a fault in {code(name)}" if name else "a fault"

@@ -97,6 +97,7 @@ class Trust(Struct, frozen=True, kw_only=True):
     runs: tuple[Run, ...] = ()
     preferences: tuple[Preference, ...] = ()
     overlap: Overlap | None = None
+    absent_text: tuple[str, ...] = ()  # the fields of `text` that no row has
     leaks: tuple[Leak, ...] = ()
     copies: Fault | None = None  # the rows that repeat an earlier row's text
     split_leaks: Mapping[tuple[str, str], Fault] = {}  # those of one part that repeat an earlier part's, by both

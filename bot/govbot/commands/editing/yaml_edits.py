@@ -1,4 +1,4 @@
-"""Adds keys and list items to a YAML file. Loading and dumping it would reformat what its author wrote."""
+"""Edits keys and list items of a YAML file. Loading and dumping it would reformat what its author wrote."""
 
 import json
 import re
@@ -70,6 +70,41 @@ def add_to_yaml(document: Document, path: Sequence[str], value: Any, comment: st
             _last_line(document, node), list(_block_lines(value, indent if indent >= 0 else node.start_mark.column))
         )
     return True
+
+
+def replace_in_yaml(document: Document, path: Sequence[str], old: str, new: str, *, in_keys: bool = False) -> None:
+    """Replaces the text `old` at `path`: the value or items of the list there or, with `in_keys`, a key inside it."""
+    node: Any = yaml_1_2().compose(without_old_breaks(document.text))
+    for name in path:
+        pairs = node.value if isinstance(node, MappingNode) else ()
+        node = next((value for key, value in pairs if key.value == name), None)
+    if isinstance(node, MappingNode):
+        found = [key for key, _ in node.value if in_keys]
+    else:
+        found = node.value if isinstance(node, SequenceNode) else [node] if node else []
+    for item in reversed(found):
+        if item.value == old and item.start_mark.line == item.end_mark.line:
+            anchor = f"&{item.anchor} " if item.anchor else ""
+            _splice(document, item.start_mark, item.end_mark, anchor + inline_yaml(new, as_json=item.style == '"'))
+
+
+def remove_from_yaml(document: Document, name: str) -> None:
+    """Removes a key at the top level, with its value. Comments stay."""
+    root: Any = yaml_1_2().compose(without_old_breaks(document.text))
+    index, (key, value) = next(found for found in enumerate(root.value) if found[1][0].value == name)
+    start, end = key.start_mark, value.end_mark
+    if root.flow_style and root.value[index + 1 :]:
+        end = root.value[index + 1][0].start_mark
+    elif root.flow_style and index:
+        start = root.value[index - 1][1].end_mark
+    elif isinstance(value, SequenceNode) and not value.flow_style:
+        end = value.value[-1].end_mark
+    comments = [line for line in document.lines[start.line + 1 : end.line] if line.lstrip().startswith("#")]
+    before, after = document[start.line + 1][: start.column], document[end.line + 1][end.column :]
+    rest = before + (after if root.flow_style else after.lstrip())
+    for _ in range(start.line, end.line + 1):
+        del document[start.line + 1]
+    document.insert(start.line, [*comments, rest] if rest.strip() else comments)
 
 
 def _is_null(node: Node) -> bool:

@@ -1,5 +1,6 @@
-"""`govbot fix`: sets the version, date, figures and changelog entry that the rules ask of a change."""
+"""`govbot fix`: sets the version, date, figures and changelog entry that a change needs, and updates its manifest."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import require_readable
 from govbot.commands.editing.draft import Draft
 from govbot.commands.fix.conflicts import Conflicts
+from govbot.commands.fix.manifest import edit_manifest
 from govbot.commands.fix.merge import Clash
 from govbot.commands.fix.repair import FixOptions, repair
 from govbot.dataset.discovery import containing_dataset
@@ -17,9 +19,11 @@ from govbot.repo.repository import Repository
 from govbot_rules.case import Case
 from govbot_rules.checks import deletion_reason
 from govbot_rules.core.findings import Finding
-from govbot_rules.core.text import code
+from govbot_rules.core.text import code, some
 from govbot_rules.engine import judge_dataset
 from govbot_rules.facts.cards import is_reason
+
+_MANIFEST_ROUNDS = 5  # one for each kind of edit, since each may bring the next to light
 
 
 class FixedDataset(Struct, frozen=True, kw_only=True):
@@ -69,19 +73,29 @@ def fix(
 def fix_cards(
     draft: Draft, request: Request, reason: str | None, clashes: Sequence[Clash] = ()
 ) -> tuple[FixedDataset, ...]:
-    """Edits, in the draft alone, the card of every dataset that differs from the request's base and has no clash."""
+    """Edits, in the draft alone, the manifest and card of each dataset that differs from the base and has no clash."""
     pull_request = request.pull_request
-    examination = examine(draft.repository, replace(request, head=draft, rows_only=True, pull_request=None))
-    changed = [dataset for dataset in examination.datasets if dataset.head and dataset.changed]
-    clashing = {containing_dataset(clash.path, examination.scope.datasets) for clash in clashes}
-    changed = [dataset for dataset in changed if dataset.path not in clashing]
+    followed = defaultdict[str, list[str]](list)  # by dataset, what its manifest was edited for
+    for rounds_left in range(_MANIFEST_ROUNDS, -1, -1):
+        examination = examine(draft.repository, replace(request, head=draft, rows_only=True, pull_request=None))
+        changed = [dataset for dataset in examination.datasets if dataset.head and dataset.changed]
+        clashing = {containing_dataset(clash.path, examination.scope.datasets) for clash in clashes}
+        changed = [dataset for dataset in changed if dataset.path not in clashing]
+        behind = [dataset for dataset in changed if dataset.case.facts.manifest_edits]
+        if not (behind and rounds_left):
+            break
+        for dataset in behind:
+            followed[dataset.path] += edit_manifest(draft, dataset.case)
     losing_rows = [dataset.path for dataset in changed if deletion_reason.losses(dataset.case.facts)]
     fixed = []
     for dataset in changed:
         # The reason goes to the datasets that lose rows, or to all of them if none does.
         gets_reason = dataset.path in losing_rows or not losing_rows
         options = FixOptions(day=examination.today, reason=reason if gets_reason else None, pull_request=pull_request)
-        fixed.append(_fix_dataset(draft, dataset, examination.scope.label_of(dataset.path), options))
+        result = _fix_dataset(draft, dataset, examination.scope.label_of(dataset.path), options)
+        if causes := dict.fromkeys(followed[dataset.path]):
+            result = replace(result, edits=(f"`dataset.yml` ({some(causes, joiner='; ')})", *result.edits))
+        fixed.append(result)
     return tuple(fixed)
 
 

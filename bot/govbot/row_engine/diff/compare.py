@@ -20,6 +20,7 @@ from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping
 from govbot.row_engine.faults import EXAMPLES, Faults
+from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
 from govbot.row_engine.media import MediaFiles
 from govbot.row_engine.observers import ObserverFactory, Observers, no_observers
@@ -164,7 +165,7 @@ def _compared_parts(base: Source, head: Source, identical: Collection[str]) -> t
     )
     with_several_lists = {name for name, keys in base_keys.items() if len(keys) > 1}
     if not base.layout.parts and not with_several_lists:
-        return {}, {}
+        return _as_one_part(base, head)
     with_several_lists.update(name for name, keys in head_keys.items() if len(keys) > 1)
 
     def parts_in(side: Source, list_keys: Mapping[str, Sequence[str]]) -> Parts:
@@ -176,7 +177,23 @@ def _compared_parts(base: Source, head: Source, identical: Collection[str]) -> t
 
     old, new = parts_in(base, base_keys), parts_in(head, head_keys)
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
-    return ({}, {}) if redefined else (old, new)
+    return _as_one_part(base, head) if redefined else (old, new)
+
+
+def _as_one_part(base: Source, head: Source) -> tuple[Parts, Parts]:
+    """No parts, but for new files with their own run of ids, whose rows must not pair with the base's."""
+    added = set(head.layout.parts).difference(base.layout.rows)
+    if not (added and head.id and (apart := files_with_own_ids(head, added, {}))):
+        return {}, {}
+    old, new = (
+        {
+            (name, key): head.layout.parts[name] if name in apart else ""
+            for name in side.layout.rows
+            for key in side.list_keys(name) or [""]
+        }
+        for side in (base, head)
+    )
+    return old, new
 
 
 def _with_parts(batches: Iterable[Batch], parts: Parts, sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:

@@ -1,0 +1,175 @@
+"""Finds the edits that a manifest needs after a change renames fields, lists or files, or adds a header or a file."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from glob import escape
+
+from govbot.base.errors import Unreadable
+from govbot.dataset.folder import Folder
+from govbot.dataset.versions import DatasetRows
+from govbot.formats.batches import rows_of
+from govbot.formats.csv_header import Header, field_names
+from govbot.formats.documents import EVERY_LIST
+from govbot.formats.registry import format_of
+from govbot.formats.values import canonical
+from govbot.row_engine.id_runs import files_with_own_ids
+from govbot.row_engine.media import media_fields
+from govbot.row_engine.source import Source
+from govbot_rules.config.manifest import PATH, Manifest
+from govbot_rules.core.globs import selects
+from govbot_rules.core.text import code, field_key, is_private, new_name, some
+from govbot_rules.facts.dataset import ManifestEdit
+
+_COLUMN_NAME = re.compile(r"[^\W\d]\S*( \S+){0,3}")
+
+
+def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRows) -> tuple[ManifestEdit, ...]:
+    """The next edits to make. Those that decide which rows are read come alone, and may bring others to light."""
+    if not (base and head and base.valid_manifest and head.has_manifest and head.valid_manifest):
+        return ()
+    for find in _renamed_files, _renamed_list, _new_header, _renamed_fields, _new_parts:
+        with suppress(Unreadable):
+            if edits := tuple(find(base, head, reading)):
+                return edits
+    return ()
+
+
+def _source_with(folder: Folder, **keys: object) -> Source:
+    return folder.source(folder.manifest.model_copy(update=keys))
+
+
+def _renamed_files(base: Folder, head: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+    """For a file that the manifest names outright, and that gave way to one with its content, or to just one."""
+    manifest = head.manifest
+    patterns: dict[tuple[str, ...], Iterable[str]] = {("files",): manifest.files or (), ("join",): manifest.join}
+    patterns |= {("parts", part): globs for part, globs in (manifest.parts or {}).items()}
+    gone = set(base.names).difference(head.names) if reading.problems else set()
+    new = [name for name in sorted(set(head.names).difference(base.names)) if format_of(name)] if gone else []
+    for key, names in patterns.items():
+        for old in sorted(gone.intersection(names)):
+            same = [name for name in new if head.tree.same_as(head.at(name), base.tree, base.at(old))]
+            if len(found := same or (new if len(gone) == 1 else [])) == 1:
+                yield ManifestEdit(f"{code(old)} is now {code(found[0])}", key, "replace", escape(found[0]), old)
+
+
+def _renamed_list(base: Folder, head: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+    """For a list of rows that is no longer at `rows_at`, but under a key that the base did not have."""
+    rows_at = head.manifest.rows_at
+    if reading.head or rows_at in (None, EVERY_LIST) or rows_at != base.manifest.rows_at:
+        return
+    before, after = (_rows_by_list(_source_with(folder, rows_at=EVERY_LIST)) for folder in (base, head))
+    rows = set(map(canonical, rows_of(base.source().batches())))
+    new = {key: len(rows & found) for key, found in after.items() if key not in before}
+    if new and (len(new) == 1 or any(new.values())):
+        key = max(new, key=new.__getitem__)
+        cause = f"the list {code(rows_at)} is now {code(key)}"
+        if rows_at not in after:
+            yield ManifestEdit(cause, ("rows_at",), "replace", key, rows_at or "")
+        elif after.keys() == {rows_at, key}:  # only some of the files renamed it
+            yield ManifestEdit(cause, ("rows_at",), "replace", EVERY_LIST, rows_at or "")
+
+
+def _rows_by_list(source: Source) -> dict[str, set[bytes]]:
+    found = defaultdict[str, set[bytes]](set)
+    for batch in source.batches():
+        if batch.file.key and not is_private(batch.file.key):
+            found[batch.file.key].update(map(canonical, batch.table.rows))
+    return found
+
+
+def _new_header(base: Folder, head: Folder, _: DatasetRows) -> Iterator[ManifestEdit]:
+    """For tables that now start with the names of their columns, a line that `header` would have read as a row."""
+    if not (given := head.manifest.header):
+        return
+    known = {field_names(header.cells) for header in _first_lines(base)} | {given}
+    lines = _first_lines(head)
+    named = [field_names(header.cells) for header in lines if _is_names(header)]
+    new = {names for names in named if names not in known and list(map(field_key, names)) != [*map(field_key, given)]}
+    in_every_table = named.count(next(iter(new), ())) == len(lines)
+    if len(new) == 1 and (in_every_table or len(next(iter(new))) == len(given)):
+        cause = f"a header line now names the columns {some(map(code, *new), 3)}"
+        yield ManifestEdit(cause, ("header",), "remove")
+        if not in_every_table:
+            yield ManifestEdit(cause, ("header",), "add", list(*new))
+
+
+def _first_lines(folder: Folder) -> list[Header]:
+    """The line that would be each table's header, were it not for `header`."""
+    source = _source_with(folder, header=None)
+    for name in source.layout.rows:
+        next(source.read(name), None)
+    return [header for structure in source.structures.values() for header in structure.headers]
+
+
+def _is_names(header: Header) -> bool:
+    cells = [cell.strip() for cell in header.cells]
+    return not header.is_data and all(_COLUMN_NAME.fullmatch(cell) and not is_private(cell) for cell in cells)
+
+
+def _renamed_fields(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+    old, new = reading.base, reading.head
+    if not (old and new and reading.comparison and (renamed := reading.comparison.diff.fields_renamed)):
+        return
+    renamed = {
+        was: now for was, now in renamed.items() if not any(any(batch.column(was) or ()) for batch in new.batches())
+    }
+    manifest = new.manifest
+    for key, field, is_key in _named_fields(manifest):
+        if (name := new_name(field, renamed)) != field:
+            yield ManifestEdit(_cause([field], renamed), key, "rename" if is_key else "replace", name, field)
+    # These were found by their names alone. An axis keeps its own name, which waivers and the card know it by.
+    implied = {("axes", name, "field"): [name] for name, axis in (manifest.axes or {}).items() if not axis.field}
+    if manifest.id is None and not new.id:
+        implied["id",] = list(old.id)
+    if manifest.media is None:
+        implied["media",] = sorted({field for name in old.layout.rows for field in media_fields(None, name)})
+    for key, fields in implied.items():
+        if (names := [new_name(field, renamed) for field in fields]) != fields:
+            yield ManifestEdit(_cause(fields, renamed), key, "add", names if names[1:] else names[0])
+
+
+def _cause(fields: Iterable[str], renamed: Mapping[str, str]) -> str:
+    return some(f"{code(field)} is now {code(new_name(field, renamed))}" for field in fields)
+
+
+def _named_fields(manifest: Manifest) -> Iterator[tuple[tuple[str, ...], str, bool]]:
+    """Each field that the manifest names: the key that it is under, its name, and whether it is itself a key."""
+    for key in "id", "required", "text", "media":
+        yield from (((key,), field, False) for field in getattr(manifest, key) or ())
+    for name, axis in (manifest.axes or {}).items():
+        if axis.field:
+            yield ("axes", name, "field"), axis.field, False
+    for name, label in manifest.labels.items():
+        for key in "raters", "humans":
+            yield from ((("labels", name, key), field, False) for field in getattr(label, key) or ())
+        for key in "compares", "swapped", "written_by":
+            yield from ((("labels", name, key, at), field, False) for at, field in getattr(label, key).items())
+        for key in "swapped", "models":
+            yield from ((("labels", name, key), rater, True) for rater in getattr(label, key))
+        yield ("labels",), name, True  # last, since the edits above find the label by its old name
+
+
+def _new_parts(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+    """For new files whose ids repeat another file's because they count from the start again."""
+    old, new = reading.base, reading.head
+    if not (old and new and reading.counted and ("repeated-id", "", "") in reading.counted.profile.faults):
+        return
+    added = set(new.layout.rows).difference(old.layout.rows)
+    if not (files := files_with_own_ids(new, added, new.layout.parts) if added else []):
+        return
+    cause = f"{some(map(code, files), 3)} {'have their' if files[1:] else 'has its'} own run of ids"
+    parts = {name: new.layout.parts.get(name, "") for name in new.layout.rows if name not in files}
+    if new.manifest.parts is None and max(Counter(parts.values()).values(), default=1) == 1:
+        yield ManifestEdit(cause, ("parts",), "add", PATH)
+        return
+    # Files that share a part stay together, so that their ids are still checked against each other.
+    for name, part in parts.items() if new.manifest.parts is None else ():
+        if part:
+            yield ManifestEdit(cause, ("parts", part), "add", [escape(name)])
+    for name in files:
+        for part, globs in (new.manifest.parts or {}).items():
+            if selects(globs, name):
+                yield ManifestEdit(cause, ("parts", part), "add", [f"!{escape(name)}"])
+        yield ManifestEdit(cause, ("parts", name), "add", [escape(name)])
