@@ -169,7 +169,7 @@ def test_dvc(project, shell, hub, step, act, tmp_path, target):
 def test_openai_evals(project, shell):
     def samples(name):
         asked = [f"What is the {name} rule for order number {n} of this shop?" for n in range(40)]
-        return [{"input": [{"role": "user", "content": text}], "ideal": f"Rule {n}"} for n, text in enumerate(asked)]
+        return [{"input": [{"role": "user", "content": text}], "ideal": f"R{n}"} for n, text in enumerate(asked)]
 
     adopt, check = blocks("openai/evals")
     folder, grader = "evals/registry/data/refunds", "evals/registry/modelgraded/fact.yaml"
@@ -178,6 +178,7 @@ def test_openai_evals(project, shell):
     project.commit()
     shell(adopt)
     assert not project.check().of("representation")
+    assert yaml.safe_load(project.read(f"{folder}/dataset.yml")) == {"required": ["input"], "text": ["input"]}
     project.write({f"{folder}/dataset.yml": blocks("openai/evals", "yaml")[0]}).commit().switch("-c", "change")
     results = [{"input": row["input"], "label_accuracy": n < 10} for n, row in enumerate(samples("refunds"))]
     project.write({grader: "prompt: Is it true, and complete?\n", "results.jsonl": jsonl(results[::-1])})

@@ -125,6 +125,16 @@ def test_a_schema_that_cannot_be_used_fails_until_it_is_repaired(project, schema
     assert (report.of("dataset-readable"), report.diff) == ([], (0, 0, 0))
 
 
+def test_a_row_that_the_validator_cannot_take_is_an_error(project):
+    rows = '{"label": "other"}\n{"label": ' + "[" * 400 + "]" * 400 + "}\n"
+    (finding,) = (
+        project.change(None, files({"rows.jsonl": rows, "row.json": SCHEMA}, schema="row.json"))
+        .check()
+        .of("row-schema")
+    )
+    assert (finding["level"], finding["line"]) == ("error", 2)
+
+
 def test_a_remote_reference_is_not_followed(project, hub):
     report = project.change(SOUND, with_schema({"$ref": f"{hub.url}/row.json"})).check()
     assert "follows no reference" in report.says("dataset-readable")

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import compress, count
-from operator import not_
 from typing import TYPE_CHECKING, NoReturn
 
 from govbot.base.errors import Unreadable
@@ -44,9 +42,14 @@ def add_schema_faults(faults: Faults, schema: str, batch: Batch, ids: Sequence[s
     """Adds the batch's rows that do not fit the schema, by field and keyword. No value is kept."""
     validator, rows = validator_for(schema), batch.table.rows
     failing: dict[FaultKey, list[int]] = defaultdict(list)
-    for index in compress(count(), map(not_, map(validator.is_valid, rows))):
-        for key in dict.fromkeys(key for error in validator.iter_errors(rows[index]) for key in _keys(error)):
-            failing[key].append(index)
+    is_valid = validator.is_valid
+    for index, row in enumerate(rows):
+        try:
+            if not is_valid(row):
+                for key in {key: None for error in validator.iter_errors(row) for key in _keys(error)}:
+                    failing[key].append(index)
+        except ValueError:  # past the validator's limit on nesting, or a key with half of a surrogate pair
+            failing["beyond-schema", "", ""].append(index)
     others = set[int]()
     for key, indices in failing.items():
         if key in faults or len(faults) < _MOST_FINDINGS:

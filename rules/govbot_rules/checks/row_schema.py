@@ -36,6 +36,10 @@ def check(case: Case) -> Iterator[Finding]:
         if keyword == "type" and ".json" not in fault.first.path:
             fix += " The cells of a table, such as CSV, are text: check them with `pattern` or `enum`."
         yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=name or None)
+    for _, fault, existing in case.faults("beyond-schema"):
+        what = "a value that the schema cannot be applied to"
+        fix = "Flatten what is nested hundreds deep, or repair the broken character."
+        yield RULE.fault_finding("error", fault, what, fix, existing=existing)
     for (_, name, _), fault, existing in case.faults("missing-media"):
         fix = "Commit the file, correct its name, or remove the row. `media` in `dataset.yml` lists such fields."
         what = f"a missing file in {code(name)}"

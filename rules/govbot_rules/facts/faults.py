@@ -19,6 +19,7 @@ FaultKind = Literal[
     "undeclared-group",
     "lacks-field",
     "schema",
+    "beyond-schema",
     "missing-media",
     "copy",
     "conflicting-copy",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from govbot.commands.init.survey import Column
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import as_text
+from govbot.row_engine.diff.labels import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.text import is_private
 
@@ -18,7 +19,7 @@ _NEARLY_ALL = 0.9
 def id_candidates(columns: Iterable[Column]) -> list[str]:
     """The fields that look like ids, the likeliest first.
 
-    Being unique is not enough: if a prompt were the id, editing it would count as deleting the row.
+    Being unique is not enough: if a prompt or an answer were the id, editing it would count as deleting the row.
     """
     ranked, columns = [], list(columns)
     for column in columns:
@@ -28,7 +29,12 @@ def id_candidates(columns: Iterable[Column]) -> list[str]:
                 ranked.append((0, column.name))
             elif _ID_WORDS.intersection(column.name_words[-1:]):
                 ranked.append((1, column.name))
-            elif len(columns) > 1 and len(texts) >= 10 and all(map(_CODE.fullmatch, texts)):
+            elif (
+                len(columns) > 1
+                and len(texts) >= 10
+                and all(map(_CODE.fullmatch, texts))
+                and not is_answer_name(column.name)
+            ):
                 ranked.append((2, column.name))
     return [name for _, name in sorted(ranked, key=lambda candidate: candidate[0])][:6]
 

@@ -68,9 +68,13 @@ def with_label_changes(diff: PartDiff, rows: RowChanges, labels: Sequence[str], 
     )
 
 
+def is_answer_name(field: str) -> bool:
+    return _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(field))) is not None
+
+
 def _named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
     """The declared labels, and those of the fields at `paths` that are named like an answer."""
-    answers = {path for path in paths if _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(path[-1])))}
+    answers = {path for path in paths if is_answer_name(path[-1])}
     return list({field_key(name): name for name in (*declared, *map(dotted, outermost(answers)))}.values())
 
 
