@@ -11,8 +11,12 @@ RUN apt-get update \
 COPY pyproject.toml README.md LICENSE /usr/src/govbot/
 COPY rules /usr/src/govbot/rules
 COPY bot /usr/src/govbot/bot
+# No command needs pip, or the libraries' tests and C++ headers.
 RUN python3 -m venv /opt/govbot \
  && /opt/govbot/bin/pip install --no-cache-dir '/usr/src/govbot[app]' \
+ && /opt/govbot/bin/pip uninstall --yes pip setuptools \
+ && rm -rf /opt/govbot/lib/*/site-packages/pyarrow/include /opt/govbot/lib/*/site-packages/pyarrow/tests \
+ && find /opt/govbot/lib/*/site-packages/numpy -type d -name tests -prune -exec rm -rf {} + \
  && ln -s /opt/govbot/bin/govbot /usr/local/bin/govbot
 
 # GitHub runs a container step as root, so there is no USER. Elsewhere, pass `--user govbot`.

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench lock
 
 demo: .venv/installed
 	@$(BIN)/govbot demo
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.check $(ARGS)
+
+lock: .venv/installed-dev
+	$(BIN)/python -m action.lock $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -17,6 +17,9 @@ inputs:
   base-results:
     description: The base's results, in the same form, to compare scores with. By default they come from the base's slice-report artifact, else from its committed file.
     default: ""
+  audit:
+    description: A path for an HTML page. With it, the Action runs `govbot audit` on the checkout, and checks no pull request.
+    default: ""
   python-version:
     description: The Python that govbot runs on, 3.11 or later. The job's other steps keep their own.
     default: "3.13"
@@ -41,38 +44,71 @@ runs:
         python-version: ${{ inputs.python-version }}
         update-environment: false
 
-    # Outside the workspace, and with -I, so that Python imports nothing from the checkout.
+    - id: cache
+      name: Name the cache
+      shell: bash
+      env:
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
+      run: bash "$GITHUB_ACTION_PATH/action/python.sh" "$GITHUB_ACTION_PATH/action/installer.py" name-cache
+
+    # The cache holds wheels, and each is checked against the lock before it is installed.
+    - id: restore
+      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      continue-on-error: true
+      with:
+        key: ${{ steps.cache.outputs.key }}
+        path: ${{ steps.cache.outputs.path }}
+
     - id: install
       name: Install govbot
       shell: bash
-      working-directory: ${{ runner.temp }}
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
-        STATUS_TOKEN: ${{ inputs.github-token }}
-      run: |
-        export -n STATUS_TOKEN # pip and what it builds do not get it
-        trap 'GITHUB_TOKEN="$STATUS_TOKEN" "$PYTHON" -I "$GITHUB_ACTION_PATH/bot/govbot/github/not_installed.py"' ERR
-        "$PYTHON" -I -m venv --clear govbot-venv
-        if [ "$RUNNER_OS" = Windows ]; then bin=Scripts; else bin=bin; fi
-        python="$RUNNER_TEMP/govbot-venv/$bin/python"
-        "$python" -I -m pip install --quiet --disable-pip-version-check --no-compile "$GITHUB_ACTION_PATH"
-        echo "python=$python" >> "$GITHUB_OUTPUT"
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
+      run: bash "$GITHUB_ACTION_PATH/action/python.sh" "$GITHUB_ACTION_PATH/action/installer.py" install
+
+    - id: not-installed
+      name: Take back a passing status
+      if: ${{ !cancelled() && steps.python.outcome == 'success' && steps.install.outcome != 'success' }}
+      shell: bash
+      env:
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+      run: bash "$GITHUB_ACTION_PATH/action/python.sh" "$GITHUB_ACTION_PATH/bot/govbot/github/not_installed.py"
 
     - id: govbot
       name: Run govbot
       shell: bash
       env:
-        PYTHON: ${{ steps.install.outputs.python }}
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
+        GOVBOT_PYTHON: ${{ steps.install.outputs.python }}
+        AUDIT: ${{ inputs.audit }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         GOVBOT_TEAMS_TOKEN: ${{ inputs.teams-token }}
         RESULTS: ${{ inputs.results }}
         BASE_RESULTS: ${{ inputs.base-results }}
       run: |
-        set -- action
+        if [ -n "$AUDIT" ]; then set -- audit "--html=$AUDIT"; else set -- action; fi
         while read -r line; do
           if [ -n "$line" ]; then set -- "$@" "--results=$line"; fi
         done <<< "${RESULTS//$'\r'/}"
         while read -r line; do
           if [ -n "$line" ]; then set -- "$@" "--base-results=$line"; fi
         done <<< "${BASE_RESULTS//$'\r'/}"
-        exec "$PYTHON" -I -c 'from govbot.main import main; main()' "$@"
+        exec bash "$GITHUB_ACTION_PATH/action/python.sh" "$GITHUB_ACTION_PATH/action/installer.py" run "$@"
+
+    - id: fill
+      name: Fill the cache
+      if: ${{ !cancelled() && steps.install.outcome == 'success' && steps.restore.outputs.cache-hit != 'true' }}
+      continue-on-error: true
+      shell: bash
+      env:
+        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
+      run: bash "$GITHUB_ACTION_PATH/action/python.sh" "$GITHUB_ACTION_PATH/action/installer.py" fill-cache
+
+    - id: save
+      if: ${{ !cancelled() && steps.fill.outputs.filled == 'true' }}
+      uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
+      continue-on-error: true
+      with:
+        key: ${{ steps.cache.outputs.key }}
+        path: ${{ steps.cache.outputs.path }}

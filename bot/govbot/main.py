@@ -17,6 +17,8 @@ def main(exit_zero_for: Container[object] = ()) -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # NumPy would start threads that govbot does not need, and a process with threads cannot fork safely.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Without git, importing GitPython would fail before govbot could say so, or set a commit status.
+    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
     stops: list[SystemExit] = []
     atexit.register(_exit_without_cleanup, stops)  # the first to be registered is the last to run
     from govbot.cli import govbot

@@ -5,11 +5,12 @@ import subprocess
 
 import pytest
 
-from govbot.fetch.remotes import hosted_at, remotes_of
+from govbot.fetch.remotes import remotes_of
 from govbot.github.client import Client
 from govbot.github.events import PullJob
 from govbot.github.publish import check_job
 from govbot.github.reports import Setup
+from govbot.repo.remotes import hosted_at
 from tests.github.fake.repo import git
 from tests.github.sample import BASE, MINOR, PATCH, ROWS, ROWS_FILE, dataset, jsonl, policy, relabelled
 

@@ -1,4 +1,5 @@
 import re
+import shutil
 import sys
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +14,7 @@ from tests.github.sample import OWNERS, PATCH, UNFAIR
 
 DOCS = (ROOT / "docs/github.md").read_text(encoding="utf-8")
 WORKFLOWS = {file.name: file.read_text() for file in (files("govbot.github") / "workflows").iterdir()}
-INSTALLED = {"install": {"python": sys.executable}}  # slow_installs.py runs that step too
+INSTALLED = {"install": {"python": sys.executable}, "fill": {}}  # slow_installs.py runs those steps too
 
 
 def test_inputs_reach_govbot_and_outputs_come_back_with_nothing_run_from_the_checkout(hub, repo, step):
@@ -34,9 +35,41 @@ def test_a_failed_install_takes_a_passing_status_back(repo, act, step):
     pull = repo.open_pull(PATCH).approve("ada")
     assert act(pull).state == "success"
     dismissal = step(pull, "pull_request_review")
-    (dismissal.temp / "govbot-venv").write_text("A file is in the way.")
+    (dismissal.temp / "govbot-install").write_text("A file is in the way.")
     assert run_composite(dismissal, {})[0] == 1
     assert dismissal.state == "error"
+
+
+def test_python_starts_where_it_was_not_built(tmp_path, repo, step):
+    """Like setup-python's on a self-hosted runner, this one finds its shared library only through the environment."""
+    prefix = tmp_path / "tool cache" / "x64"
+    for folder in "bin", "lib":
+        (prefix / folder).mkdir(parents=True)
+    (prefix / "lib/libshared.so").touch()
+    (python := prefix / "bin/python").write_text(
+        f'#!/bin/sh\n[ -e "${{LD_LIBRARY_PATH%%:*}}/libshared.so" ] || exit 127\nexec "{sys.executable}" "$@"\n'
+    )
+    python.chmod(0o755)
+    job = step(repo.open_pull(PATCH).approve("ada"))
+    done = INSTALLED | {"python": {"python-path": str(python)}, "install": {"python": str(python)}}
+    assert (run_composite(job, {}, done)[0], job.state) == (0, "success")
+
+
+def test_without_git_the_status_says_so(tmp_path, repo, step):
+    job = step(repo.open_pull(PATCH).approve("ada"), checkout=True)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/bash").symlink_to(shutil.which("bash"))
+    job.env["PATH"] = str(tmp_path / "bin")
+    status, outputs = run_composite(job, {}, INSTALLED)
+    assert (status, outputs["verdict"], job.state) == (2, "error", "error")
+    assert "git was not found" in job.pull.status()["description"]
+
+
+def test_the_action_audits_a_checkout(repo, step):
+    job = step(repo.open_pull(PATCH), checkout=True)
+    page = job.temp / "the audit.html"
+    assert run_composite(job, {"audit": str(page)}, INSTALLED)[0] in (0, 1, 3)
+    assert ("golden" in page.read_text(), job.state) == (True, None)
 
 
 @pytest.mark.parametrize("name", WORKFLOWS)

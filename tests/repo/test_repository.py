@@ -99,7 +99,10 @@ def test_outside_a_repository_and_before_the_first_commit(project, tmp_path):
 
 def test_without_git_the_message_says_so(project):
     run = subprocess.run([PROGRAM, "check"], cwd=project.path, env={"PATH": ""}, capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (2, "govbot: git was not found. Install it, and put it on PATH.\n")
+    assert (run.returncode, run.stderr) == (
+        2,
+        "govbot: git was not found. Install git 2.31 or later, and put it on PATH.\n",
+    )
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
@@ -192,3 +195,27 @@ def test_an_interrupt_is_no_verdict(project, tmp_path):
     with subprocess.Popen([PROGRAM, "check", "--results", pipe], **options) as run, pipe.open("w"):
         run.send_signal(signal.SIGINT)
         assert (run.wait(), run.stderr.read()) == (130, b"")
+
+
+@pytest.mark.parametrize("omitted", ["blob:none", "tree:0"])
+def test_the_remedy_for_a_partial_clone_works_with_the_oldest_supported_git(monkeypatch, project, omitted):
+    monkeypatch.setattr("git.Git.version_info", (2, 31, 0))
+    partial = clone(project.change(SOUND, PATCH), f"--filter={omitted}")
+    remedy = re.findall(r"`(git [^`]+)`", partial.run("check", "--base", "origin/main").stderr)[-1]
+    assert "--refetch" not in remedy
+    subprocess.run(remedy, shell=True, cwd=partial.path, check=True)
+    assert partial.check("--base", "origin/main").diff == (0, 0, 1)
+
+
+def test_a_sha256_repository(monkeypatch, tmp_path):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    subprocess.run([PROGRAM, "demo", tmp_path / "sample"], capture_output=True)
+    sample = Project(tmp_path / "sample")
+    assert len(sample.git("rev-parse", "HEAD").strip()) == 64
+    assert sample.check("--base", "main").verdict == "fail"
+
+
+@pytest.mark.parametrize("command", ["check", "init", "fix", "tag", "demo"])
+def test_without_git_a_command_says_so(tmp_path, command):
+    run = subprocess.run([PROGRAM, command], cwd=tmp_path, env={"PATH": ""}, capture_output=True, text=True)
+    assert (run.returncode, "git was not found" in run.stderr) == (2, True), run.stderr

@@ -17,6 +17,11 @@ from govbot.repo.repository import Repository
 @click.option("--solo", is_flag=True, help="For one maintainer: require no approvals.")
 @click.option("--forks", is_flag=True, help="Write the workflows that also serve pull requests from forks.")
 @click.option("--tags", is_flag=True, help="Also write the workflow that tags each version when it is merged.")
+@click.option(
+    "--action",
+    metavar="OWNER/NAME[@REF]",
+    help="govbot's repository, for the workflows. Default: the one that govbot was installed from.",
+)
 @click.option("--language", type=click.Choice(["en", "tr"]), help="The card's language. Default: the policy's.")
 @_options.base
 def command(
@@ -25,6 +30,7 @@ def command(
     solo: bool,
     forks: bool,
     tags: bool,
+    action: str | None,
     language: str | None,
     base: str | None,
 ) -> None:
@@ -34,6 +40,14 @@ def command(
     """
     with progress.shown():
         result = init(
-            Repository(), folders, owners=owners, solo=solo, forks=forks, tags=tags, language=language, base=base
+            Repository(),
+            folders,
+            owners=owners,
+            solo=solo,
+            forks=forks,
+            tags=tags,
+            action=action,
+            language=language,
+            base=base,
         )
     click.echo("\n".join(init_lines(result)))

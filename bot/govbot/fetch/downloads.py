@@ -1,6 +1,8 @@
 """HTTP downloads with a size limit. PyGithub cannot do them: it refuses the redirect to GitHub's storage host."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from json import loads
 from typing import IO, Any
 from urllib.parse import urljoin
 
@@ -11,6 +13,7 @@ from govbot.fetch.remotes import site
 
 _TIMEOUT = 60
 _MAX_REDIRECTS = 5
+_LONGEST_ERROR = 1 << 14  # bytes
 
 
 class TooLarge(Exception):
@@ -38,15 +41,25 @@ def send(
         )
         if 200 <= response.status_code < 300:
             return response
-        response.close()
-        if not response.is_redirect:
+        with response:
+            message = None if response.is_redirect else _error_message(response)
+        if message is not None:
             response_headers = {name.lower(): value for name, value in response.headers.items()}
-            raise GithubException(response.status_code, {"message": response.reason}, response_headers)
+            raise GithubException(response.status_code, {"message": message}, response_headers)
         location = urljoin(url, response.headers["location"])
         if site(location) != site(url):
             headers = {name: value for name, value in headers.items() if name in ("Accept", "Content-Type")}
         url = location
     raise requests.TooManyRedirects
+
+
+def _error_message(response: requests.Response) -> str:
+    """The `message` of a JSON error, as the API and Git LFS give it, or else the status's name."""
+    with suppress(ValueError, LookupError, TypeError):
+        message = str(loads(next(response.iter_content(_LONGEST_ERROR), b""))["message"])
+        credential = str(response.request.headers.get("Authorization", "")).rpartition(" ")[2]
+        return message.replace(credential, "***") if credential else message
+    return response.reason or ""
 
 
 def download(url: str, headers: Mapping[str, str], into: IO[bytes], limit: int) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from git import Git
-
+from govbot.base.errors import CannotRun
 from govbot.fetch.remotes import Credentials, Remote
-from govbot.fetch.retries import Unavailable
+from govbot.fetch.retries import TRUST_ADVICE, Unavailable
+from govbot.repo.git import git_in
 from govbot_rules.core.text import code
 
 REMOTE = "govbot"
@@ -26,6 +26,9 @@ _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurs
 _TRANSIENT_ERROR = re.compile(
     r"(error:|HTTP) (5\d\d|429)|early EOF|Connection reset|Failed to connect|resolve host|timed out"
 )
+_UNTRUSTED = re.compile(r"certificate (problem|verif)|server verification failed|SEC_E_UNTRUSTED_ROOT")
+_OTHER_HASH = re.compile(r"server sha256|this repository's object format")
+_SHA256_ID = re.compile(r"\+?[0-9a-f]{64}(:|$)")
 
 
 class NetworkFailure(Unavailable):
@@ -53,6 +56,8 @@ class Fetcher:
         reasons, transient = [], False
         for remote in self._remotes:
             stderr = self._run(remote, wanted, config, options)
+            if stderr and (_OTHER_HASH.search(stderr) or any(map(_SHA256_ID.match, wanted))) and self._use_sha256():
+                stderr = self._run(remote, wanted, config, options)
             if stderr and _TRANSIENT_ERROR.search(stderr):
                 time.sleep(1)
                 stderr = self._run(remote, wanted, config, options)
@@ -61,10 +66,22 @@ class Fetcher:
                 return
             reasons.append(stderr.rpartition("fatal: ")[2].partition("\n")[0])
             transient = transient or bool(_TRANSIENT_ERROR.search(stderr))
-        raise (NetworkFailure if transient else Unavailable)(
-            f"git could not fetch {what}: {code(reasons[0] if reasons else 'no address is known')}. "
-            "Check that the token has `contents: read`, and run govbot again."
-        )
+        if (version := git_in(self._folder).version_info) < (2, 31):
+            raise CannotRun(f"Fetching needs git 2.31 or later, and this is {version[0]}.{version[1]}. Upgrade git.")
+        reason = reasons[0] if reasons else "no address is known"
+        failure = f"git could not fetch {what}: {code(reason)}."
+        if _UNTRUSTED.search(reason):
+            raise Unavailable(f"{failure} The server's certificate is not trusted. {TRUST_ADVICE}")
+        advice = "Check that the token has `contents: read`, and run govbot again."
+        raise (NetworkFailure if transient else Unavailable)(f"{failure} {advice}")
+
+    def _use_sha256(self) -> bool:
+        """Gives a repository that is still empty the remote's hash, SHA-256. Returns whether that changed it."""
+        if self.git("for-each-ref", "--count=1")[1] or self.git("rev-parse", "--show-object-format")[1] == "sha256":
+            return False
+        self.git("config", "core.repositoryFormatVersion", "1")
+        self.git("config", "extensions.objectFormat", "sha256")
+        return True
 
     def _run(self, remote: Remote, wanted: Collection[str], config: list[str], options: list[str]) -> str | None:
         """Fetches once. Returns git's error output if it failed, or else None."""
@@ -93,7 +110,7 @@ class Fetcher:
         with TemporaryFile() as stdin_file:
             stdin_file.write(stdin)
             stdin_file.seek(0)
-            status, stdout, stderr = Git(self._folder).execute(
+            status, stdout, stderr = git_in(self._folder).execute(
                 [*command, *args], istream=stdin_file, env=env, with_exceptions=False, with_extended_output=True
             )
         return status, str(stdout), str(stderr)

@@ -1,20 +1,22 @@
 """A bare, shallow repository without blobs, into which only what a check needs is fetched."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from git import Git
-
 from govbot.base.errors import CannotRun
 from govbot.fetch import lfs
 from govbot.fetch.fetcher import Fetcher, NetworkFailure
+from govbot.fetch.lfs import LfsServer
 from govbot.fetch.remotes import Credentials, Remote, site
 from govbot.fetch.retries import Retrier
-from govbot.repo.lfs import Pointer
+from govbot.repo.git import git_in
+from govbot.repo.lfs import LfsStore, Pointer
 from govbot.repo.repository import Repository
+from govbot.repo.stores import LONGEST_POINTER
 from govbot.repo.trees import Tree
 
 ALL_HISTORY = 2**31 - 1  # the depth that git takes for "all"
@@ -45,15 +47,16 @@ class Mirror:
         self._folder = folder = folder.absolute()
         self.fetcher = Fetcher(folder, remotes, credentials)
         self._present: set[str] = set()
+        self._pointers: dict[str, Pointer | None] = {}  # by blob, for those that were looked at
         self.tip = ""  # the base's commit, once it is fetched
         self.trunk = ""  # the tip of the branch that a stack or a queue is merged into; otherwise the same
         env = {"GIT_DIR": str(folder)}
         # History is read without the checkout, which may be a shallow clone of any depth.
-        self._history, self._objects = Git(folder), Git(folder)
+        self._history, self._objects = git_in(folder), git_in(folder)
         self._history.update_environment(**env)
         if not (folder / "HEAD").exists():
             folder.mkdir(parents=True, exist_ok=True)
-            self._history.init("--bare", "--template=")
+            self._history.init("--bare", "--template=", "--object-format=sha1")  # until the remote says otherwise
         if checkout:
             env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = _quoted(checkout.git_dir / "objects")
         self._objects.update_environment(**env)
@@ -143,26 +146,32 @@ class Mirror:
         for objects in (self._checkout and self._checkout.lfs_objects, lfs.local_objects(remote.url)):
             if objects and pointer.describes(pointer.stored_in(objects)):
                 return pointer.stored_in(objects)
-        endpoint, trusted = self._lfs_server()
-        return lfs.fetch_object(
-            pointer, endpoint, self.repository.lfs_objects, self._credentials, trusted, self._retrier
-        )
+        return self._lfs_server.download(pointer, self.repository.lfs_objects, self._fetched_pointers())
+
+    def _fetched_pointers(self) -> Iterator[Pointer]:
+        """The LFS pointers among the fetched blobs, whose objects are likely to be read next."""
+        store = LfsStore(lambda: self.repository.lfs_objects, None)
+        for oid in self._present - self._pointers.keys():
+            self._pointers[oid] = None
+            with suppress(ValueError, CannotRun):  # a missing or damaged one is reported if it is read
+                if self._objects.get_object_header(oid)[2] <= LONGEST_POINTER:
+                    self._pointers[oid] = store.parse_pointer(self._objects.get_object_data(oid)[3], oid)
+        yield from filter(None, self._pointers.values())
 
     def store_in_lfs(self, content: bytes) -> bytes:
         """Uploads a file to the remote's Git LFS server, and returns the pointer to commit in its place."""
         pointer = Pointer(sha256(content).hexdigest(), len(content))
         remote_objects = lfs.local_objects(self.fetcher.remote.url)
         if self._lfs_address or not remote_objects:
-            endpoint, trusted = self._lfs_server()
-            lfs.upload_object(pointer, content, endpoint, self._credentials, trusted, self._retrier)
+            self._lfs_server.upload(pointer, content)
             remote_objects = None
         for objects in filter(None, (remote_objects, self.repository.lfs_objects)):
             pointer.stored_in(objects).parent.mkdir(parents=True, exist_ok=True)
             pointer.stored_in(objects).write_bytes(content)
         return f"version https://git-lfs.github.com/spec/v1\noid sha256:{pointer.oid}\nsize {pointer.size}\n".encode()
 
-    def _lfs_server(self) -> tuple[str, list[str]]:
-        """The Git LFS endpoint, and the URLs whose sites may see the token."""
+    @cached_property
+    def _lfs_server(self) -> LfsServer:
         remote = self.fetcher.remote
         trusted = [self._credentials.api_url, *([remote.url] if remote.takes_token else [])]
         endpoint = self._lfs_address or lfs.endpoint_of(remote.url)
@@ -172,7 +181,7 @@ class Mirror:
                 "A file is kept on a Git LFS server that govbot cannot download from. "
                 "Use the Action, with `lfs: true` on its checkout step."
             )
-        return endpoint, trusted
+        return LfsServer(endpoint, self._credentials, trusted, self._retrier)
 
     @cached_property
     def _lfs_address(self) -> str | None:

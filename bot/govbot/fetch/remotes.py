@@ -6,12 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from govbot.repo.repository import Repository
-
-_HOSTED = re.compile(
-    r"(?:(?:https?|ssh|git)://)?(?:[^@/]*@)?([\w.-]+)(?::\d+(?=/))?[:/](?:.*/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?"
-)
-_LOCAL = re.compile(r"file://|/|[A-Za-z]:[\\/]")
+from govbot.repo.remotes import LOCAL_URL, hosted_at
 
 
 class Credentials:
@@ -39,22 +34,12 @@ def site(url: str) -> tuple[str, str]:
     return parts.scheme, parts.netloc.lower()
 
 
-def hosted_at(url: str) -> tuple[str, str] | None:
-    """The host and the `owner/name` in a remote's URL."""
-    found = None if _LOCAL.match(url) else _HOSTED.fullmatch(url)
-    return (found[1].lower(), found[2]) if found else None
-
-
 def remotes_of(
     name: str, api_url: str, clone_url: str | None, server_url: str | None, origin: str | None
 ) -> list[Remote]:
     """The remotes of the repository `name`, in the order to try them. `origin` counts unless it names another one."""
     urls = [url for url in (clone_url, server_url and f"{server_url.rstrip('/')}/{name}.git") if url]
     trusted = {site(url) for url in (api_url, *urls)}
-    if origin and (_LOCAL.match(origin) or (hosted_at(origin) or ("", ""))[1].lower() == name.lower()):
+    if origin and (LOCAL_URL.match(origin) or (hosted_at(origin) or ("", ""))[1].lower() == name.lower()):
         urls.append(re.sub(r"^(https?://)[^/]*@", r"\1", origin))
     return [Remote(url, url.startswith("http") and site(url) in trusted) for url in dict.fromkeys(urls)]
-
-
-def url_of(checkout: Repository, remote: str) -> str | None:
-    return checkout.attempt("config", f"remote.{remote}.url")

@@ -3,16 +3,19 @@
 import time
 from collections.abc import Callable, Mapping
 from itertools import count
+from ssl import SSLCertVerificationError
 from typing import TypeVar
 
 from github.Requester import Requester
 from requests import RequestException
+from requests.exceptions import SSLError
 
 from github import GithubException
 from govbot.base.errors import CannotRun
 from govbot_rules.core.text import code
 
 WAIT_BUDGET = 300  # seconds that one run may spend waiting for rate limits
+TRUST_ADVICE = "If a private authority issued it, add that authority to the system's trust store where govbot runs."
 _PAUSES = (0.2, 1, 3)  # seconds before each retry
 _DEFAULT_WAIT = 60  # seconds, for a rate limit that does not say when it ends
 
@@ -22,9 +25,9 @@ T = TypeVar("T")
 class Refused(CannotRun):
     """GitHub rejected the request, and a retry would not help."""
 
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: str, status: int, reason: str = "") -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.reason = status, reason
 
 
 class Unavailable(CannotRun):
@@ -48,6 +51,9 @@ class Retrier:
             try:
                 return send()
             except RequestException as error:
+                if isinstance(error, SSLError) and (fault := _certificate_fault(error)):
+                    message = f"GitHub failed to {purpose}: the server's certificate is not trusted ({fault})."
+                    raise CannotRun(f"{message} {TRUST_ADVICE}") from None
                 # Its text holds the URL, which for a download is itself a credential.
                 reason = type(error).__name__
             except GithubException as error:
@@ -59,7 +65,9 @@ class Retrier:
                     continue
                 if error.status < 500:
                     advice = self._advice if error.status != 404 else f"It may not exist. {self._advice}"
-                    raise Refused(f"GitHub refused to {purpose}: {code(reason)}. {advice}", error.status) from None
+                    raise Refused(
+                        f"GitHub refused to {purpose}: {code(reason)}. {advice}", error.status, reason
+                    ) from None
             pause = next(pauses, None)
             if pause is None:
                 break
@@ -72,6 +80,13 @@ class Retrier:
             raise Unavailable(f"GitHub's rate limit does not let govbot {purpose}. {advice}", wait)
         self._wait_budget -= wait
         time.sleep(wait)
+
+
+def _certificate_fault(error: BaseException | None) -> str | None:
+    """Why a certificate was rejected, if that caused the error."""
+    while error and not isinstance(error, SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return code(getattr(error, "verify_message", None) or "verification failed") if error else None
 
 
 def _rate_limit_wait(status: int, headers: Mapping[str, str], message: str, attempt: int) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
+import truststore
 from urllib3 import Retry
 
 from github import Auth, Github
@@ -23,6 +24,8 @@ def client_from_env(env: Mapping[str, str], repository: str, token: str) -> "Cli
 
 
 def connect(auth: Auth.Auth, api_url: str) -> Github:
+    # requests alone trusts only public authorities, and not a company's own. This also holds for downloads.
+    truststore.inject_into_ssl()
     # PyGithub's own retries repeat a POST that may have gone through, and its throttles only add seconds.
     return Github(
         auth=auth,

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
-from govbot.fetch.remotes import hosted_at, url_of
 from govbot.github.client import Client, client_from_env
 from govbot.github.pulls import load_pull
 from govbot.github.reports import Setup, report_on_pull
 from govbot.pipeline.check import Request
+from govbot.repo.remotes import hosted_at, url_of
 from govbot.repo.repository import Repository
 from govbot_rules.report import Report
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from govbot.commands.fix.hand_written import same_hand_written_change
 from govbot.fetch.mirror import Mirror
 from govbot.fetch.prefetch import likely_blobs
-from govbot.fetch.remotes import remotes_of, url_of
+from govbot.fetch.remotes import remotes_of
 from govbot.github.artifacts import Artifacts
 from govbot.github.client import Client
 from govbot.github.fix_offer import with_fix_offer
@@ -18,6 +18,7 @@ from govbot.github.pulls import Pull, load_pull
 from govbot.github.review_triggers import hears_commands, unheard_reviews
 from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
 from govbot.pipeline.reviews import review
+from govbot.repo.remotes import url_of
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot_rules.engine import judge

@@ -26,6 +26,13 @@ if TYPE_CHECKING:  # so that running one command does not import the others
 
 def init_lines(result: InitResult) -> Iterator[str]:
     """The files that were written, the manifest keys that were guessed, and a to-do list."""
+    if result.lacks_address:
+        yield from wrapped(
+            "First replace `OWNER/govbot@main` in `.github/workflows` with govbot's repository and a commit or tag. "
+            "The workflows cannot start until then. Next time, `--action` writes it for you.",
+            "",
+        )
+        yield ""
     if not result.written:
         verb = "are" if result.datasets[1:] else "is"
         yield f"Nothing to write: {some(code(dataset.name) for dataset in result.datasets)} {verb} already set up."
@@ -75,7 +82,6 @@ def _tasks_after_init(result: InitResult) -> Iterator[str]:
     for finding in blocking[:3]:
         yield f"The rest of this branch does not pass yet: {finding.message} {finding.fix}"
     if any(path.startswith(".github/workflows/") for path in result.written):
-        yield "In `.github/workflows`, replace `OWNER` with the account that holds govbot."
         yield "After the merge, make the status `govbot` a required check of the default branch."
     if not result.has_check_workflow:
         yield "Add the Action to a workflow: none runs it, and the file that `init` would write already exists."

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
+from shutil import which
 from typing import TYPE_CHECKING
 
 from govbot.base.errors import CannotRun
@@ -25,10 +27,39 @@ _READ_ONLY = {
 _CONFIG = ["core.fsmonitor=false", "filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"]
 # By default git holds a packed blob of up to 512 MiB in memory, and keeps all that it has read of the pack mapped.
 _CONFIG += [f"core.bigFileThreshold={LARGE_BLOB}", "core.packedGitWindowSize=16m", "core.packedGitLimit=64m"]
+# For a git without `--refetch`. If it negotiated, the server would assume that we have the files of our commits.
+_FETCH_MISSING = (
+    "git rev-list --objects --all --missing=print | sed -n 's/^?//p' "
+    "| git -c fetch.negotiationAlgorithm=noop fetch --no-filter --stdin origin"
+)
 
 
 class GitFailed(CannotRun):
     """git ran, and ended with an error."""
+
+
+def git_in(folder: Path) -> "Git":
+    """GitPython's command wrapper. Raises `CannotRun` if git is not installed."""
+    with suppress(ImportError):  # which is how GitPython says so, unless it is told to be quiet
+        from git import Git
+
+        if which(Git.GIT_PYTHON_GIT_EXECUTABLE or "git"):
+            return _git_for_any_hash()(folder)
+    raise CannotRun("git was not found. Install git 2.31 or later, and put it on PATH.")
+
+
+@cache
+def _git_for_any_hash() -> "type[Git]":
+    from git import Git
+
+    class AnyHashGit(Git):
+        """GitPython rejects the header of an object whose id is not SHA-1's 40 digits."""
+
+        def _parse_object_header(self, header_line: str) -> tuple[str, str, int]:
+            oid, kind, size = header_line.split()  # a missing object's has two words, and so raises `ValueError`
+            return oid, kind, int(size)
+
+    return AnyHashGit
 
 
 class GitRunner:
@@ -39,12 +70,7 @@ class GitRunner:
 
     @cached_property
     def git(self) -> "Git":
-        """GitPython's command wrapper. It is imported here because the import fails if git is not installed."""
-        try:
-            from git import Git
-        except ImportError:
-            raise CannotRun("git was not found. Install it, and put it on PATH.") from None
-        git = Git(self.root)
+        git = git_in(self.root)
         git.update_environment(**self._env)
         git.set_persistent_git_options(c=_CONFIG)
         return git
@@ -76,5 +102,6 @@ class GitRunner:
     def missing_object_error(self, what: str) -> CannotRun:
         """The error for an object that git cannot read, with the remedy that fits this clone."""
         if self.attempt("config", "--get-regexp", r"remote\..*\.promisor|extensions\.partialclone"):
-            return CannotRun(f"This partial clone lacks {what}. Run `git fetch --refetch --no-filter origin`.")
+            remedy = "git fetch --refetch --no-filter origin" if self.git.version_info >= (2, 36) else _FETCH_MISSING
+            return CannotRun(f"This partial clone lacks {what}. Run `{remedy}`.")
         return CannotRun(f"git cannot read {what}. Run `git fsck`, or clone the repository again.")

@@ -6,17 +6,20 @@ from collections.abc import Iterable
 from datetime import date
 from itertools import compress
 from pathlib import Path
-
-from git import Git
+from typing import TYPE_CHECKING
 
 from govbot.commands.demo.rows import TARGETS, is_oldest, make_results, make_rows
 from govbot.commands.editing.card_text import new_card, representation_table
 from govbot.dataset.folder import Folder
 from govbot.formats.values import Row
+from govbot.repo.git import git_in
 from govbot.repo.repository import Repository
 from govbot.repo.trees import WorkingTree
 from govbot.row_engine.count import count_rows
 from govbot_rules.analysis.cells import groups_of
+
+if TYPE_CHECKING:
+    from git import Git
 
 FOLDER = "datasets/interviews"
 BRANCH = "drop-noisy-rows"
@@ -40,7 +43,7 @@ def build_demo(root: Path, today: date) -> Repository:
     results = make_results(rows, rng)
     axes = "".join(f"  {axis}:\n    targets: {json.dumps(targets)}\n" for axis, targets in TARGETS.items())
     root.mkdir(parents=True, exist_ok=True)
-    git = Git(root)
+    git = git_in(root)
     git.init("--initial-branch=main")
     _write(root / ".govbot.yml", _POLICY)
     _write(root / ".github/CODEOWNERS", "/datasets/ @acme/assessment @acme/ml\n")
@@ -57,7 +60,7 @@ def build_demo(root: Path, today: date) -> Repository:
     return Repository(root)
 
 
-def _commit(git: Git, message: str) -> None:
+def _commit(git: "Git", message: str) -> None:
     git.add("--all", "--force")
     settings = ["user.name=govbot demo", "user.email=demo@example.com", "commit.gpgsign=false", "core.hooksPath=none"]
     git(c=settings).commit("--message", message)

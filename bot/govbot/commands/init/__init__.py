@@ -33,6 +33,7 @@ class InitResult(Struct, frozen=True, kw_only=True):
     report: Report  # what `govbot check` now says
     notes: Sequence[str]  # what to review in CODEOWNERS and the policy
     has_check_workflow: bool
+    lacks_address: bool  # whether the workflows have a placeholder where govbot's address belongs
 
 
 def init(
@@ -43,6 +44,7 @@ def init(
     solo: bool = False,
     forks: bool = False,
     tags: bool = False,
+    action: str | None = None,
     language: str | None = None,
     base: str | None = None,
 ) -> InitResult:
@@ -50,7 +52,7 @@ def init(
     draft = Draft(repository)
     existing = set(draft.entries)
     arguments: Sequence[Path | None] = expand_folders(folders) or [None]
-    add_workflows(draft, forks=forks, tags=tags)
+    lacks_address = add_workflows(draft, forks=forks, tags=tags, action=action)
     handles, adoptions = [parse_owner(owner) for owner in owners], dict[str, Adoption]()
     for argument in arguments:
         adoption = Adoption(draft, argument, base)
@@ -69,4 +71,5 @@ def init(
         report=report,
         notes=list(dict.fromkeys(notes)),
         has_check_workflow=has_workflow("check", draft),
+        lacks_address=lacks_address,
     )

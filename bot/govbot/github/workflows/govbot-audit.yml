@@ -18,9 +18,12 @@ jobs:
           fetch-depth: 0
           lfs: true
           persist-credentials: false
-      - run: pipx install git+https://github.com/OWNER/govbot@main
-      - run: govbot audit --html "$RUNNER_TEMP/govbot-audit.html"
-      - if: always()
+      - name: govbot audit
+        uses: OWNER/govbot@main
+        with:
+          audit: ${{ runner.temp }}/govbot-audit.html
+      - name: Keep the page # Enterprise Server lacks this version of the action
+        if: always()
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: govbot-audit

@@ -1,0 +1,1 @@
+"""How the GitHub Action installs govbot. It is no part of the distribution."""
