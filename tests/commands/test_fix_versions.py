@@ -179,6 +179,13 @@ def test_waiting_notes_are_released_and_links_follow_a_new_number(project):
     assert text.endswith(f"repeats another\n\n### Fixed\n\n- A typo.\n\n{FIRST}{links('1.1.0', '1.0.0', '0.9.0')}")
 
 
+def test_a_waiting_notes_reason_does_not_explain_a_deletion(project):
+    project.start(logged(f"## Unreleased\n\n- Reworded the card. Reason: it was unclear.\n\n{FIRST}"), POLICY)
+    project.write({ROWS: jsonl(SOUND.rows[1:])}).run("fix")
+    assert project.check().findings == {("deletion-reason", "error")}
+    assert "1 removed. Reason: it repeats\n" in fix(project, SOUND.rows[1:], "--reason", "it repeats").read(LOG)
+
+
 def test_a_full_changelog_link_ends_at_the_release(project):
     waiting = f"## Unreleased\n\n[Full Changelog]({SITE}/compare/v1.0.0...HEAD)\n\n- A typo.\n\n"
     assert "/compare/v1.0.0...v1.0.1)" in fix(project.start(logged(waiting + FIRST), POLICY)).read(LOG)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
 
 from govbot.base.errors import Unreadable
-from govbot.cards.changelog import entries_in, is_entry_heading
+from govbot.cards.changelog import entries_in, is_entry_heading, waiting_reasons
 from govbot.cards.markdown import Block, blocks_of
 from govbot.cards.versions import version_copies, version_in_title
 from govbot_rules.core.text import words
@@ -40,8 +40,9 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     taken = {block.line for content in contents.values() for block in content}
     taken.update(line for entry in entries for line in range(entry.place.line or 0, entry.end + 1))
     fields = list(_fields([block for block in blocks if block.line not in taken]))
+    log = list(blocks_of(changelog[0])) if changelog else []
     if changelog:
-        entries += entries_in(list(blocks_of(changelog[0])), changelog[1], lambda _: True)
+        entries += entries_in(log, changelog[1], lambda _: True)
     first_heading = next((block.line for block in body if block.level), len(text))
     version_fields = [field for key, field in fields if key == "version"]
     table_rows = [block for block in contents.get("representation", ()) if len(block.cells) >= _TABLE_COLUMNS]
@@ -59,6 +60,7 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
         table=tuple(TableRow(row.cells, row.line) for row in table_rows),
         limitations=tuple(_passages(contents.get("limitations", ()))),
         entries=tuple(entries),
+        waiting_reasons=(*waiting_reasons(body), *waiting_reasons(log)),
         placeholders=tuple(
             Stated(found[0], block.line + block.prose.count("\n", 0, found.start()))
             for block in blocks

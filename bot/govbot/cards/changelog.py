@@ -1,7 +1,8 @@
 """Parses changelog entries: bullets that start with a version, or sections as release tools write them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from govbot.cards.markdown import Block
 from govbot_rules.core.dates import DAY, day_in
@@ -68,6 +69,23 @@ def entries_in(blocks: Sequence[Block], path: str, in_changelog: Callable[[Block
             yield _entry(first, version, blocks[start:index], path)
 
 
+def unreleased_in(blocks: Iterable[Block]) -> tuple[Block | None, list[Block]]:
+    """The Unreleased heading, and the blocks under it."""
+    rest = iter(blocks)
+    heading = next((block for block in rest if block.level and UNRELEASED.match(block.text)), None)
+    if not heading:
+        return None, []
+    below = takewhile(
+        lambda block: not block.level or (block.level > heading.level and not is_entry_heading(block)), rest
+    )
+    return heading, list(below)
+
+
+def waiting_reasons(blocks: Iterable[Block]) -> list[str]:
+    """The reasons that the notes under Unreleased give."""
+    return _reasons(unreleased_in(blocks)[1])
+
+
 def _continues(first: Block, block: Block) -> bool:
     """Whether `block` still belongs to the entry that `first` starts."""
     if first.level and block.level:
@@ -82,7 +100,7 @@ def _continues(first: Block, block: Block) -> bool:
     return bool(block.items) and not _starts_with_version(block)
 
 
-def _reason(blocks: Sequence[Block]) -> str:
+def _reasons(blocks: Sequence[Block]) -> list[str]:
     """The entry's text after each "Reason:" label."""
     reasons = []
     for index, block in enumerate(blocks):
@@ -90,7 +108,7 @@ def _reason(blocks: Sequence[Block]) -> str:
             # A label with nothing after it has its reason below, in a nested list or in the next paragraph.
             below = [after for after in blocks[index + 1 : index + 2] if after.items[: len(block.items)] == block.items]
             reasons += [text, *(after.text for after in below if not text.strip() and not after.level)]
-    return " ".join(reasons)
+    return reasons
 
 
 def _entry(first: Block, version: re.Match[str], rest: Sequence[Block], path: str) -> Entry:
@@ -113,7 +131,7 @@ def _entry(first: Block, version: re.Match[str], rest: Sequence[Block], path: st
         version=version[1],
         day=day,
         summary=" ".join([summary, *(f"<{link}>" for link in links)]),
-        reason=_reason([first, *rest]),
+        reason=" ".join(_reasons([first, *rest])),
         place=Place(path, first.line),
         end=rest[-1].end if rest else first.end,
         is_section=bool(first.level),

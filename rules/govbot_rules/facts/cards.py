@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import words
@@ -84,6 +85,7 @@ class Card(Struct, frozen=True, kw_only=True):
     entries: tuple[Entry, ...]  # the card's, then those of CHANGELOG.md
     placeholders: tuple[Stated, ...]
     is_on_hub: bool = False  # it has the front matter of a Hugging Face dataset card
+    waiting_reasons: tuple[str, ...] = ()  # those of the notes under Unreleased
     version_copies: tuple[StatedVersion, ...] = ()  # they should follow the version, and never decide it
 
     @property
@@ -97,9 +99,15 @@ class Card(Struct, frozen=True, kw_only=True):
         return self.path.lower().endswith("card.md") or is_marked or len(self.fields) + len(self.sections) >= 3
 
     def entries_since(self, base: "Card | None") -> list[Entry]:
-        """The changelog entries that are new or reworded since the base's card."""
+        """The changelog entries that are new or reworded since the base's card.
+
+        A reason that waited under the base's Unreleased is left out, since it explains an earlier change.
+        """
         known = {(entry.version, entry.summary) for entry in base.entries} if base else set()
-        return [entry for entry in self.entries if (entry.version, entry.summary) not in known]
+        entries = [entry for entry in self.entries if (entry.version, entry.summary) not in known]
+        for reason in base.waiting_reasons if base else ():
+            entries = [replace(entry, reason=entry.reason.replace(reason, "", 1)) for entry in entries]
+        return entries
 
 
 def says_something(text: str) -> bool:

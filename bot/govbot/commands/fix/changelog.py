@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from itertools import takewhile
 
 from msgspec import Struct
 
-from govbot.cards.changelog import CHANGESET_GROUP, REASON_LABEL, RELEASED, UNRELEASED, is_entry_heading
+from govbot.cards.changelog import CHANGESET_GROUP, REASON_LABEL, RELEASED, unreleased_in
 from govbot.cards.markdown import Block, blocks_of
 from govbot.commands.editing.card_editor import CardEditor, visible
 from govbot.commands.editing.card_text import escape_markdown
@@ -85,7 +84,9 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_te
     if release.reason and (entry := current()) and not is_reason(entry.reason):
         _replace_reason_placeholder(document, entry, release.reason)
     if release.reason and (entry := current()) and not _has_reason(entry, release.reason):
-        labels = _FURTHER_REASON if is_reason(entry.reason) else _REASON
+        lines = document.lines[line - 1 : entry.end]  # a note that waited under Unreleased has its own reason
+        is_labelled = any(REASON_LABEL.search(text) and text not in base_text for text in lines)
+        labels = _FURTHER_REASON if is_labelled and is_reason(entry.reason) else _REASON
         label = f"{labels[editor.language]} " if REASON_LABEL.split(entry.summary)[-1] else ""
         _append(document, entry, label + escape_markdown(release.reason.strip()))
     if release.pull_request and (entry := current()) and not links(entry, release.pull_request):
@@ -98,7 +99,8 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_te
 
 def _previous(card: Card, entry: Entry | None, version: str) -> str | None:
     """The highest version below `version` that has an entry, other than `entry`."""
-    earlier = (other.version for other in card.entries if other != entry and is_above(version, other.version))
+    others = (other.version for other in card.entries if not entry or other.place != entry.place)
+    earlier = (other for other in others if is_above(version, other))
     return max(earlier, key=precedence, default=None)
 
 
@@ -225,13 +227,7 @@ def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[
 
 def _unreleased(document: Document) -> tuple[Block | None, list[Block]]:
     """The Unreleased heading, and the notes that wait under it."""
-    blocks = blocks_of(document.text)
-    heading = next((block for block in blocks if block.level and UNRELEASED.match(block.text)), None)
-    if not heading:
-        return None, []
-    below = takewhile(
-        lambda block: not block.level or (block.level > heading.level and not is_entry_heading(block)), blocks
-    )
+    heading, below = unreleased_in(blocks_of(document.text))
     return heading, [block for block in below if block.kind == "text" and not _NO_NOTE.match(block.text)]
 
 
