@@ -13,10 +13,11 @@ from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.registry import format_of
-from govbot.formats.values import canonical
+from govbot.formats.values import canonical, has_value
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields
 from govbot.row_engine.source import Source
+from govbot.row_engine.tags import TAGS_FIELD
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.text import code, field_key, is_private, new_name, some
@@ -113,14 +114,21 @@ def _renamed_fields(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[Man
     if not (old and new and reading.comparison and (renamed := reading.comparison.diff.fields_renamed)):
         return
     renamed = {
-        was: now for was, now in renamed.items() if not any(any(batch.column(was) or ()) for batch in new.batches())
+        was: now
+        for was, now in renamed.items()
+        if not any(any(map(has_value, batch.values(was))) for batch in new.batches())
     }
     manifest = new.manifest
     for key, field, is_key in _named_fields(manifest):
         if (name := new_name(field, renamed)) != field:
             yield ManifestEdit(_cause([field], renamed), key, "rename" if is_key else "replace", name, field)
     # These were found by their names alone. An axis keeps its own name, which waivers and the card know it by.
-    implied = {("axes", name, "field"): [name] for name, axis in (manifest.axes or {}).items() if not axis.field}
+    implied: dict[tuple[str, ...], list[str]] = {
+        ("axes", name, "field"): [name] for name, axis in (manifest.axes or {}).items() if not axis.field
+    }
+    for key, (name,) in implied.items():
+        if new_name(tag := f"{TAGS_FIELD}.{name}", renamed) != tag and new_name(name, renamed) == name:
+            implied[key] = [tag]
     if manifest.id is None and not new.id:
         implied["id",] = list(old.id)
     if manifest.media is None:

@@ -4,9 +4,9 @@ A deletion that is taken for an edit needs no reason, so what a row shares with 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, compress, count, islice, product
+from itertools import chain, compress, count, product
 from operator import ne
 from typing import NamedTuple
 
@@ -20,7 +20,8 @@ _LONG_VALUE = 20  # bytes; labels and short answers are often equal by chance
 _SEVERAL = 3  # rows that must share a word or a value for it to be a template or a label
 _SAMPLE = 3000  # unchanged rows whose words are counted
 _ALL_PAIRS = 400  # up to so many pairs are all tried
-_KEYS = 6  # rare words, and as many phrases, by which a row is looked up
+_KEYS = 6  # rare words, and as many phrases at each end of a value, by which a row is looked up
+_PHRASE = 4  # words
 _CROWDED = 20  # a key of more rows than this finds none
 _CANDIDATES = 3  # base rows that are tried for each head row
 _SIBLINGS = 6  # rows that are tried, for each of a few words, as cast from the same template
@@ -54,9 +55,10 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
     if not (old and new):
         return pairs
     evidence = _Evidence(before, after, list(new), around, least)
-    candidates = {*evidence.look_up(list(old), list(new)), *_in_place(old, new, ())}
+    candidates = set(evidence.look_up(list(old), list(new)))
     take(evidence.best_first(candidates), evidence.are_alike)
     in_place = evidence.best_first(set(_in_place(old, new, candidates)))
+    take(in_place, evidence.are_alike)
     take(in_place, lambda i, j: is_touched_up(i, j) or evidence.keeps_what_sets_it_apart(i, j))
     return pairs
 
@@ -152,6 +154,8 @@ class _Evidence:
                 self._holders.update(shared)
                 wanted -= {value for value in shared if self._holders[value] >= _SEVERAL}
         self._frequency = Counter(chain.from_iterable(map(self._words, self._sample)))
+        self._unique = {word for word, n in self._frequency.items() if n < _SEVERAL}
+        self._rare = {word for word, n in self._frequency.items() if n <= _CROWDED}
         self._common = self._in_most(self._frequency, len(self._sample))
         # A template that is reworded in every row has new words that are just as common.
         in_head = Counter(chain.from_iterable(map(self._words, self._new.values())))
@@ -184,15 +188,17 @@ class _Evidence:
             yield from ((i, j) for i, n in votes if 2 * n >= votes[0][1])
 
     def _keys(self, values: frozenset[str]) -> Iterator[Hashable]:
-        """A row's values, its rarest words that the base has, and the phrases of three words that hash lowest."""
+        """A row's values, its rarest words that the base has, and the phrases that start and end its values."""
         yield from values
-        known = filter(self._frequency.__contains__, self._words(values))
-        yield from sorted(known, key=self._frequency.__getitem__)[:_KEYS]
-        phrases = (zip(run, run[1:], run[2:], strict=False) for run in map(self._sequence, values))
-        yield from sorted(map(hash, chain.from_iterable(phrases)))[:_KEYS]
+        yield from sorted(self._words(values) & self._rare, key=self._frequency.__getitem__)[:_KEYS]
+        for run in map(self._sequence, values):
+            for start in range(0, min(len(run), _KEYS * _PHRASE), _PHRASE):
+                yield from (run[start : start + _PHRASE], run[-start - _PHRASE : len(run) - start])
 
-    def best_first(self, pairs: Iterable[Pair]) -> list[Pair]:
-        return sorted(pairs, key=lambda pair: (-self._overlap(*pair), pair))
+    def best_first(self, pairs: Collection[Pair]) -> list[Pair]:
+        """The pairs, with the most alike first among those that compete for a row."""
+        ours, theirs = Counter(i for i, _ in pairs), Counter(j for _, j in pairs)
+        return sorted(pairs, key=lambda pair: (ours[pair[0]] + theirs[pair[1]] > 2 and -self._overlap(*pair), pair))
 
     def _overlap(self, i: int, j: int) -> float:
         """The Jaccard index of all words of the two rows."""
@@ -207,12 +213,12 @@ class _Evidence:
         old, new = self._words(self._old[i] - repeated), self._words(self._new[j] - repeated)
         shared, different = (old & new) - self._common, len((old ^ new) - self._common)
         if reaches(_share(len(shared), different), self._least):
-            rare = list(islice((word for word in shared if self._frequency[word] < _SEVERAL), 100))
-            if reaches(_share(len(rare), different), self._least):
+            if reaches(_share(len(shared & self._unique), different), self._least):  # spares the search for siblings
                 return True
             if reaches(_share(len(shared - self._template(i)), different), self._least):
                 return True
-        is_same_example = old == new or self._share_a_long_value(i, j) or self._is_relabelled(i, j)
+        has_no_rare_word = bool(old) and old | new <= self._common
+        is_same_example = old == new or has_no_rare_word or self._share_a_long_value(i, j) or self._is_relabelled(i, j)
         return is_same_example and reaches(self._overlap(i, j), self._least)
 
     def keeps_what_sets_it_apart(self, i: int, j: int) -> bool:
