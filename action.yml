@@ -53,6 +53,7 @@ runs:
 
     # The cache holds wheels, and each is checked against the lock before it is installed.
     - id: restore
+      if: ${{ !cancelled() && steps.cache.outputs.key != '' }}
       uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       continue-on-error: true
       with:
@@ -98,7 +99,7 @@ runs:
 
     - id: fill
       name: Fill the cache
-      if: ${{ !cancelled() && steps.install.outcome == 'success' && steps.restore.outputs.cache-hit != 'true' }}
+      if: ${{ !cancelled() && steps.cache.outputs.key != '' && steps.install.outcome == 'success' && steps.restore.outputs.cache-hit != 'true' }}
       continue-on-error: true
       shell: bash
       env:

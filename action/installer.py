@@ -1,7 +1,7 @@
 """Installs and starts govbot on a runner. Each step of action.yml calls one of `STEPS`.
 
-Only wheels are installed, and each must match a hash in the lock, whether it comes from the index or from the cache. So
-the cache holds wheels, and not an environment: whoever can write to it cannot change what govbot runs.
+Only wheels are installed, and each must match a hash in the lock, whether it comes from the index or from the cache.
+That is why the cache holds wheels, and not an environment.
 
 This file runs before anything is installed, so it imports only the standard library.
 """
@@ -9,6 +9,7 @@ This file runs before anything is installed, so it imports only the standard lib
 import ast
 import hashlib
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -144,8 +145,9 @@ def _output(name: str, value: object) -> None:
 
 def name_cache(installation: Installation) -> None:
     """Outputs the cache's folder and key. Wheels differ with the lock, the Python and the system's C library."""
-    import platform
-
+    # Other workflows can write the cache, and its archive can unpack anywhere. A job that may push does without it.
+    if os.environ.get("GITHUB_EVENT_NAME") in ("issue_comment", "push"):
+        return
     system = f"{sys.implementation.cache_tag}-{sysconfig.get_platform()}-{''.join(platform.libc_ver())}"
     _output("key", f"govbot-{system}-{hashlib.sha256(LOCK.read_bytes()).hexdigest()[:32]}")
     _output("path", installation.wheels)

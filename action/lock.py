@@ -13,7 +13,9 @@ from tempfile import TemporaryDirectory
 from action.installer import LOCK, ROOT, locked
 
 _HEADER = "# What the Action installs, for every system and Python. Written by `make lock`.\n"
-_OPTIONS = ("--quiet", "--universal", "--generate-hashes", "--only-binary=:all:", "--no-header", "--no-annotate")
+_OPTIONS = ["--quiet", "--universal", "--generate-hashes", "--only-binary=:all:", "--no-header", "--no-annotate"]
+# PyGithub wants it only to sign in as an App, which the Action never does. It has no wheel for Intel Macs.
+_OPTIONS += ["--no-emit-package=cryptography"]
 
 
 def resolve(pyproject: str, lock: str, options: list[str]) -> str:

@@ -30,7 +30,7 @@ def _holds(condition, context, failed):
         return not failed
     first, *comparisons = re.fullmatch(r"\$\{\{ (.*) \}\}", condition)[1].split(" && ")
     assert first == "!cancelled()"
-    parts = (re.fullmatch(r"(\S+) ([=!])= '(\w+)'", comparison).groups() for comparison in comparisons)
+    parts = (re.fullmatch(r"(\S+) ([=!])= '(\w*)'", comparison).groups() for comparison in comparisons)
     return all((context.get(name, "") == value) == (operator == "=") for name, operator, value in parts)
 
 

@@ -15,8 +15,6 @@ from action.installer import LOCK, ON_DEMAND, ROOT
 from tests.github.composite import booby_trap, run_composite
 from tests.github.sample import PATCH, ROWS, ROWS_FILE
 
-PYPROJECT = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
-
 
 def on_demand(job):
     return {folder.name for folder in job.temp.glob("govbot-install/on-demand/*")} & ON_DEMAND.keys()
@@ -66,22 +64,48 @@ def test_a_library_that_cannot_be_installed_is_an_error_and_its_installer_gets_n
     assert "ghs_secret" not in (tmp_path / "seen").read_text()
 
 
+def test_each_library_on_demand_imports_and_the_audit_runs(repo, step):
+    job = step(repo.open_pull(PATCH), checkout=True)
+    run_composite(job, {"audit": str(job.temp / "audit.html")}, {"fill": {}})
+    assert "golden" in (job.temp / "audit.html").read_text()
+    script = f"""if True:
+        import sys
+        sys.path += {[str(ROOT / folder) for folder in ("action", "bot", "rules")]}
+        import installer
+        sys.meta_path.append(installer.Installation())
+        import {", ".join(ON_DEMAND)}
+    """
+    env = os.environ | job.env | {"BASE_PYTHON": sys._base_executable}
+    subprocess.run([job.temp / "govbot-install/venv/bin/python", "-I", "-c", script], env=env, check=True)
+    assert on_demand(job) == ON_DEMAND.keys()
+
+
 def test_the_lock_fits_pyproject():
     assert lock.main(["--check"]) is None
 
 
 def test_the_lock_is_outdated_by_a_new_requirement_but_not_by_a_new_release():
-    older = lock.resolve(PYPROJECT.replace('"semver>=3"', '"semver==3.0.0"'), LOCK.read_text(), [])
-    assert lock.differences(older, lock.resolve(PYPROJECT, older, [])) == []
-    raised = PYPROJECT.replace('"semver>=3"', '"semver>=3.0.1"')
-    assert "semver==3.0.0" in lock.differences(older, lock.resolve(raised, older, []))
+    def requiring(requirement):
+        return f'[project]\nrequires-python = ">=3.11"\ndependencies = ["{requirement}"]'
+
+    older = lock.resolve(requiring("semver==3.0.2"), "", [])
+    assert lock.differences(older, lock.resolve(requiring("semver>=3"), older, [])) == []
+    assert "semver==3.0.2" in lock.differences(older, lock.resolve(requiring("semver>=3.0.3"), older, []))
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
 @pytest.mark.parametrize(
-    "system", ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64-apple-darwin", "x86_64-pc-windows-msvc"]
+    "system",
+    [
+        "x86_64-manylinux_2_28",
+        "aarch64-manylinux_2_28",
+        "aarch64-apple-darwin",
+        "x86_64-apple-darwin",
+        "x86_64-pc-windows-msvc",
+    ],
 )
 def test_the_lock_has_wheels_for_each_runner(tmp_path, system, python):
     command = [sys.executable, "-m", "uv", "pip", "install", "--dry-run", "--quiet", "--target", tmp_path, "-r", LOCK]
-    command += ["--require-hashes", "--only-binary=:all:", "--python-platform", system, "--python-version", python]
+    command += ["--no-deps", "--require-hashes", "--only-binary=:all:"]
+    command += ["--python-platform", system, "--python-version", python]
     assert subprocess.run(command, env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"}).returncode == 0

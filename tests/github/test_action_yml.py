@@ -65,6 +65,13 @@ def test_without_git_the_status_says_so(tmp_path, repo, step):
     assert "git was not found" in job.pull.status()["description"]
 
 
+@pytest.mark.parametrize(("event", "restores"), [("pull_request", True), ("issue_comment", False), ("push", False)])
+def test_a_job_that_may_push_restores_no_cache(repo, step, event, restores):
+    job = step(repo.open_pull(PATCH))
+    job.env["GITHUB_EVENT_NAME"] = event
+    assert (run_composite(job, {}, INSTALLED | {"govbot": {}})[0], "restore" in job.seconds) == (0, restores)
+
+
 def test_the_action_audits_a_checkout(repo, step):
     job = step(repo.open_pull(PATCH), checkout=True)
     page = job.temp / "the audit.html"
