@@ -182,6 +182,33 @@ def test_edits_and_moves(project, ids, change, found):
     assert project.change(base, release(rows, base)).check().subjects("score-inflation") == found
 
 
+@pytest.mark.parametrize("ids", [IDS, [f"new-{id_}" for id_ in IDS]], ids=["numbered again", "all new"])
+@pytest.mark.parametrize(
+    "removed, found", [(TURKISH[:15], {FLAG: "error"}), (IDS[1:4], {})], ids=["failures", "others"]
+)
+def test_new_ids_do_not_hide_which_rows_were_removed(project, ids, removed, found):
+    rows = [row | {"id": id_} for row, id_ in zip(without(removed), ids, strict=False)]
+    assert project.change(scored(SOUND, marks(UNEVEN)), release(rows)).check().subjects("score-inflation") == found
+
+
+def test_rows_that_only_their_ids_tell_apart_are_not_followed(project):
+    base = scored(SOUND.but(rows=[row | {"text": "See the picture."} for row in ROWS]), marks(UNEVEN))
+    rows = [row | {"id": f"new-{row['id']}"} if row["id"] in TURKISH[:15] else row for row in base.rows]
+    assert "15 of the 15 removed rows" in project.change(base, release(rows, base)).check().says("score-inflation")
+
+
+@pytest.mark.parametrize("axes", [{}, {"locale": {"field": "language"}}], ids=["dropped", "renamed"])
+@pytest.mark.parametrize(
+    "removed, found",
+    [(TURKISH[:15], {FLAG: "error"}), (IDS[:40:8], {"label_accuracy": "warning"})],
+    ids=["its", "others"],
+)
+def test_a_flag_is_cleared_by_removing_its_failures_although_its_axis_goes(project, axes, removed, found):
+    base = scored(SOUND.but(manifest=OPEN), marks(UNEVEN))
+    head = release(without(removed), base, manifest=OPEN | {"axes": {"channel": {}} | axes})
+    assert project.change(base, head).check().subjects("score-inflation") == found
+
+
 def test_editing_failures_out_of_where_is_as_good_as_removing_them(project):
     base = scored(SOUND, marks(UNEVEN))
     rows = [row | {"label": "skip"} if row["id"] in TURKISH[:15] else row for row in ROWS]

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 from itertools import accumulate, chain, compress, count
@@ -21,6 +21,7 @@ from govbot.row_engine.row_ids import RowIds, SplicedIds, splice
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.config.policy import Metric
+from govbot_rules.core.text import field_key
 
 Run = tuple[int, int, int]  # rows that follow each other in both versions: the first's position in each, and how many
 
@@ -65,6 +66,43 @@ def base_rows(base: Source, head: Grouping, comparison: Comparison, metrics: Ite
             return derived
     grouping = Grouping(base, count_rows(base, observers=lambda *_, **__: [MetricFields(metrics)]))
     return _align(grouping, head, removed, added, edited, ignored)
+
+
+def through_new_ids(rows: BaseRows, comparison: Comparison) -> BaseRows:
+    """`rows`, in which a row that only got another id is an edit of itself, if the base has no other row like it.
+
+    Where rows are numbered again after a deletion, the ids say that the last rows were removed, whichever ones were.
+    """
+    base, changes = rows.grouping.source, comparison.changes
+    if not (base.id and rows.removed and (rows.added or rows.edited)):
+        return rows
+    left_out = {field_key(name.partition(".")[0]) for part in changes for name in (*part.id, *part.ignored)}
+
+    def contents(batches: Iterable[Batch]) -> Iterator[Hashable]:
+        for batch in batches:
+            names = {name for name in batch.table.fields if field_key(name) not in left_out}
+            for row in batch.table.rows:
+                yield batch.file.part, hash(canonical({name: row[name] for name in row if name in names}))
+
+    old = dict(zip(rows.removed, (ref for part in changes for ref in part.removed), strict=False))
+    new = dict(zip(rows.added, (ref for part in changes for ref in part.added), strict=False))
+    old |= {edit.base: edit.records[0] for edit in rows.edited}
+    new |= {edit.head: edit.records[1] for edit in rows.edited}
+    old_at, new_at = (dict(zip(contents(rebatch(list(side.values()))), side, strict=True)) for side in (old, new))
+    if old_at.keys().isdisjoint(new_at):
+        return rows
+    copies = Counter(contents(base.batches()))
+    pairs = {old_at[content]: new_at[content] for content in old_at.keys() & new_at.keys() if copies[content] == 1}
+    followed = set(pairs.values())
+    pairs |= {edit.base: edit.head for edit in rows.edited if edit.base not in pairs and edit.head not in followed}
+    edited = {edit.base for edit in rows.edited}
+    return BaseRows(
+        rows.grouping,
+        runs=[*(run for run in rows.runs if run[0] not in edited), *((*pair, 1) for pair in pairs.items())],
+        removed=sorted({*rows.removed, *old} - pairs.keys()),
+        added=sorted({*rows.added, *new}.difference(pairs.values())),
+        edited=[Edit(before, after, (old[before], new[after])) for before, after in sorted(pairs.items())],
+    )
 
 
 def _derive(

@@ -43,13 +43,14 @@ def gather_baseline(
         selected = select_results(supplied(), base)
         if selected is None:
             return None, [_NO_RESULTS] if after else []
-        from govbot.results.base_rows import base_rows
+        from govbot.results.base_rows import base_rows, through_new_ids
         from govbot.results.comparison import compare_scores
 
         origin = selected.files.origin
         rows = base_rows(base, head, comparison, policy.metrics.values())
         before = score_version(rows.grouping, version, selected.files, policy)
-        baseline = replace(compare_scores(rows, before, head, after, policy), origin=origin)
+        followed = through_new_ids(rows, comparison)
+        baseline = replace(compare_scores(rows, followed, before, head, after, policy), origin=origin)
     except (CannotRun, OSError) as error:
         return None, [f"{_NOT_COMPARED}. {describe(error)}"]
     except Unreadable as error:

@@ -1,5 +1,6 @@
 """Lays the base's scores beside the head's, row by row, and sums what the rules need of them."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
 from itertools import compress, count, filterfalse, pairwise
@@ -26,12 +27,20 @@ FEWEST_TOUCHED = 3  # rows; fewer are an ordinary correction
 
 
 def compare_scores(
-    rows: BaseRows, before: VersionScores, head: Grouping, after: VersionScores | None, policy: Policy
+    rows: BaseRows,
+    followed: BaseRows,
+    before: VersionScores,
+    head: Grouping,
+    after: VersionScores | None,
+    policy: Policy,
 ) -> Baseline:
-    """`before` are the base's scores on its `rows`, and `after` the head's, if it has any."""
-    successors, moved, renamed = _follow_groups(rows, head)
-    edited = [edit.base for edit in rows.edited if edit.base not in renamed]
-    kinds = {"removed": rows.removed, "edited": edited, "moved": moved}
+    """`before` are the base's scores on its `rows`, and `after` the head's, if it has any.
+
+    The effects are those of the diff. Which rows were taken away is told by `followed`, which sees through new ids.
+    """
+    successors, moved, renamed = _follow_groups(followed, head)
+    edited = [edit.base for edit in followed.edited if edit.base not in renamed]
+    kinds = {"removed": followed.removed, "edited": edited, "moved": moved}
     effects = {name: _effects(rows, name, before, after) for name in before.inputs if after and name in after.inputs}
     paired, touched = {}, {}
 
@@ -41,12 +50,19 @@ def compare_scores(
             paired[name] = _pair(rows, rows.carried(old), new, head, metric)
         if metric.has_thresholds:
             touched[name] = tuple(_touched(kinds, old, scores, metric))
-    rearranged = {}
+    rearranged, thinned = {}, {}
     if any(not exceeds(found.p, policy.slices.alpha) for tests in touched.values() for found in tests):
         for name in touched:
             kept = head.kept(name, policy.metrics[name])  # a row that was edited out of `where` is as good as removed
-            if remaining := mean_scores(head, head.eligible(kept), apply_mask(rows.carried(before.by_row[name]), kept)):
+            carried = apply_mask(followed.carried(before.by_row[name]), kept)
+            if remaining := mean_scores(head, head.eligible(kept), carried):
                 rearranged[name] = remaining
+            if successors.keys() < rows.grouping.rows.slices.keys():
+                left = array("d", before.by_row[name])
+                for position in followed.removed:
+                    left[position] = BLANK
+                if remaining := mean_scores(rows.grouping, rows.grouping.rows, left):
+                    thinned[name] = remaining
     return Baseline(
         scores=before.summed,
         successors=successors,
@@ -54,6 +70,7 @@ def compare_scores(
         paired=paired,
         touched=touched,
         rearranged=rearranged,
+        thinned=thinned,
     )
 
 

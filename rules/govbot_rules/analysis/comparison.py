@@ -83,15 +83,22 @@ def inflations(baseline: Baseline, base: Profile, head: Profile, policy: Policy)
             worst.setdefault(name, touched)
     if not worst:
         return
-    # With every metric, so that both reports correct for the same family of tests.
-    rearranged = slice_report(Scores(metrics=baseline.rearranged), head, policy, None, stale=False)
-    still_failing = {
-        ((flag.axis, flag.value), flag.metric) for flag in rearranged.disparate_impact_flags if flag.level == "failing"
-    }
-    failing = {found: flag for found, flag in _base_flags(baseline, base, policy).items() if flag.level == "failing"}
+    # With every metric, so that all reports correct for the same family of tests.
+    in_head_groups = _failing(Scores(metrics=baseline.rearranged), head, policy)
+    in_base_groups = _failing(Scores(metrics=baseline.thinned), base, policy)
+    cleared = [
+        flag
+        for (key, metric), flag in _failing(baseline.scores, base, policy).items()
+        if (baseline.successors.get(key, key), metric)
+        not in (in_head_groups if key in baseline.successors else in_base_groups)
+    ]
     for name, touched in worst.items():
-        cleared = [flag for found, flag in failing.items() if flag.metric == name and found not in still_failing]
-        yield Inflation(name, touched, cleared)
+        yield Inflation(name, touched, [flag for flag in cleared if flag.metric == name])
+
+
+def _failing(scores: Scores, profile: Profile, policy: Policy) -> Mapping[tuple[SliceKey, str], Flag]:
+    flags = slice_report(scores, profile, policy, None, stale=False).disparate_impact_flags
+    return {((flag.axis, flag.value), flag.metric): flag for flag in flags if flag.level == "failing"}
 
 
 def existing_flags(

@@ -54,3 +54,4 @@ class Baseline(Struct, frozen=True, kw_only=True):
     touched: Mapping[str, tuple[Touched, ...]]
     # The base's scores in the head's groups, without the removed rows. Only where some touched rows stand out.
     rearranged: Mapping[str, MetricScores]
+    thinned: Mapping[str, MetricScores]  # the same in the base's groups, if the head lacks one of its axes
