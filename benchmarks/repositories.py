@@ -1,0 +1,129 @@
+"""Times start-up, `log`, `init`, and checks of large repositories, each against its target.
+
+python -m benchmarks.repositories [--cache DIR] [CASE]...
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import click
+
+from benchmarks import adopted
+from benchmarks.adopted import built
+from benchmarks.data import FOLDER, git
+from benchmarks.measure import GOVBOT, Measured, run, side_by_side
+
+# pydantic loads itself on first use, so its import is that of BaseModel.
+BARE = [sys.executable, "-c", "import click, semver, git, ruamel.yaml; from pydantic import BaseModel"]
+CHECK = [GOVBOT, "check", "--base", "main", "--format", "json"]
+COMMITS = ["--head", "change"]
+RESULTS = ["--results", "../results.jsonl"]
+
+
+def _expect(found: object, true: object) -> None:
+    if found != true:
+        raise click.ClickException(f"govbot gave {found}, and the answer is {true}.")
+
+
+def _datasets(check: Measured) -> list[dict]:
+    return json.loads(check.output)["datasets"]
+
+
+def start_up(rows: int, cache: Path, repeats: int) -> list[Measured]:
+    pair = side_by_side([[*CHECK, *COMMITS, *RESULTS], BARE], built(cache, adopted.one_change, rows), repeats)
+    _expect([dataset["rows"]["head"] for dataset in _datasets(pair[0])], [rows])
+    return pair
+
+
+def untouched(head: Sequence[str], cache: Path, repeats: int) -> list[Measured]:
+    pair = side_by_side([[*CHECK, *head], BARE], built(cache, adopted.untouched, 100_000), repeats)
+    _expect(_datasets(pair[0]), [])
+    return pair
+
+
+def renamed(cache: Path, repeats: int) -> list[Measured]:
+    pair = side_by_side(
+        [["env", "-C", built(cache, adopted.renamed, count), *CHECK, *COMMITS] for count in (100, 10)], cache, repeats
+    )
+    _expect([dataset["rows"]["base"] for dataset in _datasets(pair[0])], [200] * 100)
+    return pair
+
+
+def log(cache: Path, repeats: int) -> list[Measured]:
+    root = built(cache, adopted.long_history, 300, 5000)
+    pair = side_by_side([[GOVBOT, "log", "--format", "json"], [*CHECK, *COMMITS, *RESULTS]], root, repeats)
+    _expect([commit["rows"] for commit in json.loads(pair[0].output)["commits"]], [5000] * 300)
+    return pair
+
+
+def init(sizes: Sequence[int], cache: Path, repeats: int) -> list[Measured]:
+    """`init` in a repository that holds only the rows, against `check` of a change to them once they are adopted."""
+    root, runs = built(cache, adopted.one_change, *sizes), []
+    with tempfile.TemporaryDirectory() as scratch:
+        new = Path(scratch)
+        (new / FOLDER).mkdir(parents=True)
+        shutil.copy(root / FOLDER / "rows.jsonl", new / FOLDER)
+        for step in "init --initial-branch=main", "add --all", "commit --message Rows", "gc":
+            git(new, *step.split())
+        for _ in range(repeats):
+            git(new, "clean", "-d", "--force")
+            runs.append((run([GOVBOT, "init", FOLDER, "--owner", "@acme/data"], new), run([*CHECK, *RESULTS], root)))
+            _expect((runs[-1][0].status, (new / FOLDER / "card.md").exists()), (0, True))
+    return [
+        side[0]._replace(
+            seconds=median(timed.seconds for timed in side),
+            processor_seconds=median(timed.processor_seconds for timed in side),
+        )
+        for side in zip(*runs, strict=True)
+    ]
+
+
+class Case(NamedTuple):
+    """`measure` gives govbot's run, and then the run that it is timed `against`."""
+
+    measure: Callable[[Path, int], list[Measured]]
+    against: str
+    target: float
+    repeats: int
+
+
+CASES = {
+    "100-rows": Case(partial(start_up, 100), "bare import", 1.5, 15),
+    "5000-rows": Case(partial(start_up, 5000), "bare import", 1.5, 15),
+    "untouched": Case(partial(untouched, COMMITS), "bare import", 1.2, 15),
+    "untouched-working-tree": Case(partial(untouched, []), "bare import", 1.2, 5),
+    "renamed": Case(renamed, "10 datasets", 10, 3),
+    "log": Case(log, "`check`", 15, 3),
+    "init-5000": Case(partial(init, [5000]), "`check`", 2.5, 5),
+    "init-100k": Case(partial(init, [100_000]), "`check`", 2.5, 3),
+    "init-long-rows": Case(partial(init, [4500, 500]), "`check`", 2.5, 3),
+}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(CASES)))
+@click.option("--cache", type=click.Path(path_type=Path), help="Keep the generated repositories here.")
+@click.option("--repeats", type=int, help="Default: from 3 to 15, by the case.")
+def main(names: tuple[str, ...], cache: Path | None, repeats: int | None) -> None:
+    """Default: every case."""
+    print(
+        "| case | govbot s | against | s | time ratio | processor time ratio | target |\n|---|--:|---|--:|--:|--:|--:|"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in names or CASES:
+            case = CASES[name]
+            ours, theirs = case.measure((cache or Path(scratch)).resolve(), repeats or case.repeats)
+            ratios = f"{ours.seconds / theirs.seconds:.2f} | {ours.processor_seconds / theirs.processor_seconds:.2f}"
+            times = f"{ours.seconds:.2f} | {case.against} | {theirs.seconds:.2f}"
+            print(f"| {name} | {times} | {ratios} | {case.target} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
