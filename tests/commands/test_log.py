@@ -46,9 +46,9 @@ def test_one_row_is_followed_without_its_content(history):
 
 
 def test_git_is_asked_for_each_version_once(history, monkeypatch):
-    opened, open_blob = Counter(), Blobs.open
+    opened, open_blob = Counter(), Blobs.read
     monkeypatch.setattr(
-        Blobs, "open", lambda blobs, oid, path: opened.update([(oid, path)]) or open_blob(blobs, oid, path)
+        Blobs, "read", lambda blobs, oid, path: opened.update([(oid, path)]) or open_blob(blobs, oid, path)
     )
     steps(history)
     assert [n for (_, path), n in opened.items() if path.endswith("rows.jsonl")] == [1, 1, 1]

@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from posixpath import basename, dirname
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.versions import read_rows
+from govbot.dataset.overlap import Overlaps, keeps_half_the_rows
 from govbot.formats.filenames import is_data
 from govbot.repo.trees import Tree
 from govbot_rules.core.globs import selects
-from govbot_rules.core.places import MANIFEST_FILE
+from govbot_rules.core.places import MANIFEST_FILE, ancestors
 
 Globs = Sequence[Sequence[str]]  # a folder is a dataset if any of these lists selects it
 
@@ -21,17 +21,12 @@ def is_selected(globs: Globs, path: str) -> bool:
     return any(selects(patterns, path) for patterns in globs)
 
 
-def ancestors(path: str) -> Iterator[str]:
-    """The folders that hold a path, innermost first, down to the root."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
-
-
 def find_datasets(tree: Tree, globs: Globs) -> dict[str, Folder]:
     """The folders that the globs select and that hold a card, a manifest or data, by path."""
-    parents = {path.rpartition("/")[0] for path in tree.entries}
-    folders = parents.union(*map(ancestors, parents))
+    return _datasets_among(tree.entries.folders(), tree, globs)
+
+
+def _datasets_among(folders: Iterable[str], tree: Tree, globs: Globs) -> dict[str, Folder]:
     found: dict[str, Folder] = {}
     inner: dict[str, list[str]] = {}
     for path in sorted((path for path in folders if is_selected(globs, path)), reverse=True):
@@ -54,7 +49,9 @@ def _is_dataset(folder: Folder) -> bool:
 
 def dataset_at(tree: Tree, path: str, globs: Globs) -> Folder | None:
     """The dataset at `path`, whether or not the globs select it."""
-    return find_datasets(tree, [*globs, [path or "."]]).get(path) if tree.below(path) else None
+    parents = {file.rpartition("/")[0] for file in tree.below(path)}
+    inside = (folder for folder in parents.union(*map(ancestors, parents)) if len(folder) >= len(path))
+    return _datasets_among(inside, tree, [*globs, [path or "."]]).get(path)
 
 
 def dataset_name(folder: str, root_name: str) -> str:
@@ -96,14 +93,15 @@ def pair_datasets(
     new = [path for path in touched if path not in base]
     origins = {path: base[path] for path in touched if path in base}
     names = Counter(map(basename, [*vanished, *new]))
+    keeps_half = Overlaps().keeps_half_the_rows if len(vanished) * len(new) > 2 else keeps_half_the_rows
 
     def same_name_and_rows(old: Folder, new: Folder) -> bool:
         """Decides between several folders of one name."""
-        return names[basename(new.path)] > 2 and _same_name(old, new) and _keeps_half_the_rows(old, new)
+        return names[basename(new.path)] > 2 and _same_name(old, new) and keeps_half(old, new)
 
-    for is_renamed in same_name_and_rows, _same_name, _keeps_half_the_rows:
+    for is_renamed in same_name_and_rows, _same_name, keeps_half:
         for path in new:
-            if path in origins or (is_renamed is _keeps_half_the_rows and _latest_sibling(path, base)):
+            if path in origins or (is_renamed is keeps_half and _latest_sibling(path, base)):
                 continue
             if (old := next((old for old in vanished if is_renamed(vanished[old], head[path])), None)) is not None:
                 origins[path] = vanished.pop(old)
@@ -116,20 +114,6 @@ def pair_datasets(
 
 def _same_name(old: Folder, new: Folder) -> bool:
     return basename(old.path) == basename(new.path)
-
-
-def _keeps_half_the_rows(old: Folder, new: Folder) -> bool:
-    reading = read_rows(old, new)
-    if not (reading.comparison and reading.counted):
-        return False
-    diff, rows = reading.comparison.diff, reading.comparison.base.rows
-    fields = set().union(*reading.counted.census.fields.values())
-    lost, gained = (
-        set().union(*(getattr(part, key) for part in diff.parts)) for key in ("fields_removed", "fields_added")
-    )
-    # Rows are compared on the fields that both have, so most fields must be shared, and more than just an id.
-    shared = len(fields - gained)
-    return rows > 0 and 2 * (rows - diff.removed - diff.modified) >= rows and shared > len(lost) - (shared > 1)
 
 
 def _latest_sibling(path: str, base: Iterable[str]) -> str | None:

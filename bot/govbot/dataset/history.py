@@ -14,7 +14,7 @@ from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
 
-_CACHE_BYTES = 256 * limits.MIB
+_CACHE_BYTES = 128 * limits.MIB
 
 
 class Commit(NamedTuple):
@@ -92,17 +92,16 @@ class Snapshot(Tree):
 
     def __init__(self, repository: Repository, commit: str | None, earlier: "Snapshot | None" = None) -> None:
         super().__init__(repository, commit)
-        current = set(map(self.oid, self.entries)) if earlier else ()
-        kept = earlier._blobs.items() if earlier else ()
-        self._blobs: dict[str, bytes] = {oid: content for oid, content in kept if oid in current}
-        self._bytes_left: int = _CACHE_BYTES - sum(map(len, self._blobs.values()))
+        self._earlier: dict[str, bytes] = earlier._blobs or earlier._earlier if earlier else {}
+        self._blobs: dict[str, bytes] = {}
+        self._bytes_left = _CACHE_BYTES
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
         oid = self.oid(path)
         if oid not in self._blobs:
             if self._stored_size(path) > self._bytes_left:
                 return super()._open_stored(path)
-            with super()._open_stored(path) as stream:
-                self._blobs[oid] = stream.read()
+            known = self._earlier.get(oid)
+            self._blobs[oid] = self.repository.blobs.read(oid, path) if known is None else known
             self._bytes_left -= len(self._blobs[oid])
         return BytesIO(self._blobs[oid])

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial
 from typing import Protocol
 
-from govbot.dataset.discovery import ancestors
 from govbot.dataset.folder import Folder
 from govbot.pipeline.check import Examination, Examined, Reviewed
 from govbot.pipeline.same_change import File, Four, is_plain_merge, row_files, same_file_change, same_rows_change
@@ -15,7 +14,7 @@ from govbot.scope.codeowners import owners_at
 from govbot.scope.reviewers import override_reviews, waived_folders
 from govbot_rules.case import Case
 from govbot_rules.core.findings import Finding
-from govbot_rules.core.places import POLICY_FILE
+from govbot_rules.core.places import POLICY_FILE, ancestors
 from govbot_rules.engine import judge
 from govbot_rules.report import Approvals
 from govbot_rules.review.cases import DatasetReview, PolicyReview

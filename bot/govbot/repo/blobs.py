@@ -82,10 +82,20 @@ class Blobs:
             return BytesIO(self._cache[oid])
         if self.size(oid, path) >= LARGE_BLOB:
             return self._stream(oid, path)
+        return BytesIO(self.read(oid, path))
+
+    def read(self, oid: str, path: str) -> bytes:
+        """The whole blob, whatever its size. Unlike a stream, this starts no process."""
+        if oid in self._cache:
+            return self._cache[oid]
+        size = self.size(oid, path)
         content = self._runner.git.get_object_data(oid)[3]
+        if len(content) != size:
+            self._runner.close()
+            raise self._runner.missing_object_error(code(path))
         if len(content) <= LONGEST_POINTER:  # such a file is also read to see whether it is a pointer
             self._cache[oid] = content
-        return BytesIO(content)
+        return content
 
     @contextmanager
     def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:

@@ -20,8 +20,7 @@ class Overlay(Tree):
             over,
             paths if isinstance(paths, Mapping) else {path: path for path in paths},
         )
-        self.entries = {path: entry for path, entry in under.entries.items() if path not in self._paths}
-        self.entries |= {path: over.entries[there] for path, there in self._paths.items() if there in over.entries}
+        self.entries = under.entries.edited({path: over.entries.get(there) for path, there in self._paths.items()})
 
     def _tree_with(self, path: str) -> Tree:
         return self._over if path in self._paths else self._under

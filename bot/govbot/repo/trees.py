@@ -3,23 +3,20 @@
 import hashlib
 import os
 import stat
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from io import BytesIO
-from itertools import repeat
-from operator import itemgetter
 from typing import BinaryIO
 
 from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.repo import dvc
 from govbot.repo.line_endings import LineEndings
+from govbot.repo.listing import FILE, LINK, SUBMODULE, Listing, entry_of
 from govbot.repo.repository import Repository
 from govbot.repo.stores import LONGEST_POINTER, ContentPointer
 
-_FILE, _LINK, _SUBMODULE = "100644", "120000", "160000"
 _UNHASHED = ""  # the object id of a file that differs from the index
 
 
@@ -43,14 +40,9 @@ class Tree:
         self._dvc_files: dict[str, dict[str, dvc.TrackedFile] | None] = {}
 
     @cached_property
-    def entries(self) -> dict[str, str]:
+    def entries(self) -> Listing:
         """Each path, with its mode and object id as git lists them."""
-        if self.commit is None:
-            return {}
-        listing = self.repository.attempt("ls-tree", "-r", "-z", "--full-tree", self.commit)
-        if listing is None:
-            raise self.repository.missing_object_error(f"the files of commit {self.commit[:12]}")
-        return _parse_listing(listing)
+        return Listing(self.repository, self.commit)
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries or self._tracked(path) is not None
@@ -81,16 +73,9 @@ class Tree:
         pointer = None if path in self.entries else self.dvc_pointer(path)
         return (self.dvc_files(pointer) or {}).get(path) if pointer else None
 
-    @cached_property
-    def _sorted(self) -> list[str]:
-        return sorted(self.entries)
-
     def below(self, folder: str) -> list[str]:
         """The sorted paths of the files in a folder, at any depth."""
-        if not folder:
-            return self._sorted
-        # "0" is the character after "/".
-        return self._sorted[bisect_left(self._sorted, folder + "/") : bisect_left(self._sorted, folder + "0")]
+        return self.entries.below(folder)
 
     def oid(self, path: str) -> str:
         """The blob's id; empty for a file that is not yet in git. For one that DVC tracks, its MD5."""
@@ -99,10 +84,10 @@ class Tree:
         return self.entries[path].rpartition(" ")[2]
 
     def is_link(self, path: str) -> bool:
-        return self.entries.get(path, "").startswith(_LINK)
+        return self.entries.mode(path) == LINK
 
     def is_submodule(self, path: str) -> bool:
-        return self.entries.get(path, "").startswith(_SUBMODULE)
+        return self.entries.mode(path) == SUBMODULE
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """Fetches and loads these files in one batch, ahead of reading them."""
@@ -174,10 +159,11 @@ class Tree:
 
     def changed_since(self, base: "Tree") -> list[str]:
         """The paths that were added, edited or deleted."""
-        base_entries = base.entries
-        candidates = [path for path, entry in self.entries.items() if base_entries.get(path) != entry]
-        added_or_edited = [path for path in candidates if path not in base_entries or not self.same_as(path, base)]
-        return sorted([*added_or_edited, *(base_entries.keys() - self.entries.keys())])
+        return [
+            path
+            for path in self.entries.differences(base.entries)
+            if path not in self.entries or path not in base.entries or not self.same_as(path, base)
+        ]
 
 
 class WorkingTree(Tree):
@@ -193,24 +179,35 @@ class WorkingTree(Tree):
         self.line_endings = LineEndings(repository, lambda: self.entries)
 
     @cached_property
-    def entries(self) -> dict[str, str]:
-        staged = _parse_listing(self.repository.run("ls-files", "-z", "--stage"))
-        # The index lists "MODE OID STAGE", and a commit "MODE TYPE OID".
-        entries = {
-            path: f"{entry[:6]} {'commit' if entry.startswith(_SUBMODULE) else 'blob'}{entry[6:-2]}"
-            for path, entry in staged.items()
-        }
+    def entries(self) -> Listing:
+        index, unmerged = self._index()
         # pre-commit sets this for its hooks, which judge a commit; an untracked file will not be in it.
         untracked = () if os.environ.get("PRE_COMMIT") else ("--others", "--exclude-standard")
-        for path in self._dirty(untracked, {path for path, entry in staged.items() if not entry.endswith(" 0")}):
-            mode = self._mode_on_disk(path)
-            if mode in (_FILE, _LINK):
-                entries[path] = f"{mode} blob {_UNHASHED}"
-            elif mode is None or not entries.get(path, "").startswith(_SUBMODULE):
-                entries.pop(path, None)
-            if mode == _LINK:  # it may have replaced a folder
-                entries = {other: entry for other, entry in entries.items() if not other.startswith(path + "/")}
-        return entries
+        modes = {path: self._mode_on_disk(path) for path in self._dirty(untracked, unmerged)}
+        edits: dict[str, str | None] = {}
+        for path, mode in modes.items():
+            if mode in (FILE, LINK):
+                edits[path] = entry_of(mode, _UNHASHED)
+            elif mode is None or index.mode(path) != SUBMODULE:
+                edits[path] = None
+        entries = index.edited(edits)
+        # A link may have replaced a folder.
+        return entries.edited({inner: None for path in modes if modes[path] == LINK for inner in entries.below(path)})
+
+    def _index(self) -> tuple[Listing, set[str]]:
+        """The index, as `HEAD` with what is staged, and the paths that are unmerged."""
+        head = self.repository.find_commit("HEAD")
+        start = head or self.repository.run("hash-object", "-t", "tree", os.devnull)
+        options = "--cached", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none"
+        fields = self.repository.run("diff-index", *options, start, "--").split("\0")
+        staged, unmerged = dict[str, str | None](), set[str]()
+        for change, path in zip(fields[:-1:2], fields[1::2], strict=True):
+            _, mode, _, oid, status = change.split()
+            if status == "U":
+                unmerged.add(path)
+            else:
+                staged[path] = None if status == "D" else entry_of(mode, oid)
+        return Listing(self.repository, head).edited(staged), unmerged
 
     def _dirty(self, untracked: Sequence[str], unmerged: set[str]) -> list[str]:
         """The paths that differ from the index, and those that the options `untracked` list."""
@@ -221,14 +218,14 @@ class WorkingTree(Tree):
         # `--modified` hashes an unmerged file once for each stage, so it is spared where only those can differ.
         if unmerged and unmerged.issuperset(listed("diff-files", "--name-only", "-0")):
             return [*unmerged, *(listed("ls-files", *untracked) if untracked else ())]
-        return listed("ls-files", "--modified", *untracked)
+        return [*unmerged, *listed("ls-files", "--modified", *untracked)]
 
     def _mode_on_disk(self, path: str) -> str | None:
         try:
             mode = os.lstat(self.repository.root / path).st_mode
         except (FileNotFoundError, NotADirectoryError):
             return None
-        return _LINK if stat.S_ISLNK(mode) else _FILE if stat.S_ISREG(mode) else _SUBMODULE
+        return LINK if stat.S_ISLNK(mode) else FILE if stat.S_ISREG(mode) else SUBMODULE
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
         try:
@@ -262,11 +259,6 @@ class WorkingTree(Tree):
             for chunk in iter(lambda: stream.read(limits.MIB), b""):
                 digest.update(chunk)
         return digest.hexdigest() == oid
-
-
-def _parse_listing(listing: str) -> dict[str, str]:
-    """Maps each path in git's "ENTRY<tab>PATH<nul>" output to its entry."""
-    return dict(map(itemgetter(2, 0), map(str.partition, listing.split("\0")[:-1], repeat("\t"))))
 
 
 def _peek(stream: BinaryIO, size: int) -> bytes:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from govbot.dataset.assets import moved_files
 from govbot.dataset.discovery import (
-    ancestors,
     changed_folders,
     containing_dataset,
     dataset_name,
@@ -26,7 +25,7 @@ from govbot.scope.held_out import datasets_with_changed_held_out, overlay_upstre
 from govbot.scope.policy import GoverningPolicy, current_policy, governing_policy, policy_at
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import KeyChange
-from govbot_rules.core.places import MANIFEST_FILE
+from govbot_rules.core.places import MANIFEST_FILE, ancestors
 from govbot_rules.core.versions import is_above
 from govbot_rules.engine import covers
 from govbot_rules.facts.repository import RepositoryFacts

@@ -3,18 +3,19 @@
 import unicodedata
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 
 def matches(pattern: str, path: str) -> bool:
     """Whether the glob matches the whole path."""
     if not (pattern.isascii() and path.isascii()):
         pattern, path = unicodedata.normalize("NFC", pattern), unicodedata.normalize("NFC", path)
-    wanted = [segment for segment in pattern.split("/") if segment not in ("", ".")]
+    wanted, literal = _segments(pattern)
+    if literal not in path:
+        return False
     names = path.split("/") if path else []
     if "**" not in wanted:
         return len(wanted) == len(names) and all(map(_fits, names, wanted))
-    if wanted[-1] == "**":
-        wanted.append("*")
     # The positions in the path that the segments so far can reach: no backtracking, whatever the pattern.
     reached = [0]
     for segment in wanted:
@@ -25,6 +26,14 @@ def matches(pattern: str, path: str) -> bool:
         if not reached:
             return False
     return reached[-1] == len(names)
+
+
+@lru_cache(maxsize=1024)
+def _segments(pattern: str) -> tuple[tuple[str, ...], str]:
+    """The pattern's segments, and the longest one without a wildcard, which rules out most paths at once."""
+    wanted = tuple(segment for segment in pattern.split("/") if segment not in ("", "."))
+    literal = max((segment for segment in wanted if set("*?[").isdisjoint(segment)), key=len, default="")
+    return (*wanted, "*") if wanted[-1:] == ("**",) else wanted, literal
 
 
 def _fits(name: str, segment: str) -> bool:

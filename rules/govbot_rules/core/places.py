@@ -1,5 +1,7 @@
 """Where something is in a repository."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 POLICY_FILE = ".govbot.yml"
@@ -30,3 +32,10 @@ def in_folder(folder: str, name: str) -> str:
     if name.startswith("/"):
         return name[1:]
     return f"{folder}/{name}" if folder else name
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders that hold a path, innermost first, down to the root."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path

@@ -15,6 +15,7 @@ from govbot.dataset.folder import Folder
 from govbot.formats import streams
 from govbot.formats.batches import Batch, RowFile
 from govbot.pipeline.facts import Subject, gather
+from govbot.repo.listing import Listing
 from govbot.repo.trees import Tree
 from govbot.row_engine.count import count_rows
 from govbot.row_engine.diff import cancel
@@ -35,7 +36,8 @@ class Files(Tree):
         self.contents = {
             f"d/{name}": content.encode() if isinstance(content, str) else content for name, content in contents.items()
         }
-        self.entries = {path: f"100644 blob {content.hex()}" for path, content in self.contents.items()}
+        entries = {path: f"100644 blob {content.hex()}" for path, content in self.contents.items()}
+        self.entries = Listing(None, None).edited(entries)
 
     def prefetch(self, paths):
         pass

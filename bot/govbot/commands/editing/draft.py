@@ -24,7 +24,7 @@ class Draft(Tree):
     def __init__(self, repository: Repository, under: Tree | None = None) -> None:
         super().__init__(repository, None)
         self._under = under or WorkingTree(repository)
-        self.entries = dict(self._under.entries)
+        self.entries = self._under.entries
         self.written: dict[str, bytes] = {}
 
     def document(self, path: str) -> Document:
@@ -41,8 +41,7 @@ class Draft(Tree):
         """Adds a file of any kind to the draft."""
         if isinstance(self._under, WorkingTree):
             self._require_writable(path)
-        self.written[path], self.entries[path] = content, _UNHASHED_FILE
-        vars(self).pop("_sorted", None)
+        self.written[path], self.entries = content, self.entries.edited({path: _UNHASHED_FILE})
 
     def _require_writable(self, path: str) -> None:
         file = self.repository.root / path

@@ -51,9 +51,7 @@ def with_stages(trees: Sides[Tree], stages: Mapping[str, Sides[str | None]]) -> 
     """The trees with git's three versions of each conflicted path, as "MODE blob OID". These follow renames."""
     copies = trees.map(copy)
     for side, tree in enumerate(copies):
-        entries = {**tree.entries, **{path: versions[side] for path, versions in stages.items()}}
-        tree.entries = {path: entry for path, entry in entries.items() if entry}
-        vars(tree).pop("_sorted", None)
+        tree.entries = tree.entries.edited({path: versions[side] for path, versions in stages.items()})
     return copies
 
 
