@@ -5,15 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from glob import escape
+from itertools import islice
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
+from govbot.formats import open_rows
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
-from govbot.formats.registry import format_of
-from govbot.formats.values import canonical, has_value
+from govbot.formats.registry import format_of, is_document
+from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields
 from govbot.row_engine.source import Source
@@ -30,7 +32,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     """The next edits to make. Those that decide which rows are read come alone, and may bring others to light."""
     if not (base and head and base.valid_manifest and head.has_manifest and head.valid_manifest):
         return ()
-    for find in _renamed_files, _renamed_list, _new_header, _renamed_fields, _new_parts:
+    for find in _renamed_files, _renamed_list, _new_header, _new_side_files, _renamed_fields, _new_parts:
         with suppress(Unreadable):
             if edits := tuple(find(base, head, reading)):
                 return edits
@@ -105,8 +107,37 @@ def _first_lines(folder: Folder) -> list[Header]:
 
 
 def _is_names(header: Header) -> bool:
-    cells = [cell.strip() for cell in header.cells]
+    first, *others = (cell.strip() for cell in header.cells)
+    cells = [first, *others] if first else others  # pandas gives its index no name
     return not header.is_data and all(_COLUMN_NAME.fullmatch(cell) and not is_private(cell) for cell in cells)
+
+
+def _new_side_files(base: Folder, head: Folder, _: DatasetRows) -> Iterator[ManifestEdit]:
+    """For a new file beside tables that is one object unlike any row, such as an ontology or a list of splits."""
+    new = [name for name in set(head.names).difference(base.names) if is_document(name)]
+    if not new:
+        return
+    old, source = base.source(), head.source()
+    objects = {name: row for name in sorted(new) if name in source.layout.rows and (row := _lone_object(source, name))}
+    firsts = [batch for name in old.layout.rows for batch in islice(old.read(name), 1)] if objects else []
+    if not firsts or any(old.structure(name).is_one_row for name in old.layout.rows):
+        return
+    named = (*old.id, *old.manifest.required, *(old.manifest.text or ()))
+    fields = {name.partition(".")[0] for name in named} or set().union(*(batch.table.fields for batch in firsts))
+    known = set(map(field_key, fields))
+    if strangers := [name for name, row in objects.items() if known.isdisjoint(map(field_key, row))]:
+        cause = f"{some(map(code, strangers), 3)} {'hold' if strangers[1:] else 'holds'} no rows"
+        everything = ["**"] if source.manifest.files is None else []
+        selected = _source_with(head, files=everything).layout.rows if everything else ()
+        left_out = sorted({*strangers, *set(selected).difference(source.layout.rows)})
+        yield ManifestEdit(cause, ("files",), "add", [*everything, *(f"!{escape(name)}" for name in left_out)])
+
+
+def _lone_object(source: Source, name: str) -> Row | None:
+    """The file's content, if it is one object with no list of objects."""
+    with open_rows(*source.input_for(name)) as reading:
+        is_lone = reading.structure.is_one_row and not (reading.structure.inner_lists or reading.structure.twin)
+        return next(rows_of(reading.batches), None) if is_lone else None
 
 
 def _renamed_fields(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:

@@ -36,7 +36,7 @@ def locate_rows(document: Row, file: Input, options: ReadOptions) -> tuple[list[
         lists, twin = _inferred_lists(document, file, options)
     if not lists:
         lengths = {key: len(value) for key, value in document.items() if holds_objects(value)}
-        return [], Structure(inner_lists=lengths, twin=twin, lacks_rows_at=lacks_rows_at)
+        return [], Structure(is_one_row=True, inner_lists=lengths, twin=twin, lacks_rows_at=lacks_rows_at)
     return lists, Structure(
         list_keys=list(dict.fromkeys(row_list.key for row_list in lists)),
         metadata=canonical(without_rows(document, lists)),

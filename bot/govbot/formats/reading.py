@@ -56,6 +56,7 @@ class Structure(Struct, frozen=True, kw_only=True):
     metadata: bytes | None = None  # what the object holds beside those lists, as canonical JSON
     left_out: Sequence[RowList] | None = None  # if `rows_at` names one list, the object's other lists of rows
     lacks_rows_at: bool = False  # the file is an object with no list at `rows_at`
+    is_one_row: bool = False  # the file is an object that is read as a row, and not a list that has one
     inner_lists: Mapping[str, int] = {}  # of an object that is one row, the length of each list of objects
     twin: str | None = None  # the file whose likeness to this object made it one row
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from govbot_rules.config.policy import BumpPolicy, Policy
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.bump_table import BUMPS, KINDS, Bump, highest, most_label_changes
@@ -218,8 +220,14 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("part-added", f"the part {code(name)} is new", [name])
     for name in diff.parts_removed:
         yield Change("part-removed", f"the part {code(name)} is gone", [name])
+    gained = sum(part.base for part in diff.parts if part.required_added)
+    # What a single row gains, or every row of a small part, is no demand on other rows.
+    by_chance = gained == 1 or (gained <= _FEW_EDITS and 10 * gained < sum(part.base for part in diff.parts))
     for part in diff.parts:
-        yield from _part_changes(part, policy)
+        yield from _part_changes(replace(part, required_added=()) if by_chance else part, policy)
+    if diff.cases_added and diff.cases_added + diff.added > policy.patch_max_added:
+        added = f"{count(diff.cases_added, 'case')} added to lists inside rows"
+        yield Change("many-rows-added", f"{added}; a patch may add {policy.patch_max_added:,}")
     if diff.wiped:
         yield Change("content-removed", f"the text of {count(diff.wiped, 'row')} became a blank, a filler or a copy")
     if diff.records_dropped:

@@ -131,7 +131,8 @@ class Diff(Struct, frozen=True, kw_only=True):
     emptied: tuple[EmptiedGroup, ...] = ()
     copies: Fault | None = None  # the added rows that copy another but for its id
     wiped: int = 0  # the edited rows whose text became a blank, a filler or another row's; 0 if they are few
-    records_dropped: int = 0  # the objects that left long lists inside edited rows; 0 if they are few
+    records_dropped: int = 0  # the objects that left lists inside edited rows: any case, or many others
+    cases_added: int = 0  # to edited rows that group cases
 
     @property
     def fields_renamed(self) -> dict[str, str]:

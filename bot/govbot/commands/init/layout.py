@@ -11,7 +11,7 @@ from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.init.ids import IdCandidates
 from govbot.dataset.folder import Folder
-from govbot.formats import Input, ReadOptions, read_batches
+from govbot.formats import Input, ReadOptions, open_rows, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import field_names
 from govbot.formats.documents import EVERY_LIST
@@ -39,13 +39,12 @@ def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
     if not is_document(name):
         return None
     try:
-        first = list(
-            islice(read_batches(Input.in_tree(folder.tree, folder.at(name)), ReadOptions(encoding=encoding)), 2)
-        )
+        with open_rows(Input.in_tree(folder.tree, folder.at(name)), ReadOptions(encoding=encoding)) as reading:
+            first = list(islice(reading.batches, 2))
         rows = list(rows_of(first))
         if first and first[0].file.codec is TEXT_ITEMS:
             return None if len(words_in(rows)) >= _PHRASE_WORDS * len(rows) else {}
-        return rows[0] if len(rows) == 1 else None
+        return rows[0] if reading.structure.is_one_row else None
     except Unreadable as error:
         try:
             content = load_document(folder.tree.read(folder.at(name), limits.SETTINGS_FILE), name)
@@ -195,15 +194,22 @@ def propose_header(source: Source) -> dict[str, Any]:
 
 def propose_id_and_parts(ids: IdCandidates, parts: dict[str, str]) -> dict[str, Any]:
     """The manifest's `id`, `join` and `parts`. The argument `parts` has each file's default part."""
-    files, keys = list(ids.rows), dict[str, Any]()
+    files = list(ids.rows)
     by_fields = defaultdict(list)
     for name in files:
         by_fields[frozenset(ids.fields[name])].append(name)
     one_row_per_file = sum(ids.rows.values()) < 2 * len(files)
     if len(by_fields) > 1 and not one_row_per_file and (joined := _files_to_join(ids, list(by_fields.values()))):
-        files = [name for name in files if name not in joined]
-        apart = set(map(dirname, joined)).isdisjoint(map(dirname, files))
-        keys["join"] = _patterns(joined, files) if apart else list(map(_escape_glob, joined))
+        main = [name for name in files if name not in joined]
+        if (keys := _id_and_parts(ids, main, parts, one_row_per_file=False))["id"]:
+            apart = set(map(dirname, joined)).isdisjoint(map(dirname, main))
+            return keys | {"join": _patterns(joined, main) if apart else list(map(_escape_glob, joined))}
+    return _id_and_parts(ids, files, parts, one_row_per_file=one_row_per_file)
+
+
+def _id_and_parts(
+    ids: IdCandidates, files: Sequence[str], parts: dict[str, str], *, one_row_per_file: bool
+) -> dict[str, Any]:
     by_part = defaultdict(list)
     for name in files:
         by_part[parts.get(name, "")].append(name)
@@ -211,8 +217,8 @@ def propose_id_and_parts(ids: IdCandidates, parts: dict[str, str]) -> dict[str, 
     shapes = [ids.fields[name] for name in files]
     fields_differ = not parts and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
     if len(files) > 1 and not one_row_per_file and (fields_differ or (within_file and not found)):
-        return keys | {"parts": PATH, "id": within_file or []}
-    return keys | {"id": found or (PATH if one_row_per_file and len(files) > 1 else [])}
+        return {"parts": PATH, "id": within_file or []}
+    return {"id": found or (PATH if one_row_per_file and len(files) > 1 else [])}
 
 
 def _files_to_join(ids: IdCandidates, kinds: list[list[str]]) -> list[str]:

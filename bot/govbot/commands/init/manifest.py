@@ -42,6 +42,7 @@ _EXAMPLES = {
     "axes": "axes:\n#   language: {targets: {en: 60, tr: 40}}",
 }
 _MAX_GROUPS_SHOWN = 12
+_FEWEST_ROWS = 3  # fewer do not show that every row must have a field
 
 
 class Proposal(NamedTuple):
@@ -69,7 +70,8 @@ def propose_manifest(folder: Folder) -> Proposal:
     survey = Survey(rows.batches())
     if not survey.rows:
         return Proposal({key: value for key, value in keys.items() if key not in given})
-    keys |= propose_id_and_parts(IdCandidates(rows, id_candidates(survey.columns.values())), dict(rows.layout.parts))
+    ids = IdCandidates(rows, id_candidates(survey.columns.values()))
+    keys |= propose_id_and_parts(ids, dict(rows.layout.parts))
     if has_configs and (keys.pop("parts", None) or keys.pop("join", None)):
         keys.pop("join", None)
         keys["id"] = []
@@ -78,10 +80,12 @@ def propose_manifest(folder: Folder) -> Proposal:
     if not keys["id"] and not default_id(survey.columns):
         del keys["id"]
     taken = [keys["id"]] if keys.get("id") else []
+    if "parts" in keys and "join" not in keys and default_id(taken) and not all(map(default_id, ids.fields.values())):
+        del keys["id"]  # unless the manifest names it, a part that has no ids needs none
     tagged = any(map(is_tags_field, survey.columns))
     axes = (axes_in_tags(count_rows(source()).profile) if tagged else {}) or axes_in_fields(survey, taken)
     text = list(text_fields(survey, [*taken, *(axis.get("field", name) for name, axis in axes.items())]))
-    required = [name for name in text if survey.columns[name].filled == survey.rows]
+    required = [name for name in text if survey.columns[name].filled == survey.rows >= _FEWEST_ROWS]
     profile = count_rows(source(axes=axes)).profile
     axes = {name: axis | targets_in_card(folder.readable_card, profile.axes[name]) for name, axis in axes.items()}
     found = {"required": required, "text": text, "axes": without_impossible_cells(axes, profile)}

@@ -13,7 +13,7 @@ from govbot.formats.row_lists import list_part
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel
-from govbot.row_engine.diff.content_loss import dropped_records, wiped_rows
+from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.likeness import Surroundings
@@ -116,6 +116,7 @@ def compare(
     changes = tuple(rows for _, rows in compared)
     removed = [ref for rows in changes for ref in rows.removed]
     copies = finder.copies(head, [ref for rows in changes for ref in rows.added], removed, _new_remarks(changes, head))
+    cases_added, cases_removed = grouped_cases(changes)
     diff = Diff(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
@@ -123,7 +124,8 @@ def compare(
         faults=faults,
         emptied=tuple(regrouping.emptied(removed)),
         wiped=wiped_rows(changes, head, finder),
-        records_dropped=dropped_records(changes),
+        records_dropped=max(dropped_records(changes), cases_removed),
+        cases_added=cases_added,
         copies=_as_fault(copies, head.id) if copies else None,
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(copies)))

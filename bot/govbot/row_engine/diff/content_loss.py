@@ -1,20 +1,22 @@
-"""Finds the edits that take content out of rows which keep their ids."""
+"""Finds the edits that take content out of rows, or that change the number of cases which a row groups."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.json_skim import skim
 from govbot.formats.row_lists import collection_sizes, holds_objects, large_collections
-from govbot.formats.values import as_text, has_value
+from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.schema import EACH, value_at
 from govbot.row_engine.source import Source
+from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import field_key
 
 _FEW = 10  # so many rows or records may go in an ordinary correction
 _SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
+_CASES = {"cases", "tests", "test_cases", "testcases", "qas", "questions", "samples", "sentences"}
 _MOST_MERGED = 2  # a correction may give so many different texts the same wording
 
 
@@ -63,3 +65,43 @@ def dropped_records(changes: Sequence[RowChanges]) -> int:
             if key in after and holds_objects(value_at(old, tuple(key.split(".")))):
                 dropped[key] += max(0, size - after[key])
     return dropped.total() if dropped.total() > _FEW else 0
+
+
+def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
+    """How many cases are added to, and removed from, edited rows that group them: `{"topic": "a", "tests": [...]}`.
+
+    A row with an id is one example, whatever it lists. A case that only moves to another row is not counted.
+    """
+    grouping = [
+        rows
+        for rows in changes
+        if set(rows.id) <= {PATH} and any(path[-1] == EACH and _names_cases(path[-2]) for path in rows.edited_paths)
+    ]
+    pairs = [pair for rows in grouping for pair in rows.modified]
+    edited = [_cases_by_row([pair[side] for pair in pairs]) for side in (0, 1)]
+    removed_rows = _cases_by_row([ref for rows in grouping for ref in rows.removed])
+    added_rows = _cases_by_row([ref for rows in grouping for ref in rows.added])
+    before, after = Counter[bytes](), Counter[bytes]()
+    for total, groups in (before, [*edited[0], *removed_rows]), (after, [*edited[1], *added_rows]):
+        for cases in groups:
+            total.update(cases)
+    gone, fresh = before - after, after - before
+    growth = [(new & fresh).total() - (old & gone).total() for old, new in zip(*edited, strict=True)]
+    return sum(n for n in growth if n > 0), -sum(n for n in growth if n < 0)
+
+
+def _names_cases(key: str) -> bool:
+    return field_key(key) in _CASES
+
+
+def _cases_by_row(refs: Sequence[RowRef]) -> list[Counter[bytes]]:
+    return [Counter(map(canonical, _cases_in(row))) for row in rows_of(rebatch(refs))]
+
+
+def _cases_in(row: Row) -> Iterator[Row]:
+    """The innermost objects in lists that are named like cases, at any depth."""
+    for key, value in row.items():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, dict):
+                inner = list(_cases_in(item))
+                yield from inner or ([item] if item is not value and _names_cases(key) else [])

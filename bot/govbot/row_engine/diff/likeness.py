@@ -225,9 +225,13 @@ class _Evidence:
         """Whether rows in the same place are an edit: a long value stays, or only a template's words were replaced."""
         if self._share_a_long_value(i, j):
             return True
+        equal = self._old[i] & self._new[j]
+        # A row may have a twin, as in a second dialect. It is edited if it loses one value and keeps two long ones.
+        kept = sum(self._holders[value] < _SEVERAL and _is_long(value) for value in equal)
+        if kept > 1 and len(self._old[i] - equal) == 1:
+            return True
         if not reaches(self._overlap(i, j), self._least):
             return False
-        equal = self._old[i] & self._new[j]
         old, new = self._words(self._old[i] - equal), self._words(self._new[j] - equal)
         lost = old - new - self._common
         return not lost or (any(self._frequency[word] == 1 for word in old & new) and lost <= self._template(i))

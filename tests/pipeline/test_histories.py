@@ -1,0 +1,142 @@
+"""Changes of the kinds that public histories have, after `init` with its defaults and `fix`. All rows are invented."""
+
+import json
+import random
+
+import pytest
+
+from builders import FOLDER, edited, jsonl
+
+WORDS = ["heron", "basalt", "ledger", "quince", "anvil", "tundra", "mortar", "sequin", "fjord", "walnut"]
+
+
+def prose(seed, length=8):
+    pick = random.Random(seed)
+    return " ".join(pick.choice(WORDS) + pick.choice("abcdefghijklmnop") for _ in range(length))
+
+
+def questions(n, start=0):
+    return [{"question": prose(f"q{i}"), "answer": prose(f"a{i}")} for i in range(start, start + n)]
+
+
+def numbered(rows):
+    return [{"id": f"r{i}", **row} for i, row in enumerate(rows)]
+
+
+def put(project, contents):
+    def text(name, content):
+        return content if isinstance(content, str) else (jsonl if name.endswith(".jsonl") else json.dumps)(content)
+
+    return project.write({f"{FOLDER}/{name}": text(name, content) for name, content in contents.items()})
+
+
+def replay(project, before, after):
+    put(project, before).commit()
+    run = project.run("init", FOLDER, "--owner", "@acme/data")
+    assert run.exit_code == 0, run.output
+    project.commit().switch("-c", "change")
+    put(project, after).run("fix", "--reason", "Reviewed by the team")
+    return project.check()
+
+
+def errors(report):
+    return [finding["message"] for finding in report.json["findings"] if finding["level"] == "error"]
+
+
+@pytest.mark.parametrize("suffix", ["json", "yaml"])
+def test_a_list_of_one_row_is_governed_like_its_siblings(project, suffix):
+    before = {f"many.{suffix}": questions(9), f"more.{suffix}": questions(9, 20), f"one.{suffix}": questions(1, 50)}
+    report = replay(project, before, {f"one.{suffix}": questions(1, 60)})
+    assert (report.dataset["rows"]["base"], report.diff) == (19, (1, 1, 0))
+
+
+def groups(key="tests"):
+    return [{"topic": prose(i), key: questions(4, 10 * i)} for i in range(8)]
+
+
+@pytest.mark.parametrize("key", ["tests", "qas"])
+@pytest.mark.parametrize(
+    "change, required",
+    [
+        (lambda cases: cases[1:], "minor"),
+        (lambda cases: cases + questions(3, 900), "minor"),
+        (lambda cases: cases + questions(1, 900), "patch"),
+        (lambda cases: edited(cases, 1, answer="another"), "patch"),
+    ],
+    ids=["one removed", "several added", "one added", "one corrected"],
+)
+def test_cases_count_inside_the_rows_that_group_them(project, key, change, required):
+    rows = groups(key)
+    report = replay(project, {"a.json": rows}, {"a.json": edited(rows, 2, **{key: change(rows[2][key])})})
+    assert (report.required, errors(report)) == (required, [])
+
+
+def test_a_case_removed_two_lists_deep_needs_a_reason(project):
+    rows = [{"title": prose(f"t{i}"), "paragraphs": [group]} for i, group in enumerate(groups("qas"))]
+    shorter = edited(rows[3]["paragraphs"], qas=rows[3]["paragraphs"][0]["qas"][1:])
+    report = replay(project, {"a.json": rows}, {"a.json": edited(rows, 3, paragraphs=shorter)})
+    assert "content-removed" in report.kinds
+    assert "Reason: Reviewed" in project.read(f"{FOLDER}/card.md")
+
+
+def test_a_case_that_moves_to_another_group_is_no_loss(project):
+    rows = groups()
+    after = edited(edited(rows, 0, tests=rows[0]["tests"][1:]), 1, tests=rows[1]["tests"] + rows[0]["tests"][:1])
+    assert replay(project, {"a.json": rows}, {"a.json": after}).required == "patch"
+
+
+def test_a_row_with_an_id_is_one_example_whatever_it_lists(project):
+    rows = numbered(groups())
+    assert replay(project, {"a.json": rows}, {"a.json": edited(rows, tests=rows[0]["tests"][1:])}).required == "patch"
+
+
+@pytest.mark.parametrize("rows", [questions(30), numbered(questions(30))], ids=["no ids", "ids"])
+@pytest.mark.parametrize("settings", [{}, {"settings.json": {"seed": 1}}], ids=["no files", "files"])
+def test_fix_leaves_a_new_side_file_out_of_the_rows(project, rows, settings):
+    report = replay(project, {"a.json": rows, **settings}, {"splits.json": {"train": ["r1", "r2"], "test": ["r3"]}})
+    assert (report.diff, errors(report)) == ((0, 0, 0), [])
+
+
+def test_a_new_file_of_one_faulty_row_is_no_side_file(project):
+    report = replay(project, {"a.json": numbered(questions(30))}, {"b.json": {"question": prose("new")}})
+    assert report.levels("row-ids") == {"error"}
+
+
+def test_rows_can_be_added_to_the_one_benchmark_that_has_no_ids(project):
+    chats = [{"chat": prose(i)} for i in range(6)]
+    report = replay(project, {"a.jsonl": numbered(questions(90)), "chat.jsonl": chats[:5]}, {"chat.jsonl": chats})
+    assert (report.diff, errors(report)) == ((1, 0, 0), [])
+
+
+@pytest.mark.parametrize("n, required", [(3, "minor"), (30, "major")])
+def test_a_field_that_a_small_part_gains_is_optional(project, n, required):
+    rows = questions(n, 500)
+    after = {"test.jsonl": [row | {"hint": prose(i)} for i, row in enumerate(rows)]}
+    assert replay(project, {"train.jsonl": questions(60), "test.jsonl": rows}, after).required == required
+
+
+def test_one_row_makes_no_field_required(project):
+    report = replay(project, {"a.yaml": {"sorting": questions(1)[0]}}, {"b.yaml": {"parsing": questions(1, 1)[0]}})
+    assert (report.diff, errors(report)) == ((1, 0, 0), [])
+
+
+def test_side_tables_that_share_an_id_do_not_stop_adoption(project):
+    before = {
+        "prompt.jsonl": [{"prompt_id": i, "template": prose(i)} for i in range(3)],
+        "reviewer.jsonl": [{"prompt_id": i, "model": prose(i, 1), "about": prose(-i)} for i in range(3)],
+        "question.jsonl": [{"question_id": i, **row} for i, row in enumerate(questions(30))],
+    }
+    assert replay(project, before, {"question.jsonl": before["question.jsonl"][1:]}).diff == (0, 1, 0)
+
+
+def test_a_new_header_with_an_unnamed_index_adds_no_row(project):
+    text = "".join(f"{i},{row['question']},{row['answer']}\n" for i, row in enumerate(questions(30)))
+    assert replay(project, {"a.csv": text}, {"a.csv": ",question,answer\n" + text}).diff[:2] == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "values, diff", [({"notes": "none"}, (0, 0, 1)), (questions(1, 70)[0], (1, 1, 0))], ids=["edited", "replaced"]
+)
+def test_a_row_that_has_a_twin_can_be_edited(project, values, diff):
+    rows = [row | {"notes": prose(i, 60)} for i, row in enumerate(questions(20))]
+    assert replay(project, {"a.jsonl": rows, "b.jsonl": rows}, {"a.jsonl": edited(rows, 7, **values)}).diff == diff
