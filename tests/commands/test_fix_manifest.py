@@ -76,6 +76,13 @@ def test_a_field_that_moves_into_an_object_is_followed(project):
     assert fixed(project).counts("language") == {"en": 24, "tr": 12, "de": 12}
 
 
+def test_a_rename_is_followed_though_every_row_is_edited_and_none_has_an_id(project):
+    rows = dropping(ROWS, "id")
+    after = renamed([row | {"text": row["text"] + " now"} for row in rows[1:]], language="lang")
+    propose(project, "axes: {language: {}}\n", {"a.jsonl": jsonl(rows)}, {"a.jsonl": jsonl(after)})
+    assert fixed(project).diff == (0, 1, 47)
+
+
 def test_an_unrelated_new_field_is_no_rename(project):
     after = [row | {"source": ("chat", "voice")[i // 24]} for i, row in enumerate(dropping(ROWS, "channel"))]
     before = manifest_of(propose(project, MANIFEST, {"a.jsonl": jsonl(ROWS)}, {"a.jsonl": jsonl(after)}))

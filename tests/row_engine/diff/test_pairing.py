@@ -29,6 +29,7 @@ LABELLED = [
 ]
 READING = [{"passage": prose(i % 20, 80), "question": prose(f"q{i}")} for i in range(40)]
 CROSSED = [{"passage": prose(i // 4, 30), "question": prose(f"q{i % 4}"), "label": "ab"[i % 2]} for i in range(40)]
+SUMS = [{"question": f"What is {i} plus {3 * i}?", "answer": 4 * i} for i in range(30)]
 SAFFRON = TEMPLATES[0].format("saffron")
 CHANGES = {
     "a rewritten field": (QUESTIONS, edited(QUESTIONS, 7, answer=prose("new", 40)), EDIT),
@@ -47,6 +48,8 @@ CHANGES = {
         [row | {"answer": prose(i, 30)} for i, row in enumerate(QUESTIONS)],
         (0, 0, 40),
     ),
+    "the answer to a short question": (SUMS, edited(SUMS, 20, answer=81), EDIT),
+    "another sum": (SUMS, edited(SUMS, 20, question="What is 777 plus 5?", answer=782), SWAP),
     "a rewritten row": (QUESTIONS, edited(QUESTIONS, 7, question=prose(1), answer=prose(2)), SWAP),
     "a field that grew": (TASKS, edited(TASKS, 3, task=f"{TASKS[3]['task']} {prose(1, 90)}"), EDIT),
     "a typo in a template's slot": (TASKS, edited(TASKS, 0, task=TEMPLATES[0].format("lampot")), EDIT),

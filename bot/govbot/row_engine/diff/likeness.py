@@ -16,7 +16,7 @@ from govbot_rules.core.thresholds import reaches
 
 Pair = tuple[int, int]  # the index of a base row, and of a head row
 
-_LONG_VALUE = 20  # bytes; labels and short answers are often equal by chance
+_LONG_VALUE = 20  # bytes, unless it is a whole phrase; labels and short answers are often equal by chance
 _SEVERAL = 3  # rows that must share a word or a value for it to be a template or a label
 _SAMPLE = 3000  # unchanged rows whose words are counted
 _ALL_PAIRS = 400  # up to so many pairs are all tried
@@ -123,7 +123,7 @@ def _values(row: Row) -> frozenset[str]:
 
 
 def _is_long(value: str) -> bool:
-    return len(value[:_LONG_VALUE].encode(errors="replace")) >= _LONG_VALUE
+    return len(value[:_LONG_VALUE].encode(errors="replace")) >= _LONG_VALUE or value.count(" ") + 1 >= _PHRASE
 
 
 def _share(shared: int, different: int) -> float:

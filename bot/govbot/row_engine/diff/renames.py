@@ -58,6 +58,8 @@ def _agreement(old: Column, new: Column) -> float:
         return 0
     was, now = ([value for _, value in column] for column in (old, new))
     same_row, same_place = (Counter(old) & Counter(new)).total() / rows, sum(map(eq, was, now)) / rows
+    if 2 * len(dict(old).keys() & dict(new).keys()) < min(len(dict(old)), len(dict(new))):
+        same_row = (Counter(was) & Counter(now)).total() / rows  # most rows were edited too, so only counts can tell
     shared = len(set(was) & set(now))
     is_renamed = max(same_row, same_place) >= _MOST_ROWS or (shared >= _MANY_VALUES and 2 * shared >= rows)
     return same_row + same_place + shared / rows if is_renamed else 0
