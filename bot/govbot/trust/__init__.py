@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.versions import DatasetRows
@@ -82,6 +83,9 @@ def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree],
 
         with result.recording_problems():
             result.trust = counted.observers[Duplicates].added_to(result.trust, result.notes)
+        absent, known = set(result.trust.absent_text), reading.base.manifest.text if reading.base else ()
+        if absent == set(manifest.text) or not (audit or absent <= set(known or ())):
+            result.trust = replace(result.trust, overlap=None)  # the text that was meant was not compared
     if manifest.held_out_from and result.trust.overlap:
         from govbot.trust.leaks import RowTexts, find_leaks, with_leaks
 

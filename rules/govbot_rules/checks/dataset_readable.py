@@ -25,9 +25,7 @@ def _absent_text(case: Case) -> Iterator[Finding]:
     known = map(field_key, base.manifest.text or ()) if base and base.has_manifest else ()
     is_new = not set(map(field_key, absent)) <= set(known)
     # The search of held-out files would pass without having looked at the text.
-    is_unsearched = set(absent) >= set(head.manifest.text or ()) or any(
-        edit.key == ("text",) for edit in case.facts.manifest_edits
-    )
+    is_unsearched = trust.overlap is None or any(edit.key == ("text",) for edit in case.facts.manifest_edits)
     yield RULE.finding(
         "error" if is_new or (head.manifest.held_out_from and is_unsearched) else "warning",
         f"`text` names {some(map(code, absent))}, which no row has.",
