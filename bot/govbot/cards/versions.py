@@ -57,7 +57,8 @@ def version_in_title(title: str, name: str = "", stated: str | None = None, logg
             return True
         if follows_name(match):
             return is_marked(match) or is_calendar(match[0]) == is_calendar(stated)
-        return match in ahead and is_last(match) and abs(precedence(match[0])[0][0] - precedence(stated)[0][0]) <= 1
+        majors_apart = abs(precedence(match[0]).release.major - precedence(stated).release.major)
+        return match in ahead and is_last(match) and majors_apart <= 1
 
     def likelihood(match: re.Match[str]) -> tuple[bool | int, ...]:
         return follows_name(match), match[0] == stated, match[0] in logged, is_marked(match), match.start()

@@ -2,6 +2,9 @@
 
 import re
 from datetime import date
+from typing import NamedTuple
+
+from semver import Version
 
 from govbot_rules.core.bump_table import BUMPS, Bump, highest
 
@@ -14,10 +17,17 @@ _PEP_440 = r"(?:[._]?(?:[abc]\d{1,9}|(?:rc|RC|alpha|beta|preview|pre|post|dev)(?
 VERSION = re.compile(
     rf"(?<!\d)(?<!\d\.){_NUMBERS.pattern}(?:-{_LABELS}(?:(?<=[A-Za-z])-\d{{1,3}}\b)?|{_PEP_440})?(?:\+{_LABELS})?"
 )
-_PHASES = {"a": "alpha", "b": "beta", "c": "rc"}  # as they sort
+_PHASES = {"dev": "0", "a": "alpha", "b": "beta", "c": "rc"}  # as they sort
+_REVISION = re.compile(r"(?<![a-z])(dev|post)\.?(\d*)$")
 
-_Label = tuple[int, int | str]
-_DEVELOPMENT, _END = (-2, 0), (-1, 0)  # 1.0.0rc1.dev1 is before 1.0.0rc1, which is before 1.0.0-rc.1.1
+
+class Precedence(NamedTuple):
+    """A version's place in the order of versions. semver compares the parts that it knows."""
+
+    release: Version  # the first three numbers
+    fourth: int  # a calendar version may have a fourth number
+    prerelease: Version  # the release again, with its pre-release labels if it has any
+    revision: tuple[int, int]  # PEP 440 puts `.dev1` before the version that it follows, and `.post1` after it
 
 
 def version_in(text: str) -> str | None:
@@ -38,14 +48,17 @@ def _is_prerelease(version: str) -> bool:
     return bool(suffix) and not re.match(r"[-._]?post", suffix)
 
 
-def precedence(version: str) -> tuple[tuple[int, ...], bool, tuple[_Label, ...]]:
+def precedence(version: str) -> Precedence:
     """A key that sorts versions. It is the same for spellings of one version, such as 1.0.0rc1 and 1.0.0-rc.1."""
     numbers, suffix = _split(version)
-    labels: list[_Label] = [
-        (0, int(label)) if label.isdigit() else _DEVELOPMENT if label == "dev" else (1, _PHASES.get(label, label))
-        for label in re.findall(r"\d+|[a-z]+", suffix.lower())
-    ]
-    return (*map(int, numbers), 0, 0)[:4], not _is_prerelease(version), (*labels, _END)
+    major, minor, patch, fourth = [*map(int, numbers), 0, 0][:4]
+    release, revision = Version(major, minor, patch), (0, 0)
+    if found := _REVISION.search(suffix):
+        suffix, revision = suffix[: found.start()], (-1 if found[1] == "dev" else 1, int(found[2] or 0))
+    labels = [_PHASES.get(label, label) for label in re.findall(r"\d+|[a-z]+", suffix.lower())]
+    # A bare `.dev1` is before every pre-release, as semver's lowest label is.
+    prerelease = ".".join(labels) or ("0" if revision[0] < 0 else None)
+    return Precedence(release, fourth, release.replace(prerelease=prerelease), revision)
 
 
 def is_above(version: str, other: str) -> bool:
@@ -60,8 +73,8 @@ def _room(version: str) -> Bump:
     """The largest bump that needs no higher major or minor number. 2.0.0-rc.1 has announced a major one already."""
     if is_calendar(version):
         return "major"  # it says when a release was made, not how much changed
-    _, minor, patch, _ = precedence(version)[0]
-    return "patch" if patch or not _is_prerelease(version) else "minor" if minor else "major"
+    release = precedence(version).release
+    return "patch" if release.patch or not _is_prerelease(version) else "minor" if release.minor else "major"
 
 
 def step(base: str, head: str, required: Bump = "patch") -> Bump:
@@ -72,10 +85,10 @@ def step(base: str, head: str, required: Bump = "patch") -> Bump:
     if not is_above(head, base):
         return "none"
     within = highest(["patch", min(required, _room(base), key=BUMPS.index)])
-    old, new = precedence(base)[0], precedence(head)[0]
-    if is_calendar(base) or old[:2] == new[:2]:
+    old, new = precedence(base).release, precedence(head).release
+    if is_calendar(base) or (old.major, old.minor) == (new.major, new.minor):
         return within
-    return highest([within, "major" if new[0] > old[0] else "minor"])
+    return highest([within, "major" if new.major > old.major else "minor"])
 
 
 def bumped(version: str, bump: Bump) -> str:
@@ -87,8 +100,8 @@ def bumped(version: str, bump: Bump) -> str:
     if is_calendar(version):
         counts = len(numbers) == 4 or (len(numbers) == 3 and not _has_day(numbers))
         return ".".join([*numbers[:-1], _plus_one(numbers[-1])] if counts else [*numbers, "1"])
-    kept = {"major": 0, "minor": 1}.get(bump, 2)
-    return ".".join([*numbers[:kept], _plus_one(numbers[kept]), "0", "0"][:3])
+    release = precedence(version).release
+    return str({"major": release.bump_major, "minor": release.bump_minor}.get(bump, release.bump_patch)())
 
 
 def _plus_one(number: str) -> str:
