@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import islice
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,9 @@ def check(
         return pipeline.check(repository, request)
 
 
-def rows(dataset: str | None = None, version: str | None = None, *, path: StrPath = ".") -> Iterator[dict[str, Any]]:
+def rows(
+    dataset: StrPath | None = None, version: str | None = None, *, path: StrPath = "."
+) -> Iterator[dict[str, Any]]:
     """Yields a dataset's rows, as `govbot export` prints them.
 
     Args:
@@ -67,7 +69,7 @@ def rows(dataset: str | None = None, version: str | None = None, *, path: StrPat
     with _as_library():
         repository = Repository(Path(path).expanduser())
         try:
-            return _in_chunks(rows_at(repository, dataset, version), repository)
+            return _in_chunks(rows_at(repository, None if dataset is None else fspath(dataset), version), repository)
         finally:
             repository.close()  # the iterator may never be used; reading opens it again
 

@@ -147,6 +147,7 @@ def test_rows_in_python(project):
     project.save(THIRD)
     assert list(govbot.rows("support", "1.0.0", path=project.path)) == SOUND.rows
     assert list(govbot.rows("support", path=project.path)) == THIRD.rows
+    assert list(govbot.rows(project.path / FOLDER, "1.0.0", path=project.path)) == SOUND.rows
     with pytest.raises(govbot.CannotRun, match="nor a version"):
         govbot.rows("support", "9.0.0", path=project.path)
 
