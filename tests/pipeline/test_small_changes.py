@@ -178,7 +178,7 @@ def test_a_placeholder_gives_way_to_real_reasons(project, placeholder):
     assert project.check().of("deletion-reason")
     for reason in "old ones", "they were stale", "they were stale":
         project.run("fix", "--reason", reason)
-    assert "Cut. Reason: old ones Also: they were stale\n" in project.read(CARD)
+    assert "Cut. Reason: old ones. Also: they were stale\n" in project.read(CARD)
 
 
 def test_a_branch_that_is_behind_declares_only_its_own_bump(project):

@@ -176,9 +176,11 @@ def _append(document: Document, entry: Entry, text: str) -> None:
         return
     generated = [block for block in blocks if entry.is_section and GENERATED_SUMMARY.search(document[block.line])]
     has_reason = [block for block in blocks if REASON_LABEL.search(block.text)]
-    line = ((text.startswith(tuple(_FURTHER_REASON.values())) and has_reason) or generated or blocks)[-1].end
+    is_further = text.startswith(tuple(_FURTHER_REASON.values()))
+    line = ((is_further and has_reason) or generated or blocks)[-1].end
     end = len(document[line].rstrip())
-    document.splice(line, (end, end), f" {text}")
+    stop = "." if is_further and document[line][:end][-1:].isalnum() else ""
+    document.splice(line, (end, end), f"{stop} {text}")
 
 
 def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[Document, int]:
