@@ -284,6 +284,67 @@ def test_nothing_that_it_writes_voids_an_approval(repo, say, card):
     assert rows_at(repo, pulls[1].head) == [*ROWS, *added]
 
 
+HUB = """\
+---
+configs:
+- config_name: default
+  data_files:
+  - split: test
+    path: rows.jsonl
+dataset_info:
+  features:
+  - name: id
+    dtype: string
+  - name: text
+    dtype: string
+  - name: label
+    dtype:
+      class_label:
+        names:
+          '0': escalate
+          '1': resolve
+  - name: slice_tags
+    dtype: json
+  splits:
+  - name: test
+    num_bytes: 9
+    num_examples: 300
+    shard_lengths:
+    - 300
+---
+"""
+README = f"{FOLDER}/README.md"
+DERIVING = {
+    "a new class": [ROWS[0] | {"label": "hold"}, *ROWS[1:]],
+    "a new text field": [row | {"source": "web"} for row in ROWS],
+    "a field of unknown type": [row | {"weight": 1} for row in ROWS],
+}
+
+
+@pytest.mark.parametrize("rows", DERIVING.values(), ids=DERIVING)
+@pytest.mark.parametrize("card", [{CARD: None, README: HUB + PLAIN_CARD}, {README: HUB}], ids=["the card", "beside it"])
+def test_what_it_derives_of_dataset_info_keeps_an_approval_and_no_other_edit_does(repo, act, say, card, rows):
+    def approvers(run):
+        return run.report["datasets"][0]["approvals"]["approved_by"]
+
+    repo.commit(card)
+    pull = opened(repo, {ROWS_FILE: jsonl(rows)}).approve("ada")
+    assert approvers(say(pull)) == ["ada"]
+    fixed = shown(pull, README) + "\n"
+    assert "shard_lengths" not in fixed
+    for by_hand in "dataset_info:\n  description: Checked.\n", "license: mit\ndataset_info:\n":
+        pull.push({README: fixed.replace("dataset_info:\n", by_hand)})
+        assert approvers(act(pull)) == []
+
+
+def test_a_manifest_that_it_edits_needs_a_new_review(repo, say):
+    manifest = f"{FOLDER}/dataset.yml"
+    repo.commit({manifest: json.dumps(json.loads(dataset()[manifest]) | {"files": ["rows.jsonl"]})})
+    pull = opened(repo, {ROWS_FILE: None, f"{FOLDER}/cases.jsonl": jsonl(relabelled())}).approve("ada")
+    assert "approvals" in say(pull).blockers
+    assert "cases.jsonl" in shown(pull, manifest)
+
+
 def test_two_edits_to_one_line_of_the_card_keep_an_approval(repo, say):
     pull = opened(repo, EDIT | {CARD: PLAIN_CARD.replace("Checks the", "Tests the")}).approve("ada")
     repo.commit({CARD: PLAIN_CARD.replace("each release", "each launch")})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial
+from posixpath import basename
 from typing import Protocol
 
 from govbot.dataset.folder import Folder
@@ -12,7 +13,6 @@ from govbot.repo.trees import Tree
 from govbot.row_engine.layout import card_name, changelog_name
 from govbot.scope.codeowners import owners_at
 from govbot.scope.reviewers import override_reviews, waived_folders
-from govbot_rules.case import Case
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.places import POLICY_FILE, ancestors
 from govbot_rules.engine import judge
@@ -38,7 +38,7 @@ def _within(places: Collection[str], paths: Iterable[str]) -> list[str]:
 
 
 # Whether a card's hand-written text changes as it did when it was reviewed. Only `fix` knows what is its own.
-SameText = Callable[[Four[Folder], Case], bool]
+SameText = Callable[[Four[Folder], Examined], bool]
 
 
 class _ReviewedCommits:
@@ -77,7 +77,7 @@ class _ReviewedCommits:
             folders = Four(*(folder.within(tree) for folder, tree in zip((before, after) * 2, trees, strict=True)))
             inside = paths.intersection(path for folder in folders for path in folder.paths)
             if inside and _is_whole_move(folders):
-                if not self._same_in_folder(folders, dataset.case):
+                if not self._same_in_folder(folders, dataset):
                     return "edited"
                 paths -= inside
         same = all(same_file_change(trees.map(partial(File, path=path))) for path in paths)
@@ -98,16 +98,17 @@ class _ReviewedCommits:
         # An edit that was reviewed and then dropped is no longer among the changed files.
         return any(folder.outside_assets([path]) for folder in folders)
 
-    def _same_in_folder(self, folders: Four[Folder], case: Case) -> bool:
+    def _same_in_folder(self, folders: Four[Folder], dataset: Examined) -> bool:
         names = {name for folder in folders for name in folder.names}
         files = {name: Four(*(File(folder.tree, folder.at(name)) for folder in folders)) for name in names}
         in_doubt = {name for name in names if not is_plain_merge(files[name])}
-        texts = {name(folder.names) for folder in folders for name in (card_name, changelog_name)}
+        hub_card = {basename(folders.head.hub_card.path)} if folders.head.hub_card else set()
+        texts = {name(folder.names) for folder in folders for name in (card_name, changelog_name)} | hub_card
         same_text_files = len({(card_name(side.names), changelog_name(side.names)) for side in folders[1::2]}) == 1
         if in_doubt & texts and same_text_files:
-            if not self._same_text(folders, case):
+            if not self._same_text(folders, dataset):
                 return False
-            in_doubt -= {card_name(folders.head.names), changelog_name(folders.head.names)}
+            in_doubt -= {card_name(folders.head.names), changelog_name(folders.head.names), *hub_card}
         rows = row_files(folders) if in_doubt else set()
         # Unless the base changed rows too, nothing explains a file of rows that differs from the reviewed one.
         if in_doubt & rows and any(not files[name].base.equals(files[name].old_base) for name in rows):

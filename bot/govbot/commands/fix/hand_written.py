@@ -2,17 +2,24 @@
 
 import re
 from datetime import date
+from posixpath import basename
 
+from msgspec.structs import replace
+
+from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.cards.changelog import CHANGESET_GROUP
 from govbot.commands.editing.card_editor import CannotEdit, CardEditor, is_placeholder
+from govbot.commands.editing.document import Document
 from govbot.commands.fix.changelog import Release, entry_for_change, set_entry
 from govbot.commands.fix.compare_links import without_linked_versions
+from govbot.commands.fix.dataset_info import set_dataset_info
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
 from govbot.commands.fix.restore_entries import restore_entries
 from govbot.commands.fix.summary import GENERATED_SUMMARY, summary_of
 from govbot.commands.fix.table import set_table
 from govbot.dataset.folder import Folder
+from govbot.pipeline.check import Examined
 from govbot.pipeline.same_change import Four, same_lines_change
 from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.analysis.figures import is_all_figures, representation_rows, rows_by_group, whole_number
@@ -29,15 +36,30 @@ _SPAN = re.compile(r"`[^`]*`")
 
 
 class _Text:
-    """One version of a card, as the `lines` that people wrote. With a `base`, its change's `entry` is kept apart."""
+    """One version of a card, as the `lines` that people wrote. With a `base`, its change's `entry` is kept apart.
 
-    def __init__(self, folder: Folder, case: Case, base: Folder | None = None, *, restore: bool = False) -> None:
+    With `restore` and `follow`, it is as `fix` leaves it: with lost entries put back, and the head's `dataset_info`.
+    """
+
+    def __init__(
+        self,
+        folder: Folder,
+        dataset: Examined,
+        base: Folder | None = None,
+        *,
+        restore: bool = False,
+        follow: bool = False,
+    ) -> None:
+        case = dataset.case
         self.lines: list[str] = []
         self.entry: list[str] = []  # its words
         self.quoted: set[str] = set()  # the names in a summary that has the form of `fix`'s
         if not card_name(folder.names):
             return
         self._editor = editor = CardEditor(folder.tree, folder, case.policy)
+        hub_card = self._hub_card(folder, dataset)
+        if follow:
+            _follow_rows(hub_card, folder, dataset)
         if "changelog" not in editor.card.sections:
             editor.add_section("changelog", [])
         if base and restore:
@@ -46,10 +68,19 @@ class _Text:
             self._take_entry(base, case.facts.pull_request)
         examples = editor.card.fields.get("examples")
         self._level_fields(case)
-        self._drop_sizes()
+        _drop_sizes(hub_card)
         self._drop_figures(case, whole_number(examples.text) if examples else None)
-        lines = [line for document in editor.documents.values() for line in document.lines if line.strip()]
+        documents = editor.documents | {hub_card.path: hub_card}
+        lines = [line for document in documents.values() for line in document.lines if line.strip()]
         self.lines = without_linked_versions(lines)
+
+    def _hub_card(self, folder: Folder, dataset: Examined) -> Document:
+        """The file in which the head has Hugging Face's front matter: the card, or a README beside it."""
+        if dataset.head and dataset.head.hub_card:
+            path = folder.at(basename(dataset.head.hub_card.path))
+            if path in folder.tree and path != self._editor.main.path:
+                return Document(folder.tree.read(path, limits.CARD), path)
+        return self._editor.main
 
     def _take_entry(self, base: Folder, number: int | None) -> None:
         editor = self._editor
@@ -82,14 +113,6 @@ class _Text:
         if case.profile and not card_figures.counts_unread_rows(case):
             set_examples(editor, 0)
 
-    def _drop_sizes(self) -> None:
-        """Takes the figures out of a Hugging Face card's `dataset_info`."""
-        card = self._editor.main
-        end = next((n for n in range(2, len(card)) if card[n].rstrip() == "---"), 0) if card[1] == "---" else 0
-        for line in range(2, end):
-            if _SIZE.fullmatch(card[line]):
-                card[line] = ""
-
     def _drop_figures(self, case: Case, examples: int | None) -> None:
         """Takes the groups' figures and the total out of the Representation table."""
         editor = self._editor
@@ -107,20 +130,41 @@ class _Text:
                 editor.main[row.line] = "" if plain else f"{row.cells[1]}|{rest}"
 
 
-def same_hand_written_change(folders: Four[Folder], case: Case) -> bool:
+def _drop_sizes(card: Document) -> None:
+    """Takes the figures out of a Hugging Face card's `dataset_info`."""
+    end = next((n for n in range(2, len(card)) if card[n].rstrip() == "---"), 0) if card[1] == "---" else 0
+    for line in range(2, end):
+        if _SIZE.fullmatch(card[line]):
+            card[line] = ""
+
+
+def _follow_rows(card: Document, folder: Folder, dataset: Examined) -> None:
+    """Makes an earlier version's `dataset_info` follow the head's rows."""
+    assert dataset.case.facts.head
+    if folder.hub_card and folder.hub_card.path == card.path:
+        sizes = {(size.config, size.split): size for size in dataset.case.facts.head.splits}
+        for stated in folder.hub_card.sizes(folder.names, {}, ()):
+            sizes.setdefault((stated.config, stated.split), replace(stated, files=(), rows=0))
+        list(set_dataset_info(card, dataset, list(sizes.values())))
+
+
+def same_hand_written_change(folders: Four[Folder], dataset: Examined) -> bool:
     """Whether the head's card and changelog say what the reviewed ones did, plus what the base has written since."""
+    case = dataset.case
+    has_splits = bool(case.facts.head and case.facts.head.splits)
     try:
-        old_base, base = _Text(folders.old_base, case), _Text(folders.base, case)
-        head = _Text(folders.head, case, folders.base)
+        head = _Text(folders.head, dataset, folders.base)
         summaries = [summary_of(case, language) for language in ("en", "tr")] if case.profile else []
-        for restore in False, True:  # `fix` may since have put back the entries that a revert removed
-            reviewed = _Text(folders.reviewed, case, folders.old_base, restore=restore)
-            if (
-                head.entry == reviewed.entry
-                and head.quoted <= reviewed.quoted.union(*map(_SPAN.findall, summaries))
-                and same_lines_change(Four(old_base.lines, reviewed.lines, base.lines, head.lines))
-            ):
-                return True
+        for follow in (False, True) if has_splits else (False,):  # `fix` may have run before the review, or since
+            old_base, base = (_Text(folder, dataset, follow=follow) for folder in (folders.old_base, folders.base))
+            for restore in False, True:
+                reviewed = _Text(folders.reviewed, dataset, folders.old_base, restore=restore, follow=follow)
+                if (
+                    head.entry == reviewed.entry
+                    and head.quoted <= reviewed.quoted.union(*map(_SPAN.findall, summaries))
+                    and same_lines_change(Four(old_base.lines, reviewed.lines, base.lines, head.lines))
+                ):
+                    return True
     except (Unreadable, CannotEdit):
         pass
     return False
