@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from importlib import import_module
 
 import pytest
 
@@ -52,6 +53,13 @@ def test_git_is_asked_for_each_version_once(history, monkeypatch):
     )
     steps(history)
     assert [n for (_, path), n in opened.items() if path.endswith("rows.jsonl")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("options", [[], ["--id", "r001"]])
+def test_replaying_in_two_halves_gives_the_same_history(history, monkeypatch, options):
+    whole = history.run("log", "--format", "json", *options).stdout
+    monkeypatch.setattr(import_module("govbot.commands.log.replay"), "_WORTH_A_PROCESS", 2)
+    assert history.run("log", "--format", "json", *options).stdout == whole
 
 
 def test_a_merged_branch_is_one_change_and_a_rename_is_followed(history):

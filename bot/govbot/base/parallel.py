@@ -8,6 +8,8 @@ from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import BinaryIO, TypeVar
 
+from govbot.base import progress
+
 T = TypeVar("T")
 
 _NICENESS = 5  # the parent has the more urgent work
@@ -62,6 +64,7 @@ def in_background(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
 def _work_and_exit(work: Callable[[], object], shared: BinaryIO) -> None:
     try:
         os.nice(_NICENESS)
+        progress.hide()
         pickle.dump(work(), shared, pickle.HIGHEST_PROTOCOL)
         shared.flush()
     finally:

@@ -40,6 +40,11 @@ def advance(records: int) -> None:
         meter.advance(records)
 
 
+def hide() -> None:
+    """Stops counting, in a forked process: the bar is its parent's."""
+    _meters.clear()
+
+
 @contextmanager
 def shown() -> Iterator[None]:
     """Shows the progress of the reading that is done inside the `with` block."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from posixpath import basename, dirname
 
 from govbot.base.errors import Unreadable
@@ -23,6 +24,7 @@ _FIELD_KEYS = {" ".join(words(name)): key for key, names in FIELDS.items() for n
 _SECTION_KEYS = {" ".join(words(name)): key for key, names in SECTIONS.items() for name in names}
 
 
+@lru_cache(maxsize=4)  # in a history, one commit's head is the next one's base
 def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -> Card:
     """What a card states. `changelog` is the text and the path of the CHANGELOG.md beside it, if there is one."""
     for content, file in filter(None, [(text, path), changelog]):

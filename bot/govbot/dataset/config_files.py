@@ -1,5 +1,6 @@
 """Reads the policy and the manifest, and reports an invalid key with its line."""
 
+from functools import lru_cache
 from posixpath import normpath
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from govbot_rules.core.text import code
 S = TypeVar("S", bound=Settings)
 
 
+@lru_cache(maxsize=8)  # most changes leave the policy and the manifest alone
 def parse_settings(model: type[S], content: bytes, path: str) -> S:
     """The YAML `content` as a `model`. Raises `Unreadable` if it is invalid."""
     documents = load_documents(text_of(content, path), path)

@@ -35,7 +35,7 @@ def log(
     folder = choose_dataset(dataset, scope).path
     start, globs = repository.commit(head), scope.governing.globs
     commits = list(commits_of(repository, start, folder, globs, outside_assets=True))[:limit]
-    entries = list(replay(scope, commits[::-1], row_id))[::-1]
+    entries = replay(scope, commits[::-1], row_id)[::-1]
     if row_id is not None:
         entries = [entry for entry in entries if entry.row]
         if not entries and not limit:

@@ -1,12 +1,14 @@
 """What each commit did to a dataset, and to one row of it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
 from govbot.base.errors import Unreadable
+from govbot.base.parallel import run_both
 from govbot.dataset.discovery import dataset_at
 from govbot.dataset.folder import Folder
 from govbot.dataset.history import Commit, Snapshot
@@ -26,6 +28,8 @@ from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import is_private
 from govbot_rules.facts.dataset import DatasetFacts
 from govbot_rules.report import Reason
+
+_WORTH_A_PROCESS = 20  # from this many commits, each half is replayed on a core of its own
 
 
 class RowEvent(Struct, frozen=True):
@@ -52,11 +56,25 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     row: tuple[RowEvent, ...] | UnsetType = UNSET
 
 
-def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> Iterator[LogEntry]:
+def replay(scope: Scope, commits: Sequence[Commit], row_id: str | None) -> list[LogEntry]:
     """An entry for each of `commits`, which come oldest first. Each is judged by its parent's policy, else today's."""
-    repository, globs = scope.head.repository, scope.governing.globs
     manifest = scope.datasets[commits[-1].folder].valid_manifest if commits else None
-    todays_id = (manifest and manifest.id) or ()
+    todays_id, middle = (manifest and manifest.id) or (), len(commits) // 2
+
+    def entries(half: Sequence[Commit]) -> list[LogEntry]:
+        return list(_entries(scope, half, row_id, todays_id))
+
+    if len(commits) < _WORTH_A_PROCESS:
+        return entries(commits)
+    scope.head.repository.close()  # each process starts a git of its own
+    older, newer = run_both(partial(entries, commits[:middle]), partial(entries, commits[middle:]), at_once=True)
+    return older + newer
+
+
+def _entries(
+    scope: Scope, commits: Sequence[Commit], row_id: str | None, todays_id: Sequence[str]
+) -> Iterator[LogEntry]:
+    repository, globs = scope.head.repository, scope.governing.globs
     after: Snapshot | None = None
     last: LogEntry | None = None
     readable = False
