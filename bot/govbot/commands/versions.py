@@ -7,7 +7,7 @@ from pathlib import Path
 
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.dataset_choice import choose_dataset
-from govbot.dataset.releases import Release, Releases, missing_rows, tag_prefixes
+from govbot.dataset.releases import Release, Releases, require_all_rows, tag_prefixes
 from govbot.formats.batches import rows_of
 from govbot.formats.values import Row
 from govbot.pipeline.results_routing import named
@@ -35,9 +35,7 @@ def rows_at(repository: Repository, dataset: str | None, version: str | None) ->
         head = version or ("HEAD" if repository.is_bare else None)
         folder = choose_dataset(dataset, scope_of_audit(repository, head, None, None))
     source = folder.source()
-    if unread := missing_rows(source, count_rows(source).profile):
-        fix = "If DVC tracks it, run `dvc fetch --all-commits`; otherwise read it with its own tool."
-        raise CannotRun(f"govbot cannot read the data in {some(map(code, unread))}. {fix}")
+    require_all_rows(source, count_rows(source).profile)
     return rows_of(source.batches())
 
 

@@ -131,12 +131,21 @@ class Folder:
 
     @cached_property
     def hub_card(self) -> HubCard | None:
-        """The Hugging Face front matter of its README or, failing that, of its card."""
+        """The Hugging Face front matter of its README or, failing that, of its card. None if it is invalid."""
+        with suppress(Unreadable):
+            return self.parse_hub_card()
+        return None
+
+    def parse_hub_card(self) -> HubCard | None:
+        """As `hub_card`, but raises `Unreadable` for invalid front matter, with which the dataset cannot be loaded."""
         readmes = [name for name in self.names if name.lower() == "readme.md"]
         for name in filter(None, dict.fromkeys([*readmes, card_name(self.names)])):
-            with suppress(Unreadable):
-                if card := HubCard.parse(self.text(name), self.at(name)):
-                    return card
+            try:
+                text = self.text(name)
+            except Unreadable:
+                continue
+            if card := HubCard.parse(text, self.at(name)):
+                return card
         return None
 
     def source(self, borrowed: Manifest | None = None, also_rows: Collection[str] = ()) -> Source:

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from glob import escape
 from posixpath import join
 from typing import Any
 
 from msgspec import Struct
 
-from govbot.base.errors import Unreadable
 from govbot.formats.filenames import is_unread_format, is_versioned, may_hold_rows
 from govbot.formats.registry import first_ranked
 from govbot.formats.row_lists import OTHER_PART
@@ -42,12 +40,10 @@ class HubCard(Struct, frozen=True):
 
     @classmethod
     def parse(cls, text: str, path: str) -> "HubCard | None":
-        """None unless the text starts with front matter that has `configs` or `dataset_info`."""
+        """None unless the text has front matter with `configs` or `dataset_info`. Raises if that is invalid."""
         front = hub_front_matter(text)
         if "configs" in front or "dataset_info" in front:
-            with suppress(Unreadable, IndexError):  # Hugging Face itself refuses such a card
-                if isinstance(keys := load_documents(front, path)[0], dict):
-                    return cls(path, keys)
+            return next((cls(path, keys) for keys in load_documents(front, path) if isinstance(keys, dict)), None)
         return None
 
     def split_files(self, names: Sequence[str]) -> dict[Split, list[str]]:

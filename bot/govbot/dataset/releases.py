@@ -7,7 +7,7 @@ from itertools import groupby
 from posixpath import dirname, splitext
 from typing import NamedTuple
 
-from govbot.base.errors import Unreadable
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.assets import unread_files
 from govbot.dataset.discovery import Globs, dataset_at, split_version
 from govbot.dataset.folder import Folder
@@ -20,6 +20,7 @@ from govbot.row_engine.fingerprint import Fingerprint
 from govbot.row_engine.layout import card_name, changelog_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.places import MANIFEST_FILE
+from govbot_rules.core.text import code, some
 from govbot_rules.facts.dataset import Profile
 
 # What `git check-ref-format` refuses, and a leading dash, which commands would take for an option.
@@ -32,6 +33,13 @@ _UNREAD = "unread:"
 def missing_rows(source: Source, profile: Profile) -> list[str]:
     """The unread files that are likely to hold rows: DVC data that is not at hand, or all of the data."""
     return [name for name in unread_files(source, profile) if not profile.rows or _points_at_rows(name)]
+
+
+def require_all_rows(source: Source, profile: Profile) -> None:
+    """Raises `CannotRun` if there are `missing_rows`, for a command whose answer would be wrong without them."""
+    if unread := missing_rows(source, profile):
+        fix = "If DVC tracks it, run `dvc fetch --all-commits`; otherwise read it with its own tool."
+        raise CannotRun(f"govbot cannot read the data in {some(map(code, unread))}. {fix}")
 
 
 def _points_at_rows(name: str) -> bool:

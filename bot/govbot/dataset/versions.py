@@ -44,6 +44,8 @@ def read_rows(
     if head is None:
         return _base_alone(base)
     try:
+        if not head.hub_card and (base is None or base.hub_card):
+            head.parse_hub_card()  # without its `configs`, other files would be taken for the rows
         source, base = head.source(), base and comparable_base(base, head)
         for path in map(head.at, (*source.layout.assets, *source.layout.results)):
             if head.tree.is_link(path):

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 SUFFIX = ".dvc"
+_QUICK_TO_HASH = 32 << 20  # bytes
 _HASH = re.compile(r"[0-9a-f]{32}(\.dir)?")
 
 
@@ -79,6 +80,16 @@ class DvcStore:
             files[f"{path}/{name}" if is_folder else path] = TrackedFile(md5, file)
         return files
 
+    def is_edited(self, output: Output, path: str) -> bool:
+        """Whether the workspace has other content at `path` than `output`. Large data is judged by its size alone."""
+        if self._root is None or not (place := self._root / path).exists():
+            return False
+        if output.size > _QUICK_TO_HASH:
+            return place.is_file() and place.stat().st_size != output.size
+        if output.md5.endswith(".dir"):
+            return _workspace_listing(output, place) is None
+        return output.md5 not in _hashes(place, output.is_legacy)
+
     def _find(self, md5: str, candidates: list[Path], is_legacy: bool) -> Path | None:
         if md5 not in self._verified:
             found = next((file for file in candidates if md5 in _hashes(file, is_legacy)), None)
@@ -99,12 +110,17 @@ class DvcStore:
                 _HASH.fullmatch(entry.md5) and {"", ".."}.isdisjoint(entry.relpath.split("/")) for entry in listed
             )
             return {entry.relpath: entry.md5 for entry in listed} if is_sound else None
-        import json
+        return _workspace_listing(output, place)
 
-        files = {file.relative_to(place).as_posix(): file for file in place.rglob("*")}
-        hashes = {name: found[-1] for name in sorted(files) if (found := list(_hashes(files[name], output.is_legacy)))}
-        listing = json.dumps([{"md5": digest, "relpath": name} for name, digest in hashes.items()])
-        return hashes if md5_of([listing.encode()]) == md5 else None
+
+def _workspace_listing(output: Output, place: Path) -> dict[str, str] | None:
+    """The hash of each file in the folder at `place`, if together they are `output`."""
+    import json
+
+    files = {file.relative_to(place).as_posix(): file for file in place.rglob("*")}
+    hashes = {name: found[-1] for name in sorted(files) if (found := list(_hashes(files[name], output.is_legacy)))}
+    listing = json.dumps([{"md5": digest, "relpath": name} for name, digest in hashes.items()])
+    return hashes if f"{md5_of([listing.encode()])}.dir" == output.md5 else None
 
 
 def _caches(root: Path, path: str) -> Iterator[Path]:

@@ -19,11 +19,22 @@ def media_fields(declared: Sequence[str] | None, path: str) -> Sequence[str]:
     return DEFAULT_MEDIA if basename(path).startswith("metadata.") else ()
 
 
+def renames_metadata(base: Source, head: Source) -> bool:
+    """Whether a file of rows that had `media` by its name alone is gone, and one of another name has come."""
+    if base.manifest.media is not None or head.manifest.media is not None:
+        return False
+    old, new = set(base.layout.rows), set(head.layout.rows)
+    had_media = any(media_fields(None, name) for name in old - new)
+    return had_media and not all(media_fields(None, name) for name in new - old)
+
+
 class MediaFiles:
     """Finds the rows whose file is missing and, given a `base`, those whose file differs from the base's."""
 
     def __init__(self, source: Source, declared: Sequence[str] | None, base: Source | None = None) -> None:
         self._source, self._declared, self._base = source, declared, base
+        if declared is None and base and renames_metadata(base, source):
+            self._declared = DEFAULT_MEDIA
         self.faults = Faults()
         self.changed: dict[RowRef, list[str]] = defaultdict(list)  # each such row's fields
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from govbot.dataset.discovery import changed_folders
+from govbot.dataset.discovery import changed_folders, containing_dataset
+from govbot.formats.filenames import is_dvc_pointer
+from govbot.repo import dvc
 from govbot.scope.change import Scope
 from govbot_rules.core.places import POLICY_FILE
 from govbot_rules.core.text import code, some
@@ -30,6 +32,21 @@ def repository_hints(scope: Scope) -> Iterator[str]:
             yield f"{code(stray)} is not read. The policy is {code(POLICY_FILE)}, at the repository's root."
     yield from _branch_is_behind(scope)
     yield from _waivers_of_renamed_datasets(scope)
+    yield from _edits_that_dvc_lacks(scope)
+
+
+def _edits_that_dvc_lacks(scope: Scope) -> Iterator[str]:
+    """A hint for data that was edited with no `dvc add` after it. git ignores such data, so nothing else would show."""
+    head, edited = scope.head, []
+    for pointer in filter(is_dvc_pointer, head.entries) if head.commit is None else ():
+        output = head.dvc_output(pointer) if containing_dataset(pointer, scope.datasets) is not None else None
+        if output and head.repository.dvc.is_edited(output, path := pointer.removesuffix(dvc.SUFFIX)):
+            edited.append(path)
+    if edited:
+        yield (
+            f"What is in {some(map(code, edited), 3)} is not what DVC's pointer names, and was not checked. "
+            "Run `dvc add` to keep the edits, or `dvc checkout` to get the pointer's version."
+        )
 
 
 def _branch_is_behind(scope: Scope) -> Iterator[str]:

@@ -41,7 +41,10 @@ def check(case: Case) -> Iterator[Finding]:
         fix = "Flatten what is nested hundreds deep, or repair the broken character."
         yield RULE.fault_finding("error", fault, what, fix, existing=existing)
     for (_, name, _), fault, existing in case.faults("missing-media"):
-        fix = "Commit the file, correct its name, or remove the row. `media` in `dataset.yml` lists such fields."
+        fix = (
+            "Commit the file, correct its name, or remove the row. If the files are not kept in this repository, "
+            "leave the field out of `media` in `dataset.yml`; `media: []` checks none."
+        )
         what = f"a missing file in {code(name)}"
         yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=name)
     for (_, name, _), fault, _ in case.faults("lacks-field"):

@@ -42,6 +42,11 @@ def folder_to_adopt(argument: Path | None, draft: Draft, datasets: Mapping[str, 
             raise CannotRun(f"{code(inner)} is another repository. Run `govbot init` inside it.")
     if argument is None or _only_holds_datasets(folder, draft, datasets):
         folder = _implied_folder(folder, draft, datasets)
+    if pointer := draft.dvc_pointer(folder):
+        raise CannotRun(
+            f"DVC tracks all of {code(folder)}, so git could hold no card there. Adopt a folder that has "
+            f"{code(pointer)} in it, or track the data inside {code(folder)} with a pointer of its own."
+        )
     # A path that git ignores is never checked, and never reaches a pull request.
     hidden = draft.repository.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder or ".")
     ignored = [path for path in _data_files(hidden.split("\0"), folder) if not draft.dvc_pointer(path)]

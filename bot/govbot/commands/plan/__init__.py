@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import choose_dataset, require_readable
+from govbot.dataset.releases import require_all_rows
 from govbot.dataset.versions import read_rows, version_of
 from govbot.pipeline.check import today
 from govbot.repo.repository import Repository
@@ -65,6 +66,8 @@ def plan(
     reading = read_rows(None, folder)
     version = version_of(folder, reading.head, reading.counted.profile if reading.counted else None, reading.problems)
     profile = require_readable(version)
+    if reading.head:
+        require_all_rows(reading.head, profile)
     return DatasetPlan(scope.name_of(folder.path), profile, plan_for(version, scope.policy_for(folder.path), seconds))
 
 
