@@ -3,12 +3,14 @@
 import textwrap
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from builders import files, jsonl
 from govbot.trust.classes import ClassNames
 from govbot.trust.identifiers import candidates, is_valid
 from govbot.trust.near import is_near_duplicate
-from govbot.trust.texts import normalise
+from govbot.trust.texts import normalise, normalise_all
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import words
 
@@ -20,6 +22,20 @@ def wide(text):
 def test_each_letter_of_a_script_without_spaces_is_a_word():
     assert words("我的iPhone坏了。ｶﾞｽ12個") == ["我", "的", "iphone", "坏", "了", "ガ", "ス", "12", "個"]
     assert words("ที่นี่ 안녕 हिन्दी") == ["ที่", "นี่", "안녕", "हिन्दी"]
+
+
+pieces = st.characters() | st.sampled_from(
+    [*"aX1 \n,-+*/()!%=#_\0\1\2éÉßİı’–×≠√\xa0\u0301\u0307\u1100\u1161\ud83d我Ａ\u212a\ufb01🙂", "  ", " - ", "word"]
+)
+
+
+@given(
+    st.lists(st.lists(pieces, max_size=8).map("".join) | st.sampled_from([None, 1.5, ["É", {"a": "b"}]]), max_size=4)
+)
+@settings(max_examples=1000)
+def test_a_column_is_normalised_as_its_values_are(column):
+    for values in column, [*column, "So much ASCII that the whole column is taken at once. " * 8]:
+        assert normalise_all(values) == list(map(normalise, values))
 
 
 def test_operators_tell_texts_apart():

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_text
@@ -22,6 +23,10 @@ _ASCII_SIGNS = {"\u00d7": "*", "÷": "/", "\u2212": "-", "\u2013": "-", "≤": "
 # A sign or a space beyond ASCII, or a whole run of letters, digits and marks that is not all ASCII.
 _SIGN = r"\xa0\xb1\xd7\xf7\u2013\u2200-\u22ff\u3000"
 _BEYOND_ASCII = re.compile(rf"([{_SIGN}])|(?<![a-z0-9])[a-z0-9]*+[^\x00-\x7f{_SIGN}][^\x00-/:-`{{-\x7f{_SIGN}]*+")
+
+# While a column is normalised as one text, these stand between its values, and for a character that has no `_spelling`.
+_BETWEEN, _IRREGULAR = "\x01", "\x02"
+_MOST_RESPELLED = 32  # each takes a pass over the column
 
 # A sign is an operator only between operands, so hyphens, bullets and Markdown's emphasis stay punctuation. The pattern
 # takes the sign first and then looks around it, since `re` seeks a leading set of characters at C speed.
@@ -53,6 +58,52 @@ def normalise(value: object) -> bytes:
     content = text.encode() if text.isascii() else _with_words_apart(fold(text))
     spaced = content.translate(_SIGNS_AS_ZERO)
     return b" ".join((_with_operators(content, spaced) if 0 in spaced else spaced).split())
+
+
+def normalise_all(column: Sequence[object]) -> list[bytes]:
+    """`normalise` for a whole column. Where it is mostly ASCII, this takes half the time."""
+    texts = [value if type(value) is str else whole_text(value) for value in column]
+    contents = _respelled(texts)
+    if contents is None:
+        return list(map(normalise, texts))
+    spaced, irregular = map(bytes.translate, contents, repeat(_SIGNS_AS_ZERO)), ord(_IRREGULAR)
+    joined = b"\xff".join(  # that byte is never in UTF-8
+        [
+            normalise(text) if irregular in content else _with_operators(content, plain) if 0 in plain else plain
+            for text, content, plain in zip(texts, contents, spaced, strict=True)
+        ]
+    )
+    # Double spaces are far fewer than words.
+    single_spaced = b" ".join(filter(None, map(bytes.strip, joined.split(b"  "))))
+    return list(map(bytes.strip, single_spaced.split(b"\xff")))
+
+
+def _respelled(texts: Sequence[str]) -> list[bytes] | None:
+    """The texts as UTF-8, with each character beyond ASCII in its `_spelling`. None if there are too many such."""
+    joined = _BETWEEN.join(texts)
+    if not joined.isascii():
+        beyond = joined.encode(errors="surrogatepass").translate(None, _ASCII)
+        if len(beyond) > len(joined) / 3:
+            return None
+        changed = [char for char in set(beyond.decode(errors="surrogatepass")) if _spelling(char) != char]
+        if len(changed) > _MOST_RESPELLED:
+            return None
+        for char in changed:
+            joined = joined.replace(char, _spelling(char))
+    contents = joined.encode().split(_BETWEEN.encode())
+    return contents if len(contents) == len(texts) else None
+
+
+@lru_cache(maxsize=1 << 14)
+def _spelling(char: str) -> str:
+    """What a character is written as before its text is split, or `_IRREGULAR` if that depends on its neighbours.
+
+    A letter without case may be composed with the one before it, as in Korean.
+    """
+    folded = fold(char) or " "
+    if unicodedata.category(char) in ("Lo", "Cs") or None in map(_replacement, char + folded):
+        return _IRREGULAR
+    return _with_words_apart(folded).decode()
 
 
 def _with_operators(content: bytes, spaced: bytes) -> bytes:
@@ -114,7 +165,7 @@ def _texts_inside(value: object) -> Iterator[str]:
 
 def normalised_fields(batch: Batch, fields: Sequence[str]) -> list[tuple[bytes, ...]]:
     """For each row, the normalised text of each of the fields."""
-    return list(zip(*(map(normalise, batch.values(name)) for name in fields), strict=True))
+    return list(zip(*(normalise_all(batch.values(name)) for name in fields), strict=True))
 
 
 def row_text(fields: Sequence[bytes]) -> bytes:
