@@ -4,21 +4,22 @@ import datetime
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import partial
-from itertools import repeat
+from functools import cached_property, lru_cache, partial
 from typing import Any, BinaryIO
 
 import msgspec
 import pyarrow
 from pyarrow import types
 
+from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.formats.batches import Batch
+from govbot.formats.batches import Batch, RowFile, Table
 from govbot.formats.json_rows import JSON, TOO_DEEP
 from govbot.formats.reading import Input, Reading, ReadOptions
 from govbot.formats.streams import refuse_bomb
+from govbot.formats.values import Row
 
 _BOMB_REMEDY = "Write it without compression and dictionary encoding, or as JSON Lines."
 _FRAMES = b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd"
@@ -97,10 +98,9 @@ def _batches(file: Input, tables: Iterable[Any], format_name: str) -> Iterator[B
                 for name, array in zip(table.schema.names, arrays, strict=True)
                 if not (_PANDAS_INDEX.fullmatch(name) and types.is_integer(array.type))
             }
-            rows = list(map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True))))
-            if rows:
-                yield Batch(row_file, _records(rows, table.schema), range(start + 1, start + 1 + len(rows)))
-            start += len(rows)
+            if columns and table.num_rows:
+                yield _batch(row_file, columns, table.schema, range(start + 1, start + 1 + table.num_rows))
+                start += table.num_rows
     except RecursionError:
         raise Unreadable(*TOO_DEEP, file.path) from None
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError, OverflowError):
@@ -116,21 +116,61 @@ def _named_range_index(table: Any, start: int) -> dict[str, Any]:
     for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
         if isinstance(index, dict) and isinstance(index.get("name"), str):
             values = range(index["start"], index["stop"], index["step"])[start : start + table.num_rows]
-            return {index["name"]: values} if len(values) == table.num_rows else {}
+            return {index["name"]: list(values)} if len(values) == table.num_rows else {}
     return {}
 
 
-def _records(rows: list[Any], schema: Any) -> list[bytes]:
+class _ColumnTable(Table):
+    """Columns whose values are exactly those that their records parse to."""
+
+    def __init__(self, columns: dict[str, list[Any]], records: Sequence[bytes]) -> None:
+        self._columns, self._records = columns, records
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    @cached_property
+    def rows(self) -> list[Row]:  # type: ignore[override]
+        return JSON.parse(self._records).rows
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset(self._columns)
+
+    def exactly(self, name: str) -> Sequence[Any]:
+        return self._columns[name]
+
+
+def _batch(file: RowFile, columns: dict[str, list[Any]], schema: Any, lines: range) -> Batch:
     """Each row as JSON, written by msgspec where it can be, and by the slower `json` module otherwise."""
     type_names = " ".join(str(field.type) for field in schema)
+    rows = zip(*columns.values(), strict=True)
     if _NON_JSON_TYPE.search(type_names):
-        return [_encode(row).encode() for row in rows]
-    records = list(map(msgspec.json.encode, rows))
-    if not re.search("float|double", type_names):
-        return records
-    # msgspec writes NaN as null.
-    pairs = zip(records, rows, strict=True)
-    return [_encode(row).encode() if b"null" in record else record for record, row in pairs]
+        return Batch(file, [_slow_record(columns, row) for row in rows], lines)
+    records = list(map(msgspec.json.encode, map(_row_type(tuple(columns)), *columns.values())))
+    if re.search("float|double", type_names) and b"null" in b"".join(records):  # msgspec writes NaN as null
+        pairs = zip(records, rows, strict=True)
+        return Batch(
+            file, [_slow_record(columns, row) if b"null" in record else record for record, row in pairs], lines
+        )
+    batch = Batch(file, records, lines)
+    if type_names.count("<") < limits.NESTING and max(map(len, records)) <= limits.RECORD:  # else parsing refuses it
+        batch.table = _ColumnTable(columns, records)
+    return batch
+
+
+def _slow_record(names: Iterable[str], values: Iterable[Any]) -> bytes:
+    return _encode(dict(zip(names, values, strict=True))).encode()
+
+
+@lru_cache(maxsize=32)
+def _row_type(names: tuple[str, ...]) -> Callable[..., object]:
+    """What makes a row of its values. A struct is much quicker to make than a dict, but takes no name with a quote."""
+    renamed = {f"field{index}": name for index, name in enumerate(names)}
+    try:
+        return msgspec.defstruct("Row", list(renamed), rename=renamed, gc=False)
+    except ValueError:
+        return lambda *values: dict(zip(names, values, strict=True))
 
 
 def _values(column: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Cuts a table into records without parsing their cells.
+"""Cuts a table into records without parsing their cells, and well-quoted records into cells.
 
 It cuts where the `csv` module would, except at two slips: a space before an opening quote, and a stray quote in a TSV.
 """
@@ -12,6 +12,7 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.streams import too_long
 
+_MARK = b"\0"  # put where the content is to be split
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 _STILL_OPEN = rb' *+"[^"]*+(?:""[^"]*+)*+\Z'
 
@@ -30,14 +31,13 @@ def records_in(
         if chunk and sum(map(len, unfinished)) < 2 * unfinished_bytes:
             continue
         content = b"".join(unfinished) if unfinished_bytes else chunk
-        records = BytesIO(content).readlines()
-        if _each_line_is_a_record(content, len(records), separator):
-            unfinished, starts = [], range(line, line + len(records) + 1)
+        if found := _cut_if_well_quoted(content, separator, line):
+            records, starts, unfinished = found
         else:
             records, unfinished = _cut(content, _record_pattern(separator, spaced, width, at_end=not chunk))
             if len(records) < content.count(b"\n"):
                 records = [cut for record in records for cut in _unswallowed(record, separator, width)]
-            starts = list(accumulate(map(bytes.count, records, repeat(b"\n")), initial=line))  # type: ignore[assignment]
+            starts = _starts(records, line)
         if len(content) > limits.RECORD and (sizes := list(map(len, records))) and max(sizes) > limits.RECORD:
             raise too_long("A record", limits.RECORD, path, starts[sizes.index(max(sizes))])
         if records:
@@ -50,21 +50,58 @@ def records_in(
         raise Unreadable(message, "Close it, and write a quote inside a quoted cell twice.", path, line)
 
 
-def _each_line_is_a_record(content: bytes, lines: int, separator: bytes) -> bool:
-    """Whether no quoted cell holds a line break. This test is much cheaper than `_cut`.
+def _starts(records: list[bytes], line: int) -> Sequence[int]:
+    """The line that each record starts on, and the line after the last."""
+    return list(accumulate(map(bytes.count, records, repeat(b"\n")), initial=line))
 
-    Split at the quotes, every second piece is outside them, provided that each opening quote starts a cell.
+
+def _at_quotes(content: bytes, separator: bytes) -> tuple[list[bytes], bytes] | None:
+    """The content split at its quotes, and the pieces outside them, joined by one quote for each quoted piece.
+
+    None unless it is quoted as programs do it: every quote opens a cell, closes one, or is doubled inside one.
     """
-    if b'"' not in content:
-        return True
-    outside = b'"'.join(content.split(b'"')[::2])
-    return outside.count(b"\n") == lines and not re.search(rb'"(?<=[^%b\n"]")' % re.escape(separator), outside)
+    pieces = content.split(b'"')
+    outside = b'"'.join(pieces[::2])
+    misplaced = rb'"(?:(?<=[^%b\n"]")|[^%b\n"])' % ((re.escape(separator),) * 2)
+    # The added quote stands for one that is still open at the end.
+    return None if _MARK in content or re.search(misplaced, outside + b'"') else (pieces, outside)
+
+
+def _cut_if_well_quoted(
+    content: bytes, separator: bytes, line: int
+) -> tuple[list[bytes], Sequence[int], list[bytes]] | None:
+    """The whole records, their `_starts` and the unfinished one, if any. This is much cheaper than `_cut`."""
+    if not (found := _at_quotes(content, separator)):
+        return None
+    pieces, outside = found
+    if (lines := outside.count(b"\n")) == content.count(b"\n"):
+        return BytesIO(content).readlines(), range(line, line + lines + 1), []
+    if separator == b"\t":  # a quote that spans lines may be a stray one
+        return None
+    pieces[::2] = outside.replace(b"\n", b"\n" + _MARK).split(b'"')
+    *records, rest = b'"'.join(pieces).split(_MARK)
+    return records, _starts(records, line), [rest] if rest else []
+
+
+def columns_if_well_quoted(records: Sequence[bytes], separator: bytes, width: int) -> list[list[str]] | None:
+    """The cells by column, in a third of the `csv` module's time. None unless each record has `width` cells."""
+    content = b"".join(records)
+    if b"\r" in content or not (found := _at_quotes(content, separator)) or not found[1].endswith(b"\n"):
+        return None
+    pieces, outside = found
+    # Each line break becomes a cell of its own, which shows whether every record has the same number.
+    cut = outside.replace(separator, _MARK).replace(b"\n", _MARK + b"\r" + _MARK).split(b'"')
+    pieces[::2] = cut[:1] + [piece or b'"' for piece in cut[1:]]  # nothing between two quotes is a doubled quote
+    cells = b"".join(pieces).decode().split(_MARK.decode())[:-1]
+    if len(cells) != len(records) * (width + 1) or cells[width :: width + 1] != ["\r"] * len(records):
+        return None
+    return [cells[column :: width + 1] for column in range(width)]
 
 
 def _cut(content: bytes, record: bytes) -> tuple[list[bytes], list[bytes]]:
     """The whole records, and the unfinished one at the end, if any."""
     found = re.findall(record + rb"|(?s:.+)", content)
-    return (found, []) if re.fullmatch(record, found[-1]) else (found[:-1], found[-1:])
+    return (found, []) if not found or re.fullmatch(record, found[-1]) else (found[:-1], found[-1:])
 
 
 def _record_pattern(separator: bytes, spaced: bool, width: int, *, at_end: bool) -> bytes:

@@ -12,7 +12,7 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, Table
 from govbot.formats.csv_header import Header, field_names, find_header
-from govbot.formats.csv_records import records_in, well_formed
+from govbot.formats.csv_records import columns_if_well_quoted, records_in, well_formed
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks
 from govbot.formats.values import Row
@@ -70,12 +70,18 @@ class CsvCodec(NamedTuple):
         return bool(rest) or any(map(str.strip, self.cells([record])[0]))
 
     def parse(self, records: Sequence[bytes]) -> Table:
+        width = len(self.names)
         try:
-            cells = self.cells(records)
+            is_usual = width > 1 and not self.spaced
+            columns = is_usual and columns_if_well_quoted(records, self.separator.encode(), width)
+            return CellTable(self.names[self.has_index :], (columns or self.columns(records))[self.has_index :])
         except UnicodeDecodeError:
             index = next(at for at, record in enumerate(records) if record.decode(errors="ignore").encode() != record)
             raise BadRecord(index, NOT_UTF8, SET_ENCODING) from None
-        width = len(self.names)
+
+    def columns(self, records: Sequence[bytes]) -> Sequence[Sequence[str]]:
+        """The cells by column, however they are quoted. A short record is filled with blanks."""
+        cells, width = self.cells(records), len(self.names)
         if width == 1 or set(map(len, cells)) != {width}:
             for index, row in enumerate(cells):
                 if records[index].startswith(b"<<<<<<< "):
@@ -85,7 +91,7 @@ class CsvCodec(NamedTuple):
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")
                 row[width:] = []
                 row.extend([""] * (width - len(row)))
-        return CellTable(self.names[self.has_index :], list(zip(*cells, strict=True))[self.has_index :])
+        return list(zip(*cells, strict=True))
 
 
 def _slip_pattern(separator: bytes) -> re.Pattern[bytes]:
