@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from builders import FOLDER, SOUND, dropping, edited, jsonl
+from builders import FOLDER, SOUND, dropping, edited, jsonl, table
 from tests.results.test_results import MAJOR, PATCH, ROWS, TR, UNFAIR, finished, report_of, scores
 
 RESULTS = f"{FOLDER}/results.jsonl"
@@ -175,3 +175,25 @@ def test_a_random_sample_only_warns(project, share):
     for seed in range(5):
         sample = random.Random(seed).sample(scores(), int(share * len(ROWS)))
         assert project.check(results=sample).levels("results") == {"warning"}
+
+
+def test_a_column_of_blank_cells_is_as_incomplete_as_one_of_nulls(project, tmp_path):
+    (tmp_path / "run.csv").write_text(table([result | {"hallucination": ""} for result in scores()]))
+    report = project.change(SOUND, MAJOR).check("--results", tmp_path / "run.csv")
+    assert (report.verdict, "`hallucination` is blank" in report.says("results")) == ("fail", True)
+
+
+def test_a_metric_that_applies_to_no_row_needs_no_score(project):
+    metrics = {"label_accuracy": {"fail_gap": 10}, "tone": {"fail_gap": 10, "where": {"label": "complaint"}}}
+    results = [result | {"tone": None} for result in scores()]
+    assert project.change(SOUND, MAJOR, {"metrics": metrics}).check(results=results).of("results") == []
+
+
+def test_a_promptfoo_grader_that_failed_on_every_row_leaves_the_results_incomplete(project):
+    marks = [
+        {"assertion": {"metric": "label_accuracy"}, "score": 1},
+        {"assertion": {"metric": "hallucination"}, "score": 0, "metadata": {"graderError": True}},
+    ]
+    record = {"testCase": {}, "promptIdx": 0, "gradingResult": {"componentResults": marks}}
+    report = project.change(SOUND, MAJOR).check(results=[record | {"vars": {"id": row["id"]}} for row in ROWS])
+    assert (report.verdict, "`hallucination` is blank" in report.says("results")) == ("fail", True)

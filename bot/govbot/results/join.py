@@ -20,7 +20,6 @@ class JoinedResults:
     """Results matched to rows. Several results for one row are averaged."""
 
     def __init__(self, batches: Sequence[ScoreBatch], grouping: Grouping, metrics: Mapping[str, Metric]) -> None:
-        self.nulls: set[str] = set()  # the scores whose column starts with a null
         self.unknown = 0  # results whose id no row has
         self.unknown_ids: list[str] = []  # a few of them, safe to show
         rows = grouping.profile.rows
@@ -69,7 +68,6 @@ class JoinedResults:
             positions = list(compress(positions, matched))
             scores = {name: list(compress(values, matched)) for name, values in scores.items()}
         if positions:
-            self.nulls |= batch.nulls
             self._store(positions, scores)  # type: ignore[arg-type]
 
     def _store(self, positions: Sequence[int], scores: Mapping[str, Sequence[Any]]) -> None:

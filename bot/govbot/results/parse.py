@@ -30,7 +30,6 @@ class ScoreBatch(NamedTuple):
 
     keys: Keys
     scores: dict[str, Sequence[Any]]  # numbers from 0 to 1, or the answers' texts for a metric with `equals`
-    nulls: set[str]  # the scores whose first value is null
     bad_values: _BadValues  # raised later, and only for a record that matches a row
     models: dict[str, list[str]]  # those of `MODEL_COLUMNS` that the records have
 
@@ -52,22 +51,27 @@ def parse_scores(batches: Iterable[Batch], id_fields: Sequence[str], metrics: Ma
     score_columns = {field_key(metric.column or name) for name, metric in wanted.items()}
     model_columns = [name for name in MODEL_COLUMNS if name not in score_columns]
     for batch in batches:
-        parsed = ScoreBatch(keys_of(batch, id_fields), {}, set(), {}, {})
+        parsed = ScoreBatch(keys_of(batch, id_fields), {}, {}, {})
         for name in model_columns:
             if values := batch.column(name):
                 parsed.models[name] = list(map(sys.intern, as_texts(values)))
         for name, metric in wanted.items():
-            if not (values := batch.column(metric.column or name)):
+            column = metric.column or name
+            if not (values := batch.column(column) or _blank_column(batch, column)):
                 continue
-            if values[0] is None:
-                parsed.nulls.add(name)
             if metric.equals:
                 parsed.scores[name] = list(map(sys.intern, as_texts(values)))
             else:
-                scores = _to_scores(values, metric.column or name, metric, parsed.bad_values)
+                scores = _to_scores(values, column, metric, parsed.bad_values)
                 parsed.scores[name] = array("d", pack(f"{len(scores)}d", *scores))
         score_batches.append(parsed)
     return score_batches
+
+
+def _blank_column(batch: Batch, name: str) -> Sequence[None]:
+    """Blanks, if a table's header has this column. Its rows do not show that, since a blank cell is an absent key."""
+    header = getattr(batch.file.codec, "names", ())
+    return [None] * len(batch) if field_key(name) in map(field_key, header) else ()
 
 
 def _to_scores(column: Sequence[Any], name: str, metric: Metric, bad_values: _BadValues) -> Sequence[float]:

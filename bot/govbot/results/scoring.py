@@ -19,16 +19,17 @@ from govbot_rules.facts.scores import MetricScores, Scores, Unscored
 
 
 class VersionScores(NamedTuple):
-    """A version's scores: summed by slice, and row by row.
-
-    `by_row` gives each metric one score for each row, in the rows' order, with NaN where the row has no result or
-    `where` leaves it out. It lacks calibration metrics, and is empty for a finished slice report.
-    """
+    """A version's scores: summed by slice and, unless they come from a finished slice report, row by row."""
 
     summed: Scores
-    by_row: Mapping[str, Sequence[float]]
-    inputs: Mapping[str, Sequence[Sequence[float]]] = {}  # likewise, for every metric: the columns of `inputs_of`
+    # For each metric, the columns of `inputs_of`, in the rows' order. NaN is no result, or a row that `where` drops.
+    inputs: Mapping[str, Sequence[Sequence[float]]] = {}
     mixed_models: str | None = None  # the column that names more than one model
+
+    @property
+    def by_row(self) -> dict[str, Sequence[float]]:
+        """The column of each metric that scores single rows, as calibration does not."""
+        return {name: columns[0] for name, columns in self.inputs.items() if len(columns) == 1}
 
 
 def score_version(rows: Grouping, version: str | None, files: ResultFiles, policy: Policy) -> VersionScores:
@@ -37,7 +38,7 @@ def score_version(rows: Grouping, version: str | None, files: ResultFiles, polic
     if isinstance(content, dict):
         from govbot.results.slice_report import score_slice_report
 
-        return VersionScores(score_slice_report(content, rows, version, policy), {})
+        return VersionScores(score_slice_report(content, rows, version, policy))
     return _score_examples(content, rows, policy.metrics)
 
 
@@ -45,7 +46,7 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
     joined = JoinedResults(batches, rows, metrics)
     columns = joined.columns()
     scored: dict[str, MetricScores] = {}
-    by_row: dict[str, Sequence[float]] = {}
+    blank = []
     inputs_by_metric: dict[str, Sequence[Sequence[float]]] = {}
     masks: dict[str, bytes | None] = {}  # for each scored metric, the rows that its `where` keeps
     for name, metric in metrics.items():
@@ -54,10 +55,11 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         mask = rows.kept(name, metric)
         inputs = [apply_mask(columns[score], mask) for score in inputs_of(name, metric)]
         summarise = calibration_scores if metric.calibration else mean_scores
-        if scores := summarise(rows, rows.eligible(mask), *inputs):
+        eligible = rows.eligible(mask)
+        if scores := summarise(rows, eligible, *inputs):
             scored[name], masks[name], inputs_by_metric[name] = scores, mask, inputs
-            if not metric.calibration:
-                by_row[name] = inputs[0]
+        elif eligible.overall:
+            blank.append(name)
     if not scored:
         wanted = some((code(metric.column or name) for name, metric in scores_to_read(metrics).items()), 8)
         fix = "Rename the results' columns, or list yours under `metrics` in `.govbot.yml`."
@@ -69,19 +71,19 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
     for name, scores in scored.items():
         if metrics[name].has_thresholds and (lacking := scores.overall.eligible - scores.overall.scored):
             inputs = [columns[score] for score in inputs_of(name, metrics[name])]
-            blank = {position for column in inputs for position in _blank_rows([column], [masks[name]])}
-            partly = sorted(blank.difference(without_result))
+            positions = {position for column in inputs for position in _blank_rows([column], [masks[name]])}
+            partly = sorted(positions.difference(without_result))
             unscored[name] = Unscored(lacking, len(partly), tuple(map(rows.census.ids.shown, partly[:EXAMPLES])))
     summed = Scores(
         metrics=scored,
-        blank=tuple(name for name in metrics if name in joined.nulls and name not in scored),
+        blank=tuple(blank),
         missing_rows=len(without_result),
         missing_ids=tuple(map(rows.census.ids.shown, without_result[:EXAMPLES])),
         unscored=unscored,
         unknown_rows=joined.unknown,
         unknown_ids=tuple(joined.unknown_ids),
     )
-    return VersionScores(summed, by_row, inputs_by_metric, joined.mixed_models)
+    return VersionScores(summed, inputs_by_metric, joined.mixed_models)
 
 
 def apply_mask(scores: Sequence[float], mask: bytes | None) -> Sequence[float]:

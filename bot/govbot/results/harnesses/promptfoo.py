@@ -73,8 +73,8 @@ def _scores(record: Row) -> tuple[Row, Row]:
                 marks[name].append((float(score), _weight(weight)))
     means = {name: fmean(*zip(*pairs, strict=True)) for name, pairs in marks.items()}
     failed = [_metric(part, record) for part in parts if _judge_failed(part)]
-    scores = {name: value for name, value in (mapping(record.get("namedScores")) | means).items() if name not in failed}
-    return scores, {} if failed else {name: record.get(name) for name in _OVERALL}
+    scores = mapping(record.get("namedScores")) | means | dict.fromkeys(filter(None, failed))
+    return scores, {name: None if failed else record.get(name) for name in _OVERALL}
 
 
 def _assertion(part: Row) -> Row:
