@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from builders import SOUND, edited
+from builders import SOUND, edited, jsonl
 from govbot.pipeline.check import today
 from govbot_rules.config.policy import Policy
 
@@ -229,3 +229,13 @@ def test_datasets_of_one_name_keep_their_own_findings(project):
 def test_a_waiver_that_a_rename_leaves_behind_is_pointed_out(project, named, noted):
     project.change(SOUND, SOUND.but(folder="datasets/support-desk"), {"waivers": [waiver(dataset=named)]})
     assert ("will not apply to `datasets/support-desk`" in project.check().notes) == noted
+
+
+@pytest.mark.parametrize("name", ["rows.txt", "results.jsonl"])
+def test_a_first_policy_cannot_hide_an_edit_of_any_file_that_holds_rows(project, name):
+    def keeping(rows):
+        return SOUND.but(manifest={"files": name}, extra={"rows.jsonl": None, "glossary.json": {}, name: jsonl(rows)})
+
+    project.change(keeping(SOUND.rows), keeping(SOUND.rows[:100]))
+    report = project.write({POLICY: {"rules": {"deletion-reason": "off"}}}).check()
+    assert {("deletion-reason", "error"), ("policy-change", "notice")} <= report.findings

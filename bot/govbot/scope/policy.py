@@ -8,6 +8,7 @@ from msgspec import Struct
 from govbot.base.errors import CannotRun, Unreadable, describe
 from govbot.dataset.config_files import parse_settings, read_settings
 from govbot.dataset.discovery import Globs, changed_folders, find_datasets
+from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data, is_default_asset, is_unread_format
 from govbot.repo.trees import Tree
 from govbot.row_engine.layout import results_among
@@ -131,6 +132,13 @@ def _touches_existing_data(base: Tree, changed: Sequence[str], globs: Globs) -> 
         # If govbot can read none of the dataset's files as rows, any asset may hold them.
         holds_rows = is_data if any(map(is_data, existing[folder].names)) else is_default_asset
         data = {name for name in names if holds_rows(name) or is_unread_format(name)} - {MANIFEST_FILE}
-        if data.difference(results_among(names, Manifest.parse({}))):
+        data.difference_update(results_among(names, Manifest.parse({})))
+        if data or _row_files(existing[folder]).intersection(names):
             return True
     return False
+
+
+def _row_files(folder: Folder) -> set[str]:
+    """The names of the files that the folder's manifest takes for rows, whatever they are called."""
+    source = next(folder.sources_as_base(None), None)
+    return {*source.layout.rows, *source.layout.joined} if source else set()
