@@ -37,6 +37,12 @@ class Case:
         """The level of a strict rule's findings: a warning in a patch, and an error in any larger change."""
         return "warning" if self.bump.level == "patch" else "error"
 
+    @property
+    def rows_are_unread(self) -> bool:
+        """Whether all rows are unread data. A change that leaves no readable row, where there were some, is not so."""
+        had_rows = self.base_profile and self.base_profile.rows
+        return bool(self.facts.head and self.facts.head.is_unread and not had_rows)
+
     @cached_property
     def renamed_base(self) -> Profile | None:
         """The base's profile, with the head's names for its axes and fields."""

@@ -45,14 +45,11 @@ def judge_dataset(
     An `unchanged` dataset is checked because results were supplied for it. Only the rules that judge results can then
     block, since whoever evaluates a model did not cause its older faults.
     """
-    head = case.facts.head
-    if head is None:
+    if case.facts.head is None:
         return []
-    # A change that leaves no readable row, where there were some, still answers for the gaps.
-    all_unread = head.is_unread and not (case.base_profile and case.base_profile.rows)
     findings: list[Finding] = []
     for rule in [registry()[rule_id] for rule_id in only] or rules_for(Case):
-        if not (all_unread and rule.needs_readable_rows):
+        if not (case.rows_are_unread and rule.needs_readable_rows):
             found = rule.checks[Case](case)
             findings += map(_as_warning, found) if unchanged and not rule.judges_results else found
     return list(_apply_policy(findings, case.policy, today, names, case.facts.folder))

@@ -197,3 +197,27 @@ def test_a_promptfoo_grader_that_failed_on_every_row_leaves_the_results_incomple
     record = {"testCase": {}, "promptIdx": 0, "gradingResult": {"componentResults": marks}}
     report = project.change(SOUND, MAJOR).check(results=[record | {"vars": {"id": row["id"]}} for row in ROWS])
     assert (report.verdict, "`hallucination` is blank" in report.says("results")) == ("fail", True)
+
+
+def in_dvc(dataset, digit):
+    pointer = f"outs:\n- md5: {digit * 32}\n  size: 100\n  hash: md5\n  path: rows.jsonl\n"
+    return dataset.but(extra={"rows.jsonl": None, "rows.jsonl.dvc": pointer})
+
+
+@pytest.mark.parametrize(
+    "head, level",
+    [
+        (in_dvc(SOUND.next("1.1.0"), "b"), "warning"),
+        (in_dvc(SOUND.next("2.0.0"), "b"), "error"),
+        (in_dvc(SOUND, "a"), "error"),
+    ],
+)
+def test_results_for_unread_rows_block_only_where_they_had_to_be_judged(project, head, level):
+    report = project.change(in_dvc(SOUND, "a"), head).check(results=scores())
+    assert (report.levels("results"), report.verdict == "pass") == ({level}, level == "warning")
+    assert "cannot read the dataset's rows" in report.says("results")
+
+
+def test_making_the_rows_unreadable_does_not_spare_their_results(project):
+    head = SOUND.next("1.1.0", extra={"rows.jsonl": None, "rows.db": b"\0"})
+    assert project.change(SOUND, head).check(results=UNFAIR).levels("results") == {"error"}

@@ -1,6 +1,6 @@
 """The rules. Every module in this package is one rule: it is named like the rule's id, and defines `RULE`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -67,11 +67,15 @@ class Rule(Struct, frozen=True, kw_only=True):
         self, level: Level, fault: Fault, defect: str, fix: str, *, existing: bool = False, subject: str | None = None
     ) -> Finding:
         """A finding that reads "3 rows with DEFECT (IDS)", placed at the first of those rows."""
-        ids = f" ({some(map(code, fault.ids), 3, fault.rows)})" if fault.ids else ""
-        message = f"{count(fault.rows, 'row')} with {defect}{ids}."
+        message = f"{count(fault.rows, 'row')} with {defect}{examples(fault.ids, fault.rows)}."
         data = FindingData(caveats=(EXISTING,) if existing else ())
         path, line = fault.first.path, fault.first.line
         return self.finding(level, message, fix, subject=subject, path=path, line=line, lowered=existing, data=data)
+
+
+def examples(ids: Sequence[str], total: int) -> str:
+    """The first few of `total` ids in parentheses, to follow a count. Empty if there are none to show."""
+    return f" ({some(map(code, ids), 3, total)})" if ids else ""
 
 
 @cache

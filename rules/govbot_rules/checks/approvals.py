@@ -24,8 +24,8 @@ RULE = Rule(
     example="A minor change needs two approvals. It had two, but a row was edited after one of them.",
     remedy=(
         "Ask for the missing approvals. One counts if it comes from a person with write access who wrote neither the "
-        "pull request nor one of its commits, and the dataset's folder has not changed since. To work alone, set "
-        "every `count` under `reviews` to 0."
+        "pull request nor one of its commits, and the change is still the one that they reviewed. To work alone, "
+        "set every `count` under `reviews` to 0."
     ),
     waivable=False,
 )

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from govbot_rules.analysis.completeness import lopsided_slices
 from govbot_rules.case import Case
-from govbot_rules.checks import Rule
+from govbot_rules.checks import Rule, examples
 from govbot_rules.core.findings import Finding, Level
 from govbot_rules.core.text import code, count, some
 from govbot_rules.facts.scores import Scores
@@ -11,6 +12,7 @@ _SUPPLY = (
     "Run the evaluation on these rows, then commit `results.jsonl` in the dataset's folder, pass `--results`, "
     "or upload the `slice-report` artifact."
 )
+_MAKE_READABLE = "Keep the rows in a format that govbot reads or, with DVC, run `dvc pull` first. Or add a waiver."
 _SCORE_ALL = (
     "Evaluate every row. If the metric does not apply to some, leave them out with its `where` in `.govbot.yml`, "
     "in a change of its own that is merged first; `metrics` replaces the defaults, so list each one that you use. "
@@ -21,13 +23,12 @@ _SCORE_ALL = (
 def check(case: Case) -> Iterator[Finding]:
     if not case.profile:
         return
-    results, level = case.facts.results, case.bump.level
-    needed = level in case.policy.slices.required_for
+    results = case.facts.results
+    needed = case.bump.level in case.policy.slices.required_for
     if needed and (results.origin is None or results.stale):
         state = "those committed are stale: they are the base's" if results.stale else "there are none"
-        yield RULE.finding(
-            "pending", f"A {level} change needs evaluation results, and {state}.", _SUPPLY, path=results.path
-        )
+        message = f"A {case.bump.level} change needs evaluation results, and {state}."
+        yield RULE.finding("pending", message, _SUPPLY, path=results.path)
     if results.other_version:
         message = f"The committed report is for {code(results.other_version)}, so it was ignored."
         yield RULE.finding("notice", message, _SUPPLY, subject=results.path, path=results.path, lowered=True)
@@ -40,56 +41,65 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.finding("warning", message, fix, subject=results.path, path=results.path)
     for gone in results.deleted:
         yield RULE.finding("warning", "The committed results were deleted.", _SUPPLY, subject=gone, path=gone)
-    if problem := results.problem:
+    incomplete: Level = "error" if needed else "warning"
+    if results.problem and case.rows_are_unread:
+        is_only_check = case.bump.required == "none" and not results.paths  # they were supplied to be judged
+        message = f"The results from {results.origin} were not scored, since govbot cannot read the dataset's rows."
+        level = "error" if is_only_check else incomplete
+        yield RULE.finding(level, message, _MAKE_READABLE, path=results.path, lowered=results.stale)
+    elif problem := results.problem:
         where = "" if results.path else f"In {results.origin}{f', line {problem.line}' if problem.line else ''}: "
         path, line = (problem.path or results.path, problem.line) if results.path else (None, None)
         yield RULE.finding(
             "error", where + problem.message, problem.fix, subject=path, path=path, line=line, lowered=results.stale
         )
     if results.scores:
-        for subject, message in _lopsided(case, results.scores):
-            message = f"In the stale results: {message}" if results.stale else message
-            yield RULE.finding("error", message, _SCORE_ALL, subject=subject, path=results.path, lowered=results.stale)
-        for gap_level, message, fix in _shortcomings(case, results.scores, "error" if needed else "warning"):
-            message = f"In the stale results: {message}" if results.stale else message
-            yield RULE.finding(gap_level, message, fix, path=results.path, lowered=results.stale)
+        for found in *_lopsided(case, results.scores), *_shortcomings(case, results.scores, incomplete):
+            message = f"In the stale results: {found.message}" if results.stale else found.message
+            yield RULE.finding(
+                found.level, message, found.fix, subject=found.subject, path=results.path, lowered=results.stale
+            )
 
 
-def _lopsided(case: Case, scores: Scores) -> Iterator[tuple[str, str]]:
-    """The subject and message for each slice that the results leave out."""
+class _Shortcoming(NamedTuple):
+    level: Level
+    message: str
+    fix: str = "Evaluate every row."
+    subject: str | None = None
+
+
+def _lopsided(case: Case, scores: Scores) -> Iterator[_Shortcoming]:
+    """Each slice that the results leave out."""
     assert case.profile
     for name, unscored in scores.unscored.items():
         for found in lopsided_slices(scores.metrics[name], unscored.rows, case.profile, case.policy.slices.min_n):
             group = "=".join(found.key)
-            yield (
-                f"{group}:{name}",
+            message = (
                 f"The results are lopsided: {found.lacking:,} of the {found.rows:,} rows of {code(group)} lack "
-                f"{code(name)}, which most other rows have.",
+                f"{code(name)}, which most other rows have."
             )
+            yield _Shortcoming("error", message, _SCORE_ALL, f"{group}:{name}")
 
 
-def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tuple[Level, str, str]]:
-    """The level, message and fix for each way in which the results are incomplete or do not fit the rows."""
+def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[_Shortcoming]:
+    """Each way in which the results are incomplete or do not fit the rows."""
     if scores.missing_rows:
-        ids = f" ({some(map(code, scores.missing_ids), 3, scores.missing_rows)})" if scores.missing_ids else ""
-        yield (
-            incomplete,
-            f"{count(scores.missing_rows, 'row has', 'rows have')} no result{ids}.",
-            "Evaluate every row.",
-        )
+        ids = examples(scores.missing_ids, scores.missing_rows)
+        yield _Shortcoming(incomplete, f"{count(scores.missing_rows, 'row has', 'rows have')} no result{ids}.")
     for name, unscored in scores.unscored.items():
         if unscored.partly:
-            ids = f" ({some(map(code, unscored.ids), 3, unscored.partly)})" if unscored.ids else ""
+            ids = examples(unscored.ids, unscored.partly)
             message = f"{count(unscored.partly, 'row has', 'rows have')} a result without {code(name)}{ids}."
-            yield incomplete, message, _SCORE_ALL
+            yield _Shortcoming(incomplete, message, _SCORE_ALL)
     gated = {name: metric for name, metric in scores.metrics.items() if case.policy.metrics[name].has_thresholds}
     if not gated:
         wanted = some(code(name) for name, metric in case.policy.metrics.items() if metric.has_thresholds)
         fix = f"Report one of {wanted}, or give" if wanted else "Give"
-        yield incomplete, "No metric in the results has thresholds.", f"{fix} a metric `fail_gap` in `.govbot.yml`."
+        message = "No metric in the results has thresholds."
+        yield _Shortcoming(incomplete, message, f"{fix} a metric `fail_gap` in `.govbot.yml`.")
     if failed := [name for name in scores.blank if case.policy.metrics[name].has_thresholds]:
         message = f"Every score of {some(map(code, failed))} is blank or an error, so nothing was judged by it."
-        yield incomplete, message, "Run the evaluation again, or leave that column out."
+        yield _Shortcoming(incomplete, message, "Run the evaluation again, or leave that column out.")
     least = case.policy.slices.min_n
     lacking = [
         f"{code(f'{axis}={group}')} lacks {code(name)}"
@@ -98,11 +108,11 @@ def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[tup
         if score.eligible >= least and (score.value is None or score.scored < least)
     ]
     if lacking:
-        yield incomplete, f"Slices have fewer than {count(least, 'score')}: {some(lacking, 3)}.", "Evaluate every row."
+        yield _Shortcoming(incomplete, f"Slices have fewer than {count(least, 'score')}: {some(lacking, 3)}.")
     if scores.unknown_rows:
-        ids = some(map(code, scores.unknown_ids), 3, scores.unknown_rows)
-        message = f"{count(scores.unknown_rows, 'result is', 'results are')} for no row of the dataset ({ids})."
-        yield "warning", message, "Run the evaluation again on these rows."
+        ids = examples(scores.unknown_ids, scores.unknown_rows)
+        message = f"{count(scores.unknown_rows, 'result is', 'results are')} for no row of the dataset{ids}."
+        yield _Shortcoming("warning", message, "Run the evaluation again on these rows.")
 
 
 RULE = Rule(
@@ -123,6 +133,7 @@ RULE = Rule(
             "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
             "warning; error at a level in `required_for`",
         ),
+        ("results for rows that are all unread data", "the same, and an error if the dataset did not change"),
         ("results for unknown ids; the committed file was deleted, or is older than edits of rows", "warning"),
     ),
     example="A major change commits the `results.jsonl` of the previous version.",
