@@ -16,6 +16,7 @@ _PACKAGES = (
     "dataset",
     "results",
     "trust",
+    "pipeline",
 )  # these import much of their code on first use
 _STARTS_THREADS = {"govbot.formats.arrow_rows"}  # not imported here: forking a process with threads is unsafe
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start some too

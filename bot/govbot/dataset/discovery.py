@@ -6,7 +6,6 @@ from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from posixpath import basename, dirname
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.overlap import Overlaps, keeps_half_the_rows
 from govbot.formats.filenames import is_data
 from govbot.repo.trees import Tree
 from govbot_rules.core.globs import selects
@@ -21,15 +20,21 @@ def is_selected(globs: Globs, path: str) -> bool:
     return any(selects(patterns, path) for patterns in globs)
 
 
+def selected_folders(folders: Iterable[str], globs: Globs) -> list[str]:
+    """Those of the folders that the globs select, inner ones first."""
+    return sorted((path for path in folders if is_selected(globs, path)), reverse=True)
+
+
 def find_datasets(tree: Tree, globs: Globs) -> dict[str, Folder]:
     """The folders that the globs select and that hold a card, a manifest or data, by path."""
-    return _datasets_among(tree.entries.folders(), tree, globs)
+    return datasets_among(selected_folders(tree.entries.folders(), globs), tree)
 
 
-def _datasets_among(folders: Iterable[str], tree: Tree, globs: Globs) -> dict[str, Folder]:
+def datasets_among(selected: Iterable[str], tree: Tree) -> dict[str, Folder]:
+    """The datasets among the `selected_folders`, which the tree need not all have."""
     found: dict[str, Folder] = {}
     inner: dict[str, list[str]] = {}
-    for path in sorted((path for path in folders if is_selected(globs, path)), reverse=True):
+    for path in selected:
         folder = Folder(tree, path, inner.get(path, ()))
         if _is_dataset(folder):
             found[path] = folder
@@ -51,7 +56,7 @@ def dataset_at(tree: Tree, path: str, globs: Globs) -> Folder | None:
     """The dataset at `path`, whether or not the globs select it."""
     parents = {file.rpartition("/")[0] for file in tree.below(path)}
     inside = (folder for folder in parents.union(*map(ancestors, parents)) if len(folder) >= len(path))
-    return _datasets_among(inside, tree, [*globs, [path or "."]]).get(path)
+    return datasets_among(selected_folders(inside, [*globs, [path or "."]]), tree).get(path)
 
 
 def dataset_name(folder: str, root_name: str) -> str:
@@ -92,24 +97,34 @@ def pair_datasets(
     vanished = {path: base[path] for path in touched if path not in head}
     new = [path for path in touched if path not in base]
     origins = {path: base[path] for path in touched if path in base}
-    names = Counter(map(basename, [*vanished, *new]))
+    if vanished and new:
+        for path, old in _renames(vanished, {path: head[path] for path in new}, base):
+            origins[path] = vanished.pop(old)
+    for path in new:
+        if path not in origins and (sibling := _latest_sibling(path, base)):
+            origins[path] = base[sibling]
+            vanished.pop(sibling, None)
+    return [(origins.get(path), head.get(path)) for path in touched if path in head or path in vanished]
+
+
+def _renames(vanished: Mapping[str, Folder], new: Mapping[str, Folder], base: Collection[str]) -> list[tuple[str, str]]:
+    """The path of each `new` folder that continues a `vanished` one, with that one's path."""
+    from govbot.dataset.overlap import Overlaps, keeps_half_the_rows
+
     keeps_half = Overlaps().keeps_half_the_rows if len(vanished) * len(new) > 2 else keeps_half_the_rows
+    names, free, found = Counter(map(basename, [*vanished, *new])), dict(vanished), dict[str, str]()
 
     def same_name_and_rows(old: Folder, new: Folder) -> bool:
         """Decides between several folders of one name."""
         return names[basename(new.path)] > 2 and _same_name(old, new) and keeps_half(old, new)
 
     for is_renamed in same_name_and_rows, _same_name, keeps_half:
-        for path in new:
-            if path in origins or (is_renamed is keeps_half and _latest_sibling(path, base)):
+        for path, folder in new.items():
+            if path in found or (is_renamed is keeps_half and _latest_sibling(path, base)):
                 continue
-            if (old := next((old for old in vanished if is_renamed(vanished[old], head[path])), None)) is not None:
-                origins[path] = vanished.pop(old)
-    for path in new:
-        if path not in origins and (sibling := _latest_sibling(path, base)):
-            origins[path] = base[sibling]
-            vanished.pop(sibling, None)
-    return [(origins.get(path), head.get(path)) for path in touched if path in head or path in vanished]
+            if (old := next((old for old in free if is_renamed(free[old], folder)), None)) is not None:
+                found[path] = free.pop(old).path
+    return list(found.items())
 
 
 def _same_name(old: Folder, new: Folder) -> bool:

@@ -9,17 +9,15 @@ from datetime import UTC, date, datetime
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.dataset.folder import Folder
-from govbot.dataset.versions import DatasetRows
-from govbot.pipeline.facts import Subject, gather
 from govbot.pipeline.results_routing import assign_base_results, assign_results, unchanged_among
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
-from govbot.results.committed import rows_edited_since
 from govbot.results.files import ResultFiles
 from govbot.results.supplied import Supplied
 from govbot.scope.change import Scope, scope_of_audit, scope_of_change
@@ -34,6 +32,9 @@ from govbot_rules.engine import approvals_needed, covers, judge, judge_dataset, 
 from govbot_rules.facts.dataset import ReleaseTag
 from govbot_rules.report import Approvals, Report
 from govbot_rules.review.cases import DatasetReview, Ownership, PolicyReview
+
+if TYPE_CHECKING:
+    from govbot.dataset.versions import DatasetRows
 
 # Finds a dataset's results in a workflow artifact, given its name and the names of all datasets.
 Artifact = Callable[[str, Collection[str]], ResultFiles | None]
@@ -66,7 +67,7 @@ class Examined(Struct, frozen=True, kw_only=True):
     head: Folder | None
     names: tuple[str, ...]  # its name, then any other that a waiver may know it by
     changed: tuple[str, ...]  # its added, edited and deleted files, under either folder; none in an audit
-    reading: DatasetRows | None  # the rows, with `keep_rows`
+    reading: "DatasetRows | None"  # the rows, with `keep_rows`
     for_results: bool = False  # it is checked only because results were supplied for it
 
     @property
@@ -116,6 +117,10 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
     unchanged = unchanged_among(supplied, scope)
     base_supplied = assign_base_results(request.base_results, scope, [*scope.pairs, *unchanged])
     for base, head in (*scope.pairs, *unchanged):
+        # Most pull requests touch no dataset, and so need none of the code that reads one.
+        from govbot.pipeline.facts import Subject, gather
+        from govbot.results.committed import rows_edited_since
+
         folders = [folder.path for folder in (head, base) if folder]
         names = scope.waiver_names(folders)
         renamed = base is not None and base.path not in scope.datasets

@@ -13,7 +13,6 @@ from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import manifest_hints, uncompared_edit_hints
 from govbot.dataset.manifest_edits import manifest_edits
-from govbot.dataset.releases import missing_rows
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.formats.filenames import is_dvc_pointer
 from govbot.pipeline.loosened import find_loosened
@@ -129,8 +128,11 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
     )
     if base and not subject.rows_only:
         facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, policy, subject.merged))
-    if subject.fingerprinted and reading.head and counted and not missing_rows(reading.head, counted.profile):
-        facts = replace(facts, fingerprint=str(counted.observers[Fingerprint]))
+    if subject.fingerprinted and reading.head and counted:
+        from govbot.dataset.releases import missing_rows
+
+        if not missing_rows(reading.head, counted.profile):
+            facts = replace(facts, fingerprint=str(counted.observers[Fingerprint]))
     if counted and not (subject.rows_only or subject.audited_on):
         shown = shown_rows(reading, policy.comment.rows, is_new=base is None)
         facts = replace(facts, label_moves=label_moves(reading), shown_rows=shown)

@@ -12,9 +12,11 @@ from govbot.dataset.discovery import (
     changed_folders,
     containing_dataset,
     dataset_name,
+    datasets_among,
     find_datasets,
     is_selected,
     pair_datasets,
+    selected_folders,
 )
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data, is_unread_format, is_versioned
@@ -150,8 +152,11 @@ def scope_of_change(
     if trunk is not tip and isinstance(lower_policy := policy_at(tip), Policy):
         # A dataset that a lower pull request of the stack adds to the policy is governed by the time this one merges.
         governing = replace(governing, globs=[*governing.globs, lower_policy.datasets])
-    old, new = find_datasets(base, governing.globs), find_datasets(head, governing.globs)
-    at_tip = old if tip is base else find_datasets(tip, governing.globs)
+    # One listing serves all three trees: a folder that the merge base lacks holds a path that changed.
+    folders = base.entries.folders().union(*map(ancestors, (*changed, *upstream_changes)))
+    selected = selected_folders(folders, governing.globs)
+    old, new = datasets_among(selected, base), datasets_among(selected, head)
+    at_tip = old if tip is base else datasets_among(selected, tip)
     # The base branch may have named an outside asset since the merge base.
     upstream = {path: folder for path, folder in at_tip.items() if tip is not base and path in old and path in new}
     touched = changed_folders(changed, old, new, upstream)
