@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pkgutil import resolve_name
 
 from govbot.base.errors import Unreadable
@@ -13,6 +14,7 @@ from govbot.formats.registry import FORMAT_NAMES, format_of
 __all__ = ["Input", "ReadOptions", "Structure", "open_rows", "read_batches"]
 
 _DEFAULTS = ReadOptions()
+_reader_named = cache(resolve_name)
 
 
 @contextmanager
@@ -21,7 +23,7 @@ def open_rows(file: Input, options: ReadOptions = _DEFAULTS, *, default_suffix: 
     file_format = format_of(file.path) or format_of(default_suffix) or format_of(file.path, prose=True)
     if file_format is None:
         raise Unreadable("The file's name does not tell its format.", f"End it with {FORMAT_NAMES}.", file.path)
-    read: Reader = resolve_name(file_format.reader)
+    read: Reader = _reader_named(file_format.reader)
     with file.open() as stream:
         batches, structure = read(file, stream, options)
         yield Reading(with_partition_fields(batches, file.name), structure)

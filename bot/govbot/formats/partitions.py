@@ -49,9 +49,9 @@ class PartitionCodec(NamedTuple):
 
 def with_partition_fields(batches: Iterator[Batch], name: str) -> Iterator[Batch]:
     """The batches of the file that has this name in its dataset, with the fields that its folders give."""
-    given = tuple((unquote(key), None if value == _NULL else unquote(value)) for key, value in _FOLDER.findall(name))
-    if not given:
+    if "=" not in name or not (folders := _FOLDER.findall(name)):
         return batches
+    given = tuple((unquote(key), None if value == _NULL else unquote(value)) for key, value in folders)
     return (
         Batch(batch.file._replace(codec=PartitionCodec(batch.file.codec, given)), batch.records, batch.lines)
         for batch in batches

@@ -80,13 +80,17 @@ _USUAL_SUFFIXES = [f"`{entry.suffixes[0]}`" for entry in FORMATS if entry.rank <
 FORMAT_NAMES = f"{', '.join(_USUAL_SUFFIXES[:-1])} or {_USUAL_SUFFIXES[-1]}"  # for messages
 
 
-def _suffix(path: str) -> str:
-    _, dot, suffix = path.rpartition(".")
-    return dot + suffix.lower()
+def _told_by_name(path: str) -> tuple[Format | None, Compression | None]:
+    """The format and the compression that a name's last suffixes tell."""
+    stem, dot, suffix = path.lower().rpartition(".")
+    if compression := COMPRESSIONS.get(dot + suffix):
+        _, dot, suffix = stem.rpartition(".")
+    found = _BY_SUFFIX.get(dot + suffix)
+    return None if found and found.binary and compression else found, compression
 
 
 def compression_of(path: str) -> Compression | None:
-    return COMPRESSIONS.get(_suffix(path))
+    return _told_by_name(path)[1]
 
 
 def without_compression(path: str) -> str:
@@ -96,16 +100,16 @@ def without_compression(path: str) -> str:
 
 def format_of(path: str, *, prose: bool = False) -> Format | None:
     """The format that a file's name tells, in any letter case, if any. Text and Markdown count only with `prose`."""
-    found = _BY_SUFFIX.get(_suffix(without_compression(path)))
-    if found is None or (found.binary and compression_of(path)) or (found.rank is Rank.PROSE and not prose):
-        return None
-    return found
+    found = _told_by_name(path)[0]
+    return found if found and (prose or found.rank is not Rank.PROSE) else None
 
 
 def rank_of(path: str) -> Rank | None:
     """The rank of a file's format and compression. None if govbot has no reader for it."""
-    found, compression = format_of(path, prose=True), compression_of(path)
-    return max(found.rank, compression.rank if compression else Rank.USUAL) if found else None
+    found, compression = _told_by_name(path)
+    if found is None:
+        return None
+    return max(found.rank, compression.rank) if compression else found.rank
 
 
 def first_ranked(paths: Iterable[str]) -> list[str]:

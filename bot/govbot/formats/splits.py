@@ -9,6 +9,7 @@ from govbot.formats.registry import without_compression
 from govbot.formats.row_lists import OTHER_PART
 
 _SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
+_SPLIT_WORD = re.compile("|".join(_SPLITS))
 _FILLERS = {"data", "dataset", "set", "split", "part", "shard", "of", "v", "rows", "examples", "samples", "cases"}
 
 
@@ -35,7 +36,9 @@ def splits_of(paths: Iterable[str]) -> dict[str, str]:
     A word names a split if it stands alone, as in `test/` and `test-00001.csv`, or if another name differs only in the
     split, as `sums_train` does from `sums_test`. Failing that, it does so only where most of the files have one.
     """
-    mentions = {path: list(_mentions(path)) for path in paths}
+    mentions = {path: list(_mentions(path)) if _SPLIT_WORD.search(path.lower()) else [] for path in paths}
+    if not any(mentions.values()):
+        return dict.fromkeys(mentions, OTHER_PART)
     alike = defaultdict[tuple[str, ...], set[str]](set)
     for found in mentions.values():
         for mention in found:

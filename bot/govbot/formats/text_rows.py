@@ -13,6 +13,7 @@ from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks,
 from govbot.formats.values import Row, canonical
 
 _FRONT_MATTER = re.compile(r"(?ms)\s*?^---[ \t]*\n(?P<yaml>.*?)(?:^(?P<end>---|\.\.\.)[ \t]*\n|\Z)")
+_BLANK_LINES = re.compile(r"\A\s*\n")
 _OPENS_WITH_A_KEY = re.compile(r"""(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:\{|(?:[\w.-]+|".*"|'.*'|\w+ \w+) *:\s|\Z)""")
 
 
@@ -36,7 +37,7 @@ def read_lines(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
 def read_markdown(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
     content = whole(text_chunks(stream, file.path, options.encoding), limits.RECORD, file.path)
     row, body = _split_front_matter(decoded(content, file.path), file.path)
-    if body := re.sub(r"\A\s*\n", "", body).rstrip():
+    if body := _BLANK_LINES.sub("", body, count=1).rstrip():
         if TEXT_FIELD in row:
             message = f"The front matter has the key `{TEXT_FIELD}`, which is also the name of the body."
             raise Unreadable(message, "Rename the key.", file.path, 1)

@@ -35,6 +35,7 @@ class _Commit:
     def __init__(self, git: GitRunner, oid: str | None) -> None:
         self.git, self.oid = git, oid
         self._folders: dict[str, Mapping[str, str]] = {} if oid else {"": {}}
+        self.listed: dict[str, str] = {}  # the entries that `files_below` has met, by path
 
     def _missing(self) -> CannotRun:
         return self.git.missing_object_error(f"the files of commit {str(self.oid)[:12]}")
@@ -69,10 +70,12 @@ class _Commit:
         pending = [folder]
         for parent in pending:
             for name, entry in self.within(parent).items():
+                path = f"{parent}/{name}"
                 if entry.startswith(_FOLDER):
-                    pending.append(f"{parent}/{name}")
+                    pending.append(path)
                 else:
-                    yield f"{parent}/{name}"
+                    self.listed[path] = entry
+                    yield path
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -103,6 +106,8 @@ class Listing(Mapping[str, str]):
     def get(self, path: str, default: Any = None) -> Any:
         if path in self._edits:
             return self._edits[path] or default
+        if entry := self._commit.listed.get(path):
+            return entry
         folder, _, name = path.rpartition("/")
         entry = None if path.startswith("/") else self._commit.within(folder).get(name)
         return default if entry is None or entry.startswith(_FOLDER) else entry

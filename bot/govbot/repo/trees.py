@@ -79,9 +79,10 @@ class Tree:
 
     def oid(self, path: str) -> str:
         """The blob's id; empty for a file that is not yet in git. For one that DVC tracks, its MD5."""
-        if tracked := self._tracked(path):
+        entry: str | None = self.entries.get(path)
+        if entry is None and (tracked := self._tracked(path)):
             return tracked.md5
-        return self.entries[path].rpartition(" ")[2]
+        return (entry or self.entries[path]).rpartition(" ")[2]
 
     def is_link(self, path: str) -> bool:
         return self.entries.mode(path) == LINK
@@ -92,11 +93,12 @@ class Tree:
     def prefetch(self, paths: Iterable[str]) -> None:
         """Fetches and loads these files in one batch, ahead of reading them."""
         if self.commit:
-            blobs = (path for path in paths if path in self.entries and not self.is_submodule(path))
-            self.repository.blobs.preload(set(map(self.oid, blobs)))
+            entries = filter(None, map(self.entries.get, paths))
+            blobs = {entry.rpartition(" ")[2] for entry in entries if not entry.startswith(SUBMODULE)}
+            self.repository.blobs.preload(blobs)
 
     def refuse_link(self, path: str) -> None:
-        if self.is_link(path) or self.is_submodule(path):
+        if self.entries.mode(path) in (LINK, SUBMODULE):
             raise link_error(path)
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
@@ -145,6 +147,8 @@ class Tree:
     def same_as(self, path: str, other: "Tree", other_path: str | None = None) -> bool:
         """Whether `other`, a commit, holds the same content. Two absent files are the same."""
         other_path = other_path or path
+        if (entry := self.entries.get(path)) and entry == other.entries.get(other_path):
+            return True
         if path not in self or other_path not in other:
             return path not in self and other_path not in other
         if (path in self.entries) != (other_path in other.entries):  # it moved between git and DVC
