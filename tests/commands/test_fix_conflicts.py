@@ -153,6 +153,53 @@ def test_a_file_keeps_its_encoding_and_line_endings(project, name):
     assert unpack((project.path / FOLDER / name).read_bytes()) == unpack(expected)
 
 
+def resharded(name, write):
+    """The base's version, in which the last rows have moved to another file."""
+    return SOUND.next("1.0.1", "Moved.", extra={"rows.jsonl": jsonl(ROWS[:150]), name: write(ROWS[150:])})
+
+
+def with_row(row):
+    return [*ROWS[:170], *([ROWS[170] | row] if row else []), *ROWS[171:]]
+
+
+@pytest.mark.parametrize("row", [None, {"label": "other", "text": "Reworded."}], ids=["removed", "edited"])
+@pytest.mark.parametrize("name, write", [("more.jsonl", jsonl), ("more.csv", table), ("more.json", json.dumps)])
+@pytest.mark.parametrize("mover", ["base", "branch"])
+def test_a_change_follows_a_row_that_moved_to_another_file(project, mover, name, write, row):
+    sides = SOUND.next("2.0.0", "Changed. Reason: it was wrong.", rows=with_row(row)), resharded(name, write)
+    finish(race(project, *(sides if mover == "base" else sides[::-1])))
+    assert (project.read(DATA), project.read(f"{FOLDER}/{name}")) == (jsonl(ROWS[:150]), write(with_row(row)[150:]))
+    assert "it was wrong" in project.read(CARD)
+
+
+@pytest.mark.parametrize("row", [None, {"text": "Ours."}], ids=["removed", "edited"])
+def test_a_moved_row_clashes_where_it_now_is(project, row):
+    theirs = resharded("more.jsonl", lambda _: jsonl(with_row({"text": "Theirs."})[150:]))
+    race(project, SOUND.next("2.0.0", "Reason: it was wrong.", rows=with_row(row)), theirs)
+    assert (project.run("fix").exit_code, unmerged(project)) == (1, [more := f"{FOLDER}/more.jsonl"])
+    assert ("Theirs." in project.read(more), "Ours." in project.read(more)) == (True, bool(row))
+
+
+def test_an_edit_that_cannot_follow_its_row_stays_marked_where_it_was(project):
+    race(project, SOUND.next("1.0.1", rows=with_row({"note": "Ours."})), resharded("more.csv", table))
+    assert (project.run("fix").exit_code, DATA in unmerged(project)) == (1, True)
+    assert "Ours." in project.read(DATA)
+
+
+def test_a_removal_follows_a_file_that_was_split(project):
+    shards = {"rows.jsonl": None, "a.jsonl": jsonl(ROWS[:150]), "b.jsonl": jsonl(ROWS[150:])}
+    ours = SOUND.next("2.0.0", "Reason: it was wrong.", rows=edited(with_row(None)))
+    finish(race(project, ours, SOUND.next("1.0.1", "Split.", extra=shards)))
+    assert project.read(f"{FOLDER}/a.jsonl") + project.read(f"{FOLDER}/b.jsonl") == jsonl(ours.rows)
+
+
+@pytest.mark.parametrize("name", ["more.jsonl", "other.jsonl"])
+def test_rows_that_both_sides_move_are_kept_once(project, name):
+    ours = SOUND.next("1.0.1", "Moved too.", extra={"rows.jsonl": jsonl(ROWS[:160]), name: jsonl(ROWS[160:])})
+    finish(race(project, ours, resharded("more.jsonl", jsonl)))
+    assert project.check().diff == (0, 0, 0)
+
+
 def test_joined_files(project):
     def joined(dataset):
         answers = table([{"id": row["id"], "answer": row["text"][::-1]} for row in dataset.rows])

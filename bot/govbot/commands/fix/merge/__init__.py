@@ -5,6 +5,7 @@
 Once `merged.files` are in place and nothing clashes, an ordinary `fix` sets the card's version and figures.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from copy import copy
 from functools import cached_property
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from govbot.base.errors import Unreadable
 from govbot.commands.fix.merge.card import History, merge_card
 from govbot.commands.fix.merge.row_text import RowText
-from govbot.commands.fix.merge.rows import RowId, RowMerge, RowRules
+from govbot.commands.fix.merge.rows import Contested, RowId, RowKey, RowMerge, RowRules
 from govbot.commands.fix.merge.spelling import Spelling, as_utf8, spelled_alike
 from govbot.commands.fix.merge.text import Clashing, Sides
 from govbot.dataset.discovery import containing_dataset, find_datasets
@@ -100,7 +101,7 @@ class _DatasetMerge:
         self._rebase, self._merged = rebase, merged
         self._trees = folders.map(lambda folder: folder.tree)
         self._prefix = in_folder(folders.base.path, "")
-        self._new_ids: dict[str, Sides[set[RowId]]] = {}
+        self._row_merges: dict[str, RowMerge] = {}
         names = {*folders.base.names, *folders.branch.names}
         self._card, self._changelog = (
             name and self._prefix + name for name in (card_name(names), changelog_name(names))
@@ -110,10 +111,13 @@ class _DatasetMerge:
         shared = [path for path in self._paths if path in self._conflicted or self._is_changed_by_both(path)]
         for tree in self._trees:
             tree.prefetch(path for path in shared if path in tree)
-        # The card comes last, since its entries depend on what is left of the branch's change.
-        for path in sorted(set(shared) - set(settled), key=lambda path: (path in (self._card, self._changelog), path)):
+        unsettled = set(shared) - set(settled)
+        cards = unsettled & {self._card, self._changelog}
+        for path in sorted(unsettled - cards):
             self._merge(path)
-        self._mark_ids_taken_in_other_files(settled)
+        self._merge_across_files(settled)
+        for path in sorted(cards):  # last, since their entries depend on what is left of the branch's change
+            self._merge(path)
 
     def _entries(self, path: str) -> Sides[str | None]:
         return self._trees.map(lambda tree: tree.entries.get(path))
@@ -123,18 +127,21 @@ class _DatasetMerge:
         is_card = path in (self._card, self._changelog)  # two entries may read the same, and be for two changes
         return all(entries) and (entries.diverge or (is_card and entries.ancestor not in entries[1:]))
 
-    def _merge(self, path: str, taken: Collection[RowId] = ()) -> None:
+    def _merge(self, path: str, across: RowRules | None = None) -> None:
+        """`across` has what the dataset's other files say of this one's rows."""
         self._merged.clashes[:] = [clash for clash in self._merged.clashes if clash.path != path]
         try:
-            if not (taken or all(self._entries(path)[1:])):
+            if not (across or all(self._entries(path)[1:])):
                 raise Clashing("one side changed it, and the other removed or moved it")
-            text, spelling, clashes = self._merged_text(path, taken)
+            text, spelling, clashes = self._merged_text(path, across)
             if not (clashes and compression_of(path)):
                 ended = spelling._replace(ends_in_newline=True) if clashes else spelling
                 self._merged.files[path] = ended.stored(text, path)
         except (Clashing, Unreadable) as error:
             cause = str(error) if isinstance(error, Clashing) else f"one version is unreadable: {error.problem.message}"
-            clashes = [f"govbot cannot merge this file: {cause.rstrip('.')}"] if path in self._conflicted else []
+            clashes = (
+                [f"govbot cannot merge this file: {cause.rstrip('.')}"] if across or path in self._conflicted else []
+            )
         self._merged.clashes += [Clash(path, what) for what in clashes]
 
     def _texts(self, path: str, encodings: Sides[str]) -> tuple[Sides[bytes], Spelling]:
@@ -148,7 +155,7 @@ class _DatasetMerge:
         present = next(filter(None, versions))
         return spelled_alike(Sides(*(version or (b"", present[1]) for version in versions)))
 
-    def _merged_text(self, path: str, taken: Collection[RowId]) -> tuple[bytes, Spelling, list[str]]:
+    def _merged_text(self, path: str, across: RowRules | None) -> tuple[bytes, Spelling, list[str]]:
         name = path.removeprefix(self._prefix)
         if path in (self._card, self._changelog):
             texts, spelling = self._texts(path, Sides("utf-8", "utf-8", "utf-8"))
@@ -160,8 +167,8 @@ class _DatasetMerge:
             versions = texts.map(lambda text: RowText(text, file, ReadOptions(), spelling.newline))
             merge = RowMerge(versions, RowRules(id=(), lists_are_sets=True), spelling.newline)
             return merge.text, spelling, [f"it {what.partition('` ')[2]}" for what in merge.clashes]
-        merge, spelling = self._merge_rows(path, taken)
-        if merge.is_one_row and merge.clashes and not (taken or path in self._conflicted):
+        merge, spelling = self._merge_rows(path, across)
+        if merge.is_one_row and merge.clashes and not (across or path in self._conflicted):
             raise Clashing("git has merged the edits to different lines of a long value")  # which then stands
         return merge.text, spelling, merge.clashes
 
@@ -173,7 +180,7 @@ class _DatasetMerge:
             raise Clashing("the dataset's manifest is unreadable")
         return Sides(*(source or fallback for source in known))
 
-    def _merge_rows(self, path: str, taken: Collection[RowId] = ()) -> tuple[RowMerge, Spelling]:
+    def _merge_rows(self, path: str, across: RowRules | None = None) -> tuple[RowMerge, Spelling]:
         name, sources, file_format = path.removeprefix(self._prefix), self._sources, format_of(path, prose=True)
         layouts = [source.layout for source in sources[1:]]
         is_rows = any(name in layout.rows for layout in layouts)
@@ -188,18 +195,18 @@ class _DatasetMerge:
             file, options = source.input_for(name)
             versions.append(RowText(text, file, replace(options, encoding="utf-8"), spelling.newline))
         manifests = sources.map(lambda source: source.manifest)
-        rules = RowRules(
+        rules = replace(
+            across or RowRules(),
             id=manifests.map(lambda manifest: manifest.id).pick() if has_ids else (),
             pair_similar=manifests.map(lambda manifest: manifest.pair_similar).pick() if has_ids else 100,
-            taken=taken,
         )
         merge = RowMerge(Sides(*versions), rules, spelling.newline)
         if is_rows:
-            self._new_ids[path] = merge.new_ids
+            self._row_merges[path] = merge
         return merge, spelling
 
-    def _mark_ids_taken_in_other_files(self, settled: Collection[str]) -> None:
-        """Marks the branch's new rows whose ids the base gave to new rows of another file."""
+    def _merge_across_files(self, settled: Collection[str]) -> None:
+        """Follows the rows that one side moved to another file, and marks new ids that two files have."""
         try:
             rows = {self._prefix + name for source in self._sources[1:] for name in source.layout.rows}
         except Clashing:
@@ -211,18 +218,45 @@ class _DatasetMerge:
         )
         if not (by_base and by_branch) or len({*by_base, *by_branch}) < 2 or rows.intersection(settled):
             return
-        for path in {*by_base, *by_branch} - self._new_ids.keys():
+        for path in {*by_base, *by_branch} - self._row_merges.keys():
             try:
                 self._merge_rows(path)
             except (Clashing, Unreadable):
                 continue
-        added = {path: ids for path, ids in self._new_ids.items() if ids.base}
-        for path, ids in list(self._new_ids.items()):
-            taken = {
-                row_id for other, theirs in added.items() if other != path for row_id in theirs.base & ids.branch
-            } - ids.base
-            if taken:
-                self._merge(path, taken)
+        merges, moved = dict(self._row_merges), self._moved_rows(entries)
+        taken: dict[str, set[RowId]] = {}
+        for path, merge in merges.items():
+            elsewhere = (other.new_ids.base & merge.new_ids.branch for other in merges.values() if other is not merge)
+            taken[path] = set[RowId]().union(*elsewhere) - merge.new_ids.base
+            if taken[path]:
+                self._merge(path, RowRules(taken=taken[path]))
+        files, clashes = dict(self._merged.files), list(self._merged.clashes)
+        for path, merge in merges.items():
+            if any(key in merge.added or (key in merge.contested and all(entries[path])) for key in moved):
+                self._merged.files.pop(path, None)
+                self._merge(path, RowRules(taken=taken[path], moved=moved))
+                if path not in self._merged.files:  # the other side's edit must then stay in the file that it was in
+                    clashes += [clash for clash in self._merged.clashes if clash.path == path and clash not in clashes]
+                    self._merged.files, self._merged.clashes = files, clashes
+                    return
+
+    def _moved_rows(self, entries: Mapping[str, Sides[str | None]]) -> dict[RowKey, list[Contested]]:
+        """The rows that one side moved to another file of their part, while the other edited or removed them."""
+        kept = {entry.ancestor for entry in entries.values() if all(entry)}
+        # git may have merged a renamed file by itself. Merging its new name again would lose the other side's change.
+        has_rename = any(entry.diverge and entry.ancestor not in {None, *kept} for entry in entries.values())
+        contested, added = defaultdict[RowKey, list[Contested]](list), defaultdict[RowKey, list[int]](list)
+        for path, merge in self._row_merges.items():
+            for key, rows in merge.contested.items() if all(entries[path]) else ():
+                contested[key] += rows
+            for key, copies in merge.added.items() if entries[path].ancestor or not has_rename else ():
+                added[key].append(copies)
+        return {
+            key: rows
+            for key, rows in contested.items()
+            if len(added[key]) == 1 and added[key][0] >= len(rows)
+            if key[0] == 2 or not added[2, *key[1:]]  # if both sides moved it, it stays where the base put it
+        }
 
     @cached_property
     def _history(self) -> History:

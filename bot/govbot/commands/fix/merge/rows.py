@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress, count, repeat
 from operator import is_
@@ -21,8 +21,16 @@ from govbot.row_engine.diff.pairing import Pairing
 from govbot_rules.core.text import code, is_private
 
 RowId = tuple[str, str]  # a part, and an id in it
+RowKey = tuple[int, str, str | bytes]  # a side's index in `Sides`, a part, and a row's id or else its content
 _ABSENT: Any = object()
 _RUN = re.compile(rb"\0(\w+)\0\n?")
+
+
+class Contested(NamedTuple):
+    """A row that one side took out of its file, and that the other side edited or removed."""
+
+    ancestor: Row
+    other: Any  # the other side's row, or `_ABSENT`
 
 
 class RowRules(Struct, frozen=True, kw_only=True):
@@ -31,6 +39,7 @@ class RowRules(Struct, frozen=True, kw_only=True):
     id: tuple[str, ...] | None = None  # None for the default id
     pair_similar: float = 100
     taken: Collection[RowId] = ()  # ids that the base has added in other files
+    moved: Mapping[RowKey, Sequence[Contested]] = {}  # those that their side put into another file, where they merge
     lists_are_sets: bool = False  # a list may take both sides' items, as a manifest's may
 
 
@@ -51,7 +60,7 @@ class _Side:
         self.origins: list[int | None] = list(map(index.pop, new, repeat(None)))
         gone, arrived = list(index.values()), list(compress(count(), map(is_, self.origins, repeat(None))))
         refs = _refs(ancestor, gone), _refs(run, arrived)
-        (_, old_ids), (rows, ids) = (_parsed(side, rules.id) for side in refs)
+        (old_rows, old_ids), (rows, ids) = (_parsed(side, rules.id) for side in refs)
         pairs = [(0, 0)] * len(gone)
         if not is_one_row:
             pairing = Pairing(*refs, ())
@@ -60,6 +69,11 @@ class _Side:
         for before, after in pairs:
             self.origins[arrived[after]] = gone[before]
         self.positions = dict(zip(self.origins, count()))  # by the ancestor's index
+        self.removed = {
+            origin: row_id or canonical(row)
+            for origin, row_id, row in zip(gone, old_ids, old_rows, strict=True)
+            if origin not in self.positions
+        }
         self.added = {
             position: (row_id, canonical(row))
             for position, row_id, row in zip(arrived, ids, rows, strict=True)
@@ -139,6 +153,9 @@ class RowMerge:
         self._versions, self._rules, self._newline = versions, rules, newline
         self.clashes: list[str] = []
         self.new_ids = Sides(set[RowId](), set[RowId](), set[RowId]())
+        self.added = Counter[RowKey]()
+        self.contested = defaultdict[RowKey, list[Contested]](list)  # several, if rows repeat
+        self._awaited = {key: list(rows) for key, rows in rules.moved.items()}
         self.is_one_row = all(version.is_one_row for version in versions)
         if not versions.ancestor.runs and versions.base.is_one_row and versions.branch.is_one_row:
             self.is_one_row = True  # both sides add the file
@@ -234,6 +251,10 @@ class RowMerge:
         base, branch = (_Side(runs.ancestor, run, self._rules, is_one_row=is_one_row) for run in runs[1:])
         for side, ids in (base, self.new_ids.base), (branch, self.new_ids.branch):
             ids.update((side.run.file.part, row_id) for row_id, _ in side.added.values() if row_id)
+        for number, side in (1, base), (2, branch):
+            self.added.update(
+                (number, side.run.file.part, row_id or content) for row_id, content in side.added.values()
+            )
         twins = _twins(base, branch) if not self.is_one_row or is_one_row else {0: 0}
         ancestor, texts = runs.ancestor.texts, list[bytes | _Marked]()
         is_plain = all(run.file.codec == self._file.codec for run in runs)
@@ -246,17 +267,32 @@ class RowMerge:
             ):
                 texts.append(runs.base.texts[in_base])
                 self._expected.append((runs.base, in_base))
-            elif (text := self._row(Sides(origin, in_base, in_branch), branch)) is not None:
+            elif (text := self._row(Sides(origin, in_base, in_branch), base, branch)) is not None:
                 texts.append(text)
+        for origin in base.removed.keys() & branch.removed.keys():
+            self._row(Sides(origin, None, None), base, branch)  # either side may only have moved it
         separator = runs.map(lambda run: run.separator).pick() or runs.base.separator or runs.branch.separator
         return _joined(texts, separator, self._newline)
 
-    def _row(self, at: Sides[int | None], branch: _Side) -> bytes | _Marked | None:
+    def _row(self, at: Sides[int | None], base: _Side, branch: _Side) -> bytes | _Marked | None:
         """The text of the row that has these indices in the three runs. None if it is removed."""
         places = list(zip(self._runs, at, strict=True))
         texts = Sides(*(b"" if index is None else run.texts[index] for run, index in places))
         rows = Sides(*(_ABSENT if i is None else _parsed(_refs(run, [i]), ())[0][0] for run, i in places))
         is_new = at.ancestor is None
+        for number, side in (1, base), (2, branch):
+            position, other, part = at[number], rows[3 - number], side.run.file.part
+            if at.ancestor is not None and position is None:
+                key = number, part, side.removed[at.ancestor]
+                if other is _ABSENT or canonical(other) != canonical(rows.ancestor):
+                    self.contested[key].append(Contested(rows.ancestor, other))
+                if key in self._rules.moved:
+                    return None
+            elif is_new and position is not None and at[3 - number] is None:
+                row_id, content = side.added[position]
+                if awaited := self._awaited.get((number, part, row_id or content)):
+                    rows, texts = self._with_moved(awaited.pop(), number, rows, texts)
+                    is_new = False
         new_id = branch.added[at.branch][0] if is_new and at.base is None and at.branch is not None else ""
         if (branch.run.file.part, new_id) in self._rules.taken:
             return self._clash(at, texts, "has an id that the base gave to a row of another file")
@@ -276,9 +312,18 @@ class RowMerge:
                 raise
             return self._clash(at, texts, f"has a value for {code(str(clash))}, a column that the other side removed")
 
+    def _with_moved(
+        self, moved: Contested, side: int, rows: Sides[Any], texts: Sides[bytes]
+    ) -> tuple[Sides[Any], Sides[bytes]]:
+        """The three versions of a row that this `side` moved into the file, each written as the file's rows are."""
+        text = b"" if moved.other is _ABSENT else self._versions[side].write(moved.other, texts[side], self._file)
+        other = Sides._fields[3 - side]
+        return rows._replace(ancestor=moved.ancestor, **{other: moved.other}), texts._replace(**{other: text})
+
     def _spelled(self, row: Row, rows: Sides[Any], texts: Sides[bytes]) -> bytes:
         """The merged row's text, as close to what the two sides wrote as it can be."""
-        wanted, version = canonical(row), self._versions.base if texts.base else self._versions.branch
+        is_in_base = texts.base and self._versions.base.runs
+        wanted, version = canonical(row), self._versions.base if is_in_base else self._versions.branch
         as_written = [
             texts[side]
             for side in ((2, 1) if texts.base == texts.ancestor else (1, 2))
