@@ -15,7 +15,7 @@ from govbot.github.authors import is_bot
 from govbot.github.client import Client
 from govbot.github.comment import ACTIONS_LOGIN, publish_reply
 from govbot.github.fix_commit import FixCommit, make_commit, plan_fix
-from govbot.github.people import PullPeople
+from govbot.github.people import permission_of
 from govbot.github.pulls import Pull, load_pull
 from govbot.github.reports import Setup, fetch_change, open_mirror
 from govbot.pipeline.check import Request
@@ -57,7 +57,7 @@ def command_of(payload: Mapping[str, Any]) -> CommandJob | None:
 def pull_to_serve(client: Client, job: CommandJob) -> Pull | None:
     """The command's pull request, if it is open and whoever asked has write access."""
     pull = load_pull(client, job.number)
-    return pull if pull.is_open and PullPeople(client, pull, "").permission(job.login) in ("admin", "write") else None
+    return pull if pull.is_open and permission_of(client, job.login) in ("admin", "write") else None
 
 
 def serve_fix(client: Client, pull: Pull, reason: str | None, setup: Setup, *, last_try: bool = True) -> Pull:

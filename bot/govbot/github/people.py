@@ -19,6 +19,14 @@ _FORCE_PUSHES = """query($owner: String!, $name: String!, $number: Int!) { repos
     ... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } afterCommit { oid } } } } } } }"""
 
 
+def permission_of(client: Client, login: str) -> str | None:
+    """`admin`, `write`, `read` or `none`. None if the token may not ask."""
+    try:
+        return client.call("show a reviewer's access", lambda: client.repo.get_collaborator_permission(login))
+    except Refused as error:
+        return "none" if error.status == 404 else None
+
+
 class PullPeople:
     """The `People` protocol of the review rules, for one pull request. Each fact is requested once, on first use."""
 
@@ -84,12 +92,7 @@ class PullPeople:
 
     def permission(self, login: str) -> str | None:
         if login not in self._permissions:
-            try:
-                self._permissions[login] = self._client.call(
-                    "show a reviewer's access", lambda: self._client.repo.get_collaborator_permission(login)
-                )
-            except Refused as error:
-                self._permissions[login] = "none" if error.status == 404 else None
+            self._permissions[login] = permission_of(self._client, login)
         return self._permissions[login]
 
     def members(self, team: str) -> frozenset[str] | None:
