@@ -6,7 +6,9 @@ import time
 from os import environ
 
 import pytest
+from click.testing import CliRunner
 
+from govbot.cli import govbot
 from govbot.fetch.retries import Unavailable
 from govbot.github.client import Client
 from govbot.github.events import PullJob
@@ -153,3 +155,9 @@ def test_a_caller_that_will_try_again_gets_the_fault_and_can_give_up(tmp_path, h
     [outcome] = publish_failure(client, PullJob(1), "It took too long.")
     assert (outcome.published, pull.status()["state"]) == (True, "error")
     assert "It took too long." in pull.comments[0]["body"]
+
+
+def test_an_internal_error_outside_the_check_logs_one_traceback(monkeypatch, caplog):
+    monkeypatch.setattr("govbot.github.action._payload", lambda: 1 / 0)
+    assert CliRunner().invoke(govbot, ["action"], env={"RUNNER_DEBUG": "1"}).exit_code == 2
+    assert caplog.text.count("ZeroDivisionError") == 1

@@ -14,7 +14,7 @@ import pytest
 from tests.github.fake import shapes
 from tests.github.fake.hub import WORKFLOW
 from tests.github.fake.repo import GIT_ENV, git
-from tests.github.sample import FOLDER, ROWS, ROWS_FILE, SECRET, dataset, jsonl, relabelled
+from tests.github.sample import FOLDER, ROWS, ROWS_FILE, SECRET, UNFAIR, dataset, jsonl, relabelled, results
 
 CARD = f"{FOLDER}/card.md"
 EDIT = {ROWS_FILE: jsonl(relabelled())}
@@ -389,3 +389,30 @@ def test_one_new_id_for_two_rows_is_a_clash_although_git_merges_them(hub, repo, 
     repo.commit(dataset("1.0.1", [*ROWS, ROWS[0] | {"id": "new", "text": "theirs"}]))
     say(pull)
     assert ("`new`" in replies(pull)[0], hub.requests(PUSH)) == (True, [])
+
+
+@pytest.mark.parametrize("news", [{}, dataset("1.0.1", relabelled(11))], ids=["a card", "a merge"])
+def test_its_push_does_not_hide_the_evaluation(repo, act, say, news):
+    pull = opened(repo).approve("ada")
+    repo.upload(pull.head, {"results.jsonl": UNFAIR})
+    repo.commit(news | {"README.md": "News."})
+    assert say(pull).blockers == act(pull).blockers == {"disparate-impact"}
+    repo.upload(pull.head, {"results.jsonl": results()})
+    assert act(pull).state == "success"
+
+
+def test_a_major_change_keeps_its_results_until_a_person_pushes(repo, act, say):
+    pull = opened(repo, {ROWS_FILE: jsonl(row | {"source": "synthetic"} for row in ROWS)}).approve("ada", "bo")
+    repo.upload(pull.head, {"results.jsonl": results()})
+    assert say(pull).state == "success"
+    pull.push({"app/prompt.txt": "Be brief.\n"})
+    assert act(pull).state == "pending"
+
+
+@pytest.mark.parametrize("body", ["/govbot", "/govbot fix"])
+@pytest.mark.parametrize("inputs, state", [("results: out.jsonl", "pending"), ("teams-token: x", "success")])
+def test_a_comment_passes_nothing_whose_results_only_another_workflow_has(repo, say, body, inputs, state):
+    steps = f"    steps:\n      - uses: acme/govbot@main\n        with: {{{inputs}}}\n"
+    repo.commit({".github/workflows/govbot.yml": f"on: pull_request\njobs:\n  judge:\n{steps}"})
+    run = say(opened(repo, dataset("1.0.1", relabelled())).approve("ada"), body)
+    assert (run.state, "govbot.yml" in run.comment) == (state, state == "pending")

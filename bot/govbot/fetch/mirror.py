@@ -114,6 +114,12 @@ class Mirror:
             yield from (found for found in listing.split() if found not in seen)
             seen.update(listing.split())
 
+    def commit_text(self, commit: str) -> str:
+        """A commit's headers and message, as git stores them. It is fetched if need be."""
+        if not self.repository.find_commit(commit):
+            self.fetcher.commits([commit], _DEPTHS[0])
+        return self.repository.run("cat-file", "commit", commit)
+
     def fork_point(self, commit: str) -> str | None:
         """The merge base of `commit` and the base's tip; None if the commit is gone or shares no history with it."""
         try:

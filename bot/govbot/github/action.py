@@ -36,9 +36,10 @@ def run(results: tuple[str, ...], base_results: tuple[str, ...] = ()) -> int:
             return _tag_versions()
         outcomes = _check_event(results, base_results)
     except Exception as error:
-        click.echo(annotation("error", describe(error), title="govbot"))
+        cause = describe(error)
+        click.echo(annotation("error", cause, title="govbot"))
         runner.write_outputs(None)
-        raise
+        raise CannotRun(cause) from None
     if not outcomes:
         click.echo("govbot: this event concerns no open pull request, or is no command from someone with write access.")
         return 0
@@ -69,8 +70,9 @@ def _connected(results: tuple[str, ...] = (), base_results: tuple[str, ...] = ()
     client = client_from_env(env, name, _required_env("GITHUB_TOKEN"))
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
+    by_comment = env.get("GITHUB_EVENT_NAME") == "issue_comment"
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:
-        yield client, Setup(Path(scratch), _checkout(), server, run_url, results, base_results)
+        yield client, Setup(Path(scratch), _checkout(), server, run_url, results, base_results, by_comment=by_comment)
 
 
 def _tag_versions() -> int:

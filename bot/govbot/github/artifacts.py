@@ -1,6 +1,6 @@
 """Finds evaluation results in a commit's newest `slice-report` workflow artifact, for the head and for the base."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property, partial
@@ -13,9 +13,11 @@ from github.Artifact import Artifact
 from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
 from govbot.fetch.downloads import TooLarge, download
+from govbot.fetch.mirror import Mirror
 from govbot.fetch.retries import Refused
 from govbot.github import archives
 from govbot.github.client import PAGE_SIZE, Client
+from govbot.github.fix_commit import heads_before_fixes
 from govbot.repo.trees import Tree
 from govbot.results.committed import same_rows_as
 from govbot.results.files import ResultFiles, unreadable_input
@@ -27,15 +29,10 @@ _NOT_SEARCHED = "Workflow artifacts were not searched for results: give the toke
 
 
 class Artifacts:
-    """The workflow artifacts of the head `commit`, and of its base. Downloaded files stay open until `cleanup` closes.
+    """The workflow artifacts of the head `commit`, and of its base. Downloads stay open until `cleanup` closes."""
 
-    `ancestors` gives a commit and then its ancestors, the nearest first.
-    """
-
-    def __init__(
-        self, client: Client, commit: str, ancestors: Callable[[str], Iterable[str]], cleanup: ExitStack
-    ) -> None:
-        self._client, self._commit, self._ancestors, self._cleanup = client, commit, ancestors, cleanup
+    def __init__(self, client: Client, mirror: Mirror, commit: str, cleanup: ExitStack) -> None:
+        self._client, self._mirror, self._commit, self._cleanup = client, mirror, commit, cleanup
         self._listed: dict[str, list[Artifact]] = {}
         self._by_name: dict[str, Artifact | None] = {}
         self._downloads: dict[int, IO[bytes]] = {}
@@ -56,7 +53,7 @@ class Artifacts:
         if not (by_commit and base.tree.commit):
             return None
         has_same_rows = same_rows_as(base)
-        for commit in self._ancestors(base.tree.commit):
+        for commit in self._mirror.ancestors(base.tree.commit):
             usable = commit in by_commit and has_same_rows(Tree(base.tree.repository, commit))
             if usable and (files := self._results_in(by_commit[commit], dataset, others)):
                 return files
@@ -101,7 +98,13 @@ class Artifacts:
             for name in set(names) - self._by_name.keys():
                 self._by_name[name] = self._client.call("list the artifacts", partial(self._find_by_name, name))
             found = [artifact for name in names if (artifact := self._by_name[name])]
-        return max(found, key=_age, default=None)
+        of_head = [artifact for artifact in found if artifact.workflow_run.head_sha == self._commit]
+        return max(of_head or found, key=_age, default=None)
+
+    @cached_property
+    def _heads(self) -> list[str]:
+        """The commits whose artifacts count. A push of `/govbot fix` may start no evaluation, and must hide none."""
+        return [self._commit, *heads_before_fixes(self._mirror, self._commit)]
 
     @cached_property
     def _latest(self) -> list[Artifact]:
@@ -126,15 +129,15 @@ class Artifacts:
         return None
 
     def _is_usable(self, artifact: Artifact) -> bool:
-        return not artifact.expired and bool(artifact.workflow_run) and artifact.workflow_run.head_sha == self._commit
+        return not artifact.expired and bool(artifact.workflow_run) and artifact.workflow_run.head_sha in self._heads
 
     def _is_too_old(self, artifact: Artifact) -> bool:
-        """Whether the artifact predates the commit's first workflow run, as all that are listed after it do."""
+        """Whether the artifact predates the oldest head's first workflow run, as all that are listed after it do."""
         return self._first_run_time is not None and artifact.created_at < self._first_run_time
 
     @cached_property
     def _first_run_time(self) -> datetime | None:
-        runs = self._client.repo.get_workflow_runs(head_sha=self._commit)
+        runs = self._client.repo.get_workflow_runs(head_sha=self._heads[-1])
         try:
             return self._client.call("list the runs", lambda: min((run.created_at for run in runs), default=None))
         except Refused:

@@ -59,6 +59,7 @@ class Client:
             if value and not (value.isascii() and value.isprintable()):
                 raise CannotRun(f"`{name}` holds a line break or a character that no token has. Paste it again.")
         self.name, self.login = repository, login
+        self.owner, _, self.short_name = repository.partition("/")
         self.credentials = Credentials(token, api_url.rstrip("/"))
         self.api = connect(Auth.Token(token), api_url)
         self.teams_api = connect(Auth.Token(teams_token), api_url) if teams_token else self.api
@@ -75,8 +76,7 @@ class Client:
 
     def query(self, purpose: str, query: str, path: Sequence[str], **variables: object) -> list[dict[str, Any]]:
         """The nodes at `path` below `repository` in a GraphQL query's result; empty if GitHub finds none."""
-        owner, _, name = self.name.partition("/")
-        variables |= {"owner": owner, "name": name}
+        variables |= {"owner": self.owner, "name": self.short_name}
         try:
             _, found = self.call(purpose, lambda: self.api.requester.graphql_query(query, variables))
         except Refused as error:

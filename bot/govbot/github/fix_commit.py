@@ -1,6 +1,7 @@
 """Works out the commit that `/govbot fix` pushes: the base merged in where that is needed, and the cards fixed."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from posixpath import basename
 
 from msgspec import Struct
@@ -19,6 +20,11 @@ from govbot.row_engine.layout import card_name, changelog_name
 from govbot.scope.change import scope_of_change
 from govbot_rules.core.text import code, some
 
+_FIX_MESSAGE, _MERGE_MESSAGE = "Update the dataset's card", "Merge the base, and update the dataset's card"
+_OWN_COMMIT = re.compile(
+    rf"tree \w+\nparent (\w+)\n(?:.+\n)+committer \S+\[bot\] <.+\n\n(?:{_FIX_MESSAGE}|{_MERGE_MESSAGE})\n?"
+)
+
 
 class FixCommit(Struct, frozen=True, kw_only=True):
     """A commit that is yet to be made: `files` written over `tree`."""
@@ -34,16 +40,23 @@ def plan_fix(mirror: Mirror, request: Request, reason: str | None) -> FixCommit 
     head, tip, fork = request.head, request.base, request.merge_base
     assert isinstance(head, str) and tip and fork
     merged = commits.merge(mirror, head, tip) if fork != tip else None
-    if not (merged and (merged.conflicts or _is_overtaken(mirror, request))):
-        tree = Tree(mirror.repository, head)
-        files = _fixed_files(tree, request, fork, reason)
-        fixed = commits.with_files(mirror, tree, files)
-        # The new version and entry may themselves conflict with what the base has written beside them.
-        if not (merged and files and _conflicts(mirror, fixed, head, tip)):
-            only_cards = all(card_name([basename(path)]) or changelog_name([basename(path)]) for path in files)
-            patch = commits.patch(mirror, tree, fixed, list(files)) if files and only_cards else None
-            return FixCommit(parents=(head,), tree=tree, files=files, patch=patch) if files else None
-    assert merged
+    if merged and (merged.conflicts or _is_overtaken(mirror, request)):
+        return _merge_and_fix(mirror, request, merged, reason)
+    tree = Tree(mirror.repository, head)
+    if not (files := _fixed_files(tree, request, fork, reason)):
+        return None
+    fixed = commits.with_files(mirror, tree, files)
+    # The new version and entry may themselves conflict with what the base has written beside them.
+    if merged and _conflicts(mirror, fixed, head, tip):
+        return _merge_and_fix(mirror, request, merged, reason)
+    only_cards = all(card_name([basename(path)]) or changelog_name([basename(path)]) for path in files)
+    patch = commits.patch(mirror, tree, fixed, list(files)) if only_cards else None
+    return FixCommit(parents=(head,), tree=tree, files=files, patch=patch)
+
+
+def _merge_and_fix(mirror: Mirror, request: Request, merged: commits.Merged, reason: str | None) -> FixCommit:
+    head, tip, fork = request.head, request.base, request.merge_base
+    assert isinstance(head, str) and tip
     files = _resolved_files(Sides(fork, tip, head).map(lambda commit: Tree(mirror.repository, commit)), merged)
     files |= _fixed_files(commits.with_files(mirror, merged.tree, files), request, tip, reason)
     return FixCommit(parents=(head, tip), tree=merged.tree, files=files)
@@ -94,5 +107,12 @@ def make_commit(mirror: Mirror, fix: FixCommit, login: str) -> str:
     for path, content in fix.files.items():
         if any(path in parent and isinstance(parent.pointer(path), Pointer) for parent in parents):
             files[path] = mirror.store_in_lfs(content)
-    message = "Merge the base, and update the dataset's card" if parents[1:] else "Update the dataset's card"
+    message = _MERGE_MESSAGE if parents[1:] else _FIX_MESSAGE
     return commits.commit(mirror, commits.with_files(mirror, fix.tree, files), fix.parents, f"{message}\n", login)
+
+
+def heads_before_fixes(mirror: Mirror, head: str) -> Iterator[str]:
+    """If `/govbot fix` made the commit `head`, the head that it replaced, and so on back to a person's push."""
+    while found := _OWN_COMMIT.fullmatch(mirror.commit_text(head)):
+        head = found[1]
+        yield head

@@ -1,6 +1,7 @@
 """Checks a change, and holds its status back if a pass would also let a failing change be merged.
 
-That happens when two pull requests share a commit, and when a merge queue merges several entries at once.
+That happens when two pull requests share a commit, when a merge queue merges several entries at once, and when a
+comment starts a check that lacks the results which another workflow passes in.
 """
 
 import re
@@ -8,14 +9,16 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from govbot.fetch.mirror import Mirror
+from govbot.fetch.mirror import TIP, Mirror
 from govbot.github.client import Client
 from govbot.github.events import QUEUE_REF, QueueJob
 from govbot.github.pulls import Pull, load_pull, open_pulls
 from govbot.github.reports import Entry, Setup, open_mirror, report_on_entry, report_on_pull
 from govbot.github.status import Status
+from govbot.github.workflow_files import workflows_with_results
 from govbot.pipeline.check import Request
 from govbot.render.comment.page import render_status
+from govbot.repo.trees import Tree
 from govbot_rules.core.findings import Verdict
 from govbot_rules.core.text import code
 from govbot_rules.report import Report
@@ -38,15 +41,33 @@ class Checked(Struct, frozen=True):
 def check_pull(client: Client, pull: Pull, status: Status, setup: Setup, request: Request) -> Checked:
     """Checks a pull request, and the others with the same head. A status belongs to a commit, so all must pass."""
     report = report_on_pull(client, pull, setup, request)
+    if report.verdict != "pass":
+        return Checked(report)
+    if setup.by_comment and not request.results and (hold := _hold_for_results(client, pull, setup)):
+        return Checked(report, hold)
     # If the commit had no status, the other pull request has yet to be checked, and that check will find this one.
-    for twin in open_pulls(client) if report.verdict == "pass" and status.was_set else ():
+    return Checked(report, _hold_for_twins(client, pull, setup, request) if status.was_set else None)
+
+
+def _hold_for_results(client: Client, pull: Pull, setup: Setup) -> Hold | None:
+    """A hold if another workflow judges results that this run cannot see. The base must have been fetched."""
+    with open_mirror(client, pull.clone_url, setup) as mirror:
+        workflows = workflows_with_results(Tree(mirror.repository, mirror.repository.commit(TIP)))
+    if not workflows:
+        return None
+    return Hold("pending", f"Only {code(workflows[0])} has the evaluation's results. Approve or re-run that workflow.")
+
+
+def _hold_for_twins(client: Client, pull: Pull, setup: Setup, request: Request) -> Hold | None:
+    """A hold if another pull request with the same head and status does not pass."""
+    for twin in open_pulls(client):
         if twin.number != pull.number and (twin.head, twin.context) == (pull.head, pull.context):
-            twin_report = report_on_pull(client, twin, setup, request)
-            if twin_report.verdict != "pass":
+            report = report_on_pull(client, twin, setup, request)
+            if report.verdict != "pass":
                 reason = f"Pull request {twin.number} has the same commit, and so shares this status."
                 fix = "Get it to pass, or close it and run govbot again."
-                return Checked(report, Hold(twin_report.verdict, f"{reason} {fix} {render_status(twin_report)}"))
-    return Checked(report)
+                return Hold(report.verdict, f"{reason} {fix} {render_status(report)}")
+    return None
 
 
 def check_queued(client: Client, job: QueueJob, context: str, setup: Setup, request: Request) -> Checked:
@@ -56,14 +77,14 @@ def check_queued(client: Client, job: QueueJob, context: str, setup: Setup, requ
         mirror.fetch_queued(job.base, job.head, job.branch)
         report = report_on_entry(client, mirror, Entry(job.base, job.head, job.number), request)
         for entry in _entries_ahead(mirror, job) if report.verdict == "pass" else ():
-            if hold := _hold_for(client, mirror, entry, context, request):
+            if hold := _hold_for_entry(client, mirror, entry, context, request):
                 name = f"Pull request {entry.number}" if entry.number else f"Commit {code(entry.head[:12])}"
                 reason = f"{name} is ahead in the queue, and does not pass. Remove it, and queue this one again."
                 return Checked(report, Hold(hold.verdict, f"{reason} {hold.reason}"))
     return Checked(report)
 
 
-def _hold_for(client: Client, mirror: Mirror, entry: Entry, context: str, request: Request) -> Hold | None:
+def _hold_for_entry(client: Client, mirror: Mirror, entry: Entry, context: str, request: Request) -> Hold | None:
     """The hold that an entry ahead causes, or None if it passes.
 
     A passing status is not enough, since anyone with write access can set one, so the entry is checked again.

@@ -15,7 +15,8 @@ from govbot.github.client import Client
 from govbot.github.fix_offer import with_fix_offer
 from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, load_pull
-from govbot.github.review_triggers import hears_commands, unheard_reviews
+from govbot.github.review_triggers import unheard_reviews
+from govbot.github.workflow_files import hears_commands
 from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
 from govbot.pipeline.reviews import review
 from govbot.repo.remotes import url_of
@@ -37,6 +38,7 @@ class Setup(Struct, frozen=True):
     base_results: tuple[str, ...] = ()  # as given to `--base-results`
     lfs_elsewhere: bool = True  # whether the base's `.lfsconfig` may name another host
     by_workflow: bool = True  # whether a review reaches govbot only through a workflow, unlike in the App
+    by_comment: bool = False  # whether a comment started this workflow
     app_may_push: bool = False  # whether the App has been given write access to contents
 
 
@@ -72,7 +74,7 @@ def fetch_change(client: Client, mirror: Mirror, pull: Pull, request: Request) -
         head=request.head or pull.head,
         merge_base=None if local_commits else mirror.merge_base(mirror.tip, pull.head),
         pull_request=pull.number,
-        root_name=client.name.partition("/")[2],
+        root_name=client.short_name,
     )
 
 
@@ -108,12 +110,12 @@ def _examine(client: Client, mirror: Mirror, request: Request, artifact_commit: 
         trees = {commit: Tree(mirror.repository, commit) for commit in commits}
         mirror.blobs(likely_blobs(*(trees[commit] for commit in commits)))
     with ExitStack() as cleanup:
-        artifacts = Artifacts(client, artifact_commit, mirror.ancestors, cleanup)
+        artifacts = Artifacts(client, mirror, artifact_commit, cleanup)
         request = replace(
             request,
             artifact=artifacts.results_for,
             base_artifact=artifacts.base_results_for,
-            root_name=client.name.partition("/")[2],
+            root_name=client.short_name,
         )
         return examine(mirror.repository, request), artifacts.cautions
 

@@ -29,8 +29,7 @@ def tag_push(client: Client, payload: Any, setup: Setup) -> Tagging | None:
         mirror.fetcher.commits([f"+{ref}:{TIP}", "+refs/tags/*:refs/tags/*"], ALL_HISTORY)
         mirror.tip = mirror.trunk = mirror.repository.commit(TIP)
         env = {**_TAGGER, "GIT_DIR": str(mirror.repository.git_dir)}
-        root_name = client.name.partition("/")[2]
-        return tag(mirror.repository, remote=_Hosted(mirror), branch=mirror.tip, root_name=root_name, env=env)
+        return tag(mirror.repository, remote=_Hosted(mirror), branch=mirror.tip, root_name=client.short_name, env=env)
 
 
 class _Hosted:
