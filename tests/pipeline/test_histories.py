@@ -140,3 +140,12 @@ def test_a_new_header_with_an_unnamed_index_adds_no_row(project):
 def test_a_row_that_has_a_twin_can_be_edited(project, values, diff):
     rows = [row | {"notes": prose(i, 60)} for i, row in enumerate(questions(20))]
     assert replay(project, {"a.jsonl": rows, "b.jsonl": rows}, {"a.jsonl": edited(rows, 7, **values)}).diff == diff
+
+
+def test_a_search_and_replace_edits_even_the_rows_that_have_no_word_of_their_own(project):
+    def rows(name):
+        ordinary = [{"query": f"{prose(i, 12)} {name}"} for i in range(5)]
+        shared = [{"query": " ".join([*WORDS[i % 5 : i % 5 + 4], name]), "split": i // 5} for i in range(20)]
+        return ordinary + shared + [{"query": prose(-i)} for i in range(1, 60)]
+
+    assert replay(project, {"a.jsonl": rows("var0")}, {"a.jsonl": rows("state0")}).diff == (0, 0, 25)

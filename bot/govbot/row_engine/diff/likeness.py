@@ -60,6 +60,8 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
     in_place = evidence.best_first(set(_in_place(old, new, candidates)))
     take(in_place, evidence.are_alike)
     take(in_place, lambda i, j: is_touched_up(i, j) or evidence.keeps_what_sets_it_apart(i, j))
+    if old and new and (replaced := evidence.replaced_throughout(pairs)):
+        take(in_place, lambda i, j: evidence.loses_only(replaced, i, j))
     return pairs
 
 
@@ -235,6 +237,17 @@ class _Evidence:
         old, new = self._words(self._old[i] - equal), self._words(self._new[j] - equal)
         lost = old - new - self._common
         return not lost or (any(self._frequency[word] == 1 for word in old & new) and lost <= self._template(i))
+
+    def replaced_throughout(self, edits: Iterable[Pair]) -> set[int]:
+        """The words that several of the edits took out, as a search and replace does."""
+        lost = (self._words(self._old[i]) - self._words(self._new[j]) for i, j in edits if j in self._new)
+        return {word for word, n in Counter(chain.from_iterable(lost)).items() if n >= _SEVERAL}
+
+    def loses_only(self, replaced: set[int], i: int, j: int) -> bool:
+        """Whether a row keeps every word but `replaced` ones, and those are few among the words that set it apart."""
+        old = self._words(self._old[i]) - self._common
+        lost = old - self._words(self._new[j])
+        return lost <= replaced and _SEVERAL * len(lost) < len(old)
 
     def _share_a_long_value(self, i: int, j: int) -> bool:
         """Whether the rows have a long value that no other row of either version has."""
