@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
+from itertools import starmap
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,7 +30,7 @@ from govbot_rules.checks import registry
 from govbot_rules.core.findings import LEVELS, Finding, Level, RuleId, verdict_of
 from govbot_rules.core.text import code
 from govbot_rules.engine import approvals_needed, covers, judge, judge_dataset, rules_for, summarise
-from govbot_rules.facts.dataset import ReleaseTag
+from govbot_rules.facts.dataset import DatasetFacts, ReleaseTag
 from govbot_rules.report import Approvals, Report
 from govbot_rules.review.cases import DatasetReview, Ownership, PolicyReview
 
@@ -113,26 +114,34 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             request.trunk,
         )
     supplied = assign_results(request.results, scope)
-    datasets = []
     unchanged = unchanged_among(supplied, scope)
-    base_supplied = assign_base_results(request.base_results, scope, [*scope.pairs, *unchanged])
-    for base, head in (*scope.pairs, *unchanged):
+    pairs = [*scope.pairs, *unchanged]
+    base_supplied = assign_base_results(request.base_results, scope, pairs)
+    all_names = set(map(scope.name_of, scope.datasets))
+
+    def artifact(name: str) -> ResultFiles | None:
+        return request.artifact(name, all_names) if request.artifact else None
+
+    def base_artifact(base: Folder | None) -> ResultFiles | None:
+        if base and request.base_artifact:
+            return request.base_artifact(base, scope.name_of(base.path), all_names)
+        return None
+
+    def examine_dataset(base: Folder | None, head: Folder | None) -> Examined:
         # Most pull requests touch no dataset, and so need none of the code that reads one.
         from govbot.pipeline.facts import Subject, gather
-        from govbot.results.committed import rows_edited_since
 
         folders = [folder.path for folder in (head, base) if folder]
         names = scope.waiver_names(folders)
-        renamed = base is not None and base.path not in scope.datasets
         subject = Subject(
             name=names[0],
             base=base,
             head=head,
-            policy=scope.policy_for(*folders, renamed=renamed),
+            policy=scope.policy_for(*folders, renamed=base is not None and base.path not in scope.datasets),
             supplied=supplied.get(folders[0]),
-            artifact=partial(_artifact, request, names[0], scope),
+            artifact=partial(artifact, names[0]),
             base_supplied=base_supplied.get(folders[0]),
-            base_artifact=partial(_base_artifact, request, base, scope),
+            base_artifact=partial(base_artifact, base),
             tip=scope.tip,
             tip_version=None if audit else scope.tip_version(base, head),
             pull_request=request.pull_request,
@@ -142,25 +151,29 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             audited_on=today() if audit else None,
         )
         facts, reading = gather(subject)
-        if head and facts.results.paths and not (audit or facts.results.stale):
-            since = rows_edited_since(facts.results.paths, head, [scope.base, scope.tip])
-            facts = replace(facts, results=replace(facts.results, outdated=since))
-        if audit and head and facts.fingerprint:
-            facts = replace(facts, tag=_release_tag(head, scope))
-        changed = tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ()))
-        case, kept = Case(facts, subject.policy), reading if keep_rows else None
-        datasets.append(
-            Examined(
-                case=case,
-                base=base,
-                head=head,
-                names=names,
-                changed=changed,
-                reading=kept,
-                for_results=(base, head) in unchanged,
-            )
+        return Examined(
+            case=Case(_with_history(facts, head, scope) if head else facts, subject.policy),
+            base=base,
+            head=head,
+            names=names,
+            changed=tuple(path for folder in dict.fromkeys(folders) for path in scope.touched.get(folder, ())),
+            reading=reading if keep_rows else None,
+            for_results=(base, head) in unchanged,
         )
-    return Examination(scope=scope, datasets=tuple(datasets), today=today())
+
+    return Examination(scope=scope, datasets=tuple(starmap(examine_dataset, pairs)), today=today())
+
+
+def _with_history(facts: DatasetFacts, head: Folder, scope: Scope) -> DatasetFacts:
+    """The facts, with what only other commits show: in an audit the version's tag, else results older than the rows."""
+    from govbot.results.committed import rows_edited_since
+
+    if scope.is_audit:
+        return replace(facts, tag=_release_tag(head, scope)) if facts.fingerprint else facts
+    if facts.results.stale or not facts.results.paths:
+        return facts
+    outdated = rows_edited_since(facts.results.paths, head, [scope.base, scope.tip])
+    return replace(facts, results=replace(facts.results, outdated=outdated))
 
 
 def _release_tag(head: Folder, scope: Scope) -> ReleaseTag | None:
@@ -171,16 +184,6 @@ def _release_tag(head: Folder, scope: Scope) -> ReleaseTag | None:
     name = tag_prefixes(scope.datasets, scope.root_name)[head.path] + head.readable_card.version
     commit = head.tree.repository.find_commit(f"refs/tags/{name}")
     return ReleaseTag(name, commit, Releases(head, scope.governing.globs).fingerprint_at(commit)) if commit else None
-
-
-def _artifact(request: Request, name: str, scope: Scope) -> ResultFiles | None:
-    return request.artifact(name, set(map(scope.name_of, scope.datasets))) if request.artifact else None
-
-
-def _base_artifact(request: Request, base: Folder | None, scope: Scope) -> ResultFiles | None:
-    if base and request.base_artifact:
-        return request.base_artifact(base, scope.name_of(base.path), set(map(scope.name_of, scope.datasets)))
-    return None
 
 
 def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Report:

@@ -133,9 +133,9 @@ def review(examination: Examination, history: History, people: People, same_text
     findings: dict[str | None, list[Finding]] = {}
     tallies: dict[str | None, Approvals] = {}
     for dataset in examination.datasets:
-        covers = partial(commits.belongs_to, dataset)
-        if not (changed := list(filter(covers, dataset.changed))):
+        if not dataset.changed:
             continue
+        covers = partial(commits.belongs_to, dataset)
         ballot = count_ballot(people, cache(partial(commits.seen, covers, ())))
         policy, level = dataset.case.policy, dataset.case.bump.level
         tallies[dataset.path] = tally(policy.reviews, level, ballot, people)
@@ -144,7 +144,7 @@ def review(examination: Examination, history: History, people: People, same_text
             approvals=tallies[dataset.path],
             ballot=ballot,
             people=people,
-            changed=changed,
+            changed=dataset.changed,
             base_owners=tip_owners(),
             head_owners=scope.owners.rules,
         )
