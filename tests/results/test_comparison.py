@@ -281,3 +281,11 @@ def test_rows_without_an_id_are_followed_by_their_text(project):
     head = version(release(ROWS), without(TURKISH[:15])[::-1], UNEVEN - {IDS[0]})
     report = project.change(version(SOUND, ROWS, UNEVEN), head).check()
     assert (move(report)["gained"], move(report)["lost"], report.subjects("score-inflation")) == (1, 0, {FLAG: "error"})
+
+
+@pytest.mark.parametrize("failing, level", [(UNEVEN, "warning"), (UNEVEN | set(TURKISH[:25]), "error")])
+def test_an_existing_flag_is_followed_through_the_rename_of_its_axis(project, failing, level):
+    rows = dropping([row | {"lang": row["language"]} for row in ROWS], "language")
+    head = SOUND.next("2.0.0", rows=rows, manifest=MANIFEST | {"axes": {"lang": {}, "channel": {}}})
+    project.change(scored(SOUND, marks(UNEVEN)), head, {"existing_gaps": "warn"})
+    assert project.check(results=marks(failing)).subjects("disparate-impact")["lang=tr:label_accuracy"] == level

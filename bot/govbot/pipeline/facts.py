@@ -30,8 +30,7 @@ from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import changed_keys
 from govbot_rules.core.text import code
-from govbot_rules.facts.dataset import AssetChanges, DatasetFacts
-from govbot_rules.facts.scores import Results
+from govbot_rules.facts.dataset import AssetChanges, DatasetFacts, Loosened, Version
 
 
 class Subject(Struct, frozen=True, kw_only=True):
@@ -65,41 +64,30 @@ def observers_for(subject: Subject, source: Source, *, has_diff: bool) -> Iterat
 
 def gather(subject: Subject) -> tuple[DatasetFacts, DatasetRows]:
     """The dataset's facts, and the rows that they come from."""
-    with (
-        reading_ahead(subject.supplied, subject.head, subject.policy) as supplied,
-        reading_ahead(subject.base_supplied, subject.base, subject.policy) as base_supplied,
-    ):
-        return _gather(replace(subject, base_supplied=base_supplied), supplied)
-
-
-def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFacts, DatasetRows]:
     base, head, policy = subject.base, subject.head, subject.policy
-    answers = [metric.equals for metric in policy.metrics.values() if metric.equals]
-    observers = partial(observers_for, subject)
-    reading = read_rows(base, head, base_faults=policy.existing_gaps == "warn", labels=answers, observers=observers)
-    counted, diff = reading.counted, reading.comparison.diff if reading.comparison else None
-    new = version_of(head, reading.head, counted.profile if counted else None, reading.problems) if head else None
-    if new and head and reading.head and counted and head.hub_card:
-        rows_by_file = {name: counted.census.rows_by_file[name] for name in reading.head.layout.rows}
-        new = replace(new, splits=tuple(head.hub_card.sizes(head.names, rows_by_file, new.unread)))
+    with (
+        reading_ahead(subject.supplied, head, policy) as supplied,
+        reading_ahead(subject.base_supplied, base, policy) as base_supplied,
+    ):
+        reading = read_rows(
+            base,
+            head,
+            base_faults=policy.existing_gaps == "warn",
+            labels=[metric.equals for metric in policy.metrics.values() if metric.equals],
+            observers=partial(observers_for, subject),
+        )
+        facts = _facts_of_change(subject, reading)
+        if reading.counted and not subject.rows_only:
+            facts = _with_scores(facts, replace(subject, supplied=supplied, base_supplied=base_supplied), reading)
+            facts = _with_trust_and_hints(facts, subject, reading)
+    return facts, reading
+
+
+def _facts_of_change(subject: Subject, reading: DatasetRows) -> DatasetFacts:
+    """Both versions and what differs between them, which is all that the bump needs."""
+    base, head = subject.base, subject.head
     old = version_of(base, reading.base, reading.base_profile) if base else None
-    results, hints, trust = Results(), list[str](), None
-    baseline = None
-    if new and reading.head and counted and not subject.rows_only:
-        grouping = Grouping(reading.head, counted)
-        results, scores = gather_results(supplied or subject.artifact(), grouping, base, policy, new.number)
-        if old:
-            baseline, hints = gather_baseline(
-                lambda: subject.base_supplied or subject.base_artifact(), reading, old.number, grouping, scores, policy
-            )
-        if column := scores and scores.mixed_models:
-            hints.append(f"The results name several models in {code(column)}, so a gap may be one between models.")
-        hints += manifest_hints(reading.head, counted, diff)
-        if base and reading.base and not base.has_manifest:
-            hints += uncompared_edit_hints(reading.base, reading.head)
-        assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
-        new = replace(new, problems=(*new.problems, *assessed.problems))
-        trust, hints = assessed.trust, hints + assessed.notes
+    new = _head_version(head, reading) if head else None
     manifest_changes = (
         changed_keys(_manifest_meaning(base), _manifest_meaning(head)) if base and head and reading.head else ()
     )
@@ -108,35 +96,74 @@ def _gather(subject: Subject, supplied: ResultFiles | None) -> tuple[DatasetFact
         if reading.base and reading.head
         else ()
     )
-    facts = DatasetFacts(
+    return DatasetFacts(
         name=subject.name,
         base=new if subject.audited_on else old,
         head=new,
-        diff=diff,
+        diff=reading.comparison.diff if reading.comparison else None,
         partial_diff=reading.partial.diff if reading.partial else None,
         manifest_changes=tuple(manifest_changes),
         manifest_edits=manifest_edits(base, head, reading),
         changed_assets=tuple(dict.fromkeys(assets)),
         asset_changes=_asset_changes(base, head, reading),
         tip_version=subject.tip_version,
-        results=results,
-        baseline=baseline,
-        trust=trust,
-        hints=tuple(hints),
+        fingerprint=_fingerprint(reading) if subject.fingerprinted else None,
         pull_request=subject.pull_request,
         audited_on=subject.audited_on,
     )
-    if base and not subject.rows_only:
-        facts = replace(facts, loosened=find_loosened(base, subject.tip, reading, policy, subject.merged))
-    if subject.fingerprinted and reading.head and counted:
-        from govbot.dataset.releases import missing_rows
 
-        if not missing_rows(reading.head, counted.profile):
-            facts = replace(facts, fingerprint=str(counted.observers[Fingerprint]))
-    if counted and not (subject.rows_only or subject.audited_on):
-        shown = shown_rows(reading, policy.comment.rows, is_new=base is None)
-        facts = replace(facts, label_moves=label_moves(reading), shown_rows=shown)
-    return facts, reading
+
+def _head_version(head: Folder, reading: DatasetRows) -> Version:
+    source, counted = reading.head, reading.counted
+    version = version_of(head, source, counted.profile if counted else None, reading.problems)
+    if not (source and counted and head.hub_card):
+        return version
+    rows_by_file = {name: counted.census.rows_by_file[name] for name in source.layout.rows}
+    return replace(version, splits=tuple(head.hub_card.sizes(head.names, rows_by_file, version.unread)))
+
+
+def _fingerprint(reading: DatasetRows) -> str | None:
+    from govbot.dataset.releases import missing_rows
+
+    if reading.head and reading.counted and not missing_rows(reading.head, reading.counted.profile):
+        return str(reading.counted.observers[Fingerprint])
+    return None
+
+
+def _with_scores(facts: DatasetFacts, subject: Subject, reading: DatasetRows) -> DatasetFacts:
+    """The facts, with the head's results and the base's."""
+    assert facts.head and reading.head and reading.counted
+    grouping, policy = Grouping(reading.head, reading.counted), subject.policy
+    files = subject.supplied or subject.artifact()
+    results, scores = gather_results(files, grouping, subject.base, policy, facts.head.number)
+    baseline, hints = None, list[str]()
+    if subject.base:
+        baseline, hints = gather_baseline(
+            lambda: subject.base_supplied or subject.base_artifact(), reading, facts, grouping, scores, policy
+        )
+    if column := scores and scores.mixed_models:
+        hints.append(f"The results name several models in {code(column)}, so a gap may be one between models.")
+    return replace(facts, results=results, baseline=baseline, hints=tuple(hints))
+
+
+def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: DatasetRows) -> DatasetFacts:
+    """The facts, with trust and hints and, for a change, its loosened checks and the rows and labels to show."""
+    assert facts.head and reading.head and reading.counted
+    base, policy = subject.base, subject.policy
+    hints = [*facts.hints, *manifest_hints(reading.head, reading.counted, facts.diff)]
+    if base and reading.base and not base.has_manifest:
+        hints += uncompared_edit_hints(reading.base, reading.head)
+    assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
+    head = replace(facts.head, problems=(*facts.head.problems, *assessed.problems))
+    facts = replace(facts, head=head, trust=assessed.trust, hints=(*hints, *assessed.notes))
+    if subject.audited_on:
+        return facts
+    return replace(
+        facts,
+        loosened=find_loosened(base, subject.tip, reading, policy, subject.merged) if base else Loosened(),
+        label_moves=label_moves(reading),
+        shown_rows=shown_rows(reading, policy.comment.rows, is_new=base is None),
+    )
 
 
 def _outside_assets_at_tip(subject: Subject) -> list[str]:

@@ -10,8 +10,10 @@ from govbot.results.files import ResultFiles
 from govbot.results.grouping import Grouping
 from govbot.results.scoring import VersionScores, score_version
 from govbot.results.select import select_results
+from govbot_rules.analysis.renames import renamed_axes
 from govbot_rules.config.policy import Policy
 from govbot_rules.facts.baseline import Baseline
+from govbot_rules.facts.dataset import DatasetFacts
 
 _NOT_COMPARED = "Scores were not compared with the base's"
 _NO_RESULTS = (
@@ -23,18 +25,18 @@ _NO_RESULTS = (
 def gather_baseline(
     supplied: Callable[[], ResultFiles | None],
     reading: DatasetRows,
-    version: str | None,
+    facts: DatasetFacts,
     head: Grouping,
     after: VersionScores | None,
     policy: Policy,
 ) -> tuple[Baseline | None, list[str]]:
     """The base's scores beside the head's (`after`), or a hint that says why there are none.
 
-    `supplied` gives the results of an option or an artifact, which come before the committed file. `version` is the
-    base's. Its results count even where the head has none, since they alone show that failures were removed.
+    `supplied` gives the results of an option or an artifact, which come before the committed file. The base's results
+    count even where the head has none, since they alone show that failures were removed.
     """
     base, comparison = reading.base, reading.comparison
-    if not (base and comparison):
+    if not (base and comparison and facts.base and facts.head):
         return None, [f"{_NOT_COMPARED}, whose rows cannot be read."] if after else []
     if not (after or comparison.diff.removed or comparison.diff.modified):
         return None, []
@@ -48,9 +50,10 @@ def gather_baseline(
 
         origin = selected.files.origin
         rows = base_rows(base, head, comparison, policy.metrics.values())
-        before = score_version(rows.grouping, version, selected.files, policy)
+        before = score_version(rows.grouping, facts.base.number, selected.files, policy)
         followed = through_new_ids(rows, comparison)
-        baseline = replace(compare_scores(rows, followed, before, head, after, policy), origin=origin)
+        axis_names = renamed_axes(facts.head, facts.base, comparison.diff.fields_renamed)
+        baseline = replace(compare_scores(rows, followed, before, head, after, policy, axis_names), origin=origin)
     except (CannotRun, OSError) as error:
         return None, [f"{_NOT_COMPARED}. {describe(error)}"]
     except Unreadable as error:

@@ -14,7 +14,6 @@ from govbot.results.metrics import mean_scores, tally_of, value_of, whole_tally
 from govbot.results.parse import BLANK
 from govbot.results.scoring import VersionScores, apply_mask
 from govbot.row_engine.diff.part_diff import changed_fields
-from govbot_rules.analysis.cells import folded
 from govbot_rules.analysis.slices import significance_test
 from govbot_rules.config.policy import Metric, Policy
 from govbot_rules.core.text import field_key, fold_name
@@ -33,12 +32,14 @@ def compare_scores(
     head: Grouping,
     after: VersionScores | None,
     policy: Policy,
+    axis_names: Mapping[str, str],
 ) -> Baseline:
     """`before` are the base's scores on its `rows`, and `after` the head's, if it has any.
 
     The effects are those of the diff. Which rows were taken away is told by `followed`, which sees through new ids.
+    `axis_names` gives each renamed axis its name in the head.
     """
-    successors, moved, renamed = _follow_groups(followed, head)
+    successors, moved, renamed = _follow_groups(followed, head, axis_names)
     edited = [edit.base for edit in followed.edited if edit.base not in renamed]
     kinds = {"removed": followed.removed, "edited": edited, "moved": moved}
     effects = {name: _effects(rows, name, before, after) for name in before.inputs if after and name in after.inputs}
@@ -133,14 +134,15 @@ def _touched(
             yield Touched(verbs, sums, test(sums))
 
 
-def _follow_groups(rows: BaseRows, head: Grouping) -> tuple[dict[SliceKey, SliceKey], list[int], set[int]]:
+def _follow_groups(
+    rows: BaseRows, head: Grouping, axis_names: Mapping[str, str]
+) -> tuple[dict[SliceKey, SliceKey], list[int], set[int]]:
     """The head's name for each slice of the base; the rows that moved; and those edited only to rename a group.
 
     A group is renamed if all of its remaining rows go to one group that the base lacks, and no other group's do.
     """
     base = rows.grouping
     head_axes = {fold_name(name): axis for name, axis in head.profile.axes.items()}
-    spelled = {folded(*key): key for key in head.rows.slices}
     successors: dict[SliceKey, SliceKey] = {}
     by_route: dict[tuple[int, int], list[Edit]] = {}
     for edit in rows.edited:
@@ -149,9 +151,10 @@ def _follow_groups(rows: BaseRows, head: Grouping) -> tuple[dict[SliceKey, Slice
     moved: set[int] = set()
     renamed: dict[int, Edit] = {}
     for name, old_axis in base.profile.axes.items():
-        if not (axis := head_axes.get(fold_name(name))):
+        if not (axis := head_axes.get(fold_name(axis_names.get(name, name)))):
             continue
-        names = {group: spelled.get(folded(name, group), (name, group))[1] for group, n in old_axis.counts.items() if n}
+        spelled = {fold_name(group): group for group, n in axis.counts.items() if n}
+        names = {group: spelled.get(fold_name(group), group) for group, n in old_axis.counts.items() if n}
         known = set(names.values())
         gone = {group for group in names if (axis.name, names[group]) not in head.rows.slices}
         routes = {

@@ -15,7 +15,7 @@ def as_named_in(head: Version, base: Version, fields: Mapping[str, str]) -> Prof
     old = base.profile
     if not (old and head.profile):
         return old
-    names = _renamed_axes(head, base, fields)
+    names = renamed_axes(head, base, fields)
     if not (names or fields):
         return old
 
@@ -33,7 +33,7 @@ def as_named_in(head: Version, base: Version, fields: Mapping[str, str]) -> Prof
     return replace(old, axes={axis.name: axis for axis in axes}, faults=faults)
 
 
-def _renamed_axes(head: Version, base: Version, fields: Mapping[str, str]) -> dict[str, str]:
+def renamed_axes(head: Version, base: Version, fields: Mapping[str, str]) -> dict[str, str]:
     """Each axis that is gone, with the new one that reads its field or, failing that, has just its groups."""
     assert base.profile and head.profile
     old, new = base.profile.axes, head.profile.axes

@@ -5,43 +5,57 @@ from govbot_rules.case import Case
 from govbot_rules.checks import EXISTING, Rule
 from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code
+from govbot_rules.report import Flag
 
 
 def check(case: Case) -> Iterator[Finding]:
     report = case.slice_report
     if report is None:
         return
-    significant = case.policy.slices.gate == "significant"
+    flags, significant = report.disparate_impact_flags, case.policy.slices.gate == "significant"
     fix = "Find out why the model does worse on this slice, or add a waiver to `.govbot.yml`."
-    gate = " Once the base's policy has `slices: {gate: significant}`, only a gap that is beyond chance blocks."
-    if significant:
-        gate = " `gate: significant` lets a gap pass only if a test on per-example results shows it may be chance."
-    elif all(flag.confirmed for flag in report.disparate_impact_flags):
-        gate = " This gap is too large to be chance, so `gate: significant` would block it too."
+    fix += f" {_about_gate(case, flags)}"
     behind = {
         (scores.axis, scores.value, name): abs(delta)
         for scores in report.slices
         for name, delta in scores.delta_vs_aggregate.items()
     }
-    baseline, base, scored = case.facts.baseline, case.gap_baseline, case.facts.results.scores
-    existing = set()
-    if baseline and base and scored:
-        existing = existing_flags(baseline, base, scored, report.disparate_impact_flags, case.policy)
-    for flag in sorted(report.disparate_impact_flags, key=lambda flag: -behind[flag.axis, flag.value, flag.metric]):
+    existing = _existing(case, flags)
+    for flag in sorted(flags, key=lambda flag: -behind[flag.axis, flag.value, flag.metric]):
         name = f"{flag.axis}={flag.value}"
-        chance = " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."
-        stale = " The results are stale." if report.stale else ""
-        is_strict = flag.level != "failing" and case.bump.level == "major"
-        strict = " In a major change, a warning flag counts as a failing one." if is_strict else ""
+        is_raised = flag.level == "warning" and case.bump.level == "major"
+        message = f"{code(flag.metric)} for {code(name)} is {flag.reason}."
+        if flag.tested:
+            message += " That is beyond chance." if flag.confirmed else " Chance cannot be ruled out."
+        if report.stale:
+            message += " The results are stale."
+        if is_raised:
+            message += " In a major change, a warning flag counts as a failing one."
         yield RULE.finding(
-            "error" if flag.level == "failing" or case.bump.level == "major" else "warning",
-            f"{code(flag.metric)} for {code(name)} is {flag.reason}.{chance if flag.tested else ''}{stale}{strict}",
-            fix + gate,
+            "error" if flag.level == "failing" or is_raised else "warning",
+            message,
+            fix,
             subject=f"{name}:{flag.metric}",
             path=case.facts.results.path,
             lowered=report.stale or flag in existing or (significant and flag.tested and not flag.confirmed),
             data=FindingData(caveats=(EXISTING,) if flag in existing else ()),
         )
+
+
+def _about_gate(case: Case, flags: tuple[Flag, ...]) -> str:
+    if case.policy.slices.gate == "significant":
+        return "`gate: significant` lets a gap pass only if a test on per-example results shows it may be chance."
+    if all(flag.confirmed for flag in flags):
+        return "This gap is too large to be chance, so `gate: significant` would block it too."
+    return "Once the base's policy has `slices: {gate: significant}`, only a gap that is beyond chance blocks."
+
+
+def _existing(case: Case, flags: tuple[Flag, ...]) -> set[Flag]:
+    """The flags that `existing_gaps: warn` lowers."""
+    baseline, base, scores = case.facts.baseline, case.base_profile, case.facts.results.scores
+    if case.policy.existing_gaps == "warn" and baseline and base and scores:
+        return existing_flags(baseline, base, scores, flags, case.policy)
+    return set()
 
 
 RULE = Rule(
