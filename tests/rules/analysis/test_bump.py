@@ -28,6 +28,10 @@ def first(n, **values):
     return rows([row | values for row in ROWS[:n]] + ROWS[n:])
 
 
+def reworded(n):
+    return rows([row | {"text": f"{row['text']} Thanks."} for row in ROWS[:n]] + ROWS[n:])
+
+
 OPEN = manifest(axes={"language": {}})
 SPLIT = {"train.jsonl": jsonl(ROWS[:100]), "test.jsonl": jsonl(ROWS[100:])}
 
@@ -54,13 +58,14 @@ PAIRS = {
     "group-added": (OPEN, OPEN.but(rows=edited(ROWS, language="fr")), {"rows-modified"}),
     "group-removed": (OPEN.but(rows=edited(ROWS, language="fr")), OPEN, {"rows-modified"}),
     "rows-removed": (SOUND, rows(ROWS[1:]), set()),
+    "content-removed": (SOUND, first(11, text="TODO"), {"rows-modified"}),
     "many-rows-added": (SOUND, rows(MORE), set()),
-    "many-rows-modified": (SOUND, first(101, text="New"), {"rows-modified"}),
+    "many-rows-modified": (SOUND, reworded(101), {"rows-modified"}),
     "many-labels-changed": (SOUND, first(11, label="new"), {"rows-modified"}),
     "shares-shifted": (SOUND, first(3, language="de"), {"rows-modified"}),
     "manifest-changed": (SOUND, manifest(pair_similar=80), set()),
     "rows-added": (SOUND, rows(MORE[:-1]), set()),
-    "rows-modified": (SOUND, first(100, text="New"), set()),
+    "rows-modified": (SOUND, reworded(100), set()),
     "other-file-changed": (SOUND, SOUND.but(extra={"prompt.txt": "Route it."}), set()),
 }
 
@@ -240,8 +245,7 @@ def test_the_first_rows_change_the_id_only_if_it_is_declared_anew(project, old, 
 
 
 def test_a_third_of_the_rows_is_not_many(project):
-    rows = [row | {"text": "new"} for row in ROWS[:66]] + ROWS[66:]
-    assert project.change(SOUND, SOUND.but(rows=rows)).check().kinds == {"rows-modified"}
+    assert project.change(SOUND, reworded(66)).check().kinds == {"rows-modified"}
 
 
 def test_a_new_group_starts_from_no_share(project):
