@@ -216,3 +216,8 @@ class Report(Struct, frozen=True, kw_only=True):
     datasets: tuple[DatasetReport, ...]
     policy_changes: tuple[KeyChange, ...] = ()
     policy_approvals: Approvals | None = None  # set when the policy or a dataset's owners changed
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the change touches nothing that govbot checks."""
+        return not (self.datasets or self.policy_changes or self.findings)

@@ -3,8 +3,8 @@ import click
 from govbot.base import progress
 from govbot.cli import _options
 from govbot.commands.diff import Selection, diff
-from govbot.render import to_json
 from govbot.render.diff import markdown, text
+from govbot.render.json import to_json
 from govbot.render.terminal import page
 from govbot.repo.repository import Repository
 from govbot_rules.core.text import code

@@ -3,7 +3,7 @@ import sys
 import click
 
 from govbot.commands.versions import rows_at
-from govbot.render import json_line
+from govbot.render.json import json_line
 from govbot.repo.repository import Repository
 
 

@@ -3,8 +3,8 @@ import click
 from govbot.base import progress
 from govbot.cli import _options
 from govbot.commands.log import log
-from govbot.render import to_json
 from govbot.render.commands import log_lines
+from govbot.render.json import to_json
 from govbot.render.terminal import page
 from govbot.repo.repository import Repository
 

@@ -5,8 +5,8 @@ import click
 from govbot.base import progress
 from govbot.cli import _options
 from govbot.commands.plan import plan
-from govbot.render import to_json
 from govbot.render.commands import plan_lines
+from govbot.render.json import to_json
 from govbot.repo.repository import Repository
 
 

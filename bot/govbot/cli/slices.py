@@ -6,8 +6,8 @@ import click
 from govbot.base import progress
 from govbot.cli import _options
 from govbot.commands.slices import score_slices
-from govbot.render import to_json
 from govbot.render.commands import slices_lines
+from govbot.render.json import to_json
 from govbot.repo.repository import Repository
 from govbot.results.supplied import Supplied
 from govbot.row_engine.layout import SLICE_REPORT

@@ -4,7 +4,7 @@ import click
 
 from govbot.base import progress
 from govbot.commands.tag import Origin, tag
-from govbot.render import tags
+from govbot.render.commands import tag_lines
 from govbot.repo.repository import Repository
 
 
@@ -22,5 +22,5 @@ def command(dataset: str | None, push: bool) -> None:
         repository = Repository()
         done = tag(repository, dataset, remote=Origin(repository) if push else None)
     notes = [*(f"Notice: {notice}" for notice in done.notices), *(f"Error: {error}" for error in done.errors)]
-    click.echo("\n".join([*tags.lines(done), *notes]))
+    click.echo("\n".join([*tag_lines(done), *notes]))
     sys.exit(1 if done.errors else 0)

@@ -21,8 +21,9 @@ from govbot.github.events import job_of
 from govbot.github.publish import Outcome, check_job, check_layers_above
 from govbot.github.reports import Setup
 from govbot.github.tags import tag_push
-from govbot.render import render, tags
+from govbot.render import render
 from govbot.render.annotations import annotation
+from govbot.render.commands import tag_lines
 from govbot.repo.repository import Repository
 from govbot_rules.core.text import code, inert
 
@@ -82,7 +83,7 @@ def _tag_versions() -> int:
         click.echo("govbot: this push is not to the default branch, so there is nothing to tag.")
         return 0
     notes = [*(("notice", notice) for notice in done.notices), *(("error", error) for error in done.errors)]
-    click.echo("\n".join([*tags.lines(done), *(annotation(level, note, title="govbot") for level, note in notes)]))
+    click.echo("\n".join([*tag_lines(done), *(annotation(level, note, title="govbot") for level, note in notes)]))
     return 1 if done.errors else 0
 
 

@@ -132,7 +132,7 @@ def _check_and_publish(
         report = replace(report, verdict=hold.verdict, cautions=(hold.reason, *report.cautions))
         body, description = page.render_held(hold.verdict, hold.reason), hold.reason
     try:
-        link = publish_comment(client, pull, body, create=page.is_governed(report)) if pull else None
+        link = publish_comment(client, pull, body, create=not report.is_empty) if pull else None
     except Refused as error:
         warnings.append(f"The comment needs `pull-requests: write`. {error}")
     state = _STATES[report.verdict]

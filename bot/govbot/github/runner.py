@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from tempfile import mkdtemp
 
-from govbot.render import report_json
+from govbot.render import render
 from govbot_rules.core.bump_table import highest
 from govbot_rules.report import Report
 
@@ -24,7 +24,7 @@ def write_outputs(report: Report | None) -> None:
     outputs = {"verdict": "error"}
     if report:
         path = Path(mkdtemp(prefix="govbot-", dir=os.environ.get("RUNNER_TEMP") or None), "report.json")
-        path.write_bytes(report_json(report) + b"\n")
+        path.write_bytes(render(report, "json") + b"\n")
         bump = highest(dataset.bump.required for dataset in report.datasets)
         outputs = {"verdict": report.verdict, "required-bump": bump, "report": str(path)}
     _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))

@@ -1,4 +1,4 @@
-"""What `init`, `fix`, `log`, `plan`, `slices` and `demo` print in a terminal."""
+"""What `init`, `fix`, `log`, `plan`, `slices`, `tag` and `demo` print in a terminal."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # so that running one command does not import the others
     from govbot.commands.log.replay import LogEntry, RowEvent
     from govbot.commands.plan import DatasetPlan
     from govbot.commands.slices import SliceScores
+    from govbot.commands.tag import Tagging
 
 
 def init_lines(result: InitResult) -> Iterator[str]:
@@ -172,6 +173,14 @@ def slices_lines(scores: SliceScores, written: str | None) -> Iterator[str]:
         yield from wrapped(finding.message, f"  {paint('fails', 'red') if fails else paint('warns', 'yellow')}  ")
     if written:
         yield f"Wrote {plain(written)}"
+
+
+def tag_lines(done: Tagging) -> Iterator[str]:
+    """The tags that were made and pushed. Notices and errors are left to the caller."""
+    yield from (f"Tagged {plain(name)} at {commit[:8]}" for name, commit in done.created.items())
+    yield from (f"Pushed {plain(name)}" for name in done.pushed)
+    if not (done.created or done.pushed or done.errors):
+        yield f"Nothing to tag: {count(len(done.sound), 'version has its tag', 'versions have their tags')}."
 
 
 def demo_next_steps(folder: Path, branch: str) -> str:

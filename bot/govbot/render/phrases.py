@@ -30,7 +30,7 @@ def headline(report: Report) -> str:
         return f"{finding_count(errors, 'error')} {'blocks' if errors == 1 else 'block'} the merge"
     if levels["pending"]:
         return f"the merge waits for {finding_count(levels['pending'], 'pending')}"
-    if not (report.datasets or report.policy_changes or report.findings):
+    if report.is_empty:
         return "no dataset to check"
     warnings = f"; {finding_count(levels['warning'], 'warning')}" if levels["warning"] else ""
     return f"nothing blocks the merge{warnings}"
@@ -72,11 +72,8 @@ def aggregate(dataset: DatasetReport) -> str:
 
 def moves(dataset: DatasetReport) -> list[str]:
     """For each metric, such as "`accuracy` 90.0% → 91.7%: +1.0 from the model, +0.7 from the rows (...)"."""
-    return (
-        [f"{code(name)} {_move(move)}" for name, move in dataset.comparison.metrics.items()]
-        if dataset.comparison
-        else []
-    )
+    metrics = dataset.comparison.metrics if dataset.comparison else {}
+    return [f"{code(name)} {_move(move)}" for name, move in metrics.items()]
 
 
 def _move(move: MetricMove) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from govbot.render import phrases
 from govbot.render.digest import Item, by_dataset, digest
 from govbot.render.terminal import columns, paint, plain, wrapped
-from govbot_rules.core.places import Place
+from govbot_rules.core.places import MANIFEST_FILE, Place
 from govbot_rules.core.text import code, percent, some
 from govbot_rules.report import Approvals, DatasetReport, Report
 
@@ -45,8 +45,8 @@ def _items(items: Sequence[Item]) -> Iterator[str]:
     for index, item in enumerate(items):
         indent = " " * 11
         where = f" {plain(str(Place(item.path, item.line)))}" if item.path else ""
-        if item.path and item.line is None and item.path.endswith("dataset.yml") and item.rule != "dataset-readable":
-            where = ""
+        if where.endswith(MANIFEST_FILE) and item.rule != "dataset-readable":
+            where = ""  # findings about the rows as a whole are placed there only for lack of a line
         label = paint(item.level.ljust(7), _COLOURS[item.level], bold=item.blocks)
         yield f"  {label}  {paint(item.rule, bold=item.blocks)}{paint(where, dim=True)}"
         yield from wrapped(item.message, indent)

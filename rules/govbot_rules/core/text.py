@@ -85,8 +85,13 @@ def is_private(text: str) -> bool:
 def inert(text: str) -> str:
     """The text on one line, with control characters and workflow commands made harmless."""
     if not text.isprintable():
-        text = "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in text)
+        text = spelled_out(re.sub(r"\s", " ", text))
     return text.replace("##[", "## [")
+
+
+def spelled_out(text: str, keep: str = "") -> str:
+    """The text with each invisible character as its escape sequence, except those to `keep`."""
+    return text if text.isprintable() else "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
 
 
 def code(text: object) -> str:

@@ -41,9 +41,8 @@ def _slices(report: SliceReport, budget: SizeBudget) -> Iterator[str]:
         if metric not in group.metrics:
             return "insufficient sample" if metric in group.insufficient_sample else ""
         evidence = group.evidence.get(metric, Evidence(interval=None))
-        text = FLAGS[flags.get((group.axis, group.value, metric))] + phrases.score(
-            group.metrics[metric], evidence.interval
-        )
+        icon = FLAGS[flags.get((group.axis, group.value, metric))]
+        text = icon + phrases.score(group.metrics[metric], evidence.interval)
         return text if evidence.p_adjusted is None else f"{text}, {phrases.p_value(evidence.p_adjusted)}"
 
     shown = metrics[: min(_METRICS, budget.rows)]

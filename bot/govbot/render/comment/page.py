@@ -32,11 +32,6 @@ _REASONS = 3
 _KEYS, _KEYS_TEXT = 6, 400
 
 
-def is_governed(report: Report) -> bool:
-    """Whether the change touches anything that govbot checks."""
-    return bool(report.datasets or report.policy_changes or report.findings)
-
-
 def render_status(report: Report) -> str:
     """One line for the commit status: the headline, and the first finding that blocks."""
     items = items_of(report)
@@ -65,7 +60,7 @@ def render_not_pushed(cause: str, number: int, base: str, has_reason: bool, patc
         fenced(commands, "sh"),
     ]
     folded_patch = folded(
-        "Or apply this patch to the card, with <code>git apply</code>", [(patch and fenced(patch, "diff")) or ""]
+        "Or apply this patch to the card, with <code>git apply</code>", [fenced(patch, "diff")] if patch else []
     )
     body = "\n\n".join([*blocks, *folded_patch])
     return body if len(body.encode(errors="replace")) < LARGEST else "\n\n".join(blocks)
@@ -82,7 +77,7 @@ def render(report: Report) -> str:
 
 
 def _blocks(report: Report, items: Sequence[Item], budget: SizeBudget) -> Iterator[str]:
-    if not is_governed(report):
+    if report.is_empty:
         yield "### ✅ Nothing to check\n\nThis change touches no dataset, and not the policy."
         yield budget.bullets(report.notes)
         return

@@ -39,17 +39,8 @@ def _by_results(dataset: DatasetReport, budget: SizeBudget) -> Iterator[str]:
         ]
         for worst in ranked
     ]
-    yield budget.table(
-        [
-            "Worst slices",
-            "Rows:",
-            code(ranked[0].metric) if shared else "Score",
-            *["Base"] * compared,
-            "Gap",
-            "Evidence",
-        ],
-        rows,
-    )
+    score = code(ranked[0].metric) if shared else "Score"
+    yield budget.table(["Worst slices", "Rows:", score, *["Base"] * compared, "Gap", "Evidence"], rows)
     notes = []
     if any(worst.interval for worst in ranked):
         notes.append("In brackets is where the true score plausibly lies (95% interval).")

@@ -11,6 +11,7 @@ from govbot.commands.diff import CellChange, DatasetChanges, RowChange
 from govbot.formats.values import canonical
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import LONGEST_NAME, count
+from govbot_rules.report import Reason
 
 VERBS = {"modified": "edited", "removed": "removed", "added": "added"}
 _MOST_TOKENS = 4000  # matching is quadratic at worst
@@ -22,6 +23,11 @@ def headline(dataset: DatasetChanges) -> str:
     counts = ", ".join(f"{n:,} {VERBS[kind]}" for kind, n in dataset.counts.items() if n)
     unread = any(reason.kind == "unread-data-changed" for reason in dataset.reasons)
     return counts or ("no row that govbot can read differs" if unread else "no row differs")
+
+
+def other_changes(dataset: DatasetChanges) -> list[Reason]:
+    """The bump's reasons, without those that only count the rows that are listed anyway."""
+    return [reason for reason in dataset.reasons if "rows-" not in reason.kind]
 
 
 def name_of(row: RowChange) -> str:

@@ -13,6 +13,7 @@ from govbot.commands.diff import CellChange, DatasetChanges, RowChange
 from govbot.formats.values import Row, canonical
 from govbot.render.diff.edits import VERBS, entries, headline, name_of, shortened, word_runs
 from govbot.render.templating import environment
+from govbot_rules.core.text import spelled_out
 
 _CONTEXT = 40  # unchanged characters beside a change, in the title of identical edits
 
@@ -31,18 +32,18 @@ def render(datasets: Sequence[DatasetChanges], limit: int | None) -> str:
         return {f"data-{name}": " ".join(str(numbers[name][value]) for value in values[name]) for name in values}
 
     script = (files("govbot.render") / "templates" / "diff.js").read_text(encoding="utf-8")
-    helpers = {"headline": headline, "name_of": name_of, "facets": facets, "marked": _marked, "shown": _shown}
-    return (
-        environment()
-        .get_template("diff.html")
-        .render(
-            datasets=[(dataset, _sections(dataset, limit)) for dataset in datasets],
-            options=options,
-            besides_title=_besides_title,
-            script=Markup(script),
-            script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
-            **helpers,
-        )
+    page = environment().get_template("diff.html")
+    return page.render(
+        datasets=[(dataset, _sections(dataset, limit)) for dataset in datasets],
+        options=options,
+        script=Markup(script),
+        script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
+        besides_title=_besides_title,
+        facets=facets,
+        headline=headline,
+        marked=_marked,
+        name_of=name_of,
+        shown=_shown,
     )
 
 
@@ -82,9 +83,7 @@ def _besides_title(row: RowChange, fields: Row | None) -> Row:
 
 def _visible(text: str) -> Markup:
     """The text with its line breaks, and with other invisible characters spelled out."""
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
-    return escape(text)
+    return escape(spelled_out(text, keep="\n\t"))
 
 
 def _shown(value: object, *, quoted: bool = False) -> Markup:

@@ -9,7 +9,7 @@ from govbot.commands.diff import DatasetChanges, RowChange
 from govbot.render.comment.markup import SizeBudget
 from govbot.render.comment.rows import label_table
 from govbot.render.diff import text
-from govbot.render.diff.edits import VERBS, entries, headline
+from govbot.render.diff.edits import VERBS, entries, headline, other_changes
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import code
 
@@ -22,8 +22,7 @@ def render(datasets: Sequence[DatasetChanges], limit: int | None, *, full: bool)
 
 def _blocks(dataset: DatasetChanges, limit: int | None, full: bool) -> Iterator[str]:
     yield f"## {_WHOLE.text(code(dataset.label))}: {headline(dataset)}"
-    reasons = [reason for reason in dataset.reasons if "rows-" not in reason.kind]
-    yield _WHOLE.bullets([f"{reason.bump}: {reason.message}" for reason in reasons])
+    yield _WHOLE.bullets([f"{reason.bump}: {reason.message}" for reason in other_changes(dataset)])
     if dataset.label_changes:
         yield from ("### Label changes", label_table(dataset.label_changes[:limit], _WHOLE))
     for kind, verb in VERBS.items():

@@ -6,10 +6,10 @@ from msgspec import UNSET
 
 from govbot.commands.diff import CellChange, DatasetChanges, RowChange
 from govbot.formats.values import canonical
-from govbot.render.diff.edits import entries, headline, name_of, shortened, word_runs
+from govbot.render.diff.edits import entries, headline, name_of, other_changes, shortened, word_runs
 from govbot.render.terminal import paint, plain, wrapped
 from govbot_rules.core.places import Place
-from govbot_rules.core.text import code, count, inert, some
+from govbot_rules.core.text import code, count, inert, some, spelled_out
 from govbot_rules.facts.dataset import LabelMove
 
 _MARKS = {"modified": ("~", "yellow"), "removed": ("-", "red"), "added": ("+", "green")}
@@ -25,9 +25,8 @@ def lines(datasets: Sequence[DatasetChanges], limit: int | None, *, full: bool) 
     for index, dataset in enumerate(datasets):
         yield from [""] if index else ()
         yield f"{paint(plain(dataset.label), bold=True)}: {headline(dataset)}"
-        for reason in dataset.reasons:
-            if "rows-" not in reason.kind:
-                yield from wrapped(reason.message, f"  {paint(reason.bump.ljust(5), 'cyan')}  ")
+        for reason in other_changes(dataset):
+            yield from wrapped(reason.message, f"  {paint(reason.bump.ljust(5), 'cyan')}  ")
         yield from _label_changes(dataset.label_changes, limit)
         for kind, (mark, colour) in _MARKS.items():
             shown, more = entries(dataset, kind, limit)
@@ -74,8 +73,7 @@ def _cut(text: str, full: bool) -> str:
 
 def _as_json(value: object) -> str:
     """A value as JSON, so that `1`, `1.0` and `"1"` look different, with invisible characters escaped."""
-    text = canonical(value).decode()
-    return inert(text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+    return inert(spelled_out(canonical(value).decode()))
 
 
 def _value(value: object, full: bool) -> str:
