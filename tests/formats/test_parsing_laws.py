@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from builders import jsonl
 from govbot.base.errors import Unreadable
 from govbot.formats import Input, ReadOptions, csv_records, read_batches
-from govbot.formats.batches import Batch, RowFile
+from govbot.formats.batches import Batch, RowFile, RowRef
 from govbot.formats.csv_records import columns_if_well_quoted, records_in
 from govbot.formats.csv_rows import CsvCodec
 from govbot.formats.json_rows import JSON
-from govbot.formats.json_skim import bare_ids, skimmed
+from govbot.formats.json_skim import bare_ids, bare_values, skimmed, without_shared_fields
 from govbot.formats.values import canonicals
+from govbot.row_engine.diff.part_diff import changed_fields
 
 scalars = st.sampled_from([None, True, 0, 1, 1.0, "1", "", "a b", "ş"])
 values = scalars | st.lists(scalars, max_size=2) | st.dictionaries(st.sampled_from("xy"), scalars, max_size=2)
@@ -132,3 +133,12 @@ def test_bare_ids_are_those_of_the_whole_rows(rows, field):
         return Batch(RowFile("d/a", JSON, "a"), jsonl(rows).encode().splitlines(), range(len(rows)))
 
     assert bare_ids(batch(), [field]) == batch().ids([field])
+    assert repr(list(bare_values(batch(), field))) == repr(batch().values(field))
+
+
+@given(st.lists(st.dictionaries(st.sampled_from("abş"), values), min_size=2, max_size=2), st.booleans())
+@settings(max_examples=300)
+def test_rows_differ_only_in_the_fields_that_they_do_not_write_alike(rows, respaced):
+    records = json.dumps(rows[0]), json.dumps(rows[1], indent=1 if respaced else None, ensure_ascii=not respaced)
+    rests = without_shared_fields(*(RowRef(RowFile("a", JSON), 1, record.encode()) for record in records))
+    assert changed_fields(*rests, ()) == changed_fields(*rows, ())

@@ -14,7 +14,7 @@ from govbot_rules.core.places import Place
 from govbot_rules.core.text import field_key
 
 Record = Any  # a row before it is parsed: bytes, or a pair of them for a joined row
-_PARSED_AT_ONCE = 2000
+_PARSED_AT_ONCE = 400  # few enough to stay in the processor's cache
 
 
 class BadRecord(Exception):

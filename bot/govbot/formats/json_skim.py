@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from govbot.formats.batches import BadRecord, Batch, LazyColumn, Table
+from govbot.formats.batches import BadRecord, Batch, LazyColumn, RowRef, Table
 from govbot.formats.json_rows import JSON, REFUSED, load_json, refuse_past_limits
 from govbot.formats.values import Row, as_texts
 from govbot_rules.config.manifest import PART, PATH
@@ -18,6 +18,7 @@ from govbot_rules.config.manifest import PART, PATH
 _FEWEST_RECORDS = 16  # for fewer, building a decoder costs more than it saves
 _MOST_FIELDS = 200
 _NULL = msgspec.Raw(b"null")
+_raw_fields, _decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode, msgspec.json.Decoder().decode
 
 
 class _RawColumn(LazyColumn):
@@ -78,18 +79,39 @@ def _decoder(nested: tuple[tuple[str, bool], ...]) -> Callable[[bytes], Any]:
 
 def bare_ids(batch: Batch, fields: Sequence[str]) -> list[str]:
     """The batch's ids, parsing no other field where it can. For a caller that needs nothing else of the rows."""
-    if batch.file.codec is JSON and "table" not in vars(batch) and len(fields) == 1 and fields[0] not in (PATH, PART):
+    return as_texts(bare_values(batch, fields[0])) if len(fields) == 1 else skim(batch).ids(fields)
+
+
+def bare_values(batch: Batch, field: str) -> Sequence[Any]:
+    """One field's values, likewise. A fault elsewhere in a record may go unseen."""
+    if batch.file.codec is JSON and "table" not in vars(batch) and field not in (PATH, PART):
         with suppress(*REFUSED, ValueError):
-            ids = as_texts([parsed.value for parsed in map(_field_decoder(fields[0]), batch.records)])
-            if all(ids):
-                return ids
-    return skim(batch).ids(fields)
+            return [parsed.value for parsed in map(_field_decoder(field), batch.records)]
+    return skim(batch).values(field)
 
 
 @lru_cache(maxsize=32)
 def _field_decoder(name: str) -> Callable[[bytes], Any]:
-    struct = msgspec.defstruct("Field", [("value", str | int)], rename={"value": name}, gc=False)
+    """A decoder that refuses a row without a text, number or boolean there: another spelling may have one."""
+    struct = msgspec.defstruct("Field", [("value", str | int | float | bool)], rename={"value": name}, gc=False)
     return msgspec.json.Decoder(struct).decode
+
+
+def without_shared_fields(old: RowRef, new: RowRef) -> tuple[Row, Row] | None:
+    """Two JSON rows without the fields that they write alike, which stay unparsed. None for other rows."""
+    if old.file.codec is not JSON or new.file.codec is not JSON:
+        return None
+    try:
+        before, after = _raw_fields(old.record), _raw_fields(new.record)
+        old_rest = {}
+        for name, raw in before.items():
+            if raw == after.get(name):
+                del after[name]
+            else:
+                old_rest[name] = _decode(raw)
+        return old_rest, {name: _decode(raw) for name, raw in after.items()}
+    except REFUSED:
+        return None
 
 
 def skimmed(records: Sequence[bytes]) -> Table | None:

@@ -15,6 +15,7 @@ from govbot_rules.core.text import usual_width
 from govbot_rules.facts.trust import PersonalKind
 
 _SEPARATOR = b"\xff"  # never in UTF-8
+_ASCII = bytes(range(128))
 _LETTERS = (string.ascii_letters + "_").encode()
 _SHAPE = bytes.maketrans(string.digits.encode() + _LETTERS, b"0" * 10 + b"a" * len(_LETTERS))
 _TYPOGRAPHIC = {"\u00a0\u2009\u202f": b" ", "\u2010\u2011\u2013\u2212": b"-"}  # spaces and hyphens, in ASCII
@@ -76,9 +77,10 @@ def candidates(texts: Sequence[bytes]) -> Iterator[Candidate]:
     """The candidates in these UTF-8 texts, in order. The texts are joined, so that each pattern runs once."""
     content = _SEPARATOR.join(texts)
     if b"\xc2" in content or b"\xe2" in content:
+        beyond_ascii = content.translate(None, _ASCII)  # far quicker to search
         for marks, plain in _TYPOGRAPHIC.items():
-            for mark in marks:
-                content = content.replace(mark.encode(), plain)
+            for mark in filter(beyond_ascii.__contains__, map(str.encode, marks)):
+                content = content.replace(mark, plain)
     for first_byte, form in _OTHER_FORMS.items():
         if first_byte in content:
             content = form.sub(lambda match: _in_ascii(match[0]), content)

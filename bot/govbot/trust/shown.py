@@ -6,7 +6,7 @@ from itertools import islice
 
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import Batch, rebatch, rows_of
-from govbot.formats.json_skim import skim
+from govbot.formats.json_skim import bare_values
 from govbot.formats.values import Row, as_text, as_texts
 from govbot.row_engine.diff.part_diff import changed_fields
 from govbot.row_engine.source import Source
@@ -51,9 +51,9 @@ def _common_values(head: Source, wanted: Mapping[str, Collection[str]]) -> set[t
     """The fields and values, of those wanted, that enough rows hold. Reading stops once all are settled."""
     pending = {name: set(values) for name, values in wanted.items() if values}
     counts = {name: Counter[str]() for name in pending}
-    for batch in map(skim, head.batches(parsed=False)) if pending else ():
+    for batch in head.batches(parsed=False) if pending else ():
         for name, values in pending.items():
-            found = Counter(filter(values.__contains__, as_texts(batch.values(name))))
+            found = Counter(filter(values.__contains__, as_texts(bare_values(batch, name))))
             counts[name].update(found)
             values.difference_update(value for value in found if counts[name][value] >= _COMMON)
         if not any(pending.values()):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
-from govbot.formats.json_skim import skim
+from govbot.formats.json_skim import bare_values
 from govbot.formats.row_lists import collection_sizes, holds_objects, large_collections
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
@@ -51,7 +51,7 @@ def _longest_field(ref: RowRef) -> list[str]:
 
 
 def _texts(refs: Sequence[RowRef], field: str) -> list[str]:
-    values = (value for batch in rebatch(refs) for value in skim(batch).values(field))
+    values = (value for batch in rebatch(refs) for value in bare_values(batch, field))
     return [as_text(value).strip() if has_value(value) and value not in ([], {}) else "" for value in values]
 
 

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from govbot.formats.batches import Batch, RowRef, rebatch
-from govbot.formats.json_skim import skim
+from govbot.formats.json_skim import bare_ids, bare_values, skim
 from govbot.formats.values import as_text, as_texts, has_value, shown_id
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
@@ -95,14 +96,13 @@ def _replaced_labels(pairs: Sequence[tuple[RowRef, RowRef]], labels: Sequence[st
     before, after = (_values([pair[side] for pair in pairs], labels) for side in (0, 1))
     for index, (olds, news) in enumerate(zip(before, after, strict=True)):
         for name, old, new in zip(labels, olds, news, strict=True):
-            if _is_replaced(old, new):
+            if (_is_text_replaced if type(old) is type(new) is str else _is_replaced)(old, new):
                 yield index, name, as_text(old), as_text(new)
 
 
 def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     for batch in rebatch(refs) if fields else ():
-        skimmed = skim(batch)
-        columns = (_values_in_lists(batch, name) if f"{EACH}." in name else skimmed.values(name) for name in fields)
+        columns = (_values_in_lists(batch, name) if f"{EACH}." in name else bare_values(batch, name) for name in fields)
         yield from zip(*columns, strict=True)
 
 
@@ -126,6 +126,9 @@ def _is_replaced(old: Any, new: Any) -> bool:
     return False
 
 
+_is_text_replaced = lru_cache(maxsize=1024)(_is_replaced)  # most labels have few values
+
+
 def _normalised(value: object) -> Hashable:
     text = as_text(value)
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else fold(text)
@@ -138,7 +141,7 @@ def _label_changes(
     rows: dict[tuple[str, str | None, str | None], list[int]] = {}
     for index, name, old, new in replacements:
         rows.setdefault((name, _unless_private(old), _unless_private(new)), []).append(index)
-    ids = [row_id for batch in rebatch(edited) for row_id in skim(batch).ids(id_fields)] if rows else []
+    ids = [row_id for batch in rebatch(edited) for row_id in bare_ids(batch, id_fields)] if rows else []
     return tuple(
         LabelChange(
             field=_unless_private(name) or "(a field whose name is not shown)",
@@ -151,5 +154,6 @@ def _label_changes(
     )
 
 
+@lru_cache(maxsize=1024)
 def _unless_private(text: str) -> str | None:
     return None if is_private(text) else text

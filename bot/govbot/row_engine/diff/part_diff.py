@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from govbot.base.parallel import run_both
 from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.json_skim import without_shared_fields
 from govbot.formats.values import Row, differ, has_value, shown_id
 from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.pairing import Pairing
@@ -169,8 +170,11 @@ def _edits(
 
 
 def _changed_fields_of(pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]) -> list[list[str]]:
-    before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
-    return [changed_fields(old, new, ignored) for old, new in zip(before, after, strict=True)]
+    changed: list[list[str]] = []
+    while len(changed) < len(pairs) and (rests := without_shared_fields(*pairs[len(changed)])):
+        changed.append(changed_fields(*rests, ignored))
+    before, after = (rows_of(rebatch([pair[side] for pair in pairs[len(changed) :]])) for side in (0, 1))
+    return changed + [changed_fields(old, new, ignored) for old, new in zip(before, after, strict=True)]
 
 
 def _report_missing(new: Side, paths: list[FieldPath], shown: "_ShownNames", faults: Faults) -> None:
