@@ -200,6 +200,22 @@ def test_rows_that_both_sides_move_are_kept_once(project, name):
     assert project.check().diff == (0, 0, 0)
 
 
+def test_an_edit_is_not_given_to_another_row_of_the_same_template(project):
+    def version(dataset, topics, relabelled=None):
+        ask = "Please say in one short sentence what a customer should know about"
+        rows = [
+            {"text": f"{ask} {topic}", "label": "other" if topic == relabelled else "refund", "language": "en"}
+            for topic in topics
+        ]
+        return dataset.but(manifest={"axes": {}}, extra={"rows.jsonl": jsonl(rows)})
+
+    topics = [f"topic{n}" for n in range(30)]
+    theirs = version(ADDS_THEIRS, [*topics[:9], "parking", *topics[10:]])
+    race(project, version(ADDS_OURS, topics, "topic9"), theirs, version(SOUND, topics))
+    assert "is edited on one side and removed on the other" in project.run("fix").output
+    assert 'parking", "label": "other"' not in project.read(DATA)
+
+
 def test_joined_files(project):
     def joined(dataset):
         answers = table([{"id": row["id"], "answer": row["text"][::-1]} for row in dataset.rows])

@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import compress, count, repeat
+from functools import partial
+from itertools import compress, count, filterfalse, repeat
 from operator import is_
 from typing import Any, NamedTuple
 
@@ -13,10 +14,11 @@ from msgspec import Struct
 from govbot.base.errors import Unreadable
 from govbot.commands.fix.merge.row_text import RowText, Run, csv_record
 from govbot.commands.fix.merge.text import Clashing, Sides, marked, merge_lines, merge_words
-from govbot.formats.batches import Batch, RowFile, RowRef, rebatch
+from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.csv_rows import CsvCodec
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import Row, canonical, canonicals, shown_id
+from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.pairing import Pairing
 from govbot_rules.core.text import code, is_private
 
@@ -63,7 +65,8 @@ class _Side:
         (old_rows, old_ids), (rows, ids) = (_parsed(side, rules.id) for side in refs)
         pairs = [(0, 0)] * len(gone)
         if not is_one_row:
-            pairing = Pairing(*refs, ())
+            around = Surroundings((gone, arrived), len(old) - len(gone), partial(_rows_but, ancestor, set(gone)))
+            pairing = Pairing(*refs, (), around=around)
             unpaired = pairing.pair(old_ids, ids, rules.pair_similar)
             pairs = [*pairing.pairs, *_respelled(refs, unpaired, pairing.pairs)]
         for before, after in pairs:
@@ -104,6 +107,11 @@ def _numbered(keys: Iterable[Hashable]) -> list[Hashable]:
 
 def _refs(run: Run, indices: Iterable[int]) -> list[RowRef]:
     return [RowRef(run.file, run.lines[index], run.records[index]) for index in indices]
+
+
+def _rows_but(run: Run, indices: Collection[int]) -> Iterable[Row]:
+    """The run's other rows, which tell what sets a row apart from what many rows share."""
+    return rows_of(rebatch(_refs(run, filterfalse(indices.__contains__, range(len(run.records))))))
 
 
 def _parsed(refs: Sequence[RowRef], id_fields: Sequence[str] | None) -> tuple[list[Row], list[str]]:
