@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from govbot_rules.analysis.bump import infer_bump
-from govbot_rules.analysis.cells import folded, groups_of, thin_cells, without_copies
+from govbot_rules.analysis.cells import groups_of, thin_cells, without_copies
 from govbot_rules.analysis.renames import as_named_in
 from govbot_rules.analysis.slices import slice_report
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.findings import Level
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
+from govbot_rules.core.text import fold_names
 from govbot_rules.facts.cards import Card, Entry
 from govbot_rules.facts.dataset import DatasetFacts, Profile
 from govbot_rules.facts.faults import Fault, FaultKey
+from govbot_rules.facts.trust import Trust
 from govbot_rules.report import Bumps, Cell, Group, SliceReport
 
 
@@ -25,6 +27,7 @@ class Case:
         self.profile: Profile | None = facts.head.profile if facts.head else None
         self.base_card: Card | None = facts.base.card if facts.base else None
         self.base_profile: Profile | None = facts.base.profile if facts.base else None
+        self.trust = facts.trust or Trust()
         self.manifest_path = in_folder(facts.folder, MANIFEST_FILE)
         self.card_path = self.card.path if self.card else in_folder(facts.folder, "card.md")
 
@@ -58,14 +61,6 @@ class Case:
     def groups(self) -> tuple[Group, ...]:
         return tuple(groups_of(self.profile, self.base_profile)) if self.profile else ()
 
-    @cached_property
-    def judged_groups(self) -> tuple[Group, ...]:
-        """The groups as `representation` judges them: with or without added copies, whichever is further off target."""
-        if not (self.profile and self.profile.copies):
-            return self.groups
-        pairs = zip(self.groups, groups_of(without_copies(self.profile), self.base_profile), strict=True)
-        return tuple(max(pair, key=lambda group: abs(group.deviation or 0)) for pair in pairs)
-
     @property
     def copies_caveat(self) -> tuple[str, ...]:
         """The sentence that ends a message about a gap, if added copies were left out of its figures."""
@@ -98,8 +93,8 @@ class Case:
     def faults(self, *kinds: str) -> Iterator[tuple[FaultKey, Fault, bool]]:
         """The head's faults of these kinds, each with whether it only warns because the base has it too."""
         base, diff = self.gap_baseline, self.facts.diff
-        base_rows = {folded(*key): fault.rows for key, fault in base.faults.items()} if base else {}
+        base_rows = {fold_names(*key): fault.rows for key, fault in base.faults.items()} if base else {}
         faults = {**(self.profile.faults if self.profile else {}), **(diff.faults if diff else {})}
         for key, fault in faults.items():
             if key[0] in kinds:
-                yield key, fault, base_rows.get(folded(*key), 0) >= fault.rows
+                yield key, fault, base_rows.get(fold_names(*key), 0) >= fault.rows

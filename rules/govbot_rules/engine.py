@@ -106,7 +106,7 @@ def approvals_needed(reviews: Reviews, level: Bump) -> Approvals:
 
 def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
     """The dataset's part of the report."""
-    facts, profile, base, trust = case.facts, case.profile, case.facts.base, case.facts.trust
+    facts, profile, base, trust = case.facts, case.profile, case.facts.base, case.trust
     axes = profile.axes.values() if profile else ()
     baseline, scores = facts.baseline, facts.results.scores
     worst = worst_slices(case.slice_report, case.groups, case.policy)
@@ -133,8 +133,8 @@ def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:
         slice_report=case.slice_report,
         base_results_from=baseline.origin if baseline else None,
         comparison=score_comparison(baseline, scores) if baseline and scores else None,
-        agreement=trust.agreement if trust else (),
-        overlap=trust.overlap if trust else None,
+        agreement=trust.agreement,
+        overlap=trust.overlap,
         approvals=approvals,
     )
 

@@ -10,11 +10,10 @@ from govbot.base.errors import Unreadable
 from govbot.formats.values import Row
 from govbot.results.grouping import Grouping
 from govbot.row_engine.fingerprint import fingerprint_of
-from govbot_rules.analysis.cells import folded
 from govbot_rules.analysis.completeness import lacking_in
 from govbot_rules.config.policy import Metric, Policy
 from govbot_rules.config.settings import Text
-from govbot_rules.core.text import code, is_private, percent, some
+from govbot_rules.core.text import code, fold_names, is_private, percent, some
 from govbot_rules.core.thresholds import exceeds
 from govbot_rules.core.versions import version_in
 from govbot_rules.facts.dataset import Profile
@@ -106,14 +105,14 @@ def _count_unscored(
 def _match_slices(report: _Report, profile: Profile) -> dict[SliceKey, _Slice]:
     """The report's slices under the dataset's spelling of their names. Each must have the dataset's row count."""
     known = {
-        folded(name, group): (axis.name, group)
+        fold_names(name, group): (axis.name, group)
         for axis in profile.axes.values()
         for name in (axis.title or axis.name, axis.name)
         for group in axis.counts
     }
     slices: dict[SliceKey, _Slice] = {}
     for entry in report.slices:
-        key, name = known.get(folded(entry.axis, entry.value)), _shown(f"{entry.axis}={entry.value}")
+        key, name = known.get(fold_names(entry.axis, entry.value)), _shown(f"{entry.axis}={entry.value}")
         rows = profile.axes[key[0]].counts[key[1]] if key else 0
         claimed = max([rows, *entry.scored.values()]) if entry.n == rows else entry.n
         if claimed != rows:

@@ -264,9 +264,8 @@ def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("optional-field-removed", f"no row{where} has {_names(removed)} any more", removed)
     if part.removed:
         ids = some(map(code, part.removed_ids), 3, part.removed)
-        yield Change(
-            "rows-removed", f"{count(part.removed, 'row')} removed{where.replace(' in ', ' from ', 1)} ({ids})"
-        )
+        origin = f" from {code(part.name)}" if part.name else ""
+        yield Change("rows-removed", f"{count(part.removed, 'row')} removed{origin} ({ids})")
     if part.modified > _FEW_EDITS and exceeds(100 * part.modified / part.base, policy.patch_max_modified):
         limit = f"a patch may edit {figure(policy.patch_max_modified)}%"
         yield Change("many-rows-modified", f"{part.modified:,} of {part.base:,} rows edited{where}; {limit}")

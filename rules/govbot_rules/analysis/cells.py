@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from govbot_rules.config.policy import Pairwise
-from govbot_rules.core.text import fold_name
+from govbot_rules.core.text import fold_names
 from govbot_rules.facts.dataset import AxisFacts, Profile
 from govbot_rules.report import Cell, Group
 
@@ -21,7 +21,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
     """Every group of every axis, with its share and target, and with its size in the `base`."""
-    before = {folded(a, g): n for a, axis in (base.axes if base else {}).items() for g, n in axis.counts.items()}
+    before = {fold_names(a, g): n for a, axis in (base.axes if base else {}).items() for g, n in axis.counts.items()}
     for axis in profile.axes.values():
         for group, n in axis.counts.items():
             share, target = axis.share(group), axis.targets.get(group)
@@ -32,7 +32,7 @@ def groups_of(profile: Profile, base: Profile | None = None) -> Iterator[Group]:
                 share=share,
                 target=target,
                 deviation=None if target is None else share - target,
-                base_n=before.get(folded(axis.name, group), 0) if base else None,
+                base_n=before.get(fold_names(axis.name, group), 0) if base else None,
             )
 
 
@@ -50,11 +50,6 @@ def without_copies(profile: Profile) -> Profile:
         axes[name] = replace(axis, counts=counts, valued=valued)
     sizes = [size - profile.copies.get(combination, 0) for combination, size in enumerate(profile.sizes)]
     return replace(profile, rows=sum(sizes), axes=axes, sizes=sizes, copies={})
-
-
-def folded(*names: str) -> tuple[str, ...]:
-    """The names as a key that ignores letter case."""
-    return tuple(map(fold_name, names))
 
 
 def counted_groups(axis: AxisFacts) -> list[str]:

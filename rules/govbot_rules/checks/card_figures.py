@@ -17,20 +17,17 @@ from govbot_rules.facts.cards import Card
 
 
 def check(case: Case) -> Iterator[Finding]:
-    card, profile = case.card, case.profile
-    if not (card and profile) or (case.facts.head and case.facts.head.is_unread):
+    head, card, profile = case.facts.head, case.card, case.profile
+    if not (head and card and profile) or head.is_unread:
         return
 
-    def finding(message: str, line: int | None) -> Finding:
-        return RULE.finding(
-            case.strict_level, message, "Run `govbot fix`.", subject=card.path, path=card.path, line=line
-        )
+    def finding(message: str, line: int | None, path: str = card.path) -> Finding:
+        return RULE.finding(case.strict_level, message, "Run `govbot fix`.", subject=path, path=path, line=line)
 
-    for size in case.facts.head.splits if case.facts.head else ():
+    for size in head.splits:
         if size.is_stale:
             message = f"`dataset_info` gives {code(size.split)} {size.stated:,} examples, but it has {size.rows:,}."
-            path, line = size.place.path, size.place.line
-            yield RULE.finding(case.strict_level, message, "Run `govbot fix`.", subject=path, path=path, line=line)
+            yield finding(message, size.place.line, size.place.path)
     examples = card.fields.get("examples")
     stated = stated_examples(card)
     if examples and examples.text and stated != profile.rows and not counts_unread_rows(case):

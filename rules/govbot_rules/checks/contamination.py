@@ -13,7 +13,7 @@ _NEAR = "Compare the two texts. If one is a copy of the other, remove it from th
 
 
 def check(case: Case) -> Iterator[Finding]:
-    for leak in case.facts.trust.leaks if case.facts.trust else ():
+    for leak in case.trust.leaks:
         where = f"the held-out files, {'at' if leak.rows.rows == 1 else 'the first at'} {code(leak.found_in)}"
         if leak.kind == "near":
             yield RULE.fault_finding("warning", leak.rows, f"a text that is nearly in {where}", _NEAR)

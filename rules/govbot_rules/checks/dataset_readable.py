@@ -19,8 +19,8 @@ def check(case: Case) -> Iterator[Finding]:
 
 def _absent_text(case: Case) -> Iterator[Finding]:
     """Fields of `text` that no row has: a warning where they have left the rows, and an error for a new misspelling."""
-    base, head, trust = case.facts.base, case.facts.head, case.facts.trust
-    if not (head and trust and (absent := trust.absent_text)):
+    base, head, trust = case.facts.base, case.facts.head, case.trust
+    if not (head and (absent := trust.absent_text)):
         return
     known = map(field_key, base.manifest.text or ()) if base and base.has_manifest else ()
     is_new = not set(map(field_key, absent)) <= set(known)

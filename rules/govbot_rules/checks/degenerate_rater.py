@@ -8,7 +8,7 @@ from govbot_rules.facts.trust import STUCK_RUN
 
 
 def check(case: Case) -> Iterator[Finding]:
-    for run in case.facts.trust.runs if case.facts.trust else ():
+    for run in case.trust.runs:
         message = (
             f"{code(run.rater)} rates {code(run.label)} as {code(run.answer)} for {run.rows:,} rows running, "
             f"while the others vary; {STUCK_RUN} or more suggest that it is stuck."

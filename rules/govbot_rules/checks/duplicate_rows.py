@@ -3,14 +3,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from govbot_rules.case import Case
-from govbot_rules.checks import Rule
+from govbot_rules.checks import Rule, examples
 from govbot_rules.core.findings import Finding
-from govbot_rules.core.text import code, count, some
+from govbot_rules.core.text import code, count
 
 
 def check(case: Case) -> Iterator[Finding]:
-    trust, added = case.facts.trust, case.facts.diff.copies if case.facts.diff else None
-    leaks = trust.split_leaks if trust else {}
+    trust, added = case.trust, case.facts.diff.copies if case.facts.diff else None
+    leaks = trust.split_leaks
     for (part, other), rows in leaks.items():
         fix = "Keep each text in one split. To make this an error, list the training files under `held_out_from`."
         found = RULE.fault_finding("warning", rows, f"the same text in {code(part)} as a row in {code(other)}", fix)
@@ -19,12 +19,12 @@ def check(case: Case) -> Iterator[Finding]:
         fix = "Remove each copy, or rewrite it as a new example. A copy counts towards no minimum, cell or target."
         yield RULE.fault_finding("warning", added, "the same content as another row, apart from the id", fix)
     reported = max(added.rows if added else 0, sum(rows.rows for rows in leaks.values()))
-    if trust and trust.copies and (trust.copies.rows > reported or trust.conflicts):
+    if trust.copies and (trust.copies.rows > reported or trust.conflicts):
         found = RULE.fault_finding("warning", trust.copies, "the text of an earlier row", RULE.remedy)
         if conflicts := trust.conflicts:
-            ids = some(map(code, conflicts.ids), 3, conflicts.rows)
+            ids = examples(conflicts.ids, conflicts.rows)
             texts = count(conflicts.rows, "text has", "texts have")
-            found = replace(found, message=f"{found.message} {texts} conflicting labels ({ids}).")
+            found = replace(found, message=f"{found.message} {texts} conflicting labels{ids}.")
         yield found
 
 

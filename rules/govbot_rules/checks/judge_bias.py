@@ -21,7 +21,7 @@ _REMEDY: dict[BiasKind, str] = {
 
 
 def check(case: Case) -> Iterator[Finding]:
-    for found in case.facts.trust.preferences if case.facts.trust else ():
+    for found in case.trust.preferences:
         if reaches(100 * abs(found.share - found.expected), _POINTS) and found.p <= case.policy.slices.alpha:
             rows, expected = count(found.rows, "row"), percent(found.expected)
             beside = (

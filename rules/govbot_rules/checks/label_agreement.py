@@ -9,10 +9,9 @@ from govbot_rules.facts.trust import Agreement, RaterPair
 
 
 def check(case: Case) -> Iterator[Finding]:
-    head, trust, minimum = case.facts.head, case.facts.trust, case.policy.agreement.min
-    if not (head and trust):
-        return
-    for agreement in trust.agreement:
+    head, minimum = case.facts.head, case.policy.agreement.min
+    assert head
+    for agreement in case.trust.agreement:
         humans = head.manifest.labels[agreement.label].human_raters
         human_and_machine = [pair for pair in agreement.pairs if sum(rater in humans for rater in pair.raters) == 1]
         found = [("the raters have an alpha", agreement.alpha, _raw(agreement.raw, agreement.items))]

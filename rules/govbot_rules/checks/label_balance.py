@@ -9,7 +9,7 @@ from govbot_rules.core.thresholds import reaches
 
 def check(case: Case) -> Iterator[Finding]:
     least = case.policy.agreement.min_minority
-    for label, classes in case.facts.trust.human_ratings.items() if case.facts.trust else ():
+    for label, classes in case.trust.human_ratings.items():
         if total := sum(classes.values()):
             commonest = max(classes, key=classes.__getitem__)
             minority = 100 * (total - classes[commonest]) / total

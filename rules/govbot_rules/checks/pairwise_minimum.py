@@ -2,11 +2,11 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from govbot_rules.analysis.cells import MOST_CELLS, MOST_THIN_CELLS, cell_name, cell_sizes, folded, thin_cells
+from govbot_rules.analysis.cells import MOST_CELLS, MOST_THIN_CELLS, cell_name, cell_sizes, thin_cells
 from govbot_rules.case import Case
 from govbot_rules.checks import EXISTING, Rule
 from govbot_rules.core.findings import Finding, FindingData
-from govbot_rules.core.text import code, count
+from govbot_rules.core.text import code, count, fold_names
 from govbot_rules.report import Cell
 
 _FIX = (
@@ -32,8 +32,9 @@ def check(case: Case) -> Iterator[Finding]:
     base_cells = thin_cells(case.gap_baseline, case.policy.pairwise) if case.gap_baseline and case.cells else None
     before = {_key(cell): cell.n for cell in base_cells or ()}
     level, least = case.strict_level, case.policy.pairwise.min
-    emptied = dict(_emptied(case)) if level != "error" and case.facts.diff and case.facts.diff.modified else {}
     diff, caveats = case.facts.diff, case.copies_caveat
+    emptied = dict(_emptied(case)) if level != "error" and diff and diff.modified else {}
+    fix = _FIX_AFTER_LOSS if diff and (diff.removed or diff.modified) else _FIX
     new_gap, old_gap = FindingData(limit=least, caveats=caveats), FindingData(limit=least, caveats=(*caveats, EXISTING))
     for cell in case.cells:
         subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
@@ -44,7 +45,7 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.finding(
             "error" if had else level,
             message,
-            _FIX_AFTER_LOSS if diff and (diff.removed or diff.modified) else _FIX,
+            fix,
             subject=subject,
             path=case.manifest_path,
             lowered=existing,
@@ -68,7 +69,7 @@ def _emptied(case: Case) -> Iterator[tuple[str, int]]:
 
 
 def _key(cell: Cell) -> frozenset[tuple[str, ...]]:
-    return frozenset(folded(*pair) for pair in cell.groups.items())
+    return frozenset(fold_names(*pair) for pair in cell.groups.items())
 
 
 RULE = Rule(

@@ -6,7 +6,7 @@ from govbot_rules.core.findings import Finding
 
 
 def check(case: Case) -> Iterator[Finding]:
-    for kind, rows in case.facts.trust.personal.items() if case.facts.trust else ():
+    for kind, rows in case.trust.personal.items():
         what = f"{'an' if kind[0] in 'eI' else 'a'} {kind}"
         yield RULE.fault_finding("warning", rows, what, RULE.remedy)
 

@@ -13,13 +13,14 @@ def check(case: Case) -> Iterator[Finding]:
         "missing-id": (f"no value in the id, {names}", f"Give each row an id, {other_id}"),
         "repeated-id": ("the id of an earlier row", f"Give each row its own {names}, {other_id}"),
         "orphan-record": ("an id that only a joined file has", "Add the row, or remove the joined record."),
-        "join-conflict": ("two values for {}", "Keep the field in one file, or make the values equal."),
+        "join-conflict": ("two values", "Keep the field in one file, or make the values equal."),
         "lost-record": ("a joined record that is now gone", "Restore the record, or remove its row too."),
         "ambiguous-record": ("an id that another part has too", "Give the joined records a `part` column."),
     }
     for (kind, field, _), fault, existing in case.faults(*words):
         what, fix = words[kind]
-        what = what.replace("{}", code(field) if field else "one field") if kind == "join-conflict" else what
+        if kind == "join-conflict":
+            what += f" for {code(field) if field else 'one field'}"
         yield RULE.fault_finding("error", fault, what, case.remedy(fix), existing=existing)
 
 

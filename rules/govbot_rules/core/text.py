@@ -30,6 +30,11 @@ def fold(text: str) -> str:
 fold_name = lru_cache(maxsize=1 << 16)(fold)
 
 
+def fold_names(*names: str) -> tuple[str, ...]:
+    """The names as a key that ignores letter case."""
+    return tuple(map(fold_name, names))
+
+
 @lru_cache(maxsize=1 << 16)
 def field_key(name: str) -> str:
     """The form that field names are compared in, so that `label_accuracy` equals a spreadsheet's `Label Accuracy`."""
