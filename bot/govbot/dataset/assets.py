@@ -28,7 +28,7 @@ from govbot.repo.trees import Tree
 from govbot.row_engine.diff.schema import value_at
 from govbot.row_engine.source import Source
 from govbot_rules.core.globs import selects
-from govbot_rules.facts.dataset import AssetChanges, Profile, UnreadChange
+from govbot_rules.facts.dataset import AssetChanges, Diff, Profile, UnreadChange
 
 _FEW_LINES = 10
 _TELLING_LINE = 20  # bytes
@@ -43,6 +43,23 @@ def unread_files(source: Source, profile: Profile | None) -> tuple[str, ...]:
         if (not has_rows or is_unread_format(name) or source.tree.is_submodule(source.path(name)))
         and not (is_dvc_pointer(name) and source.tree.dvc_files(source.path(name)) is not None)
     )
+
+
+def displaced_files(base: Source, head: Source, diff: Diff) -> list[str]:
+    """The files whose rows count as removed only because a file of a usual format has come beside them.
+
+    An export, such as `rows.csv` of `rows.xlsx`, is meant to take its source's place.
+    """
+    if head.manifest.files is not None or not diff.removed:
+        return []
+    exported = {basename(name).partition(".")[0] for name in head.layout.rows}
+    displaced = sorted(set(base.layout.rows).intersection(head.layout.unclaimed))
+    is_mostly_gone = 2 * diff.removed > sum(part.base for part in diff.parts)
+    return [
+        name
+        for name in (displaced if is_mostly_gone else ())
+        if rank_of(name) is Rank.FALLBACK and basename(name).partition(".")[0] not in exported
+    ]
 
 
 def _is_only_metadata(source: Source, profile: Profile) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from posixpath import dirname
 
+from govbot.dataset.assets import displaced_files
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_data
 from govbot.formats.row_lists import MANY_ROWS, MANY_VALUES
@@ -67,6 +68,16 @@ def doubted_headers(source: Source) -> Iterator[str]:
         yield (
             f"The first row of {some(map(code, paths), 3)} was taken for the header. "
             "If it is a row, add `header: [NAMES]` to `dataset.yml`."
+        )
+
+
+def displaced_rows_hints(base: Source, head: Source, diff: Diff) -> Iterator[str]:
+    """A hint for a dataset without a manifest, in which `govbot fix` would otherwise set `files`."""
+    if displaced := displaced_files(base, head, diff):
+        yield (
+            f"The rows of {some(map(code, displaced), 3)} count as removed: that format is not read by default beside "
+            f"{some(map(code, head.layout.rows), 3)}. To keep them, list every file of rows under `files` in "
+            "`dataset.yml`."
         )
 
 

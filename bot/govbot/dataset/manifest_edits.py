@@ -8,19 +8,20 @@ from glob import escape
 from itertools import islice
 
 from govbot.base.errors import Unreadable
+from govbot.dataset.assets import displaced_files
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.formats import open_rows
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
-from govbot.formats.registry import format_of, is_document
+from govbot.formats.registry import format_of, is_document, suffix_of
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.id_runs import files_with_own_ids
-from govbot.row_engine.media import media_fields
+from govbot.row_engine.media import media_fields, renames_metadata
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import TAGS_FIELD
-from govbot_rules.config.manifest import PATH, Manifest
+from govbot_rules.config.manifest import DEFAULT_MEDIA, PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.text import code, field_key, is_private, new_name, some
 from govbot_rules.facts.dataset import ManifestEdit
@@ -32,7 +33,8 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     """The next edits to make. Those that decide which rows are read come alone, and may bring others to light."""
     if not (base and head and base.valid_manifest and head.has_manifest and head.valid_manifest):
         return ()
-    for find in _renamed_files, _renamed_list, _new_header, _new_side_files, _renamed_fields, _new_parts:
+    of_rows = _renamed_files, _renamed_list, _new_header, _new_side_files, _mixed_formats
+    for find in *of_rows, _renamed_metadata, _renamed_fields, _new_parts:
         with suppress(Unreadable):
             if edits := tuple(find(base, head, reading)):
                 return edits
@@ -138,6 +140,24 @@ def _lone_object(source: Source, name: str) -> Row | None:
     with open_rows(*source.input_for(name)) as reading:
         is_lone = reading.structure.is_one_row and not (reading.structure.inner_lists or reading.structure.twin)
         return next(rows_of(reading.batches), None) if is_lone else None
+
+
+def _mixed_formats(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+    """For a new table beside workbooks or the like, which hold rows by default only where there is no such table."""
+    old, new = reading.base, reading.head
+    if old and new and reading.comparison and (displaced := displaced_files(old, new, reading.comparison.diff)):
+        cause = f"{some(map(code, new.layout.rows), 3)} took the place of {some(map(code, displaced), 3)}"
+        globs = {f"**/*{suffix_of(name)}" for name in (*displaced, *new.layout.rows)}
+        yield ManifestEdit(cause, ("files",), "add", sorted(globs))
+
+
+def _renamed_metadata(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+    """For rows that named media files by default, and that have left their `metadata.*`."""
+    old, new = reading.base, reading.head
+    if old and new and reading.counted and renames_metadata(old, new):
+        present = set(map(field_key, reading.counted.census.all_fields))
+        if fields := [field for field in DEFAULT_MEDIA if field in present]:
+            yield ManifestEdit("the rows that name media files have left `metadata.*`", ("media",), "add", fields)
 
 
 def _renamed_fields(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:

@@ -7,6 +7,7 @@ from govbot.formats.registry import Rank, first_ranked, format_of, rank_of
 from govbot_rules.core.places import MANIFEST_FILE
 
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__pycache__/)")  # `~$` starts the lock file of an open workbook
+_BYPRODUCT = re.compile(r"(^|/)(~\$|\._)[^/]*$")  # such a lock file, or the attributes that macOS keeps beside a file
 _CODE_OR_PROSE = re.compile(r"(^|/)(LICEN[SC]E|requirements)[^/]*$|(?i:\.(md|markdown|py|ipynb|sh|js|ts|toml))$")
 _MARKDOWN = re.compile(r"(?i)\.(md|markdown)$")
 _DOCUMENTATION = re.compile(
@@ -19,6 +20,8 @@ _ABOUT_THE_ROWS = re.compile(
 _TOOL_METADATA = re.compile(
     r"(^|/)((dataset_infos?|dataset_dict|dataset-metadata|datapackage|croissant)\.json$|_delta_log/)"
 )
+# What `save_to_disk` writes beside `dataset_info.json`, and what `map` and `filter` then cache there.
+_BESIDE_DATASET_INFO = re.compile(r"(?<![^/])(state\.json|cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow)$")
 # Databases, arrays, workbooks, serialised objects and archives. A suffix that gains a reader may stay in this list.
 _DATA_SUFFIX = re.compile(
     r"(?i)\.(db3?|sqlite3?|duckdb|mdb|accdb|h5|hdf5?|nc|np[yz]|mat|tfrecords?(-\d+-of-\d+)?|avro|orc|arrow|feather|ipc|arrows"
@@ -36,8 +39,8 @@ def is_data(name: str) -> bool:
 
 def is_tool_metadata(name: str, names: Collection[str]) -> bool:
     """Whether one of a dataset's files, `names`, is a tool's description of the rows, such as `dataset_infos.json`."""
-    if name.rpartition("/")[2] == "state.json":
-        return name.removesuffix("state.json") + "dataset_info.json" in names
+    if saved := _BESIDE_DATASET_INFO.search(name):
+        return f"{name[: saved.start()]}dataset_info.json" in names
     return _TOOL_METADATA.search(name) is not None
 
 
@@ -45,7 +48,7 @@ def may_hold_rows(name: str, names: Collection[str]) -> bool:
     """Whether a glob may take one of a dataset's files, `names`, for rows. None takes a README or a tool's metadata."""
     if (rank := rank_of(name)) is Rank.PROSE:
         return not (_HIDDEN.search(name) or _ABOUT_THE_ROWS.fullmatch(name))
-    return rank is not None and not is_tool_metadata(name, names)
+    return rank is not None and not (_BYPRODUCT.search(name) or is_tool_metadata(name, names))
 
 
 def default_rows(names: Collection[str]) -> list[str]:

@@ -98,6 +98,11 @@ def without_compression(path: str) -> str:
     return path.rpartition(".")[0] if compression_of(path) else path
 
 
+def suffix_of(path: str) -> str:
+    """The suffixes that tell a file's format and compression, such as `.jsonl.gz`."""
+    return path[without_compression(path).rindex(".") :]
+
+
 def format_of(path: str, *, prose: bool = False) -> Format | None:
     """The format that a file's name tells, in any letter case, if any. Text and Markdown count only with `prose`."""
     found = _told_by_name(path)[0]

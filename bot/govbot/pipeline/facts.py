@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from govbot.dataset.assets import asset_changes, unread_files
 from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.folder import Folder
-from govbot.dataset.hints import manifest_hints, uncompared_edit_hints
+from govbot.dataset.hints import displaced_rows_hints, manifest_hints, uncompared_edit_hints
 from govbot.dataset.manifest_edits import manifest_edits
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.formats.filenames import is_dvc_pointer
@@ -153,6 +153,8 @@ def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: Datase
     hints = [*facts.hints, *manifest_hints(reading.head, reading.counted, facts.diff)]
     if base and reading.base and not base.has_manifest:
         hints += uncompared_edit_hints(reading.base, reading.head)
+    if reading.base and facts.diff and not facts.head.has_manifest:
+        hints += displaced_rows_hints(reading.base, reading.head, facts.diff)
     assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
     head = replace(facts.head, problems=(*facts.head.problems, *assessed.problems))
     facts = replace(facts, head=head, trust=assessed.trust, hints=(*hints, *assessed.notes))

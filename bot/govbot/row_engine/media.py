@@ -11,6 +11,8 @@ from govbot.row_engine.faults import Faults
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import DEFAULT_MEDIA
 
+_LONGEST_NAME = 300  # characters; a longer text is not tried as a path
+
 
 def media_fields(declared: Sequence[str] | None, path: str) -> Sequence[str]:
     """The fields that name files in the rows of the file at `path`."""
@@ -48,6 +50,13 @@ class MediaFiles:
                 if self._base and any(path and self._differs(path, self._base) for path in paths):
                     self.changed[RowRef(batch.file, batch.lines[index], batch.records[index])].append(field)
             self.faults.add_rows(("missing-media", field, ""), batch, missing, ids)
+
+    def are_assets(self, values: Sequence[Any], rows_path: str) -> bool:
+        """Whether these values of a field mostly name assets of the dataset, and each a different one."""
+        names = [name for value in values for name in _names_in(value) if len(name) < _LONGEST_NAME]
+        assets = set(map(self._source.path, self._source.layout.assets))
+        found = assets.intersection(self._find(name, rows_path) for name in names)
+        return 2 * len(found) > max(len(names), len(values), 2)
 
     def _find(self, name: str, rows_path: str) -> str | None:
         """The file's path: from its rows' file, the dataset's folder or the root. "" if it cannot be known."""

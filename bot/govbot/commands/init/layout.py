@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from posixpath import basename, dirname
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.init.ids import IdCandidates
+from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions, open_rows, read_batches
 from govbot.formats.batches import rows_of
@@ -20,14 +21,16 @@ from govbot.formats.json_rows import TEXT_FIELD, TEXT_ITEMS, load_document
 from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, format_of, is_document, rank_of
 from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, is_keyed_rows, row_lists
 from govbot.formats.values import Row, words_in
+from govbot.row_engine.media import MediaFiles, media_fields
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import selects
-from govbot_rules.core.places import in_folder
+from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.core.text import code, field_key, some
 
 _STEM = re.compile(rf".*?(?=\.\w+({'|'.join(map(re.escape, COMPRESSIONS))})?$)", re.IGNORECASE)
 _PHRASE_WORDS = 3
+_NOT_A_CASE = re.compile(r"(?i)(^|/)(_template\.\w+|(system[_-]?prompt|rubric|template)\.txt)$")
 
 
 def _escape_glob(name: str) -> str:
@@ -95,7 +98,8 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
         if len(rows) == 1 and (key := _list_of_texts(objects[rows[0]])):
             keys["rows_at"] = key
         elif given.files is None and not _are_rows([objects[name] for name in rows]):
-            rows = _lower_ranked(folder, source, len(rows)) or rows
+            found = _lower_ranked(folder, source, len(rows))
+            rows = [name for name in found if not _NOT_A_CASE.search(name)] or found or rows
             rows = rows or [name for name in names if _has_texts(source, name)]
     if not folder.path:
         rows = [name for name in rows if "/" not in name] or rows
@@ -167,6 +171,30 @@ def _patterns(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
         globs = {f"*/{basename(glob)}" if len(globs) > MANY_ROWS and glob.count("/") == 1 else glob for glob in globs}
     globs = {re.sub(r"(?<==)[^/]*(?=/)", "*", glob) for glob in globs}  # any value of a `key=value/` folder
     return [*sorted(globs), *(f"!{_escape_glob(name)}" for name in others if selects(globs, name))]
+
+
+def left_out_notes(folder: Folder, source: Source) -> Iterator[str]:
+    """A note that names the files which govbot could read as rows, and which the proposal gives no use."""
+    layout = source.layout
+    used = {MANIFEST_FILE, *layout.rows, *layout.joined, *layout.ratings, *layout.results}
+    homes = set(map(dirname, layout.rows))
+    # At the root, the repository's other folders are not the dataset's.
+    nearby = (name for name in _candidates(folder.names) if folder.path or dirname(name) in homes)
+    if names := [name for name in nearby if name not in used and not name.startswith(".")]:
+        yield (
+            f"Not taken for rows: {some(map(code, map(folder.at, names)), 8)}. If one holds rows, list it with the "
+            f"other files of rows under `files` in {code(folder.at(MANIFEST_FILE))}."
+        )
+
+
+def propose_media(source: Source, survey: Survey) -> list[str]:
+    """The fields that name the dataset's own files, unless the default for `media` has them all."""
+    if not source.layout.assets:
+        return []
+    path, files = source.path(source.layout.rows[0]), MediaFiles(source, None)
+    named = [name for name, column in survey.columns.items() if files.are_assets(column.sample, path)]
+    by_default = {field for name in source.layout.rows for field in media_fields(None, name) if field in survey.columns}
+    return [] if by_default.issuperset(named) else sorted({*named, *by_default})
 
 
 def propose_header(source: Source) -> dict[str, Any]:

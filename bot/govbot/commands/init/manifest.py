@@ -13,7 +13,13 @@ from govbot.commands.init.axes import (
     without_impossible_cells,
 )
 from govbot.commands.init.ids import IdCandidates, id_candidates
-from govbot.commands.init.layout import propose_files, propose_header, propose_id_and_parts
+from govbot.commands.init.layout import (
+    left_out_notes,
+    propose_files,
+    propose_header,
+    propose_id_and_parts,
+    propose_media,
+)
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import doubted_headers
@@ -33,6 +39,7 @@ _COMMENTS = {
     "id": "What tells rows apart. With none, or [], they are paired by their content.",
     "required": "Fields that every row must have.",
     "text": "Free text, which is checked for duplicates and personal data.",
+    "media": "Fields that name files. A missing file is an error, and a changed one edits its row.",
     "axes": "Give an axis `targets`, in percent, to have its shares checked. `pairwise` leaves out cells.",
 }
 _EXAMPLES = {
@@ -77,22 +84,23 @@ def propose_manifest(folder: Folder) -> Proposal:
         keys["id"] = []
     if "join" in keys:
         survey = Survey(source().batches())
-    if not keys["id"] and not default_id(survey.columns):
+    # `id: []` only turns off a default id that does not work. A part with no ids, like a sheet of totals, needs none.
+    if not keys["id"] and not (default_id(survey.columns) and count_rows(source(id=None)).census.ids.faults):
         del keys["id"]
     taken = [keys["id"]] if keys.get("id") else []
     if "parts" in keys and "join" not in keys and default_id(taken) and not all(map(default_id, ids.fields.values())):
         del keys["id"]  # unless the manifest names it, a part that has no ids needs none
     tagged = any(map(is_tags_field, survey.columns))
     axes = (axes_in_tags(count_rows(source()).profile) if tagged else {}) or axes_in_fields(survey, taken)
-    text = list(text_fields(survey, [*taken, *(axis.get("field", name) for name, axis in axes.items())]))
+    media = propose_media(rows, survey)
+    text = list(text_fields(survey, [*taken, *media, *(axis.get("field", name) for name, axis in axes.items())]))
     required = [name for name in text if survey.columns[name].filled == survey.rows >= _FEWEST_ROWS]
     profile = count_rows(source(axes=axes)).profile
     axes = {name: axis | targets_in_card(folder.readable_card, profile.axes[name]) for name, axis in axes.items()}
-    found = {"required": required, "text": text, "axes": without_impossible_cells(axes, profile)}
+    found = {"required": required, "text": text, "media": media, "axes": without_impossible_cells(axes, profile)}
     keys |= {key: value for key, value in found.items() if value}
-    return Proposal(
-        {key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile, tuple(doubted_headers(rows))
-    )
+    notes = (*doubted_headers(rows), *left_out_notes(folder, source()))
+    return Proposal({key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile, notes)
 
 
 def manifest_lines(proposal: Proposal) -> Iterator[str]:

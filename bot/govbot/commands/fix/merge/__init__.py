@@ -22,6 +22,7 @@ from govbot.commands.fix.merge.text import Clashing, Sides
 from govbot.dataset.discovery import containing_dataset, find_datasets
 from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions
+from govbot.formats.filenames import is_dvc_pointer
 from govbot.formats.registry import compression_of, format_of
 from govbot.repo.trees import Tree
 from govbot.row_engine.layout import card_name, changelog_name
@@ -185,6 +186,11 @@ class _DatasetMerge:
         layouts = [source.layout for source in sources[1:]]
         is_rows = any(name in layout.rows for layout in layouts)
         has_ids = is_rows or any(name in layout.joined for layout in layouts)
+        if is_dvc_pointer(name):
+            raise Clashing(
+                "both sides changed the data that DVC tracks. Take one side's pointer, run `dvc checkout`, repeat the "
+                "other's change in the data, and run `dvc add`"
+            )
         if not (has_ids or any(name in layout.ratings for layout in layouts)):
             raise Clashing("it holds no rows, and both sides changed the same part of it")
         if not file_format or file_format.binary:
