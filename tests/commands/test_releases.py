@@ -114,6 +114,15 @@ def test_push(project, tmp_path):
     assert run.exit_code == 2 and "--unshallow" in run.stderr
 
 
+def test_a_version_that_origin_lacks_is_not_pushed_with_its_tag(project, tmp_path):
+    project.git("init", "--quiet", "--bare", origin := tmp_path / "origin.git")
+    first, _ = land(project, SOUND, SECOND)
+    project.git("remote", "add", "origin", origin)
+    project.git("push", "--quiet", "origin", f"{first}:refs/heads/main")
+    assert project.run("tag", "--push").exit_code == 0
+    assert project.git("--git-dir", origin, "tag") == "support-v1.0.0"
+
+
 def test_a_version_stands_for_a_commit_unless_a_ref_has_its_name(project):
     first, _, _ = land(project, SOUND, SECOND, THIRD)
     assert project.check("--base", "1.0.0", "--head", "support-v1.0.2").diff == (0, 0, 2)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from govbot.base.errors import CannotRun
 from govbot.dataset.releases import Releases, is_fingerprint, tag_prefixes
 from govbot.pipeline.results_routing import named
+from govbot.repo.git import fatal_reason
 from govbot.repo.repository import Repository
 from govbot.scope.change import Scope, scope_of_audit
 from govbot_rules.core.text import code
@@ -46,7 +47,7 @@ def tag(
     """Tags the versions on `branch`, by default the default branch. With a `remote`, it pushes the tags it lacks."""
     if repository.is_shallow:
         raise CannotRun("This clone is shallow, so it lacks earlier versions. Run `git fetch --unshallow origin`.")
-    scope = scope_of_audit(repository, branch or _default_branch(repository), None, root_name)
+    scope = scope_of_audit(repository, branch or _default_branch(repository, published=bool(remote)), None, root_name)
     paths = list(scope.datasets) if dataset is None else named(dataset, scope)
     published = remote.fetch_tags() if remote else {}
     repository.close()
@@ -56,7 +57,7 @@ def tag(
     prefixes = tag_prefixes(scope.datasets, scope.root_name)
     for path in paths:
         for name, commit, message in _missing_tags(scope, path, prefixes[path], [local, published], done):
-            run_git(git, "tag", "--annotate", f"--message={message}", "--", name, commit)
+            _run_git(git, "tag", "--annotate", f"--message={message}", "--", name, commit)
             done.created[name] = commit
     if remote and (unpublished := [name for name in done.sound if name not in published]):
         refused = remote.push_tags(unpublished)
@@ -68,12 +69,15 @@ def tag(
     return done
 
 
-def _default_branch(repository: Repository) -> str:
+def _default_branch(repository: Repository, *, published: bool) -> str:
+    """With `published`, origin's copy if there is one: pushing a tag would also push commits that never landed."""
     try:
-        return repository.default_base()
+        branch = repository.default_base()
     except CannotRun:  # its remedy is `--base`, which `tag` does not take
         fix = "Fetch it, and run `git remote set-head origin --auto`."
         raise CannotRun(f"The default branch is unknown, and there is no `main` or `master`. {fix}") from None
+    on_origin = branch.replace("refs/heads/", "refs/remotes/origin/", 1)
+    return on_origin if published and repository.find_commit(on_origin) else branch
 
 
 def _missing_tags(
@@ -119,11 +123,11 @@ def refusals(porcelain: str) -> dict[str, str]:
     return {refspec.rpartition(":refs/tags/")[2]: reason for _, refspec, reason in lines}
 
 
-def run_git(git: Git, *arguments: str) -> str:
+def _run_git(git: Git, *arguments: str) -> str:
     """The output of a git command that writes. A push whose refs were refused is no failure: see `refusals`."""
     failed, output, stderr = git.execute(["git", *arguments], with_exceptions=False, with_extended_output=True)
     if failed and not refusals(str(output)):
-        reason = str(stderr).rpartition("fatal: ")[2].partition("\n")[0]
+        reason = fatal_reason(str(stderr))
         raise CannotRun(f"{code(f'git {arguments[0]}')} failed: {code(reason)}. Mend that, and run govbot again.")
     return str(output)
 
@@ -135,7 +139,7 @@ class Origin:
         self._repository, self._git = repository, Git(repository.root)
 
     def fetch_tags(self) -> Mapping[str, str]:
-        listing = map(str.split, run_git(self._git, "ls-remote", "--tags", "origin").splitlines())
+        listing = map(str.split, _run_git(self._git, "ls-remote", "--tags", "origin").splitlines())
         # An annotated tag is listed twice, with its commit last.
         tags = {ref.removeprefix("refs/tags/").removesuffix("^{}"): oid for oid, ref in listing}
         local = tags_under(self._repository, "refs/tags/")
@@ -146,9 +150,9 @@ class Origin:
             if local.get(name) != commit
         ]
         if wanted:
-            run_git(self._git, "fetch", "--quiet", "--no-tags", "origin", *wanted)
+            _run_git(self._git, "fetch", "--quiet", "--no-tags", "origin", *wanted)
         return tags
 
     def push_tags(self, names: Collection[str]) -> Mapping[str, str]:
         refs = (f"refs/tags/{name}" for name in names)
-        return refusals(run_git(self._git, "push", "--porcelain", "--no-follow-tags", "origin", *refs))
+        return refusals(_run_git(self._git, "push", "--porcelain", "--no-follow-tags", "origin", *refs))

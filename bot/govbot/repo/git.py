@@ -1,12 +1,13 @@
 """Runs git so that it only reads, and never over the network."""
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from shutil import which
-from typing import TYPE_CHECKING
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, BinaryIO
 
 from govbot.base.errors import CannotRun
 from govbot_rules.core.text import code
@@ -60,6 +61,20 @@ def _git_for_any_hash() -> "type[Git]":
             return oid, kind, int(size)
 
     return AnyHashGit
+
+
+@contextmanager
+def as_stdin(content: bytes) -> Iterator[BinaryIO]:
+    """A command's input. GitPython takes only a real file."""
+    with TemporaryFile() as file:
+        file.write(content)
+        file.seek(0)
+        yield file
+
+
+def fatal_reason(stderr: str) -> str:
+    """git's last fatal error, or else the first line that it wrote."""
+    return stderr.rpartition("fatal: ")[2].partition("\n")[0]
 
 
 class GitRunner:
