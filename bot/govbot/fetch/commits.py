@@ -10,6 +10,7 @@ from msgspec import Struct
 from govbot.base.errors import CannotRun
 from govbot.fetch.fetcher import REMOTE
 from govbot.fetch.mirror import Mirror
+from govbot.repo.listing import stages_in
 from govbot.repo.trees import Tree
 from govbot_rules.core.text import code
 
@@ -39,12 +40,8 @@ def merge(mirror: Mirror, head: str, base: str) -> Merged:
     """Merges `base` into `head`. Their history must have been fetched as far as the merge base."""
     if mirror.repository.git.version_info < (2, 38):
         raise CannotRun("Merging without a clone needs git 2.38 or later. Upgrade git where govbot runs.")
-    tree, *lines = _git(mirror, "merge-tree", "--write-tree", "--no-messages", "-z", head, base).split("\0")
-    conflicts: dict[str, dict[int, str]] = {}
-    for entry, _, path in (line.partition("\t") for line in lines if line):
-        mode, oid, stage = entry.split()
-        conflicts.setdefault(path, {})[int(stage)] = f"{mode} {'commit' if mode == '160000' else 'blob'} {oid}"
-    return Merged(Tree(mirror.repository, tree), conflicts)
+    tree, *records = _git(mirror, "merge-tree", "--write-tree", "--no-messages", "-z", head, base).split("\0")
+    return Merged(Tree(mirror.repository, tree), stages_in(records))
 
 
 def with_files(mirror: Mirror, tree: Tree, files: Mapping[str, bytes]) -> Tree:

@@ -5,12 +5,11 @@ import re
 import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from govbot.base.errors import CannotRun
 from govbot.fetch.remotes import Credentials, Remote
 from govbot.fetch.retries import TRUST_ADVICE, Unavailable
-from govbot.repo.git import git_in
+from govbot.repo.git import as_stdin, fatal_reason, git_in
 from govbot_rules.core.text import code
 
 REMOTE = "govbot"
@@ -64,7 +63,7 @@ class Fetcher:
             if stderr is None:
                 self._remotes = [remote]
                 return
-            reasons.append(stderr.rpartition("fatal: ")[2].partition("\n")[0])
+            reasons.append(fatal_reason(stderr))
             transient = transient or bool(_TRANSIENT_ERROR.search(stderr))
         if (version := git_in(self._folder).version_info) < (2, 31):
             raise CannotRun(f"Fetching needs git 2.31 or later, and this is {version[0]}.{version[1]}. Upgrade git.")
@@ -107,9 +106,7 @@ class Fetcher:
             env["GOVBOT_HEADER"] = f"Authorization: {self._credentials.basic_auth}"
             key = f"http.{remote.url}.extraheader"
             command += ["-c", "credential.helper=", "-c", f"{key}=", f"--config-env={key}=GOVBOT_HEADER"]
-        with TemporaryFile() as stdin_file:
-            stdin_file.write(stdin)
-            stdin_file.seek(0)
+        with as_stdin(stdin) as stdin_file:
             status, stdout, stderr = git_in(self._folder).execute(
                 [*command, *args], istream=stdin_file, env=env, with_exceptions=False, with_extended_output=True
             )

@@ -9,6 +9,7 @@ from govbot.fetch.fetcher import REMOTE
 from govbot.fetch.mirror import ALL_HISTORY, TIP, Mirror
 from govbot.github.client import Client
 from govbot.github.reports import Setup, open_mirror
+from govbot.repo.git import fatal_reason
 from govbot_rules.core.text import code
 
 _TAGGER = {
@@ -46,6 +47,6 @@ class _Hosted:
         failed, output, errors = self._mirror.fetcher.git("push", "--porcelain", "--no-verify", REMOTE, *refs)
         refused = refusals(output)
         if failed and not refused:
-            reason = code(errors.rpartition("fatal: ")[2].partition("\n")[0])
+            reason = code(fatal_reason(errors))
             raise CannotRun(f"git could not push the tags: {reason}. Check that the job has `contents: write`.")
         return refused

@@ -1,20 +1,28 @@
 """The content of a repository's files, by object id."""
 
+import hashlib
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO, Protocol
 
-from govbot.repo.git import LARGE_BLOB, GitFailed, GitRunner
+from govbot.repo.git import LARGE_BLOB, GitFailed, GitRunner, as_stdin
 from govbot.repo.lfs import Pointer
 from govbot.repo.stores import LONGEST_POINTER
 from govbot_rules.core.text import code
 
 _SMALLEST_BATCH = 32  # blobs; fewer are quicker to read one by one
 _CACHE_SIZE = 32 << 20  # bytes
+
+
+def is_blob(oid: str, size: int, chunks: Iterable[bytes]) -> bool:
+    """Whether git would give the id `oid` to this content, of `size` bytes in all."""
+    digest = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % size)
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest() == oid
 
 
 class Supplier(Protocol):
@@ -62,9 +70,7 @@ class Blobs:
         self._sizes.update(sizes)
 
     def _cat_file(self, option: str, oids: Collection[str]) -> bytes:
-        with TemporaryFile() as stdin:
-            stdin.write("".join(f"{oid}\n" for oid in oids).encode())
-            stdin.seek(0)
+        with as_stdin("".join(f"{oid}\n" for oid in oids).encode()) as stdin:
             return self._runner.output("cat-file", option, "--buffer", istream=stdin, strip_newline_in_stdout=False)
 
     def size(self, oid: str, path: str) -> int:

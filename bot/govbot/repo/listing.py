@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import ItemsView, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import repeat
 from operator import itemgetter
@@ -20,6 +20,19 @@ _KINDS = {SUBMODULE: "commit", _FOLDER: "tree"}
 def entry_of(mode: str, oid: str) -> str:
     """An entry as `git ls-tree` writes it: "MODE TYPE OID"."""
     return f"{mode} {_KINDS.get(mode, 'blob')} {oid}"
+
+
+def stages_in(records: Iterable[str]) -> dict[str, dict[int, str]]:
+    """The entries of conflicted paths, from git's records "MODE OID STAGE<tab>PATH".
+
+    Stage 1 is the common ancestor's, 2 that of the commit merged into, and 3 the other commit's.
+    """
+    stages: dict[str, dict[int, str]] = {}
+    for record in filter(None, records):
+        fields, _, path = record.partition("\t")
+        mode, oid, stage = fields.split()
+        stages.setdefault(path, {})[int(stage)] = entry_of(mode, oid)
+    return stages
 
 
 @lru_cache(maxsize=1024)

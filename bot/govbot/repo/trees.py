@@ -1,6 +1,5 @@
 """The files of a commit or of the working tree."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,12 +11,13 @@ from typing import BinaryIO
 from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.repo import dvc
+from govbot.repo.blobs import is_blob
 from govbot.repo.line_endings import LineEndings
 from govbot.repo.listing import FILE, LINK, SUBMODULE, Listing, entry_of
 from govbot.repo.repository import Repository
 from govbot.repo.stores import LONGEST_POINTER, ContentPointer
 
-_UNHASHED = ""  # the object id of a file that differs from the index
+UNHASHED = ""  # the object id of a file that differs from the index
 
 
 def link_error(path: str) -> Unreadable:
@@ -191,7 +191,7 @@ class WorkingTree(Tree):
         edits: dict[str, str | None] = {}
         for path, mode in modes.items():
             if mode in (FILE, LINK):
-                edits[path] = entry_of(mode, _UNHASHED)
+                edits[path] = entry_of(mode, UNHASHED)
             elif mode is None or index.mode(path) != SUBMODULE:
                 edits[path] = None
         entries = index.edited(edits)
@@ -249,7 +249,7 @@ class WorkingTree(Tree):
 
     def same_as(self, path: str, other: Tree, other_path: str | None = None) -> bool:
         other_path = other_path or path
-        if path not in self.entries or other_path not in other.entries or self.oid(path) != _UNHASHED:
+        if path not in self.entries or other_path not in other.entries or self.oid(path) != UNHASHED:
             return super().same_as(path, other, other_path)
         if self.is_link(path) or other.is_link(other_path) or other.is_submodule(other_path):
             return False
@@ -257,12 +257,8 @@ class WorkingTree(Tree):
         if size != other._stored_size(other_path):
             pointer = other.pointer(other_path)
             return pointer is not None and pointer.describes(file)
-        oid = other.oid(other_path)
-        digest = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % size)
         with self._open_stored(path) as stream:
-            for chunk in iter(lambda: stream.read(limits.MIB), b""):
-                digest.update(chunk)
-        return digest.hexdigest() == oid
+            return is_blob(other.oid(other_path), size, iter(lambda: stream.read(limits.MIB), b""))
 
 
 def _peek(stream: BinaryIO, size: int) -> bytes:

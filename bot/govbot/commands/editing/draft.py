@@ -11,11 +11,10 @@ from govbot.base import limits
 from govbot.base.errors import CannotRun
 from govbot.commands.editing.atomic_write import write_all
 from govbot.commands.editing.document import Document
+from govbot.repo.listing import FILE, entry_of
 from govbot.repo.repository import Repository
-from govbot.repo.trees import Tree, WorkingTree
+from govbot.repo.trees import UNHASHED, Tree, WorkingTree
 from govbot_rules.core.text import code, some
-
-_UNHASHED_FILE = "100644 blob "
 
 
 class Draft(Tree):
@@ -41,7 +40,7 @@ class Draft(Tree):
         """Adds a file of any kind to the draft."""
         if isinstance(self._under, WorkingTree):
             self._require_writable(path)
-        self.written[path], self.entries = content, self.entries.edited({path: _UNHASHED_FILE})
+        self.written[path], self.entries = content, self.entries.edited({path: entry_of(FILE, UNHASHED)})
 
     def _require_writable(self, path: str) -> None:
         file = self.repository.root / path

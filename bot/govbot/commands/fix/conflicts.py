@@ -1,10 +1,9 @@
 """The local side of a merge, rebase or cherry-pick: what git left in the index, and staging what `fix` resolved."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from git import Git, GitCommandError
 
@@ -13,11 +12,12 @@ from govbot.commands.editing.atomic_write import write_all
 from govbot.commands.editing.draft import Draft
 from govbot.commands.fix.merge import Clash, Sides, merge_datasets, with_stages
 from govbot.commands.fix.merge.text import MARKER, OPENING_MARKER
+from govbot.repo.blobs import is_blob
+from govbot.repo.git import as_stdin
+from govbot.repo.listing import stages_in
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot_rules.core.text import code
-
-_NO_STAGES = Sides[str | None](None, None, None)
 
 
 class Conflicts:
@@ -33,13 +33,8 @@ class Conflicts:
         self.operation, self._other = self._operation()
 
     def _stages(self, option: str) -> dict[str, Sides[str | None]]:
-        stages: dict[str, Sides[str | None]] = {}
-        for line in self._repository.run("ls-files", "-z", option).split("\0")[:-1]:
-            entry, _, path = line.partition("\t")
-            mode, oid, stage = entry.split()
-            field = Sides._fields[int(stage) - 1]
-            stages[path] = stages.get(path, _NO_STAGES)._replace(**{field: f"{mode} blob {oid}"})
-        return stages
+        stages = stages_in(self._repository.run("ls-files", "-z", option).split("\0"))
+        return {path: Sides(1, 2, 3).map(entries.get) for path, entries in stages.items()}
 
     def _operation(self) -> tuple[str | None, str | None]:
         """The git command that is under way, and the commit that it brings in."""
@@ -76,9 +71,8 @@ class Conflicts:
             trees = Sides(trees.ancestor, trees.branch, trees.base)
         automatic = Tree(self._repository, self._repository.attempt("rev-parse", "--verify", "-q", "AUTO_MERGE"))
         # git's conflict markers make a damaged LFS pointer, so only object ids are compared.
-        edited = [path for path, entry in automatic.entries.items() if draft.entries.get(path) != entry]
-        settled = {*self._stages("--resolve-undo"), *edited}
-        settled.difference_update(self._unmerged)
+        edited = draft.entries.differences(automatic.entries)
+        settled = {*self._stages("--resolve-undo"), *edited} - self._unmerged.keys()
         merged = merge_datasets(trees, self._unmerged.keys(), settled=settled, rebase=rebase)
         self.outside = merged.outside
         for path in sorted({*merged.files, *(clash.path for clash in merged.clashes)}):
@@ -102,7 +96,7 @@ class Conflicts:
         if file.is_symlink() or not file.is_file():
             return "untouched"
         content = file.read_bytes()
-        if path in automatic and _is_blob(content, automatic.oid(path)):
+        if path in automatic and is_blob(automatic.oid(path), len(content), [content]):
             return "untouched"
         if OPENING_MARKER in content.replace(b"\0", b""):
             return "edited"
@@ -131,8 +125,8 @@ class Conflicts:
                 undo.callback(file.unlink, missing_ok=True)
             write_all(contents)
             # One command, so that the index changes at once or not at all.
-            files, unmerging = (f"./{path}" for path in staged), _nul_separated(self._unmerging())
-            self._git("update-index", "--add", *files, "-z", "--index-info", stdin=unmerging)
+            files, unmerging = (f"./{path}" for path in staged), "".join(f"{entry}\0" for entry in self._unmerging())
+            self._git("update-index", "--add", *files, "-z", "--index-info", stdin=os.fsencode(unmerging))
             undo.pop_all()
 
     def _unmerging(self) -> Iterator[str]:
@@ -144,21 +138,23 @@ class Conflicts:
 
     def _as_checked_out(self, draft: Draft) -> Iterator[tuple[str, bytes]]:
         """Each file with the line endings and the encoding that git gives it in this working tree."""
-        converts_all = (self._repository.attempt("config", "--get-regexp", r"^core\.(autocrlf|eol)$") or "").split()
+        merged = {*self._unmerged, *self._marked, *self.resolved}
         for path in draft.written:
             content = draft.as_checked_out(path)
-            listed = self._repository.run("check-attr", "-z", "eol", "working-tree-encoding", "--", path)
-            is_converted = {"true", "crlf"} & {*converts_all} or {*listed.split("\0")[2::3]} - {"unspecified", "lf"}
-            if is_converted and (path in self._unmerged or path in self._marked or path in self.resolved):
+            if path in merged and self._is_converted(path):
                 oid = self._git("hash-object", "-w", "--stdin", stdin=content).decode().strip()
                 content = self._git("cat-file", "--filters", f"--path={path}", oid)
             yield path, content
 
+    def _is_converted(self, path: str) -> bool:
+        """Whether git's settings or the path's attributes change the file's bytes on checkout."""
+        settings = self._repository.attempt("config", "--get-regexp", r"^core\.(autocrlf|eol)$") or ""
+        attributes = self._repository.run("check-attr", "-z", "eol", "working-tree-encoding", "--", path)
+        return bool({"true", "crlf"} & {*settings.split()} or {*attributes.split("\0")[2::3]} - {"unspecified", "lf"})
+
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         """Runs git with the user's filters, such as Git LFS. `git gc` compresses the objects later."""
-        with TemporaryFile() as stream:
-            stream.write(stdin)
-            stream.seek(0)
+        with as_stdin(stdin) as stream:
             command = ["git", "-c", "core.looseCompression=0", *arguments]
             options = {"stdout_as_string": False, "strip_newline_in_stdout": False}
             try:
@@ -169,16 +165,6 @@ class Conflicts:
         return output
 
 
-def _nul_separated(entries: Iterable[str]) -> bytes:
-    return "".join(f"{entry}\0" for entry in entries).encode(errors="surrogateescape")
-
-
-def _is_blob(content: bytes, oid: str) -> bool:
-    digest = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % len(content))
-    digest.update(content)
-    return digest.hexdigest() == oid
-
-
 def _stored(tree: Tree, path: str) -> bytes:
     """The bytes that git holds, which may be an LFS pointer."""
     with tree.repository.blobs.open(tree.oid(path), path) as stream:
@@ -187,4 +173,4 @@ def _stored(tree: Tree, path: str) -> bytes:
 
 def _holds(draft: Draft, path: str, content: bytes | None) -> bool:
     """Whether git's own merge gave this content."""
-    return content is None or path not in draft or _is_blob(content, draft.oid(path) or "0" * 40)
+    return content is None or path not in draft or is_blob(draft.oid(path), len(content), [content])
