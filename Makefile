@@ -17,6 +17,11 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks.check $(ARGS)
+ifndef ARGS
+	$(BIN)/python -m benchmarks.repositories
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.action
+endif
 
 lock: .venv/installed-dev
 	$(BIN)/python -m action.lock $(ARGS)

@@ -1,4 +1,4 @@
-"""Times each maintainer command, beside `govbot check` in the same run.
+"""Times each command and the Python API, beside `govbot check` in the same run.
 
 python -m benchmarks.commands [--rows 300 100000]
 """
@@ -8,12 +8,14 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.data import FOLDER, Shape, build, git
+from benchmarks.check import CACHE
+from benchmarks.data import BASE_RESULTS, FOLDER, Shape, build, git
 from benchmarks.measure import GOVBOT, run
 
 CONFLICT = "fix, in a conflict"
@@ -22,13 +24,6 @@ CONFLICT = "fix, in a conflict"
 def restore(root: Path) -> None:
     git(root, "reset", "--hard")
     git(root, "clean", "-d", "--force")
-
-
-def bare(root: Path) -> None:
-    """Only the rows, as before adoption."""
-    restore(root)
-    for name in "card.md", "dataset.yml":
-        (root / FOLDER / name).unlink()
 
 
 def conflicted(root: Path) -> None:
@@ -50,19 +45,30 @@ def conflicted(root: Path) -> None:
         raise SystemExit("The merge gave no conflict.")
 
 
+def untagged(root: Path) -> None:
+    restore(root)
+    for tag in (root / ".git/refs/tags").iterdir():
+        tag.unlink()
+
+
 def commands(results: Path, scratch: Path) -> dict[str, tuple[Sequence[object], Callable[[Path], None]]]:
+    """Each command's line, and what puts the repository in the state that it needs."""
+    check, python = [GOVBOT, "check", "--results", results], [sys.executable, "-c"]
     return {
-        "check": (["check", "--results", results], restore),
-        "init": (["init", FOLDER, "--base", "HEAD"], bare),
-        "fix": (["fix", "--reason", "they were copies"], restore),
-        CONFLICT: (["fix", "--base", "rival", "--reason", "they were copies"], conflicted),
-        "diff": (["diff"], restore),
-        "plan": (["plan"], restore),
-        "slices": (["slices", "--results", results], restore),
-        "log": (["log"], restore),
-        "audit --html": (["audit", "--results", results, "--html", scratch / "audit.html"], restore),
-        "rules": (["rules"], restore),
-        "schema": (["schema", "policy"], restore),
+        "check": (check, restore),
+        "check --base-results": ([*check, "--base-results", results.with_name(BASE_RESULTS)], restore),
+        "govbot.check()": ([*python, f"import govbot; print(govbot.check(results={str(results)!r}).verdict)"], restore),
+        "fix": ([GOVBOT, "fix", "--reason", "they were copies"], restore),
+        CONFLICT: ([GOVBOT, "fix", "--base", "rival", "--reason", "they were copies"], conflicted),
+        "diff": ([GOVBOT, "diff"], restore),
+        "diff --format html": ([GOVBOT, "diff", "--format", "html"], restore),
+        "export --version": ([GOVBOT, "export", "--version", "1.0.0"], restore),
+        "govbot.rows()": ([*python, "import govbot; print(sum(1 for _ in govbot.rows(version='1.0.0')))"], restore),
+        "tag": ([GOVBOT, "tag"], untagged),
+        "plan": ([GOVBOT, "plan"], restore),
+        "slices": ([GOVBOT, "slices", "--results", results], restore),
+        "log": ([GOVBOT, "log"], restore),
+        "audit --html": ([GOVBOT, "audit", "--results", results, "--html", scratch / "audit.html"], restore),
     }
 
 
@@ -70,13 +76,15 @@ def measure(cache: Path, rows: int, repeats: int, only: Sequence[str], *, proces
     built, results, _ = build(cache, Shape(rows))
     with tempfile.TemporaryDirectory() as scratch:
         root = shutil.copytree(built, Path(scratch, "repository"))
+        for key, value in ("user.name", "Benchmark"), ("user.email", "benchmark@example.com"):
+            git(root, "config", key, value)
         seconds: dict[str, list[float]] = {}
         for _ in range(repeats):
             for name, (arguments, prepare) in commands(results, Path(scratch)).items():
                 if only and name not in ("check", *only):
                     continue
                 prepare(root)
-                measured = run([GOVBOT, *arguments], root)
+                measured = run(arguments, root)
                 if measured.status == 2 or (name == CONFLICT and measured.status) or not measured.output:
                     raise SystemExit(f"govbot {name} could not run.")
                 seconds.setdefault(name, []).append(measured.processor_seconds if processor else measured.seconds)
@@ -87,15 +95,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[300, 100_000])
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--cache", type=Path, help="Keep the generated repositories here.")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="Where generated repositories are kept.")
     parser.add_argument("--only", nargs="+", default=[], help="Time just these commands, and `check`.")
     parser.add_argument("--processor", action="store_true", help="Measure processor time, not wall time.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        cache = (options.cache or Path(scratch)).resolve()
-        columns = [
-            measure(cache, rows, options.repeats, options.only, processor=options.processor) for rows in options.rows
-        ]
+    cache = options.cache.resolve()
+    columns = [
+        measure(cache, rows, options.repeats, options.only, processor=options.processor) for rows in options.rows
+    ]
     print("| Command |", *(f"{rows:,} rows, s | × `check` |" for rows in options.rows))
     print("|---|" + "---:|---:|" * len(columns))
     for name in columns[0]:

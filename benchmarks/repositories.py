@@ -5,7 +5,6 @@ python -m benchmarks.repositories [--cache DIR] [CASE]...
 
 import json
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,11 +16,10 @@ import click
 
 from benchmarks import adopted
 from benchmarks.adopted import built
+from benchmarks.check import BARE, CACHE, against
 from benchmarks.data import FOLDER, git
 from benchmarks.measure import GOVBOT, Measured, run, side_by_side
 
-# pydantic loads itself on first use, so its import is that of BaseModel.
-BARE = [sys.executable, "-c", "import click, semver, git, ruamel.yaml; from pydantic import BaseModel"]
 CHECK = [GOVBOT, "check", "--base", "main", "--format", "json"]
 COMMITS = ["--head", "change"]
 RESULTS = ["--results", "../results.jsonl"]
@@ -90,7 +88,7 @@ class Case(NamedTuple):
 
     measure: Callable[[Path, int], list[Measured]]
     against: str
-    target: float
+    target: float | None
     repeats: int
 
 
@@ -98,7 +96,7 @@ CASES = {
     "100-rows": Case(partial(start_up, 100), "bare import", 1.5, 15),
     "5000-rows": Case(partial(start_up, 5000), "bare import", 1.5, 15),
     "untouched": Case(partial(untouched, COMMITS), "bare import", 1.2, 15),
-    "untouched-working-tree": Case(partial(untouched, []), "bare import", 1.2, 5),
+    "untouched-working-tree": Case(partial(untouched, []), "bare import", None, 5),
     "renamed": Case(renamed, "10 datasets", 10, 3),
     "log": Case(log, "`check`", 15, 3),
     "init-5000": Case(partial(init, [5000]), "`check`", 2.5, 5),
@@ -109,20 +107,17 @@ CASES = {
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(CASES)))
-@click.option("--cache", type=click.Path(path_type=Path), help="Keep the generated repositories here.")
+@click.option("--cache", type=click.Path(path_type=Path), default=CACHE, help="Where generated repositories are kept.")
 @click.option("--repeats", type=int, help="Default: from 3 to 15, by the case.")
-def main(names: tuple[str, ...], cache: Path | None, repeats: int | None) -> None:
+def main(names: tuple[str, ...], cache: Path, repeats: int | None) -> None:
     """Default: every case."""
-    print(
-        "| case | govbot s | against | s | time ratio | processor time ratio | target |\n|---|--:|---|--:|--:|--:|--:|"
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in names or CASES:
-            case = CASES[name]
-            ours, theirs = case.measure((cache or Path(scratch)).resolve(), repeats or case.repeats)
-            ratios = f"{ours.seconds / theirs.seconds:.2f} | {ours.processor_seconds / theirs.processor_seconds:.2f}"
-            times = f"{ours.seconds:.2f} | {case.against} | {theirs.seconds:.2f}"
-            print(f"| {name} | {times} | {ratios} | {case.target} |", flush=True)
+    print("| case | wall s | against | wall s | wall ratio | target | processor ratio |\n|---|--:|---|" + "--:|" * 4)
+    for name in names or CASES:
+        case = CASES[name]
+        ours, theirs = case.measure(cache.resolve(), repeats or case.repeats)
+        times = f"{ours.seconds:.2f} | {case.against} | {theirs.seconds:.2f}"
+        ratios = against(ours.seconds / theirs.seconds, case.target), ours.processor_seconds / theirs.processor_seconds
+        print(f"| {name} | {times} | {ratios[0]} | {ratios[1]:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from ruamel.yaml import YAML
 from builders import FOLDER, SOUND, TARGETS, jsonl, sound_rows, table
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.yaml_edits import add_to_yaml
+from govbot.commands.init import adopt
 from govbot_rules.review.codeowners import CodeOwners
 
 ROWS = sound_rows(64)
@@ -310,3 +311,12 @@ def test_the_waivers_of_a_dataset_at_the_root_hold_in_any_clone(project):
     project.path = project.path.rename(project.path.with_name("elsewhere"))
     report = project.check()
     assert (report.verdict, "Waived until" in report.text) == ("pass", True)
+
+
+def test_each_of_several_datasets_is_read_a_fixed_number_of_times(project, monkeypatch):
+    project.write({f"datasets/set-{n}/rows.jsonl": jsonl(FLAWED) for n in range(5)}).commit()
+    read, gather = [], adopt.gather
+    monkeypatch.setattr(adopt, "gather", lambda subject: read.append(subject.name) or gather(subject))
+    run = project.run("init", *(f"datasets/set-{n}" for n in range(5)), "--owner", "@acme/data")
+    assert (run.exit_code, project.check().verdict) == (0, "pass")
+    assert 0 < max(map(read.count, read)) <= 4

@@ -36,6 +36,7 @@ from govbot_rules.review.cases import DatasetReview, Ownership, PolicyReview
 
 if TYPE_CHECKING:
     from govbot.dataset.versions import DatasetRows
+    from govbot.pipeline.facts import Subject
 
 # Finds a dataset's results in a workflow artifact, given its name and the names of all datasets.
 Artifact = Callable[[str, Collection[str]], ResultFiles | None]
@@ -58,6 +59,7 @@ class Request(Struct, frozen=True, kw_only=True):
     policy_file: Path | None = None
     rows_only: bool = False  # for a command that needs the diff, the counts and the card, and no verdict
     root_name: str | None = None  # the name of a dataset at the root; by default, the checkout's
+    gather: "Callable[[Subject], tuple[DatasetFacts, DatasetRows]] | None" = None  # for a caller that remembers facts
 
 
 class Examined(Struct, frozen=True, kw_only=True):
@@ -150,7 +152,7 @@ def examine(repository: Repository, request: Request, *, keep_rows: bool = False
             fingerprinted=audit,
             audited_on=today() if audit else None,
         )
-        facts, reading = gather(subject)
+        facts, reading = (request.gather or gather)(subject)
         return Examined(
             case=Case(_with_history(facts, head, scope) if head else facts, subject.policy),
             base=base,

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from govbot.commands.editing.draft import Draft
-from govbot.commands.init.adopt import Adoption
+from govbot.commands.init.adopt import Adoption, DraftFacts
 from govbot.commands.init.owners import parse_owner
 from govbot.commands.init.target_folder import expand_folders
 from govbot.commands.init.workflows import add_workflows, has_workflow
@@ -54,8 +54,9 @@ def init(
     arguments: Sequence[Path | None] = expand_folders(folders) or [None]
     lacks_address = add_workflows(draft, forks=forks, tags=tags, action=action)
     handles, adoptions = [parse_owner(owner) for owner in owners], dict[str, Adoption]()
+    facts = DraftFacts(draft)
     for argument in arguments:
-        adoption = Adoption(draft, argument, base)
+        adoption = Adoption(draft, argument, base, facts)
         if adoptions.setdefault(adoption.folder, adoption) is adoption:
             report = adoption.write(handles, solo=solo, language=language)
     notes = (note for adoption in adoptions.values() for note in (*adoption.notes, *adoption.policy_editor.notes))

@@ -1,6 +1,6 @@
 """Drafts a dataset's files, then checks the draft and adjusts the policy until it passes."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from govbot.commands.init.policy import PolicyEditor
 from govbot.commands.init.target_folder import folder_to_adopt
 from govbot.dataset.discovery import dataset_at
 from govbot.dataset.folder import Folder
+from govbot.dataset.versions import DatasetRows
 from govbot.pipeline.check import Examination, Examined, Request, conclude, examine, today
 from govbot.pipeline.facts import Subject, gather
 from govbot.repo.repository import Repository
@@ -28,14 +29,31 @@ from govbot_rules.case import Case
 from govbot_rules.core.findings import BLOCKING, Finding
 from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code
+from govbot_rules.facts.dataset import DatasetFacts
 from govbot_rules.report import Report
+
+
+class DraftFacts:
+    """Remembers each dataset's facts while a draft grows, since most steps change only waivers or another dataset."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._known: dict[Hashable, DatasetFacts] = {}
+
+    def gather(self, subject: Subject) -> tuple[DatasetFacts, DatasetRows]:
+        files = tuple((path, self._draft.written.get(path)) for path in (subject.head.paths if subject.head else ()))
+        policy = subject.policy.model_dump_json(exclude={"waivers", "datasets"})
+        key = subject.base and subject.base.path, files, policy, subject.rows_only
+        if key not in self._known:
+            self._known[key] = gather(subject)[0]
+        return self._known[key], DatasetRows()
 
 
 class Adoption:
     """One folder being put under govbot. Every file goes into `draft`, which the caller saves."""
 
-    def __init__(self, draft: Draft, argument: Path | None, base: str | None) -> None:
-        self._draft = draft
+    def __init__(self, draft: Draft, argument: Path | None, base: str | None, facts: DraftFacts) -> None:
+        self._draft, self._facts = draft, facts
         self.policy_editor = PolicyEditor(draft)
         scope = scope_of_audit(draft.repository, draft, None, None)
         self.folder = folder_to_adopt(argument, draft, scope.datasets)
@@ -70,7 +88,8 @@ class Adoption:
         return dataset_at(self._draft, self.folder, globs) or Folder(self._draft, self.folder)
 
     def _examine(self, *, rows_only: bool = False) -> Examination:
-        return examine(self._draft.repository, Request(base=self._base, head=self._draft, rows_only=rows_only))
+        request = Request(base=self._base, head=self._draft, rows_only=rows_only, gather=self._facts.gather)
+        return examine(self._draft.repository, request)
 
     def _write_manifest(self) -> None:
         folder, repository = self._drafted_folder(), self._draft.repository

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from govbot.commands.init.survey import Column
+from govbot.formats.json_skim import skim
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import as_text
 from govbot.row_engine.diff.labels import is_answer_name
@@ -46,7 +47,7 @@ class IdCandidates:
         self.rows: dict[str, int] = defaultdict(int)
         self.values: dict[str, dict[str, set[str]]] = {name: defaultdict(set) for name in candidates}
         self.fields: dict[str, set[str]] = defaultdict(set)
-        for batch in source.batches():
+        for batch in map(skim, source.batches()):
             self.rows[batch.file.name] += len(batch)
             self.fields[batch.file.name].update(batch.table.fields)
             # Each of a file's several lists is a part, with ids of its own.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from govbot.formats.batches import Batch
@@ -15,6 +15,7 @@ _MAX_FIELDS = 300
 _MAX_DISTINCT_VALUES = 1000
 _SAMPLE = 200  # rows of each batch that are looked at for fields, and values kept of each field
 _DEPTH = 3
+_TEXT_START = 2000  # characters
 
 
 class Column:
@@ -40,8 +41,9 @@ class Column:
 
     @property
     def mean_words(self) -> float:
-        """The average number of words in a value, not counting numbers."""
-        return sum(not word.isdigit() for value in self.sample for word in words_in(value)) / (len(self.sample) or 1)
+        """The average number of words in a value, not counting numbers. A long text counts by its start."""
+        starts = (value[:_TEXT_START] if isinstance(value, str) else value for value in self.sample)
+        return sum(not word.isdigit() for start in starts for word in words_in(start)) / (len(self.sample) or 1)
 
     @property
     def name_words(self) -> list[str]:
@@ -57,18 +59,19 @@ class Survey:
         self.columns: dict[str, Column] = {}  # nested ones by dotted path
         for batch in batches:
             self.rows += len(batch)
-            for name in dict.fromkeys(path for row in batch.table.rows[:_SAMPLE] for path in _field_paths(row, _DEPTH)):
+            for name in _field_paths(batch.table.rows[:_SAMPLE], _DEPTH):
                 if name not in self.columns and len(self.columns) < _MAX_FIELDS:
                     self.columns[name] = Column(name)
             for name, column in self.columns.items():
                 column.add(batch.column(name) or ())
 
 
-def _field_paths(row: Row, depth: int) -> Iterator[str]:
-    for name, value in row.items():
+def _field_paths(rows: Sequence[Row], depth: int) -> Iterator[str]:
+    for name in dict.fromkeys(chain(*rows)):
         if is_private(name) or not name.strip():
             continue
-        if isinstance(value, dict) and depth > 1:
-            yield from (f"{name}.{inner}" for inner in _field_paths(value, depth - 1))
-        else:
+        values = [row[name] for row in rows if name in row]
+        objects = [value for value in values if isinstance(value, dict)] if depth > 1 else []
+        if len(objects) < len(values):
             yield name
+        yield from (f"{name}.{inner}" for inner in _field_paths(objects, depth - 1))
