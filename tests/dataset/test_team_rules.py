@@ -174,7 +174,8 @@ def test_results_join_by_text_unless_two_rows_share_one(project):
     assert report.dataset["slice_report"]["aggregate"]["label_accuracy"] == 0.5
     assert "unheard" not in report.text
     project.save(SOUND.but(rows=edited(rows, 5, text=rows[0]["text"]), manifest=manifest))
-    assert "rows.jsonl:1" in project.check(results=results).says("results")
+    said = project.check(results=results).says("results")
+    assert "rows.jsonl:1" in said and "rows.jsonl:6" in said and "line 6" not in said
 
 
 def test_init_takes_a_glob_and_refuses_one_that_matches_nothing(project):

@@ -87,9 +87,9 @@ class Grouping:
             texts.add(batch, batch.ids(self.source.result_key))
         if repeats := texts.repeats:
             later, first = map(texts.place, repeats[0])
-            message = f"The rows have no id, so results join them by `text`, but this row has that of {code(first)}."
+            message = f"The rows have no id, so results join them by `text`, but {code(later)} repeats {code(first)}."
             fix = "Remove one of them, add a field that tells them apart to `text`, or set `id` in `dataset.yml`."
-            raise Unreadable(message, fix, later.path, later.line)
+            raise Unreadable(message, fix)  # a place here would be taken for one in the results
         return texts
 
     @cached_property

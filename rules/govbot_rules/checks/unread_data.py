@@ -31,6 +31,7 @@ RULE = Rule(
         ("a dataset has unread data, and is new, is audited or has no other rows", "warning"),
     ),
     example="The rows are in `cases.db`, so govbot cannot tell a corrected label from the loss of half of them.",
-    remedy="Export the rows in a format that govbot reads, such as JSON Lines, CSV or Parquet. "
-    "If a file holds none, list it and every other asset under `assets` in `dataset.yml`.",
+    remedy="If govbot reads its format, name it with the other files of rows under `files` in `dataset.yml`; if not, "
+    "export it as JSON Lines, CSV or Parquet. If it holds no rows, or is the source of rows that are read, list it "
+    "and every other asset under `assets`.",
 )
