@@ -7,7 +7,6 @@ from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
 from govbot.formats.filenames import is_data
-from govbot.pipeline.results_routing import named
 from govbot.scope.change import Scope
 from govbot.scope.hints import repository_hints
 from govbot_rules.core.places import in_folder
@@ -17,7 +16,7 @@ from govbot_rules.facts.dataset import Profile, Version
 
 def choose_dataset(dataset: str | None, scope: Scope) -> Folder:
     """The dataset with this name or path; by default the only one, or the one that holds the working directory."""
-    folders = list(scope.datasets) if dataset is None else named(dataset, scope)
+    folders = list(scope.datasets) if dataset is None else scope.folders_named(dataset)
     if not folders:
         raise CannotRun(next(repository_hints(scope)))
     around_cwd = [

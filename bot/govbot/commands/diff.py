@@ -12,7 +12,6 @@ from govbot.commands.dataset_choice import require_readable
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.formats.values import Row, differ, id_text
 from govbot.pipeline.check import Examined, Request, examine
-from govbot.pipeline.results_routing import named
 from govbot.repo.repository import Repository
 from govbot.row_engine.combinations import Combinations
 from govbot.row_engine.diff.part_diff import RowChanges, changed_fields
@@ -93,7 +92,7 @@ def diff(
     if dataset is not None:
         # `named` knows only the head's datasets, and this one may have been renamed or deleted.
         folders = [examined.path for examined in changed if dataset.strip("/") in examined.names]
-        folders = folders or named(dataset, examination.scope)
+        folders = folders or examination.scope.folders_named(dataset)
         changed = [examined for examined in changed if examined.path in folders]
     for examined in changed:
         if examined.case.facts.head and not examined.case.profile:

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from govbot.base.errors import CannotRun
 from govbot.dataset.releases import Releases, is_fingerprint, tag_prefixes
-from govbot.pipeline.results_routing import named
 from govbot.repo.git import fatal_reason
 from govbot.repo.repository import Repository
 from govbot.scope.change import Scope, scope_of_audit
@@ -48,7 +47,7 @@ def tag(
     if repository.is_shallow:
         raise CannotRun("This clone is shallow, so it lacks earlier versions. Run `git fetch --unshallow origin`.")
     scope = scope_of_audit(repository, branch or _default_branch(repository, published=bool(remote)), None, root_name)
-    paths = list(scope.datasets) if dataset is None else named(dataset, scope)
+    paths = list(scope.datasets) if dataset is None else scope.folders_named(dataset)
     published = remote.fetch_tags() if remote else {}
     repository.close()
     git = Git(repository.root)

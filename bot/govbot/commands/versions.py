@@ -10,7 +10,6 @@ from govbot.commands.dataset_choice import choose_dataset
 from govbot.dataset.releases import Release, Releases, require_all_rows, tag_prefixes
 from govbot.formats.batches import rows_of
 from govbot.formats.values import Row
-from govbot.pipeline.results_routing import named
 from govbot.repo.repository import Repository
 from govbot.row_engine.count import count_rows
 from govbot.scope.change import Scope, scope_of_audit
@@ -63,7 +62,7 @@ def _find_release(repository: Repository, name: str, dataset: str | None, *, one
     for scope in _scopes(repository):
         prefixes = tag_prefixes(scope.datasets, scope.root_name)
         try:
-            paths = list(prefixes) if dataset is None else named(dataset, scope)
+            paths = list(prefixes) if dataset is None else scope.folders_named(dataset)
         except CannotRun as error:  # it may be new on the current branch
             unknown_dataset = unknown_dataset or error
             continue

@@ -35,7 +35,7 @@ def assign_results(supplied: Sequence[Supplied], scope: Scope) -> dict[str, Resu
     unnamed = [head.path for _, head in scope.pairs if head] or list(scope.datasets)
     paths: dict[str, list[Path]] = {}
     for dataset, path in supplied:
-        folders = unnamed if dataset is None else named(dataset, scope)
+        folders = unnamed if dataset is None else scope.folders_named(dataset)
         if not folders:
             raise CannotRun(f"There is no dataset for the results {code(path.name)}. Leave out `--results`.")
         if len(folders) > 1:
@@ -59,7 +59,7 @@ def assign_base_results(
                 (head or base).path
                 for base, head in checked
                 if base and base.path not in scope.datasets and dataset.strip("/") in scope.waiver_names([base.path])
-            ] or named(dataset, scope)
+            ] or scope.folders_named(dataset)
         if len(folders) > 1:
             choices = some(map(code, folders))
             raise CannotRun(f"Say which dataset is meant, as `--base-results DATASET=PATH`: one of {choices}.")
@@ -72,15 +72,3 @@ def unchanged_among(folders: Iterable[str], scope: Scope) -> list[tuple[Folder, 
     """The base and head of each of `folders` that did not change. Supplying its results has it checked anyway."""
     checked = {head.path for _, head in scope.pairs if head}
     return [(scope.datasets[path].within(scope.base), scope.datasets[path]) for path in folders if path not in checked]
-
-
-def named(dataset: str, scope: Scope) -> list[str]:
-    """The folder at the path `dataset`, else those of the datasets with that name. Raises if there are none."""
-    place = Path(dataset).resolve()
-    root = scope.head.repository.root
-    by_path = [path for path in scope.datasets if dataset.strip("/") == path or place == root / path]
-    found = by_path[:1] or [path for path in scope.datasets if scope.name_of(path) == dataset]
-    if not found:
-        known = some(code(scope.name_of(path)) for path in scope.datasets) or "none"
-        raise CannotRun(f"There is no dataset {code(dataset)}. The repository has {known}.")
-    return found

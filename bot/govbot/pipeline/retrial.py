@@ -52,7 +52,7 @@ def run_retrial(
     masks, changes = Masks(), comparison.changes
     removed = [ref for part in changes for ref in part.removed]
     added = [ref for part in changes for ref in part.added]
-    unedited = [old for part in changes for old, _ in part.modified]
+    before_edits = [old for part in changes for old, _ in part.modified]
     edited = [new for part in changes for _, new in part.modified]
     before = count_rows(strict, masks).profile
     removed_axes = set(map(fold_name, comparison.base.axes)).difference(map(fold_name, comparison.head.profile.axes))
@@ -71,11 +71,12 @@ def run_retrial(
     axes = {name: axis for name, axis in (strict.manifest.axes or {}).items() if name in before.axes}
     readers = {name: head_axes.get(fold_name(name), _with_any_group(axis)) for name, axis in axes.items()}
     reader = head.manifest.model_copy(update={"axes": readers}) if axes else head.manifest
-    earlier, old_groups = count_under(unedited, strict.manifest)
+    earlier, old_groups = count_under(before_edits, strict.manifest)
     edits = list(zip(old_groups, count_under(edited, reader)[1], strict=True))
-    retired = _groups(comparison.base) - _groups(comparison.head.profile)  # the groups that only the base has
-    renamed = _renamed(edits, retired, _groups(before))
-    dropped = retired - _mostly_regrouped(edits, comparison.base)
+    base_sizes = _group_sizes(comparison.base)
+    retired = base_sizes.keys() - _group_sizes(comparison.head.profile)  # the groups that only the base has
+    renamed = _renamed(edits, retired, set(_group_sizes(before)))
+    dropped = retired - _mostly_regrouped(edits, base_sizes)
     removals = [groups for groups in count_under(removed, strict.manifest)[1] if groups.isdisjoint(dropped)]
     rows = _apply_changes(before, removals, edits, retired)
     copies = set(comparison.copies)  # copies of other rows close no gap
@@ -149,8 +150,9 @@ def _groups_by_combination(profile: Profile) -> list[Groups]:
     ]
 
 
-def _groups(profile: Profile) -> set[Group]:
-    return {(fold_name(name), fold_name(group)) for name, axis in profile.axes.items() for group in axis.counts}
+def _group_sizes(profile: Profile) -> dict[Group, int]:
+    axes = profile.axes.items()
+    return {(fold_name(name), fold_name(group)): n for name, axis in axes for group, n in axis.counts.items()}
 
 
 def _renamed(edits: Iterable[tuple[Groups, Groups]], retired: set[Group], known: set[Group]) -> dict[Group, Group]:
@@ -164,12 +166,9 @@ def _renamed(edits: Iterable[tuple[Groups, Groups]], retired: set[Group], known:
     }
 
 
-def _mostly_regrouped(edits: Iterable[tuple[Groups, Groups]], base: Profile) -> set[Group]:
+def _mostly_regrouped(edits: Iterable[tuple[Groups, Groups]], sizes: Mapping[Group, int]) -> set[Group]:
     """The groups of which at least half of the rows were edited, and still have a group on that axis."""
     kept = Counter(group for old, new in edits for group in old if any(group[0] == axis for axis, _ in new))
-    sizes = {
-        (fold_name(name), fold_name(group)): n for name, axis in base.axes.items() for group, n in axis.counts.items()
-    }
     return {group for group, n in kept.items() if 2 * n >= sizes.get(group, 0)}
 
 

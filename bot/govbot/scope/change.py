@@ -1,33 +1,31 @@
 """What a check covers: the trees, the policy in force, and the datasets to look at."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from posixpath import basename
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from govbot.dataset.assets import moved_files
+from govbot.base.errors import CannotRun
 from govbot.dataset.discovery import (
     changed_folders,
-    containing_dataset,
     dataset_name,
     datasets_among,
     find_datasets,
-    is_selected,
     pair_datasets,
     selected_folders,
 )
 from govbot.dataset.folder import Folder
-from govbot.formats.filenames import is_data, is_unread_format, is_versioned
 from govbot.repo.repository import Repository
-from govbot.repo.trees import Tree, head_tree, link_error, tip_and_merge_base
+from govbot.repo.trees import Tree, head_tree, tip_and_merge_base
 from govbot.scope.codeowners import OwnersFile, owner_changes, owners_after_merge, owners_at
 from govbot.scope.held_out import datasets_with_changed_held_out, overlay_upstream_changes
+from govbot.scope.outside import facts_outside_datasets
 from govbot.scope.policy import GoverningPolicy, current_policy, governing_policy, policy_at
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.places import MANIFEST_FILE, ancestors
+from govbot_rules.core.text import code, some
 from govbot_rules.core.versions import is_above
 from govbot_rules.engine import covers
 from govbot_rules.facts.repository import RepositoryFacts
@@ -62,6 +60,17 @@ class Scope(Struct, frozen=True, kw_only=True):
         """What an output calls a dataset: its name, or its path if another dataset has that name too."""
         name = self.name_of(folder)
         return folder or "." if any(self.name_of(other) == name for other in self.datasets if other != folder) else name
+
+    def folders_named(self, dataset: str) -> list[str]:
+        """The folder at the path `dataset`, else those of the datasets with that name. Raises if there are none."""
+        place = Path(dataset).resolve()
+        root = self.head.repository.root
+        by_path = [path for path in self.datasets if dataset.strip("/") == path or place == root / path]
+        found = by_path[:1] or [path for path in self.datasets if self.name_of(path) == dataset]
+        if not found:
+            known = some(code(self.name_of(path)) for path in self.datasets) or "none"
+            raise CannotRun(f"There is no dataset {code(dataset)}. The repository has {known}.")
+        return found
 
     def waiver_names(self, folders: Sequence[str]) -> tuple[str, ...]:
         """What a waiver may call the datasets in these folders: their names, then their paths."""
@@ -195,46 +204,5 @@ def scope_of_change(
         newer_base=repository.newer_remote_branch(base_ref) if base_ref and pairs and not repository.is_bare else None,
         touched=touched,
         policy_changes=policy_changes,
-        outside_datasets=_facts_outside_datasets(base, head, old, new, changed, governing, governed),
-    )
-
-
-def _facts_outside_datasets(
-    base: Tree,
-    head: Tree,
-    old: Container[str],
-    new: Container[str],
-    changed: Sequence[str],
-    governing: GoverningPolicy,
-    governed: Container[str],
-) -> RepositoryFacts:
-    """What the change does to the policy and to loose data files. `old` and `new` are the two sides' datasets."""
-    links, loose, gone, unread = [], [], [], dict[str, str]()
-    for path in changed:
-        name = basename(path)
-        tree, datasets = (head, new) if path in head else (base, old)
-        if path in governed and all(containing_dataset(path, side) is None for side in (old, new)):
-            continue  # a dataset's outside asset
-        if is_versioned(name) and containing_dataset(path, datasets) is None and is_selected(governing.globs, path):
-            if tree.is_link(path):
-                if tree is head:
-                    links.append(link_error(path).problem)
-            elif is_data(name) or is_unread_format(name) or tree.is_submodule(path):
-                if tree is head:
-                    loose.append(path)
-                else:
-                    gone.append(path)
-        elif is_unread_format(name) and containing_dataset(path, old) is None and containing_dataset(path, new) is None:
-            matching = (folder for folder in ancestors(path) if folder and is_selected(governing.globs, folder))
-            if folder := next(matching, None):
-                unread.setdefault(folder, path)
-    moved = moved_files(base, gone, head, [path for path in changed if path not in base])
-    return RepositoryFacts(
-        loose_files=loose,
-        deleted_loose_files=[path for path in gone if path not in moved],
-        unread_folders=unread,
-        refused_links=links,
-        policy_problem=governing.problem,
-        policy_set_aside=governing.set_aside,
-        new_waivers=governing.new_waivers,
+        outside_datasets=facts_outside_datasets(base, head, old, new, changed, governing, governed),
     )
