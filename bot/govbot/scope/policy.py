@@ -41,7 +41,8 @@ def policy_at(tree: Tree) -> Policy | Unreadable | None:
 
 
 def _policy_in_file(file: Path) -> Policy:
-    return parse_settings(Policy, file.read_bytes(), str(file))
+    policy: Policy = parse_settings(Policy, file.read_bytes(), str(file))  # the cache hides its type
+    return policy
 
 
 def current_policy(tree: Tree, file: Path | None = None) -> GoverningPolicy:
