@@ -4,6 +4,8 @@ import pytest
 
 from builders import FOLDER, MANIFEST, SOUND, edited, jsonl, sound_rows
 from govbot.dataset.folder import Folder
+from govbot.formats import streams
+from govbot.formats.batches import rows_of
 from govbot.pipeline.facts import Subject, observers_for
 from govbot.repo import trees
 from govbot.repo.repository import Repository
@@ -67,3 +69,15 @@ def test_the_same_observers_work_on_the_base(project):
     )
     assert counted.observers[Duplicates].added_to(Trust(), []).copies.ids == ("r004",)
     assert counted.observers[MetricFields].columns["label"] == [row["label"] for row in ROWS]
+
+
+def test_a_large_file_is_opened_again_only_to_read_past_its_first_batches(project, opened, monkeypatch):
+    monkeypatch.setattr(streams, "_CHUNK", 500)
+    project.change(BASE, BASE)
+    repository = Repository(project.path)
+    rows = Folder(trees.Tree(repository, commit := repository.commit("main")), FOLDER).source()
+    first = next(rows.batches())
+    assert list(rows_of(rows.batches())) == list(rows_of(rows.batches())) == ROWS
+    opened.clear()
+    assert next(rows.batches()).records == first.records
+    assert not opened[commit, f"{FOLDER}/rows.jsonl"]

@@ -26,6 +26,7 @@ from govbot_rules.core.text import code
 
 # Files are kept in memory up to this total, in case they are read again. YAML is always kept, being slow to read.
 _CACHE_BYTES = 8 * limits.MIB
+_OPENING_BATCHES = 8
 
 
 class Source:
@@ -48,6 +49,7 @@ class Source:
         self._objects = ObjectFiles(tree, list(map(self.path, layout.rows)), manifest.encoding)
         self.join: Join | None = None  # of the latest pass
         self._cache: dict[str, list[Batch]] = {}
+        self._opening: list[Batch] = []
         self._room = _CACHE_BYTES
 
     def within(self, tree: Tree) -> "Source":
@@ -127,9 +129,21 @@ class Source:
         is_compressed = compression_of(path) or (file_format and file_format.binary)
         unpacked_size = self.tree.size(path) * (20 if is_compressed else 1)
         if unpacked_size > self._room and not (file_format and file_format.slow):
-            return _with_progress(batches)
+            return _with_progress(self._after_opening(batches) if name in self.layout.rows[:1] else batches)
         self._room -= unpacked_size
         return iter(self._cache.setdefault(name, list(batches)))
+
+    def _after_opening(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """The first file's batches, of which the opening ones are kept.
+
+        Most later reads stop within those, and git may have to rebuild a whole file to give its first byte.
+        """
+        kept = list(self._opening)
+        yield from kept
+        for index, batch in islice(enumerate(batches), len(kept), None):
+            if index == len(self._opening) < _OPENING_BATCHES:
+                self._opening.append(batch)
+            yield batch
 
     @cached_property
     def _row_names(self) -> frozenset[str]:
