@@ -25,7 +25,12 @@ def test_each_letter_of_a_script_without_spaces_is_a_word():
 
 
 pieces = st.characters() | st.sampled_from(
-    [*"aX1 \n,-+*/()!%=#_\0\1\2éÉßİı’–×≠√\xa0\u0301\u0307\u1100\u1161\ud83d我Ａ\u212a\ufb01🙂", "  ", " - ", "word"]
+    [
+        *"aX1 \n,-+*/()!%=#_\0\1\2éÉßİı’–×≠√\xa0\u0301\u0307\u1100\u1161\ud83d๑我がー。，＋Ａ\u212a\ufb01🙂",
+        "  ",
+        " - ",
+        "word",
+    ]
 )
 
 
@@ -34,7 +39,7 @@ pieces = st.characters() | st.sampled_from(
 )
 @settings(max_examples=1000)
 def test_a_column_is_normalised_as_its_values_are(column):
-    for values in column, [*column, "So much ASCII that the whole column is taken at once. " * 8]:
+    for values in column, [*column, "Mostly ASCII. " * 30], [*column, "中文" * 50]:
         assert normalise_all(values) == list(map(normalise, values))
 
 

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import repeat
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_text
@@ -24,9 +23,13 @@ _ASCII_SIGNS = {"\u00d7": "*", "÷": "/", "\u2212": "-", "\u2013": "-", "≤": "
 _SIGN = r"\xa0\xb1\xd7\xf7\u2013\u2200-\u22ff\u3000"
 _BEYOND_ASCII = re.compile(rf"([{_SIGN}])|(?<![a-z0-9])[a-z0-9]*+[^\x00-\x7f{_SIGN}][^\x00-/:-`{{-\x7f{_SIGN}]*+")
 
-# While a column is normalised as one text, these stand between its values, and for a character that has no `_spelling`.
-_BETWEEN, _IRREGULAR = "\x01", "\x02"
-_MOST_RESPELLED = 32  # each takes a pass over the column
+# Marks in a column that is normalised as one text. Each counts as a space.
+_BETWEEN = "\x01"  # stands between the values
+_IRREGULAR = "\x02"  # replaces a character whose spelling depends on its neighbours
+_ADDED_SPACE = "\x03"  # parts words, but would mislead the search for operators
+_MOST_RESPELLED = 32  # characters; each takes a pass over the column
+_SAMPLE = 2000  # characters
+_HAN_OR_KANA = re.compile(r"[\u3041-\u3096\u30a1-\u30fa\u30fc\u4e00-\u9fff]")
 
 # A sign is an operator only between operands, so hyphens, bullets and Markdown's emphasis stay punctuation. The pattern
 # takes the sign first and then looks around it, since `re` seeks a leading set of characters at C speed.
@@ -61,49 +64,62 @@ def normalise(value: object) -> bytes:
 
 
 def normalise_all(column: Sequence[object]) -> list[bytes]:
-    """`normalise` for a whole column. Where it is mostly ASCII, this takes half the time."""
+    """`normalise` for a whole column, which is quicker for text in Latin letters, Chinese or Japanese."""
     texts = [value if type(value) is str else whole_text(value) for value in column]
-    contents = _respelled(texts)
-    if contents is None:
+    respelled = _respelled(_BETWEEN.join(texts))
+    contents = respelled.encode().split(_BETWEEN.encode()) if respelled else []
+    if not contents or len(contents) != len(texts):
         return list(map(normalise, texts))
-    spaced, irregular = map(bytes.translate, contents, repeat(_SIGNS_AS_ZERO)), ord(_IRREGULAR)
-    joined = b"\xff".join(  # that byte is never in UTF-8
-        [
-            normalise(text) if irregular in content else _with_operators(content, plain) if 0 in plain else plain
-            for text, content, plain in zip(texts, contents, spaced, strict=True)
-        ]
-    )
+    irregular, added_space, rows = ord(_IRREGULAR), ord(_ADDED_SPACE), []
+    for text, content in zip(texts, contents, strict=True):
+        spaced = content.translate(_SIGNS_AS_ZERO)
+        if irregular in content or (0 in spaced and added_space in content):
+            rows.append(normalise(text))
+        else:
+            rows.append(_with_operators(content, spaced) if 0 in spaced else spaced)
+    joined = b"\xff".join(rows)  # that byte is never in UTF-8
     # Double spaces are far fewer than words.
     single_spaced = b" ".join(filter(None, map(bytes.strip, joined.split(b"  "))))
     return list(map(bytes.strip, single_spaced.split(b"\xff")))
 
 
-def _respelled(texts: Sequence[str]) -> list[bytes] | None:
-    """The texts as UTF-8, with each character beyond ASCII in its `_spelling`. None if there are too many such."""
-    joined = _BETWEEN.join(texts)
-    if not joined.isascii():
-        beyond = joined.encode(errors="surrogatepass").translate(None, _ASCII)
-        if len(beyond) > len(joined) / 3:
-            return None
-        changed = [char for char in set(beyond.decode(errors="surrogatepass")) if _spelling(char) != char]
-        if len(changed) > _MOST_RESPELLED:
-            return None
-        for char in changed:
-            joined = joined.replace(char, _spelling(char))
-    contents = joined.encode().split(_BETWEEN.encode())
-    return contents if len(contents) == len(texts) else None
+def _respelled(text: str) -> str | None:
+    """The text with each character beyond ASCII in its `_spelling`. None where that would save no time."""
+    if text.isascii():
+        return text
+    sample = text[:_SAMPLE]
+    if len(sample.encode(errors="replace")) > 1.2 * len(sample):
+        return text.translate(_SPELLINGS) if _HAN_OR_KANA.search(sample) else None
+    beyond_ascii = text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+    changed = [char for char in set(beyond_ascii) if _SPELLINGS[ord(char)] != char]
+    if len(changed) > _MOST_RESPELLED:
+        return None
+    for char in changed:
+        text = text.replace(char, _SPELLINGS[ord(char)])
+    return text
 
 
-@lru_cache(maxsize=1 << 14)
 def _spelling(char: str) -> str:
-    """What a character is written as before its text is split, or `_IRREGULAR` if that depends on its neighbours.
-
-    A letter without case may be composed with the one before it, as in Korean.
-    """
+    """What a character is written as before its text is split into words."""
+    if _HAN_OR_KANA.match(char):
+        return _ADDED_SPACE + char + _ADDED_SPACE
+    if "\uff01" <= char <= "\uff5e" and not char.isalnum():  # full-width punctuation
+        return _ADDED_SPACE + usual_width(char)
     folded = fold(char) or " "
-    if unicodedata.category(char) in ("Lo", "Cs") or None in map(_replacement, char + folded):
+    # A letter without case may be composed with the one before it, as in Korean, and a Thai digit parts words.
+    if unicodedata.category(char) in ("Lo", "Nd", "Cs") or None in map(_replacement, char + folded):
         return _IRREGULAR
     return _with_words_apart(folded).decode()
+
+
+class _Spellings(dict[int, str]):
+    """A table for `str.translate`, which is filled as characters are met."""
+
+    def __missing__(self, point: int) -> str:
+        return self.setdefault(point, _spelling(chr(point)))
+
+
+_SPELLINGS = _Spellings({point: chr(point) for point in _ASCII})
 
 
 def _with_operators(content: bytes, spaced: bytes) -> bytes:
