@@ -173,6 +173,19 @@ def test_removing_a_dataset_that_has_since_grown_needs_a_new_review(repo, act):
     assert approvers(act(pull)) == []
 
 
+@pytest.mark.parametrize(
+    ("rows", "notes", "kept"),
+    [(MERGED_ROWS, "a", True), (theirs(ROWS)[1:], "a", False), (MERGED_ROWS, "b", False), (MERGED_ROWS, None, False)],
+    ids=["merged", "other rows", "another asset", "the asset is dropped"],
+)
+def test_it_follows_a_folder_that_the_base_renamed(repo, act, rows, notes, kept):
+    pull = repo.open_pull({ROWS_FILE: jsonl(ours(ROWS)), PROMPT: "a"}).approve("ada")
+    gone, renamed = dict.fromkeys(dataset()), dataset("1.1.0", theirs(ROWS), folder := "eval/datasets/silver")
+    change = {PROMPT: None, f"{folder}/rows.jsonl": jsonl(rows), f"{folder}/prompt.txt": notes}
+    pull.push(gone | renamed | change, merging=repo.commit(gone | renamed))
+    assert approvers(act(pull)) == ["ada"] * kept
+
+
 GRADER = "graders/rubric.txt"
 
 

@@ -5,6 +5,7 @@ from functools import cache, partial
 from posixpath import basename
 from typing import Protocol
 
+from govbot.dataset.discovery import find_datasets, pair_datasets
 from govbot.dataset.folder import Folder
 from govbot.pipeline.check import Examination, Examined, Reviewed
 from govbot.pipeline.same_change import File, Four, is_plain_merge, row_files, same_file_change, same_rows_change
@@ -14,7 +15,7 @@ from govbot.row_engine.layout import card_name, changelog_name
 from govbot.scope.codeowners import owners_at
 from govbot.scope.reviewers import override_reviews, waived_folders
 from govbot_rules.core.findings import Finding
-from govbot_rules.core.places import POLICY_FILE, ancestors
+from govbot_rules.core.places import POLICY_FILE, ancestors, in_folder
 from govbot_rules.engine import judge
 from govbot_rules.report import Approvals
 from govbot_rules.review.cases import DatasetReview, PolicyReview
@@ -67,21 +68,42 @@ class _ReviewedCommits:
         if trees.reviewed is trees.head:
             return "same"
         proposed = trees.reviewed.changed_since(trees.old_base)
+        earlier = self._renamed_since(trees)
+        now_at = {
+            old.at(name): in_folder(new, name)
+            for new, old in earlier.items()
+            for name in (*old.names, *old.within(trees.reviewed).names)
+        }
+        proposed = [now_at.get(path, path) for path in proposed]
         if not any(map(covers, proposed)):
             return "not-proposed"
         changed = {*proposed, *self._examination.scope.changed}
         paths = {*filter(covers, changed), *_within(also, changed)}
-        paths = {path for path in paths if not is_plain_merge(trees.map(partial(File, path=path)))}
+        renamed = paths.intersection(now_at.values())
+        paths = renamed | {path for path in paths if not is_plain_merge(trees.map(partial(File, path=path)))}
         for dataset in self._examination.datasets:
             before, after = self._folders(dataset)
-            folders = Four(*(folder.within(tree) for folder, tree in zip((before, after) * 2, trees, strict=True)))
-            inside = paths.intersection(path for folder in folders for path in folder.paths)
+            places = earlier.get(after.path, before), earlier.get(after.path, after), before, after
+            folders = Four(*(folder.within(tree) for folder, tree in zip(places, trees, strict=True)))
+            inside = paths.intersection(now_at.get(path, path) for folder in folders for path in folder.paths)
             if inside and _is_whole_move(folders):
                 if not self._same_in_folder(folders, dataset):
                     return "edited"
                 paths -= inside
         same = all(same_file_change(trees.map(partial(File, path=path))) for path in paths)
         return "same" if same else "edited"
+
+    def _renamed_since(self, trees: Four[Tree]) -> dict[str, Folder]:
+        """The old folder of each changed dataset that the base branch has renamed since the review, by today's path."""
+        new = {
+            dataset.path: dataset.base
+            for dataset in self._examination.datasets
+            if dataset.base and dataset.head and dataset.base.path == dataset.path
+            if not (trees.old_base.below(dataset.path) or trees.reviewed.below(dataset.path))
+        }
+        old = find_datasets(trees.old_base, self._examination.scope.governing.globs) if new else {}
+        gone = {path: folder for path, folder in old.items() if not (trees.base.below(path) or trees.head.below(path))}
+        return {after.path: before for before, after in pair_datasets(gone, new, [*gone, *new]) if before and after}
 
     def _folders(self, dataset: Examined) -> tuple[Folder, Folder]:
         """Its folder before and after the change. One that another dataset was copied from is not its own."""
