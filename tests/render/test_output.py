@@ -91,7 +91,7 @@ def test_an_unexpected_error_is_exit_2_and_quotes_nothing(project, monkeypatch):
     def fail(*_):
         raise ValueError(SECRET)
 
-    monkeypatch.setattr("govbot.pipeline.check.gather", fail)
+    monkeypatch.setattr("govbot.pipeline.facts.gather", fail)
     run = project.change(SOUND, SOUND.but(rows=edited(SOUND.rows))).run("check")
     assert (run.exit_code, "ValueError" in run.stderr, SECRET in run.output) == (2, True, False)
 

@@ -289,3 +289,11 @@ def test_an_existing_flag_is_followed_through_the_rename_of_its_axis(project, fa
     head = SOUND.next("2.0.0", rows=rows, manifest=MANIFEST | {"axes": {"lang": {}, "channel": {}}})
     project.change(scored(SOUND, marks(UNEVEN)), head, {"existing_gaps": "warn"})
     assert project.check(results=marks(failing)).subjects("disparate-impact")["lang=tr:label_accuracy"] == level
+
+
+@pytest.mark.parametrize("suffix, flags", [("", {FLAG: "error"}), (" and its delivery", {})], ids=["copies", "new"])
+def test_copies_of_rows_that_pass_clear_no_flag(project, suffix, flags):
+    passing = [row for row in ROWS if row["id"] in TURKISH[15:]]
+    added = [row | {"id": row["id"] + n, "text": row["text"] + suffix * int(n)} for row in passing for n in "123"]
+    project.change(SOUND.but(manifest=OPEN), SOUND.next("1.1.0", rows=ROWS + added, manifest=OPEN))
+    assert project.check(results=marks(TURKISH[:15], ROWS + added)).subjects("disparate-impact") == flags

@@ -20,6 +20,7 @@ from govbot.repo.trees import Tree
 from govbot.results.baseline import gather_baseline
 from govbot.results.files import ResultFiles, reading_ahead
 from govbot.results.grouping import Grouping, MetricFields
+from govbot.results.scoring import scores_without
 from govbot.results.select import gather_results
 from govbot.row_engine.fingerprint import Fingerprint
 from govbot.row_engine.observers import Observer
@@ -136,6 +137,8 @@ def _with_scores(facts: DatasetFacts, subject: Subject, reading: DatasetRows) ->
     grouping, policy = Grouping(reading.head, reading.counted), subject.policy
     files = subject.supplied or subject.artifact()
     results, scores = gather_results(files, grouping, subject.base, policy, facts.head.number)
+    if scores and reading.comparison and (copies := reading.comparison.copies):
+        results = replace(results, without_copies=scores_without(scores, grouping, copies))
     baseline, hints = None, list[str]()
     if subject.base:
         baseline, hints = gather_baseline(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
 from govbot.formats.values import canonical
-from govbot.results.grouping import Grouping, MetricFields
+from govbot.results.grouping import Grouping, MetricFields, places_of
 from govbot.results.parse import BLANK
 from govbot.row_engine.count import Counted, count_rows
 from govbot.row_engine.diff.compare import Comparison
@@ -208,14 +208,14 @@ class _Rows:
         self._keys: list[tuple[str, str]] = []  # each row's part and id
         self._at: dict[Hashable, list[int]] = {}
         for where, ids in grouping.census.ids.by_batch():
-            for position, place in enumerate(_places(where, ids), len(self._keys)):
+            for position, place in enumerate(places_of(where, ids), len(self._keys)):
                 self._at.setdefault(place, []).append(position)
             self._keys += [(where.file.part, id_) for id_ in ids]
         if not self._id:
             self._keys = [(where.file.part, text) for where, texts in grouping.keys.by_batch() for text in texts]
 
     def take(self, refs: Sequence[RowRef], *, keep: bool = False) -> list[int]:
-        places = (place for batch in rebatch(refs) for place in _places(batch, batch.ids(self._id)))
+        places = (place for batch in rebatch(refs) for place in places_of(batch, batch.ids(self._id)))
         return [self._at[place][-1] if keep else self._at[place].pop() for place in places]
 
     def parts_and_ids(self, positions: Sequence[int]) -> list[Hashable]:
@@ -233,7 +233,3 @@ class _Rows:
 
     def untaken(self) -> list[int]:
         return sorted(chain.from_iterable(self._at.values()))
-
-
-def _places(batch: Batch, ids: Sequence[str]) -> list[Hashable]:
-    return [(batch.file.path, batch.file.key, line, id_) for line, id_ in zip(batch.lines, ids, strict=True)]

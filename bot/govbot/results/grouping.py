@@ -2,13 +2,14 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import fsum
 from operator import and_
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
+from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.row_engine.count import Counted
 from govbot.row_engine.observers import FieldColumns
 from govbot.row_engine.row_ids import RowIds
@@ -145,6 +146,11 @@ class Grouping:
             return map(fits.__getitem__, self.census.combination_of)
         raise no_such_field(metric, "where", field)
 
+    def without(self, refs: Sequence[RowRef]) -> bytes:
+        """For each row, whether it is none of these."""
+        left_out = {place for batch in rebatch(refs) for place in places_of(batch, batch.ids(self.census.id))}
+        return bytes(place not in left_out for batch in self.census.ids.by_batch() for place in places_of(*batch))
+
     def eligible(self, kept: bytes | None) -> Summed:
         """How many rows a mask from `kept` keeps."""
         return self.rows if kept is None else self.summed(kept)
@@ -153,3 +159,8 @@ class Grouping:
 def no_such_field(metric: str, key: str, field: str) -> Unreadable:
     message = f"{code(key)} of the metric {code(metric)} names {code(field)}, which no row of the dataset has."
     return Unreadable(message, "Correct it in `.govbot.yml`; `overrides` can give this dataset separate `metrics`.")
+
+
+def places_of(batch: Batch, ids: Sequence[str]) -> list[Hashable]:
+    """What tells each row from the others in its version: its file, line and id."""
+    return [(batch.file.path, batch.file.key, line, id_) for line, id_ in zip(batch.lines, ids, strict=True)]

@@ -7,6 +7,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
+from govbot.formats.batches import RowRef
 from govbot.results.files import ResultFiles
 from govbot.results.grouping import Grouping
 from govbot.results.join import JoinedResults
@@ -84,6 +85,14 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         unknown_ids=tuple(joined.unknown_ids),
     )
     return VersionScores(summed, inputs_by_metric, joined.mixed_models)
+
+
+def scores_without(scores: VersionScores, rows: Grouping, left_out: Sequence[RowRef]) -> Scores:
+    """The metrics that score single rows, as they would be without some of the rows."""
+    kept = rows.without(left_out)
+    eligible = rows.eligible(kept)
+    means = {name: mean_scores(rows, eligible, apply_mask(column, kept)) for name, column in scores.by_row.items()}
+    return Scores(metrics={name: metric for name, metric in means.items() if metric})
 
 
 def apply_mask(scores: Sequence[float], mask: bytes | None) -> Sequence[float]:

@@ -1,26 +1,38 @@
 from collections.abc import Iterator
 
 from govbot_rules.analysis.comparison import existing_flags
+from govbot_rules.analysis.slices import slice_report
 from govbot_rules.case import Case
 from govbot_rules.checks import EXISTING, Rule
 from govbot_rules.core.findings import Finding, FindingData
 from govbot_rules.core.text import code
-from govbot_rules.report import Flag
+from govbot_rules.facts.scores import Scores
+from govbot_rules.report import Flag, SliceReport
 
 
 def check(case: Case) -> Iterator[Finding]:
-    report = case.slice_report
-    if report is None:
+    results = case.facts.results
+    if not (case.slice_report and case.profile and results.scores):
         return
+    found = {finding.subject: finding for finding in _flagged(case, case.slice_report, results.scores, ())}
+    if scores := results.without_copies:  # copies of rows that the model gets right close no gap
+        report = slice_report(scores, case.profile, case.policy, None, stale=results.stale)
+        for finding in _flagged(case, report, scores, case.copies_caveat):
+            if finding.level == "error" or finding.subject not in found:
+                found[finding.subject] = finding
+    yield from found.values()
+
+
+def _flagged(case: Case, report: SliceReport, scores: Scores, caveats: tuple[str, ...]) -> Iterator[Finding]:
     flags, significant = report.disparate_impact_flags, case.policy.slices.gate == "significant"
     fix = "Find out why the model does worse on this slice, or add a waiver to `.govbot.yml`."
     fix += f" {_about_gate(case, flags)}"
     behind = {
-        (scores.axis, scores.value, name): abs(delta)
-        for scores in report.slices
-        for name, delta in scores.delta_vs_aggregate.items()
+        (group.axis, group.value, name): abs(delta)
+        for group in report.slices
+        for name, delta in group.delta_vs_aggregate.items()
     }
-    existing = _existing(case, flags)
+    existing = _existing(case, scores, flags)
     for flag in sorted(flags, key=lambda flag: -behind[flag.axis, flag.value, flag.metric]):
         name = f"{flag.axis}={flag.value}"
         is_raised = flag.level == "warning" and case.bump.level == "major"
@@ -38,7 +50,7 @@ def check(case: Case) -> Iterator[Finding]:
             subject=f"{name}:{flag.metric}",
             path=case.facts.results.path,
             lowered=report.stale or flag in existing or (significant and flag.tested and not flag.confirmed),
-            data=FindingData(caveats=(EXISTING,) if flag in existing else ()),
+            data=FindingData(caveats=(*caveats, EXISTING) if flag in existing else caveats),
         )
 
 
@@ -50,10 +62,10 @@ def _about_gate(case: Case, flags: tuple[Flag, ...]) -> str:
     return "Once the base's policy has `slices: {gate: significant}`, only a gap that is beyond chance blocks."
 
 
-def _existing(case: Case, flags: tuple[Flag, ...]) -> set[Flag]:
+def _existing(case: Case, scores: Scores, flags: tuple[Flag, ...]) -> set[Flag]:
     """The flags that `existing_gaps: warn` lowers."""
-    baseline, base, scores = case.facts.baseline, case.base_profile, case.facts.results.scores
-    if case.policy.existing_gaps == "warn" and baseline and base and scores:
+    baseline, base = case.facts.baseline, case.base_profile
+    if case.policy.existing_gaps == "warn" and baseline and base:
         return existing_flags(baseline, base, scores, flags, case.policy)
     return set()
 

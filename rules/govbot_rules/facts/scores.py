@@ -75,6 +75,7 @@ class Results(Struct, frozen=True, kw_only=True):
     stale: bool = False
     outdated: Outdated | None = None
     scores: Scores | None = None
+    without_copies: Scores | None = None  # only if the change adds copies of other rows
     problem: Problem | None = None
     other_version: str | None = None  # a stale report's version, for which it was ignored
     deleted: tuple[str, ...] = ()  # committed results that the change deletes
