@@ -22,13 +22,13 @@ _TOTALS = "download_size", "dataset_size", "size_in_bytes", "download_checksums"
 def set_dataset_info(card: Document, dataset: Examined, sizes: Sequence[SplitSize]) -> Iterator[str]:
     """Corrects each config's splits and features, and removes what cannot be known. Yields what it did, in words."""
     first, last = _lines_of(card, "dataset_info")
+    if not first:
+        return
     text, yaml = "".join(f"{card[line]}\n" for line in range(first, last + 1)), YAML()
     yaml.preserve_quotes, yaml.width = True, 1 << 20
     try:
         content, offset = yaml.load(text), load_yaml_guess_indent(text)[2] or 0
     except YAMLError:  # such as an alias of an anchor under another key; `card-figures` then names the line
-        return
-    if not first:
         return
     done = [
         edit
@@ -82,13 +82,9 @@ def _correct(info: Any, sizes: Sequence[SplitSize], dataset: Examined) -> Iterat
     if edited:
         yield from _remove(info, *_TOTALS)
         if mappings_in(info.get("features")):
-            retyped = any(part.retyped for part in (facts.diff.parts if facts.diff else ()))
-            nested = (
-                name
-                for part in (facts.diff.parts if facts.diff else ())
-                for name in (*part.required_added, *part.required_removed)
-            )
-            if retyped or any("." in name for name in nested):
+            parts = facts.diff.parts if facts.diff else ()
+            required = (name for part in parts for name in (*part.required_added, *part.required_removed))
+            if any(part.retyped for part in parts) or any("." in name for name in required):
                 yield from _remove(info, "features")
             else:
                 yield from _correct_features(info, dataset.head.source(), [n for size in sizes for n in size.files])

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import BytesIO, StringIO
 from itertools import chain, pairwise
 from textwrap import indent
@@ -16,7 +16,7 @@ from govbot.base.errors import Unreadable
 from govbot.commands.fix.merge.spelling import LINE_BREAK
 from govbot.commands.fix.merge.text import Clashing
 from govbot.formats import Input, ReadOptions, open_rows
-from govbot.formats.batches import BadRecord, Batch, RowFile
+from govbot.formats.batches import BadRecord, Batch, RowFile, RowRef, rebatch
 from govbot.formats.csv_rows import CsvCodec
 from govbot.formats.registry import format_of, without_compression
 from govbot.formats.values import Row
@@ -37,6 +37,12 @@ class Run(Struct):
     texts: list[bytes] = []  # as they are written
     lines: list[int] = []
     separator: bytes = b""
+
+    def refs(self, indices: Iterable[int]) -> list[RowRef]:
+        return [RowRef(self.file, self.lines[index], self.records[index]) for index in indices]
+
+    def row(self, index: int) -> Row:
+        return next(rebatch(self.refs([index]))).table.rows[0]
 
 
 class RowText:

@@ -2,11 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import compress, count, filterfalse, repeat
-from operator import is_
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -14,12 +12,10 @@ from msgspec import Struct
 from govbot.base.errors import Unreadable
 from govbot.commands.fix.merge.row_text import RowText, Run, csv_record
 from govbot.commands.fix.merge.text import Clashing, Sides, marked, merge_lines, merge_words
-from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
+from govbot.commands.fix.merge.tracing import TracedSide, merged_order, rows_and_ids, twin_rows
+from govbot.formats.batches import RowFile, RowRef, rebatch, rows_of
 from govbot.formats.csv_rows import CsvCodec
-from govbot.formats.row_lists import default_id
 from govbot.formats.values import Row, canonical, canonicals, shown_id
-from govbot.row_engine.diff.likeness import Surroundings
-from govbot.row_engine.diff.pairing import Pairing
 from govbot_rules.core.text import code, is_private
 
 RowId = tuple[str, str]  # a part, and an id in it
@@ -52,89 +48,6 @@ class _Marked(NamedTuple):
     branch: bytes
 
 
-class _Side:
-    """One side's rows, each traced to the ancestor's."""
-
-    def __init__(self, ancestor: Run, run: Run, rules: RowRules, *, is_one_row: bool) -> None:
-        self.run = run
-        old, new = _keys(ancestor, run)
-        index = dict(zip(old, count()))
-        self.origins: list[int | None] = list(map(index.pop, new, repeat(None)))
-        gone, arrived = list(index.values()), list(compress(count(), map(is_, self.origins, repeat(None))))
-        refs = _refs(ancestor, gone), _refs(run, arrived)
-        (old_rows, old_ids), (rows, ids) = (_parsed(side, rules.id) for side in refs)
-        pairs = [(0, 0)] * len(gone)
-        if not is_one_row:
-            around = Surroundings((gone, arrived), len(old) - len(gone), partial(_rows_but, ancestor, set(gone)))
-            pairing = Pairing(*refs, (), around=around)
-            unpaired = pairing.pair(old_ids, ids, rules.pair_similar)
-            pairs = [*pairing.pairs, *_respelled(refs, unpaired, pairing.pairs)]
-        for before, after in pairs:
-            self.origins[arrived[after]] = gone[before]
-        self.positions = dict(zip(self.origins, count()))  # by the ancestor's index
-        self.removed = {
-            origin: row_id or canonical(row)
-            for origin, row_id, row in zip(gone, old_ids, old_rows, strict=True)
-            if origin not in self.positions
-        }
-        self.added = {
-            position: (row_id, canonical(row))
-            for position, row_id, row in zip(arrived, ids, rows, strict=True)
-            if self.origins[position] is None
-        }
-
-    @property
-    def is_reordered(self) -> bool:
-        kept = [origin for origin in self.origins if origin is not None]
-        return kept != sorted(kept)
-
-
-def _keys(*runs: Run) -> list[Sequence[Hashable]]:
-    """For each run, keys that are equal where rows are. Copies of one row are numbered."""
-    same_codec = len({run.file.codec for run in runs}) == 1
-    keys: list[Sequence[Hashable]] = []
-    for run in runs:
-        keys.append(run.records if same_codec else canonicals(Batch(run.file, run.records, run.lines).table.rows))
-    if all(len(set(side)) == len(side) for side in keys):
-        return keys
-    return [_numbered(side) for side in keys]
-
-
-def _numbered(keys: Iterable[Hashable]) -> list[Hashable]:
-    seen = defaultdict[Hashable, "count[int]"](count)
-    return [(key, next(seen[key])) for key in keys]
-
-
-def _refs(run: Run, indices: Iterable[int]) -> list[RowRef]:
-    return [RowRef(run.file, run.lines[index], run.records[index]) for index in indices]
-
-
-def _rows_but(run: Run, indices: Collection[int]) -> Iterable[Row]:
-    """The run's other rows, which tell what sets a row apart from what many rows share."""
-    return rows_of(rebatch(_refs(run, filterfalse(indices.__contains__, range(len(run.records))))))
-
-
-def _parsed(refs: Sequence[RowRef], id_fields: Sequence[str] | None) -> tuple[list[Row], list[str]]:
-    """The rows, and their ids."""
-    rows, ids = list[Row](), list[str]()
-    for batch in rebatch(refs):
-        rows += batch.table.rows
-        ids += batch.ids(default_id(batch.table.fields) if id_fields is None else id_fields)
-    return rows, ids
-
-
-def _respelled(
-    refs: Sequence[Sequence[RowRef]], unpaired: Sequence[Sequence[int]], pairs: Sequence[tuple[int, int]]
-) -> Iterable[tuple[int, int]]:
-    """The pairs of equal rows, which `Pairing` matches and does not list."""
-    in_order = []
-    for side in 0, 1:
-        indices = sorted(set(range(len(refs[side]))) - {*unpaired[side], *(pair[side] for pair in pairs)})
-        rows, _ = _parsed([refs[side][index] for index in indices], ())
-        in_order.append([index for _, index in sorted(zip(canonicals(rows), indices, strict=True))])
-    return zip(*in_order, strict=True)
-
-
 def merge_values(values: Sides[Any], path: str = "", *, lists_are_sets: bool = False) -> Any:
     """Merges objects field by field. Raises `Clashing`, with the field that has two values."""
     keys = values.map(lambda value: None if value is _ABSENT else canonical(value))
@@ -160,7 +73,6 @@ class RowMerge:
     def __init__(self, versions: Sides[RowText], rules: RowRules, newline: bytes) -> None:
         self._versions, self._rules, self._newline = versions, rules, newline
         self.clashes: list[str] = []
-        self.new_ids = Sides(set[RowId](), set[RowId](), set[RowId]())
         self.added = Counter[RowKey]()
         self.contested = defaultdict[RowKey, list[Contested]](list)  # several, if rows repeat
         self._awaited = {key: list(rows) for key, rows in rules.moved.items()}
@@ -183,6 +95,15 @@ class RowMerge:
         self.text = b"".join(parts)
         if not self.clashes and any(version.is_document for version in versions):
             self._verify()
+
+    @cached_property
+    def new_ids(self) -> Sides[set[RowId]]:
+        """The ids of the rows that each side added."""
+        ids = Sides(set[RowId](), set[RowId](), set[RowId]())
+        for side, part, key in self.added:
+            if isinstance(key, str):
+                ids[side].add((part, key))
+        return ids
 
     def _named_runs(self, version: RowText) -> dict[bytes, Run]:
         """The runs, under names that they share with the ancestor's runs of the same rows."""
@@ -256,17 +177,18 @@ class RowMerge:
         """The merged rows of one run."""
         self._runs, self._file = runs, self._file_for(runs)
         is_one_row = self.is_one_row and bool(runs.ancestor.records)
-        base, branch = (_Side(runs.ancestor, run, self._rules, is_one_row=is_one_row) for run in runs[1:])
-        for side, ids in (base, self.new_ids.base), (branch, self.new_ids.branch):
-            ids.update((side.run.file.part, row_id) for row_id, _ in side.added.values() if row_id)
+        base, branch = (
+            TracedSide(runs.ancestor, run, self._rules.id, self._rules.pair_similar, is_one_row=is_one_row)
+            for run in runs[1:]
+        )
         for number, side in (1, base), (2, branch):
             self.added.update(
                 (number, side.run.file.part, row_id or content) for row_id, content in side.added.values()
             )
-        twins = _twins(base, branch) if not self.is_one_row or is_one_row else {0: 0}
+        twins = twin_rows(base, branch) if not self.is_one_row or is_one_row else {0: 0}
         ancestor, texts = runs.ancestor.texts, list[bytes | _Marked]()
         is_plain = all(run.file.codec == self._file.codec for run in runs)
-        for origin, in_base, in_branch in _order(base, branch, twins):
+        for origin, in_base, in_branch in merged_order(base, branch, twins):
             if (
                 is_plain
                 and not (origin is None or in_base is None or in_branch is None)
@@ -282,11 +204,11 @@ class RowMerge:
         separator = runs.map(lambda run: run.separator).pick() or runs.base.separator or runs.branch.separator
         return _joined(texts, separator, self._newline)
 
-    def _row(self, at: Sides[int | None], base: _Side, branch: _Side) -> bytes | _Marked | None:
+    def _row(self, at: Sides[int | None], base: TracedSide, branch: TracedSide) -> bytes | _Marked | None:
         """The text of the row that has these indices in the three runs. None if it is removed."""
         places = list(zip(self._runs, at, strict=True))
         texts = Sides(*(b"" if index is None else run.texts[index] for run, index in places))
-        rows = Sides(*(_ABSENT if i is None else _parsed(_refs(run, [i]), ())[0][0] for run, i in places))
+        rows = Sides(*(_ABSENT if i is None else run.row(i) for run, i in places))
         is_new = at.ancestor is None
         for number, side in (1, base), (2, branch):
             position, other, part = at[number], rows[3 - number], side.run.file.part
@@ -339,31 +261,25 @@ class RowMerge:
         ]
         if all(texts) and not texts.diverge and all(run.file.codec == self._file.codec for run in self._runs):
             return texts.pick()  # its value may still differ, by way of a YAML anchor
-        if all(texts):
-            merged, clashed = merge_lines(texts, self._newline)
-            for attempt in range(2):
-                parsed = None if clashed else version.parse(merged, self._file)
-                uses_anchor = parsed is None and not clashed and version.format == "yaml" and b"*" in merged
-                if uses_anchor or (parsed is not None and canonical(parsed) == wanted and not _is_table(self._file)):
+        for merged in _text_merges(texts, self._newline) if all(texts) else ():
+            if (parsed := version.parse(merged, self._file)) is None:
+                if version.format == "yaml" and b"*" in merged:  # an alias, which only `_verify` can follow
                     return merged
-                if parsed is not None and canonical(parsed) == wanted and not as_written:
-                    return merged
-                with suppress(Clashing):
-                    merged, clashed = (merged, True) if attempt else (merge_words(texts), False)
+            elif canonical(parsed) == wanted and not (as_written and isinstance(self._file.codec, CsvCodec)):
+                return merged
         return as_written[0] if as_written else version.write(row, texts.base or texts.branch, self._file)
 
     def _clash(self, at: Sides[int | None], texts: Sides[bytes], what: str) -> _Marked:
         run, index = next((run, i) for run, i in reversed(list(zip(self._runs, at, strict=True))) if i is not None)
-        refs = _refs(run, [index])
-        row_id = _parsed(refs, self._rules.id)[1][0]
+        refs = run.refs([index])
+        row_id = rows_and_ids(refs, self._rules.id)[1][0]
         self.clashes.append(f"{code(shown_id(row_id, refs[0].place))} {what}")
         sides = [texts.base, texts.branch]
         for side in 1, 2:
             codec, position = self._file.codec, at[side]
             if isinstance(codec, CsvCodec) and position is not None and self._runs[side].file.codec != codec:
                 with suppress(Clashing):
-                    row = _parsed(_refs(self._runs[side], [position]), ())[0][0]
-                    sides[side - 1] = csv_record(row, codec, self._newline)
+                    sides[side - 1] = csv_record(self._runs[side].row(position), codec, self._newline)
         return _Marked(*sides)
 
     def _verify(self) -> None:
@@ -372,59 +288,24 @@ class RowMerge:
         by_run = defaultdict[int, list[RowRef]](list)
         for item in self._expected:
             if isinstance(item, tuple):
-                by_run[id(item[0])] += _refs(item[0], [item[1]])
+                by_run[id(item[0])] += item[0].refs([item[1]])
             else:
                 expected[canonical(item)] += 1
         for refs in by_run.values():
-            expected.update(canonicals(_parsed(refs, ())[0]))
+            expected.update(canonicals(list(rows_of(rebatch(refs)))))
         with suppress(Unreadable):
             if Counter(canonicals(self._versions.base.rows_in(self.text))) == expected:
                 return
         raise Clashing("the merged text would not give the merged rows")
 
 
-def _is_table(file: RowFile) -> bool:
-    return isinstance(file.codec, CsvCodec)
-
-
-def _twins(base: _Side, branch: _Side) -> dict[int, int]:
-    """For each new row of the base, the branch's new row with the same content or, failing that, the same id."""
-    twins: dict[int, int] = {}
-    for by_content in True, False:
-        waiting, used = defaultdict[Hashable, list[int]](list), set(twins.values())
-        for position, (row_id, content) in reversed(branch.added.items()):
-            if position not in used and (key := content if by_content else row_id):
-                waiting[key].append(position)
-        for position, (row_id, content) in base.added.items():
-            if position not in twins and (found := waiting.get(content if by_content else row_id)):
-                twins[position] = found.pop()
-    return twins
-
-
-def _order(base: _Side, branch: _Side, twins: dict[int, int]) -> Iterable[tuple[int | None, int | None, int | None]]:
-    """Each row that either side has, in the merged order, as its indices in the ancestor, the base and the branch.
-
-    The order is the base's, unless only the branch reordered. The other side's rows follow the row that they followed.
-    """
-    branch_leads = branch.is_reordered and not base.is_reordered
-    leader, follower = (branch, base) if branch_leads else (base, branch)
-    twins = {theirs: ours for ours, theirs in twins.items()} if branch_leads else twins
-    twinned = {theirs: ours for ours, theirs in twins.items()}
-    after, anchor = defaultdict[int, list[tuple[int | None, int | None, int | None]]](list), -1
-    for position, origin in enumerate(follower.origins):
-        place = twinned.get(position) if origin is None else leader.positions.get(origin)
-        if place is not None:
-            anchor = place
-            continue
-        while not branch_leads and anchor + 1 in leader.added and anchor + 1 not in twins:
-            anchor += 1  # the base's new rows come first
-        after[anchor].append((origin, position, None) if branch_leads else (origin, None, position))
-    yield from after.get(-1, ())
-    for position, origin in enumerate(leader.origins):
-        other = twins.get(position) if origin is None else follower.positions.get(origin)
-        yield (origin, other, position) if branch_leads else (origin, position, other)
-        if position in after:
-            yield from after[position]
+def _text_merges(texts: Sides[bytes], newline: bytes) -> Iterator[bytes]:
+    """One row's text merged by line, and then by word, where that gives no clash."""
+    merged, clashed = merge_lines(texts, newline)
+    if not clashed:
+        yield merged
+    with suppress(Clashing):
+        yield merge_words(texts)
 
 
 def _joined(texts: Sequence[bytes | _Marked], separator: bytes, newline: bytes) -> bytes:
