@@ -13,8 +13,7 @@ from govbot_rules.analysis.comparison import score_comparison, with_base_score
 from govbot_rules.analysis.ranking import worst_slices
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule, registry
-from govbot_rules.config.policy import Policy, Reviews, Waiver
-from govbot_rules.core.bump_table import Bump
+from govbot_rules.config.policy import Policy, Waiver
 from govbot_rules.core.findings import Finding, RuleId
 from govbot_rules.core.text import code, fold
 from govbot_rules.facts.repository import RepositoryFacts
@@ -96,12 +95,6 @@ def _waives(waiver: Waiver, finding: Finding) -> bool:
 
 def _matches(pattern: str, text: str) -> bool:
     return pattern == text or fnmatchcase(text, pattern)
-
-
-def approvals_needed(reviews: Reviews, level: Bump) -> Approvals:
-    """The approvals that a level needs, for a report that knows of no pull request."""
-    needed, seats = reviews.quorum(level)
-    return Approvals(needed=needed, seats={seat: reviews.roles[seat] for seat in seats})
 
 
 def summarise(case: Case, approvals: Approvals | None) -> DatasetReport:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
 from itertools import starmap
-from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,15 +23,16 @@ from govbot.results.supplied import Supplied
 from govbot.scope.change import Scope, scope_of_audit, scope_of_change
 from govbot.scope.hints import repository_hints
 from govbot.scope.policy import all_waivers
-from govbot.scope.reviewers import override_reviews
+from govbot.scope.reviewers import policy_approvals
 from govbot_rules.case import Case
 from govbot_rules.checks import registry
 from govbot_rules.core.findings import LEVELS, Finding, Level, RuleId, verdict_of
 from govbot_rules.core.text import code
-from govbot_rules.engine import approvals_needed, covers, judge, judge_dataset, rules_for, summarise
+from govbot_rules.engine import covers, judge, judge_dataset, rules_for, summarise
 from govbot_rules.facts.dataset import DatasetFacts, ReleaseTag
 from govbot_rules.report import Approvals, Report
 from govbot_rules.review.cases import DatasetReview, Ownership, PolicyReview
+from govbot_rules.review.quorum import approvals_needed
 
 if TYPE_CHECKING:
     from govbot.dataset.versions import DatasetRows
@@ -201,36 +201,21 @@ def conclude(examination: Examination, reviewed: Reviewed | None = None) -> Repo
     if reviewed is None and not scope.is_audit:
         review_rules = rules_for(DatasetReview) + (rules_for(PolicyReview) if scope.policy_changes else [])
         not_checked = [rule.id for rule in review_rules]
-    summaries = [
-        summarise(
-            dataset.case,
-            reviews.approvals.get(dataset.path)
-            or (approvals_needed(dataset.case.policy.reviews, dataset.case.bump.level) if dataset.changed else None),
-        )
-        for dataset in examination.datasets
-    ]
+    notes, summaries = list(repository_hints(scope)), []
+    for dataset in examination.datasets:
+        case = dataset.case
+        needed = approvals_needed(case.policy.reviews, case.bump.level) if dataset.changed else None
+        summaries.append(summarise(case, reviews.approvals.get(dataset.path, needed)))
+        notes += (f"{code(case.facts.name)}: {hint}" for hint in case.facts.hints)
     return Report(
         verdict=verdict_of(findings),
         not_checked=tuple(not_checked),
-        notes=(
-            *repository_hints(scope),
-            *(
-                f"{code(dataset.names[0])}: {hint}"
-                for dataset in examination.datasets
-                for hint in dataset.case.facts.hints
-            ),
-        ),
+        notes=tuple(notes),
         findings=tuple(findings),
         datasets=tuple(summaries),
         policy_changes=scope.policy_changes,
-        policy_approvals=reviews.approvals.get(None) or _policy_approvals(scope),
+        policy_approvals=reviews.approvals.get(None) or policy_approvals(scope),
     )
-
-
-def _policy_approvals(scope: Scope) -> Approvals | None:
-    """The approvals that a policy change needs: those of a major bump, under the strictest `reviews` affected."""
-    quorums = [scope.policy_reviewers.reviews, *override_reviews(scope)] if scope.policy_changes else []
-    return max((approvals_needed(quorum, "major") for quorum in quorums), key=attrgetter("needed"), default=None)
 
 
 def _findings(examination: Examination, reviews: Reviewed) -> Iterator[Finding]:

@@ -1,9 +1,13 @@
 """Which datasets a change of policy concerns, and so whose reviews it needs."""
 
+from operator import attrgetter
+
 from govbot.scope.change import Scope
 from govbot.scope.codeowners import OWNERS_OF
 from govbot_rules.config.policy import Reviews
 from govbot_rules.engine import covers
+from govbot_rules.report import Approvals
+from govbot_rules.review.quorum import approvals_needed
 
 
 def waived_folders(scope: Scope) -> set[str]:
@@ -35,3 +39,9 @@ def override_reviews(scope: Scope) -> list[Reviews]:
         or any(covers(waiver, [name]) for waiver in scope.governing.new_waivers)
         or any(f"{key}.".startswith(f"overrides.{name}.") for key in keys)
     ]
+
+
+def policy_approvals(scope: Scope) -> Approvals | None:
+    """The approvals that a policy change needs: those of a major bump, under the strictest `reviews` affected."""
+    quorums = [scope.policy_reviewers.reviews, *override_reviews(scope)] if scope.policy_changes else []
+    return max((approvals_needed(quorum, "major") for quorum in quorums), key=attrgetter("needed"), default=None)

@@ -18,9 +18,8 @@ def check(case: Case) -> Iterator[Finding]:
         return
     in_turkish = case.policy.language == "tr"
     filled = {key for key, stated in card.fields.items() if stated.text} | ({"version"} if card.version else set())
-    written = {key for key, section in card.sections.items() if not section.empty} | (
-        {"changelog"} if card.entries else set()
-    )
+    written = {key for key, section in card.sections.items() if not section.empty}
+    written |= {"changelog"} if card.entries else set()
     fields = [names[in_turkish] for key, names in FIELDS.items() if key not in filled]
     sections = [names[in_turkish] for key, names in SECTIONS.items() if key not in written]
     for noun, names in ("field", fields), ("section", sections):

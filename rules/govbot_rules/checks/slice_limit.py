@@ -12,10 +12,8 @@ def check(case: Case) -> Iterator[Finding]:
     report = case.slice_report
     if report is None:
         return
-    for name, metrics in [
-        ("", report.aggregate),
-        *((f"{scores.axis}={scores.value}", scores.metrics) for scores in report.slices),
-    ]:
+    by_slice = [(f"{scores.axis}={scores.value}", scores.metrics) for scores in report.slices]
+    for name, metrics in ("", report.aggregate), *by_slice:
         for metric, value in metrics.items():
             limit = case.policy.metrics[metric].limit
             if limit is not None and exceeds(gap(case.policy.metrics[metric], value, limit), 0):

@@ -3,6 +3,8 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 
+from msgspec.structs import replace
+
 from govbot_rules.config.policy import Reviews
 from govbot_rules.core.bump_table import Bump
 from govbot_rules.core.findings import NO_DATA, FindingData
@@ -47,17 +49,19 @@ def how_to_verify(unverified: Sequence[str]) -> str:
     return " ".join(remedies)
 
 
+def approvals_needed(reviews: Reviews, level: Bump) -> Approvals:
+    """The approvals that a level needs, and who may fill its seats."""
+    needed, seats = reviews.quorum(level)
+    return Approvals(needed=needed, seats={seat: reviews.roles[seat] for seat in seats})
+
+
 def tally(reviews: Reviews, level: Bump, ballot: Ballot, people: People) -> Approvals:
     """The approvals that a level needs, those that were given, and the seats that are still empty."""
-    needed, roles = reviews.quorum(level)
+    _, roles = reviews.quorum(level)
     seats = [members_of(reviews.roles[role], people) for role in roles]
-    return Approvals(
-        needed=needed,
-        seats={role: reviews.roles[role] for role in roles},
-        approved_by=ballot.approved,
-        empty_seats=tuple(roles[seat] for seat in empty_seats(seats, ballot.approved)),
-        ignored=ballot.ignored,
-    )
+    empty = tuple(roles[seat] for seat in empty_seats(seats, ballot.approved))
+    needed = approvals_needed(reviews, level)
+    return replace(needed, approved_by=ballot.approved, empty_seats=empty, ignored=ballot.ignored)
 
 
 def is_met(approvals: Approvals) -> bool:
