@@ -192,7 +192,7 @@ def test_a_full_changelog_link_ends_at_the_release(project):
 
 
 def test_a_short_prerelease_gets_its_third_number(project):
-    assert "**Version:** v1.0.0rc1\n" in fix(project.start(at("1.0rc1"), POLICY)).read(CARD)
+    assert "**Version:** v1.0.0rc2\n" in fix(project.start(at("1.0rc1"), POLICY)).read(CARD)
 
 
 @pytest.mark.parametrize("version", ["2025.01.4", "2.0.0rc1"])
@@ -230,3 +230,78 @@ def test_many_files_without_an_owner_are_one_finding(project):
     report = project.change(None, head, POLICY, {".github/CODEOWNERS": "/docs/ @ada\n"}).check()
     assert report.subjects("codeowners-coverage") == {FOLDER: "error"}
     assert "33 files" in report.says("codeowners-coverage")
+
+
+def dated(version, day):
+    return SOUND.but(version=version, changelog=f"- v{version} ({day}): First release.")
+
+
+@pytest.mark.parametrize(
+    ("version", "day", "following"),
+    [
+        ("25.10.1", "2025-10-03", f"{TODAY:%y.%m}.0"),
+        ("25.3.0", "2025-03-20", f"{TODAY:%y}.{TODAY.month}.0"),
+        ("25.10.1", "2026-03-01", "25.11.0"),
+        ("24.04", "2024-04-20", f"{TODAY:%y.%m}"),
+        ("2025-01-15", "2025-01-15", f"{TODAY}"),
+        ("20250115", "2025-01-15", f"{TODAY:%Y%m%d}"),
+        (f"{TODAY}", TODAY, f"{TODAY}.1"),
+    ],
+)
+def test_fix_keeps_a_calendar_scheme(project, version, day, following):
+    fix(project.start(dated(version, day), POLICY), SOUND.rows[1:], "--reason", "it repeats another")
+    assert f"support v{following}\n\n* **Version:** v{following}\n" in project.read(CARD)
+
+
+def test_a_date_needs_no_v_in_the_version_field_or_the_changelog(project):
+    base = logged("## 2025-01-15\n\n- First release.\n").but(version="2025-01-15")
+    fix(project.start(base.card_with("** v2025", "** 2025"), POLICY))
+    assert f"**Version:** {TODAY}\n" in project.read(CARD)
+    assert project.read(LOG).startswith(f"## {TODAY}\n\n- 200 rows")
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "levels"),
+    [
+        ("24.04", "0.1.0", {"error"}),
+        ("2026-01-15", "2025-12-01", {"error"}),
+        ("1.4", "0.1.0", {"error"}),
+        ("1.4", "1.4.0", {"error"}),
+        ("1.4", "1.4.1", set()),
+        ("24.10", "24.10.1", set()),
+    ],
+)
+def test_a_version_of_another_form_must_rise_too(project, base, head, levels):
+    report = project.change(at(base), at(base).next(head, rows=edited(SOUND.rows)), POLICY).check()
+    assert report.levels("version-bump") == levels
+
+
+@pytest.mark.parametrize(
+    "waiting",
+    [
+        "- Unreleased: A typo. Reason: unclear\n",
+        "- **[Unreleased]**\n  - A typo. Reason: unclear\n",
+        "### Unreleased\n\n- A typo. Reason: unclear\n\n",
+    ],
+)
+def test_waiting_notes_join_a_new_bullet_and_explain_no_deletion(project, waiting):
+    project.start(SOUND.but(changelog=waiting + SOUND.changelog), POLICY)
+    project.write({ROWS: jsonl(SOUND.rows[1:])}).run("fix")
+    assert project.check().findings == {("deletion-reason", "error")}
+    card = fix(project, SOUND.rows[1:], "--reason", "it repeats").read(CARD)
+    assert card.endswith(f"1 removed. Reason: it repeats\n  - A typo. Reason: unclear\n{SOUND.changelog}\n")
+    assert card.count("A typo") == 1
+
+
+def test_a_plan_elsewhere_in_the_card_is_no_waiting_note(project):
+    plan = "## Known limitations\n\n- Next release: French.\n"
+    assert plan in fix(project.start(SOUND.card_with("## Known limitations\n\n", plan), POLICY)).read(CARD)
+
+
+def test_a_numbered_unreleased_heading_becomes_the_release(project):
+    project.start(logged(f"## 1.0.1 (unreleased)\n\n- A typo. Reason: unclear\n\n{FIRST}"), POLICY)
+    project.write({ROWS: jsonl(SOUND.rows[1:])}).run("fix")
+    assert project.check().findings == {("deletion-reason", "error")}
+    text = fix(project, SOUND.rows[1:], "--reason", "it repeats").read(LOG)
+    assert text.startswith(f"## 1.1.0 ({TODAY})\n\n- 200 → 199 rows")
+    assert text.count("## ") == 2

@@ -10,7 +10,7 @@ from govbot.cards.changelog import entries_in, is_entry_heading, waiting_reasons
 from govbot.cards.markdown import Block, blocks_of
 from govbot.cards.versions import version_copies, version_in_title
 from govbot_rules.core.text import words
-from govbot_rules.core.versions import is_calendar, version_in
+from govbot_rules.core.versions import DATE_LIKE, completed, is_calendar, version_stated
 from govbot_rules.facts.cards import FIELDS, SECTIONS, Card, Entry, Section, Stated, StatedVersion, TableRow
 
 _TABLE_COLUMNS = 6  # of the representation table
@@ -37,21 +37,25 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     body = [block for block in blocks if block is not title]
     sections, contents = _sections(body, text.count("\n"))
     changelog_lines = {block.line for block in contents.get("changelog", ())}
-    entries = list(entries_in(body, path, lambda block: block.line in changelog_lines))
+    date_like = any(
+        key == "version" and DATE_LIKE.fullmatch(version_stated(field.text) or "")
+        for key, field in (*_fields(body), *(("version", field) for field in _front_version(front)))
+    )
+    entries = list(entries_in(body, path, lambda block: block.line in changelog_lines, date_like=date_like))
     # Fields are looked for only outside the known sections and the changelog's entries.
     taken = {block.line for content in contents.values() for block in content}
     taken.update(line for entry in entries for line in range(entry.place.line or 0, entry.end + 1))
     fields = list(_fields([block for block in blocks if block.line not in taken]))
     log = list(blocks_of(changelog[0])) if changelog else []
     if changelog:
-        entries += entries_in(log, changelog[1], lambda _: True)
+        entries += entries_in(log, changelog[1], lambda _: True, date_like=date_like)
     first_heading = next((block.line for block in body if block.level), len(text))
     version_fields = [field for key, field in fields if key == "version"]
     table_rows = [block for block in contents.get("representation", ()) if len(block.cells) >= _TABLE_COLUMNS]
     versions = _versions(title, version_fields, first_heading, front, path, entries)
     stated = [place.version for place in versions if place.version]
     if stated and not is_calendar(stated[0]):  # then 2026.01.15 is a date
-        entries = [entry for entry in entries if not is_calendar(entry.version) or len(entry.version.split(".")[0]) < 4]
+        entries = [entry for entry in entries if not (is_calendar(entry.version) and entry.version[:4].isdigit())]
     known = [*stated, *(entry.version for entry in entries)]
     return Card(
         path=path,
@@ -62,7 +66,11 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
         table=tuple(TableRow(row.cells, row.line) for row in table_rows),
         limitations=tuple(_passages(contents.get("limitations", ()))),
         entries=tuple(entries),
-        waiting_reasons=(*waiting_reasons(body), *waiting_reasons(log)),
+        waiting_reasons=(
+            *waiting_reasons(body),
+            *waiting_reasons(log),
+            *(entry.reason for entry in entries if entry.is_unreleased),
+        ),
         placeholders=tuple(
             Stated(found[0], block.line + block.prose.count("\n", 0, found.start()))
             for block in blocks
@@ -143,14 +151,22 @@ def _versions(
     """The versions that the card states in its Version fields, its title and its front matter."""
     # Below the first heading, a "Version:" is more likely a model's or a tool's.
     fields = [field for field in fields if field.line < first_heading] or fields[:1]
-    in_fields = [StatedVersion("Version field", version_in(field.text), field.line) for field in fields if field.text]
-    in_front = []
-    if front and (found := _VERSION_KEY.search(front[0])):
-        in_front = [StatedVersion("front matter", version_in(found[1]), front[0].count("\n", 0, found.start()) + 1)]
+    in_fields = [_stated_version("Version field", field) for field in fields if field.text]
+    in_front = [_stated_version("front matter", field) for field in _front_version(front)]
     stated = next((place.version for place in (*in_fields, *in_front) if place.version), None)
     logged = [entry.version for entry in entries]
     version = title and version_in_title(title.text, basename(dirname(path)), stated, logged)
     return [*in_fields, *([StatedVersion("title", version, title.line)] if title and version else []), *in_front]
+
+
+def _front_version(front: re.Match[str] | None) -> Iterator[Stated]:
+    if front and (found := _VERSION_KEY.search(front[0])):
+        yield Stated(found[1], front[0].count("\n", 0, found.start()) + 1)
+
+
+def _stated_version(where: str, field: Stated) -> StatedVersion:
+    version = version_stated(field.text)
+    return StatedVersion(where, version, field.line, None if version else completed(field.text))
 
 
 def _passages(blocks: Sequence[Block]) -> Iterator[str]:

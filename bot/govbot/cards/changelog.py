@@ -8,15 +8,17 @@ from govbot.cards.markdown import Block
 from govbot_rules.core.dates import DAY, day_in
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import fold
-from govbot_rules.core.versions import VERSION
+from govbot_rules.core.versions import DATE_LIKE, VERSION
 from govbot_rules.facts.cards import Entry
 
 _LEADING_VERSION = re.compile(
     rf"\[?(?:(?:version|sürüm) |[\w.-]{{1,80}}[-_ ](?=v))?v?({VERSION.pattern})\]?", re.IGNORECASE
 )
+_LEADING_DATE_LIKE = re.compile(rf"(?i)\[?(?:version |sürüm )?({DATE_LIKE.pattern})\]?")
 REASON_LABEL = re.compile(r"\b(?:reason|gerekçe|neden) ?:", re.IGNORECASE)
 _PUNCTUATION = " \n:,()[]-–—/|·•"
 UNRELEASED = re.compile(r"(?i)\W*(?:unreleased|yay[ıi][nm]lanma\w+|(?:next|upcoming) (?:release|version))\b")
+_UNRELEASED_ITEM = re.compile(rf"{UNRELEASED.pattern}[\])]? *(?:[:–—]|- |$)")
 # In a changelog, a heading may have the date, the project's name or an emoji before its version.
 _NAMED_VERSION = re.compile(rf"(?i)(?!.*change ?log)\W*+(?:[^\s]{{1,80}} ){{0,5}}?\S{{0,80}}?({VERSION.pattern})\]?")
 RELEASED = r"(?i:(?:released?(?: on| date)?|date|tarih):? )"
@@ -53,8 +55,13 @@ def is_entry_heading(block: Block) -> bool:
     return bool(_starts_with_version(block) or is_dated_version or UNRELEASED.match(block.text))
 
 
-def entries_in(blocks: Sequence[Block], path: str, in_changelog: Callable[[Block], bool]) -> Iterator[Entry]:
-    """The entries among the blocks. Outside `in_changelog`, only a heading that starts with a version starts one."""
+def entries_in(
+    blocks: Sequence[Block], path: str, in_changelog: Callable[[Block], bool], *, date_like: bool = False
+) -> Iterator[Entry]:
+    """The entries among the blocks. Outside `in_changelog`, only a heading that starts with a version starts one.
+
+    `date_like` says that the dataset's versions are like `2026-01-15` or `24.04`, so that these need no `v`.
+    """
     blocks = [block for block in blocks if block.text or block.kind != "text"]  # such as `<a name="1.0.0"></a>`
     index = 0
     while index < len(blocks):
@@ -62,7 +69,7 @@ def entries_in(blocks: Sequence[Block], path: str, in_changelog: Callable[[Block
         may_start = (
             first.kind in ("heading", "text") if in_changelog(first) else first.level and _starts_with_version(first)
         )
-        if may_start and (version := _version_of(first)):
+        if may_start and (version := _version_of(first) or (date_like and _LEADING_DATE_LIKE.match(first.text))):
             start = index
             while index < len(blocks) and _continues(first, blocks[index]):
                 index += 1
@@ -70,20 +77,32 @@ def entries_in(blocks: Sequence[Block], path: str, in_changelog: Callable[[Block
 
 
 def unreleased_in(blocks: Iterable[Block]) -> tuple[Block | None, list[Block]]:
-    """The Unreleased heading, and the blocks under it."""
+    """The Unreleased heading or bullet, and the blocks under it, up to the first released entry."""
     rest = iter(blocks)
-    heading = next((block for block in rest if block.level and UNRELEASED.match(block.text)), None)
-    if not heading:
+    label = next(filter(_is_unreleased_label, rest), None)
+    if not label:
         return None, []
-    below = takewhile(
-        lambda block: not block.level or (block.level > heading.level and not is_entry_heading(block)), rest
-    )
-    return heading, list(below)
+
+    def waits(block: Block) -> bool:
+        if not label.level:
+            return label.items[0] in block.items
+        if block.level:
+            return block.level > label.level and not is_entry_heading(block)
+        return not (len(block.items) == 1 and _starts_with_version(block) and DAY.search(block.text))
+
+    return label, list(takewhile(waits, rest))
+
+
+def _is_unreleased_label(block: Block) -> bool:
+    if block.level:
+        return UNRELEASED.match(block.text) is not None
+    return len(block.items) == 1 and _UNRELEASED_ITEM.match(block.text) is not None
 
 
 def waiting_reasons(blocks: Iterable[Block]) -> list[str]:
     """The reasons that the notes under Unreleased give."""
-    return _reasons(unreleased_in(blocks)[1])
+    label, below = unreleased_in(blocks)
+    return _reasons([label, *below]) if label else []
 
 
 def _continues(first: Block, block: Block) -> bool:
@@ -135,5 +154,6 @@ def _entry(first: Block, version: re.Match[str], rest: Sequence[Block], path: st
         place=Place(path, first.line),
         end=rest[-1].end if rest else first.end,
         is_section=bool(first.level),
+        is_unreleased=not day and UNRELEASED.match(text) is not None,
         is_changeset=any(block.level and CHANGESET_GROUP.fullmatch(block.text) for block in rest),
     )

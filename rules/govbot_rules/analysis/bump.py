@@ -36,24 +36,26 @@ def infer_bump(facts: DatasetFacts, policy: Policy) -> Bumps:
         by_kind.setdefault(change.kind, []).append(change)
     reasons = [_reason(kind, by_kind[kind], policy.bump) for kind in KINDS if kind in by_kind]
     required = highest(reason.bump for reason in reasons)
-    base, head = (side.number if side else None for side in (facts.base, facts.head))
-    declared = _declared(base, head, facts.tip_version, required) if base and head else None
+    card, tip = facts.base.card if facts.base else None, facts.tip_version
+    base, head = card.baseline if card else None, facts.head.number if facts.head else None
+    calendar = bool(card and card.has_calendar_version)
+    declared = _declared(base, head, tip, required, calendar=calendar) if base and head else None
     return Bumps(
         required=required,
         declared=declared,
         level=highest([required, declared, "patch"]),
         reasons=tuple(sorted(reasons, key=lambda reason: -BUMPS.index(reason.bump))),
-        next_version=_next_version(base, head, facts.tip_version, required, declared) if facts.head else None,
+        next_version=_next_version(base, head, tip, required, declared, calendar=calendar) if facts.head else None,
     )
 
 
-def _declared(base: str, head: str, tip: str | None, required: Bump) -> Bump:
+def _declared(base: str, head: str, tip: str | None, required: Bump, *, calendar: bool) -> Bump:
     """The bump that the head's version declares. On a branch that is behind, the tip's own bump is not the change's."""
     if tip and is_above(tip, base) and is_above(head, tip):
-        from_tip = step(tip, head, required)
+        from_tip = step(tip, head, required, calendar=calendar)
         if highest([required, from_tip]) == from_tip:
             return from_tip
-    return step(base, head, required)
+    return step(base, head, required, calendar=calendar)
 
 
 def _reason(kind: str, changes: Sequence[Change], policy: BumpPolicy) -> Reason:
@@ -75,7 +77,7 @@ def version_fault(
 
 
 def _next_version(
-    base: str | None, head: str | None, tip: str | None, required: Bump, declared: Bump | None
+    base: str | None, head: str | None, tip: str | None, required: Bump, declared: Bump | None, *, calendar: bool
 ) -> str | None:
     """The lowest version that would pass, or None if the head's does."""
     if head and not version_fault(base, head, tip, required, declared):
@@ -84,7 +86,7 @@ def _next_version(
     if latest is None:
         return _FIRST_VERSION
     needed = highest([required, declared])
-    return base if needed == "none" and base else bumped(latest, needed)
+    return base if needed == "none" and base else bumped(latest, needed, calendar=calendar)
 
 
 def _changes(facts: DatasetFacts, policy: Policy) -> Iterator[Change]:

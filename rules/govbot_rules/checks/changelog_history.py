@@ -14,7 +14,9 @@ def check(case: Case) -> Iterator[Finding]:
     altered = [
         entry.version
         for entry in case.base_card.entries
-        if (entry.version, entry.day, entry.summary) not in kept and entry.version != unreleased
+        if (entry.version, entry.day, entry.summary) not in kept
+        and entry.version != unreleased
+        and not entry.is_unreleased
     ]
     if altered:
         place = next((entry.place for entry in case.card.entries if entry.version in altered), None)

@@ -5,12 +5,13 @@ from govbot_rules.case import Case
 from govbot_rules.checks import Rule
 from govbot_rules.core.findings import Finding, Level
 from govbot_rules.core.text import some
-from govbot_rules.core.versions import bumped, is_calendar, precedence, release_of, step
+from govbot_rules.core.versions import bumped, precedence, release_of, step
 
 
 def check(case: Case) -> Iterator[Finding]:
     stated = case.card.versions if case.card else ()
-    base, head = (card.version if card else None for card in (case.base_card, case.card))
+    base, head = case.base_card.baseline if case.base_card else None, case.card.version if case.card else None
+    calendar = any(card.has_calendar_version for card in (case.base_card, case.card) if card)
     bump, tip = case.bump, case.facts.tip_version
     wanted = bump.next_version or head or "0.1.0"
     fix = f"Run `govbot fix`, or set the version to {wanted}."
@@ -47,7 +48,7 @@ def check(case: Case) -> Iterator[Finding]:
             message,
             f"Merge the base branch and resolve any conflict. Then run `govbot fix`, or set the version to {wanted}.",
         )
-    elif base and bump.declared and bump.declared != "none" and not is_calendar(head):
+    elif base and bump.declared and bump.declared != "none" and not calendar:
         steps = [bumped(start, bump.declared) for start in (base, tip) if start]
         after_tip = [bumped(tip, step(tip, head))] if tip else []
         if release_of(head) not in map(release_of, (*steps, *after_tip, base)):

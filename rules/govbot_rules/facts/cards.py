@@ -7,8 +7,10 @@ from datetime import date
 from msgspec import Struct
 from msgspec.structs import replace
 
+from govbot_rules.core.dates import day_in
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import words
+from govbot_rules.core.versions import is_calendar, names_month_of
 
 # Each field and section under its English name, then its Turkish one, then any other spelling.
 FIELDS = {
@@ -47,6 +49,7 @@ class StatedVersion(Struct, frozen=True):
     where: str  # "title", "Version field" or "front matter"; of a copy, "badge" or "`dataset_info`"
     version: str | None  # None if the text there is no version
     line: int
+    completed: str | None = None  # 2.1.0, if the text there is `v2.1`
 
 
 class Section(Struct, frozen=True):
@@ -71,6 +74,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     end: int  # its last line
     is_section: bool  # Keep a Changelog's form, not a bullet
     is_changeset: bool = False  # as the Changesets tool writes it, which is without a date
+    is_unreleased: bool = False  # it has that word for a date, as in `## 1.1.0 (unreleased)`
 
 
 class Card(Struct, frozen=True, kw_only=True):
@@ -91,6 +95,20 @@ class Card(Struct, frozen=True, kw_only=True):
     @property
     def version(self) -> str | None:
         return next((stated.version for stated in self.versions if stated.version), None)
+
+    @property
+    def baseline(self) -> str | None:
+        """The version that a change to this card must rise from, even if it is written short."""
+        return self.version or next((stated.completed for stated in self.versions if stated.completed), None)
+
+    @property
+    def has_calendar_version(self) -> bool:
+        """Whether the version says when it was made. For one such as 26.10.1, only the card's dates can tell."""
+        if not self.version:
+            return False
+        dated = [(entry.day, entry.version) for entry in self.entries]
+        dated += [(day_in(self.fields["date"].text), self.version)] if "date" in self.fields else []
+        return is_calendar(self.version) or any(day and names_month_of(day, version) for day, version in dated)
 
     @property
     def is_card(self) -> bool:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from textwrap import dedent
 
 from msgspec import Struct
 
-from govbot.cards.changelog import CHANGESET_GROUP, REASON_LABEL, RELEASED, unreleased_in
+from govbot.cards.changelog import CHANGESET_GROUP, REASON_LABEL, RELEASED, UNRELEASED, unreleased_in
 from govbot.cards.markdown import Block, blocks_of
 from govbot.commands.editing.card_editor import CardEditor, visible
 from govbot.commands.editing.card_text import escape_markdown
@@ -17,7 +18,7 @@ from govbot.commands.fix.summary import GENERATED_SUMMARY
 from govbot_rules.checks.changelog_entry import links
 from govbot_rules.core.dates import DAY
 from govbot_rules.core.text import inert, words
-from govbot_rules.core.versions import VERSION, is_above, precedence, step
+from govbot_rules.core.versions import DATE_LIKE, VERSION, is_above, precedence, step
 from govbot_rules.facts.cards import Card, Entry, is_reason, says_something
 
 _REASON = {"en": "Reason:", "tr": "Gerekçe:"}
@@ -29,6 +30,7 @@ _DATE_PLACEHOLDER = re.compile(r"YYYY-MM-DD|\bDATE\b|\\?<date>|\bTBD\b|\bunrelea
 _REASON_PLACEHOLDER = re.compile(
     REASON_LABEL.pattern + r"[*_]* *(\\?<[^<>]*>|[^\W\d]+(?:(?::? |/)[^\W\d]+)*)", re.IGNORECASE
 )
+_BULLET = re.compile(r"[\s>]*([-*+]|\d+[.)]) +")
 _AFTER_VERSION = re.compile(r"\]?\0*[*_`]*")
 
 
@@ -49,6 +51,7 @@ def entry_for_change(card: Card, base: Card | None) -> Entry | None:
         # An extra entry with the base's version belongs to this change. An old entry that was reworded does not.
         had, has = (sum(entry.version == base.version for entry in side.entries) for side in (base, card))
         repeated = base.version if has > had > 0 else None
+        new += [entry for entry in card.entries if entry.is_unreleased]
         new = [entry for entry in new if is_above(entry.version, base.version) or entry.version == repeated]
     else:
         # In a new card, even old entries are new. The latest is this change's, unless the card states a higher
@@ -64,8 +67,11 @@ def entry_for_change(card: Card, base: Card | None) -> Entry | None:
 
 def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_text: str) -> None:
     """Completes `entry`, or starts a new one. `base_text` is the text of the base's card and changelog."""
+    has_only_old_notes = False
     if entry:
         document, line = editor.documents[entry.place.path], entry.place.line or 0
+        written = document.lines[line - 1 : entry.end]
+        has_only_old_notes = entry.is_unreleased and all(text in base_text for text in written)
     else:
         document, line = _start_entry(editor, release, base_text)
 
@@ -79,13 +85,13 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base_te
         _set_heading(document, entry, release, renewed=_set_summary(document, entry, release.summary))
         if old != release.version:
             document[line] = moved_links(document[line], old, release.version, previous or old)
-    if (entry := current()) and not says_something(REASON_LABEL.split(entry.summary)[0]):
+    if (entry := current()) and (has_only_old_notes or not says_something(REASON_LABEL.split(entry.summary)[0])):
         _add_summary(document, entry, release.summary)
     if release.reason and (entry := current()) and not is_reason(entry.reason):
         _replace_reason_placeholder(document, entry, release.reason)
     if release.reason and (entry := current()) and not _has_reason(entry, release.reason):
         lines = document.lines[line - 1 : entry.end]  # a note that waited under Unreleased has its own reason
-        is_labelled = any(REASON_LABEL.search(text) and text not in base_text for text in lines)
+        is_labelled = any(REASON_LABEL.search(text) and text.lstrip(" -*+") not in base_text for text in lines)
         labels = _FURTHER_REASON if is_labelled and is_reason(entry.reason) else _REASON
         label = f"{labels[editor.language]} " if REASON_LABEL.split(entry.summary)[-1] else ""
         _append(document, entry, label + escape_markdown(release.reason.strip()))
@@ -130,7 +136,8 @@ def _locate_heading(document: Document, entry: Entry) -> tuple[int, re.Match[str
     """The entry's first line, the version in it, and the column where the version's markup ends."""
     line = entry.place.line or 0
     seen = visible(document[line])
-    version = next((found for found in VERSION.finditer(seen) if found[0] == entry.version), VERSION.search(seen))
+    versions = [*VERSION.finditer(seen), *DATE_LIKE.finditer(seen)]
+    version = next((found for found in versions if found[0] == entry.version), VERSION.search(seen))
     closing = version and _AFTER_VERSION.match(seen, version.end())
     assert version and closing
     return line, version, closing.end()
@@ -174,7 +181,7 @@ def _append(document: Document, entry: Entry, text: str) -> None:
     if not blocks:
         document.insert_block(entry.end, [f"- {text}"])
         return
-    generated = [block for block in blocks if entry.is_section and GENERATED_SUMMARY.search(document[block.line])]
+    generated = [block for block in blocks if GENERATED_SUMMARY.search(document[block.line])]
     has_reason = [block for block in blocks if REASON_LABEL.search(block.text)]
     is_further = text.startswith(tuple(_FURTHER_REASON.values()))
     line = ((is_further and has_reason) or generated or blocks)[-1].end
@@ -192,9 +199,9 @@ def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[
     siblings = [entry for entry in entries if entry.place.path == document.path]
     ascending = bool(siblings) and is_above(siblings[-1].version, siblings[0].version)
     template = document[latest.place.line or 0] if latest else ""
-    bullet = re.match(r"[\s>]*([-*+]|\d+[.)]) +", template)
-    unreleased, notes = _unreleased(document)
-    as_heading = latest.is_section if latest else unreleased or document is editor.changelog
+    bullet = _BULLET.match(template)
+    unreleased, notes = _unreleased(editor, document)
+    as_heading = latest.is_section if latest else unreleased.level if unreleased else document is editor.changelog
     if latest and as_heading:
         lines = _heading_like(document, latest, siblings, release)
     elif as_heading:
@@ -203,7 +210,13 @@ def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[
         lines = [f"{bullet[0] if bullet else '- '}v{release.version} ({release.day})"]
     if not latest and document is editor.main and "changelog" not in editor.card.sections:
         editor.add_section("changelog", [])
-    if as_heading and unreleased and notes:  # they become the version's entry
+    if not as_heading and unreleased and (waiting := _take_notes(document, unreleased, notes)):
+        document, line = _start_entry(editor, release, base_text)
+        document[line] += f": {release.summary}"
+        indent = " " * len(bullet[0] if bullet else "- ")
+        document.insert(line, [indent + text for text in waiting])
+        return document, line
+    if as_heading and unreleased and unreleased.level and notes:  # they become the version's entry
         after = unreleased.end
         if ascending:
             heading = document.lines[unreleased.line - 1 : unreleased.end]
@@ -227,9 +240,37 @@ def _start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[
     return document, document.lines.index(lines[0], after) + 1
 
 
-def _unreleased(document: Document) -> tuple[Block | None, list[Block]]:
-    """The Unreleased heading, and the notes that wait under it."""
-    heading, below = unreleased_in(blocks_of(document.text))
+def _take_notes(document: Document, label: Block, notes: Sequence[Block]) -> list[str]:
+    """Removes the notes that wait under Unreleased, and returns them as a list. A bullet goes with its notes."""
+    numbers = sorted({line for note in notes for line in range(note.line, note.end + 1)})
+    if label.level:
+        starts = {note.line for note in notes if not note.items}
+        taken = dedent("\n".join(("- " if line in starts else "") + document[line] for line in numbers)).splitlines()
+    else:
+        marker = _BULLET.match(document[label.line])
+        text = " ".join(document[line].strip() for line in range(label.line, label.end + 1))
+        named = marker and UNRELEASED.match(text.replace("_", "*"))
+        if not (marker and named):
+            return []
+        inline = re.sub(r"^[\])*_:]*(?: *[-–—:] )?", "", text[named.end() :]).strip()
+        taken = [] if _NO_NOTE.match(inline) else [f"{marker[1]} {inline}"]
+        taken += dedent("\n".join(document[line] for line in numbers)).splitlines()
+        numbers = [*range(label.line, label.end + 1), *numbers]
+    for line in reversed(numbers if taken else []):
+        del document[line]
+        if not (document[line - 1].strip() or document[line].strip()) and line <= len(document):
+            del document[line]
+    return [text for text in taken if text.strip()]
+
+
+def _unreleased(editor: CardEditor, document: Document) -> tuple[Block | None, list[Block]]:
+    """The Unreleased heading or bullet, and the notes that wait under it."""
+    blocks = list(blocks_of(document.text))
+    if document is editor.main:  # elsewhere in the card, "Next release: ..." is a plan
+        section = editor.card.sections.get("changelog")
+        lines = range(section.line, section.end + 1) if section else ()
+        blocks = [block for block in blocks if block.level or block.line in lines or not UNRELEASED.match(block.text)]
+    heading, below = unreleased_in(blocks)
     return heading, [block for block in below if block.kind == "text" and not _NO_NOTE.match(block.text)]
 
 
@@ -241,7 +282,8 @@ def _heading_like(document: Document, latest: Entry, siblings: Sequence[Entry], 
     if latest.version not in closing:  # a link that is not made from the version cannot be carried on
         closing = re.sub(r"\(.*\)", "", closing)
     closing = moved_links(closing, latest.version, release.version, latest.version)
-    dated = "" if latest.is_changeset and not latest.day else f" - {release.day}"
+    is_undated = (latest.is_changeset and not latest.day) or DAY.fullmatch(release.version)
+    dated = "" if is_undated else f" - {release.day}"
     if day := DAY.search(before):
         before, dated = before.replace(day[0], format_date_like(day[0], release.day)), ""
     elif (day := DAY.search(seen, end)) and re.fullmatch(rf"\W*{RELEASED}?[\W_]*", seen[end : day.start()]):

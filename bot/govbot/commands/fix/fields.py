@@ -9,11 +9,10 @@ from govbot.cards.versions import badges_in
 from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
 from govbot_rules.analysis.figures import number_in, whole_number
 from govbot_rules.core.dates import last_day
-from govbot_rules.core.versions import VERSION, version_in
+from govbot_rules.core.versions import DATE_LIKE, SHORT_VERSION, VERSION
 from govbot_rules.facts.cards import StatedVersion
 
 _LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
-_SHORT_VERSION = re.compile(r"(?<![\d.])(?:20\d\d(?:-\d\d){1,2}|\d{1,9}(?:\.\d{1,9})*)(?![\d.])((?:a|b|rc)\d+)?")
 _IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?|<img\b[^<>]*>")
 
 
@@ -38,13 +37,7 @@ def _locate_version(editor: CardEditor, stated: StatedVersion) -> tuple[int, tup
 
 def stated_versions(editor: CardEditor) -> Iterator[str]:
     """Every version that the card gives itself. `v2.1` is taken to mean 2.1.0."""
-    for stated in editor.card.versions:
-        if stated.version:
-            yield stated.version
-        elif short := _search(editor, *_locate_version(editor, stated), _SHORT_VERSION):
-            numbers = [*re.split("[-.]", short[0].removesuffix(short[1] or "")), "0", "0"][:3]
-            release = version_in(".".join(numbers)) or ".".join(str(int(number)) for number in numbers)
-            yield release + (short[1] or "")
+    return filter(None, (stated.version or stated.completed for stated in editor.card.versions))
 
 
 def set_version(editor: CardEditor, version: str) -> None:
@@ -52,7 +45,7 @@ def set_version(editor: CardEditor, version: str) -> None:
     for stated in editor.card.versions:
         if stated.version != version:
             line, span = _locate_version(editor, stated)
-            if found := _search(editor, line, span, VERSION, _SHORT_VERSION):
+            if found := _search(editor, line, span, VERSION, DATE_LIKE, SHORT_VERSION):
                 # A version that is a link is usually in the link's address too.
                 if stated.version and (link := _LINK_ADDRESS.match(editor.main[line], found.end())):
                     editor.main.splice(line, link.span(), link[0].replace(found[0], version))

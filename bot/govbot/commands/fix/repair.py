@@ -148,14 +148,16 @@ def _version_to_write(editor: CardEditor, case: Case, day: date) -> str:
     written = [*stated_versions(editor), *(entry.version for entry in entries if entry)]
     written = written or [copy.version for copy in card.version_copies if copy.version]
     highest = max(written, key=precedence, default=None)
-    if highest and base and not base.version and case.bump.required != "none":
+    if highest and base and not base.baseline and case.bump.required != "none":
         # A base that has a changelog but states no version has still used up its entries' numbers.
         highest = (
             bumped(highest, case.bump.required) if highest in {entry.version for entry in base.entries} else highest
         )
     version = with_card(case, replace(card, versions=(StatedVersion("", highest, 0),))).bump.next_version or highest
     assert version
-    return version if version == highest or (base and version == base.version) else brought_to(day, version)
+    if version == highest or (base and version == base.version):
+        return version
+    return brought_to(day, version, base.version if base and base.has_calendar_version else None)
 
 
 def _date_of(card: Card | None) -> date | None:

@@ -136,7 +136,7 @@ def _move_entries(pages: Sides[_Page], history: History, newline: bytes) -> None
         if has_landed and (entry is not new[-1] or not history.changes_data):
             branch.remove(entry)
         else:
-            previous, latest = latest, _next_version(was, entry.version, latest)
+            previous, latest = latest, _next_version(was, entry.version, latest, history)
             _put_on_top(pages, entry, _renumbered(text, entry.version, latest, previous), newline)
         was = entry.version
 
@@ -166,11 +166,12 @@ def _follow_replayed(pages: Sides[_Page], entries: Sides[Entry]) -> None:
     pages.branch.replace(entries.branch, texts.ancestor)
 
 
-def _next_version(was: str | None, wanted: str, latest: str | None) -> str:
+def _next_version(was: str | None, wanted: str, latest: str | None, history: History) -> str:
     """The version above `latest` by the step that the branch took, from `was` to `wanted`."""
     if not latest or latest == was:
         return wanted
-    return bumped(latest, step(was or latest, wanted))
+    calendar = bool(history.cards.base and history.cards.base.has_calendar_version)
+    return bumped(latest, step(was or latest, wanted), calendar=calendar)
 
 
 def _put_on_top(pages: Sides[_Page], entry: Entry, text: bytes, newline: bytes) -> None:
