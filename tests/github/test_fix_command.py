@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import threading
+from collections import Counter
 from importlib.resources import files
 from pathlib import Path
 
@@ -416,3 +417,26 @@ def test_a_comment_passes_nothing_whose_results_only_another_workflow_has(repo, 
     repo.commit({".github/workflows/govbot.yml": f"on: pull_request\njobs:\n  judge:\n{steps}"})
     run = say(opened(repo, dataset("1.0.1", relabelled())).approve("ada"), body)
     assert (run.state, "govbot.yml" in run.comment) == (state, state == "pending")
+
+
+def test_a_finished_report_outlasts_the_version_that_it_sets(repo, say):
+    pull = opened(repo).approve("ada")
+    groups = Counter(group for row in ROWS for group in row["slice_tags"].items())
+    slices = [
+        {"axis": axis, "value": value, "n": n, "metrics": {"label_accuracy": 0.5 if value == "55+" else 0.8}}
+        for (axis, value), n in groups.items()
+    ]
+    report = {"dataset_version": "1.0.0", "aggregate": {"label_accuracy": 0.8}, "slices": slices}
+    repo.upload(pull.head, {"slice-report.json": json.dumps(report)})
+    assert say(pull).blockers == {"disparate-impact"}
+
+
+def test_the_results_from_before_it_also_serve_a_queue_that_squashes(repo, act, say):
+    pull = opened(repo, {ROWS_FILE: jsonl(row | {"source": "synthetic"} for row in ROWS)})
+    repo.upload(pull.head, {"results.jsonl": results()})
+    say(pull)
+    group = (entry := shapes.payload("merge_group", pull))["merge_group"]
+    group["head_sha"] = repo.git("commit-tree", "-p", group["base_sha"], "-m", "Squash", f"{pull.head}^{{tree}}")
+    repo.git("update-ref", group["head_ref"], group["head_sha"])
+    act(pull, "merge_group", payload=entry)
+    assert repo.status(group["head_sha"])["state"] == "success"

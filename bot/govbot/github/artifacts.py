@@ -41,7 +41,10 @@ class Artifacts:
     def results_for(self, dataset: str, others: Collection[str]) -> ResultFiles | None:
         """The dataset's results files, or None. `others` names the datasets that may share its artifact."""
         artifact = self._newest(f"{_SHARED_NAME}-{dataset}", _SHARED_NAME)
-        return self._results_in(artifact, dataset, others) if artifact else None
+        files = self._results_in(artifact, dataset, others) if artifact else None
+        if artifact and files and artifact.workflow_run.head_sha != self._commit:
+            return files._replace(origin=f"{files.origin}, from before `/govbot fix`", renumbered=True)
+        return files
 
     def base_results_for(self, base: Folder, dataset: str, others: Collection[str]) -> ResultFiles | None:
         """The same from the artifact of the base's commit, or of its nearest ancestor with one and the same rows."""

@@ -31,6 +31,7 @@ class ResultFiles(NamedTuple):
     origin: str  # for the report, such as "the artifact `slice-report`"
     on_disk: bool = False  # whether another process can open them
     ahead: Mapping[tuple[str, ...], Callable[[], Content]] = {}  # reads in progress, by the id fields that they use
+    renumbered: bool = False  # `/govbot fix` has set the card's version since the run
 
     def read(self, dataset: Source, metrics: Mapping[str, Metric]) -> Content:
         """The files' content, from `reading_ahead` if that read them with this dataset's id fields."""

@@ -39,7 +39,7 @@ def score_version(rows: Grouping, version: str | None, files: ResultFiles, polic
     if isinstance(content, dict):
         from govbot.results.slice_report import score_slice_report
 
-        return VersionScores(score_slice_report(content, rows, version, policy))
+        return VersionScores(score_slice_report(content, rows, version, policy, renumbered=files.renumbered))
     return _score_examples(content, rows, policy.metrics)
 
 

@@ -49,7 +49,9 @@ class ForOtherVersion(Unreadable):
         self.version = version_in(claimed or "") or "no version"
 
 
-def score_slice_report(document: Row, grouping: Grouping, version: str | None, policy: Policy) -> Scores:
+def score_slice_report(
+    document: Row, grouping: Grouping, version: str | None, policy: Policy, *, renumbered: bool = False
+) -> Scores:
     """The scores that the report gives. Raises `Unreadable` if it is invalid, or for another version or other rows."""
     try:
         report = _Report.model_validate(document)
@@ -57,7 +59,7 @@ def score_slice_report(document: Row, grouping: Grouping, version: str | None, p
         first = error.errors(include_input=False)[0]
         key = ".".join(map(str, first["loc"]))
         raise Unreadable(f"The slice report is invalid at {_shown(key)}: {first['msg'].lower()}.", _REWRITE) from None
-    if version_in(report.dataset_version or "") != version:
+    if version_in(report.dataset_version or "") != version and not renumbered:
         raise ForOtherVersion(report.dataset_version, version)
     if report.fingerprint and report.fingerprint != (actual := fingerprint_of(grouping.source)):
         claimed = code(report.fingerprint[:19])
