@@ -99,10 +99,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=[], help="Time just these commands, and `check`.")
     parser.add_argument("--processor", action="store_true", help="Measure processor time, not wall time.")
     options = parser.parse_args()
-    cache = options.cache.resolve()
-    columns = [
-        measure(cache, rows, options.repeats, options.only, processor=options.processor) for rows in options.rows
-    ]
+    cache, processor = options.cache.resolve(), options.processor
+    columns = [measure(cache, rows, options.repeats, options.only, processor=processor) for rows in options.rows]
     print("| Command |", *(f"{rows:,} rows, s | × `check` |" for rows in options.rows))
     print("|---|" + "---:|---:|" * len(columns))
     for name in columns[0]:

@@ -11,6 +11,7 @@ from govbot.dataset.dvc_changes import comparable_base
 from govbot.dataset.folder import Folder
 from govbot.repo.trees import link_error
 from govbot.row_engine.count import Counted, count_rows
+from govbot.row_engine.diff.carried import Earlier
 from govbot.row_engine.diff.compare import Comparison, compare
 from govbot.row_engine.diff.salvage import compare_readable
 from govbot.row_engine.observers import ObserverFactory, no_observers
@@ -39,6 +40,7 @@ def read_rows(
     base_faults: bool = False,
     labels: Collection[str] = (),
     observers: ObserverFactory = no_observers,
+    earlier: Earlier | None = None,
 ) -> DatasetRows:
     """Counts and compares the rows, and shows the head's to `observers`. See `compare` for the other options."""
     if head is None:
@@ -53,7 +55,9 @@ def read_rows(
         reading = DatasetRows(head=source, problems=source.layout.unmatched)
         for old in base.sources_as_base(head) if base else ():
             try:
-                found = compare(old, source, base_faults=base_faults, labels=labels, observers=observers)
+                found = compare(
+                    old, source, base_faults=base_faults, labels=labels, observers=observers, earlier=earlier
+                )
             except Unreadable:
                 # If the head is at fault, this raises too. Otherwise, try the next way to read the base.
                 reading = replace(reading, counted=reading.counted or count_rows(source, observers=observers))

@@ -22,6 +22,7 @@ from govbot.results.files import ResultFiles, reading_ahead
 from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.scoring import scores_without
 from govbot.results.select import gather_results
+from govbot.row_engine.diff.carried import Earlier
 from govbot.row_engine.fingerprint import Fingerprint
 from govbot.row_engine.observers import Observer
 from govbot.row_engine.source import Source
@@ -52,6 +53,7 @@ class Subject(Struct, frozen=True, kw_only=True):
     merged: Callable[[Tree], Tree] = lambda tree: tree  # gives held-out files as they will be after the merge
     fingerprinted: bool = False  # hashing every row would slow an ordinary check
     rows_only: bool = False  # skips results, hints, trust and loosened checks
+    earlier: Earlier | None = None  # with `rows_only`, in a history: the facts then serve only to infer the bump
 
 
 def observers_for(subject: Subject, source: Source, *, has_diff: bool) -> Iterator[Observer]:
@@ -76,6 +78,7 @@ def gather(subject: Subject) -> tuple[DatasetFacts, DatasetRows]:
             base_faults=policy.existing_gaps == "warn",
             labels=[metric.equals for metric in policy.metrics.values() if metric.equals],
             observers=partial(observers_for, subject),
+            earlier=subject.earlier,
         )
         facts = _facts_of_change(subject, reading)
         if reading.counted and not subject.rows_only:

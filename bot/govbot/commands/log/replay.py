@@ -17,6 +17,7 @@ from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.filenames import is_versioned
 from govbot.formats.values import id_text
 from govbot.pipeline.facts import Subject, gather
+from govbot.row_engine.diff.carried import Earlier
 from govbot.row_engine.diff.part_diff import changed_fields
 from govbot.row_engine.media import media_fields
 from govbot.scope.change import Scope
@@ -77,6 +78,7 @@ def _entries(
     repository, globs = scope.head.repository, scope.governing.globs
     after: Snapshot | None = None
     last: LogEntry | None = None
+    earlier: Earlier | None = None
     readable = False
     for commit in commits:
         before = after if after and after.commit == commit.parent else Snapshot(repository, commit.parent, after)
@@ -95,7 +97,9 @@ def _entries(
             old, new = version_of(base, None, None), version_of(head, None, None)
             facts, reading, rows = DatasetFacts(name=name, base=old, head=new), DatasetRows(), last.rows
         else:
-            facts, reading = gather(Subject(name=name, base=base, head=head, policy=policy, rows_only=True))
+            subject = Subject(name=name, base=base, head=head, policy=policy, rows_only=True, earlier=earlier)
+            facts, reading = gather(subject)
+            earlier = Earlier(reading.head, reading.counted) if reading.head and reading.counted else None
             rows = reading.counted.profile.rows if reading.counted else None if head else 0
             readable, rows = rows is not None, None if facts.head and facts.head.is_unread else rows
         bump = infer_bump(facts, policy)

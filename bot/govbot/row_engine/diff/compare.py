@@ -13,6 +13,7 @@ from govbot.formats.row_lists import list_part
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel
+from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
 from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
@@ -51,18 +52,22 @@ def compare(
     base_faults: bool = False,
     labels: Collection[str] = (),
     observers: ObserverFactory = no_observers,
+    earlier: Earlier | None = None,
 ) -> Comparison:
     """Counts both versions, and finds the rows, fields, labels and groups that changed.
 
     With `base_faults`, the base's faults are counted too if the head has any, which takes a pass over the base.
     `labels` names label fields besides those in the manifests. `observers` see each batch of the head.
+    If the base is the `earlier` version, its counts are carried over where they can be, and no observer runs.
     """
+    if earlier and not (earlier.reads_like(base) and earlier.reads_like(head) and _same_rows(earlier.source, base)):
+        earlier = None
     identical = _identical_files(base, head)
     base_parts, head_parts = _compared_parts(base, head, identical)
     media = MediaFiles(head, head.manifest.media, base)
     census, leftovers, masks = Census(head.manifest, head.id, media), Leftovers(), Masks()
-    finder = CopyFinder(census)
-    observed = Observers(census, finder, *observers(head, has_diff=True))
+    finder = LateCopyFinder(census) if earlier else CopyFinder(census)
+    observed = Observers() if earlier else Observers(census, finder, *observers(head, has_diff=True))
     unchanged = {name for name in identical if _in_same_part(name, base, head, base_parts, head_parts)}  # read once
     base_sizes, head_sizes = Counter[str](), Counter[str]()  # rows by part
 
@@ -77,14 +82,22 @@ def compare(
 
     base_batches = base.batches([name for name in base.layout.rows if name not in unchanged], parsed=False)
     cancel(_with_parts(base_batches, base_parts, base_sizes), head_batches(), _file_context(base, head), leftovers)
-    if not head.settle_id(census.all_fields):  # the default id was misjudged from the first rows
+    if earlier:
+        counted = earlier.carried_to(head, leftovers)
+    elif head.settle_id(census.all_fields):
+        counted = Counted(census, census.profile(masks, head.join_faults), observed)
+    else:  # the default id was misjudged from the first rows
+        counted = None
+    if counted is None:
         return compare(base, head, base_faults=base_faults, labels=labels, observers=observers)
-    counted = Counted(census, census.profile(masks, head.join_faults), observed)
+    census = counted.census
     faults = (
         head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
     )
     counts_alike = base.manifest.axes == head.manifest.axes and base.id == head.id
-    if counts_alike and not (base_faults and counted.profile.faults):
+    if earlier:
+        base_counted = earlier.counted
+    elif counts_alike and not (base_faults and counted.profile.faults):
         base_counted = Counted(census, _derived_profile(census, counted.profile, leftovers, masks))
     else:
         base_counted = count_rows(base, masks)
@@ -115,7 +128,8 @@ def compare(
     diffs = tuple(with_label_changes(diff, rows, labels, regrouping) for diff, rows in compared)
     changes = tuple(rows for _, rows in compared)
     removed = [ref for rows in changes for ref in rows.removed]
-    copies = finder.copies(head, [ref for rows in changes for ref in rows.added], removed, _new_remarks(changes, head))
+    added = [ref for rows in changes for ref in rows.added]
+    copies = [] if earlier else finder.copies(head, added, removed, _new_remarks(changes, head))
     cases_added, cases_removed = grouped_cases(changes)
     diff = Diff(
         parts=diffs,
@@ -221,6 +235,11 @@ def _identical_files(base: Source, head: Source) -> set[str]:
     plain = [name for name in shared if head.path(name) in identical and not head.list_keys(name)]
     # An object that is a row only because it has a twin may not have been one before the twin changed.
     return {name for name in plain if (head.structure(name).twin or head.path(name)) in identical}
+
+
+def _same_rows(old: Source, new: Source) -> bool:
+    same_files = old.layout.rows == new.layout.rows and old.layout.parts == new.layout.parts
+    return same_files and not new.manifest.join and _identical_files(old, new) == set(new.layout.rows)
 
 
 def _in_same_part(name: str, base: Source, head: Source, base_parts: Parts, head_parts: Parts) -> bool:
