@@ -423,12 +423,18 @@ def test_a_finished_report_outlasts_the_version_that_it_sets(repo, say):
     pull = opened(repo).approve("ada")
     groups = Counter(group for row in ROWS for group in row["slice_tags"].items())
     slices = [
-        {"axis": axis, "value": value, "n": n, "metrics": {"label_accuracy": 0.5 if value == "55+" else 0.8}}
+        {
+            "axis": axis,
+            "value": value,
+            "n": n,
+            "metrics": {"label_accuracy": {"voice": 0.6, "chat": 0.9}.get(value, 0.8)},
+        }
         for (axis, value), n in groups.items()
     ]
     report = {"dataset_version": "1.0.0", "aggregate": {"label_accuracy": 0.8}, "slices": slices}
     repo.upload(pull.head, {"slice-report.json": json.dumps(report)})
-    assert say(pull).blockers == {"disparate-impact"}
+    run = say(pull)
+    assert run.blockers == {"disparate-impact"}, run.comment
 
 
 def test_the_results_from_before_it_also_serve_a_queue_that_squashes(repo, act, say):
