@@ -17,7 +17,7 @@ from govbot.base.errors import CannotRun, describe
 from govbot.github import runner
 from govbot.github.client import Client, client_from_env
 from govbot.github.command import CommandJob, command_of, pull_to_serve, serve_fix
-from govbot.github.events import job_of
+from govbot.github.events import job_of, reading_payload
 from govbot.github.publish import Outcome, check_job, check_layers_above
 from govbot.github.reports import Setup
 from govbot.github.tags import tag_push
@@ -89,7 +89,8 @@ def _tag_versions() -> int:
 
 def _check_event(results: tuple[str, ...], base_results: tuple[str, ...]) -> list[Outcome]:
     payload, event = _payload(), _required_env("GITHUB_EVENT_NAME")
-    job = _command_of(payload) if event == "issue_comment" else job_of(event, payload)
+    with reading_payload(event):
+        job = command_of(payload) if event == "issue_comment" else job_of(event, payload)
     if job is None:
         return []
     with _connected(results, base_results) as (client, setup):
@@ -99,13 +100,6 @@ def _check_event(results: tuple[str, ...], base_results: tuple[str, ...]) -> lis
             if outcome.pull and event != "pull_request_review" and not (results or base_results):
                 check_layers_above(client, outcome.pull, setup)
         return outcomes
-
-
-def _command_of(payload: Any) -> CommandJob | None:
-    try:
-        return command_of(payload)
-    except (LookupError, TypeError, AttributeError):
-        raise CannotRun("The payload is not that of an `issue_comment` event. Check `GITHUB_EVENT_PATH`.") from None
 
 
 def _obey(client: Client, job: CommandJob, setup: Setup) -> list[Outcome]:

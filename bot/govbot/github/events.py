@@ -5,7 +5,8 @@ fields.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec import Struct
@@ -48,15 +49,17 @@ class QueueJob(Struct, frozen=True, tag=True, kw_only=True):
 Job = PullJob | HeadJob | QueueJob
 
 
-def job_of(event: str, payload: Mapping[str, Any]) -> Job:
-    """The job that an event asks for. Raises `CannotRun` for any other event, or a malformed payload."""
+@contextmanager
+def reading_payload(event: str) -> Iterator[None]:
+    """Turns a key that the payload lacks, or a value of the wrong type, into `CannotRun`."""
     try:
-        return _parse_job(event, payload)
-    except (KeyError, TypeError, ValueError, AttributeError):
-        raise CannotRun(f"The payload is not that of a {code(event)} event. Check `GITHUB_EVENT_PATH`.") from None
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise CannotRun(f"The payload is not that of the event {code(event)}. Check `GITHUB_EVENT_PATH`.") from None
 
 
-def _parse_job(event: str, payload: Mapping[str, Any]) -> Job:
+def job_of(event: str, payload: Mapping[str, Any]) -> Job:
+    """The job that an event asks for. Raises `CannotRun` for any other event."""
     repository = payload.get("repository") or {}
     default = repository.get("default_branch")
 

@@ -99,7 +99,7 @@ def report_on_entry(client: Client, mirror: Mirror, entry: Entry, request: Reque
     """The report of a merge queue entry that the mirror has fetched. Reviews are not checked in the queue."""
     artifact_commit = load_pull(client, entry.number).head if entry.number else entry.merged or entry.head
     request = replace(request, base=entry.base, head=entry.head, merge_base=entry.base, pull_request=entry.number)
-    examination, cautions = _examine(client, mirror, request, artifact_commit)
+    examination, cautions = _examine(client, mirror, replace(request, root_name=client.short_name), artifact_commit)
     return replace(conclude(examination), cautions=tuple(cautions))
 
 
@@ -111,12 +111,7 @@ def _examine(client: Client, mirror: Mirror, request: Request, artifact_commit: 
         mirror.blobs(likely_blobs(*(trees[commit] for commit in commits)))
     with ExitStack() as cleanup:
         artifacts = Artifacts(client, mirror, artifact_commit, cleanup)
-        request = replace(
-            request,
-            artifact=artifacts.results_for,
-            base_artifact=artifacts.base_results_for,
-            root_name=client.short_name,
-        )
+        request = replace(request, artifact=artifacts.results_for, base_artifact=artifacts.base_results_for)
         return examine(mirror.repository, request), artifacts.cautions
 
 

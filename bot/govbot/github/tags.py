@@ -8,6 +8,7 @@ from govbot.commands.tag import Tagging, refusals, tag, tags_under
 from govbot.fetch.fetcher import REMOTE
 from govbot.fetch.mirror import ALL_HISTORY, TIP, Mirror
 from govbot.github.client import Client
+from govbot.github.events import reading_payload
 from govbot.github.reports import Setup, open_mirror
 from govbot.repo.git import fatal_reason
 from govbot_rules.core.text import code
@@ -20,12 +21,10 @@ _TAGGER = {
 
 def tag_push(client: Client, payload: Any, setup: Setup) -> Tagging | None:
     """Tags the default branch as it is now. Returns None for a push to any other ref."""
-    try:
+    with reading_payload("push"):
         ref, repository = payload["ref"], payload["repository"]
         if ref != f"refs/heads/{repository['default_branch']}" or payload.get("deleted"):
             return None
-    except (KeyError, TypeError):
-        raise CannotRun("The payload is not that of a `push` event. Check `GITHUB_EVENT_PATH`.") from None
     with open_mirror(client, repository.get("clone_url"), setup) as mirror:
         mirror.fetcher.commits([f"+{ref}:{TIP}", "+refs/tags/*:refs/tags/*"], ALL_HISTORY)
         mirror.tip = mirror.trunk = mirror.repository.commit(TIP)
