@@ -1,5 +1,6 @@
 from collections import Counter
 
+import psutil
 import pytest
 
 from builders import FOLDER, MANIFEST, SOUND, edited, jsonl, sound_rows
@@ -7,7 +8,7 @@ from govbot.dataset.folder import Folder
 from govbot.formats import streams
 from govbot.formats.batches import rows_of
 from govbot.pipeline.facts import Subject, observers_for
-from govbot.repo import trees
+from govbot.repo import blobs, trees
 from govbot.repo.repository import Repository
 from govbot.results.grouping import MetricFields
 from govbot.row_engine import source
@@ -81,3 +82,24 @@ def test_a_large_file_is_opened_again_only_to_read_past_its_first_batches(projec
     opened.clear()
     assert next(rows.batches()).records == first.records
     assert not opened[commit, f"{FOLDER}/rows.jsonl"]
+
+
+def test_a_base_that_git_starts_on_early_gives_the_same_report(project, monkeypatch):
+    project.change(BASE, BASE.next("1.1.0", rows=edited(ROWS, 1, text=LEAKED)[:-1]))
+    project.git("repack", "-ad")
+    usual = project.check("--head", "HEAD").dataset
+    monkeypatch.setattr(blobs, "_SLOW_TO_REBUILD", 0)
+    monkeypatch.setattr(blobs, "LARGE_BLOB", 1 << 12)
+    assert project.check("--head", "HEAD").dataset == usual
+
+
+def test_a_requested_file_that_is_never_opened_leaves_no_process(project, monkeypatch):
+    monkeypatch.setattr(blobs, "_SLOW_TO_REBUILD", 0)
+    project.change(BASE, BASE)
+    repository = Repository(project.path)
+    tree, path = trees.Tree(repository, repository.commit("main")), f"{FOLDER}/rows.jsonl"
+    tree.size(path)
+    before = set(psutil.Process().children())
+    with tree.requested(path):
+        assert set(psutil.Process().children()) - before
+    assert set(psutil.Process().children()) <= before

@@ -1,8 +1,8 @@
 """The commits that changed a dataset, followed back through renames, and their trees."""
 
 import re
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from io import BytesIO
 from posixpath import dirname
 from typing import BinaryIO, NamedTuple
@@ -95,6 +95,9 @@ class Snapshot(Tree):
         self._earlier: dict[str, bytes] = earlier._blobs or earlier._earlier if earlier else {}
         self._blobs: dict[str, bytes] = {}
         self._bytes_left = _CACHE_BYTES
+
+    def requested(self, path: str) -> AbstractContextManager[Callable[[], bool]]:
+        return nullcontext(lambda: False)  # the file is likely to be in the cache
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:
         oid = self.oid(path)

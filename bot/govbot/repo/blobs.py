@@ -1,6 +1,7 @@
 """The content of a repository's files, by object id."""
 
 import hashlib
+import select
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -15,6 +16,7 @@ from govbot_rules.core.text import code
 
 _SMALLEST_BATCH = 32  # blobs; fewer are quicker to read one by one
 _CACHE_SIZE = 32 << 20  # bytes
+_SLOW_TO_REBUILD = 8 << 20  # bytes
 
 
 def is_blob(oid: str, size: int, chunks: Iterable[bytes]) -> bool:
@@ -41,6 +43,7 @@ class Blobs:
         self._runner, self._supplier = runner, supplier
         self._sizes: dict[str, int] = {}
         self._cache: dict[str, bytes] = {}
+        self._requested: dict[str, Any] = {}  # the git process of each blob that is requested and not yet opened
 
     def preload(self, oids: Collection[str]) -> None:
         """Fetches the blobs that are missing and, if there are many, reads them in one batch."""
@@ -104,7 +107,24 @@ class Blobs:
         return content
 
     @contextmanager
-    def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:
+    def requested(self, oid: str, path: str) -> Iterator[Callable[[], bool]]:
+        """Has git start on a large blob that will be opened. Yields a test of whether opening it would still wait.
+
+        git rebuilds a blob that is packed as a delta whole, before it gives the first byte.
+        """
+        if sys.platform == "win32" or oid in self._requested or self.size(oid, path) < _SLOW_TO_REBUILD:
+            yield lambda: False
+            return
+        process = self._requested[oid] = self._start_git(oid)
+        output = select.poll()
+        output.register(process.stdout, select.POLLIN)
+        try:
+            yield lambda: oid in self._requested and not output.poll(0)
+        finally:
+            if self._requested.pop(oid, None):
+                _end(process)
+
+    def _start_git(self, oid: str) -> Any:
         process = self._runner.git.cat_file("blob", oid, as_process=True)
         if sys.platform == "linux":
             import fcntl
@@ -112,6 +132,11 @@ class Blobs:
             # A larger pipe lets git decompress the next chunk while this one is parsed.
             with suppress(OSError):
                 fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, LARGE_BLOB)
+        return process
+
+    @contextmanager
+    def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:
+        process = self._requested.pop(oid, None) or self._start_git(oid)
 
         def verify(bytes_read: int) -> None:
             # A blob that ends early must not pass for a file with fewer rows.
@@ -121,8 +146,12 @@ class Blobs:
         try:
             yield BufferedReader(_VerifiedStream(process.stdout, verify))
         finally:
-            process.proc.kill()
-            process.proc.wait()
+            _end(process)
+
+
+def _end(process: Any) -> None:
+    process.proc.kill()
+    process.proc.wait()
 
 
 class _VerifiedStream(RawIOBase):

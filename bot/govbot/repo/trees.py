@@ -2,8 +2,8 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from io import BytesIO
 from typing import BinaryIO
@@ -96,6 +96,12 @@ class Tree:
             entries = filter(None, map(self.entries.get, paths))
             blobs = {entry.rpartition(" ")[2] for entry in entries if not entry.startswith(SUBMODULE)}
             self.repository.blobs.preload(blobs)
+
+    def requested(self, path: str) -> AbstractContextManager[Callable[[], bool]]:
+        """`Blobs.requested`, for a file that git holds."""
+        if self.commit and self.entries.mode(path) not in ("", LINK, SUBMODULE) and (oid := self.oid(path)):
+            return self.repository.blobs.requested(oid, path)
+        return nullcontext(lambda: False)
 
     def refuse_link(self, path: str) -> None:
         if self.entries.mode(path) in (LINK, SUBMODULE):

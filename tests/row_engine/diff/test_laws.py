@@ -30,7 +30,7 @@ POLICY = Policy.parse({})
 class Files(Tree):
     """A tree in memory: thousands of commits would take minutes."""
 
-    repository = SimpleNamespace(stores=())
+    repository, commit = SimpleNamespace(stores=()), None
 
     def __init__(self, contents):
         self.contents = {
@@ -198,3 +198,11 @@ def test_a_record_finds_the_first_row_with_its_id(row_ids, record_ids, in_order)
             position for batch in batches(record_ids).batches() for position in positions.of(keys_of(batch, ["id"]))
         ]
     assert found == [row_ids.index(row_id) if row_id in row_ids else None for row_id in record_ids]
+
+
+@given(st.lists(st.lists(st.binary(max_size=1), min_size=1, max_size=3), max_size=5), st.integers(0, 6))
+def test_a_side_that_runs_ahead_gives_the_same_batches(records, waits):
+    side = iter([("", Batch(RowFile("a", None), some, range(len(some)))) for some in records])
+    ahead = cancel.run_ahead(side, iter([*[True] * waits, False]).__next__)
+    assert side.__length_hint__() == max(0, len(records) - waits)
+    assert [batch.records for _, batch in ahead] == records

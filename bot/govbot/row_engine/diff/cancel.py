@@ -3,10 +3,10 @@
 Two records that are equal byte for byte are twins, and cancel. A record whose twin has not come yet waits in a pool.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
-from itertools import compress, count, islice
+from itertools import chain, compress, count, islice
 from operator import ne
 from typing import Any
 
@@ -18,6 +18,7 @@ _Pool = dict[Record, _Waiting]
 _PoolKey = tuple[str, Hashable, Hashable]  # a part, a codec and a context: records cancel only within one
 
 SAMPLE = 200  # cancelled records that are kept for each part
+_MOST_AHEAD = 1000  # batches
 _STRIDE = 128  # records compared at once
 _LOOK_AHEAD = 4  # records tried when the sides look for a common one to go on from
 
@@ -116,6 +117,15 @@ def cancel(
             side.cancel_or_pool(side.end, other, leftovers)
     old.move_unmatched_to(leftovers.base, leftovers.base_positions)
     new.move_unmatched_to(leftovers.head, leftovers.head_positions)
+
+
+def run_ahead(side: Iterator[tuple[str, Batch]], is_waiting: Callable[[], bool]) -> Iterator[tuple[str, Batch]]:
+    """The same batches, of which some are taken now: for as long as the other side has none to give."""
+    taken: deque[tuple[str, Batch]] = deque()
+    while len(taken) < _MOST_AHEAD and is_waiting() and (found := next(side, None)):
+        part, batch = found
+        taken.append((part, Batch(batch.file, batch.records, batch.lines)))  # without what was parsed
+    return chain((taken.popleft() for _ in range(len(taken))), side)
 
 
 def _next_common(old: _Side, new: _Side) -> tuple[int, int] | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 
@@ -12,7 +13,7 @@ from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.row_lists import list_part
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
-from govbot.row_engine.diff.cancel import Leftovers, cancel
+from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
 from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
 from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
@@ -80,8 +81,10 @@ def compare(
             else:
                 yield part, batch
 
-    base_batches = base.batches([name for name in base.layout.rows if name not in unchanged], parsed=False)
-    cancel(_with_parts(base_batches, base_parts, base_sizes), head_batches(), _file_context(base, head), leftovers)
+    changed = [name for name in base.layout.rows if name not in unchanged]
+    base_batches = _with_parts(base.batches(changed, parsed=False), base_parts, base_sizes)
+    with base.tree.requested(base.path(changed[0])) if changed else nullcontext(lambda: False) as is_waiting:
+        cancel(base_batches, run_ahead(head_batches(), is_waiting), _file_context(base, head), leftovers)
     if earlier:
         counted = earlier.carried_to(head, leftovers)
     elif head.settle_id(census.all_fields):
