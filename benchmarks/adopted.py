@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -91,7 +92,7 @@ def long_history(root: Path, commits: int, count: int) -> None:
         rows.save(root / FOLDER)
         top, heading, entries = card.read_text().partition("## Changelog\n\n")
         entry = f"- v{major}.0.0 (2026-01-01): 5 rows added, 5 removed, 5 edited. Reason: they were copies.\n"
-        card.write_text(top.replace(f"v{major - 1}.0.0", f"v{major}.0.0") + heading + entry + entries)
+        card.write_text(re.sub(r"v\d+\.\d+\.\d+", f"v{major}.0.0", top) + heading + entry + entries)
         git(root, "-c", "core.compression=1", "commit", "--all", "--message", f"Release v{major}")
     _change(root, rows)
 

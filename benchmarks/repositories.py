@@ -5,6 +5,7 @@ python -m benchmarks.repositories [--cache DIR] [CASE]...
 
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -40,6 +41,17 @@ def start_up(rows: int, cache: Path, repeats: int) -> list[Measured]:
     return pair
 
 
+def floor(cache: Path, repeats: int) -> list[Measured]:
+    """What every check must do: load the libraries and validate a policy, with the command's own settings."""
+    script = (
+        "import gc, os; gc.disable(); os.environ['PYDANTIC_DISABLE_PLUGINS'] = '__all__'; import click, git, yaml; "
+        "from govbot_rules.config.policy import Policy; Policy.parse({}); os._exit(0)"
+    )
+    pair = side_by_side([[sys.executable, "-c", script], BARE], cache.parent, repeats)
+    _expect(pair[0].status, 0)
+    return pair
+
+
 def untouched(head: Sequence[str], cache: Path, repeats: int) -> list[Measured]:
     pair = side_by_side([[*CHECK, *head], BARE], built(cache, adopted.untouched, 100_000), repeats)
     _expect(_datasets(pair[0]), [])
@@ -58,6 +70,18 @@ def log(cache: Path, repeats: int) -> list[Measured]:
     root = built(cache, adopted.long_history, 300, 5000)
     pair = side_by_side([[GOVBOT, "log", "--format", "json"], [*CHECK, *COMMITS, *RESULTS]], root, repeats)
     _expect([commit["rows"] for commit in json.loads(pair[0].output)["commits"]], [5000] * 300)
+    return pair
+
+
+def releases(command: Sequence[str], lines: int, cache: Path, repeats: int) -> list[Measured]:
+    """A command that looks for versions in the long history. Each run starts without tags."""
+    untagged = ["sh", "-c", 'rm -f .git/refs/tags/* && exec "$@"', "sh"]
+    identity = ["env", "GIT_COMMITTER_NAME=Benchmark", "GIT_COMMITTER_EMAIL=benchmark@example.com"]
+    with tempfile.TemporaryDirectory() as scratch:
+        home = shutil.copytree(built(cache, adopted.long_history, 300, 5000).parent, Path(scratch, "copy"))
+        commands = [*untagged, *identity, GOVBOT, *command], [*CHECK, *COMMITS, *RESULTS]
+        pair = side_by_side(commands, home / "repository", repeats)
+    _expect((pair[0].status, len(pair[0].output.splitlines())), (0, lines))
     return pair
 
 
@@ -93,12 +117,15 @@ class Case(NamedTuple):
 
 
 CASES = {
+    "floor": Case(floor, "bare import", None, 15),
     "100-rows": Case(partial(start_up, 100), "bare import", 1.5, 15),
     "5000-rows": Case(partial(start_up, 5000), "bare import", 1.5, 15),
     "untouched": Case(partial(untouched, COMMITS), "bare import", 1.2, 15),
     "untouched-working-tree": Case(partial(untouched, []), "bare import", None, 5),
     "renamed": Case(renamed, "10 datasets", 10, 3),
     "log": Case(log, "`check`", 15, 3),
+    "tag-all": Case(partial(releases, ["tag"], 299), "`check`", None, 1),
+    "export-old": Case(partial(releases, ["export", "--version", "3.0.0"], 5000), "`check`", None, 3),
     "init-5000": Case(partial(init, [5000]), "`check`", 2.5, 5),
     "init-100k": Case(partial(init, [100_000]), "`check`", 2.5, 3),
     "init-long-rows": Case(partial(init, [4500, 500]), "`check`", 2.5, 3),

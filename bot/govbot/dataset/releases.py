@@ -11,7 +11,7 @@ from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.assets import unread_files
 from govbot.dataset.discovery import Globs, dataset_at, split_version
 from govbot.dataset.folder import Folder
-from govbot.dataset.history import commits_of
+from govbot.dataset.history import Snapshot, commits_of
 from govbot.formats.filenames import is_data
 from govbot.repo import dvc
 from govbot.repo.trees import Tree
@@ -152,7 +152,8 @@ class Releases:
             }.intersection(folder.names)
             key = frozenset((name, folder.tree.oid(folder.at(name))) for name in names)
             if key not in self._identities:
-                self._identities[key] = _identity_of(source)
+                snapshot = Snapshot(self._repository, folder.tree.commit)  # which starts no process for each version
+                self._identities[key] = _identity_of(source.within(snapshot))
             return self._identities[key]
         except Unreadable:
             return None
