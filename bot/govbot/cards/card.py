@@ -44,7 +44,7 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     entries = list(entries_in(body, path, lambda block: block.line in changelog_lines, date_like=date_like))
     # Fields are looked for only outside the known sections and the changelog's entries.
     taken = {block.line for content in contents.values() for block in content}
-    taken.update(line for entry in entries for line in range(entry.place.line or 0, entry.end + 1))
+    taken.update(line for entry in entries for line in entry.lines)
     fields = list(_fields([block for block in blocks if block.line not in taken]))
     log = list(blocks_of(changelog[0])) if changelog else []
     if changelog:

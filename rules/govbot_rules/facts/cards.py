@@ -76,6 +76,15 @@ class Entry(Struct, frozen=True, kw_only=True):
     is_changeset: bool = False  # as the Changesets tool writes it, which is without a date
     is_unreleased: bool = False  # it has that word for a date, as in `## 1.1.0 (unreleased)`
 
+    @property
+    def line(self) -> int:
+        """Its first line."""
+        return self.place.line or 1
+
+    @property
+    def lines(self) -> range:
+        return range(self.line, self.end + 1)
+
 
 class Card(Struct, frozen=True, kw_only=True):
     """A parsed card, with its changelog."""

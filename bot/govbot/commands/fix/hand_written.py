@@ -11,17 +11,18 @@ from govbot.base.errors import Unreadable
 from govbot.cards.changelog import CHANGESET_GROUP
 from govbot.commands.editing.card_editor import CannotEdit, CardEditor, is_placeholder
 from govbot.commands.editing.document import Document
-from govbot.commands.fix.changelog import Release, entry_for_change, set_entry
+from govbot.commands.fix.changelog import entry_for_change, set_entry
 from govbot.commands.fix.compare_links import without_linked_versions
 from govbot.commands.fix.dataset_info import set_dataset_info
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
+from govbot.commands.fix.new_entry import Release
 from govbot.commands.fix.restore_entries import restore_entries
 from govbot.commands.fix.summary import GENERATED_SUMMARY, summary_of
 from govbot.commands.fix.table import set_table
 from govbot.dataset.folder import Folder
 from govbot.pipeline.check import Examined
 from govbot.pipeline.same_change import Four, same_lines_change
-from govbot.row_engine.layout import card_name, changelog_name
+from govbot.row_engine.layout import card_name
 from govbot_rules.analysis.figures import is_all_figures, representation_rows, rows_by_group, whole_number
 from govbot_rules.case import Case
 from govbot_rules.checks import card_figures
@@ -86,15 +87,14 @@ class _Text:
         editor = self._editor
         entry = entry_for_change(editor.card, base.card)
         if entry:
-            text = "\n".join(editor.documents[entry.place.path].lines[(entry.place.line or 1) - 1 : entry.end])
+            text = "\n".join(editor.documents[entry.place.path].lines[entry.line - 1 : entry.end])
             self.quoted = {span for summary in GENERATED_SUMMARY.findall(text) for span in _SPAN.findall(summary)}
-        base_text = "".join(base.text(name) for name in (card_name(base.names), changelog_name(base.names)) if name)
         release = Release(version=_VERSION, day=_DAY, summary=_SUMMARY, reason=None, pull_request=None)
-        set_entry(editor, release, entry, base_text)
+        set_entry(editor, release, entry, base)
         entry = next((found for found in editor.card.entries if found.version == _VERSION), None)
         if not entry:
             raise editor.cannot_edit("The changelog's entry would be hidden.")
-        document, lines = editor.documents[entry.place.path], range(entry.place.line or 1, entry.end + 1)
+        document, lines = editor.documents[entry.place.path], entry.lines
         text = "\n".join(without_linked_versions([document[line] for line in lines])).replace(_SUMMARY, "", 1)
         text = DAY.sub("", text, 1) if entry.day else text  # the entry's own
         text = re.sub(rf"#{number}(?!\d)", "", _DERIVED_IN_ENTRY.sub("", text))

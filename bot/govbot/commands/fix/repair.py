@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.draft import Draft
-from govbot.commands.fix.changelog import Release, entry_for_change, set_entry
+from govbot.commands.fix.changelog import entry_for_change, set_entry
 from govbot.commands.fix.dataset_info import set_dataset_info
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
+from govbot.commands.fix.new_entry import Release
 from govbot.commands.fix.restore_entries import restore_changelog_file, restore_entries
 from govbot.commands.fix.summary import summary_of
 from govbot.commands.fix.table import drop_stale_rows, set_table
 from govbot.pipeline.check import Examined
-from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.analysis.figures import whole_number
 from govbot_rules.case import Case
 from govbot_rules.checks import card_figures, deletion_reason
@@ -131,7 +131,7 @@ def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> It
         pull_request=options.pull_request,
     )
     entry = entry_for_change(replace(editor.card, versions=original.versions), case.base_card)
-    set_entry(editor, release, entry, _base_text(dataset))
+    set_entry(editor, release, entry, dataset.base)
     if logged := changed():
         yield "the changelog entry"
     # A run on a later day, with nothing new to say, changes nothing.
@@ -162,10 +162,3 @@ def _version_to_write(editor: CardEditor, case: Case, day: date) -> str:
 
 def _date_of(card: Card | None) -> date | None:
     return day_in(card.fields["date"].text) if card and "date" in card.fields else None
-
-
-def _base_text(dataset: Examined) -> str:
-    base = dataset.base
-    if not (base and base.readable_card):
-        return ""
-    return "".join(base.text(name) for name in (card_name(base.names), changelog_name(base.names)) if name)

@@ -47,7 +47,7 @@ def restore_entries(editor: CardEditor, base: Folder) -> Iterator[str]:
         order = [entry.version for entry in base_card.entries if entry.place.path == source.path]
         for entry in lost_entries(editor.card, base_card):
             if entry.place.path == source.path:
-                lines = "\n".join(source.lines[(entry.place.line or 1) - 1 : entry.end]).rstrip().split("\n")
+                lines = "\n".join(source.lines[entry.line - 1 : entry.end]).rstrip().split("\n")
                 after = _line_before(editor, document, order, order.index(entry.version))
                 if entry.is_section or document[after].startswith("#"):
                     document.insert_block(after, lines)
@@ -62,7 +62,7 @@ def _line_before(editor: CardEditor, document: Document, order: list[str], index
     if above := [present[version] for version in order[:index] if version in present]:
         return above[-1].end
     if below := [present[version] for version in order[index:] if version in present]:
-        return (below[0].place.line or 1) - 1
+        return below[0].line - 1
     if document is not editor.main:
         return len(document)
     if "changelog" not in editor.card.sections:

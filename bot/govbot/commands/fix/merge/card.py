@@ -53,7 +53,7 @@ class _Page:
         end = min(entry.end, len(self.lines))
         while not self.lines[end - 1].strip():
             end -= 1
-        return range((entry.place.line or 1) - 1, end)
+        return range(entry.line - 1, end)
 
     def text(self, entry: Entry) -> bytes:
         return b"".join(self.lines[index] for index in self.span(entry))
