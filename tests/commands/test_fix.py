@@ -116,7 +116,7 @@ def test_the_table_gains_and_loses_groups_with_the_manifest(project):
         ("", "* **Version:** v0.1.0"),
         ("Some notes.", "## Changelog\n\n- v0.1.0"),
         ("---\nversion: '1.0.0' # ours\n---\n# Support\n", "---\nversion: '1.1.0' # ours\n---\n# Support\n\n* **Date"),
-        ("Support\n=======\n\n- Version: support-v2.1\n", "- Version: support-v2.1.0\n- **Date:**"),
+        ("Support\n=======\n\n- Version: support-v2.1\n", "- Version: support-v2.2.0\n- **Date:**"),
         ("# S\n\n| | |\n|-|-|\n| Version | `1.0.0` |\n| Examples | |\n", "| Version | `1.1.0` |\n| Examples | 199 |"),
         ("# S\n\n* **Version:**\n  v1.0.0\n* **Examples:** <!-- 7 --> about 1,200 rows\n", "<!-- 7 --> about 199 rows"),
         ("# S\n\n* **Version:** <x.y.z>\n* **Date:** 01.03.2026 (reviewed)\n", f"{today():%d.%m.%Y} (reviewed)"),

@@ -159,3 +159,41 @@ def test_a_text_field_that_left_the_rows_warns_and_a_misspelling_fails(project, 
     before = {"a.jsonl": jsonl(edited(ROWS, note="Checked twice"))}
     propose(project, "text: [text, note]\n", before, {"a.jsonl": jsonl(ROWS[1:]), "dataset.yml": f"text: {text}\n"})
     assert project.check().levels("dataset-readable") == {level}
+
+
+@pytest.mark.parametrize("manifest", ["id: id\naxes:\n  language: {}\n", "id: id\n"])
+@pytest.mark.parametrize(
+    "spell",
+    [lambda group: [f"language:{group}"], lambda group: f"language={group}", lambda group: {"language": group}],
+    ids=["list", "cell", "mapping"],
+)
+def test_renamed_tags_are_followed(project, manifest, spell):
+    rows = [{"id": row["id"], "text": row["text"], "slice_tags": spell(row["language"])} for row in ROWS]
+    propose(project, manifest, {"a.jsonl": jsonl(rows)}, {"a.jsonl": jsonl(renamed(rows, slice_tags="tags"))})
+    assert fixed(project).kinds == {"required-field-added", "required-field-removed", "manifest-changed"}
+    assert "tags_field: tags\n" in manifest_of(project)
+    project.commit().switch("main").git("merge", "change")
+    project.switch("-c", "again").write({f"{FOLDER}/a.jsonl": jsonl(renamed(rows, slice_tags="facets"))})
+    fixed(project)
+    assert "tags_field: facets\n" in manifest_of(project)
+
+
+@pytest.mark.parametrize(
+    ("after", "files"),
+    [
+        ({"a.json": None, "a.jsonl": jsonl(ROWS[:24]), "b.json": None, "b.jsonl": jsonl(ROWS[24:])}, "*.jsonl"),
+        ({"a.json": None, "a.jsonl": jsonl(ROWS[:24])}, "*.jsonl"),
+        ({"a.json": None, "a.yaml": json.dumps(ROWS[:24])}, "a.yaml"),
+    ],
+)
+def test_a_glob_follows_files_into_another_format(project, after, files):
+    before = {"a.json": json.dumps(ROWS[:24]), "b.json": json.dumps(ROWS[24:]), "settings.yaml": "seed: 1\n"}
+    propose(project, 'id: id\nfiles: ["*.json"]\n', before, after)
+    assert fixed(project).diff == (0, 0, 0)
+    assert files in manifest_of(project)
+
+
+def test_reading_tags_from_another_field_is_a_loosening(project):
+    rows = [{"id": row["id"], "slice_tags": [f"language:{row['language']}"], "tags": ["language:en"]} for row in ROWS]
+    propose(project, "id: id\n", {"a.jsonl": jsonl(rows)}, {"dataset.yml": "id: id\ntags_field: tags\n"})
+    assert "still have `slice_tags`" in project.check().says("manifest-loosened")

@@ -149,3 +149,33 @@ def test_a_search_and_replace_edits_even_the_rows_that_have_no_word_of_their_own
         return ordinary + shared + [{"query": prose(-i)} for i in range(1, 60)]
 
     assert replay(project, {"a.jsonl": rows("var0")}, {"a.jsonl": rows("state0")}).diff == (0, 0, 25)
+
+
+TEXTS = [prose(i) for i in range(30)]
+
+
+@pytest.mark.parametrize(
+    "shaped",
+    [
+        lambda texts: {"a.json": {"easy": TEXTS[:6], "hard": texts[22:]}},
+        lambda texts: {"a.yaml": {"question": texts, "answer": [len(text) for text in texts]}},
+        lambda texts: {"a.json": {"columns": ["q", "a"], "data": [[text, 1] for text in texts]}},
+        lambda texts: {f"{name}.json": {"topic": name, "prompts": texts if name == "a" else TEXTS} for name in "abcd"},
+    ],
+    ids=["texts-by-topic", "columns", "pandas-split", "file-by-topic"],
+)
+def test_a_cut_inside_a_file_that_is_read_as_one_row_is_no_patch(project, shaped):
+    report = replay(project, shaped(TEXTS), shaped(TEXTS[:-1]))
+    assert (report.required, errors(report), report.levels("unread-data")) == ("minor", [], {"warning"})
+    put(project, shaped([*TEXTS[:-1], TEXTS[-1] + "?"]))
+    assert project.check().required == "patch"
+
+
+def test_a_row_in_its_own_file_may_lose_a_token(project):
+    before = {f"{i}.json": {"question": prose(i), "tokens": " ".join(TEXTS[i : i + 5]).split()} for i in range(6)}
+    after = {"0.json": before["0.json"] | {"tokens": before["0.json"]["tokens"][1:]}}
+    assert replay(project, before, after).required == "patch"
+
+
+def test_json_lines_of_texts_can_be_adopted(project):
+    assert replay(project, {"a.jsonl": TEXTS}, {"a.jsonl": TEXTS[1:]}).diff == (0, 1, 0)

@@ -16,21 +16,25 @@ from govbot.formats.batches import rows_of
 from govbot.formats.filenames import is_dvc_pointer, is_tool_metadata, is_unread_format, may_list_records
 from govbot.formats.registry import Rank, is_document, rank_of
 from govbot.formats.row_lists import (
+    MANY_ROWS,
     MANY_VALUES,
     RowList,
     collection_sizes,
     default_id,
+    holds_objects,
     is_keyed_rows,
     large_collections,
 )
-from govbot.formats.values import canonicals
+from govbot.formats.values import Row, canonical, canonicals
 from govbot.repo.trees import Tree
 from govbot.row_engine.diff.schema import value_at
 from govbot.row_engine.source import Source
+from govbot_rules.config.manifest import PATH
 from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, Diff, Profile, UnreadChange
 
 _FEW_LINES = 10
+_FEW_OBJECTS = 2  # so many files of one object each are no dataset of one row to a file
 _TELLING_LINE = 20  # bytes
 
 
@@ -66,7 +70,7 @@ def _is_only_metadata(source: Source, profile: Profile) -> bool:
     """Whether the only rows are one or two stray objects, such as a `metadata.json` beside the real data."""
     names = source.layout.rows
     has_lists = any(structure.list_keys for structure in source.structures.values())
-    is_one_each = profile.rows == len(names) <= 2 and all(map(is_document, names)) and not has_lists
+    is_one_each = profile.rows == len(names) <= _FEW_OBJECTS and all(map(is_document, names)) and not has_lists
     return is_one_each and not default_id(profile.id)
 
 
@@ -134,7 +138,13 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
             changes.append(UnreadChange(name, "shrunk" if sizes[1] < sizes[0] else "edited", sizes))
     removed = (name for name in gone if name not in unread and base.path(name) not in moved)
     return AssetChanges(
-        removed=tuple(removed), unread=(*changes, *_left_out_changes(base, head), *_cuts_beside_rows(base, head))
+        removed=tuple(removed),
+        unread=(
+            *changes,
+            *_left_out_changes(base, head),
+            *_cuts_beside_rows(base, head),
+            *_cuts_inside_objects(base, head),
+        ),
     )
 
 
@@ -161,15 +171,47 @@ def _cuts_beside_rows(base: Source, head: Source) -> Iterator[UnreadChange]:
             continue
         old, new = json.loads(in_base.metadata), json.loads(in_head.metadata)
         compared = {*in_base.list_keys, *in_head.list_keys, *(listed.key for listed in in_base.left_out or ())}
-        before, after = dict(collection_sizes(old)), dict(collection_sizes(new))
-        renamed = {size for key, size in after.items() if key not in before}
-        for key, size in large_collections(old).items():
-            # What is left of rows keyed by id may be too few to look like a collection.
-            rest = value_at(new, tuple(key.split(".")))
-            left = after.get(key, len(rest) if isinstance(rest, dict) else 0)
-            if key not in compared and left < size and (left or size not in renamed):
-                sizes = len(in_base.metadata), len(in_head.metadata)
-                yield UnreadChange(f"{name}#{key}", "shrunk" if left else "removed", sizes)
+        keys = [key for key in large_collections(old) if key not in compared]
+        yield from _cuts(name, keys, old, new, (len(in_base.metadata), len(in_head.metadata)))
+
+
+def _cuts_inside_objects(base: Source, head: Source) -> Iterator[UnreadChange]:
+    """The lists of plain values that shrink in a file which is read as one row, but has no id and may hold many.
+
+    Such are `{"easy": [TEXTS], "hard": [TEXTS]}` and a table stored by column. Where many files are one row each, only
+    a long list of sentences counts, since a row may list its keywords or tokens.
+    """
+    if not set(base.id) <= {PATH}:
+        return
+    are_few = len(base.layout.rows) <= _FEW_OBJECTS and all(
+        base.structure(name).is_one_row for name in base.layout.rows
+    )
+    for name in head.layout.rows:
+        if not (base.structure(name).is_one_row and head.structure(name).is_one_row):
+            continue
+        if head.tree.same_as(head.path(name), base.tree, base.path(name)):
+            continue
+        old, new = (next(rows_of(side.read(name)), {}) for side in (base, head))
+        keys = []
+        for key, size in collection_sizes(old):
+            items = value_at(old, tuple(key.split(".")))
+            if not isinstance(items, list) or size < MANY_ROWS or holds_objects(items):
+                continue
+            if are_few or (size > MANY_VALUES and len(canonical(items)) > _TELLING_LINE * size):
+                keys.append(key)
+        yield from _cuts(name, keys, old, new, (len(canonical(old)), len(canonical(new))))
+
+
+def _cuts(name: str, keys: Sequence[str], old: Row, new: Row, sizes: tuple[int, int]) -> Iterator[UnreadChange]:
+    """Those of an object's collections under `keys` that shrink or go. One that is only renamed does neither."""
+    before, after = dict(collection_sizes(old)), dict(collection_sizes(new))
+    renamed = {size for key, size in after.items() if key not in before}
+    for key in keys:
+        # What is left of rows keyed by id may be too few to look like a collection.
+        rest = value_at(new, tuple(key.split(".")))
+        left = after.get(key, len(rest) if isinstance(rest, dict) else 0)
+        if left < before[key] and (left or before[key] not in renamed):
+            yield UnreadChange(f"{name}#{key}", "shrunk" if left else "removed", sizes)
 
 
 def _rows_by_key(lists: Sequence[RowList]) -> dict[str, list[bytes]]:

@@ -33,7 +33,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     """The next edits to make. Those that decide which rows are read come alone, and may bring others to light."""
     if not (base and head and base.valid_manifest and head.has_manifest and head.valid_manifest):
         return ()
-    of_rows = _renamed_files, _renamed_list, _new_header, _new_side_files, _mixed_formats
+    of_rows = _renamed_files, _converted_files, _renamed_list, _new_header, _new_side_files, _mixed_formats
     for find in *of_rows, _renamed_metadata, _renamed_fields, _new_parts:
         with suppress(Unreadable):
             if edits := tuple(find(base, head, reading)):
@@ -57,6 +57,35 @@ def _renamed_files(base: Folder, head: Folder, reading: DatasetRows) -> Iterator
             same = [name for name in new if head.tree.same_as(head.at(name), base.tree, base.at(old))]
             if len(found := same or (new if len(gone) == 1 else [])) == 1:
                 yield ManifestEdit(f"{code(old)} is now {code(found[0])}", key, "replace", escape(found[0]), old)
+
+
+def _converted_files(base: Folder, head: Folder, _: DatasetRows) -> Iterator[ManifestEdit]:
+    """For files of rows that keep their name in another format, which a glob such as `*.csv` no longer matches."""
+    manifest, gone = head.manifest, set(base.names).difference(head.names)
+    if not (gone and manifest.files):
+        return
+    added = (name for name in sorted(set(head.names).difference(base.names)) if format_of(name))
+    by_stem = {name.removesuffix(suffix_of(name)): name for name in added}
+    old_rows = sorted(gone.intersection(base.source().layout.rows)) if by_stem else []
+    converted = {old: new for old in old_rows if (new := by_stem.get(old.removesuffix(suffix_of(old))))}
+    patterns = {
+        ("files",): manifest.files,
+        **{("parts", part): globs for part, globs in (manifest.parts or {}).items()},
+    }
+    for key, globs in patterns.items():
+        for glob in globs:
+            lost = [old for old, new in converted.items() if selects([glob], old) and not selects(globs, new)]
+            if not lost:
+                continue
+            names = {converted[old] for old in lost}
+            cause = f"{code(lost[0])} is now {code(converted[lost[0]])}"
+            renewed = [glob.removesuffix(suffix_of(lost[0])) + suffix_of(converted[lost[0]])]
+            if {name for name in head.names if selects(renewed, name)} != names:
+                renewed = sorted(map(escape, names))
+            if not any(selects([glob], name) for name in head.names):
+                yield ManifestEdit(cause, key, "replace", renewed.pop(0), glob)
+            if renewed:
+                yield ManifestEdit(cause, key, "add", renewed)
 
 
 def _renamed_list(base: Folder, head: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
@@ -177,9 +206,12 @@ def _renamed_fields(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[Man
     implied: dict[tuple[str, ...], list[str]] = {
         ("axes", name, "field"): [name] for name, axis in (manifest.axes or {}).items() if not axis.field
     }
-    for key, (name,) in implied.items():
-        if new_name(tag := f"{TAGS_FIELD}.{name}", renamed) != tag and new_name(name, renamed) == name:
+    tags = manifest.tags_field or TAGS_FIELD
+    for key, (name,) in implied.items() if new_name(tags, renamed) == tags else ():
+        if new_name(tag := f"{tags}.{name}", renamed) != tag and new_name(name, renamed) == name:
             implied[key] = [tag]
+    if manifest.tags_field is None:
+        implied["tags_field",] = [tags]
     if manifest.id is None and not new.id:
         implied["id",] = list(old.id)
     if manifest.media is None:
@@ -197,6 +229,8 @@ def _named_fields(manifest: Manifest) -> Iterator[tuple[tuple[str, ...], str, bo
     """Each field that the manifest names: the key that it is under, its name, and whether it is itself a key."""
     for key in "id", "required", "text", "media":
         yield from (((key,), field, False) for field in getattr(manifest, key) or ())
+    if manifest.tags_field:
+        yield ("tags_field",), manifest.tags_field, False
     for name, axis in (manifest.axes or {}).items():
         if axis.field:
             yield ("axes", name, "field"), axis.field, False

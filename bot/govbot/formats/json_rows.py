@@ -30,6 +30,7 @@ TEXT_FIELD = "text"  # the field of a row that is only a text
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for bad content
 _FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
+_LINES_OF_TEXT = re.compile(rb'\s*"[^\n]*\n\s*"')
 # Makes every opening bracket `[` and every digit `0`, so that both can be counted without parsing.
 _SHAPES = bytes.maketrans(b"{123456789", b"[000000000")
 _LONG_NUMBER = b"0" * (limits.INTEGER_DIGITS + 1)
@@ -148,7 +149,7 @@ def _read(file: Input, chunks: Iterator[bytes], options: ReadOptions, *, named_a
     chunks = chain([start], chunks)
     opens_a_document = first[1].startswith(b"[") or first[1].strip() == b"{"
     if (named_as_lines and not opens_a_document) or (has_second_line and _is_json(first[1])):
-        return Reading(line_batches(chunks, file.row_file(JSON)))
+        return Reading(line_batches(chunks, file.row_file(TEXT_ITEMS if _LINES_OF_TEXT.match(start) else JSON)))
     return _read_document(whole(chunks, limits.JSON_DOCUMENT, file.path), file, options)
 
 

@@ -10,11 +10,12 @@ from govbot.dataset.versions import DatasetRows
 from govbot.repo.trees import Tree
 from govbot.row_engine.media import media_fields
 from govbot.row_engine.source import Source
+from govbot.row_engine.tags import TAGS_FIELD
 from govbot_rules.analysis.loosening import loosened_axes, loosened_fields
 from govbot_rules.config.manifest import Axis, Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.globs import selects
-from govbot_rules.core.text import code, count, some
+from govbot_rules.core.text import code, count, field_key, some
 from govbot_rules.facts.dataset import Loosened, Loosening, Profile, Retrial
 
 
@@ -46,6 +47,7 @@ def find_loosened(
             *loosened_fields(manifest, new.manifest, is_dropped),
             *loosened_axes(_axes(manifest, reading.base_profile), head_axes, partial(_has_field, new)),
             *_loosened_id(manifest, old, new),
+            *_loosened_tags(manifest, new),
             *_loosened_default_media(manifest, new),
             *_loosened_held_out(manifest, folder.tree, new, merged),
         ]
@@ -79,6 +81,13 @@ def _loosened_default_media(old: Manifest, new: Source) -> Iterator[Loosening]:
         for field in defaults.difference(new.manifest.media):
             if _has_field(new, field):
                 yield Loosening("media", f"`media` no longer has {code(field)}")
+
+
+def _loosened_tags(old: Manifest, new: Source) -> Iterator[Loosening]:
+    """The field of tags, if the rows still have it, and `tags_field` now names another."""
+    was, now = (manifest.tags_field or TAGS_FIELD for manifest in (old, new.manifest))
+    if field_key(was) != field_key(now) and _has_field(new, was):
+        yield Loosening("tags_field", f"tags are now read from {code(now)}, though the rows still have {code(was)}")
 
 
 def _has_field(source: Source, field: str) -> bool:

@@ -36,7 +36,7 @@ class Combinations:
         axes = (manifest.axes or {}).items()
         # In order of precedence: an axis's `field`, `slice_tags`, then a field named like the axis.
         self._origins: list[_Origin] = [(name, axis.field) for name, axis in axes if axis.field]
-        self._origins += [(None, TAGS_FIELD), *((name, name) for name, _ in axes)]
+        self._origins += [(None, manifest.tags_field or TAGS_FIELD), *((name, name) for name, _ in axes)]
 
     @property
     def fields(self) -> list[str]:

@@ -132,6 +132,7 @@ class Manifest(Settings):
     assets: Texts | None = None
     results: Texts | None = None
     axes: dict[str, Axis] | None = None
+    tags_field: Text | None = None
     labels: dict[str, Label] = Field(default_factory=dict)
     text: Texts | None = None
     held_out_from: Texts = ()

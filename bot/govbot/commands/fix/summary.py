@@ -66,7 +66,7 @@ def summary_of(case: Case, language: str) -> str:
 def _changes(case: Case) -> Iterator[tuple[str, int, Iterable[str]]]:
     """Each change as a key of `_WORDS`, a count of rows (0 for none), and the names that it concerns."""
     diff, mentioned = case.facts.diff, set[str]()
-    if not (case.base_card and case.base_card.version):
+    if not (case.base_card and case.base_card.baseline):
         yield "first", 0, ()
     if diff:
         for key in "added", "removed", "modified":

@@ -97,7 +97,8 @@ def compare(
     faults = (
         head.join.lost_since(base.join, base.manifest.join, head.manifest.join) if base.join and head.join else Faults()
     )
-    counts_alike = base.manifest.axes == head.manifest.axes and base.id == head.id
+    groups_alike = base.manifest.axes == head.manifest.axes and base.manifest.tags_field == head.manifest.tags_field
+    counts_alike = groups_alike and base.id == head.id
     if earlier:
         base_counted = earlier.counted
     elif counts_alike and not (base_faults and counted.profile.faults):
