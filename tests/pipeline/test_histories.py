@@ -179,3 +179,11 @@ def test_a_row_in_its_own_file_may_lose_a_token(project):
 
 def test_json_lines_of_texts_can_be_adopted(project):
     assert replay(project, {"a.jsonl": TEXTS}, {"a.jsonl": TEXTS[1:]}).diff == (0, 1, 0)
+
+
+def test_the_remedy_for_a_cut_list_of_texts_has_them_compared(project):
+    before, after = ({"a.json": {"name": "quiz", "prompts": texts}} for texts in (TEXTS, TEXTS[1:]))
+    put(project, {**before, "dataset.yml": "id: []\n"}).commit().switch("-c", "change")
+    assert "`rows_at`" in put(project, after).check().says("unread-data")
+    report = put(project, {"dataset.yml": "id: []\nrows_at: prompts\n"}).check()
+    assert (report.dataset["rows"]["head"], report.of("unread-data")) == (29, [])

@@ -7,6 +7,9 @@ from govbot_rules.core.places import in_folder
 from govbot_rules.core.text import code, some
 
 _DVC_REMEDY = "Or, before govbot runs, get both versions with `dvc pull`: on the base, and on this branch."
+_INNER_REMEDY = (
+    "To have them compared, name their list with `rows_at` in `dataset.yml`, or save them as a file of rows."
+)
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -18,6 +21,7 @@ def check(case: Case) -> Iterator[Finding]:
         path = in_folder(facts.folder, names[0])
         message = f"govbot cannot read {some(map(code, names), 3)}, so any rows there were not compared or counted."
         remedy = _DVC_REMEDY if all(name.endswith(".dvc") for name in names) else RULE.remedy
+        remedy = _INNER_REMEDY if all("#" in name for name in names) else remedy
         yield RULE.finding("warning", message, f"Review that data by hand. {remedy}", subject=path, path=path)
 
 
