@@ -446,3 +446,12 @@ def test_the_results_from_before_it_also_serve_a_queue_that_squashes(repo, act, 
     repo.git("update-ref", group["head_ref"], group["head_sha"])
     act(pull, "merge_group", payload=entry)
     assert repo.status(group["head_sha"])["state"] == "success"
+
+
+def test_a_comment_passes_no_rows_that_only_another_workflow_pulls_from_dvc(repo, say):
+    steps = "    steps:\n      - run: dvc pull\n      - uses: acme/govbot@main\n"
+    repo.commit({".github/workflows/govbot.yml": f"on: pull_request\njobs:\n  judge:\n{steps}"})
+    pointer = {f"{FOLDER}/more.jsonl.dvc": f"outs:\n- {{md5: {'a' * 32}, size: 9, hash: md5, path: more.jsonl}}\n"}
+    run = say(opened(repo, dataset("1.1.0") | pointer).approve("ada", "bo"), "/govbot")
+    assert (run.state, "govbot.yml" in run.comment) == ("pending", True)
+    assert say(opened(repo, dataset("1.0.1", relabelled())).approve("ada"), "/govbot").state == "success"

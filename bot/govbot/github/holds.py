@@ -1,7 +1,7 @@
 """Checks a change, and holds its status back if a pass would also let a failing change be merged.
 
 That happens when two pull requests share a commit, when a merge queue merges several entries at once, and when a
-comment starts a check that lacks the results which another workflow passes in.
+comment starts a check that lacks the results or the data which another workflow brings.
 """
 
 import re
@@ -15,7 +15,7 @@ from govbot.github.events import QUEUE_REF, QueueJob
 from govbot.github.pulls import Pull, load_pull, open_pulls
 from govbot.github.reports import Entry, Setup, open_mirror, report_on_entry, report_on_pull
 from govbot.github.status import Status
-from govbot.github.workflow_files import workflows_with_results
+from govbot.github.workflow_files import workflows_with_inputs
 from govbot.pipeline.check import Request
 from govbot.render.comment.page import render_status
 from govbot.repo.trees import Tree
@@ -43,19 +43,22 @@ def check_pull(client: Client, pull: Pull, status: Status, setup: Setup, request
     report = report_on_pull(client, pull, setup, request)
     if report.verdict != "pass":
         return Checked(report)
-    if setup.by_comment and not request.results and (hold := _hold_for_results(client, pull, setup)):
+    if setup.by_comment and (hold := _hold_for_inputs(client, pull, setup, report)):
         return Checked(report, hold)
     # If the commit had no status, the other pull request has yet to be checked, and that check will find this one.
     return Checked(report, _hold_for_twins(client, pull, setup, request) if status.was_set else None)
 
 
-def _hold_for_results(client: Client, pull: Pull, setup: Setup) -> Hold | None:
-    """A hold if another workflow judges results that this run cannot see. The base must have been fetched."""
+def _hold_for_inputs(client: Client, pull: Pull, setup: Setup, report: Report) -> Hold | None:
+    """A hold if another workflow judges results or DVC's rows that this run lacks. The base must have been fetched."""
+    lacks_rows = any(finding.rule == "unread-data" for finding in report.findings)
     with open_mirror(client, pull.clone_url, setup) as mirror:
-        workflows = workflows_with_results(Tree(mirror.repository, mirror.repository.commit(TIP)))
+        base = Tree(mirror.repository, mirror.repository.commit(TIP))
+        workflows = workflows_with_inputs(base, results=not setup.results, dvc=lacks_rows)
     if not workflows:
         return None
-    return Hold("pending", f"Only {code(workflows[0])} has the evaluation's results. Approve or re-run that workflow.")
+    reason = f"Only {code(workflows[0])} has the results or the data to judge."
+    return Hold("pending", f"{reason} Approve or re-run that workflow.")
 
 
 def _hold_for_twins(client: Client, pull: Pull, setup: Setup, request: Request) -> Hold | None:

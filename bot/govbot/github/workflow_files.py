@@ -13,6 +13,7 @@ from govbot.repo.trees import Tree
 
 _FOLDER = ".github/workflows"
 _RUNS_GOVBOT = re.compile(r"/govbot(@|$)|govbot action")
+_PULLS_DVC = re.compile(r"dvc\b.* (pull|fetch)\b")
 # With any other key, GitHub refuses the file.
 _WORKFLOW_KEYS = {"name", "run-name", "on", "permissions", "env", "defaults", "concurrency", "jobs"}
 
@@ -29,20 +30,20 @@ def hears_commands(tree: Tree) -> bool:
     return False
 
 
-def workflows_with_results(tree: Tree) -> list[str]:
-    """The paths of the workflows that hand govbot results of their own, which no other run can see."""
+def workflows_with_inputs(tree: Tree, *, results: bool, dvc: bool) -> list[str]:
+    """The paths of the workflows that give govbot `results`, or pull `dvc` data for it. No other run sees those."""
     return [
         path
         for path, workflow in load_workflows(tree).items()
         for job in jobs_of(workflow)
         for step in govbot_steps(job)
-        if _takes_results(step)
+        if not _as_keys(step.get("with")).get("audit")
+        if (results and _takes_results(step)) or (dvc and _PULLS_DVC.search(str(job.get("steps"))))
     ]
 
 
 def _takes_results(step: Keys) -> bool:
-    inputs = _as_keys(step.get("with"))
-    return bool(inputs.get("results") and not inputs.get("audit")) or "--results" in str(step.get("run"))
+    return bool(_as_keys(step.get("with")).get("results")) or "--results" in str(step.get("run"))
 
 
 def is_workflow(path: str) -> bool:
