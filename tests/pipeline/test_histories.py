@@ -135,7 +135,9 @@ def test_a_new_header_with_an_unnamed_index_adds_no_row(project):
 
 
 @pytest.mark.parametrize(
-    "values, diff", [({"notes": "none"}, (0, 0, 1)), (questions(1, 70)[0], (1, 1, 0))], ids=["edited", "replaced"]
+    "values, diff",
+    [({"notes": "none"}, (0, 0, 1)), (questions(1, 70)[0] | {"notes": "none"}, (1, 1, 0))],
+    ids=["edited", "replaced"],
 )
 def test_a_row_that_has_a_twin_can_be_edited(project, values, diff):
     rows = [row | {"notes": prose(i, 60)} for i, row in enumerate(questions(20))]
@@ -160,7 +162,7 @@ TEXTS = [prose(i) for i in range(30)]
         lambda texts: {"a.json": {"easy": TEXTS[:6], "hard": texts[22:]}},
         lambda texts: {"a.yaml": {"question": texts, "answer": [len(text) for text in texts]}},
         lambda texts: {"a.json": {"columns": ["q", "a"], "data": [[text, 1] for text in texts]}},
-        lambda texts: {f"{name}.json": {"topic": name, "prompts": texts if name == "a" else TEXTS} for name in "abcd"},
+        lambda texts: {f"{name}.json": {"topic": name, "lines": texts if name == "a" else TEXTS} for name in "abcd"},
     ],
     ids=["texts-by-topic", "columns", "pandas-split", "file-by-topic"],
 )
@@ -187,3 +189,56 @@ def test_the_remedy_for_a_cut_list_of_texts_has_them_compared(project):
     assert "`rows_at`" in put(project, after).check().says("unread-data")
     report = put(project, {"dataset.yml": "id: []\nrows_at: prompts\n"}).check()
     assert (report.dataset["rows"]["head"], report.of("unread-data")) == (29, [])
+
+
+def test_another_question_on_the_same_passage_is_no_edit(project):
+    passages = [{"passage": prose(i // 2, 9), "title": prose(500 + i // 2, 4)} for i in range(30)]
+    rows = [passage | {"question": prose(f"q{i}", 12)} for i, passage in enumerate(passages)]
+    report = replay(project, {"a.jsonl": rows}, {"a.jsonl": edited(rows, 7, question=prose("fresh", 12))})
+    assert report.diff == (1, 1, 0)
+
+
+def test_a_generated_copy_can_catch_up_with_its_source(project):
+    rows = [row | {"data": prose(f"d{i}")} for i, row in enumerate(questions(20))]
+    source = edited(rows, 4, answer=prose("new"), data=prose("newer"))
+    assert replay(project, {"a.json": rows, "a.yaml": source}, {"a.json": source}).diff == (0, 0, 1)
+
+
+def test_twins_that_are_edited_alike_have_not_become_copies(project):
+    rows = numbered(questions(15) * 2 + questions(60, 100))
+    after = [row | {"answer": row["answer"] + " indeed"} for row in rows[:30]] + rows[30:]
+    assert "content-removed" not in replay(project, {"a.jsonl": rows}, {"a.jsonl": after}).kinds
+
+
+def test_fix_follows_a_field_that_is_renamed_and_unwrapped(project):
+    before = numbered({"turns": [{"content": prose(i)}]} for i in range(30))
+    after = numbered({"prompt": prose(i)} for i in range(30))
+    report = replay(project, {"a.jsonl": before}, {"a.jsonl": after})
+    assert (report.required, errors(report)) == ("major", [])
+
+
+def suite(category, start):
+    return {"category": category, "tests": questions(8, start)}
+
+
+def test_a_key_beside_the_rows_counts_when_it_takes_another_files_value(project):
+    before = {"a.json": suite("light", 0), "b.json": suite("light", 10), "c.json": suite("todo", 20)}
+    assert replay(project, before, {"b.json": suite("todo", 10)}).kinds == {"other-file-changed"}
+
+
+def test_a_new_folder_like_the_others_holds_rows(project):
+    before = {f"home{i}/cases.json": questions(8, 10 * i) for i in range(3)} | {"settings.json": {"seed": 1}}
+    assert replay(project, before, {"loft/cases.json": questions(8, 90)}).diff == (8, 0, 0)
+
+
+@pytest.mark.parametrize("beside, diff", [("Short title", (0, 1, 0)), (prose("passage", 30), (0, 0, 1))])
+def test_files_that_only_list_prompts_have_a_row_for_each(project, beside, diff):
+    before = {f"{i}.json": {"about": beside, "prompts": [prose(3 * i + n) for n in range(3)]} for i in range(4)}
+    after = {"2.json": before["2.json"] | {"prompts": before["2.json"]["prompts"][1:]}}
+    assert replay(project, before, after).diff == diff
+
+
+def test_a_side_file_may_share_the_name_of_an_optional_text(project):
+    rows = [*questions(29), {"question": prose("last")}]
+    report = replay(project, {"a.json": rows}, {"ontology.json": {"answer": {"kind": "free"}}})
+    assert (report.diff, errors(report)) == ((0, 0, 0), [])

@@ -153,7 +153,7 @@ def _new_side_files(base: Folder, head: Folder, _: DatasetRows) -> Iterator[Mani
     firsts = [batch for name in old.layout.rows for batch in islice(old.read(name), 1)] if objects else []
     if not firsts or any(old.structure(name).is_one_row for name in old.layout.rows):
         return
-    named = (*old.id, *old.manifest.required, *(old.manifest.text or ()))
+    named = (*old.id, *old.manifest.required) or old.manifest.text or ()
     fields = {name.partition(".")[0] for name in named} or set().union(*(batch.table.fields for batch in firsts))
     known = set(map(field_key, fields))
     if strangers := [name for name, row in objects.items() if known.isdisjoint(map(field_key, row))]:

@@ -103,7 +103,14 @@ def changed_assets(base: Source, head: Source, also: Collection[str] = ()) -> It
     for name in sorted({*base.layout.assets, *head.layout.assets, *also}):
         if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
             yield name
-    if base.file_metadata != head.file_metadata:
+    # A value may change to one that another file has, which leaves the set of all metadata as it was.
+    edited = [
+        name
+        for name in sorted({*base.layout.rows} & {*head.layout.rows})
+        if (was := base.structure(name).metadata) and (now := head.structure(name).metadata) and was != now
+    ]
+    yield from edited
+    if not edited and base.file_metadata != head.file_metadata:
         for source in head, base:
             with_lists = [path for path, structure in source.structures.items() if structure.list_keys]
             yield from (path.removeprefix(source.path("")) for path in with_lists[:1])

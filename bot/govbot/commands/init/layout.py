@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from posixpath import basename, dirname
 from typing import Any
@@ -30,6 +30,9 @@ from govbot_rules.core.text import code, field_key, some
 
 _STEM = re.compile(rf".*?(?=\.\w+({'|'.join(map(re.escape, COMPRESSIONS))})?$)", re.IGNORECASE)
 _PHRASE_WORDS = 3
+_SIBLING_FOLDERS = 3  # where so many folders hold rows, the next one will too
+_LISTS_OF_CASES = {"prompts", "payloads", "questions", "queries", "utterances", "inputs", "cases"}
+_TITLE_WORDS = 8
 _NOT_A_CASE = re.compile(r"(?i)(^|/)(_template\.\w+|(system[_-]?prompt|rubric|template)\.txt)$")
 
 
@@ -80,6 +83,9 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
         paths = {".".join(map(str, listed.steps)) for listed in lists}
         keys["rows_at"] = lists[0].key if paths == {lists[0].key} and not holders else EVERY_LIST
         holders += twins
+    elif given.rows_at is None and len(objects) == len(names) and not holders and (key := _shared_texts(objects)):
+        keys["rows_at"] = key
+        holders += [name for name, row in objects.items() if key in row]
     elif given.rows_at is None and len(holders) == len(names) == 1 and _is_named_suite(objects[holders[0]]):
         keys["rows_at"] = EVERY_LIST  # else a second file like it would turn each into one row
     if len(names) <= MANY_ROWS and names and all(is_keyed_rows(objects.get(name)) for name in names):
@@ -130,6 +136,22 @@ def _list_of_texts(document: Row) -> str | None:
     return keys[0] if len(keys) == 1 and field_key(keys[0]) not in CONVERSATIONS else None
 
 
+def _shared_texts(objects: Mapping[str, Row]) -> str | None:
+    """The key under which most files list their cases as texts, with no id and nothing longer than a title beside."""
+
+    def keys_in(document: Row) -> list[str]:
+        long = [key for key, value in document.items() if len(words_in(value)) > _TITLE_WORDS]
+        return [
+            key
+            for key, value in document.items()
+            if field_key(key) in _LISTS_OF_CASES and isinstance(value, list) and set(long) <= {key}
+            if all(isinstance(item, str) for item in value) and not has_default_id(document)
+        ]
+
+    found = Counter(key for document in objects.values() for key in keys_in(document))
+    return next((key for key, files in found.most_common(1) if 2 * files > len(objects)), None)
+
+
 def _are_rows(objects: Sequence[Row]) -> bool:
     """Whether these few objects are rows and not settings: one has an id, or two have the same keys."""
     return any(map(has_default_id, objects)) or len(set(map(frozenset, objects))) < len(objects)
@@ -169,6 +191,12 @@ def _patterns(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
     if len(globs) > 1 and all(rank_of(name) is Rank.PROSE and "/" in name for name in wanted):
         globs = {re.sub("/.*/", "/**/", glob) for glob in globs}  # a new case may come in a folder of its own
         globs = {f"*/{basename(glob)}" if len(globs) > MANY_ROWS and glob.count("/") == 1 else glob for glob in globs}
+    elif len(globs) >= _SIBLING_FOLDERS and not any("=" in glob for glob in globs):
+        siblings = Counter(basename(glob) for glob in globs if glob.count("/") == 1)
+        widened = {name for name, folders in siblings.items() if folders >= _SIBLING_FOLDERS}
+        globs = {
+            f"*/{basename(glob)}" if glob.count("/") == 1 and basename(glob) in widened else glob for glob in globs
+        }
     globs = {re.sub(r"(?<==)[^/]*(?=/)", "*", glob) for glob in globs}  # any value of a `key=value/` folder
     return [*sorted(globs), *(f"!{_escape_glob(name)}" for name in others if selects(globs, name))]
 

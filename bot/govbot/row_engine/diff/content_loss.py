@@ -37,8 +37,10 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
             if len(old) >= _SHORTEST_TEXT and old != new:
                 by_text[new].append(index)
         for text, indices in by_text.items():
-            rewritten.update(indices)
-            if not text or len({before[index] for index in indices}) > _MOST_MERGED:
+            wordings = len({before[index] for index in indices})
+            if wordings == len(indices):  # else rows that were alike have been edited alike
+                rewritten.update(indices)
+            if not text or wordings > _MOST_MERGED:
                 wiped.update(indices)
     others = [pairs[index] for index in sorted(rewritten - wiped)]
     total = len(wiped) + len(finder.copies(head, [new for _, new in others], [old for old, _ in others]))

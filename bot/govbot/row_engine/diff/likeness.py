@@ -225,15 +225,11 @@ class _Evidence:
 
     def keeps_what_sets_it_apart(self, i: int, j: int) -> bool:
         """Whether rows in the same place are an edit: a long value stays, or only a template's words were replaced."""
-        if self._share_a_long_value(i, j):
-            return True
-        equal = self._old[i] & self._new[j]
-        # A row may have a twin, as in a second dialect. It is edited if it loses one value and keeps two long ones.
-        kept = sum(self._holders[value] < _SEVERAL and _is_long(value) for value in equal)
-        if kept > 1 and len(self._old[i] - equal) == 1:
+        if self._share_a_long_value(i, j) or self._share_one_with_a_twin(i, j):
             return True
         if not reaches(self._overlap(i, j), self._least):
             return False
+        equal = self._old[i] & self._new[j]
         old, new = self._words(self._old[i] - equal), self._words(self._new[j] - equal)
         lost = old - new - self._common
         return not lost or (any(self._frequency[word] == 1 for word in old & new) and lost <= self._template(i))
@@ -253,6 +249,25 @@ class _Evidence:
         """Whether the rows have a long value that no other row of either version has."""
         equal = self._old[i] & self._new[j]
         return any(self._holders[value] == self._head_holders[value] == 1 and _is_long(value) for value in equal)
+
+    def _share_one_with_a_twin(self, i: int, j: int) -> bool:
+        """Whether the rows have a long value that one other row has, which is a twin, as in a second format.
+
+        A twin also has the values that the row lost, or those that it gained. A second question on a passage has not.
+        """
+        old, new = self._old[i], self._new[j]
+        others = (number for value in old & new for number in self._two_holders.get(value, ()) if number != i)
+        return any(old - new <= self._sample[number] or new - old <= self._sample[number] for number in others)
+
+    @cached_property
+    def _two_holders(self) -> dict[str, list[int]]:
+        """For each long value that two rows have, those of them that are in the sample."""
+        rows = defaultdict[str, list[int]](list)
+        for number, values in enumerate(self._sample):
+            for value in values:
+                if self._holders[value] == 2 and _is_long(value):
+                    rows[value].append(number)
+        return rows
 
     @cached_property
     def _head_holders(self) -> Counter[str]:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import product
+from itertools import islice, product
 from operator import eq
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
-from govbot.formats.values import as_text, canonical
+from govbot.formats.values import as_text, canonical, scalars
 from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, value_at
 from govbot_rules.core.text import is_private
 
@@ -47,8 +47,14 @@ def _columns(
     for row_id, row in zip(ids, rows_of(rebatch(refs)), strict=True):
         identity = hash(row_id or canonical({name: row[name] for name in row if name not in changed}))
         for path, column in columns.items():
-            column.append((identity, hash(as_text(value_at(row, path)))))
+            column.append((identity, hash(as_text(_unwrapped(value_at(row, path))))))
     return {path: [cell for cell in column if cell[1]] for path, column in columns.items()}
+
+
+def _unwrapped(value: object) -> object:
+    """The only text or number in a value, if it has just one: `[{"content": "Hi"}]` may be renamed to plain `"Hi"`."""
+    inner = list(islice(scalars(value), 2))
+    return inner[0] if len(inner) == 1 else value
 
 
 def _agreement(old: Column, new: Column) -> float:
