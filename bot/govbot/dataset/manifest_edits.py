@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from glob import escape
 from itertools import islice
@@ -68,10 +68,8 @@ def _converted_files(base: Folder, head: Folder, _: DatasetRows) -> Iterator[Man
     by_stem = {name.removesuffix(suffix_of(name)): name for name in added}
     old_rows = sorted(gone.intersection(base.source().layout.rows)) if by_stem else []
     converted = {old: new for old in old_rows if (new := by_stem.get(old.removesuffix(suffix_of(old))))}
-    patterns = {
-        ("files",): manifest.files,
-        **{("parts", part): globs for part, globs in (manifest.parts or {}).items()},
-    }
+    patterns: dict[tuple[str, ...], Sequence[str]] = {("files",): manifest.files}
+    patterns |= {("parts", part): globs for part, globs in (manifest.parts or {}).items()}
     for key, globs in patterns.items():
         for glob in globs:
             lost = [old for old, new in converted.items() if selects([glob], old) and not selects(globs, new)]
