@@ -53,3 +53,10 @@ def test_a_plain_check_loads_no_optional_part(project):
 def test_a_change_to_no_dataset_loads_nothing_that_reads_one(project):
     modules = loaded(project.start(SOUND).write({"src/code.py": "1"}).commit())
     assert modules.intersection(NOT_FOR_A_CHECK + ONLY_FOR_A_DATASET) == set()
+
+
+def test_the_action_starts_without_the_code_of_fix():
+    script = "import sys, govbot.github.action; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert "govbot.pipeline.check" in modules
+    assert {"govbot.commands.fix", "rapidfuzz", "ruamel"}.isdisjoint(modules)

@@ -21,7 +21,7 @@ _PACKAGES = (
 _STARTS_THREADS = {"govbot.formats.arrow_rows"}  # not imported here: forking a process with threads is unsafe
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start some too
 
-for name in "govbot.app.limits", "govbot.app.run_task", "govbot.cli":
+for name in "govbot.app.limits", "govbot.app.run_task", "govbot.cli", "govbot.commands.fix.hand_written":
     import_module(name)
 for name in "govbot_rules", *(f"govbot.{package}" for package in _PACKAGES):
     for module in walk_packages(import_module(name).__path__, f"{name}."):

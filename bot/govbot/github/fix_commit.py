@@ -1,16 +1,13 @@
 """Works out the commit that `/govbot fix` pushes: the base merged in where that is needed, and the cards fixed."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
-from govbot.commands.editing.draft import Draft
-from govbot.commands.fix import fix_cards
-from govbot.commands.fix.merge import Sides, merge_datasets, with_stages
 from govbot.fetch import commits
 from govbot.fetch.mirror import Mirror
 from govbot.pipeline.check import Request
@@ -57,7 +54,7 @@ def plan_fix(mirror: Mirror, request: Request, reason: str | None) -> FixCommit 
 def _merge_and_fix(mirror: Mirror, request: Request, merged: commits.Merged, reason: str | None) -> FixCommit:
     head, tip, fork = request.head, request.base, request.merge_base
     assert isinstance(head, str) and tip
-    files = _resolved_files(Sides(fork, tip, head).map(lambda commit: Tree(mirror.repository, commit)), merged)
+    files = _resolved_files([Tree(mirror.repository, commit) for commit in (fork, tip, head)], merged)
     files |= _fixed_files(commits.with_files(mirror, merged.tree, files), request, tip, reason)
     return FixCommit(parents=(head, tip), tree=merged.tree, files=files)
 
@@ -79,10 +76,12 @@ def _conflicts(mirror: Mirror, tree: Tree, head: str, tip: str) -> bool:
     return bool(commits.merge(mirror, commits.commit(mirror, tree, [head], "Trial", "govbot"), tip).conflicts)
 
 
-def _resolved_files(trees: Sides[Tree], merged: commits.Merged) -> dict[str, bytes]:
-    """The datasets' files, merged row by row. Raises `CannotRun` if anything is left for a person."""
+def _resolved_files(trees: Sequence[Tree], merged: commits.Merged) -> dict[str, bytes]:
+    """The datasets' files, merged row by row from the fork, tip and head. Raises `CannotRun` if any is left."""
+    from govbot.commands.fix.merge import Sides, merge_datasets, with_stages
+
     stages = {path: Sides(1, 3, 2).map(found.get) for path, found in merged.conflicts.items()}
-    resolved = merge_datasets(with_stages(trees, stages), merged.conflicts)
+    resolved = merge_datasets(with_stages(Sides(*trees), stages), merged.conflicts)
     causes = [f"{code(clash.path)}: {clash.what.rstrip('.')}" for clash in resolved.clashes]
     causes += [f"{code(path)} conflicts, and is in no dataset" for path in resolved.outside]
     # Whatever else happens, git's conflict markers are never committed.
@@ -95,6 +94,9 @@ def _resolved_files(trees: Sides[Tree], merged: commits.Merged) -> dict[str, byt
 
 
 def _fixed_files(tree: Tree, request: Request, merge_base: str, reason: str | None) -> dict[str, bytes]:
+    from govbot.commands.editing.draft import Draft
+    from govbot.commands.fix import fix_cards
+
     draft = Draft(tree.repository, tree)
     fix_cards(draft, replace(request, merge_base=merge_base), reason)
     return draft.written

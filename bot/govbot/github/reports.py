@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from govbot.commands.fix.hand_written import same_hand_written_change
+from govbot.dataset.folder import Folder
 from govbot.fetch.mirror import Mirror
 from govbot.fetch.prefetch import likely_blobs
 from govbot.fetch.remotes import remotes_of
@@ -17,8 +17,9 @@ from govbot.github.people import PullPeople
 from govbot.github.pulls import Pull, load_pull
 from govbot.github.review_triggers import unheard_reviews
 from govbot.github.workflow_files import hears_commands
-from govbot.pipeline.check import Examination, Request, Reviewed, conclude, examine
+from govbot.pipeline.check import Examination, Examined, Request, Reviewed, conclude, examine
 from govbot.pipeline.reviews import review
+from govbot.pipeline.same_change import Four
 from govbot.repo.remotes import url_of
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
@@ -78,12 +79,19 @@ def fetch_change(client: Client, mirror: Mirror, pull: Pull, request: Request) -
     )
 
 
+def _same_text(folders: Four[Folder], dataset: Examined) -> bool:
+    """`same_hand_written_change`. It needs all of `fix`, which is loaded only if a card changed after an approval."""
+    from govbot.commands.fix.hand_written import same_hand_written_change
+
+    return same_hand_written_change(folders, dataset)
+
+
 def report_on_pull(client: Client, pull: Pull, setup: Setup, request: Request) -> Report:
     """A pull request's report. A `base` or `head` in `request` is a local commit to use in place of its own."""
     with open_mirror(client, pull.clone_url, setup) as mirror:
         request = fetch_change(client, mirror, pull, request)
         examination, cautions = _examine(client, mirror, request, pull.head)
-        reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip), same_hand_written_change)
+        reviewed = review(examination, mirror, PullPeople(client, pull, mirror.tip), _same_text)
         if setup.by_workflow and reviewed.approvals:
             reviewed = _with_trigger_findings(reviewed, examination, mirror)
         report = replace(conclude(examination, reviewed), cautions=tuple(cautions))
