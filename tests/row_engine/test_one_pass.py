@@ -41,6 +41,7 @@ def opened(monkeypatch):
         return real_open(tree, path)
 
     monkeypatch.setattr(source, "_CACHE_BYTES", 0)
+    monkeypatch.setattr(source, "_OPENING_BYTES", 0)
     monkeypatch.setattr(trees.Tree, "open", counting_open)
     return counts
 
@@ -74,6 +75,7 @@ def test_the_same_observers_work_on_the_base(project):
 
 def test_a_large_file_is_opened_again_only_to_read_past_its_first_batches(project, opened, monkeypatch):
     monkeypatch.setattr(streams, "_CHUNK", 500)
+    monkeypatch.setattr(source, "_OPENING_BYTES", 2000)
     project.change(BASE, BASE)
     repository = Repository(project.path)
     rows = Folder(trees.Tree(repository, commit := repository.commit("main")), FOLDER).source()

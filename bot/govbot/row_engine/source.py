@@ -26,7 +26,7 @@ from govbot_rules.core.text import code
 
 # Files are kept in memory up to this total, in case they are read again. YAML is always kept, being slow to read.
 _CACHE_BYTES = 8 * limits.MIB
-_OPENING_BATCHES = 8
+_OPENING_BYTES = limits.MIB
 
 
 class Source:
@@ -50,7 +50,7 @@ class Source:
         self.join: Join | None = None  # of the latest pass
         self._cache: dict[str, list[Batch]] = {}
         self._opening: list[Batch] = []
-        self._room = _CACHE_BYTES
+        self._room, self._opening_room = _CACHE_BYTES, _OPENING_BYTES
 
     def within(self, tree: Tree) -> "Source":
         """The same rows, in a tree that differs only outside their folder."""
@@ -141,8 +141,9 @@ class Source:
         kept = list(self._opening)
         yield from kept
         for index, batch in islice(enumerate(batches), len(kept), None):
-            if index == len(self._opening) < _OPENING_BATCHES:
+            if index == len(self._opening) and (size := sum(map(len, batch.records))) <= self._opening_room:
                 self._opening.append(batch)
+                self._opening_room -= size
             yield batch
 
     @cached_property
