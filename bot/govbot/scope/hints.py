@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from govbot.dataset.discovery import changed_folders, containing_dataset
-from govbot.formats.filenames import is_dvc_pointer
+from govbot.dataset.discovery import changed_folders
 from govbot.repo import dvc
 from govbot.scope.change import Scope
 from govbot_rules.core.places import POLICY_FILE
@@ -38,8 +37,9 @@ def repository_hints(scope: Scope) -> Iterator[str]:
 def _edits_that_dvc_lacks(scope: Scope) -> Iterator[str]:
     """A hint for data that was edited with no `dvc add` after it. git ignores such data, so nothing else would show."""
     head, edited = scope.head, []
-    for pointer in filter(is_dvc_pointer, head.entries) if head.commit is None else ():
-        output = head.dvc_output(pointer) if containing_dataset(pointer, scope.datasets) is not None else None
+    folders = scope.datasets.values() if head.commit is None else ()
+    for pointer in (folder.at(name) for folder in folders for name in folder.dvc_pointers):
+        output = head.dvc_output(pointer)
         if output and head.repository.dvc.is_edited(output, path := pointer.removesuffix(dvc.SUFFIX)):
             edited.append(path)
     if edited:
