@@ -206,3 +206,18 @@ def test_shapes(shape):
     *arguments, expected = SHAPES[shape]
     result = merge(*arguments)
     assert (result.clashes, result.text.decode()) == ([], expected)
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl", "array.json", "list.yaml"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_edit_follows_a_field_that_the_other_side_renamed(name, order):
+    def rows(fields, first="a"):
+        return [{"id": n, field: text} for n, (field, text) in enumerate(zip(fields, (first, "b"), strict=True))]
+
+    def merged(other):
+        return merge(name, *map(WRITERS[name], [rows("qq"), *[other, rows("qq", "edited")][::order]]))
+
+    result = merged(rows("pp"))
+    assert (result.clashes, rows_in(name, result.text)) == ([], rows("pp", "edited"))
+    assert merged(rows("pq")).clashes  # only that row lost the field
+    assert merged(rows("pp", "other")).clashes

@@ -209,3 +209,17 @@ def test_a_deleted_datasets_versions_can_still_be_loaded(project):
     project.remove(FOLDER).commit().commit()
     assert exported(project, "support", "--version", "1.0.0") == SOUND.rows
     assert project.run("export", "other", "--version", "1.0.0").exit_code == 2
+
+
+def test_export_prints_null_for_numbers_that_json_lacks(project):
+    project.save(files({"rows.jsonl": '{"id": 1, "a": [NaN, -Infinity, Infinity], "b": "\\" NaN, Infinity"}\n'}))
+    assert exported(project) == [{"id": 1, "a": [None] * 3, "b": '" NaN, Infinity'}]
+
+
+def test_export_takes_a_tag_whose_name_is_no_version_in_the_history(project):
+    first, *_ = land(project, SOUND, SECOND, THIRD)
+    for name in "v7.2.0", "golden-v7.2.0", "v1.0.1":
+        project.git("tag", name, first)
+    assert exported(project, "--version", "v7.2.0") == exported(project, "--version", "golden-v7.2.0") == SOUND.rows
+    assert exported(project, "--version", "v1.0.1") == SECOND.rows
+    assert project.run("export", "--version", "v7.3.0").exit_code == 2

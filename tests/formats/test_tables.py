@@ -51,6 +51,40 @@ def test_a_slip_loses_no_row_and_no_text(name, text, texts):
     assert [row["text"] for row in read(name, text)[0]] == texts
 
 
+LABELLED = "text,label\n" + "Fine,good\nPoor,bad\n" * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('id,text,label\n1,"Never again,bad\n2,Fine,good\n3,Only 24",bad\n4,Neat,good\n', 2),
+        ('id,text\nq1,a\nq7,"Well, no\n\nq3,24"\n', 3),
+        ('id;text;note\n1;"a;x\n2;b;24"\n', 2),
+        (LABELLED + '"Never again,bad\nSturdy,good\nOnly 24",bad\n', 8),
+    ],
+)
+def test_two_stray_quotes_in_a_csv_swallow_no_rows(text, line):
+    with pytest.raises(Unreadable, match="swallow") as error:
+        read("a.csv", text)
+    assert error.value.problem.line == line
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ('id,text,label\n1,"Hello, Ada\nBye, now",bad\n', 1),
+        ('id,text\n1,"Add these:\n2,3\n4,5"\n', 1),
+        (LABELLED + '"name,age\nAda,7\nIs she old?",bad\n', 7),
+        (LABELLED + '"Poor,bad\nFine,good\nNeat",good\n' * 5, 11),  # prompts with examples
+        (LABELLED + '"""Never again",bad\nSturdy,good\n"Only 24""",bad\n', 9),  # the two remedies
+        (LABELLED + '"Never again,bad \n Sturdy,good\nOnly 24",bad\n', 7),
+        ('id,text\n1,"a \n 2,b"\n', 1),
+    ],
+)
+def test_a_cell_of_several_lines_may_have_commas(text, rows):
+    assert len(read("a.csv", text)[0]) == rows
+
+
 def test_a_filled_cell_past_the_header_is_an_error():
     with pytest.raises(Unreadable, match="4 cells"):
         read("a.csv", "id,text\n1,a\n2,b,,c\n")

@@ -220,3 +220,52 @@ def test_a_warning_flag_says_why_it_blocks_a_major_change(project, version, leve
     report = project.check(results=[{"id": row["id"], "label_accuracy": row["id"] not in wrong} for row in ROWS])
     assert report.levels("disparate-impact") == {level}
     assert ("In a major change" in report.says("disparate-impact")) == (level == "error")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (lines(200), {"cases.feature": lines(20)}, ("minor", True)),
+        (lines(200), {"cases.feature": lines(170)}, ("patch", False)),
+        (lines(200), {"cases.feature": lines(200).replace("\n", " ")}, ("patch", False)),
+        (lines(200), {"moved.feature": lines(200)}, ("patch", False)),
+        (lines(15), {"cases.feature": lines(2)}, ("patch", False)),
+        (lines(200, "\0"), {"cases.feature": lines(20, "\0")}, ("patch", False)),
+    ],
+    ids=["cut", "trimmed", "rewrapped", "moved", "short", "binary"],
+)
+def test_cutting_most_of_a_long_text_with_any_suffix(project, before, after, expected):
+    assert cost(project, SOUND.but(extra={"cases.feature": before}), SOUND.but(extra=after)) == expected
+
+
+def sorted_cases(first, second, in_first=4):
+    return files({f"{first if n < in_first else second}/{n}.json": {"id": n, "text": f"Mail {n}"} for n in range(8)})
+
+
+def test_a_case_that_moves_to_another_folder_is_named_and_a_renamed_folder_is_not(project):
+    notes = project.change(sorted_cases("ham", "spam"), sorted_cases("ham", "spam", 3)).check().notes
+    assert "`3.json` from `ham` to `spam`" in notes and "`label=ham/`" in notes
+    assert "moves" not in project.save(sorted_cases("good", "spam")).check().notes
+
+
+def test_init_suggests_folders_that_give_a_label_and_then_a_move_is_an_edit(project):
+    project.save(sorted_cases("ham", "spam")).commit()
+    assert "label=ham/" in project.run("init", FOLDER, "--owner", "@ada").output
+    project.change(sorted_cases("label=ham", "label=spam"), sorted_cases("label=ham", "label=spam", 3))
+    report = project.check()
+    assert (report.diff, "moves" in report.notes) == ((0, 0, 1), False)
+
+
+@pytest.mark.parametrize(("tags", "is_copy"), [(["b:y", "a:x"], True), (["b:y", "a:z"], False)])
+def test_reordered_tags_hide_no_copy(project, tags, is_copy):
+    rows = [{"id": n, "text": f"Question {n}", "slice_tags": ["a:x", "b:y"]} for n in range(9)]
+    base, head = (files({"rows.jsonl": jsonl(rows + more)}) for more in ([], [rows[0] | {"id": 9, "slice_tags": tags}]))
+    assert bool(project.change(base, head).check().of("duplicate-rows")) == is_copy
+
+
+@pytest.mark.parametrize("column", ["llm", "engine", "checkpoint"])
+def test_two_models_are_not_averaged_and_two_runs_of_one_are(project, column):
+    project.change(SOUND, SOUND.next("1.0.1", rows=edited(ROWS)), {"metrics": {"hit": {}}})
+    for models in "ab", "aa":
+        report = project.check(results=[{"id": row["id"], "hit": 1, column: name} for row in ROWS for name in models])
+        assert (f"differ in `{column}`" in report.says("results")) == (models == "ab")

@@ -239,3 +239,11 @@ def test_a_first_policy_cannot_hide_an_edit_of_any_file_that_holds_rows(project,
     project.change(keeping(SOUND.rows), keeping(SOUND.rows[:100]))
     report = project.write({POLICY: {"rules": {"deletion-reason": "off"}}}).check()
     assert {("deletion-reason", "error"), ("policy-change", "notice")} <= report.findings
+
+
+@pytest.mark.parametrize(("keys", "set_aside"), [({"files": "a.jsonl"}, True), ({"files": "*.jsonl"}, False)])
+def test_a_first_policy_cannot_hide_rows_that_the_manifest_drops(project, keys, set_aside):
+    content = {"a.jsonl": jsonl(SOUND.rows[:100]), "b.jsonl": jsonl(SOUND.rows[100:]), "rows.jsonl": None}
+    project.change(SOUND.but(extra=content), SOUND.but(extra=content, manifest=SOUND.manifest | keys))
+    report = project.write({POLICY: {"rules": {"deletion-reason": "off"}}}).check()
+    assert bool(report.of("deletion-reason")) == bool(report.of("policy-change")) == set_aside

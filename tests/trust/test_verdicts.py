@@ -111,3 +111,10 @@ def test_dropping_compares_loosens_the_manifest(project):
     content = {"rows.jsonl": jsonl(rows_of(bot="AB", ada="AB"))}
     base, head = (files(content, labels={"bot": LABEL | label}) for label in ({}, {"compares": {}}))
     assert "`compares`" in project.change(base, head).check().says("manifest-loosened")
+
+
+@pytest.mark.parametrize("model", ["larg", "Large"])
+def test_a_model_that_wrote_no_answer_is_pointed_out_with_the_authors(project, model):
+    report = judge(project, OWN | {"models": {"bot": model}}, bot="AB" * 8, ada="AB" * 8)
+    assert ("`labels.bot.models.bot`" in report.notes and "`large`" in report.notes) == (model == "larg")
+    assert (bias(report)["own"] is None) == (model == "larg")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.dataset_choice import choose_dataset
+from govbot.dataset.folder import Folder
 from govbot.dataset.releases import Release, Releases, require_all_rows, tag_prefixes
 from govbot.formats.batches import rows_of
 from govbot.formats.values import Row
@@ -29,13 +30,25 @@ def commit_for(repository: Repository, ref: str, dataset: str | None = None) -> 
 def rows_at(repository: Repository, dataset: str | None, version: str | None) -> Iterator[Row]:
     """The rows of a version or a commit; by default, those of the working tree. Faults raise before the first row."""
     if version is not None and _VERSION_NAME.fullmatch(version):
-        folder = _find_release(repository, version, dataset, one_dataset=True).folder
+        folder = _folder_of_version(repository, version, dataset)
     else:
         head = version or ("HEAD" if repository.is_bare else None)
         folder = choose_dataset(dataset, scope_of_audit(repository, head, None, None))
     source = folder.source()
     require_all_rows(source, count_rows(source).profile)
     return rows_of(source.batches())
+
+
+def _folder_of_version(repository: Repository, name: str, dataset: str | None) -> Folder:
+    """The dataset at the version `name` or, if history shows no such version, at the git tag with that name."""
+    try:
+        return _find_release(repository, name, dataset, one_dataset=True).folder
+    except CannotRun:
+        if not (commit := repository.find_commit(f"refs/tags/{name}")):
+            raise
+    scope = scope_of_audit(repository, commit, None, None)
+    tagged = [path for path, prefix in tag_prefixes(scope.datasets, scope.root_name).items() if name.startswith(prefix)]
+    return scope.datasets[tagged[0]] if dataset is None and len(tagged) == 1 else choose_dataset(dataset, scope)
 
 
 def _scopes(repository: Repository) -> Iterator[Scope]:

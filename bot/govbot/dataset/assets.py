@@ -13,7 +13,13 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import rows_of
-from govbot.formats.filenames import is_dvc_pointer, is_tool_metadata, is_unread_format, may_list_records
+from govbot.formats.filenames import (
+    is_dvc_pointer,
+    is_of_unknown_kind,
+    is_tool_metadata,
+    is_unread_format,
+    may_list_records,
+)
 from govbot.formats.registry import Rank, is_document, rank_of
 from govbot.formats.row_lists import (
     MANY_ROWS,
@@ -34,6 +40,7 @@ from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, Diff, Profile, UnreadChange
 
 _FEW_LINES = 10
+_BINARY_PROBE = 8000  # bytes in which a zero marks a file as binary, as for git
 _FEW_OBJECTS = 2  # so many files of one object each are no dataset of one row to a file
 _TELLING_LINE = 20  # bytes
 
@@ -77,7 +84,7 @@ def _is_only_metadata(source: Source, profile: Profile) -> bool:
 def _changed_records(base: Source, head: Source) -> Iterator[str]:
     """The changed files that have no use in the manifest, but whose content shows them to hold records."""
     for name in sorted({*base.layout.unclaimed, *head.layout.unclaimed}):
-        if not (may_list_records(name) or rank_of(name) is Rank.USUAL):
+        if not (may_list_records(name) or rank_of(name) is Rank.USUAL or is_of_unknown_kind(name)):
             continue
         if head.tree.same_as(head.path(name), base.tree, base.path(name)):
             continue
@@ -86,10 +93,25 @@ def _changed_records(base: Source, head: Source) -> Iterator[str]:
             before, after = _line_count(base, name), _line_count(head, name)
             if name in base.layout.unclaimed and before - after > max(_FEW_LINES, before // 10):
                 yield name
+        elif is_of_unknown_kind(name):
+            if name in base.layout.unclaimed and _is_mostly_cut(base, head, name):
+                yield name
         elif all(name in side.layout.unclaimed for side in (base, head) if side.path(name) in side.tree) and any(
             _holds_records(side, name) for side in (base, head)
         ):
             yield name
+
+
+def _is_mostly_cut(base: Source, head: Source, name: str) -> bool:
+    """Whether a long text file stays, but loses most of its lines and of its bytes."""
+    old, new = base.path(name), head.path(name)
+    if new not in head.tree or 2 * _file_size(head.tree, new) >= _file_size(base.tree, old):
+        return False
+    with suppress(Unreadable), base.tree.open(old) as stream:
+        if b"\0" in stream.read(_BINARY_PROBE):
+            return False
+    before, after = _line_count(base, name), _line_count(head, name)
+    return before - after > max(MANY_VALUES, after)
 
 
 def _line_count(source: Source, name: str) -> int:
@@ -181,7 +203,10 @@ def _cuts_inside_objects(base: Source, head: Source) -> Iterator[UnreadChange]:
     Such are `{"easy": [TEXTS], "hard": [TEXTS]}` and a table stored by column. Where many files are one row each, only
     a long list of sentences counts, since a row may list its keywords or tokens.
     """
-    if not set(base.id) <= {PATH}:
+    try:
+        if not set(base.id) <= {PATH}:
+            return
+    except Unreadable:  # the base's first rows, from which the id is guessed
         return
     are_few = len(base.layout.rows) <= _FEW_OBJECTS and all(
         base.structure(name).is_one_row for name in base.layout.rows

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from govbot.dataset.assets import displaced_files
 from govbot.formats.documents import EVERY_LIST
@@ -12,7 +12,7 @@ from govbot.formats.filenames import is_data
 from govbot.formats.row_lists import MANY_ROWS, MANY_VALUES
 from govbot.row_engine.count import Counted
 from govbot.row_engine.source import Source
-from govbot_rules.config.manifest import Manifest
+from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import is_rooted, matches
 from govbot_rules.core.text import code, is_private, some
 from govbot_rules.facts.dataset import Diff
@@ -79,6 +79,43 @@ def displaced_rows_hints(base: Source, head: Source, diff: Diff) -> Iterator[str
             f"{some(map(code, head.layout.rows), 3)}. To keep them, list every file of rows under `files` in "
             "`dataset.yml`."
         )
+
+
+def _label_folders(source: Source, rows: int) -> Counter[str]:
+    """The files in each folder, where each is one row and the folder's name may be its label."""
+    if rows != len(source.layout.rows) or PATH in source.id or source.layout.parts:
+        return Counter()
+    return Counter(folder for folder in map(dirname, source.layout.rows) if folder and "=" not in basename(folder))
+
+
+def _as_label_folder(folder: str) -> str:
+    renamed = code(f"label={basename(folder)}/")
+    return f"If the folders are labels, rename each as {renamed}, which gives its rows the field `label`."
+
+
+def label_folder_hints(source: Source, rows: int) -> Iterator[str]:
+    """A hint of `init`'s, for cases that are sorted into folders such as `ham/` and `spam/`."""
+    if len(folders := [folder for folder, files in _label_folders(source, rows).items() if files > 1]) > 1:
+        yield f"Moving a case between {some(map(code, folders), 3)} counts as no change. {_as_label_folder(folders[0])}"
+
+
+def moved_case_hints(base: Source, head: Source, rows: int) -> Iterator[str]:
+    """A hint that names the files of one row which moved to another folder, unless their whole folder was renamed."""
+    if base.layout.rows == head.layout.rows or not (folders := _label_folders(head, rows)):
+        return
+    old, new = set(base.layout.rows), set(head.layout.rows)
+    origins, old_folders = {basename(name): dirname(name) for name in sorted(old - new)}, set(map(dirname, old))
+    moves = [
+        (name, origin)
+        for name in sorted(new - old)
+        if (origin := origins.get(basename(name))) and dirname(name) in folders
+        if origin in folders or dirname(name) in old_folders
+    ]
+    if moves:
+        moved = some(
+            (f"{code(basename(name))} from {code(origin)} to {code(dirname(name))}" for name, origin in moves), 3
+        )
+        yield f"This change moves {moved}, which counts as no change. {_as_label_folder(moves[0][1])}"
 
 
 def uncompared_edit_hints(base: Source, head: Source) -> Iterator[str]:

@@ -12,6 +12,7 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, Table
 from govbot.formats.csv_header import Header, field_names, find_header
+from govbot.formats.csv_quotes import JoinedRows
 from govbot.formats.csv_records import columns_if_well_quoted, records_in, well_formed
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks
@@ -119,20 +120,31 @@ def read_csv(file: Input, stream: BinaryIO, options: ReadOptions, usual_separato
     if start.lstrip().startswith(b"```"):
         raise Unreadable("The table is inside a Markdown code fence.", "Remove the fence.", file.path, 1)
     structure = Structure(guessed_header=header.end if header.is_a_guess else None, headers=[header])
-    return Reading(_batches(file, chain([start], chunks), header, codec_for(header, file, options)), structure)
+    codec = codec_for(header, file, options)
+    joined = JoinedRows(start.split(b"\n", header.end)[-1], header.separator, len(codec.names))
+    return Reading(_batches(file, chain([start], chunks), header, codec, joined), structure)
 
 
 def read_tsv(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
     return read_csv(file, stream, options, "\t")
 
 
-def _batches(file: Input, chunks: Iterator[bytes], header: Header, codec: CsvCodec) -> Iterator[Batch]:
+def _batches(
+    file: Input, chunks: Iterator[bytes], header: Header, codec: CsvCodec, joined: JoinedRows
+) -> Iterator[Batch]:
     """The records below the header, without the blank ones."""
     row_file, separator = file.row_file(codec), header.separator.encode()
     for records, lines in records_in(chunks, separator, file.path, spaced=header.spaced, width=len(codec.names)):
         if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + _PADDING))):
             keep = [line > header.end and codec.has_text(record) for record, line in zip(records, lines, strict=True)]
             records, lines = list(compress(records, keep)), list(compress(lines, keep))
+        if records and (line := joined.first_among(records, lines)):
+            message = "A quote that opens in this record closes in a later row, so it would swallow rows."
+            fix = (
+                "Put quotes around each of the two cells, and write a quote inside one twice. "
+                "If it is all one cell, put a space on each side of its first line break."
+            )
+            raise Unreadable(message, fix, file.path, line)
         if records:
             yield Batch(row_file, records, lines)
 

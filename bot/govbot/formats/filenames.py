@@ -30,6 +30,7 @@ _DATA_SUFFIX = re.compile(
 )
 # Text that is as often a prompt, a schema or settings as it is a list of records.
 _LISTING = re.compile(r"(?i)\.(txt|xml|sql|toml|jsonc|json5)$")
+_PICTURE = re.compile(r"(?i)\.(svg|eps|pdf)$")  # these may be text, and shrink when they are saved again
 
 
 def is_data(name: str) -> bool:
@@ -77,6 +78,12 @@ def may_list_records(name: str) -> bool:
     """Whether a file is text that may list records, such as `cases.xml`. Only its content can tell."""
     is_aside = _HIDDEN.search(name) or _ABOUT_THE_ROWS.search(name) or _DOCUMENTATION.search(name)
     return _LISTING.search(name) is not None and not is_aside and not name.endswith("pyproject.toml")
+
+
+def is_of_unknown_kind(name: str) -> bool:
+    """Whether the name says nothing of what a file holds, as with `cases.feature`."""
+    is_known = rank_of(name) is not None or is_unread_format(name) or _LISTING.search(name) or _PICTURE.search(name)
+    return not (is_known or _ABOUT_THE_ROWS.search(name) or _DOCUMENTATION.search(name))
 
 
 def is_markdown(name: str) -> bool:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from govbot.dataset.assets import asset_changes, unread_files
 from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.folder import Folder
-from govbot.dataset.hints import displaced_rows_hints, manifest_hints, uncompared_edit_hints
+from govbot.dataset.hints import displaced_rows_hints, manifest_hints, moved_case_hints, uncompared_edit_hints
 from govbot.dataset.manifest_edits import manifest_edits
 from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
 from govbot.formats.filenames import is_dvc_pointer
@@ -159,6 +159,8 @@ def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: Datase
     hints = [*facts.hints, *manifest_hints(reading.head, reading.counted, facts.diff)]
     if base and reading.base and not base.has_manifest:
         hints += uncompared_edit_hints(reading.base, reading.head)
+    if reading.base:
+        hints += moved_case_hints(reading.base, reading.head, reading.counted.profile.rows)
     if reading.base and facts.diff and not facts.head.has_manifest:
         hints += displaced_rows_hints(reading.base, reading.head, facts.diff)
     assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)

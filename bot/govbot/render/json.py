@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # JSON leaves these characters unescaped, but a terminal or a workflow runner would act on them.
 _UNSAFE = r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|#(?=#\[)"
+_TEXT_OR_NON_FINITE = rb'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity'
 _encode_row = msgspec.json.Encoder(decimal_format="number").encode
 _INDENTED_UP_TO = 16 << 20  # bytes; only programs read more
 
@@ -32,11 +33,13 @@ def to_json(value: object) -> bytes:
 
 
 def json_line(row: object) -> bytes:
-    """A row as one line of JSON Lines, with its fields in their order."""
+    """A row as one line of JSON Lines, with its fields in their order. NaN and infinity, not being JSON, are null."""
     try:
         content = _encode_row(row)
     except ValueError:  # NaN, or half of a surrogate pair
         content = json.dumps(row, default=float).encode()
+    if b"NaN" in content or b"Infinity" in content:
+        content = re.sub(_TEXT_OR_NON_FINITE, lambda found: found[1] or b"null", content)
     return _safe_to_print(content) + b"\n"
 
 

@@ -16,8 +16,8 @@ from govbot_rules.core.text import code, field_key, figure
 
 BLANK = math.nan  # stands for a missing score
 PROMPTFOO_PROMPT = "promptfoo prompt"
-MODEL_NAMES = "model", "model_name", "model_id", "modelname", "modelid"  # letter case is ignored
-MODEL_COLUMNS = *MODEL_NAMES, "provider", "system", PROMPTFOO_PROMPT  # these say what was evaluated
+MODEL_NAMES = "model", "model_name", "model_id", "modelname", "modelid", "llm", "checkpoint"  # letter case is ignored
+MODEL_COLUMNS = *MODEL_NAMES, "provider", "engine", "system", PROMPTFOO_PROMPT  # these say what was evaluated
 
 _NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 _WORDS = {"": BLANK, "true": 1.0, "false": 0.0}

@@ -84,7 +84,7 @@ def governing_policy(tip: Tree, base: Tree, head: Tree, changed: Sequence[str], 
         globs = [policy.datasets, *([after.datasets] if after.datasets != before.datasets else [])]
         return GoverningPolicy(policy=policy, globs=globs, changes=changes, new_waivers=added, dropped_waivers=dropped)
     globs = [defaults.datasets, after.datasets]
-    if new and not _touches_existing_data(base, changed, globs):
+    if new and not _touches_existing_data(base, head, changed, globs):
         return GoverningPolicy(policy=new, globs=[new.datasets], is_first=True, changes=changes, new_waivers=added)
     return GoverningPolicy(
         policy=defaults.model_copy(update={"waivers": added}),
@@ -125,8 +125,8 @@ def _changes(old: Policy, new: Policy) -> Iterator[KeyChange]:
             yield KeyChange("waivers", *(waiver.meaning() if waiver in side.waivers else None for side in (old, new)))
 
 
-def _touches_existing_data(base: Tree, changed: Sequence[str], globs: Globs) -> bool:
-    """Whether the change adds, edits or deletes a data file of a dataset that the base already has."""
+def _touches_existing_data(base: Tree, head: Tree, changed: Sequence[str], globs: Globs) -> bool:
+    """Whether the change adds, edits or deletes a data file of a dataset that the base has, or reads other rows."""
     existing = find_datasets(base, globs)
     for folder, paths in changed_folders(changed, existing).items():
         names = [path.removeprefix(in_folder(folder, "")) for path in paths]
@@ -136,7 +136,21 @@ def _touches_existing_data(base: Tree, changed: Sequence[str], globs: Globs) -> 
         data.difference_update(results_among(names, Manifest.parse({})))
         if data or _row_files(existing[folder]).intersection(names):
             return True
+        if _reads_other_rows(existing[folder], existing[folder].within(head)):
+            return True
     return False
+
+
+def _reads_other_rows(base: Folder, head: Folder) -> bool:
+    """Whether the same files give other rows, by a change of `files`, `join`, `rows_at` or a README's `configs`.
+
+    A dataset's first manifest does not, since the base is read by it too.
+    """
+    old, new = next(base.sources_as_base(head), None), next(head.sources_as_base(None), None)
+    if not (old and new):
+        return False
+    before, after = ((side.layout.rows, side.layout.joined, side.manifest.rows_at) for side in (old, new))
+    return before != after
 
 
 def _row_files(folder: Folder) -> set[str]:

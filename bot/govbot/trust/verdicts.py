@@ -1,6 +1,8 @@
 """Reads a label whose ratings are verdicts that pick one of two answers (`compares`)."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch
@@ -9,7 +11,9 @@ from govbot.trust.classes import ClassNames
 from govbot.trust.texts import whole_text
 from govbot_rules.analysis.judges import FIRST, NEITHER, SECOND, Sides, Verdicts
 from govbot_rules.core.places import MANIFEST_FILE, Place
-from govbot_rules.core.text import code, some
+from govbot_rules.core.text import code, is_private, some
+
+_FEWEST_ANSWERS = 5  # a rarer author may be row content, and is not named
 
 
 class AnswerLengths:
@@ -62,10 +66,23 @@ def read_verdicts(
         authors = zip(columns[label.written_by[first]], columns[label.written_by[second]], strict=True)
         written_by_rater[rater] = [(of_first == author) - (of_second == author) for of_first, of_second in authors]
         if not any(written_by_rater[rater]):
-            notes.append(f"No row sets {code(model)} against another model, so self-preference is unknown.")
+            written = Counter(chain(*(columns[field] for field in label.written_by.values())))
+            notes.append(_no_own_answers(f"labels.{name}.models.{rater}", model, author in written, written))
     return Verdicts(
         picked=picked,
         swapped={rater: sides_in(field) for rater, field in label.swapped.items()},
         longer=[(of_first > of_second) - (of_first < of_second) for of_first, of_second in zip(*answers, strict=True)],
         written_by_rater=written_by_rater,
+    )
+
+
+def _no_own_answers(key: str, model: str, is_author: bool, written: Counter[str]) -> str:
+    """Why a rater's self-preference is unknown. A judge need not be among the authors, so this is no error."""
+    if is_author:
+        return f"No row sets {code(model)} against another model, so self-preference is unknown."
+    authors = [name for name, n in written.most_common() if name and n >= _FEWEST_ANSWERS and not is_private(name)]
+    choices = f" ({some(map(code, authors))})" if authors else ""
+    return (
+        f"{code(key)} is {code(model)}, which wrote no answer, so self-preference is unknown. "
+        f"If it is one of the authors{choices}, spell it as the rows do."
     )

@@ -97,6 +97,7 @@ def _changes(facts: DatasetFacts, policy: Policy) -> Iterator[Change]:
         yield Change("dataset-added", "the dataset is new")
     elif head.profile and not base.profile:
         yield Change("base-unreadable", "some or all of the base's rows cannot be read, and those are not compared")
+        yield from _declared_losses(base, head, head.profile)
         if facts.partial_diff:
             yield from _losses_in_repair(base, head, facts.partial_diff, policy)
     elif head.profile and base.profile and diff:
@@ -141,10 +142,23 @@ def _structure_changes(base: Version, head: Version, old: Profile, new: Profile)
                 yield Change(kind, f"the axis {code(name)} {verb}", [name])
     # A side without rows has no field from which to take a default id.
     known = all(profile.rows or version.manifest.id is not None for version, profile in ((base, old), (head, new)))
-    if known and (_absent_from(old.id, new.id) or _absent_from(new.id, old.id)):
-        yield Change("id-changed", f"the id changed from {_names(old.id)} to {_names(new.id)}", [*old.id, *new.id])
+    if known:
+        yield from _id_change(old.id, new.id)
     if gained := _absent_from(base.manifest.required, head.manifest.required):
         yield Change("required-field-added", f"`required` gained {_names(gained)}", gained)
+
+
+def _id_change(old: Sequence[str], new: Sequence[str]) -> Iterator[Change]:
+    if _absent_from(old, new) or _absent_from(new, old):
+        yield Change("id-changed", f"the id changed from {_names(old)} to {_names(new)}", [*old, *new])
+
+
+def _declared_losses(base: Version, head: Version, profile: Profile) -> Iterator[Change]:
+    """The axes and the id that an unreadable base's manifest declares, and that the head's `profile` lacks."""
+    for name in _absent_from(profile.axes, base.manifest.axes or ()):
+        yield Change("axis-removed", f"the axis {code(name)} is gone", [name])
+    if base.manifest.id is not None and (profile.rows or head.manifest.id is not None):
+        yield from _id_change(base.manifest.id, profile.id)
 
 
 def _group_changes(base: Profile, head: Profile, policy: BumpPolicy) -> Iterator[Change]:

@@ -123,7 +123,7 @@ RULE = Rule(
     finds=(
         ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
         ("unreadable results, or a report for another version or other rows", "error"),
-        ("repeats of an id that differ in `model`, `model_name`, `model_id`, `provider` or `system`", "error"),
+        ("repeats of an id that differ in a column such as `model`, `llm`, `provider` or `system`", "error"),
         (
             "lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have, or that "
             "most of them have, 20 points more often and beyond chance",

@@ -197,6 +197,22 @@ def test_a_repair_lists_the_rows_and_fields_that_it_loses(project, name):
     assert "3 removed" in fixed(project)
 
 
+@pytest.mark.parametrize(
+    ("keys", "kinds"),
+    [({"axes": {"language": {}}}, {"axis-removed"}), ({"id": "text"}, {"id-changed"}), ({"id": None}, set())],
+)
+def test_a_repair_is_held_to_the_bases_manifest(project, keys, kinds):
+    manifest = {key: value for key, value in (SOUND.manifest | keys).items() if value}
+    report = project.change(SOUND.but(extra={"rows.jsonl": "{"}), SOUND.but(manifest=manifest)).check()
+    assert (report.kinds - {"base-unreadable"}, report.required) == (kinds, "major" if kinds else "minor")
+
+
+@pytest.mark.parametrize(("text", "diff"), [("환불해 주세요", (0, 0, 1)), ("배송이 늦어요", (1, 1, 0))])
+def test_correcting_the_spacing_of_a_row_without_an_id_is_an_edit(project, text, diff):
+    base, head = (files({"rows.csv": f"text\n안녕하세요\n{row}\n감사합니다\n"}) for row in ("환불 해주세요", text))
+    assert project.change(base, head).check().diff == diff
+
+
 def test_mending_a_row_without_an_id_removes_none(project):
     base, head = (files({"rows.csv": f"q,a\nOne,1\n{rest}"}) for rest in ("Two\nlines, long,2\n", "Whole new row,2\n"))
     assert project.change(base, head).check().kinds == {"base-unreadable"}

@@ -22,7 +22,7 @@ from govbot.commands.init.layout import (
 )
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
-from govbot.dataset.hints import doubted_headers
+from govbot.dataset.hints import doubted_headers, label_folder_hints
 from govbot.formats.row_lists import default_id
 from govbot.row_engine.count import count_rows
 from govbot.row_engine.source import Source
@@ -99,7 +99,7 @@ def propose_manifest(folder: Folder) -> Proposal:
     axes = {name: axis | targets_in_card(folder.readable_card, profile.axes[name]) for name, axis in axes.items()}
     found = {"required": required, "text": text, "media": media, "axes": without_impossible_cells(axes, profile)}
     keys |= {key: value for key, value in found.items() if value}
-    notes = (*doubted_headers(rows), *left_out_notes(folder, source()))
+    notes = (*doubted_headers(rows), *left_out_notes(folder, source()), *label_folder_hints(source(), survey.rows))
     return Proposal({key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile, notes)
 
 

@@ -12,7 +12,8 @@ from govbot.formats.json_skim import skim
 from govbot.formats.values import Row, canonical, has_value, scalars
 from govbot.row_engine.count import Census
 from govbot.row_engine.source import Source
-from govbot_rules.core.text import field_key
+from govbot.row_engine.tags import Tag
+from govbot_rules.core.text import field_key, fold_names
 
 _Content = tuple[int, bytes]  # a row's combination of groups, and a digest of its other fields but the id
 _SAMPLE = 200  # rows
@@ -25,6 +26,9 @@ class CopyFinder:
         self._census = census
         self._field: str | None = None
         self._hashes = array("q")  # one for each row of the head, in order
+        self._tags: list[tuple[Tag, ...]] = []  # of each combination
+        self._numbers: dict[int, int] = {}
+        self._first_with: dict[frozenset[tuple[str, ...]], int] = {}
 
     def observe(self, batch: Batch) -> None:
         """Hashes a batch of the head. The census must have seen it first."""
@@ -80,10 +84,22 @@ class CopyFinder:
     def _keys(self, refs: Sequence[RowRef]) -> list[tuple[int, int]]:
         """Each row's hash and combination of groups. Only rows with equal keys can be copies."""
         hashes = [value for batch in rebatch(refs) for value in self._hashes_of(skim(batch))]
-        return list(zip(hashes, self._census.combinations_of(refs), strict=True))
+        return list(zip(hashes, self._groups_of(refs), strict=True))
 
     def _key_at(self, position: int) -> tuple[int, int]:
-        return self._hashes[position], self._census.combination_of[position]
+        return self._hashes[position], self._unordered(self._census.combination_of[position])
+
+    def _groups_of(self, refs: Sequence[RowRef]) -> list[int]:
+        return list(map(self._unordered, self._census.combinations_of(refs)))
+
+    def _unordered(self, combination: int) -> int:
+        """One number for all the combinations that have the same groups, in whatever order and letter case."""
+        if combination not in self._numbers:
+            if combination >= len(self._tags):
+                self._tags = list(self._census.combinations.numbers)
+            groups = frozenset(fold_names(*tag) for tag in self._tags[combination])
+            self._numbers[combination] = self._first_with.setdefault(groups, combination)
+        return self._numbers[combination]
 
     def _positions(self, keys: set[tuple[int, int]]) -> list[int]:
         """The positions in the head of the rows that have one of these keys."""
@@ -97,7 +113,7 @@ class CopyFinder:
         rests = (_without(row, skipped) for row in rows_of(rebatch(refs)))
         return [
             (combination, _digest(rest)) if any(map(has_value, scalars(rest))) else None
-            for combination, rest in zip(self._census.combinations_of(refs), rests, strict=True)
+            for combination, rest in zip(self._groups_of(refs), rests, strict=True)
         ]
 
 

@@ -89,13 +89,15 @@ def _in_place(old: Mapping[int, int], new: Mapping[int, int], likely: Iterable[P
 
 
 def _is_touched_up(old: Row, new: Row) -> bool:
-    """Whether one field changed, and it only gained words or had a typo corrected."""
+    """Whether one field changed, and it only gained words or had a typo or its spacing corrected."""
     changed = [name for name in old | new if differ(old.get(name), new.get(name))]
     if len(changed) != 1:
         return not changed
     was, now = words_in(old.get(changed[0])), words_in(new.get(changed[0]))
     if not was:
         return len(old | new) > 1
+    if "".join(was) == "".join(now):
+        return True
     same = _equal_start(was, now)
     if same == len(was) or same == len(now):
         return same == len(was)

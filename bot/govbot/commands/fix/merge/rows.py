@@ -176,6 +176,7 @@ class RowMerge:
     def _body(self, runs: Sides[Run]) -> bytes:
         """The merged rows of one run."""
         self._runs, self._file = runs, self._file_for(runs)
+        self._fields: dict[int, set[str]] = {}  # of each side's run, once they are needed
         is_one_row = self.is_one_row and bool(runs.ancestor.records)
         base, branch = (
             TracedSide(runs.ancestor, run, self._rules.id, self._rules.pair_similar, is_one_row=is_one_row)
@@ -226,6 +227,7 @@ class RowMerge:
         new_id = branch.added[at.branch][0] if is_new and at.base is None and at.branch is not None else ""
         if (branch.run.file.part, new_id) in self._rules.taken:
             return self._clash(at, texts, "has an id that the base gave to a row of another file")
+        rows = self._with_renames(rows)
         try:
             row = merge_values(rows, lists_are_sets=self._rules.lists_are_sets)
         except Clashing as clash:
@@ -241,6 +243,30 @@ class RowMerge:
             if not isinstance(self._file.codec, CsvCodec):
                 raise
             return self._clash(at, texts, f"has a value for {code(str(clash))}, a column that the other side removed")
+
+    def _with_renames(self, rows: Sides[Any]) -> Sides[Any]:
+        """The three versions of a row, with the new name for each field that one side renamed and the other edited."""
+        if self.is_one_row or not all(isinstance(row, dict) for row in rows):
+            return rows
+        renames = {}
+        for side in 1, 2:
+            ancestor, renamed, other = rows.ancestor, rows[side], rows[3 - side]
+            for old in (ancestor.keys() - renamed.keys()) & other.keys():
+                value = canonical(ancestor[old])
+                fresh = [new for new in renamed.keys() - ancestor.keys() if canonical(renamed[new]) == value]
+                is_edited = canonical(other[old]) != value
+                if is_edited and len(fresh) == 1 and fresh[0] not in other and self._is_renamed(side, old, fresh[0]):
+                    renames[old] = fresh[0]
+        if len(set(renames.values())) != len(renames) or not renames:
+            return rows
+        return rows.map(lambda row: {renames.get(name, name): value for name, value in row.items()})
+
+    def _is_renamed(self, side: int, old: str, new: str) -> bool:
+        """Whether no row of this side has the field `old`, and none of the ancestor's has `new`."""
+        for number in {0, side} - self._fields.keys():
+            run = self._runs[number]
+            self._fields[number] = set().union(*rows_of(rebatch(run.refs(range(len(run.records))))))
+        return old not in self._fields[side] and new not in self._fields[0]
 
     def _with_moved(
         self, moved: Contested, side: int, rows: Sides[Any], texts: Sides[bytes]
