@@ -236,9 +236,10 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("part-added", f"the part {code(name)} is new", [name])
     for name in diff.parts_removed:
         yield Change("part-removed", f"the part {code(name)} is gone", [name])
-    gained = sum(part.base for part in diff.parts if part.required_added)
+    sizes = [part.base for part in diff.parts if part.required_added]
     # What a single row gains, or every row of a small part, is no demand on other rows.
-    by_chance = gained == 1 or (gained <= _FEW_EDITS and 10 * gained < sum(part.base for part in diff.parts))
+    are_small = max(sizes, default=0) <= _FEW_EDITS and 10 * sum(sizes) < sum(part.base for part in diff.parts)
+    by_chance = are_small or sizes == [1]
     for part in diff.parts:
         yield from _part_changes(replace(part, required_added=()) if by_chance else part, policy)
     if diff.cases_added and diff.cases_added + diff.added > policy.patch_max_added:

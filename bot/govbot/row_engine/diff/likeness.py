@@ -24,6 +24,7 @@ _KEYS = 6  # rare words, and as many phrases at each end of a value, by which a 
 _PHRASE = 4  # words
 _CROWDED = 20  # a key of more rows than this finds none
 _CANDIDATES = 3  # base rows that are tried for each head row
+_TWIN_SHARE = 0.9
 _SIBLINGS = 6  # rows that are tried, for each of a few words, as cast from the same template
 
 
@@ -255,11 +256,13 @@ class _Evidence:
     def _share_one_with_a_twin(self, i: int, j: int) -> bool:
         """Whether the rows have a long value that one other row has, which is a twin, as in a second format.
 
-        A twin also has the values that the row lost, or those that it gained. A second question on a passage has not.
+        A twin also has nearly all the words that the row lost, or gained. A second question on a passage has not.
         """
         old, new = self._old[i], self._new[j]
         others = (number for value in old & new for number in self._two_holders.get(value, ()) if number != i)
-        return any(old - new <= self._sample[number] or new - old <= self._sample[number] for number in others)
+        theirs = [self._words(self._sample[number] - (old & new)) for number in set(others)]
+        changes = [self._words(values) for values in (old - new, new - old)] if theirs else []
+        return any(len(changed & other) >= _TWIN_SHARE * len(changed) > 0 for changed in changes for other in theirs)
 
     @cached_property
     def _two_holders(self) -> dict[str, list[int]]:
