@@ -314,7 +314,7 @@ def test_a_data_file_may_be_named_like_a_licence(project):
 
 
 def test_an_old_workbook_is_not_a_dataset_of_no_rows(project):
-    assert "Export" in project.change(None, files({"rows.xls": b"PK"})).check().says("unread-data")
+    assert "export it" in project.change(None, files({"rows.xls": b"PK"})).check().says("unread-data")
     assert project.save(files({"rows.xlsx": b"PK", "rows.csv": CSV})).check().of("dataset-readable") == []
 
 

@@ -85,6 +85,12 @@ def test_a_cell_of_several_lines_may_have_commas(text, rows):
     assert len(read("a.csv", text)[0]) == rows
 
 
+def test_a_cell_that_is_shifted_into_the_unnamed_last_columns_is_an_error():
+    assert len(read("a.csv", "id,text,,\n1,a,,\n2,b,,,\n3,c,note,\n")[0]) == 3
+    with pytest.raises(Unreadable, match="5 cells"):
+        read("a.csv", "id,text,,\n1,a,,\n2,b, c,,\n")
+
+
 def test_a_filled_cell_past_the_header_is_an_error():
     with pytest.raises(Unreadable, match="4 cells"):
         read("a.csv", "id,text\n1,a\n2,b,,c\n")

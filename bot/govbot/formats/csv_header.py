@@ -11,6 +11,8 @@ from govbot.formats.headerless import is_data_row
 from govbot.formats.row_lists import default_id
 from govbot_rules.core.text import field_key, words
 
+UNNAMED = "(unnamed)"
+
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 60
 _MOST_TITLES = 12
@@ -199,7 +201,7 @@ def field_names(cells: list[str]) -> tuple[str, ...]:
     names: dict[str, None] = {}
     copies: Counter[str] = Counter()
     for cell in cells:
-        name = wanted = cell.strip() or "(unnamed)"
+        name = wanted = cell.strip() or UNNAMED
         while name in names:
             copies[wanted] += 1
             name = f"{wanted} ({copies[wanted] + 1})"

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, Table
-from govbot.formats.csv_header import Header, field_names, find_header
+from govbot.formats.csv_header import UNNAMED, Header, field_names, find_header
 from govbot.formats.csv_quotes import JoinedRows
 from govbot.formats.csv_records import columns_if_well_quoted, records_in, well_formed
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
@@ -80,6 +80,11 @@ class CsvCodec(NamedTuple):
             index = next(at for at, record in enumerate(records) if record.decode(errors="ignore").encode() != record)
             raise BadRecord(index, NOT_UTF8, SET_ENCODING) from None
 
+    @property
+    def _named_width(self) -> int:
+        """The columns up to the last named one. A long record that fills a later one was shifted by a separator."""
+        return max((n for n, name in enumerate(self.names, 1) if not name.startswith(UNNAMED)), default=len(self.names))
+
     def columns(self, records: Sequence[bytes]) -> Sequence[Sequence[str]]:
         """The cells by column, however they are quoted. A short record is filled with blanks."""
         cells, width = self.cells(records), len(self.names)
@@ -87,7 +92,7 @@ class CsvCodec(NamedTuple):
             for index, row in enumerate(cells):
                 if records[index].startswith(b"<<<<<<< "):
                     raise BadRecord(index, "This line is a merge conflict's marker.", "Resolve the conflict.")
-                if any(map(str.strip, row[width:])):
+                if len(row) > width and any(map(str.strip, row[self._named_width :])):
                     message = f"This record has {len(row)} cells, but the header has {width}."
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")
                 row[width:] = []
