@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from io import StringIO
-from itertools import compress, count, islice
+from itertools import compress, count, islice, repeat
+from operator import ne, sub
 
 _SAMPLE = 200  # records
 _MOST_LABELS = 20
@@ -22,16 +23,25 @@ class JoinedRows:
 
     def __init__(self, start: bytes, separator: str, width: int) -> None:
         self._start, self._separator, self._width = start, separator.encode(), width
-        line = rb"(?:[^%b\n]*+%b){%d}[^\n]*+\n++" % (*(re.escape(self._separator),) * 2, width - 1)
-        self._full_lines = re.compile(rb"(?:%b){2,}+" % line).fullmatch
 
     def first_among(self, records: Sequence[bytes], lines: Sequence[int]) -> int | None:
         """The line of the first such record. `lines` has the line that each starts on."""
         are_one_line_each = lines[-1] - lines[0] < len(records) and records[-1].count(b"\n") < 2
         if self._width < 2 or are_one_line_each or self._has_long_cells:
             return None
-        suspects = compress(count(), map(self._full_lines, records))
+        # Few records span lines, and the pattern spares most of those a closer look.
+        long = [*compress(count(), map(ne, map(sub, lines[1:], lines), repeat(1))), len(records) - 1]
+        suspects = compress(long, map(self._suspect.fullmatch, map(records.__getitem__, long)))
         return next((lines[index] for index in suspects if self._are_rows(records[index])), None)
+
+    @cached_property
+    def _suspect(self) -> re.Pattern[bytes]:
+        """Matches lines that each have all the separators, with a label or an id beside the first line break."""
+        separator = re.escape(self._separator)
+        signs = [rb"(?<=%b\n)" % re.escape(label) for label in self._labels]
+        signs.append(rb"\n*+[^\s%b]++(?<=[0-9a-f])%b" % (separator, separator))
+        line = rb"(?:[^%b\n]*+%b){%d}[^\n]*+\n++" % (separator, separator, self._width - 1)
+        return re.compile(rb"(?=[^\n]*+\n(?:%b))(?:%b){2,}+" % (b"|".join(signs), line))
 
     def _are_rows(self, record: bytes) -> bool:
         rows = [line.split(self._separator) for line in record.split(b"\n") if line]
