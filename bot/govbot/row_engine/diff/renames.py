@@ -29,7 +29,13 @@ def renamed_fields(
     before, after = _columns(refs[0], ids[0], gone, changed), _columns(refs[1], ids[1], new, changed)
     renamed: dict[FieldPath, FieldPath] = {}
     scores = {(old, path): _agreement(before[old], after[path]) for old, path in product(gone, new)}
-    for old, path in sorted(scores, key=scores.__getitem__, reverse=True):
+    old_objects, new_objects = ({path[:-1] for path in shape.valued} for shape in (base, head))
+
+    def likelihood(pair: tuple[FieldPath, FieldPath]) -> tuple[float, bool]:
+        """An object with one key agrees as well as that key does, so a tie goes to the field of the same kind."""
+        return scores[pair], (pair[0] in old_objects) == (pair[1] in new_objects)
+
+    for old, path in sorted(scores, key=likelihood, reverse=True):
         if scores[old, path] and old not in renamed and path not in renamed.values():
             renamed[old] = path
     return renamed
