@@ -35,7 +35,7 @@ def test_an_option_that_the_diff_was_never_told_of_cannot_hide_a_major_change(pr
         return reading._replace(batches=map(renamed, reading.batches))
 
     monkeypatch.setattr(source.Source, "__init__", init)
-    monkeypatch.setattr(json_rows, "read_json_lines", read)
+    monkeypatch.setattr("govbot.formats._reader_named", lambda name: read)
     content = {"a.jsonl": jsonl(ROWS)}
     report = project.change(files(content, pair_similar=100), files(content, pair_similar=99)).check()
     assert report.required == "major"
