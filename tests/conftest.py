@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _cut_off_from_the_callers_git():
+def _cut_off_from_the_callers_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if (
@@ -24,6 +24,7 @@ def _cut_off_from_the_callers_git():
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("COLUMNS", "120")  # text wraps at the terminal's width
         yield
 
 
