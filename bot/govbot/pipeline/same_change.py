@@ -183,8 +183,9 @@ class _Origins:
 
 
 def _row_changes(reading: DatasetRows, origins: _Origins, *, from_old_base: bool) -> Counter[Hashable]:
-    """Each added row, removed row and edited cell, and each field that is added or dropped."""
-    changes = Counter[Hashable]()
+    """Each added row, removed row and edited cell, each field that is added or dropped, and each renamed part."""
+    assert reading.comparison
+    changes = Counter[Hashable](("renamed", *names) for names in reading.comparison.diff.parts_renamed.items())
     for part in _parts(reading):
         changes.update(("field", part.part, field) for field in part.ignored)
         changes.update(("added", part.part, canonical(row)) for row in _rows(part.added, reading))

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
 from itertools import accumulate, chain, compress, count
@@ -60,12 +60,13 @@ def base_rows(base: Source, head: Grouping, comparison: Comparison, metrics: Ite
     old, new = base.manifest, head.source.manifest
     read_alike = (old.axes, base.id) == (new.axes, head.source.id) and not any(map(new.uses, (PATH, PART)))
     ignored = {field for rows in comparison.changes for field in rows.ignored}
-    if read_alike and not ignored and base.id and head.census.ids.are_distinct:
+    renamed = comparison.diff.parts_renamed
+    if read_alike and not (ignored or renamed) and base.id and head.census.ids.are_distinct:
         derived = _derive(base, comparison.head, removed, added, edited, MetricFields(metrics))
         if derived:
             return derived
     grouping = Grouping(base, count_rows(base, observers=lambda *_, **__: [MetricFields(metrics)]))
-    return _align(grouping, head, removed, added, edited, ignored)
+    return _align(grouping, head, removed, added, edited, ignored, renamed)
 
 
 def through_new_ids(rows: BaseRows, comparison: Comparison) -> BaseRows:
@@ -81,8 +82,9 @@ def through_new_ids(rows: BaseRows, comparison: Comparison) -> BaseRows:
     def contents(batches: Iterable[Batch]) -> Iterator[Hashable]:
         for batch in batches:
             names = {name for name in batch.table.fields if field_key(name) not in left_out}
+            part = comparison.diff.parts_renamed.get(batch.file.part, batch.file.part)
             for row in batch.table.rows:
-                yield batch.file.part, hash(canonical({name: row[name] for name in row if name in names}))
+                yield part, hash(canonical({name: row[name] for name in row if name in names}))
 
     old = dict(zip(rows.removed, (ref for part in changes for ref in part.removed), strict=False))
     new = dict(zip(rows.added, (ref for part in changes for ref in part.added), strict=False))
@@ -181,9 +183,10 @@ def _align(
     added: list[RowRef],
     edited: list[tuple[RowRef, RowRef]],
     ignored: Collection[str],
+    renamed_parts: Mapping[str, str],
 ) -> BaseRows:
     """Finds the diff's rows in both versions, and pairs the others: by part and id, then by id, then by content."""
-    old, new = _Rows(base), _Rows(head)
+    old, new = _Rows(base, renamed_parts), _Rows(head, {})
     # A row of which only a media file changed has the head's record on both sides, so it pairs like an unchanged one.
     media_only = [pair for pair in edited if pair[0] is pair[1]]
     edited = [pair for pair in edited if pair[0] is not pair[1]]
@@ -203,7 +206,7 @@ def _align(
 class _Rows:
     """One version's rows, from which those of the diff are taken by their place and id."""
 
-    def __init__(self, grouping: Grouping) -> None:
+    def __init__(self, grouping: Grouping, renamed_parts: Mapping[str, str]) -> None:
         self._source, self._id = grouping.source, grouping.census.id
         self._keys: list[tuple[str, str]] = []  # each row's part and id
         self._at: dict[Hashable, list[int]] = {}
@@ -213,6 +216,8 @@ class _Rows:
             self._keys += [(where.file.part, id_) for id_ in ids]
         if not self._id:
             self._keys = [(where.file.part, text) for where, texts in grouping.keys.by_batch() for text in texts]
+        if renamed_parts:
+            self._keys = [(renamed_parts.get(part, part), key) for part, key in self._keys]
 
     def take(self, refs: Sequence[RowRef], *, keep: bool = False) -> list[int]:
         places = (place for batch in rebatch(refs) for place in places_of(batch, batch.ids(self._id)))

@@ -236,6 +236,8 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("part-added", f"the part {code(name)} is new", [name])
     for name in diff.parts_removed:
         yield Change("part-removed", f"the part {code(name)} is gone", [name])
+    for old, new in diff.parts_renamed.items():
+        yield Change("part-renamed", f"the part {code(old)} is now {code(new)}", [old, new])
     sizes = [part.base for part in diff.parts if part.required_added]
     # What a single row gains, or every row of a small part, is no demand on other rows.
     are_small = max(sizes, default=0) <= _FEW_EDITS and 10 * sum(sizes) < sum(part.base for part in diff.parts)

@@ -19,6 +19,7 @@ KINDS: dict[str, Bump] = {
     "dataset-added": "minor",
     "base-unreadable": "minor",
     "part-added": "minor",
+    "part-renamed": "minor",
     "optional-field-added": "minor",
     "optional-field-removed": "minor",
     "group-added": "minor",

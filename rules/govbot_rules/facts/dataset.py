@@ -127,6 +127,7 @@ class Diff(Struct, frozen=True, kw_only=True):
     parts: tuple[PartDiff, ...]
     parts_added: tuple[str, ...] = ()
     parts_removed: tuple[str, ...] = ()
+    parts_renamed: Mapping[str, str] = {}  # those of moved files; `parts` has them under their new names
     faults: Mapping[FaultKey, Fault] = {}  # those that only a comparison shows
     emptied: tuple[EmptiedGroup, ...] = ()
     copies: Fault | None = None  # the added rows that copy another but for its id

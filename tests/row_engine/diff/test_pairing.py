@@ -31,7 +31,26 @@ READING = [{"passage": prose(i % 20, 80), "question": prose(f"q{i}")} for i in r
 CROSSED = [{"passage": prose(i // 4, 30), "question": prose(f"q{i % 4}"), "label": "ab"[i % 2]} for i in range(40)]
 SUMS = [{"question": f"What is {i} plus {3 * i}?", "answer": 4 * i} for i in range(30)]
 SAFFRON = TEMPLATES[0].format("saffron")
+
+
+def queries(slot, last="from {0}0 to {0}1"):
+    """Rows with a placeholder, of which the last has little else."""
+    return [{"q": text.format(slot)} for text in [*(f"{prose(i, 12)} from {{0}}0 to" for i in range(8)), last]]
+
+
+SLOTS, STILL_USED = queries("var"), [{"q": "Where is var0"}]
 CHANGES = {
+    "a placeholder renamed in every row": (SLOTS + QUESTIONS, queries("city") + QUESTIONS, (0, 0, 9)),
+    "a swap beside a renamed placeholder": (
+        SLOTS + QUESTIONS,
+        queries("city", "from {0}0 to Paris") + QUESTIONS,
+        (1, 1, 8),
+    ),
+    "a swap for a word that other edits put in": (
+        SLOTS + QUESTIONS + STILL_USED,
+        queries("city") + QUESTIONS + STILL_USED,
+        (1, 1, 8),
+    ),
     "a rewritten field": (QUESTIONS, edited(QUESTIONS, 7, answer=prose("new", 40)), EDIT),
     "a rewritten field below a new row": (
         QUESTIONS,

@@ -52,6 +52,11 @@ PAIRS = {
     ),
     "dataset-added": (None, SOUND, set()),
     "base-unreadable": (SOUND.but(extra={"rows.jsonl": "{"}), SOUND, set()),
+    "part-renamed": (
+        files({"a.jsonl": jsonl(ROWS)}, parts="$path"),
+        files({"b.jsonl": jsonl(ROWS)}, parts="$path"),
+        set(),
+    ),
     "part-added": (files(SPLIT), files(SPLIT | {"dev.jsonl": jsonl(MORE[-1:])}), {"rows-added"}),
     "optional-field-added": (SOUND, first(1, note="x"), set()),
     "optional-field-removed": (first(1, note="x"), SOUND, set()),

@@ -23,6 +23,7 @@ _WORDS = {
     "required-field-added": ("now required", "artık zorunlu"),
     "required-field-removed": ("required field dropped", "zorunlu alan kaldırıldı"),
     "part-added": ("new part", "yeni bölüm"),
+    "part-renamed": ("part renamed", "bölüm yeniden adlandırıldı"),
     "part-removed": ("part dropped", "bölüm kaldırıldı"),
     "axis-added": ("new axis", "yeni eksen"),
     "axis-removed": ("axis dropped", "eksen kaldırıldı"),

@@ -19,6 +19,7 @@ from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, 
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.likeness import Surroundings
+from govbot.row_engine.diff.moved_files import moved_files
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping
 from govbot.row_engine.faults import EXAMPLES, Faults
@@ -64,7 +65,8 @@ def compare(
     if earlier and not (earlier.reads_like(base) and earlier.reads_like(head) and _same_rows(earlier.source, base)):
         earlier = None
     identical = _identical_files(base, head)
-    base_parts, head_parts = _compared_parts(base, head, identical)
+    moved = moved_files(base, head)
+    base_parts, head_parts = _compared_parts(base, head, identical, moved)
     media = MediaFiles(head, head.manifest.media, base)
     census, leftovers, masks = Census(head.manifest, head.id, media), Leftovers(), Masks()
     finder = LateCopyFinder(census) if earlier else CopyFinder(census)
@@ -139,6 +141,11 @@ def compare(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
         parts_removed=tuple(sorted(old_names - new_names)),
+        parts_renamed={
+            moved_part.replace(moved[name], name, 1): moved_part
+            for (name, _), moved_part in base_parts.items()
+            if name in moved and moved_part in new_names
+        },
         faults=faults,
         emptied=tuple(regrouping.emptied(removed)),
         wiped=wiped_rows(changes, head, finder),
@@ -178,20 +185,26 @@ def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:
     return Fault(len(refs), refs[0].place, tuple(shown))
 
 
-def _compared_parts(base: Source, head: Source, identical: Collection[str]) -> tuple[Parts, Parts]:
-    """The base's and the head's parts. Both are empty where all rows are compared as one part."""
+def _compared_parts(
+    base: Source, head: Source, identical: Collection[str], moved: Mapping[str, str]
+) -> tuple[Parts, Parts]:
+    """The base's and the head's parts. Both are empty where all rows are compared as one part.
+
+    The part of a `moved` file has its new name in both.
+    """
     base_keys, head_keys = (
         {name: [] if name in identical else side.list_keys(name) for name in side.layout.rows} for side in (base, head)
     )
-    with_several_lists = {name for name, keys in base_keys.items() if len(keys) > 1}
+    with_several_lists = {moved.get(name, name) for name, keys in base_keys.items() if len(keys) > 1}
     if not base.layout.parts and not with_several_lists:
         return _as_one_part(base, head)
     with_several_lists.update(name for name, keys in head_keys.items() if len(keys) > 1)
 
     def parts_in(side: Source, list_keys: Mapping[str, Sequence[str]]) -> Parts:
+        parts = {name: moved.get(name, part) for name, part in parts_of(side.layout.rows, side.manifest).items()}
         return {
-            (name, key): list_part(part, key) if key and name in with_several_lists else part
-            for name, part in parts_of(side.layout.rows, side.manifest).items()
+            (name, key): list_part(part, key) if key and moved.get(name, name) in with_several_lists else part
+            for name, part in parts.items()
             for key in list_keys[name] or [""]
         }
 

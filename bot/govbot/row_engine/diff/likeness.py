@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from functools import cached_property
 from itertools import chain, compress, count, product
 from operator import ne
+from string import digits
 from typing import NamedTuple
 
 from govbot.formats.values import Row, as_text, differ, scalars, words_in
@@ -47,12 +48,12 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
                 pairs.append((i, j))
                 del old[i], new[j]
 
-    def is_touched_up(i: int, j: int) -> bool:
-        return _is_touched_up(before[i], after[j])
+    def only_touched_up(i: int, j: int) -> bool:
+        return is_touched_up(before[i], after[j])
 
     # The commonest edits need no look at any other row.
     in_line = [zip(*stretch, strict=True) for stretch in _stretches(old, new) if len(stretch[0]) == len(stretch[1])]
-    take(chain(*in_line), is_touched_up)
+    take(chain(*in_line), only_touched_up)
     if not (old and new):
         return pairs
     evidence = _Evidence(before, after, list(new), around, least)
@@ -60,9 +61,11 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
     take(evidence.best_first(candidates), evidence.are_alike)
     in_place = evidence.best_first(set(_in_place(old, new, candidates)))
     take(in_place, evidence.are_alike)
-    take(in_place, lambda i, j: is_touched_up(i, j) or evidence.keeps_what_sets_it_apart(i, j))
+    take(in_place, lambda i, j: only_touched_up(i, j) or evidence.keeps_what_sets_it_apart(i, j))
     if old and new and (replaced := evidence.replaced_throughout(pairs)):
         take(in_place, lambda i, j: evidence.loses_only(replaced, i, j))
+        if old and new and (successors := evidence.successors(replaced, pairs, around)):
+            take(in_place, lambda i, j: evidence.differs_only_by(successors, i, j))
     return pairs
 
 
@@ -89,7 +92,7 @@ def _in_place(old: Mapping[int, int], new: Mapping[int, int], likely: Iterable[P
     yield from ((i, j) for i, j in likely if i in old and stretch_of[0, i] == stretch_of.get((1, j)))
 
 
-def _is_touched_up(old: Row, new: Row) -> bool:
+def is_touched_up(old: Row, new: Row) -> bool:
     """Whether one field changed, and it only gained words or had a typo or its spacing corrected."""
     changed = [name for name in old | new if differ(old.get(name), new.get(name))]
     if len(changed) != 1:
@@ -247,6 +250,45 @@ class _Evidence:
         old = self._words(self._old[i]) - self._common
         lost = old - self._words(self._new[j])
         return lost <= replaced and _SEVERAL * len(lost) < len(old)
+
+    def successors(self, replaced: set[int], edits: Iterable[Pair], around: Surroundings) -> dict[int, set[int]]:
+        """For each `replaced` word that no row has any more, the words that several edits put in and no row had.
+
+        A label, or a word that fills a template, is in other rows too, so swapping one for another does not count.
+        """
+        in_base, in_head = self._words(chain(*self._old)), self._words(chain(*self._new.values()))
+        swaps = Counter[tuple[int, int]]()
+        for i, j in edits:
+            if j in self._new:
+                lost, gained = self._words(self._old[i]) & replaced - in_head, self._words(self._new[j]) - in_base
+                swaps.update(product(lost, gained) if len(lost) * len(gained) <= _ALL_PAIRS else ())
+        found = [swap for swap, n in swaps.items() if n >= _SEVERAL]
+        found += [swap for swap in self._numbered_alike(found) if swap[0] not in in_head and swap[1] not in in_base]
+        unchanged = {word for row in around.read() for word in words(" ".join(_values(row)))} if found else ()
+        in_both = set(map(self._numbers.get, unchanged))
+        successors = defaultdict[int, set[int]](set)
+        for was, now in filter(in_both.isdisjoint, found):
+            successors[was].add(now)
+        return successors
+
+    def _numbered_alike(self, swaps: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """The same swaps under other numbers: if `var0` became `city0`, a rarer `var1` becomes `city1`."""
+        spellings = list(self._numbers)
+        stems = defaultdict[str, set[str]](set)
+        for was, now in swaps:
+            stems[spellings[was].rstrip(digits)].add(spellings[now].rstrip(digits))
+        for was, word in enumerate(spellings):
+            stem = word.rstrip(digits)
+            renamed = (new + word.removeprefix(stem) for new in stems.get(stem, ()) if stem and new)
+            yield from ((was, self._numbers[now]) for now in renamed if now in self._numbers)
+
+    def differs_only_by(self, successors: Mapping[int, set[int]], i: int, j: int) -> bool:
+        """Whether each word that a row lost gave way to one of its `successors`, and it gained no other."""
+        old, new = self._words(self._old[i]), self._words(self._new[j])
+        in_their_place = [successors.get(word, set()) & new for word in old - new]
+        if not (in_their_place and all(in_their_place) and old & new):
+            return False
+        return new - old <= set().union(*in_their_place)
 
     def _share_a_long_value(self, i: int, j: int) -> bool:
         """Whether the rows have a long value that no other row of either version has."""
