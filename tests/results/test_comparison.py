@@ -100,6 +100,24 @@ def test_the_effects_are_the_steps_between_means(project, shape, seed):
     assert found["lost"] == sum(new[id_] < old[id_] for id_ in unchanged)
 
 
+def test_scores_follow_moved_files_that_share_their_ids(project):
+    def version(dataset, easy, hard, removed=0):
+        rows = {easy: ROWS[:100], hard: ROWS[100:]}
+        rows = {f"{name}.jsonl": [row | {"id": row["id"][2:]} for row in part] for name, part in rows.items()}
+        del rows[f"{hard}.jsonl"][:removed]
+        results = [
+            {"id": row["id"], "part": name, "label_accuracy": int(name == f"{easy}.jsonl")}
+            for name, part in rows.items()
+            for row in part
+        ]
+        extra = {"rows.jsonl": None} | {name: jsonl(part) for name, part in rows.items()}
+        return scored(dataset.but(manifest=MANIFEST | {"parts": "$path"}, extra=extra), results)
+
+    report = project.change(version(SOUND, "a", "b"), version(release(ROWS), "z", "y", removed=5)).check()
+    assert [move(report)[effect] for effect in EFFECTS] == approx([100 * (100 / 195 - 0.5), 0, 0, 0])
+    assert move(report)["gained"] == 0
+
+
 def test_calibration_is_split_too(project):
     def results(rows):
         return [result | {"confidence": 0.95} for result in marks(EVEN, rows)]
