@@ -167,6 +167,16 @@ def test_what_a_file_holds_beside_its_rows_is_part_of_the_change(repo, act, name
     assert approvers(act(pull)) == ["ada"] * kept
 
 
+@pytest.mark.parametrize(("name", "kept"), [("more.jsonl", True), ("extra.jsonl", False)])
+def test_the_name_of_a_file_that_is_a_part_is_part_of_the_change(repo, act, name, kept):
+    more = {f"{FOLDER}/more.jsonl": jsonl([THEIRS | {"id": "more"}])}
+    repo.commit(more | {MANIFEST: json.dumps(json.loads(dataset()[MANIFEST]) | {"parts": "$path"})})
+    pull = repo.open_pull({ROWS_FILE: jsonl(ours(ROWS))}).approve("ada")
+    moved = dict.fromkeys(more) | {f"{FOLDER}/{name}": content for content in more.values()}
+    pull.push(moved | {ROWS_FILE: jsonl(MERGED_ROWS)}, merging=repo.commit({ROWS_FILE: jsonl(theirs(ROWS))}))
+    assert approvers(act(pull)) == ["ada"] * kept
+
+
 def test_removing_a_dataset_that_has_since_grown_needs_a_new_review(repo, act):
     pull = repo.open_pull(dict.fromkeys(dataset())).approve("ada", "bo")
     pull.push({}, merging=repo.commit(dataset("1.1.0", theirs(ROWS))))
