@@ -16,7 +16,7 @@ from govbot.formats.batches import Batch, RowFile, RowRef
 from govbot.formats.csv_records import columns_if_well_quoted, records_in
 from govbot.formats.csv_rows import CsvCodec
 from govbot.formats.json_rows import JSON
-from govbot.formats.json_skim import bare_ids, bare_values, skimmed, without_shared_fields
+from govbot.formats.json_skim import bare_ids, bare_values, edits_by_field, skimmed
 from govbot.formats.values import canonicals
 from govbot.row_engine.diff.part_diff import changed_fields
 
@@ -136,9 +136,15 @@ def test_bare_ids_are_those_of_the_whole_rows(rows, field):
     assert repr(list(bare_values(batch(), field))) == repr(batch().values(field))
 
 
-@given(st.lists(st.dictionaries(st.sampled_from("abş"), values), min_size=2, max_size=2), st.booleans())
+@given(
+    st.lists(st.tuples(*[st.dictionaries(st.sampled_from("abş"), values)] * 2), min_size=1, max_size=3), st.booleans()
+)
 @settings(max_examples=300)
-def test_rows_differ_only_in_the_fields_that_they_do_not_write_alike(rows, respaced):
-    records = json.dumps(rows[0]), json.dumps(rows[1], indent=1 if respaced else None, ensure_ascii=not respaced)
-    rests = without_shared_fields(*(RowRef(RowFile("a", JSON), 1, record.encode()) for record in records))
-    assert changed_fields(*rests, ()) == changed_fields(*rows, ())
+def test_the_edits_found_by_column_are_those_of_the_whole_rows(pairs, respaced):
+    def ref(row, **style):
+        return RowRef(RowFile("a", JSON), 1, json.dumps(row, **style).encode())
+
+    pairs, style = pairs * 16, {"indent": 1, "ensure_ascii": False, "sort_keys": True} if respaced else {}
+    assert edits_by_field([(ref(old), ref(new, **style)) for old, new in pairs], "abş") == {
+        name: [index for index, pair in enumerate(pairs) if name in changed_fields(*pair, ())] for name in "abş"
+    }

@@ -3,15 +3,18 @@
 import os
 import pickle
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import BinaryIO, TypeVar
 
 from govbot.base import progress
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
+MANY_ROWS = 20_000  # a pass over more rows than this is worth a second process
 _NICENESS = 5  # the parent has the more urgent work
 _may_fork = ContextVar("may_fork", default=True)
 
@@ -81,6 +84,15 @@ def run_both(first: Callable[[], T], second: Callable[[], T], *, at_once: bool) 
     with in_background(first) if at_once else nullcontext(first) as wait_for_first:
         second_result = second()
         return wait_for_first(), second_result
+
+
+def in_halves(work: Callable[[Sequence[Item]], list[T]], rows: Sequence[Item]) -> list[T]:
+    """The results of `work` for each half of the rows, joined. If the rows are many, the halves run in parallel."""
+    if len(rows) <= MANY_ROWS:
+        return work(rows)
+    middle = len(rows) // 2
+    first, second = run_both(partial(work, rows[:middle]), partial(work, rows[middle:]), at_once=True)
+    return first + second
 
 
 def _shared_memory() -> int | None:

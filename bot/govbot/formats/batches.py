@@ -14,7 +14,7 @@ from govbot_rules.core.places import Place
 from govbot_rules.core.text import field_key
 
 Record = Any  # a row before it is parsed: bytes, or a pair of them for a joined row
-_PARSED_AT_ONCE = 400  # few enough to stay in the processor's cache
+PARSED_AT_ONCE = 400  # few enough to stay in the processor's cache
 
 
 class BadRecord(Exception):
@@ -155,8 +155,8 @@ class RowRef(NamedTuple):
 
 def rebatch(refs: Sequence[RowRef]) -> Iterator[Batch]:
     """The records as batches again, in the same order, so that they can be parsed."""
-    for start in range(0, len(refs), _PARSED_AT_ONCE):
-        for file, same_file in groupby(refs[start : start + _PARSED_AT_ONCE], key=itemgetter(0)):
+    for start in range(0, len(refs), PARSED_AT_ONCE):
+        for file, same_file in groupby(refs[start : start + PARSED_AT_ONCE], key=itemgetter(0)):
             _, lines, records = zip(*same_file, strict=True)
             yield Batch(file, records, lines)
 

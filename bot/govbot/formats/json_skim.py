@@ -6,19 +6,21 @@ Counting needs a few flat fields of each row, and on nested rows this takes half
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import compress, count
+from operator import ne
 from typing import Any
 
 import msgspec
 
 from govbot.formats.batches import BadRecord, Batch, LazyColumn, RowRef, Table
 from govbot.formats.json_rows import JSON, REFUSED, load_json, refuse_past_limits
-from govbot.formats.values import Row, as_texts
+from govbot.formats.values import Row, as_texts, differ
 from govbot_rules.config.manifest import PART, PATH
 
 _FEWEST_RECORDS = 16  # for fewer, building a decoder costs more than it saves
 _MOST_FIELDS = 200
-_NULL = msgspec.Raw(b"null")
-_raw_fields, _decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode, msgspec.json.Decoder().decode
+_NULL_JSON = b"null"
+_decode = msgspec.json.Decoder().decode
 
 
 class _RawColumn(LazyColumn):
@@ -46,8 +48,7 @@ class _RawColumn(LazyColumn):
 class _SkimmedTable(Table):
     def __init__(self, records: Sequence[bytes], nested: dict[str, bool]) -> None:
         self._records, self._is_nested, self._names = records, nested, list(nested)
-        structs = map(_decoder(tuple(nested.items())), records)
-        self._columns = list(zip(*map(msgspec.structs.astuple, structs), strict=True))
+        self._columns = _columns(records, _decoder(tuple(nested.items()), _NULL_JSON))
 
     def __len__(self) -> int:
         return len(self._records)
@@ -66,15 +67,22 @@ class _SkimmedTable(Table):
 
 
 @lru_cache(maxsize=32)
-def _decoder(nested: tuple[tuple[str, bool], ...]) -> Callable[[bytes], Any]:
-    """A decoder for rows with only these fields, each given with whether it is left unparsed."""
+def _decoder(nested: tuple[tuple[str, bool], ...], absent: bytes) -> Callable[[bytes], Any]:
+    """A decoder for rows with only these fields, each given with whether it is left unparsed.
+
+    An unparsed field that a row lacks is given as `absent`.
+    """
     names = {f"field{index}": name for index, (name, _) in enumerate(nested)}
     fields = [
-        (attribute, msgspec.Raw, _NULL) if is_nested else (attribute, Any, None)
+        (attribute, msgspec.Raw, msgspec.Raw(absent)) if is_nested else (attribute, Any, None)
         for attribute, (_, is_nested) in zip(names, nested, strict=True)
     ]
     struct = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
     return msgspec.json.Decoder(struct).decode
+
+
+def _columns(records: Sequence[bytes], decode: Callable[[bytes], Any]) -> list[tuple[Any, ...]]:
+    return list(zip(*map(msgspec.structs.astuple, map(decode, records)), strict=True))
 
 
 def bare_ids(batch: Batch, fields: Sequence[str]) -> list[str]:
@@ -97,21 +105,24 @@ def _field_decoder(name: str) -> Callable[[bytes], Any]:
     return msgspec.json.Decoder(struct).decode
 
 
-def without_shared_fields(old: RowRef, new: RowRef) -> tuple[Row, Row] | None:
-    """Two JSON rows without the fields that they write alike, which stay unparsed. None for other rows."""
-    if old.file.codec is not JSON or new.file.codec is not JSON:
-        return None
-    try:
-        before, after = _raw_fields(old.record), _raw_fields(new.record)
-        old_rest = {}
-        for name, raw in before.items():
-            if raw == after.get(name):
-                del after[name]
-            else:
-                old_rest[name] = _decode(raw)
-        return old_rest, {name: _decode(raw) for name, raw in after.items()}
-    except REFUSED:
-        return None
+def edits_by_field(pairs: Sequence[tuple[RowRef, RowRef]], fields: Sequence[str]) -> dict[str, list[int]] | None:
+    """For each field, the indices of the pairs whose rows differ in it. Values that both write alike stay unparsed.
+
+    None unless the rows are plain JSON, have no other fields than these, and are worth reading by column.
+    """
+    are_json = all(old.file.codec is new.file.codec is JSON for old, new in pairs)
+    if are_json and len(pairs) >= _FEWEST_RECORDS and len(fields) <= _MOST_FIELDS:
+        with suppress(*REFUSED, ValueError):
+            decode = _decoder(tuple((name, True) for name in fields), b"")
+            before, after = (_columns([pair[side].record for pair in pairs], decode) for side in (0, 1))
+            return dict(zip(fields, map(_differing, before, after), strict=True))
+    return None
+
+
+def _differing(old: Sequence[msgspec.Raw], new: Sequence[msgspec.Raw]) -> list[int]:
+    """The indices at which two columns' values differ. An empty one stands for a field that the row lacks."""
+    rewritten = compress(count(), map(ne, old, new))
+    return [i for i in rewritten if not (old[i] and new[i]) or differ(_decode(old[i]), _decode(new[i]))]
 
 
 def skimmed(records: Sequence[bytes]) -> Table | None:

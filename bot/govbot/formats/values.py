@@ -91,8 +91,12 @@ def id_text(row_id: str) -> str:
 
 def shown_id(row_id: str, place: Place) -> str:
     """A row's id, or its place where it has none or the id may be row content."""
-    private = not row_id or any(map(is_private, row_id.split(_ID_JOINER)))
-    return str(place) if private else id_text(row_id)
+    return id_text(row_id) if may_show_ids([row_id]) else str(place)
+
+
+def may_show_ids(ids: Sequence[str]) -> bool:
+    """Whether all of these rows have an id, and none that may be row content."""
+    return all(ids) and not any(map(is_private, _ID_JOINER.join(ids).split(_ID_JOINER)))
 
 
 def scalars(value: object) -> Iterator[object]:

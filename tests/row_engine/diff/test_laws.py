@@ -7,10 +7,12 @@ from collections import Counter
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from builders import jsonl, table
+from govbot.base import parallel
 from govbot.dataset.folder import Folder
 from govbot.formats import streams
 from govbot.formats.batches import Batch, RowFile
@@ -131,6 +133,42 @@ def test_an_edit_script_gives_exactly_its_counts(script, chance):
         assert counts(judged({name: write(before)}, {name: write(after)})[0]) == tuple(
             map(script.count, ["add", "remove", "edit"])
         )
+
+
+grouped = st.fixed_dictionaries(
+    {}, optional={"g": st.sampled_from("pq"), "G": st.just("r"), "a": values, "slice_tags": st.just(["g:s"])}
+) | st.fixed_dictionaries({"a": st.fixed_dictionaries({"x": st.sampled_from("pq")})})
+
+
+@given(
+    st.lists(st.tuples(grouped, st.just({}) | grouped), min_size=1, max_size=4),
+    st.sampled_from([{}, {"field": "a.x"}, {"field": "$path"}]),
+    st.sampled_from(["a.jsonl", "b.jsonl"]),
+)
+@settings(max_examples=300)
+def test_the_derived_counts_of_the_base_are_those_of_its_rows(edits, axis, name):
+    before = [{"id": n, "t": "x"} | row for n, (row, _) in enumerate(edits)]
+    after = [row | {"t": "y"} | edit for row, (_, edit) in zip(before, edits, strict=True)]
+    base, axes = {"a.jsonl": jsonl([*before, {"id": "gone", "g": "p"}])}, {"g": {"optional": True} | axis}
+    derived = judged(base, {name: jsonl([*after, {"id": "new", "g": "q"}])}, axes=axes)[0].base
+    counted = judged(base, base, axes=axes)[0].head
+    assert +Counter(derived.profile.axes["g"].counts) == +Counter(counted.profile.axes["g"].counts)
+
+
+@pytest.mark.parametrize("odd", [{}, {"n": float("nan")}, {'a "b"': 1}, {"t": "cut \ud83d"}])
+def test_many_edits_give_the_same_facts_in_halves(odd, monkeypatch):
+    before = [{"id": n, "g": "p", "label": "no", "t": "x"} | (odd if n == 70 else {}) for n in range(90)]
+    after = [row | {"label": "yes"} if row["id"] % 3 else row for row in before]
+    for index in 3, 84:
+        after[index] = after[index] | {"t": "Write to ayse.kaya@gmail.com"}
+    versions = {"a.jsonl": "\n".join(map(json.dumps, before))}, {"a.jsonl": respelt(after)}
+    whole = judged(*versions)[0]
+    assert whole.diff.parts[0].fields_modified == {"label": 60, "t": 2}
+    assert counts(whole) == (0, 0, 62)
+    assert whole.trust.personal["e-mail address"].rows == 2
+    monkeypatch.setattr(parallel, "MANY_ROWS", 10)
+    halved = judged(*versions)[0]
+    assert (halved.diff, halved.trust) == (whole.diff, whole.trust)
 
 
 def naive_bump(before, after):

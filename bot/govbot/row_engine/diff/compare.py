@@ -21,7 +21,7 @@ from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.moved_files import moved_files
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
-from govbot.row_engine.diff.regrouping import Regrouping
+from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
@@ -101,16 +101,13 @@ def compare(
     )
     groups_alike = base.manifest.axes == head.manifest.axes and base.manifest.tags_field == head.manifest.tags_field
     counts_alike = groups_alike and base.id == head.id
-    if earlier:
-        base_counted = earlier.counted
-    elif counts_alike and not (base_faults and counted.profile.faults):
-        base_counted = Counted(census, _derived_profile(census, counted.profile, leftovers, masks))
-    else:
+    base_counted = earlier.counted if earlier else None  # if it stays None, it is derived from the difference
+    if not earlier and (not counts_alike or (base_faults and counted.profile.faults)):
         base_counted = count_rows(base, masks)
-    id_fields = _pairing_id(base, head, base_counted.census.all_fields, census.all_fields)
+    id_fields = _pairing_id(base, head, (base_counted or counted).census.all_fields, census.all_fields)
     similar = max(base.manifest.pair_similar, head.manifest.pair_similar)
     old_names, new_names = set(base_parts.values()), set(head_parts.values())
-    compared, regrouping = [], Regrouping(base_counted, counted)
+    compared = []
     labels = [*labels, *base.manifest.labels, *head.manifest.labels]
     for part in sorted(old_names | new_names) or [""]:
         refs = leftovers.base[part], leftovers.head[part]
@@ -129,10 +126,12 @@ def compare(
         )
         found = diff_part(part, old, new, shared, id_fields, similar, faults, around, base.id)
         compared.append(_with_media_edits(*found, replaced))
+    changes = tuple(rows for _, rows in compared)
+    base_counted = base_counted or Counted(census, _derived_profile(census, counted.profile, leftovers, changes, masks))
+    regrouping = Regrouping(base_counted, counted)
     sample = [ref for refs in leftovers.shared.values() for ref in refs]
     labels = edited_labels(base, compared, labels, sample, regrouping.fields)
     diffs = tuple(with_label_changes(diff, rows, labels, regrouping) for diff, rows in compared)
-    changes = tuple(rows for _, rows in compared)
     removed = [ref for rows in changes for ref in rows.removed]
     added = [ref for rows in changes for ref in rows.added]
     copies = [] if earlier else finder.copies(head, added, removed, _new_remarks(changes, head))
@@ -264,10 +263,19 @@ def _in_same_part(name: str, base: Source, head: Source, base_parts: Parts, head
     return compared_alike and base.layout.parts.get(name) == head.layout.parts.get(name)
 
 
-def _derived_profile(census: Census, head: Profile, leftovers: Leftovers, masks: Masks) -> Profile:
-    """The base's counts: the head's, plus the rows that only the base has, less those that only the head has."""
+def _derived_profile(
+    census: Census, head: Profile, leftovers: Leftovers, changes: Sequence[RowChanges], masks: Masks
+) -> Profile:
+    """The base's counts: the head's, plus the rows that only the base has, less those that only the head has.
+
+    Rows that paired are left out, unless a field that holds groups may differ between them.
+    """
     sizes = Counter(dict(enumerate(head.sizes)))
-    old, new = ([ref for refs in by_part.values() for ref in refs] for by_part in (leftovers.base, leftovers.head))
+    may_differ = {PATH, PART}.union(*(rows.edited | rows.ignored for rows in changes))
+    if holds_groups(may_differ, census.combinations.fields):
+        old, new = (list(chain(*by_part.values())) for by_part in (leftovers.base, leftovers.head))
+    else:
+        old, new = [ref for rows in changes for ref in rows.removed], [ref for rows in changes for ref in rows.added]
     if len(new) == head.rows:  # nothing cancelled
         sizes, new = Counter(), []
     sizes.update(census.combinations_of(old))

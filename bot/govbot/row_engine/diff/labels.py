@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.formats.json_skim import bare_ids, bare_values, skim
-from govbot.formats.values import as_text, as_texts, has_value, shown_id
+from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
 from govbot.row_engine.diff.schema import EACH, FieldPath, dotted, outermost, values_at
@@ -141,14 +141,20 @@ def _label_changes(
     rows: dict[tuple[str, str | None, str | None], list[int]] = {}
     for index, name, old, new in replacements:
         rows.setdefault((name, _unless_private(old), _unless_private(new)), []).append(index)
-    ids = [row_id for batch in rebatch(edited) for row_id in bare_ids(batch, id_fields)] if rows else []
+    if not rows:
+        return ()
+    ids = [row_id for batch in rebatch(edited) for row_id in bare_ids(batch, id_fields)]
+    if may_show_ids(ids):
+        shown = list(map(id_text, ids))
+    else:
+        shown = [shown_id(row_id, ref.place) for row_id, ref in zip(ids, edited, strict=True)]
     return tuple(
         LabelChange(
             field=_unless_private(name) or "(a field whose name is not shown)",
             is_axis=name in axes,
             old=old,
             new=new,
-            rows=tuple(shown_id(ids[index], edited[index].place) for index in rows[name, old, new]),
+            rows=tuple(map(shown.__getitem__, rows[name, old, new])),
         )
         for (name, old, new), _ in Counter({key: len(indices) for key, indices in rows.items()}).most_common()
     )

@@ -3,7 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, compress, count
+from operator import not_
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import Row, canonical
@@ -32,16 +33,14 @@ class Pairing:
 
     def pair(self, base_ids: Sequence[str], head_ids: Sequence[str], similar: float) -> tuple[list[int], list[int]]:
         """Fills `pairs`, and returns the unpaired rows: the removed and the added. `similar` is a percentage."""
-        old, new = ([i for i, row_id in enumerate(ids) if row_id] for ids in (base_ids, head_ids))
-        if len(set(base_ids) - {""}) < len(old) or len(set(head_ids) - {""}) < len(new):
+        old, new = (list(compress(count(), ids)) for ids in (base_ids, head_ids))
+        if len(set(filter(None, base_ids))) < len(old) or len(set(filter(None, head_ids))) < len(new):
             # Where an id repeats, its unchanged rows must pair first, and then those in the same file.
             old, new = self._pair_equal(old, new, (base_ids, head_ids))
             old, new = self._pair_within_files(old, new, (base_ids, head_ids))
         else:
             old, new = pair_by_key(old, new, [base_ids[i] for i in old], [head_ids[i] for i in new], self.pairs)
-        old_without_id, new_without_id = (
-            [i for i, row_id in enumerate(ids) if not row_id] for ids in (base_ids, head_ids)
-        )
+        old_without_id, new_without_id = (list(compress(count(), map(not_, ids))) for ids in (base_ids, head_ids))
         if not old_without_id:
             return old, sorted(new + new_without_id)
         # A row that had no id may have been given one.
@@ -85,11 +84,11 @@ class Pairing:
         """The rows that are left once the edited ones have paired."""
         if not old or not new:
             return old, new
-        positions, count, read = self._around
+        positions, unchanged, read = self._around
         equal = sorted(set(range(len(self._sides[0]))).difference(old))
         around = Surroundings(
             ([positions[0][i] for i in old], [positions[1][j] for j in new]),
-            count + len(equal),
+            unchanged + len(equal),
             lambda: chain(self._rows(0, equal), map(self._compared, read()) if self._ignored else read()),
         )
         left_old, left_new = dict(enumerate(old)), dict(enumerate(new))

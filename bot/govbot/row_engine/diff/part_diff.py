@@ -1,15 +1,15 @@
 """Compares one part, given the records that did not cancel."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, compress
 
 from msgspec import Struct
 
-from govbot.base.parallel import run_both
-from govbot.formats.batches import RowRef, rebatch, rows_of
-from govbot.formats.json_skim import without_shared_fields
+from govbot.base.parallel import MANY_ROWS, in_halves, run_both
+from govbot.formats.batches import PARSED_AT_ONCE, RowRef, rebatch, rows_of
+from govbot.formats.json_skim import edits_by_field
 from govbot.formats.values import Row, differ, has_value, shown_id
 from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.pairing import Pairing
@@ -19,8 +19,6 @@ from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.join import CONFLICT_SUFFIX
 from govbot_rules.core.text import field_key, is_private, new_name
 from govbot_rules.facts.dataset import PartDiff
-
-_WORTH_A_PROCESS = 20_000  # with more rows than this, the work is split over two processes
 
 
 class RowChanges(Struct, frozen=True):
@@ -32,6 +30,7 @@ class RowChanges(Struct, frozen=True):
     removed: list[RowRef]
     modified: list[tuple[RowRef, RowRef]]
     ignored: frozenset[str]  # fields that only one version has
+    edited: frozenset[str]  # the other top-level fields that differ in some row
     edited_paths: list[FieldPath]  # the fields that were edited in some row, and those that the base has inside them
     written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
     replaced_media: Mapping[RowRef, Sequence[str]] = {}  # the head's rows whose files changed, with those fields
@@ -51,7 +50,7 @@ class Side(Struct, frozen=True):
 
 def sides_of(refs: Sequence[list[RowRef]], rows: Sequence[int], id_fields: Sequence[str]) -> tuple[Side, Side]:
     """Both versions of a part. `refs` and `rows` each hold the base's value, then the head's."""
-    at_once = min(map(len, refs)) > _WORTH_A_PROCESS
+    at_once = min(map(len, refs)) > MANY_ROWS
     old, new = run_both(*(partial(_shape_and_ids, side, id_fields) for side in refs), at_once=at_once)
     return Side(refs[0], rows[0], *old), Side(refs[1], rows[1], *new)
 
@@ -103,7 +102,8 @@ def diff_part(
     if not any(new.ids) and (new_id := [new_name(field, renamed) for field in base_id]) != list(base_id):
         ids = _shape_and_ids(old.refs, base_id)[1], _shape_and_ids(new.refs, new_id)[1]
     removed, added = pairing.pair(*ids, similar)
-    modified, edits = _edits([(old.refs[i], new.refs[j]) for i, j in pairing.pairs], ignored)
+    fields = sorted({*old.shape.kinds, *new.shape.kinds})
+    modified, edits = _edits([(old.refs[i], new.refs[j]) for i, j in pairing.pairs], fields, ignored)
     shown = _ShownNames(old.refs, new.refs)
     _report_missing(new, outermost(_missing_required(base, new.shape) & head.valued.keys()), shown, faults)
     diff = PartDiff(
@@ -129,7 +129,7 @@ def diff_part(
     written = new.refs if added_fields else new_rows + [after for _, after in modified]
     paths = [path for path in old.shape.valued if path[0] in edits]
     return diff, RowChanges(
-        name, id_fields, new_rows, [old.refs[i] for i in removed], modified, ignored, paths, written
+        name, id_fields, new_rows, [old.refs[i] for i in removed], modified, ignored, frozenset(edits), paths, written
     )
 
 
@@ -158,23 +158,37 @@ def _missing_required(base: Shape, new: Shape) -> set[FieldPath]:
 
 
 def _edits(
-    pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]
+    pairs: list[tuple[RowRef, RowRef]], fields: Sequence[str], ignored: Collection[str]
 ) -> tuple[list[tuple[RowRef, RowRef]], Counter[str]]:
-    """The pairs whose rows differ, and how many of them differ in each field."""
-    halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
-    found = run_both(
-        *(partial(_changed_fields_of, half, ignored) for half in halves), at_once=len(pairs) > _WORTH_A_PROCESS
-    )
-    changed = [*found[0], *found[1]]
-    return list(compress(pairs, changed)), Counter(chain.from_iterable(changed))
+    """The pairs whose rows differ, and how many of them differ in each field. `fields` are all that they have."""
+    is_edited: list[bool] = []
+    edits = Counter[str]()
+    for size, by_field in in_halves(partial(_edits_by_batch, fields=fields), pairs):
+        found = {name: indices for name, indices in by_field.items() if indices and name not in ignored}
+        edits.update({name: len(indices) for name, indices in found.items()})
+        is_edited += map(set(chain(*found.values())).__contains__, range(size))
+    return list(compress(pairs, is_edited)), edits
 
 
-def _changed_fields_of(pairs: list[tuple[RowRef, RowRef]], ignored: Collection[str]) -> list[list[str]]:
-    changed: list[list[str]] = []
-    while len(changed) < len(pairs) and (rests := without_shared_fields(*pairs[len(changed)])):
-        changed.append(changed_fields(*rests, ignored))
-    before, after = (rows_of(rebatch([pair[side] for pair in pairs[len(changed) :]])) for side in (0, 1))
-    return changed + [changed_fields(old, new, ignored) for old, new in zip(before, after, strict=True)]
+def _edits_by_batch(
+    pairs: Sequence[tuple[RowRef, RowRef]], fields: Sequence[str]
+) -> list[tuple[int, dict[str, list[int]]]]:
+    """For each batch of the pairs: its size and, by field, the indices of the pairs that differ there."""
+    found = []
+    for start in range(0, len(pairs), PARSED_AT_ONCE):
+        batch = pairs[start : start + PARSED_AT_ONCE]
+        found.append((len(batch), edits_by_field(batch, fields) or _edits_by_row(batch)))
+    return found
+
+
+def _edits_by_row(pairs: Sequence[tuple[RowRef, RowRef]]) -> dict[str, list[int]]:
+    """What `edits_by_field` gives, for rows of any kind."""
+    edits = defaultdict(list)
+    before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
+    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+        for name in changed_fields(old, new, ()):
+            edits[name].append(index)
+    return edits
 
 
 def _report_missing(new: Side, paths: list[FieldPath], shown: "_ShownNames", faults: Faults) -> None:

@@ -11,6 +11,12 @@ from govbot_rules.facts.dataset import EmptiedGroup
 Replacement = tuple[int, str, str, str]  # an edited row's index, the label or axis, its old value and its new one
 
 
+def holds_groups(top_level: Iterable[str], group_fields: Iterable[str]) -> bool:
+    """Whether any of these top-level fields is, or contains, one that groups are read from."""
+    keys = {field_key(name) for field in group_fields for name in (field, field.partition(".")[0])}
+    return not keys.isdisjoint(map(field_key, top_level))
+
+
 class Regrouping:
     """Follows the edited rows from their groups in the base to those in the head."""
 
@@ -24,7 +30,7 @@ class Regrouping:
 
     def follow(self, pairs: Sequence[tuple[RowRef, RowRef]], edited: Iterable[str]) -> list[Replacement]:
         """Counts and returns the pairs that left a group. `edited` are the top-level fields in which they differ."""
-        if {*self.fields, *(name.partition(".")[0] for name in self.fields)}.isdisjoint(map(field_key, edited)):
+        if not holds_groups(edited, self.fields):
             return []
         before = self._base.census.combinations_of([old for old, _ in pairs])
         after = self._head.census.combinations_of([new for _, new in pairs])
