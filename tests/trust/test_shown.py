@@ -41,6 +41,14 @@ def test_values_that_the_head_lost_are_not_named_and_are_counted_together(projec
     assert "secret" not in report.text + comment(project)
 
 
+def test_values_are_counted_alike_when_every_row_is_edited(project):
+    rows = with_label([row | {"label": "new"} for row in SOUND.rows], "rare", range(4))
+    moves = project.change(SOUND, SOUND.but(rows=rows)).check().dataset["label_changes"]
+    assert {move["from"] for move in moves} == {None}
+    assert {move["to"] for move in moves} == {"new", None}
+    assert sum(move["n"] for move in moves if move["to"] is None) == 4
+
+
 def test_a_move_between_groups(project):
     (move,) = project.change(SOUND, SOUND.but(rows=edited(SOUND.rows, language="tr"))).check().dataset["label_changes"]
     assert move == {"field": "language", "from": "en", "to": "tr", "n": 1, "rows": ["r000"]}

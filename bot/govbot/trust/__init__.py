@@ -67,9 +67,8 @@ def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree],
     manifest, result = head.manifest, Assessment(Trust(), [], [])
     if policy.rules.get("personal-data") != "off":
         if reading.comparison:
-            written = [ref for part in reading.comparison.changes for ref in part.written]
             scan = PersonalData(manifest.text, head.id)
-            scan.observe_rows(written)
+            scan.observe_rows(reading.comparison.written)
         else:
             scan = counted.observers[PersonalData]
         result.trust = Trust(personal=scan.faults())

@@ -9,7 +9,6 @@ from govbot.formats.batches import Batch, rebatch, rows_of
 from govbot.formats.json_skim import bare_values
 from govbot.formats.values import Row, as_text, as_texts
 from govbot.row_engine.diff.part_diff import changed_fields
-from govbot.row_engine.source import Source
 from govbot.trust.personal import has_personal_data
 from govbot_rules.facts.dataset import LabelMove, ShownRow
 
@@ -26,7 +25,9 @@ def label_moves(reading: DatasetRows) -> tuple[LabelMove, ...]:
         values.setdefault(change.field, set()).update(filter(None, (change.old, change.new)))
     all_axes = reading.counted.profile.axes
     axes = {change.field: all_axes[change.field] for change in changes if change.is_axis and change.field in all_axes}
-    common = _common_values(reading.head, {name: found for name, found in values.items() if name not in axes})
+    written = reading.comparison.written  # if these are all the rows, git need not give them again
+    batches = rebatch(written) if len(written) == reading.counted.profile.rows else reading.head.batches(parsed=False)
+    common = _common_values(batches, {name: found for name, found in values.items() if name not in axes})
     for name, axis in axes.items():
         groups = {value: value.split(", ") if axis.multi else [value] for value in values[name]}
         common |= {(name, value) for value in groups if all(axis.counts.get(g, 0) >= _COMMON for g in groups[value])}
@@ -47,11 +48,11 @@ def grouped_moves(changes: Iterable[tuple[str, str | None, str | None, Iterable[
     return tuple(sorted(moves, key=lambda move: -move.n))
 
 
-def _common_values(head: Source, wanted: Mapping[str, Collection[str]]) -> set[tuple[str, str]]:
+def _common_values(batches: Iterable[Batch], wanted: Mapping[str, Collection[str]]) -> set[tuple[str, str]]:
     """The fields and values, of those wanted, that enough rows hold. Reading stops once all are settled."""
     pending = {name: set(values) for name, values in wanted.items() if values}
     counts = {name: Counter[str]() for name in pending}
-    for batch in head.batches(parsed=False) if pending else ():
+    for batch in batches if pending else ():
         for name, values in pending.items():
             found = Counter(filter(values.__contains__, as_texts(bare_values(batch, name))))
             counts[name].update(found)

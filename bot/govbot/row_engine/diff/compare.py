@@ -46,6 +46,11 @@ class Comparison(Struct, frozen=True):
     changes: tuple[RowChanges, ...]
     copies: Sequence[RowRef] = ()  # the added rows that copy another
 
+    @property
+    def written(self) -> list[RowRef]:
+        """The head's rows that hold something new, in all parts."""
+        return [ref for part in self.changes for ref in part.written]
+
 
 def compare(
     base: Source,
