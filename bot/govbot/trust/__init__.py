@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.versions import DatasetRows
+from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
-from govbot.row_engine.observers import Observer
+from govbot.row_engine.observers import Observer, observe_all
 from govbot.row_engine.source import Source
 from govbot.trust.personal import PersonalData
 from govbot_rules.config.policy import Policy
@@ -67,8 +68,7 @@ def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree],
     manifest, result = head.manifest, Assessment(Trust(), [], [])
     if policy.rules.get("personal-data") != "off":
         if reading.comparison:
-            scan = PersonalData(manifest.text, head.id)
-            scan.observe_rows(reading.comparison.written)
+            scan = observe_all(PersonalData(manifest.text, head.id), rebatch(reading.comparison.written))
         else:
             scan = counted.observers[PersonalData]
         result.trust = Trust(personal=scan.faults())

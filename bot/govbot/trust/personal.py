@@ -3,11 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress
 from typing import Any
 
-from govbot.base.parallel import in_halves
-from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.formats.batches import Batch
 from govbot.formats.values import Row, as_text, canonical, scalars, shown_id
 from govbot.row_engine.faults import EXAMPLES
 from govbot.trust.identifiers import Candidate, candidates, is_valid
@@ -38,14 +36,7 @@ class PersonalData:
         self._scanned = 0
 
     def observe(self, batch: Batch) -> None:
-        self._scan(_subset(batch, _items_with_candidates(batch)))
-
-    def observe_rows(self, refs: Sequence[RowRef]) -> None:
-        """Scans these rows. If they are many, the search for candidates uses the second core."""
-        for batch in rebatch(list(compress(refs, in_halves(_have_candidates, refs)))):
-            self._scan(batch)
-
-    def _scan(self, batch: Batch) -> None:
+        batch = _rows_with_candidates(batch)
         if not batch:
             return
         ids = batch.ids(self._id_fields)
@@ -73,14 +64,7 @@ def has_personal_data(row: Row) -> bool:
     return any(map(is_valid, candidates(texts)))
 
 
-def _have_candidates(refs: Sequence[RowRef]) -> list[bool]:
-    found: list[bool] = []
-    for batch in rebatch(refs):
-        found += map(_items_with_candidates(batch).__contains__, range(len(batch)))
-    return found
-
-
-def _items_with_candidates(batch: Batch) -> Collection[int]:
+def _rows_with_candidates(batch: Batch) -> Batch:
     records = batch.records
     # Two kinds of record are parsed and written out first: a joined one, and one whose `\u` escapes may hide a match.
     if not isinstance(records[0], bytes):
@@ -90,7 +74,7 @@ def _items_with_candidates(batch: Batch) -> Collection[int]:
         items = [item for item, record in enumerate(records) if b"\\u" in record]
         for item, row in zip(items, _subset(batch, items).table.rows, strict=True):
             records[item] = canonical(row)
-    return dict.fromkeys(candidate.item for candidate in candidates(records))
+    return _subset(batch, dict.fromkeys(candidate.item for candidate in candidates(records)))
 
 
 def _subset(batch: Batch, items: Collection[int]) -> Batch:
