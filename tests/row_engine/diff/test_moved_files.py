@@ -64,3 +64,27 @@ def test_each_list_of_a_moved_file_is_followed(project, lists, bump):
     after = files({"b.json": {"easy": OTHERS, **lists}}, parts="$path", rows_at="*")
     report = project.change(before, after).check()
     assert ("part-renamed" in report.kinds, report.required) == (True, bump)
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ({"test.jsonl": jsonl(ROWS)}, {"test.jsonl": jsonl(OTHERS), "train.jsonl": jsonl(KEPT + MOVED)}),
+        ({"a.json": {"test": ROWS}}, {"a.json": {"test": OTHERS, "train": KEPT + MOVED}}),
+        ({"a.json": {"cases": ROWS}}, {"a.json": {"cases": OTHERS, "deleted": KEPT + MOVED}}),
+    ],
+)
+def test_rows_that_leave_the_only_part_for_another_purpose_are_removed(project, before, after):
+    report = project.change(files(before), files(after)).check()
+    assert (report.diff, report.required, report.levels("deletion-reason")) == ((40, 40, 0), "minor", {"error"})
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ({"rows.jsonl": jsonl(ROWS)}, {"test.jsonl": jsonl(OTHERS), "train.jsonl": jsonl(KEPT + MOVED)}),
+        ({"a.json": {"cases": ROWS}}, {"a.json": {"cases": OTHERS, "hard": KEPT + MOVED}}),
+    ],
+)
+def test_dividing_a_pool_of_rows_removes_none(project, before, after):
+    assert project.change(files(before), files(after)).check().diff == (0, 0, 0)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
-from govbot.formats.row_lists import list_part
+from govbot.formats.row_lists import OTHER_PART, list_part
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
@@ -19,7 +19,7 @@ from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, 
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.likeness import Surroundings
-from govbot.row_engine.diff.moved_files import moved_files
+from govbot.row_engine.diff.moved_files import moved_files, purpose_of
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.faults import EXAMPLES, Faults
@@ -200,9 +200,10 @@ def _compared_parts(
         {name: [] if name in identical else side.list_keys(name) for name in side.layout.rows} for side in (base, head)
     )
     with_several_lists = {moved.get(name, name) for name, keys in base_keys.items() if len(keys) > 1}
-    if not base.layout.parts and not with_several_lists:
-        return _as_one_part(base, head)
+    had_parts = bool(base.layout.parts or with_several_lists)
     with_several_lists.update(name for name, keys in head_keys.items() if len(keys) > 1)
+    if not (had_parts or head.layout.parts or with_several_lists):
+        return _as_one_part(base, head)
 
     def parts_in(side: Source, list_keys: Mapping[str, Sequence[str]]) -> Parts:
         parts = {name: moved.get(name, part) for name, part in parts_of(side.layout.rows, side.manifest).items()}
@@ -213,8 +214,22 @@ def _compared_parts(
         }
 
     old, new = parts_in(base, base_keys), parts_in(head, head_keys)
+    if not had_parts:
+        may_have_moved = base.manifest.parts == head.manifest.parts and set(base.layout.rows).difference(identical)
+        return (old, new) if may_have_moved and _gains_other_purpose(old, new) else _as_one_part(base, head)
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
     return _as_one_part(base, head) if redefined else (old, new)
+
+
+def _gains_other_purpose(old: Parts, new: Parts) -> bool:
+    """Whether the base's only part, such as `test`, stays beside a new one such as `train` or `deleted`.
+
+    Compared as one pool, rows could leave it for the new part unseen.
+    """
+    before, after = set(old.values()), set(new.values())
+    if len(before) != 1 or OTHER_PART in before or not before < after:
+        return False
+    return any(purpose_of(name) - purpose_of(*before) for name in after)
 
 
 def _as_one_part(base: Source, head: Source) -> tuple[Parts, Parts]:

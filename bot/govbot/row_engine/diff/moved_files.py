@@ -43,7 +43,7 @@ def moved_files(base: Source, head: Source) -> dict[str, str]:
     )
     moved, taken = dict[str, str](), set[str]()
     for *_, old, name in candidates:
-        if old in moved or name in taken or _purpose(old) != _purpose(name):
+        if old in moved or name in taken or purpose_of(old) != purpose_of(name):
             continue
         equal = before[old] & after[name]
         kept, least = equal.total(), _KEPT_SHARE * before[old].total()
@@ -62,7 +62,8 @@ def _can_follow_files(source: Source) -> bool:
     return PATH in (manifest.parts or ()) and not manifest.join and {PATH, PART}.isdisjoint(manifest.id or ())
 
 
-def _purpose(path: str) -> set[str]:
+def purpose_of(path: str) -> set[str]:
+    """The words of a path, or of a part's name, that say what its rows are for."""
     return {found[0] for word in _WORD.findall(path) if (found := _PURPOSE.match(word.lower()))}
 
 
