@@ -86,6 +86,13 @@ def test_rows_overwritten_in_place(project, n, change, is_loss):
     assert cost(project, SOUND, head) == ("minor" if is_loss else "patch", is_loss)
 
 
+@pytest.mark.parametrize(("kept", "is_loss"), [(8, True), (40, False)])
+def test_texts_that_are_cut_off(project, kept, is_loss):
+    rows = [row | {"text": f"{row['id']}: where is the parcel that I ordered last week?"} for row in ROWS]
+    head = SOUND.but(rows=first(rows, 59, lambda i: {"text": rows[i]["text"][:kept]}))
+    assert cost(project, SOUND.but(rows=rows), head) == ("minor" if is_loss else "patch", is_loss)
+
+
 @pytest.mark.parametrize("field", ["correct_answer", "groundTruth", "answerKey", "targets", "solution", "comment"])
 def test_answers_are_known_by_any_spelling(project, field):
     rows = [row | {field: f"old {i}"} for i, row in enumerate(ROWS)]

@@ -248,7 +248,8 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         added = f"{count(diff.cases_added, 'case')} added to lists inside rows"
         yield Change("many-rows-added", f"{added}; a patch may add {policy.patch_max_added:,}")
     if diff.wiped:
-        yield Change("content-removed", f"the text of {count(diff.wiped, 'row')} became a blank, a filler or a copy")
+        rows = count(diff.wiped, "row")
+        yield Change("content-removed", f"the text of {rows} became a blank, a stub, a filler or a copy")
     if diff.records_dropped:
         yield Change("content-removed", f"{count(diff.records_dropped, 'object')} removed from lists inside rows")
     if diff.added:

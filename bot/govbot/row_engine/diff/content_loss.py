@@ -17,11 +17,12 @@ from govbot_rules.core.text import field_key
 _FEW = 10  # so many rows or records may go in an ordinary correction
 _SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
 _CASES = {"cases", "tests", "test_cases", "testcases", "qas", "questions", "samples", "sentences"}
+_STUB_SHARE = 0.25  # a text that is cut off after so little of it is lost, not corrected
 _MOST_MERGED = 2  # a correction may give so many different texts the same wording
 
 
 def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) -> int:
-    """How many edited rows lose their text to a blank, to one filler or to a copy of another row. 0 if few do."""
+    """How many edited rows lose their text to a blank, a stub, one filler or a copy of another row. 0 if few do."""
     pairs = [pair for rows in changes for pair in rows.modified]
     if len(pairs) <= _FEW:
         return 0
@@ -36,6 +37,8 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
             if len(old) >= _SHORTEST_TEXT and old != new:
                 by_text[new].append(index)
+                if len(new) <= _STUB_SHARE * len(old) and old.startswith(new):
+                    wiped.add(index)
         for text, indices in by_text.items():
             wordings = len({before[index] for index in indices})
             if wordings == len(indices):  # else rows that were alike have been edited alike
