@@ -4,9 +4,9 @@ import datetime
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 import msgspec
@@ -15,11 +15,11 @@ from pyarrow import types
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.formats.batches import Batch, RowFile, Table
+from govbot.formats.batches import Batch, RowFile
 from govbot.formats.json_rows import JSON, TOO_DEEP
+from govbot.formats.json_skim import ColumnTable
 from govbot.formats.reading import Input, Reading, ReadOptions
 from govbot.formats.streams import refuse_bomb
-from govbot.formats.values import Row
 
 _BOMB_REMEDY = "Write it without compression and dictionary encoding, or as JSON Lines."
 _FRAMES = b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd"
@@ -120,27 +120,6 @@ def _named_range_index(table: Any, start: int) -> dict[str, Any]:
     return {}
 
 
-class _ColumnTable(Table):
-    """Columns whose values are exactly those that their records parse to."""
-
-    def __init__(self, columns: dict[str, list[Any]], records: Sequence[bytes]) -> None:
-        self._columns, self._records = columns, records
-
-    def __len__(self) -> int:
-        return len(self._records)
-
-    @cached_property
-    def rows(self) -> list[Row]:  # type: ignore[override]
-        return JSON.parse(self._records).rows
-
-    @cached_property
-    def fields(self) -> frozenset[str]:
-        return frozenset(self._columns)
-
-    def exactly(self, name: str) -> Sequence[Any]:
-        return self._columns[name]
-
-
 def _batch(file: RowFile, columns: dict[str, list[Any]], schema: Any, lines: range) -> Batch:
     """Each row as JSON, written by msgspec where it can be, and by the slower `json` module otherwise."""
     type_names = " ".join(str(field.type) for field in schema)
@@ -155,7 +134,7 @@ def _batch(file: RowFile, columns: dict[str, list[Any]], schema: Any, lines: ran
         )
     batch = Batch(file, records, lines)
     if type_names.count("<") < limits.NESTING and max(map(len, records)) <= limits.RECORD:  # else parsing refuses it
-        batch.table = _ColumnTable(columns, records)
+        batch.table = ColumnTable(columns, records)
     return batch
 
 

@@ -3,7 +3,7 @@
 Counting needs a few flat fields of each row, and on nested rows this takes half the time of a full parse.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import compress, count
@@ -45,10 +45,11 @@ class _RawColumn(LazyColumn):
         return values
 
 
-class _SkimmedTable(Table):
-    def __init__(self, records: Sequence[bytes], nested: dict[str, bool]) -> None:
-        self._records, self._is_nested, self._names = records, nested, list(nested)
-        self._columns = _columns(records, _decoder(tuple(nested.items()), _NULL_JSON))
+class ColumnTable(Table):
+    """JSON records whose columns are at hand, with exactly the values that they parse to. Rows are parsed on use."""
+
+    def __init__(self, columns: Mapping[str, Sequence[Any]], records: Sequence[bytes]) -> None:
+        self._columns, self._records = columns, records
 
     def __len__(self) -> int:
         return len(self._records)
@@ -59,10 +60,20 @@ class _SkimmedTable(Table):
 
     @cached_property
     def fields(self) -> frozenset[str]:
-        return frozenset(self._names)
+        return frozenset(self._columns)
 
     def exactly(self, name: str) -> Sequence[Any]:
-        column = self._columns[self._names.index(name)]
+        return self._columns[name]
+
+
+class _SkimmedTable(ColumnTable):
+    def __init__(self, records: Sequence[bytes], nested: dict[str, bool]) -> None:
+        columns = _columns(records, _decoder(tuple(nested.items()), _NULL_JSON))
+        super().__init__(dict(zip(nested, columns, strict=True)), records)
+        self._is_nested = nested
+
+    def exactly(self, name: str) -> Sequence[Any]:
+        column = self._columns[name]
         return _RawColumn(column) if self._is_nested[name] else column
 
 
