@@ -37,13 +37,13 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
             if len(old) >= _SHORTEST_TEXT and old != new:
                 by_text[new].append(index)
-                if len(new) <= _STUB_SHARE * len(old) and old.startswith(new):
+                if len(new) <= _STUB_SHARE * len(old) and old.startswith(new):  # a blank too
                     wiped.add(index)
-        for text, indices in by_text.items():
+        for indices in by_text.values():
             wordings = len({before[index] for index in indices})
             if wordings == len(indices):  # else rows that were alike have been edited alike
                 rewritten.update(indices)
-            if not text or wordings > _MOST_MERGED:
+            if wordings > _MOST_MERGED:
                 wiped.update(indices)
     others = [pairs[index] for index in sorted(rewritten - wiped)]
     total = len(wiped) + len(finder.copies(head, [new for _, new in others], [old for old, _ in others]))
