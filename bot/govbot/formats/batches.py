@@ -1,10 +1,10 @@
 """Records travel in batches, as bytes, and are parsed only when someone asks for their fields."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import groupby, repeat
-from operator import itemgetter
+from itertools import compress, count, groupby, repeat
+from operator import is_not, itemgetter
 from typing import Any, NamedTuple, Protocol
 
 from govbot.base.errors import Unreadable
@@ -104,10 +104,16 @@ class RowFile(NamedTuple):
 
 
 class Batch:
-    """Records of one file, with the line that each starts on. Lines are 0 in a format that has none."""
+    """Records of one file, with the line that each starts on. Lines are 0 in a format that has none.
 
-    def __init__(self, file: RowFile, records: Sequence[Record], lines: Sequence[int]) -> None:
-        self.file, self.records, self.lines = file, records, lines
+    An observer may be given the records of several small files at once. `files` then has each record's file, and
+    `file` tells only their codec and part.
+    """
+
+    def __init__(
+        self, file: RowFile, records: Sequence[Record], lines: Sequence[int], files: Sequence[RowFile] = ()
+    ) -> None:
+        self.file, self.records, self.lines, self._files = file, records, lines, files
 
     def __len__(self) -> int:
         return len(self.records)
@@ -117,15 +123,39 @@ class Batch:
         try:
             return self.file.codec.parse(self.records)
         except BadRecord as bad:
-            raise bad.error(bad.message, bad.fix, self.file.path, self.lines[bad.index] or None) from None
+            place = self.place(bad.index)
+            raise bad.error(bad.message, bad.fix, place.path, place.line) from None
+
+    @property
+    def files(self) -> Sequence[RowFile]:
+        """Each record's file."""
+        return self._files or [self.file] * len(self.lines)
+
+    def file_at(self, index: int) -> RowFile:
+        return self._files[index] if self._files else self.file
+
+    def spans(self) -> list[tuple[RowFile, int, int]]:
+        """Each file, with the indices at which its records start and end."""
+        files = self._files
+        starts = [0, *compress(count(1), map(is_not, files, files[1:]))]
+        return list(zip(map(self.file_at, starts), starts, [*starts[1:], len(self.lines)], strict=True))
+
+    def only(self, indices: Collection[int]) -> "Batch":
+        """The records at these indices."""
+        records, lines = [self.records[index] for index in indices], [self.lines[index] for index in indices]
+        return Batch(self.file, records, lines, self._files and [self._files[index] for index in indices])
+
+    def without_records(self) -> "Batch":
+        """Only the places of the records."""
+        return Batch(self.file, (), self.lines, self._files)
 
     def place(self, index: int) -> Place:
-        return Place(self.file.path, self.lines[index] or None)
+        return Place(self.file_at(index).path, self.lines[index] or None)
 
     def column(self, name: str) -> Sequence[Any] | None:
         """As `Table.column`, but it also knows the pseudo-fields for the file's path and part."""
         if name in (PATH, PART):
-            return [self.file.name if name == PATH else self.file.part] * len(self)
+            return [file.name for file in self.files] if name == PATH else [self.file.part] * len(self)
         return self.table.column(name)
 
     def values(self, name: str) -> Sequence[Any]:

@@ -168,8 +168,9 @@ def _likely_positions(removed: Sequence[RowRef], added: Sequence[RowRef], head: 
     """Where the removed rows were, if each row takes a line. Results join far faster in their own order, but in any."""
     sizes, first_lines = Counter[str](), dict[str, int]()
     for where in head.places:
-        sizes[where.file.name] += len(where.lines)
-        first_lines.setdefault(where.file.name, where.lines[0])
+        for file, start, end in where.spans():
+            sizes[file.name] += end - start
+            first_lines.setdefault(file.name, where.lines[start])
     sizes.update(ref.file.name for ref in removed)
     sizes.subtract(ref.file.name for ref in added)
     starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))

@@ -163,4 +163,4 @@ def no_such_field(metric: str, key: str, field: str) -> Unreadable:
 
 def places_of(batch: Batch, ids: Sequence[str]) -> list[Hashable]:
     """What tells each row from the others in its version: its file, line and id."""
-    return [(batch.file.path, batch.file.key, line, id_) for line, id_ in zip(batch.lines, ids, strict=True)]
+    return [(file.path, file.key, line, id_) for file, line, id_ in zip(batch.files, batch.lines, ids, strict=True)]

@@ -60,7 +60,7 @@ class Combinations:
                     tags = self._tags(axes, [column[index] for column in columns])
                     number = known[keys[index]] = self.numbers.setdefault(tags, len(self._first_rows))
                     if number == len(self._first_rows):
-                        self._first_rows.append((batch.file.path, batch.lines[index], ids[index]))
+                        self._first_rows.append((batch.file_at(index).path, batch.lines[index], ids[index]))
                 numbers[index] = number
         return numbers
 

@@ -49,8 +49,11 @@ class Census:
             )
         self.combination_of.fromlist(self.combinations.of(batch, ids))
         self.rows[batch.file.part] += len(batch)
-        self.rows_by_file[batch.file.name] += len(batch)
-        self.fields.setdefault(batch.file.name, set()).update(batch.table.fields)
+        spans = batch.spans()
+        for file, start, end in spans:
+            self.rows_by_file[file.name] = self.rows_by_file.get(file.name, 0) + end - start
+            with_fields = batch.table.rows[start:end] if len(spans) > 1 else [batch.table.fields]
+            self.fields.setdefault(file.name, set()).update(*with_fields)
 
     @property
     def all_fields(self) -> set[str]:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from posixpath import basename, dirname, join, normpath
+from posixpath import dirname, join, normpath
 from typing import Any
 
 from govbot.formats.batches import Batch, RowRef
@@ -18,7 +18,7 @@ def media_fields(declared: Sequence[str] | None, path: str) -> Sequence[str]:
     """The fields that name files in the rows of the file at `path`."""
     if declared is not None:
         return declared
-    return DEFAULT_MEDIA if basename(path).startswith("metadata.") else ()
+    return DEFAULT_MEDIA if path.rpartition("/")[2].startswith("metadata.") else ()
 
 
 def renames_metadata(base: Source, head: Source) -> bool:
@@ -44,11 +44,12 @@ class MediaFiles:
         for field in media_fields(self._declared, batch.file.path):
             missing = []
             for index, value in enumerate(batch.column(field) or ()):
-                paths = [self._find(name, batch.file.path) for name in _names_in(value)]
+                file = batch.file_at(index)
+                paths = [self._find(name, file.path) for name in _names_in(value)]
                 if None in paths:
                     missing.append(index)
                 if self._base and any(path and self._differs(path, self._base) for path in paths):
-                    self.changed[RowRef(batch.file, batch.lines[index], batch.records[index])].append(field)
+                    self.changed[RowRef(file, batch.lines[index], batch.records[index])].append(field)
             self.faults.add_rows(("missing-media", field, ""), batch, missing, ids)
 
     def are_assets(self, values: Sequence[Any], rows_path: str) -> bool:

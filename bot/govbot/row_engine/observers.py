@@ -4,16 +4,25 @@ To add one, write a class with `observe(batch)`, create it in `pipeline.facts.ob
 the pass as `counted.observers[YourClass]`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar, cast
 
-from govbot.formats.batches import Batch
+from govbot.base.errors import Unreadable
+from govbot.formats.batches import PARSED_AT_ONCE, Batch
+from govbot.formats.json_rows import JSON
 from govbot.formats.values import as_texts
+from govbot.row_engine.media import media_fields
 from govbot.row_engine.source import Source
+
+_FEW_ROWS = 32  # for fewer, observing a batch costs more than observing its rows
+_RUN_BYTES = 1 << 18
 
 
 class Observer(Protocol):
-    """Sees each batch of one version's rows once, in order, and keeps what it needs of them."""
+    """Sees each batch of one version's rows once, in order, and keeps what it needs of them.
+
+    A batch may hold several files, so a row's file is `batch.file_at(index)`.
+    """
 
     def observe(self, batch: Batch) -> None: ...
 
@@ -50,9 +59,44 @@ class Observers:
 
 def observe_all(observer: _Observer, batches: Iterable[Batch]) -> _Observer:
     """The observer, after it has seen these batches."""
-    for batch in batches:
-        observer.observe(batch)
+    for _ in after_observing(observer, batches):
+        pass
     return observer
+
+
+def after_observing(observer: Observer, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """The same batches, each once the observer has seen it. It sees those of small files many at a time."""
+    for run in _runs(batches):
+        if len(run) == 1:
+            observer.observe(run[0])
+        else:
+            records = [record for batch in run for record in batch.records]
+            lines = [line for batch in run for line in batch.lines]
+            observer.observe(Batch(run[0].file, records, lines, [batch.file for batch in run for _ in batch.lines]))
+        yield from run
+
+
+def _runs(batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+    """The batches in order: each alone, but for small ones of JSON records that follow each other in one part."""
+    run: list[Batch] = []
+    rows = size = 0
+    try:
+        for batch in batches:
+            file, records = batch.file, batch.records
+            is_small = len(records) < _FEW_ROWS and file.codec is JSON and not media_fields(None, file.path)
+            if run and (not is_small or file.part != run[0].file.part or rows >= PARSED_AT_ONCE or size > _RUN_BYTES):
+                yield run
+                run, rows, size = [], 0, 0
+            if is_small:
+                run.append(batch)
+                rows += len(records)
+                size += sum(map(len, records))
+            else:
+                yield [batch]
+    except Unreadable:
+        yield from filter(None, [run])  # a fault in an earlier file is the one to report
+        raise
+    yield from filter(None, [run])
 
 
 class FieldColumns:

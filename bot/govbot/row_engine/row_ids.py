@@ -4,7 +4,7 @@ import marshal
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import count, groupby, repeat
+from itertools import count, groupby
 from operator import itemgetter
 from struct import pack
 from typing import Any, NamedTuple, TypeVar
@@ -27,7 +27,7 @@ class PackedIds(NamedTuple):
     @classmethod
     def of(cls, batch: Batch, ids: list[str]) -> "PackedIds":
         # Later versions of marshal's format spend time looking for repeated objects.
-        return cls(Batch(batch.file, (), batch.lines), marshal.dumps(ids, 2))
+        return cls(batch.without_records(), marshal.dumps(ids, 2))
 
     def unpacked(self) -> list[str]:
         ids: list[str] = marshal.loads(self.content)
@@ -134,7 +134,7 @@ class SplicedIds(RowIds):
     def _packed(self) -> list[PackedIds]:  # type: ignore[override]
         """Built only if an id is shown or looked up."""
         batches = (batch for source in self._sources for batch in source.by_batch())
-        rows = [row for where, ids in batches for row in zip(repeat(where.file), where.lines, ids)]
+        rows = [row for where, ids in batches for row in zip(where.files, where.lines, ids, strict=True)]
         packed = []
         for file, same_file in groupby(splice(rows, self._spans), key=itemgetter(0)):
             _, lines, ids = zip(*same_file, strict=True)

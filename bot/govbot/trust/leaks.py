@@ -30,10 +30,10 @@ class RowTexts:
 
     def observe(self, batch: Batch) -> None:
         rows = normalised_fields(batch, self._source.manifest.text or ())
-        texts, kept = list(map(row_text, rows)), self.by_path[batch.file.path]
-        for text, fields in zip(texts, rows, strict=True):
+        texts = list(map(row_text, rows))
+        for file, text, fields in zip(batch.files, texts, rows, strict=True):
             if text and (self._among is None or text in self._among):
-                kept[text] = fields
+                self.by_path[file.path][text] = fields
         if self._among is None:
             self.batches.append((PackedIds.of(batch, batch.ids(self._source.id)), texts))
 
@@ -56,7 +56,9 @@ def find_leaks(
     existing = matches.exact if all_existing else _leaked_in_base(base, matches) if base else set()
     leaks: dict[LeakKind, Leak] = {}
     for packed, row_texts in texts.batches:
-        found = list(matches.among(row_texts, packed.where.file.path))
+        found = [
+            hit for file, *span in packed.where.spans() for hit in matches.among(row_texts, range(*span), file.path)
+        ]
         ids = packed.unpacked() if found else []
         for index, is_exact, found_in in found:
             kind: LeakKind = "near" if not is_exact else "existing" if row_texts[index] in existing else "new"
@@ -98,11 +100,12 @@ class _Matches:
             search.search_file(path)
         return search
 
-    def among(self, texts: Sequence[bytes], path: str) -> Iterator[tuple[int, bool, Place]]:
-        """For each text of rows in `path` that was found: its index, whether the match is exact, and where it is."""
+    def among(self, texts: Sequence[bytes], indices: range, path: str) -> Iterator[tuple[int, bool, Place]]:
+        """For each found text at `indices`, the rows of `path`: its index, whether it is exact, and where it is."""
         searches = self.searches[:1] if path in self._held_out_rows else self.searches
         tables = [(True, search.exact) for search in searches] + [(False, search.near) for search in searches]
-        for index, text in enumerate(texts):
+        for index in indices:
+            text = texts[index]
             for is_exact, places in tables:
                 if text in places:
                     yield index, is_exact, places[text]

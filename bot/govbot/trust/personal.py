@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from govbot.formats.batches import Batch
@@ -72,13 +72,9 @@ def _rows_with_candidates(batch: Batch) -> Batch:
     elif b"\\" in (content := b"".join(records)) and b"\\u" in content:
         records = list(records)
         items = [item for item, record in enumerate(records) if b"\\u" in record]
-        for item, row in zip(items, _subset(batch, items).table.rows, strict=True):
+        for item, row in zip(items, batch.only(items).table.rows, strict=True):
             records[item] = canonical(row)
-    return _subset(batch, dict.fromkeys(candidate.item for candidate in candidates(records)))
-
-
-def _subset(batch: Batch, items: Collection[int]) -> Batch:
-    return Batch(batch.file, [batch.records[item] for item in items], [batch.lines[item] for item in items])
+    return batch.only(dict.fromkeys(candidate.item for candidate in candidates(records)))
 
 
 def _candidates_in(batch: Batch, fields: Sequence[str] | None) -> Iterator[tuple[str, Candidate]]:

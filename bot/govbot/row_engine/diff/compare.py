@@ -26,7 +26,7 @@ from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
 from govbot.row_engine.media import MediaFiles
-from govbot.row_engine.observers import ObserverFactory, Observers, no_observers
+from govbot.row_engine.observers import ObserverFactory, Observers, after_observing, no_observers
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
@@ -80,8 +80,7 @@ def compare(
     base_sizes, head_sizes = Counter[str](), Counter[str]()  # rows by part
 
     def head_batches() -> Iterator[tuple[str, Batch]]:
-        for part, batch in _with_parts(head.batches(), head_parts, head_sizes):
-            observed.observe(batch)
+        for part, batch in _with_parts(after_observing(observed, head.batches()), head_parts, head_sizes):
             if batch.file.name in unchanged:
                 base_sizes[part] += len(batch)
                 leftovers.sample(part, batch, range(len(batch)))

@@ -1,0 +1,53 @@
+"""Small files are observed many at a time, which must give what one at a time does."""
+
+import json
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from builders import jsonl
+from govbot.dataset.folder import Folder
+from govbot.pipeline.facts import Subject, gather
+from govbot.row_engine import observers
+from govbot_rules.config.policy import Policy
+from row_engine.diff.test_laws import Files
+
+TEXTS = ["the night porter never came", "write to ayse@example.org", "walk down all nine floors", ""]
+FIELDS = {
+    "id": st.integers(0, 9),
+    "g": st.sampled_from("pq"),
+    "t": st.sampled_from(TEXTS),
+    "file_name": st.just("x.wav"),
+}
+rows = st.fixed_dictionaries({}, optional=FIELDS)
+contents = rows.map(json.dumps) | st.lists(rows, max_size=3).map(jsonl)
+names = st.sampled_from(["a", "b", "c", "metadata", "train/a", "train/b", "test/a", "test/b"]).map("{}.jsonl".format)
+versions = st.dictionaries(names, contents, min_size=1)
+manifests = st.fixed_dictionaries(
+    {"axes": st.sampled_from([{"g": {"values": ["p"]}}, {"g": {"field": "$path"}}]), "text": st.just(["t"])},
+    optional={
+        "id": st.sampled_from([[], ["id"], ["$path"]]),
+        "required": st.just(["t"]),
+        "media": st.just(["file_name"]),
+        "held_out_from": st.just(["d/train/*"]),
+    },
+)
+
+
+def facts_of(before, after, manifest):
+    base, head = (Folder(Files(files | {"dataset.yml": json.dumps(manifest)}), "d") for files in (before, after))
+    return gather(Subject(name="d", base=base, head=head, policy=Policy.parse({})))[0]
+
+
+@given(versions, versions, manifests)
+def test_observing_files_together_gives_the_same_facts(before, edits, manifest):
+    together = facts_of(before, before | edits, manifest)
+    with patch.object(observers, "_FEW_ROWS", 0):
+        assert together == facts_of(before, before | edits, manifest)
+
+
+def test_the_first_faulty_file_is_the_one_reported():
+    files = {"a.jsonl": '{"id": 1}', "b.jsonl": '{"id": 2}\n3', "c.json": '{"id":\n'}
+    (problem,) = facts_of(files, files, {"id": "id"}).head.problems
+    assert (problem.path, problem.line) == ("d/b.jsonl", 2)
