@@ -160,11 +160,12 @@ TEXTS = [prose(i) for i in range(30)]
     "shaped",
     [
         lambda texts: {"a.json": {"easy": TEXTS[:6], "hard": texts[22:]}},
+        lambda texts: {"a.json": {"gpt-3.5": TEXTS[:6], "gpt-4.1": texts[22:]}},
         lambda texts: {"a.yaml": {"question": texts, "answer": [len(text) for text in texts]}},
         lambda texts: {"a.json": {"columns": ["q", "a"], "data": [[text, 1] for text in texts]}},
         lambda texts: {f"{name}.json": {"topic": name, "lines": texts if name == "a" else TEXTS} for name in "abcd"},
     ],
-    ids=["texts-by-topic", "columns", "pandas-split", "file-by-topic"],
+    ids=["texts-by-topic", "dot-in-the-key", "columns", "pandas-split", "file-by-topic"],
 )
 def test_a_cut_inside_a_file_that_is_read_as_one_row_is_no_patch(project, shaped):
     report = replay(project, shaped(TEXTS), shaped(TEXTS[:-1]))

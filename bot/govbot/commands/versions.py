@@ -8,7 +8,8 @@ from pathlib import Path
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.dataset_choice import choose_dataset
 from govbot.dataset.folder import Folder
-from govbot.dataset.releases import Release, Releases, require_all_rows, tag_prefixes
+from govbot.dataset.releases import Release, Releases, tag_prefixes
+from govbot.dataset.unread import require_all_rows
 from govbot.formats.batches import rows_of
 from govbot.formats.values import Row
 from govbot.repo.repository import Repository

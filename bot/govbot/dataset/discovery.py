@@ -44,12 +44,10 @@ def datasets_among(selected: Iterable[str], tree: Tree) -> dict[str, Folder]:
 
 
 def _is_dataset(folder: Folder) -> bool:
-    if any(
-        name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name.removesuffix(".dvc"))
-        for name in folder.each_name()
-    ):
-        return True
-    return folder.readable_card is not None and folder.readable_card.is_card
+    def marks_a_dataset(name: str) -> bool:
+        return name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name.removesuffix(".dvc"))
+
+    return any(map(marks_a_dataset, folder.each_name())) or bool(folder.readable_card and folder.readable_card.is_card)
 
 
 def dataset_at(tree: Tree, path: str, globs: Globs) -> Folder | None:
@@ -57,10 +55,6 @@ def dataset_at(tree: Tree, path: str, globs: Globs) -> Folder | None:
     parents = {file.rpartition("/")[0] for file in tree.below(path)}
     inside = (folder for folder in parents.union(*map(ancestors, parents)) if len(folder) >= len(path))
     return datasets_among(selected_folders(inside, [*globs, [path or "."]]), tree).get(path)
-
-
-def dataset_name(folder: str, root_name: str) -> str:
-    return basename(folder) or root_name
 
 
 def containing_dataset(path: str, datasets: Container[str]) -> str | None:
@@ -98,8 +92,7 @@ def pair_datasets(
     new = [path for path in touched if path not in base]
     origins = {path: base[path] for path in touched if path in base}
     if vanished and new:
-        for path, old in _renames(vanished, {path: head[path] for path in new}, base):
-            origins[path] = vanished.pop(old)
+        origins |= _take_renamed(vanished, {path: head[path] for path in new}, base)
     for path in new:
         if path not in origins and (sibling := _latest_sibling(path, base)):
             origins[path] = base[sibling]
@@ -107,12 +100,12 @@ def pair_datasets(
     return [(origins.get(path), head.get(path)) for path in touched if path in head or path in vanished]
 
 
-def _renames(vanished: Mapping[str, Folder], new: Mapping[str, Folder], base: Collection[str]) -> list[tuple[str, str]]:
-    """The path of each `new` folder that continues a `vanished` one, with that one's path."""
+def _take_renamed(vanished: dict[str, Folder], new: Mapping[str, Folder], base: Collection[str]) -> dict[str, Folder]:
+    """Takes out of `vanished` the folders that `new` ones continue, and returns them by their new paths."""
     from govbot.dataset.overlap import Overlaps, keeps_half_the_rows
 
     keeps_half = Overlaps().keeps_half_the_rows if len(vanished) * len(new) > 2 else keeps_half_the_rows
-    names, free, found = Counter(map(basename, [*vanished, *new])), dict(vanished), dict[str, str]()
+    names, found = Counter(map(basename, [*vanished, *new])), dict[str, Folder]()
 
     def same_name_and_rows(old: Folder, new: Folder) -> bool:
         """Decides between several folders of one name."""
@@ -122,9 +115,9 @@ def _renames(vanished: Mapping[str, Folder], new: Mapping[str, Folder], base: Co
         for path, folder in new.items():
             if path in found or (is_renamed is keeps_half and _latest_sibling(path, base)):
                 continue
-            if (old := next((old for old in free if is_renamed(free[old], folder)), None)) is not None:
-                found[path] = free.pop(old).path
-    return list(found.items())
+            if old := next((old for old in vanished.values() if is_renamed(old, folder)), None):
+                found[path] = vanished.pop(old.path)
+    return found
 
 
 def _same_name(old: Folder, new: Folder) -> bool:

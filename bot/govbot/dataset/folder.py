@@ -67,6 +67,10 @@ class Folder:
         """The path of the file with this name."""
         return in_folder(self.path, name)
 
+    def has_same(self, name: str, base: "Folder") -> bool:
+        """Whether a file has the same content as in `base`, or is absent from both."""
+        return self.tree.same_as(self.at(name), base.tree, base.at(name))
+
     @property
     def has_manifest(self) -> bool:
         return self.at(MANIFEST_FILE) in self.tree
@@ -82,6 +86,10 @@ class Folder:
             return self.manifest
         except Unreadable:
             return None
+
+    @property
+    def manifest_or_defaults(self) -> Manifest:
+        return self.valid_manifest or Manifest.parse({})
 
     def manifest_if(self, pattern: re.Pattern[bytes]) -> Manifest | None:
         """Its valid manifest, if the text matches. Parsing hundreds of manifests would take most of a run."""
@@ -112,10 +120,15 @@ class Folder:
         return text_of(self.tree.read(self.at(name), limits.CARD), self.at(name))
 
     @cached_property
+    def card_names(self) -> tuple[str | None, str | None]:
+        """The names of its card and of its changelog."""
+        return card_name(self.names), changelog_name(self.names)
+
+    @cached_property
     def card(self) -> Card | None:
         from govbot.cards.card import parse_card
 
-        name, changelog = card_name(self.names), changelog_name(self.names)
+        name, changelog = self.card_names
         if not name:
             return None
         text = self.text(name)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from govbot.dataset.assets import displaced_files
+from govbot.dataset.manifest_edits import displaced_files
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_data
 from govbot.formats.row_lists import MANY_ROWS, MANY_VALUES
@@ -17,22 +17,21 @@ from govbot_rules.core.globs import is_rooted, matches
 from govbot_rules.core.text import code, is_private, some
 from govbot_rules.facts.dataset import Diff
 
-_PAIR_SIMILAR_HINT = (
-    "If rewritten rows show as removed and added, a lower `pair_similar`, such as 40, pairs more of them."
-)
-
 
 def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Iterator[str]:
     manifest, profile = source.manifest, counted.profile
     if not profile.id and manifest.id is None and diff and (diff.removed or diff.modified):
-        yield (
-            "The rows have no id, so they were paired by their content. "
-            "If a field tells them apart, add `id: FIELD` to `dataset.yml`."
-            + (f" {_PAIR_SIMILAR_HINT}" if diff.removed and diff.added else "")
-        )
+        hint = "The rows have no id, so they were paired by their content. "
+        hint += "If a field tells them apart, add `id: FIELD` to `dataset.yml`."
+        if diff.removed and diff.added:
+            hint += (
+                " If rewritten rows show as removed and added, a lower `pair_similar`, such as 40, pairs more of them."
+            )
+        yield hint
     yield from _nested_rows(source, counted)
     yield from _left_out_rows(source)
-    yield from () if diff else doubted_headers(source)
+    if not diff:
+        yield from doubted_headers(source)
     yield from _files_with_different_fields(source, counted)
     for kind, name, _ in profile.faults:
         if kind == "two-values":
@@ -41,20 +40,26 @@ def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Itera
     for axis in profile.axes.values():
         if profile.rows and not axis.valued and ("missing-axis", axis.name, "") not in profile.faults:
             yield f"No row has a group on the axis {code(axis.name)}. Check its `field` in `dataset.yml`."
-    for pattern in manifest.files or ():
+    yield from _unmatched_patterns(source)
+    yield from _guessed_headers(source)
+
+
+def _unmatched_patterns(source: Source) -> Iterator[str]:
+    for pattern in source.manifest.files or ():
         if not pattern.startswith("!") and not any(matches(pattern, name) for name in source.layout.rows):
             yield f"{code(pattern)} in `files` matches no file of rows."
-    for pattern in filter(is_rooted, manifest.assets or ()):
+    for pattern in filter(is_rooted, source.manifest.assets or ()):
         name = pattern.strip("/")
         is_known = name in source.tree or f"{name}.dvc" in source.tree or source.tree.below(name)
         if not (pattern.startswith("!") or is_known or any(matches(pattern, path) for path in source.tree.entries)):
             yield f"{code(pattern)} in `assets` matches no file."
+
+
+def _guessed_headers(source: Source) -> Iterator[str]:
     guessed = [(path, found.guessed_header) for path, found in source.structures.items() if found.guessed_header]
     for path, number in guessed[:3]:
         yield f"Line {number} of {code(path)} was taken for the header, and the lines above it for titles."
-    if headless := [
-        path for path, found in source.structures.items() if any(header.is_data for header in found.headers)
-    ]:
+    if headless := _tables_where(source, is_data=True):
         yield (
             f"The first row of {some(map(code, headless), 3)} looks like data, but was taken for the header and is not "
             "counted. If it is a row, add a header line, or add `header: [NAMES]` to `dataset.yml`."
@@ -63,12 +68,18 @@ def manifest_hints(source: Source, counted: Counted, diff: Diff | None) -> Itera
 
 def doubted_headers(source: Source) -> Iterator[str]:
     """A hint for tables whose first row could as well be data. Only `init` and a new dataset's check give it."""
-    structures = source.structures.items()
-    if paths := [path for path, found in structures if any(header.is_data is None for header in found.headers)]:
+    if paths := _tables_where(source, is_data=None):
         yield (
             f"The first row of {some(map(code, paths), 3)} was taken for the header. "
             "If it is a row, add `header: [NAMES]` to `dataset.yml`."
         )
+
+
+def _tables_where(source: Source, *, is_data: bool | None) -> list[str]:
+    """The paths of the tables whose header has this `Header.is_data`."""
+    return [
+        path for path, found in source.structures.items() if is_data in (header.is_data for header in found.headers)
+    ]
 
 
 def displaced_rows_hints(base: Source, head: Source, diff: Diff) -> Iterator[str]:
@@ -123,14 +134,8 @@ def uncompared_edit_hints(base: Source, head: Source) -> Iterator[str]:
 
     That manifest is used to read the base too, so these edits would otherwise go unseen.
     """
-    edited = [
-        name
-        for name in head.layout.assets
-        if is_data(name)
-        and base.path(name) in base.tree
-        and not head.tree.same_as(head.path(name), base.tree, base.path(name))
-    ]
-    if edited:
+    kept = (name for name in head.layout.assets if is_data(name) and base.path(name) in base.tree)
+    if edited := [name for name in kept if not head.has_same(name, base)]:
         yield f"This change edits {some(map(code, edited))}, where its new manifest has no rows to compare."
 
 

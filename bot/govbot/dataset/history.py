@@ -39,11 +39,11 @@ def commits_of(
     if outside_assets and found:
         found = _with_outside_changes(repository, start, folder, found)
     yield from found[:-1]
-    for first in found[-1:]:
-        origin = _origin(repository, first, globs)
-        yield first._replace(folder_before=folder if origin is None else origin)
-        if origin is not None and first.parent:
-            yield from commits_of(repository, first.parent, origin, globs, outside_assets=outside_assets)
+    if found and found[-1].parent and (origin := _origin(repository, found[-1], globs)) is not None:
+        yield found[-1]._replace(folder_before=origin)
+        yield from commits_of(repository, found[-1].parent, origin, globs, outside_assets=outside_assets)
+    else:
+        yield from found[-1:]
 
 
 def _with_outside_changes(repository: Repository, start: str, folder: str, commits: list[Commit]) -> list[Commit]:
@@ -77,8 +77,6 @@ def _log(repository: Repository, start: str, folder: str, paths: list[str]) -> l
 
 def _origin(repository: Repository, first: Commit, globs: Globs) -> str | None:
     """The folder that `check` would have compared this one with, in the commit that created it."""
-    if not first.parent:
-        return None
     before, after = Tree(repository, first.parent), Tree(repository, first.oid)
     wide = [*globs, [first.folder or ".", f"{dirname(first.folder)}/*"]]
     old, new = find_datasets(before, wide), find_datasets(after, wide)
@@ -88,7 +86,7 @@ def _origin(repository: Repository, first: Commit, globs: Globs) -> str | None:
 
 
 class Snapshot(Tree):
-    """Takes over the `earlier` snapshot's cache, so that git is asked once for a file that many commits share."""
+    """A tree that keeps the files it reads. It takes over the `earlier` one's, since commits share most files."""
 
     def __init__(self, repository: Repository, commit: str | None, earlier: "Snapshot | None" = None) -> None:
         super().__init__(repository, commit)

@@ -6,17 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from glob import escape
 from itertools import islice
+from posixpath import basename
 
 from govbot.base.errors import Unreadable
-from govbot.dataset.assets import displaced_files
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.formats import open_rows
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
-from govbot.formats.registry import format_of, is_document, suffix_of
+from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
 from govbot.formats.values import Row, canonical, has_value
+from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields, renames_metadata
 from govbot.row_engine.source import Source
@@ -24,7 +25,7 @@ from govbot.row_engine.tags import TAGS_FIELD
 from govbot_rules.config.manifest import DEFAULT_MEDIA, PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.text import code, field_key, is_private, new_name, some
-from govbot_rules.facts.dataset import ManifestEdit
+from govbot_rules.facts.dataset import Diff, ManifestEdit
 
 _COLUMN_NAME = re.compile(r"[^\W\d]\S*( \S+){0,3}")
 
@@ -33,10 +34,19 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     """The next edits to make. Those that decide which rows are read come alone, and may bring others to light."""
     if not (base and head and base.valid_manifest and head.has_manifest and head.valid_manifest):
         return ()
-    of_rows = _renamed_files, _converted_files, _renamed_list, _new_header, _new_side_files, _mixed_formats
-    for find in *of_rows, _renamed_metadata, _renamed_fields, _new_parts:
+    searches = [
+        _renamed_files(base, head) if reading.problems else (),
+        _converted_files(base, head),
+        () if reading.head else _renamed_list(base, head),
+        _new_header(base, head),
+        _new_side_files(base, head),
+    ]
+    if reading.base and reading.head and reading.comparison:
+        finders = _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts
+        searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
+    for search in searches:
         with suppress(Unreadable):
-            if edits := tuple(find(base, head, reading)):
+            if edits := tuple(search):
                 return edits
     return ()
 
@@ -45,32 +55,37 @@ def _source_with(folder: Folder, **keys: object) -> Source:
     return folder.source(folder.manifest.model_copy(update=keys))
 
 
-def _renamed_files(base: Folder, head: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+def _gone_and_added(base: Folder, head: Folder) -> tuple[set[str], list[str]]:
+    """The names of the removed files, and of the new ones that are in a format of rows."""
+    old, new = set(base.names), set(head.names)
+    return old - new, sorted(filter(format_of, new - old))
+
+
+def _file_patterns(manifest: Manifest) -> Iterator[tuple[tuple[str, ...], Sequence[str]]]:
+    """Each key of the manifest that selects files of rows, with its patterns."""
+    yield from ((("files",), manifest.files or ()), (("join",), manifest.join))
+    yield from ((("parts", part), globs) for part, globs in (manifest.parts or {}).items())
+
+
+def _renamed_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     """For a file that the manifest names outright, and that gave way to one with its content, or to just one."""
-    manifest = head.manifest
-    patterns: dict[tuple[str, ...], Iterable[str]] = {("files",): manifest.files or (), ("join",): manifest.join}
-    patterns |= {("parts", part): globs for part, globs in (manifest.parts or {}).items()}
-    gone = set(base.names).difference(head.names) if reading.problems else set()
-    new = [name for name in sorted(set(head.names).difference(base.names)) if format_of(name)] if gone else []
-    for key, names in patterns.items():
+    gone, added = _gone_and_added(base, head)
+    for key, names in _file_patterns(head.manifest):
         for old in sorted(gone.intersection(names)):
-            same = [name for name in new if head.tree.same_as(head.at(name), base.tree, base.at(old))]
-            if len(found := same or (new if len(gone) == 1 else [])) == 1:
+            same = [name for name in added if head.tree.same_as(head.at(name), base.tree, base.at(old))]
+            if len(found := same or (added if len(gone) == 1 else [])) == 1:
                 yield ManifestEdit(f"{code(old)} is now {code(found[0])}", key, "replace", escape(found[0]), old)
 
 
-def _converted_files(base: Folder, head: Folder, _: DatasetRows) -> Iterator[ManifestEdit]:
+def _converted_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     """For files of rows that keep their name in another format, which a glob such as `*.csv` no longer matches."""
-    manifest, gone = head.manifest, set(base.names).difference(head.names)
-    if not (gone and manifest.files):
+    gone, added = _gone_and_added(base, head)
+    if not (gone and added and head.manifest.files):
         return
-    added = (name for name in sorted(set(head.names).difference(base.names)) if format_of(name))
     by_stem = {name.removesuffix(suffix_of(name)): name for name in added}
-    old_rows = sorted(gone.intersection(base.source().layout.rows)) if by_stem else []
+    old_rows = sorted(gone.intersection(base.source().layout.rows))
     converted = {old: new for old in old_rows if (new := by_stem.get(old.removesuffix(suffix_of(old))))}
-    patterns: dict[tuple[str, ...], Sequence[str]] = {("files",): manifest.files}
-    patterns |= {("parts", part): globs for part, globs in (manifest.parts or {}).items()}
-    for key, globs in patterns.items():
+    for key, globs in _file_patterns(head.manifest):
         for glob in globs:
             lost = [old for old, new in converted.items() if selects([glob], old) and not selects(globs, new)]
             if not lost:
@@ -86,10 +101,10 @@ def _converted_files(base: Folder, head: Folder, _: DatasetRows) -> Iterator[Man
                 yield ManifestEdit(cause, key, "add", renewed)
 
 
-def _renamed_list(base: Folder, head: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+def _renamed_list(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     """For a list of rows that is no longer at `rows_at`, but under a key that the base did not have."""
     rows_at = head.manifest.rows_at
-    if reading.head or rows_at in (None, EVERY_LIST) or rows_at != base.manifest.rows_at:
+    if rows_at is None or rows_at == EVERY_LIST or rows_at != base.manifest.rows_at:
         return
     before, after = (_rows_by_list(_source_with(folder, rows_at=EVERY_LIST)) for folder in (base, head))
     rows = set(map(canonical, rows_of(base.source().batches())))
@@ -98,9 +113,9 @@ def _renamed_list(base: Folder, head: Folder, reading: DatasetRows) -> Iterator[
         key = max(new, key=new.__getitem__)
         cause = f"the list {code(rows_at)} is now {code(key)}"
         if rows_at not in after:
-            yield ManifestEdit(cause, ("rows_at",), "replace", key, rows_at or "")
+            yield ManifestEdit(cause, ("rows_at",), "replace", key, rows_at)
         elif after.keys() == {rows_at, key}:  # only some of the files renamed it
-            yield ManifestEdit(cause, ("rows_at",), "replace", EVERY_LIST, rows_at or "")
+            yield ManifestEdit(cause, ("rows_at",), "replace", EVERY_LIST, rows_at)
 
 
 def _rows_by_list(source: Source) -> dict[str, set[bytes]]:
@@ -111,28 +126,24 @@ def _rows_by_list(source: Source) -> dict[str, set[bytes]]:
     return found
 
 
-def _new_header(base: Folder, head: Folder, _: DatasetRows) -> Iterator[ManifestEdit]:
+def _new_header(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     """For tables that now start with the names of their columns, a line that `header` would have read as a row."""
     if not (given := head.manifest.header):
         return
-    known = {field_names(header.cells) for header in _first_lines(base)} | {given}
-    lines = _first_lines(head)
-    named = [field_names(header.cells) for header in lines if _is_names(header)]
+    # Read without `header`, each table's first line is its header.
+    old_lines, lines = (list(_source_with(folder, header=None).headers()) for folder in (base, head))
+    known = {field_names(header.cells) for _, header in old_lines}
+    named = [field_names(header.cells) for _, header in lines if _is_names(header)]
     new = {names for names in named if names not in known and list(map(field_key, names)) != [*map(field_key, given)]}
-    in_every_table = named.count(next(iter(new), ())) == len(lines)
-    if len(new) == 1 and (in_every_table or len(next(iter(new))) == len(given)):
-        cause = f"a header line now names the columns {some(map(code, *new), 3)}"
+    if len(new) != 1:
+        return
+    (names,) = new
+    in_every_table = named.count(names) == len(lines)
+    if in_every_table or len(names) == len(given):
+        cause = f"a header line now names the columns {some(map(code, names), 3)}"
         yield ManifestEdit(cause, ("header",), "remove")
         if not in_every_table:
-            yield ManifestEdit(cause, ("header",), "add", list(*new))
-
-
-def _first_lines(folder: Folder) -> list[Header]:
-    """The line that would be each table's header, were it not for `header`."""
-    source = _source_with(folder, header=None)
-    for name in source.layout.rows:
-        next(source.read(name), None)
-    return [header for structure in source.structures.values() for header in structure.headers]
+            yield ManifestEdit(cause, ("header",), "add", list(names))
 
 
 def _is_names(header: Header) -> bool:
@@ -141,13 +152,13 @@ def _is_names(header: Header) -> bool:
     return not header.is_data and all(_COLUMN_NAME.fullmatch(cell) and not is_private(cell) for cell in cells)
 
 
-def _new_side_files(base: Folder, head: Folder, _: DatasetRows) -> Iterator[ManifestEdit]:
+def _new_side_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     """For a new file beside tables that is one object unlike any row, such as an ontology or a list of splits."""
-    new = [name for name in set(head.names).difference(base.names) if is_document(name)]
+    new = list(filter(is_document, _gone_and_added(base, head)[1]))
     if not new:
         return
     old, source = base.source(), head.source()
-    objects = {name: row for name in sorted(new) if name in source.layout.rows and (row := _lone_object(source, name))}
+    objects = {name: row for name in new if name in source.layout.rows and (row := _lone_object(source, name))}
     firsts = [batch for name in old.layout.rows for batch in islice(old.read(name), 1)] if objects else []
     if not firsts or any(old.structure(name).is_one_row for name in old.layout.rows):
         return
@@ -169,33 +180,45 @@ def _lone_object(source: Source, name: str) -> Row | None:
         return next(rows_of(reading.batches), None) if is_lone else None
 
 
-def _mixed_formats(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+def _mixed_formats(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
     """For a new table beside workbooks or the like, which hold rows by default only where there is no such table."""
-    old, new = reading.base, reading.head
-    if old and new and reading.comparison and (displaced := displaced_files(old, new, reading.comparison.diff)):
+    if displaced := displaced_files(old, new, comparison.diff):
         cause = f"{some(map(code, new.layout.rows), 3)} took the place of {some(map(code, displaced), 3)}"
         globs = {f"**/*{suffix_of(name)}" for name in (*displaced, *new.layout.rows)}
         yield ManifestEdit(cause, ("files",), "add", sorted(globs))
 
 
-def _renamed_metadata(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+def displaced_files(base: Source, head: Source, diff: Diff) -> list[str]:
+    """The files whose rows count as removed only because a file of a usual format has come beside them.
+
+    An export, such as `rows.csv` of `rows.xlsx`, is meant to take its source's place.
+    """
+    if head.manifest.files is not None or 2 * diff.removed <= sum(part.base for part in diff.parts):
+        return []
+    exported = {basename(name).partition(".")[0] for name in head.layout.rows}
+    unread = sorted(set(base.layout.rows).intersection(head.layout.unclaimed))
+    return [
+        name for name in unread if rank_of(name) is Rank.FALLBACK and basename(name).partition(".")[0] not in exported
+    ]
+
+
+def _renamed_metadata(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
     """For rows that named media files by default, and that have left their `metadata.*`."""
-    old, new = reading.base, reading.head
-    if old and new and reading.counted and renames_metadata(old, new):
-        present = set(map(field_key, reading.counted.census.all_fields))
+    if renames_metadata(old, new):
+        present = set(map(field_key, comparison.head.census.all_fields))
         if fields := [field for field in DEFAULT_MEDIA if field in present]:
             yield ManifestEdit("the rows that name media files have left `metadata.*`", ("media",), "add", fields)
 
 
-def _renamed_fields(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
-    old, new = reading.base, reading.head
-    if not (old and new and reading.comparison and (renamed := reading.comparison.diff.fields_renamed)):
-        return
+def _renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For the fields that the manifest names or implies, once no row has a value under the old name."""
     renamed = {
         was: now
-        for was, now in renamed.items()
+        for was, now in comparison.diff.fields_renamed.items()
         if not any(any(map(has_value, batch.values(was))) for batch in new.batches())
     }
+    if not renamed:
+        return
     manifest = new.manifest
     for key, field, is_key in _named_fields(manifest):
         if (name := new_name(field, renamed)) != field:
@@ -242,13 +265,11 @@ def _named_fields(manifest: Manifest) -> Iterator[tuple[tuple[str, ...], str, bo
         yield ("labels",), name, True  # last, since the edits above find the label by its old name
 
 
-def _new_parts(_: Folder, __: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+def _new_parts(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
     """For new files whose ids repeat another file's because they count from the start again."""
-    old, new = reading.base, reading.head
-    if not (old and new and reading.counted and ("repeated-id", "", "") in reading.counted.profile.faults):
-        return
+    has_repeats = ("repeated-id", "", "") in comparison.head.profile.faults
     added = set(new.layout.rows).difference(old.layout.rows)
-    if not (files := files_with_own_ids(new, added, new.layout.parts) if added else []):
+    if not (has_repeats and added and (files := files_with_own_ids(new, added, new.layout.parts))):
         return
     cause = f"{some(map(code, files), 3)} {'have their' if files[1:] else 'has its'} own run of ids"
     parts = {name: new.layout.parts.get(name, "") for name in new.layout.rows if name not in files}

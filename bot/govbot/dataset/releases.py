@@ -4,48 +4,24 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import groupby
-from posixpath import dirname, splitext
+from posixpath import dirname
 from typing import NamedTuple
 
-from govbot.base.errors import CannotRun, Unreadable
-from govbot.dataset.assets import unread_files
+from govbot.base.errors import Unreadable
 from govbot.dataset.discovery import Globs, dataset_at, split_version
 from govbot.dataset.folder import Folder
 from govbot.dataset.history import Snapshot, commits_of
-from govbot.formats.filenames import is_data
-from govbot.repo import dvc
+from govbot.dataset.unread import missing_rows
 from govbot.repo.trees import Tree
 from govbot.row_engine.count import count_rows
 from govbot.row_engine.fingerprint import Fingerprint
-from govbot.row_engine.layout import card_name, changelog_name
+from govbot.row_engine.layout import card_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.places import MANIFEST_FILE
-from govbot_rules.core.text import code, some
-from govbot_rules.facts.dataset import Profile
 
 # What `git check-ref-format` refuses, and a leading dash, which commands would take for an option.
 _NOT_IN_A_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]+|\.{2,}|@\{|(?<![^/])\.|\.lock(?=/)|^-")
-
-
-_UNREAD = "unread:"
-
-
-def missing_rows(source: Source, profile: Profile) -> list[str]:
-    """The unread files that are likely to hold rows: DVC data that is not at hand, or all of the data."""
-    return [name for name in unread_files(source, profile) if not profile.rows or _points_at_rows(name)]
-
-
-def require_all_rows(source: Source, profile: Profile) -> None:
-    """Raises `CannotRun` if there are `missing_rows`, for a command whose answer would be wrong without them."""
-    if unread := missing_rows(source, profile):
-        fix = "If DVC tracks it, run `dvc fetch --all-commits`; otherwise read it with its own tool."
-        raise CannotRun(f"govbot cannot read the data in {some(map(code, unread))}. {fix}")
-
-
-def _points_at_rows(name: str) -> bool:
-    """Whether this is DVC's pointer to a file of rows, or to a folder that may hold some."""
-    target = name.removesuffix(dvc.SUFFIX)
-    return target != name and (is_data(target) or not splitext(target)[1])
+_UNREAD = "unread:"  # starts an identity that is more than a fingerprint
 
 
 def is_fingerprint(identity: str) -> bool:
@@ -143,14 +119,9 @@ class Releases:
         """
         try:
             source = folder.source()
-            names = {
-                MANIFEST_FILE,
-                *source.layout.rows,
-                *source.layout.joined,
-                *source.layout.unclaimed,
-                *source.layout.assets,
-            }.intersection(folder.names)
-            key = frozenset((name, folder.tree.oid(folder.at(name))) for name in names)
+            layout = source.layout
+            names = {MANIFEST_FILE, *layout.rows, *layout.joined, *layout.unclaimed, *layout.assets}
+            key = frozenset((name, folder.tree.oid(folder.at(name))) for name in names.intersection(folder.names))
             if key not in self._identities:
                 snapshot = Snapshot(self._repository, folder.tree.commit)  # which starts no process for each version
                 self._identities[key] = _identity_of(source.within(snapshot))
@@ -159,20 +130,20 @@ class Releases:
             return None
 
     def fingerprint_at(self, commit: str) -> str | None:
-        """The same for any commit, at which the dataset may have had an earlier name, or not have existed."""
+        """The `identity` at any commit, at which the dataset may have had an earlier name, or not have existed."""
         tree = Tree(self._repository, commit)
         folder = dataset_at(tree, self._dataset.path, self._globs)
-        for path in () if folder else dict.fromkeys(state.path for state in reversed(self._history)):
-            folder = folder or dataset_at(tree, path, self._globs)
+        if not folder:
+            paths = dict.fromkeys(state.path for state in reversed(self._history))
+            folder = next(filter(None, (dataset_at(tree, path, self._globs) for path in paths)), None)
         return self.identity(folder) if folder else None
 
 
 def _identity_of(source: Source) -> str:
     counted = count_rows(source, observers=lambda *_, **__: [Fingerprint()])
     hashes = sorted(source.tree.oid(source.path(name)) for name in missing_rows(source, counted.profile))
-    return f"{_UNREAD}{hashes}" * bool(hashes) + str(counted.observers[Fingerprint])
+    return (f"{_UNREAD}{hashes}" if hashes else "") + str(counted.observers[Fingerprint])
 
 
 def _only_card_differs(old: Folder, new: Folder) -> bool:
-    names = {*old.names, *new.names} - {card_name(new.names), changelog_name(new.names)}
-    return all(new.tree.same_as(new.at(name), old.tree, old.at(name)) for name in names)
+    return all(new.has_same(name, old) for name in {*old.names, *new.names}.difference(new.card_names))

@@ -1,14 +1,15 @@
 """Reads a dataset's base and head, either of which may be absent or unreadable."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
-from govbot.dataset.assets import unread_files
 from govbot.dataset.dvc_changes import comparable_base
 from govbot.dataset.folder import Folder
+from govbot.dataset.unread import unread_files
 from govbot.repo.trees import link_error
 from govbot.row_engine.count import Counted, count_rows
 from govbot.row_engine.diff.carried import Earlier
@@ -16,7 +17,6 @@ from govbot.row_engine.diff.compare import Comparison, compare
 from govbot.row_engine.diff.salvage import compare_readable
 from govbot.row_engine.observers import ObserverFactory, no_observers
 from govbot.row_engine.source import Source
-from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import Problem
 from govbot_rules.facts.dataset import Profile, Version
 
@@ -71,10 +71,8 @@ def read_rows(
 
 def _base_alone(base: Folder | None) -> DatasetRows:
     for source in base.sources_as_base(None) if base else ():
-        try:
+        with suppress(Unreadable):
             return DatasetRows(base=source, base_profile=count_rows(source).profile)
-        except Unreadable:
-            continue
     return DatasetRows()
 
 
@@ -86,31 +84,12 @@ def version_of(
         card = folder.card
     except Unreadable as error:
         card, problems = None, (*problems, error.problem)
-    manifest = source.manifest if source else folder.valid_manifest or Manifest.parse({})
     return Version(
         folder=folder.path,
-        manifest=manifest,
+        manifest=source.manifest if source else folder.manifest_or_defaults,
         has_manifest=folder.has_manifest,
         card=card,
         profile=profile,
         problems=problems,
         unread=unread_files(source, profile) if source else (),
     )
-
-
-def changed_assets(base: Source, head: Source, also: Collection[str] = ()) -> Iterator[str]:
-    """The names of the assets that differ. Either side's manifest counts, so a change cannot exempt what it edits."""
-    for name in sorted({*base.layout.assets, *head.layout.assets, *also}):
-        if not head.tree.same_as(head.path(name), base.tree, base.path(name)):
-            yield name
-    # A value may change to one that another file has, which leaves the set of all metadata as it was.
-    edited = [
-        name
-        for name in sorted({*base.layout.rows} & {*head.layout.rows})
-        if (was := base.structure(name).metadata) and (now := head.structure(name).metadata) and was != now
-    ]
-    yield from edited
-    if not edited and base.file_metadata != head.file_metadata:
-        for source in head, base:
-            with_lists = [path for path, structure in source.structures.items() if structure.list_keys]
-            yield from (path.removeprefix(source.path("")) for path in with_lists[:1])

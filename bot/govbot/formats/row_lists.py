@@ -15,7 +15,7 @@ MANY_VALUES = 20  # a longer list of plain values is more than a list of classes
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
 _SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
-_SPLITS = {"train", "validation", "val", "dev", "test"}
+SPLIT_NAMES = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
 
 
 class RowList(NamedTuple):
@@ -81,24 +81,26 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
         for steps in candidates
         if steps == main
         or len(rows[steps]) > MANY_ROWS
-        or names[steps] in _SPLITS
+        or names[steps] in SPLIT_NAMES
         or _are_alike(fields[steps], fields.get(main, set()))
         for row_list in found[steps]
     ]
 
 
-def collection_sizes(mapping: Row, steps: Steps = ()) -> Iterator[tuple[str, int]]:
-    """The dotted path and length of everything in an object that may be a collection of records.
+def collections_in(mapping: Row, steps: Steps = ()) -> dict[str, Any]:
+    """Everything in an object that may be a collection of records, by its dotted path.
 
     That is any list but settings and conversations, and any object of objects, such as rows keyed by id.
     """
+    found = {}
     for key, value in mapping.items():
         if field_key(key) in _SETTINGS | CONVERSATIONS:
             continue
         if isinstance(value, list) or is_keyed_rows(value):
-            yield key_of((*steps, key)), len(value)
+            found[key_of((*steps, key))] = value
         elif isinstance(value, dict):
-            yield from collection_sizes(value, (*steps, key))
+            found |= collections_in(value, (*steps, key))
+    return found
 
 
 def is_keyed_rows(value: object) -> bool:
@@ -109,13 +111,13 @@ def is_keyed_rows(value: object) -> bool:
     return is_large and all(_are_alike(row.keys(), rows[0].keys()) for row in rows)
 
 
-def large_collections(mapping: Row) -> dict[str, int]:
-    """The length of each collection that plainly holds records, by its dotted path."""
-    of_objects = {key_of(steps) for steps, _ in _lists_in(mapping, ())}
+def large_collections(mapping: Row) -> dict[str, Any]:
+    """Those of its collections that plainly hold records."""
     return {
-        key: size
-        for key, size in collection_sizes(mapping)
-        if size > MANY_VALUES or (size >= MANY_ROWS and (key in of_objects or field_key(key) in _SPLITS))
+        key: items
+        for key, items in collections_in(mapping).items()
+        if len(items) > MANY_VALUES
+        or (len(items) >= MANY_ROWS and (holds_objects(items) or field_key(key) in SPLIT_NAMES))
     }
 
 

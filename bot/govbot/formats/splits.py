@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from govbot.formats.registry import without_compression
-from govbot.formats.row_lists import OTHER_PART
+from govbot.formats.row_lists import OTHER_PART, SPLIT_NAMES
 
-_SPLITS = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
-_SPLIT_WORD = re.compile("|".join(_SPLITS))
+_SPLIT_WORD = re.compile("|".join(SPLIT_NAMES))
 _FILLERS = {"data", "dataset", "set", "split", "part", "shard", "of", "v", "rows", "examples", "samples", "cases"}
 
 
@@ -26,8 +25,8 @@ def _mentions(path: str) -> Iterator[_Mention]:
         without_digest = re.sub(r"(?<=\d)-[\da-f]{8,}", "", name)
         words = [word for word in re.findall(r"[^\W\d_]+", without_digest) if word not in _FILLERS]
         for at, word in enumerate(words):
-            if word in _SPLITS:
-                yield _Mention(_SPLITS[word], (*words[:at], *words[at + 1 :]), at in (0, len(words) - 1))
+            if word in SPLIT_NAMES:
+                yield _Mention(SPLIT_NAMES[word], (*words[:at], *words[at + 1 :]), at in (0, len(words) - 1))
 
 
 def splits_of(paths: Iterable[str]) -> dict[str, str]:

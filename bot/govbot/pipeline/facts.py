@@ -8,12 +8,13 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from govbot.dataset.assets import asset_changes, unread_files
+from govbot.dataset.assets import asset_changes, changed_assets
 from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import displaced_rows_hints, manifest_hints, moved_case_hints, uncompared_edit_hints
 from govbot.dataset.manifest_edits import manifest_edits
-from govbot.dataset.versions import DatasetRows, changed_assets, read_rows, version_of
+from govbot.dataset.unread import missing_rows, unread_files
+from govbot.dataset.versions import DatasetRows, read_rows, version_of
 from govbot.formats.filenames import is_dvc_pointer
 from govbot.pipeline.loosened import find_loosened
 from govbot.repo.trees import Tree
@@ -28,7 +29,6 @@ from govbot.row_engine.observers import Observer
 from govbot.row_engine.source import Source
 from govbot.trust import assess, trust_observers
 from govbot.trust.shown import label_moves, shown_rows
-from govbot_rules.config.manifest import Manifest
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import changed_keys
 from govbot_rules.core.text import code
@@ -93,7 +93,7 @@ def _facts_of_change(subject: Subject, reading: DatasetRows) -> DatasetFacts:
     old = version_of(base, reading.base, reading.base_profile) if base else None
     new = _head_version(head, reading) if head else None
     manifest_changes = (
-        changed_keys(_manifest_meaning(base), _manifest_meaning(head)) if base and head and reading.head else ()
+        changed_keys(base.manifest_or_defaults.meaning(), head.manifest_or_defaults.meaning()) if base and head else ()
     )
     assets = (
         changed_assets(reading.base, reading.head, _outside_assets_at_tip(subject))
@@ -106,7 +106,7 @@ def _facts_of_change(subject: Subject, reading: DatasetRows) -> DatasetFacts:
         head=new,
         diff=reading.comparison.diff if reading.comparison else None,
         partial_diff=reading.partial.diff if reading.partial else None,
-        manifest_changes=tuple(manifest_changes),
+        manifest_changes=tuple(manifest_changes) if reading.head else (),
         manifest_edits=manifest_edits(base, head, reading),
         changed_assets=tuple(dict.fromkeys(assets)),
         asset_changes=_asset_changes(base, head, reading),
@@ -127,8 +127,6 @@ def _head_version(head: Folder, reading: DatasetRows) -> Version:
 
 
 def _fingerprint(reading: DatasetRows) -> str | None:
-    from govbot.dataset.releases import missing_rows
-
     if reading.head and reading.counted and not missing_rows(reading.head, reading.counted.profile):
         return str(reading.counted.observers[Fingerprint])
     return None
@@ -194,8 +192,3 @@ def _asset_changes(base: Folder | None, head: Folder | None, reading: DatasetRow
     unread = {*unread_files(old, reading.base_profile), *unread_files(reading.head, reading.counted.profile)}
     changes = asset_changes(old, reading.head, {name for name in unread if not is_dvc_pointer(name)})
     return replace(changes, unread=(*changes.unread, *pointer_changes(base, head, reading.head)))
-
-
-def _manifest_meaning(folder: Folder) -> dict[str, object]:
-    """What the manifest says, however it is spelled. An absent or invalid one says the defaults."""
-    return (folder.valid_manifest or Manifest.parse({})).meaning()

@@ -11,7 +11,6 @@ from govbot.pipeline.check import Examination, Examined, Reviewed
 from govbot.pipeline.same_change import File, Four, is_plain_merge, row_files, same_file_change, same_rows_change
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
-from govbot.row_engine.layout import card_name, changelog_name
 from govbot.scope.codeowners import owners_at
 from govbot.scope.reviewers import override_reviews, waived_folders
 from govbot_rules.core.findings import Finding
@@ -125,12 +124,11 @@ class _ReviewedCommits:
         files = {name: Four(*(File(folder.tree, folder.at(name)) for folder in folders)) for name in names}
         in_doubt = {name for name in names if not is_plain_merge(files[name])}
         hub_card = {basename(folders.head.hub_card.path)} if folders.head.hub_card else set()
-        texts = {name(folder.names) for folder in folders for name in (card_name, changelog_name)} | hub_card
-        same_text_files = len({(card_name(side.names), changelog_name(side.names)) for side in folders[1::2]}) == 1
-        if in_doubt & texts and same_text_files:
+        texts = {name for folder in folders for name in folder.card_names} | hub_card
+        if in_doubt & texts and folders.reviewed.card_names == folders.head.card_names:
             if not self._same_text(folders, dataset):
                 return False
-            in_doubt -= {card_name(folders.head.names), changelog_name(folders.head.names), *hub_card}
+            in_doubt -= {*folders.head.card_names, *hub_card}
         rows = row_files(folders) if in_doubt else set()
         # Unless the base changed rows too, nothing explains a file of rows that differs from the reviewed one.
         if in_doubt & rows and any(not files[name].base.equals(files[name].old_base) for name in rows):

@@ -1,15 +1,20 @@
 """An audit as one page: self-contained, printable, and without row content."""
 
+import hashlib
+from collections.abc import Iterator
 from importlib.metadata import version
+from io import BufferedReader
 from itertools import combinations, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from govbot.base.errors import CannotRun, Unreadable
 from govbot.commands.log.scores import score_history
-from govbot.dataset.provenance import commit_and_uncommitted_paths, files_of
+from govbot.dataset.folder import Folder
 from govbot.pipeline.check import Examination
 from govbot.render import phrases, templating
 from govbot.render.charts import charts_of
 from govbot.render.digest import digest
+from govbot.repo.trees import Tree
 from govbot_rules.analysis.cells import cell_sizes, counted_groups, crossings
 from govbot_rules.case import Case
 from govbot_rules.core.thresholds import exceeds
@@ -37,7 +42,8 @@ def render(report: Report, examination: Examination) -> str:
     environment = templating.environment()
     environment.globals |= {"phrases": phrases, "covers": covers, "exceeds": exceeds}
     environment.globals |= {"files_of": files_of, "heat_maps": heat_maps}
-    commit, uncommitted = commit_and_uncommitted_paths(examination.scope.head)
+    head = examination.scope.head
+    commit = head.commit or head.repository.find_commit("HEAD")
     globs = examination.scope.governing.globs
     environment.globals["charts_of"] = charts_of
     environment.globals["score_history"] = lambda dataset: (
@@ -49,8 +55,8 @@ def render(report: Report, examination: Examination) -> str:
         items=digest(report),
         repository=examination.scope.root_name,
         commit=commit,
-        uncommitted=set(uncommitted),
-        is_shallow=examination.scope.head.repository.is_shallow,
+        uncommitted=set() if head.commit else set(head.changed_since(Tree(head.repository, commit))),
+        is_shallow=head.repository.is_shallow,
         today=examination.today,
         govbot=version("govbot"),
     )
@@ -78,3 +84,14 @@ def _heat_map(first: AxisFacts, second: AxisFacts, sizes: list[int], minimum: in
     rows = [(group, [cells.get((group, column), 0) for column in shown]) for group in groups[:_MOST_ROWS]]
     omitted = len(groups[_MOST_ROWS:]) + len(columns[_MOST_COLUMNS:])
     return HeatMap(down.name, across.name, shown, rows, max([1, *cells.values()]), minimum, omitted)
+
+
+def files_of(folder: Folder) -> Iterator[tuple[str, int | None, str | None]]:
+    """Each file's name, size and SHA-256. A link has neither, nor has content that this clone lacks."""
+    for name, path in zip(folder.names, folder.paths, strict=True):
+        try:
+            with folder.tree.open(path) as stream:
+                digest = hashlib.file_digest(cast(BufferedReader, stream), "sha256")
+            yield name, folder.tree.size(path), digest.hexdigest()
+        except (Unreadable, CannotRun):
+            yield name, None, None

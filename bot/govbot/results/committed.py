@@ -12,14 +12,13 @@ from govbot.formats.values import canonicals
 from govbot.repo.trees import Tree
 from govbot.row_engine.layout import SLICE_REPORT, results_among
 from govbot.row_engine.source import Source
-from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.facts.scores import Outdated
 
 
 def committed_result_files(folder: Folder) -> list[str]:
     """The names of a folder's results files, even if its rows are unreadable."""
-    manifest = folder.valid_manifest or Manifest.parse({})
+    manifest = folder.manifest_or_defaults
     return [name for name in results_among(folder.names, manifest) if name not in (manifest.files or ())]
 
 

@@ -12,6 +12,7 @@ from govbot.base.errors import Unreadable
 from govbot.base.progress import advance
 from govbot.formats import Input, ReadOptions, Structure, open_rows
 from govbot.formats.batches import Batch
+from govbot.formats.csv_header import Header
 from govbot.formats.json_skim import skim
 from govbot.formats.registry import compression_of, format_of
 from govbot.formats.row_lists import default_id, list_part
@@ -60,6 +61,10 @@ class Source:
 
     def path(self, name: str) -> str:
         return in_folder(self.folder, name)
+
+    def has_same(self, name: str, base: "Source") -> bool:
+        """Whether a file has the same content as in `base`, or is absent from both."""
+        return self.tree.same_as(self.path(name), base.tree, base.path(name))
 
     @cached_property
     def id(self) -> tuple[str, ...]:
@@ -111,6 +116,13 @@ class Source:
     def structure(self, name: str) -> Structure:
         """What reading a file of rows has shown about it. Empty until it has been read."""
         return self.structures.get(self.path(name), Structure())
+
+    def headers(self) -> Iterator[tuple[str, Header]]:
+        """The header of each table, with its file's name. Only the start of a large file is read."""
+        for name in self.layout.rows:
+            if (file_format := format_of(name)) and file_format.tabular:
+                next(self.read(name), None)
+                yield from ((name, header) for header in self.structure(name).headers)
 
     def _part_names(self) -> set[str]:
         names = set(self.layout.parts.values())

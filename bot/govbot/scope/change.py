@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from posixpath import basename
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,7 +10,6 @@ from msgspec.structs import replace
 from govbot.base.errors import CannotRun
 from govbot.dataset.discovery import (
     changed_folders,
-    dataset_name,
     datasets_among,
     find_datasets,
     pair_datasets,
@@ -54,7 +54,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     newer_base: str | None = None  # the remote's branch, if the base is a local one that lacks its commits
 
     def name_of(self, folder: str) -> str:
-        return dataset_name(folder, self.root_name)
+        return basename(folder) or self.root_name
 
     def label_of(self, folder: str) -> str:
         """What an output calls a dataset: its name, or its path if another dataset has that name too."""

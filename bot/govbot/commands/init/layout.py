@@ -18,7 +18,7 @@ from govbot.formats.csv_header import field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_markdown, may_hold_rows
 from govbot.formats.json_rows import TEXT_FIELD, TEXT_ITEMS, load_document
-from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, format_of, is_document, rank_of
+from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
 from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, is_keyed_rows, row_lists
 from govbot.formats.values import Row, words_in
 from govbot.row_engine.media import MediaFiles, media_fields
@@ -227,10 +227,7 @@ def propose_media(source: Source, survey: Survey) -> list[str]:
 
 def propose_header(source: Source) -> dict[str, Any]:
     """The manifest's `header`, if the first row of a table is data. Raises if one `header` cannot fit all tables."""
-    tables = [name for name in source.layout.rows if (found := format_of(name)) and found.tabular]
-    for name in tables:
-        next(source.read(name), None)
-    headers = [(name, header) for name in tables for header in source.structure(name).headers]
+    headers = list(source.headers())
     missing = [name for name, header in headers if header.is_data]
     if not missing or source.manifest.header:
         return {}

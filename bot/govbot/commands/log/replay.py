@@ -128,7 +128,7 @@ def _same_data(base: Folder, head: Folder) -> bool:
         return False
     layouts = [source.layout for source in sources]
     names = {*base.names, *head.names, *layouts[0].assets, *layouts[1].assets}
-    changed = {name for name in names if not head.tree.same_as(head.at(name), base.tree, base.at(name))}
+    changed = {name for name in names if not head.has_same(name, base)}
     has_media = any(media_fields(sources[1].manifest.media, name) for name in layouts[1].rows)
     if sources[0].manifest != sources[1].manifest or (has_media and any(map(is_versioned, changed))):
         return False

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import choose_dataset, require_readable
-from govbot.dataset.releases import require_all_rows
+from govbot.dataset.unread import require_all_rows
 from govbot.dataset.versions import read_rows, version_of
 from govbot.pipeline.check import today
 from govbot.repo.repository import Repository

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.json_skim import bare_values
-from govbot.formats.row_lists import collection_sizes, holds_objects, large_collections
+from govbot.formats.row_lists import collections_in, holds_objects, large_collections
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.part_diff import RowChanges
-from govbot.row_engine.diff.schema import EACH, value_at
+from govbot.row_engine.diff.schema import EACH
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import field_key
@@ -65,10 +65,10 @@ def dropped_records(changes: Sequence[RowChanges]) -> int:
     pairs = [pair for rows in changes if any(EACH in path for path in rows.edited_paths) for pair in rows.modified]
     dropped = Counter[str]()
     for old, new in zip(*(rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1)), strict=True):
-        after = dict(collection_sizes(new))
-        for key, size in large_collections(old).items():
-            if key in after and holds_objects(value_at(old, tuple(key.split(".")))):
-                dropped[key] += max(0, size - after[key])
+        after = collections_in(new)
+        for key, items in large_collections(old).items():
+            if key in after and holds_objects(items):
+                dropped[key] += max(0, len(items) - len(after[key]))
     return dropped.total() if dropped.total() > _FEW else 0
 
 
