@@ -1,11 +1,12 @@
 """Results that would pass by leaving something out, by being old, or by mixing two models."""
 
+import json
 import random
 
 import pytest
 
 from builders import FOLDER, SOUND, dropping, edited, jsonl, table
-from tests.results.test_results import MAJOR, PATCH, ROWS, TR, UNFAIR, finished, report_of, scores
+from tests.results.test_results import MAJOR, PATCH, ROWS, TR, UNFAIR, report_of, scores
 
 RESULTS = f"{FOLDER}/results.jsonl"
 
@@ -22,7 +23,12 @@ def lacking(**rows):
 @pytest.mark.parametrize(
     "rows, lopsided",
     [
-        ({"tr": 25}, []),
+        ({"tr": 4}, []),
+        ({"tr": 8}, ["tr"]),
+        ({"tr": 25}, ["tr"]),
+        ({"tr": 20, "de": 20}, ["tr", "de"]),
+        ({"tr": 8, "de": 5, "en": 9}, []),
+        ({"tr": 10, "de": 10, "en": 60}, []),  # 40 rows of each language
         ({"tr": 26}, ["tr"]),
         ({"tr": 26, "en": 15}, ["tr"]),
         ({"tr": 26, "en": 16}, ["tr"]),
@@ -36,13 +42,13 @@ def lacking(**rows):
 def test_a_slice_that_mostly_lacks_a_metric_is_lopsided(project, form, rows, lopsided):
     report = project.change(SOUND, PATCH).check(results=form(lacking(**rows)))
     errors = [finding["subject"] for finding in report.of("results") if finding["level"] == "error"]
-    assert errors == [f"language={group}:label_accuracy" for group in lopsided]
+    assert sorted(errors) == sorted(f"language={group}:label_accuracy" for group in lopsided)
     assert (report.verdict, "warning" in report.levels("results")) == ("fail" if lopsided else "pass", True)
 
 
 @pytest.mark.parametrize(
     "size, left_out, min_n, verdict",
-    [(4, 1, 1, "pass"), (5, 1, 1, "fail"), (5, 1, 6, "pass"), (25, 2, 5, "fail"), (25, 6, 5, "pass")],
+    [(4, 1, 1, "pass"), (5, 1, 1, "fail"), (5, 1, 6, "pass"), (25, 2, 5, "fail"), (25, 6, 5, "fail")],
 )
 def test_small_slices_are_spared_and_two_do_not_excuse_each_other(project, size, left_out, min_n, verdict):
     rows = [row | {"topic": f"t{i // size}"} for i, row in enumerate(ROWS)]
@@ -80,12 +86,53 @@ def test_a_finished_report_keeps_what_its_results_lacked(project, rows, level):
     assert (found.get(TR, "warning"), found[None]) == (level, "warning")
 
 
-@pytest.mark.parametrize("dropped, level", [({"TR"}, "error"), ({"chat", "voice"}, "warning")])
-def test_a_finished_report_may_lack_an_axis_but_not_one_slice(project, dropped, level):
-    (report,) = finished(metrics={"label_accuracy": 0.7}).values()
+def test_dropping_a_slices_failures_blocks_until_they_are_back(project):
+    failed = scores(tr=10)
+    report = project.change(SOUND, PATCH).check(results=[result for result in failed if result["label_accuracy"]])
+    assert "10 of the 50 rows of `language=tr` lack `label_accuracy`, against 0 of the other 150" in report.says(
+        "results"
+    )
+    assert project.check(results=failed).of("results") == []
+
+
+@pytest.mark.parametrize("metric", [{"fail_gap": 20}, {"warn_gap": 5}])
+def test_rows_that_could_hide_no_failing_flag_only_warn(project, metric):
+    report = project.change(SOUND, PATCH, {"metrics": {"label_accuracy": metric}}).check(results=lacking(tr=10))
+    assert report.levels("results") == {"warning"}
+
+
+def test_rows_that_are_added_to_one_slice_after_the_results_only_warn(project):
+    project.change(SOUND, PATCH.but(extra={"results.jsonl": jsonl(scores())}))
+    added = [row | {"id": f"new{i}"} for i, row in enumerate(ROWS[:60]) if row["language"] == "tr"]
+    project.write({f"{FOLDER}/rows.jsonl": jsonl([*PATCH.rows, *added])}).commit()
+    assert project.check().levels("results") == {"warning"}
+
+
+@pytest.mark.parametrize(
+    "results, dropped, level",
+    [
+        (scores(tr=10), {"tr"}, "error"),
+        (scores(tr=10), {"tr", "en"}, "error"),
+        (scores(tr=10), {"tr", "en", "de"}, "error"),
+        (scores(tr=10), {"tr", "en", "de", "chat", "voice"}, "error"),
+        (scores(tr=2), {"tr", "en", "de"}, "warning"),  # two failures can fail no slice
+        (scores(de=4, en=2), {"tr", "en"}, "warning"),
+    ],
+)
+def test_a_finished_report_may_omit_only_slices_that_cannot_fail(project, results, dropped, level):
+    (project.path.parent / "r.jsonl").write_text(jsonl(results))
+    project.change(SOUND, PATCH).run("slices", "--results", "../r.jsonl")
+    report = json.loads((project.path / FOLDER / "slice-report.json").read_text())
     report["slices"] = [entry for entry in report["slices"] if entry["value"] not in dropped]
-    levels = project.change(SOUND, PATCH.but(extra={"slice-report.json": report})).check().levels("results")
-    assert levels == {level, "warning"}
+    assert project.write({f"{FOLDER}/slice-report.json": report}).check().levels("results") == {level, "warning"}
+    project.run("slices", "--results", "../r.jsonl")
+    assert project.check().of("results") == []
+
+
+def test_a_finished_report_of_a_small_sample_only_warns(project):
+    (project.path.parent / "r.jsonl").write_text(jsonl(scores(en=2)[:12]))
+    project.change(SOUND, PATCH).run("slices", "--results", "../r.jsonl")
+    assert project.check().levels("results") == {"warning"}
 
 
 @pytest.mark.parametrize("column", ["model", "model_name", "model_id", "Provider", "system"])
@@ -97,7 +144,78 @@ def test_repeats_of_two_models_are_not_averaged(project, column, order):
     assert "private" not in report.text
     assert project.check(results=first + first[::order] + scores()).levels("results") == set()
     mixed = project.check(results=first[:99] + second[99:])
-    assert (mixed.levels("results"), "several models" in mixed.notes) == (set(), column.startswith("model"))
+    assert (mixed.levels("results"), "several models" in mixed.notes) == (set(), True)
+    by_slice = [(second if row["language"] == "tr" else first)[i] for i, row in enumerate(ROWS)]
+    report = project.check(results=by_slice)
+    assert (report.subjects("results"), "private" in report.text) == ({column.lower(): "error"}, False)
+    assert project.check(results=[result | {column: "router"} for result in by_slice]).of("results") == []
+
+
+def test_a_prompt_or_a_field_of_the_rows_may_differ_by_slice(project):
+    base = SOUND.but(rows=[row | {"model": f"writer-{row['language']}"} for row in ROWS])
+    echoed = [{"model": row["model"], "system": f"Answer in {row['language']}."} for row in base.rows]
+    results = [result | fields for result, fields in zip(scores(), echoed, strict=True)]
+    assert project.change(base, base.next("1.0.1", rows=edited(base.rows))).check(results=results).of("results") == []
+
+
+def check_files(project, tmp_path, contents):
+    for name, content in contents.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    return project.change(SOUND, PATCH).check(*(f"--results={tmp_path / name}" for name in contents))
+
+
+def as_samples(results):
+    return jsonl({"doc_id": 0, "doc": {"id": result["id"]}, "filtered_resps": []} | result for result in results)
+
+
+SAMPLES = "samples_support_2026-12-0{}T10-15-30.123456.jsonl".format
+
+
+@pytest.mark.parametrize(
+    "first, second, write, averaged",
+    [
+        ("gpt-4.jsonl", "gpt-5.jsonl", jsonl, False),
+        ("llama-7b/results.csv", "llama-70b/results.csv", table, False),
+        ("checkpoint-100.jsonl", "checkpoint-200.jsonl", jsonl, False),
+        (f"out/small/{SAMPLES(1)}", f"out/large/{SAMPLES(1)}", as_samples, False),
+        ("samples_small.jsonl", "samples_large.jsonl", as_samples, False),
+        (f"out/small/{SAMPLES(1)}", f"again/small/{SAMPLES(2)}", as_samples, True),
+        ("run-1.jsonl", "run-2.jsonl", jsonl, True),
+        ("results.jsonl", "results2.jsonl", jsonl, True),
+        ("gpt-4/seed0/out.jsonl", "gpt-4/seed1/out.jsonl", jsonl, True),
+        ("gpt-4_20261201_101530.csv", "gpt-4_20261202_090000.csv", table, True),
+        ("monday.jsonl", "friday.jsonl", lambda results: jsonl(each | {"model": "m"} for each in results), True),
+    ],
+)
+def test_files_are_averaged_only_as_runs_of_one_model(project, tmp_path, first, second, write, averaged):
+    report = check_files(project, tmp_path, {first: write(scores(tr=8)), second: write(scores())})
+    assert report.levels("results") == (set() if averaged else {"error"})
+
+
+@pytest.mark.parametrize("other, levels", [("small", set()), ("large", {"error"})])
+@pytest.mark.parametrize("header", [lambda name: {"model": name}, lambda name: {"config": {"Model": name}}])
+def test_a_model_may_be_named_above_the_list_of_results(project, tmp_path, header, other, levels):
+    runs = {f"run-{n}.json": json.dumps(header(name) | {"rows": scores()}) for n, name in enumerate(["small", other])}
+    assert check_files(project, tmp_path, runs).levels("results") == levels
+
+
+def test_a_list_for_each_model_is_not_averaged(project, tmp_path):
+    runs = {"results.json": json.dumps({"small": scores(tr=8), "large": scores()})}
+    assert check_files(project, tmp_path, runs).levels("results") == {"error"}
+
+
+def test_files_may_divide_the_rows_or_the_metrics(project, tmp_path):
+    parts = {"first.jsonl": scores()[:99], "rest.jsonl": scores()[99:], "judge.jsonl": scores("hallucination", 1, 0)}
+    assert check_files(project, tmp_path, {name: jsonl(part) for name, part in parts.items()}).of("results") == []
+
+
+@pytest.mark.parametrize("other, levels", [("small", set()), ("large", {"error"})])
+def test_samples_of_each_slice_must_be_in_one_models_folder(project, tmp_path, other, levels):
+    turkish = [result for result, row in zip(scores(), ROWS, strict=True) if row["language"] == "tr"]
+    rest = [result for result in scores() if result not in turkish]
+    files = {f"small/{SAMPLES(1)}": as_samples(rest), f"{other}/{SAMPLES(2)}": as_samples(turkish)}
+    assert check_files(project, tmp_path, files).levels("results") == levels
 
 
 @pytest.mark.parametrize("first_id, first_number, refused", [(0, 1, True), (1, 0, True), (1, 1, False)])

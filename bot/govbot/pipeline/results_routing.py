@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from io import BytesIO
+from os.path import abspath
 from pathlib import Path
 
 from govbot.base.errors import CannotRun, Unreadable
@@ -17,7 +18,8 @@ from govbot_rules.core.text import code, some
 def files_of(paths: Sequence[Path]) -> ResultFiles:
     """The files or pipes at these paths, as the results of one evaluation run."""
     origin = f"the file {some((code(path.name) for path in paths), 3)}"
-    return ResultFiles([_input(path) for path in paths], origin, on_disk=True)
+    full_paths = [Path(abspath(path)).as_posix() for path in paths]
+    return ResultFiles([_input(path) for path in paths], origin, on_disk=True, full_paths=full_paths)
 
 
 def _input(path: Path) -> Input:

@@ -14,6 +14,7 @@ from govbot.formats.batches import Batch
 from govbot.formats.registry import format_of
 from govbot.formats.row_lists import holds_objects
 from govbot.formats.values import Row
+from govbot.results.models import model_in_folder, model_in_header
 from govbot.results.parse import ScoreBatch, parse_scores
 from govbot.row_engine.source import Source
 from govbot_rules.config.policy import Metric, Policy
@@ -24,6 +25,13 @@ _NAME_IT = "A pipe, or a file whose name does not tell its format, is read as JS
 Content = Row | list[ScoreBatch]  # a slice report's JSON object, or per-example scores
 
 
+class _Examples(NamedTuple):
+    """One file's records, each with an id and scores."""
+
+    batches: Iterator[Batch]
+    model: Mapping[str, str] = {}  # what its header says was evaluated
+
+
 class ResultFiles(NamedTuple):
     """The files of one evaluation run, wherever they came from."""
 
@@ -32,6 +40,7 @@ class ResultFiles(NamedTuple):
     on_disk: bool = False  # whether another process can open them
     ahead: Mapping[tuple[str, ...], Callable[[], Content]] = {}  # reads in progress, by the id fields that they use
     renumbered: bool = False  # `/govbot fix` has set the card's version since the run
+    full_paths: Sequence[str] = ()  # with their folders, where the files' own paths lack those
 
     def read(self, dataset: Source, metrics: Mapping[str, Metric]) -> Content:
         """The files' content, from `reading_ahead` if that read them with this dataset's id fields."""
@@ -46,7 +55,14 @@ class ResultFiles(NamedTuple):
                 "In `dataset.yml`, set `id`, or name fields under `text` that the results repeat.",
             )
         contents = chain([first], (_read_file(file, dataset) for file in self.files[1:]))
-        return parse_scores(chain.from_iterable(map(_require_examples, contents)), dataset.result_key, metrics)
+        scores = []
+        for content, path in zip(contents, self.full_paths or [file.path for file in self.files], strict=True):
+            if isinstance(content, dict):
+                fix = "Supply only one of them."
+                raise Unreadable("A finished slice report cannot be read together with other results.", fix)
+            model = {**model_in_folder(path), **content.model}
+            scores += parse_scores(content.batches, dataset.result_key, metrics, path, model)
+        return scores
 
 
 @contextmanager
@@ -71,15 +87,8 @@ def unreadable_input(name: str, error: Unreadable) -> Input:
     return Input(name, fail, lambda: 0)
 
 
-def _require_examples(content: Row | Iterator[Batch]) -> Iterator[Batch]:
-    if isinstance(content, dict):
-        fix = "Supply only one of them."
-        raise Unreadable("A finished slice report cannot be read together with other results.", fix)
-    return content
-
-
-def _read_file(file: Input, dataset: Source) -> Row | Iterator[Batch]:
-    """A slice report's JSON object, or batches of records that each hold an id and scores."""
+def _read_file(file: Input, dataset: Source) -> Row | _Examples:
+    """A slice report's JSON object, or per-example results."""
     from govbot.results.harnesses import detect_harness, inspect_ai
     from govbot.results.harnesses.records import read_harness
 
@@ -94,20 +103,22 @@ def _read_file(file: Input, dataset: Source) -> Row | Iterator[Batch]:
         if _is_zip(file):
             from govbot.results.harnesses.inspect_archive import samples_in
 
-            return read_harness(inspect_ai.HARNESS, samples_in(file), file.path, dataset.result_key)
+            return _Examples(read_harness(inspect_ai.HARNESS, samples_in(file), file.path, dataset.result_key))
         if file_format:
             raise
         raise error.with_fix(f"{error.problem.fix} {_NAME_IT}") from None
     if first is None:
-        return iter(())
+        return _Examples(iter(()))
     if len(first) == 1 and first_object.keys() >= {"aggregate", "slices"}:
         return first_object
     if harness := detect_harness(first_object):
-        return read_harness(harness, _objects_with_lines(chain([first], batches)), file.path, dataset.result_key)
+        objects = _objects_with_lines(chain([first], batches))
+        return _Examples(read_harness(harness, objects, file.path, dataset.result_key))
     if len(first) == 1 and any(map(holds_objects, first_object.values())) and not all(first.ids(dataset.result_key)):
         # The results are in a list inside the file's one object.
-        return read_batches(file, ReadOptions(encoding=encoding, only_file=True), default_suffix=".json")
-    return chain([first], batches)
+        listed = read_batches(file, ReadOptions(encoding=encoding, only_file=True), default_suffix=".json")
+        return _Examples(listed, model_in_header(first_object))
+    return _Examples(chain([first], batches))
 
 
 def _is_zip(file: Input) -> bool:

@@ -2,18 +2,20 @@
 
 import math
 from array import array
-from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, repeat
 from typing import Any
 
 from govbot.base.errors import Unreadable
 from govbot.results.grouping import Grouping, no_such_field
-from govbot.results.parse import BLANK, MODEL_NAMES, ScoreBatch, scores_to_read
+from govbot.results.models import MODEL_NAMES
+from govbot.results.parse import BLANK, ScoreBatch, scores_to_read
 from govbot.row_engine.faults import EXAMPLES
 from govbot.row_engine.lookup import RowLookup
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, some
+from govbot_rules.facts.scores import MixedModels
 
 
 class JoinedResults:
@@ -26,10 +28,16 @@ class JoinedResults:
         self._grouping, self._wanted = grouping, scores_to_read(metrics)
         self._columns: dict[str, _ScoreColumn] = defaultdict(lambda: _ScoreColumn(rows))
         self._models: dict[str, list[str]] = defaultdict(lambda: [""] * rows)  # by column, each row's first value
+        self._first_batch: dict[str, dict[int, ScoreBatch]] = defaultdict(dict)  # by score, the one that gave a row's
         self._has_result = bytearray(rows)
         lookup = RowLookup(grouping.census, "results", grouping.keys)
+        has_several_series = len({batch.series for batch in batches}) > 1
         for batch in batches:
-            self._add(batch, lookup.of(batch.keys))
+            positions = lookup.of(batch.keys)
+            self._refuse_mixed_models(batch, positions)
+            if has_several_series:
+                self._refuse_mixed_series(batch, positions)
+            self._add(batch, positions)
         if 1 not in self._has_result:
             fix = f"Give each result the {some(map(code, grouping.source.result_key))} of its row."
             raise Unreadable(
@@ -46,15 +54,23 @@ class JoinedResults:
                 values[later] = values[first]
         return dict(columns)
 
-    @property
-    def mixed_models(self) -> str | None:
-        """The column, if any, by which some rows' results are of another model than the rest."""
-        return next((column for column in MODEL_NAMES if len(set(self._models.get(column, ())) - {""}) > 1), None)
+    def mixed_models(self) -> Iterator[MixedModels]:
+        """Each column by which some rows' results are of another model than the rest."""
+        for column, names in self._models.items():
+            if len(distinct := set(names) - {""}) < 2:
+                continue
+            is_name = column in MODEL_NAMES or (column == "system" and not any(" " in name for name in distinct))
+            # Results often repeat their row's fields, and those say who wrote the row, not what was evaluated.
+            if is_name and not any(batch.column(column) for batch in self._grouping.source.batches()):
+                commonest = Counter(filter(None, names)).most_common(1)[0][0]
+                main = self._grouping.summed(bytes(map(commonest.__eq__, names)))
+                named = self._grouping.summed(bytes(map(bool, names)))
+                slices = {key: (round(main.slices[key]), round(n)) for key, n in named.slices.items()}
+                yield MixedModels(column, (round(main.overall), round(named.overall)), slices)
 
     def _add(self, batch: ScoreBatch, positions: Sequence[int | None]) -> None:
         """`positions` has each record's row, or None where no row has its id."""
         scores, where = batch.scores, batch.keys.ids.where
-        self._refuse_mixed_models(batch, positions)
         for index, (message, fix) in batch.bad_values.items():
             if positions[index] is not None:
                 place = where.place(index)
@@ -105,6 +121,24 @@ class JoinedResults:
                     message = f"Results for one row differ in {code(column)}, so they cannot be averaged."
                     raise Unreadable(message, f"Supply the results of one {code(column)} only.", place.path, place.line)
                 first[position] = name
+
+    def _refuse_mixed_series(self, batch: ScoreBatch, positions: Sequence[int | None]) -> None:
+        """Raises if one row has a score from two files that nothing shows to be runs of one model."""
+        for name, values in batch.scores.items():
+            for position, value in zip(positions, values, strict=True):
+                if position is None or value == "" or value != value:
+                    continue
+                first = self._first_batch[name].setdefault(position, batch)
+                if first.series != batch.series and not (first.names_model and batch.names_model):
+                    message = (
+                        f"{code(first.origin)} and {code(batch.origin)} score the same rows on {code(name)}, "
+                        "and may be of different models, so they cannot be averaged."
+                    )
+                    fix = (
+                        "Supply the results of one model only. If these are repeated runs of one, number them, "
+                        "as in `run-1.jsonl` and `run-2.jsonl`, or give both the same `model` column."
+                    )
+                    raise Unreadable(message, fix)
 
 
 def _refuse_row_numbers_as_ids(batches: Iterable[ScoreBatch], rows: int) -> None:

@@ -9,15 +9,13 @@ from struct import pack
 from typing import Any, NamedTuple
 
 from govbot.formats.batches import Batch
-from govbot.formats.values import as_texts
+from govbot.formats.values import Row, as_texts
+from govbot.results.models import MODEL_COLUMNS, MODEL_NAMES, series_of
 from govbot.row_engine.lookup import Keys, keys_of
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, field_key, figure
 
 BLANK = math.nan  # stands for a missing score
-PROMPTFOO_PROMPT = "promptfoo prompt"
-MODEL_NAMES = "model", "model_name", "model_id", "modelname", "modelid", "llm", "checkpoint"  # letter case is ignored
-MODEL_COLUMNS = *MODEL_NAMES, "provider", "engine", "system", PROMPTFOO_PROMPT  # these say what was evaluated
 
 _NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 _WORDS = {"": BLANK, "true": 1.0, "false": 0.0}
@@ -31,7 +29,10 @@ class ScoreBatch(NamedTuple):
     keys: Keys
     scores: dict[str, Sequence[Any]]  # numbers from 0 to 1, or the answers' texts for a metric with `equals`
     bad_values: _BadValues  # raised later, and only for a record that matches a row
-    models: dict[str, list[str]]  # those of `MODEL_COLUMNS` that the records have
+    models: dict[str, list[str]]  # those of `MODEL_COLUMNS` that the records or their file have
+    series: str  # see `series_of`
+    names_model: bool
+    origin: str  # the file, and its list or sheet
 
 
 def inputs_of(name: str, metric: Metric) -> tuple[str, ...]:
@@ -46,15 +47,23 @@ def scores_to_read(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
     return {name: plain.get(name) or Metric.model_construct() for name in inputs}
 
 
-def parse_scores(batches: Iterable[Batch], id_fields: Sequence[str], metrics: Mapping[str, Metric]) -> list[ScoreBatch]:
+def parse_scores(
+    batches: Iterable[Batch], id_fields: Sequence[str], metrics: Mapping[str, Metric], path: str, model: Row
+) -> list[ScoreBatch]:
+    """The scores in the file at `path`. `model` is what that file says of all its records."""
     score_batches, wanted = [], scores_to_read(metrics)
     score_columns = {field_key(metric.column or name) for name, metric in wanted.items()}
     model_columns = [name for name in MODEL_COLUMNS if name not in score_columns]
     for batch in batches:
-        parsed = ScoreBatch(keys_of(batch, id_fields), {}, {}, {})
+        models = {name: [value] * len(batch) for name, value in model.items()}
         for name in model_columns:
             if values := batch.column(name):
-                parsed.models[name] = list(map(sys.intern, as_texts(values)))
+                models[name] = list(map(sys.intern, as_texts(values)))
+        is_named = any(any(models.get(name, ())) for name in MODEL_NAMES)
+        origin = ":".join(filter(None, ["/".join(path.split("/")[-2:]), batch.file.key]))
+        parsed = ScoreBatch(
+            keys_of(batch, id_fields), {}, {}, models, series_of(path, batch.file.key), is_named, origin
+        )
         for name, metric in wanted.items():
             column = metric.column or name
             if not (values := batch.column(column) or _blank_column(batch, column)):

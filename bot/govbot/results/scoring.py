@@ -25,7 +25,11 @@ class VersionScores(NamedTuple):
     summed: Scores
     # For each metric, the columns of `inputs_of`, in the rows' order. NaN is no result, or a row that `where` drops.
     inputs: Mapping[str, Sequence[Sequence[float]]] = {}
-    mixed_models: str | None = None  # the column that names more than one model
+
+    @property
+    def mixed_models(self) -> str | None:
+        """A column that names more than one model."""
+        return next((mix.column for mix in self.summed.mixed_models), None)
 
     @property
     def by_row(self) -> dict[str, Sequence[float]]:
@@ -83,8 +87,9 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         unscored=unscored,
         unknown_rows=joined.unknown,
         unknown_ids=tuple(joined.unknown_ids),
+        mixed_models=tuple(joined.mixed_models()),
     )
-    return VersionScores(summed, inputs_by_metric, joined.mixed_models)
+    return VersionScores(summed, inputs_by_metric)
 
 
 def scores_without(scores: VersionScores, rows: Grouping, left_out: Sequence[RowRef]) -> Scores:

@@ -68,7 +68,7 @@ def score_slice_report(
     metrics, profile = policy.metrics, grouping.profile
     slices = _match_slices(report, profile)
     scored = {
-        name: _metric_scores(name, metric, aggregate, slices, grouping)
+        name: _metric_scores(name, metric, aggregate, slices, grouping, policy.slices.min_n)
         for name, metric in metrics.items()
         if (aggregate := report.aggregate.get(name)) is not None
     }
@@ -125,7 +125,7 @@ def _match_slices(report: _Report, profile: Profile) -> dict[SliceKey, _Slice]:
 
 
 def _metric_scores(
-    name: str, metric: Metric, aggregate: float, listed: Mapping[SliceKey, _Slice], grouping: Grouping
+    name: str, metric: Metric, aggregate: float, listed: Mapping[SliceKey, _Slice], grouping: Grouping, min_n: int
 ) -> MetricScores:
     """One metric's scores. On each axis that puts every row in one group, the slices must average to the aggregate."""
     eligible = grouping.eligible(grouping.kept(name, metric))
@@ -157,4 +157,6 @@ def _metric_scores(
         return min(1.0, max(0.0, (aggregate * examples - value * n) / (examples - n)))
 
     slices = {key: Score(values[key], n, rows[key], rest=mean_of_rest(values[key], n)) for key, n in counts.items()}
-    return MetricScores(Score(aggregate, examples, round(eligible.overall)), slices)
+    too_few = {key for key in rows.keys() & listed.keys() if listed[key].scored.get(name, min_n) < min_n}
+    omitted = frozenset(key for key, value in values.items() if value is None and key not in too_few)
+    return MetricScores(Score(aggregate, examples, round(eligible.overall)), slices, omitted=omitted)

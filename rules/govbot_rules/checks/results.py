@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from govbot_rules.analysis.completeness import lopsided_slices
+from govbot_rules.analysis.completeness import mostly_left_out, slices_of_other_models, thinned_out, unreported
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule, examples
 from govbot_rules.core.findings import Finding, Level
@@ -17,6 +17,10 @@ _SCORE_ALL = (
     "Evaluate every row. If the metric does not apply to some, leave them out with its `where` in `.govbot.yml`, "
     "in a change of its own that is merged first; `metrics` replaces the defaults, so list each one that you use. "
     "Or add a waiver."
+)
+_REPORT_ALL = (
+    "List every slice of every axis, as `govbot slices --results PATH` does, or supply per-example results. "
+    "A slice with too few scores needs only its `n` and `scored`."
 )
 
 
@@ -54,7 +58,8 @@ def check(case: Case) -> Iterator[Finding]:
             "error", where + problem.message, problem.fix, subject=path, path=path, line=line, lowered=results.stale
         )
     if results.scores:
-        for found in *_lopsided(case, results.scores), *_shortcomings(case, results.scores, incomplete):
+        scores = results.scores
+        for found in *_lopsided(case, scores), *_mixed_models(scores), *_shortcomings(case, scores, incomplete):
             message = f"In the stale results: {found.message}" if results.stale else found.message
             yield RULE.finding(
                 found.level, message, found.fix, subject=found.subject, path=results.path, lowered=results.stale
@@ -69,16 +74,47 @@ class _Shortcoming(NamedTuple):
 
 
 def _lopsided(case: Case, scores: Scores) -> Iterator[_Shortcoming]:
-    """Each slice that the results leave out."""
+    """Each slice that the results leave out, wholly or in part."""
     assert case.profile
-    for name, unscored in scores.unscored.items():
-        for found in lopsided_slices(scores.metrics[name], unscored.rows, case.profile, case.policy.slices.min_n):
+    min_n, outdated = case.policy.slices.min_n, case.facts.results.outdated
+    for name, scored in scores.metrics.items():
+        metric, unscored = case.policy.metrics[name], scores.unscored[name].rows if name in scores.unscored else 0
+        left_out = list(mostly_left_out(scored, unscored, case.profile, min_n)) if unscored else []
+        reasons = dict.fromkeys(left_out, "which most other rows have")
+        # Rows that the branch added after its results lack them for a plain reason, which has its own warning.
+        if unscored > (outdated.rows if outdated else 0):
+            for found in thinned_out(scored, metric, unscored, min_n):
+                others = f"{unscored - found.lacking:,} of the other {scored.overall.eligible - found.rows:,}"
+                reasons.setdefault(found, f"against {others}, which could hide a failing flag")
+        for found, reason in reasons.items():
             group = "=".join(found.key)
+            lack = f"{found.lacking:,} of the {found.rows:,} rows of {code(group)} lack {code(name)}"
+            yield _Shortcoming("error", f"The results are lopsided: {lack}, {reason}.", _SCORE_ALL, f"{group}:{name}")
+        named, by_axis = {found.key for found in reasons}, dict[str, list[str]]()
+        for axis, group in unreported(scored, metric, case.profile, min_n):
+            if (axis, group) not in named:
+                by_axis.setdefault(axis, []).append(code(f"{axis}={group}"))
+        for axis, groups in by_axis.items():
+            message = f"The slice report omits {code(name)} for {some(groups, 3)}, which could hide a failing flag."
+            yield _Shortcoming("error", message, _REPORT_ALL, f"{axis}:{name}")
+
+
+def _mixed_models(scores: Scores) -> Iterator[_Shortcoming]:
+    """The first column by which slices were scored by different models."""
+    for mix in scores.mixed_models:
+        if key := next(slices_of_other_models(mix), None):
+            main, rows = mix.slices[key]
             message = (
-                f"The results are lopsided: {found.lacking:,} of the {found.rows:,} rows of {code(group)} lack "
-                f"{code(name)}, which most other rows have."
+                f"Slices were scored by different models: the commonest {code(mix.column)} has {main:,} of the "
+                f"{rows:,} results of {code('='.join(key))}, and {mix.overall[0] - main:,} of the other "
+                f"{mix.overall[1] - rows:,}."
             )
-            yield _Shortcoming("error", message, _SCORE_ALL, f"{group}:{name}")
+            fix = (
+                "Evaluate every row with one model. If one system routes rows to several, "
+                f"give all results its name as {code(mix.column)}, or add a waiver."
+            )
+            yield _Shortcoming("error", message, fix, mix.column)
+            return
 
 
 def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[_Shortcoming]:
@@ -124,11 +160,13 @@ RULE = Rule(
         ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
         ("unreadable results, or a report for another version or other rows", "error"),
         ("repeats of an id that differ in a column such as `model`, `llm`, `provider` or `system`", "error"),
+        ("repeats of an id in files that are named for different things; slices scored by different models", "error"),
         (
-            "lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have, or that "
-            "most of them have, 20 points more often and beyond chance",
+            "lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have, or the "
+            "slice has fewer scores than they do, beyond chance and by enough to hide a failing flag",
             "error",
         ),
+        ("a finished report omits a slice or an axis that could have a failing flag", "error"),
         (
             "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
             "warning; error at a level in `required_for`",

@@ -37,6 +37,7 @@ class MetricScores(Struct, frozen=True):
     slices: Mapping[SliceKey, Score]
     graded: Sequence[float] = ()  # every score, unless all are 0 or 1
     excesses: Sequence[float] = ()  # for calibration: each bin's sum of confidence minus correctness
+    omitted: frozenset[SliceKey] = frozenset()  # those without a value in a finished report, though not for few scores
 
 
 class Unscored(Struct, frozen=True):
@@ -45,6 +46,14 @@ class Unscored(Struct, frozen=True):
     rows: int
     partly: int  # those of them that do have a result
     ids: tuple[str, ...] = ()  # a few of the latter, safe to show
+
+
+class MixedModels(Struct, frozen=True):
+    """Different rows have results of different models. A pair counts the commonest model's rows, and any model's."""
+
+    column: str
+    overall: tuple[int, int]
+    slices: Mapping[SliceKey, tuple[int, int]]
 
 
 class Scores(Struct, frozen=True, kw_only=True):
@@ -58,6 +67,7 @@ class Scores(Struct, frozen=True, kw_only=True):
     unscored: Mapping[str, Unscored] = {}  # for each metric that has thresholds, if some row lacks it
     unknown_rows: int = 0  # results for ids that the dataset lacks
     unknown_ids: tuple[str, ...] = ()
+    mixed_models: tuple[MixedModels, ...] = ()
 
 
 class Outdated(Struct, frozen=True):

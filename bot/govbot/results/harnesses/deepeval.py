@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from govbot.base.errors import Unreadable
 from govbot.formats.values import Row, as_text
 from govbot.results.harnesses.records import Example, Harness, Lined, mapping, objects
-from govbot.results.parse import MODEL_COLUMNS
+from govbot.results.models import MODEL_COLUMNS
 from govbot_rules.core.text import field_key
 
 _LISTS = "testCases", "conversationalTestCases"

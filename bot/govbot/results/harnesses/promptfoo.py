@@ -9,7 +9,7 @@ from statistics import fmean
 from govbot.base.errors import Unreadable
 from govbot.formats.values import Row, as_text
 from govbot.results.harnesses.records import Example, Harness, Lined, mapping, objects
-from govbot.results.parse import PROMPTFOO_PROMPT
+from govbot.results.models import PROMPTFOO_PROMPT
 
 _ERROR = 2  # a `failureReason`; 1 is a failed assertion, whose scores count
 _OVERALL = "score", "success"

@@ -21,7 +21,7 @@ class Example(NamedTuple):
     scores: Row  # None is a blank
     id_sources: Sequence[object]  # the objects in which to look for the id's fields, in order
     name: object = None  # the harness's name for the example, used if the id is not found
-    model: Row | None = None  # what was evaluated, under the names in `parse.MODEL_COLUMNS`
+    model: Row | None = None  # what was evaluated, under the names in `models.MODEL_COLUMNS`
 
 
 class Harness(NamedTuple):
