@@ -276,3 +276,23 @@ def test_two_models_are_not_averaged_and_two_runs_of_one_are(project, column):
     for models in "ab", "aa":
         report = project.check(results=[{"id": row["id"], "hit": 1, column: name} for row in ROWS for name in models])
         assert (f"differ in `{column}`" in report.says("results")) == (models == "ab")
+
+
+def counterfactual(twins):
+    """A base in which `de` has no voice rows, and whose first `twins` texts stand in both channels."""
+    base = [row for row in ROWS if (row["language"], row["channel"]) != ("de", "voice")]
+    return [row | {"text": base[i - i % 2]["text"]} if i < 2 * twins else row for i, row in enumerate(base)]
+
+
+@pytest.mark.parametrize(
+    ("twins", "change", "fills"),
+    [(0, {}, False), (0, {"label": "new"}, False), (0, {"text": "Frage"}, True), (40, {}, True)],
+    ids=["regrouped", "relabelled too", "new texts", "a counterfactual set"],
+)
+def test_regrouped_copies_fill_no_cell(project, twins, change, fills):
+    base = counterfactual(twins)
+    more = [row | {"id": f"x{row['id']}", "channel": "voice"} | change for row in base if row["language"] == "de"]
+    more = [row | {"text": f"Frage {row['id']}"} if "text" in change else row for row in more]
+    report = project.change(SOUND.but(rows=base), SOUND.but(rows=base + more)).check()
+    assert (report.of("pairwise-minimum") == []) == fills
+    assert ("whatever their label or group (25 here)" in report.says("pairwise-minimum")) != fills

@@ -249,9 +249,16 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("many-rows-added", f"{added}; a patch may add {policy.patch_max_added:,}")
     if diff.wiped:
         rows = count(diff.wiped, "row")
-        yield Change("content-removed", f"the text of {rows} became a blank, a stub, a filler or a copy")
+        yield Change("content-removed", f"the text of {rows} became a blank, a comment, a stub, a filler or a copy")
     if diff.records_dropped:
         yield Change("content-removed", f"{count(diff.records_dropped, 'object')} removed from lists inside rows")
+    if diff.lines_cut:
+        yield Change("content-removed", f"{count(diff.lines_cut, 'line')} cut from Markdown bodies")
+    if diff.revealed:
+        label, n = diff.revealed
+        yield Change(
+            "answers-revealed", f"the text of {count(n, 'row')} now holds the row's own {code(label)}", [label]
+        )
     if diff.added:
         many = diff.added > policy.patch_max_added
         where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)

@@ -29,9 +29,11 @@ def losses(facts: DatasetFacts) -> list[str]:
     """What the change does that needs a reason, such as "removing 3 rows"."""
     rows = [f"removing {count(facts.rows_removed, 'row')}"] if facts.rows_removed else []
     if facts.diff and facts.diff.wiped:
-        rows.append(f"blanking or overwriting the text of {count(facts.diff.wiped, 'row')}")
+        rows.append(f"blanking, commenting out or overwriting the text of {count(facts.diff.wiped, 'row')}")
     if facts.diff and facts.diff.records_dropped:
         rows.append(f"removing {count(facts.diff.records_dropped, 'object')} from lists inside rows")
+    if facts.diff and facts.diff.lines_cut:
+        rows.append(f"cutting {count(facts.diff.lines_cut, 'line')} from Markdown bodies")
     if missing := _rows_lost_in_repair(facts):
         rows.append(f"having {count(missing, 'row')} fewer than the base's card states")
     return rows + [

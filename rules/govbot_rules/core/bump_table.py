@@ -29,6 +29,7 @@ KINDS: dict[str, Bump] = {
     "many-rows-added": "minor",
     "many-rows-modified": "minor",
     "many-labels-changed": "minor",
+    "answers-revealed": "minor",
     "shares-shifted": "minor",
     "manifest-changed": "minor",
     "unread-data-changed": "minor",

@@ -67,6 +67,11 @@ PAIRS = {
     "many-rows-added": (SOUND, rows(MORE), set()),
     "many-rows-modified": (SOUND, reworded(101), {"rows-modified"}),
     "many-labels-changed": (SOUND, first(11, label="new"), {"rows-modified"}),
+    "answers-revealed": (
+        SOUND,
+        rows([row | {"text": f"{row['text']}: {row['label']}"} for row in ROWS[:11]] + ROWS[11:]),
+        {"rows-modified"},
+    ),
     "shares-shifted": (SOUND, first(3, language="de"), {"rows-modified"}),
     "manifest-changed": (SOUND, manifest(pair_similar=80), set()),
     "rows-added": (SOUND, rows(MORE[:-1]), set()),

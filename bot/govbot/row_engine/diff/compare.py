@@ -15,9 +15,10 @@ from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
 from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
-from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, wiped_rows
+from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, lines_cut, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
-from govbot.row_engine.diff.labels import edited_labels, with_label_changes
+from govbot.row_engine.diff.labels import answers_written_into_texts, edited_labels, with_label_changes
+from govbot.row_engine.diff.labels_in_text import is_answer_name
 from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.moved_files import moved_files, purpose_of
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
@@ -44,7 +45,7 @@ class Comparison(Struct, frozen=True):
     head: Counted
     diff: Diff
     changes: tuple[RowChanges, ...]
-    copies: Sequence[RowRef] = ()  # the added rows that copy another
+    copies: Sequence[RowRef] = ()  # the added rows that copy another, also under another label or group
 
     @property
     def written(self) -> list[RowRef]:
@@ -134,11 +135,15 @@ def compare(
     base_counted = base_counted or Counted(census, _derived_profile(census, counted.profile, leftovers, changes, masks))
     regrouping = Regrouping(base_counted, counted)
     sample = [ref for refs in leftovers.shared.values() for ref in refs]
-    labels = edited_labels(base, compared, labels, sample, regrouping.fields)
-    diffs = tuple(with_label_changes(diff, rows, labels, regrouping) for diff, rows in compared)
+    edited = edited_labels(base, compared, labels, sample, regrouping.fields)
+    diffs = tuple(
+        with_label_changes(diff, rows, edited, regrouping, leftovers.shared[rows.part]) for diff, rows in compared
+    )
     removed = [ref for rows in changes for ref in rows.removed]
     added = [ref for rows in changes for ref in rows.added]
     copies = [] if earlier else finder.copies(head, added, removed, _new_remarks(changes, head))
+    answers = [*labels, *filter(is_answer_name, census.all_fields), *_new_remarks(changes, head)]
+    uncounted = list(dict.fromkeys([*copies, *([] if earlier else finder.relabelled_copies(head, added, answers))]))
     cases_added, cases_removed = grouped_cases(changes)
     diff = Diff(
         parts=diffs,
@@ -153,11 +158,13 @@ def compare(
         emptied=tuple(regrouping.emptied(removed)),
         wiped=wiped_rows(changes, head, finder),
         records_dropped=max(dropped_records(changes), cases_removed),
+        lines_cut=lines_cut(changes),
         cases_added=cases_added,
+        revealed=answers_written_into_texts(changes, head, labels, sample),
         copies=_as_fault(copies, head.id) if copies else None,
     )
-    profile = replace(counted.profile, copies=Counter(census.combinations_of(copies)))
-    return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, copies)
+    profile = replace(counted.profile, copies=Counter(census.combinations_of(uncounted)))
+    return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, uncounted)
 
 
 def _new_remarks(changes: Sequence[RowChanges], head: Source) -> set[str]:

@@ -1,10 +1,13 @@
 """Finds the edits that take content out of rows, or that change the number of cases which a row groups."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
+from govbot.formats.registry import format_of
 from govbot.formats.row_lists import collections_in, holds_objects, large_collections
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
@@ -12,17 +15,20 @@ from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.schema import EACH
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
-from govbot_rules.core.text import field_key
+from govbot_rules.core.text import field_key, words
 
 _FEW = 10  # so many rows or records may go in an ordinary correction
 _SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
 _CASES = {"cases", "tests", "test_cases", "testcases", "qas", "questions", "samples", "sentences"}
 _STUB_SHARE = 0.25  # a text that is cut off after so little of it is lost, not corrected
 _MOST_MERGED = 2  # a correction may give so many different texts the same wording
+_COMMENT = re.compile(r"#|//|/\*|<!--|--|;|%")
+_HTML_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s")  # or a table's row
 
 
 def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) -> int:
-    """How many edited rows lose their text to a blank, a stub, one filler or a copy of another row. 0 if few do."""
+    """How many edited rows lose their text to a blank, a comment, a stub, one filler or another row's. 0 if few do."""
     pairs = [pair for rows in changes for pair in rows.modified]
     if len(pairs) <= _FEW:
         return 0
@@ -35,7 +41,9 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
         before, after = (_texts([pair[side] for pair in pairs], field) for side in (0, 1))
         by_text = defaultdict[str, list[int]](list)
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
-            if len(old) >= _SHORTEST_TEXT and old != new:
+            if _COMMENT.match(new) and "\n" not in new and old and not _COMMENT.match(old):
+                wiped.add(index)
+            elif len(old) >= _SHORTEST_TEXT and old != new:
                 by_text[new].append(index)
                 if len(new) <= _STUB_SHARE * len(old) and old.startswith(new):  # a blank too
                     wiped.add(index)
@@ -70,6 +78,43 @@ def dropped_records(changes: Sequence[RowChanges]) -> int:
             if key in after and holds_objects(items):
                 dropped[key] += max(0, len(items) - len(after[key]))
     return dropped.total() if dropped.total() > _FEW else 0
+
+
+def lines_cut(changes: Sequence[RowChanges]) -> int:
+    """How many lines leave Markdown bodies: list items, and any line of a body that loses half. 0 if few do.
+
+    A line that several bodies lose counts once, and one that moves to another row or is rewritten not at all.
+    """
+    edits = [pair for rows in changes if TEXT_FIELD in rows.edited for pair in rows.modified]
+    files = {
+        file
+        for file in {old.file.name for old, _ in edits}
+        if (found := format_of(file, prose=True)) and found.name == "markdown"
+    }
+    pairs = [pair for pair in edits if pair[0].file.name in files]
+    if not pairs:
+        return 0
+    before, after = (_bodies([pair[side] for pair in pairs]) for side in (0, 1))
+    added = _bodies([ref for rows in changes for ref in rows.added])
+    seen = {_wording(line) for body in (*after, *added) for line in body.splitlines()}
+    cut = 0
+    for old, new in zip(before, after, strict=True):
+        is_halved, kept = 2 * len(new) <= len(old), _wording(new)
+        was, now = ([line for line in body.splitlines() if is_halved or _LIST_ITEM.match(line)] for body in (old, new))
+        if len(new) < len(old) and len(now) < len(was):
+            lost = {wording for wording in map(_wording, was) if wording not in seen and wording not in kept}
+            cut += min(len(lost), len(was) - len(now))
+            seen |= lost
+    return cut if cut > _FEW else 0
+
+
+def _bodies(refs: Sequence[RowRef]) -> list[str]:
+    return [_HTML_COMMENT.sub("", text) for text in _texts(refs, TEXT_FIELD)]
+
+
+def _wording(line: str) -> str:
+    """A line's words, without its bullet or number."""
+    return " ".join(words(line[found.end() :] if (found := _LIST_ITEM.match(line)) else line))
 
 
 def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:

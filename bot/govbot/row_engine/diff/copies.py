@@ -17,6 +17,7 @@ from govbot_rules.core.text import field_key, fold_names
 
 _Content = tuple[int, bytes]  # a row's combination of groups, and a digest of its other fields but the id
 _SAMPLE = 200  # rows
+_BY_DESIGN = 0.05  # where this share of the rows repeat a text, as in a counterfactual set, another repeat is no copy
 
 
 class CopyFinder:
@@ -80,6 +81,24 @@ class CopyFinder:
                 surplus[content] -= 1
                 copies.append(ref)
         return copies[::-1]
+
+    def relabelled_copies(self, head: Source, added: Sequence[RowRef], labels: Collection[str]) -> list[RowRef]:
+        """The added rows that equal one of the base's in all but the id, the groups and the `labels`."""
+        hashes = [value for batch in rebatch(added) for value in self._hashes_of(skim(batch))]
+        fresh = Counter(hashes)
+        positions = list(compress(count(), map(fresh.__contains__, self._hashes))) if fresh else []
+        if len(positions) == len(added):
+            return []
+        kept = Counter(self._hashes) - fresh
+        if kept.total() - len(kept) >= _BY_DESIGN * kept.total():
+            return []
+        suspects = [ref for ref, value in zip(added, hashes, strict=True) if value in kept]
+        alike = [ref for refs in _rows_at(head, [at for at in positions if self._hashes[at] in kept]) for ref in refs]
+        contents, in_head = (
+            [found and found[1] for found in self._contents(refs, labels)] for refs in (suspects, alike)
+        )
+        originals = Counter(in_head) - Counter(contents)
+        return [ref for ref, content in zip(suspects, contents, strict=True) if content and content in originals]
 
     def _keys(self, refs: Sequence[RowRef]) -> list[tuple[int, int]]:
         """Each row's hash and combination of groups. Only rows with equal keys can be copies."""

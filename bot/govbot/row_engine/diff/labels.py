@@ -8,23 +8,27 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
+from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_ids, bare_values, skim
 from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id
+from govbot.row_engine.diff.cancel import SAMPLE
+from govbot.row_engine.diff.labels_in_text import (
+    MOST_CLASSES,
+    is_answer_name,
+    relabelled_texts,
+    revealed_answers,
+    texts_of,
+)
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
-from govbot.row_engine.diff.schema import EACH, FieldPath, dotted, outermost, values_at
+from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, dotted, outermost, values_at
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import most_label_changes
 from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private
 from govbot_rules.facts.dataset import LabelChange, PartDiff
 
 _FEW_ROWS = 10_000
-_MOST_CLASSES = 20
-# Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
-_ANSWER = re.compile(
-    r"(.*answer|answerkey|label|target|groundtruth|ideal|reference|solution|output)s?|(expected|gold).*"
-)
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -57,10 +61,16 @@ def edited_labels(
     return named + categorical
 
 
-def with_label_changes(diff: PartDiff, rows: RowChanges, labels: Sequence[str], regrouping: Regrouping) -> PartDiff:
-    """The part's diff, with the edits that replace one of these labels or a group."""
+def with_label_changes(
+    diff: PartDiff, rows: RowChanges, labels: Sequence[str], regrouping: Regrouping, sample: Sequence[RowRef]
+) -> PartDiff:
+    """The part's diff, with the edits that replace one of these labels, a group, or a label inside a line or a body."""
     regrouped = regrouping.follow(rows.modified, diff.fields_modified)
     replacements = [*_replaced_labels(rows.modified, labels), *regrouped]
+    if TEXT_FIELD in rows.edited and TEXT_FIELD not in labels:
+        before, after = (texts_of([pair[side] for pair in rows.modified], TEXT_FIELD) for side in (0, 1))
+        inside = relabelled_texts(before, after, texts_of(sample, TEXT_FIELD))
+        replacements += ((index, TEXT_FIELD, None, None) for index in inside)
     edited, axes = [new for _, new in rows.modified], {axis for _, axis, _, _ in regrouped}
     return replace(
         diff,
@@ -69,8 +79,27 @@ def with_label_changes(diff: PartDiff, rows: RowChanges, labels: Sequence[str], 
     )
 
 
-def is_answer_name(field: str) -> bool:
-    return _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(field))) is not None
+def answers_written_into_texts(
+    changes: Sequence[RowChanges], head: Source, declared: Collection[str], sample: list[RowRef]
+) -> tuple[str, int] | None:
+    """A label, and how many edits write its value into their own row's text. None if few do.
+
+    Where no field is declared as a label or named like an answer, those with a few short values stand in.
+    """
+    pairs = [pair for rows in changes for pair in rows.modified]
+    if len(pairs) <= most_label_changes(0):
+        return None
+    known = [*sample, *(old for old, _ in pairs[:SAMPLE])]
+    shape = Shape()
+    shape.add(list(rows_of(rebatch(known))))
+    labels = _named_labels(declared, [path for path in shape.valued if EACH not in path])
+    labels = labels or _with_few_values(shape.kinds, rebatch(known))
+    others = {field_key(name) for name in (*labels, *head.id)}
+    edited = {field_key(name): name for rows in changes for name in sorted(rows.edited)}
+    texts = [name for name in head.manifest.text or edited.values() if field_key(name) not in others]
+    texts = [name for name in texts if field_key(name.partition(".")[0]) in edited]
+    label, rows = revealed_answers(pairs, texts, labels, known) if texts and labels else ("", 0)
+    return (_unless_private(label) or "label", rows) if rows > most_label_changes(0) else None
 
 
 def _named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
@@ -85,7 +114,7 @@ def _with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[
     for batch in map(skim, batches) if values else ():
         for name, seen in list(values.items()):
             seen.update(filter(None, as_texts(batch.values(name))))
-            if len(seen) > _MOST_CLASSES or max(map(len, seen), default=0) > LONGEST_NAME:
+            if len(seen) > MOST_CLASSES or max(map(len, seen), default=0) > LONGEST_NAME:
                 del values[name]
         if not values:
             break
@@ -161,5 +190,5 @@ def _label_changes(
 
 
 @lru_cache(maxsize=1024)
-def _unless_private(text: str) -> str | None:
-    return None if is_private(text) else text
+def _unless_private(text: str | None) -> str | None:
+    return None if text is None or is_private(text) else text

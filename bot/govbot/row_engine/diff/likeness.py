@@ -109,7 +109,7 @@ def is_touched_up(old: Row, new: Row) -> bool:
     if len(was) < len(now):
         was_cut_off = same == len(was) - 1 >= _SEVERAL and was[same].isalpha() and now[same].startswith(was[same])
         return was_cut_off or all(word in rest for word in was[same:])
-    return was[same + 1 :] == now[same + 1 :] and _is_typo(was[same], now[same])
+    return was[same + 1 :] == now[same + 1 :] and is_typo(was[same], now[same])
 
 
 def _equal_start(old: Sequence[str], new: Sequence[str]) -> int:
@@ -117,7 +117,7 @@ def _equal_start(old: Sequence[str], new: Sequence[str]) -> int:
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 
-def _is_typo(old: str, new: str) -> bool:
+def is_typo(old: str, new: str) -> bool:
     """Whether two letters changed places or, in a longer word, one letter was added, dropped or replaced."""
     start = _equal_start(old, new)
     end = _equal_start(old[start:][::-1], new[start:][::-1])

@@ -8,7 +8,8 @@ from govbot.row_engine.count import Counted
 from govbot_rules.core.text import field_key, fold_name
 from govbot_rules.facts.dataset import EmptiedGroup
 
-Replacement = tuple[int, str, str, str]  # an edited row's index, the label or axis, its old value and its new one
+# An edited row's index, the label or axis, and its old and new value, which are None if they are part of a text.
+Replacement = tuple[int, str, str | None, str | None]
 
 
 def holds_groups(top_level: Iterable[str], group_fields: Iterable[str]) -> bool:
