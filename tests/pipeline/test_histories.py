@@ -243,3 +243,57 @@ def test_a_side_file_may_share_the_name_of_an_optional_text(project):
     rows = [*questions(29), {"question": prose("last")}]
     report = replay(project, {"a.json": rows}, {"ontology.json": {"answer": {"kind": "free"}}})
     assert (report.diff, errors(report)) == ((0, 0, 0), [])
+
+
+PAIRS = [[prose(i), "ab"[i % 2]] for i in range(30)]
+
+
+@pytest.mark.parametrize("suffix", ["json", "jsonl", "yaml"])
+@pytest.mark.parametrize(
+    "after, diff", [(PAIRS[1:], (0, 1, 0)), ([[PAIRS[0][0], "b"], *PAIRS[1:]], (0, 0, 1))], ids=["removed", "edited"]
+)
+def test_a_list_of_lists_has_a_row_for_each(project, suffix, after, diff):
+    report = replay(project, {f"a.{suffix}": PAIRS}, {f"a.{suffix}": after})
+    assert (report.diff, errors(report)) == (diff, [])
+
+
+def test_a_case_that_leaves_an_inner_list_needs_a_reason(project):
+    lists = [questions(4, 10 * i) for i in range(8)]
+    assert "content-removed" in replay(project, {"a.json": lists}, {"a.json": [lists[0][1:], *lists[1:]]}).kinds
+
+
+def test_an_object_among_lists_is_an_error(project):
+    report = replay(project, {"a.json": PAIRS}, {"a.json": [*PAIRS, {"question": "Why?"}]})
+    assert report.levels("dataset-readable") == {"error"}
+
+
+@pytest.mark.parametrize("n, is_checked", [(12, False), (120, True)])
+def test_guessed_axes_form_cells_only_where_the_rows_could_fill_them(project, n, is_checked):
+    rows = [row | {"topic": "abc"[i % 3], "level": "xy"[i % 2]} for i, row in enumerate(questions(n))]
+    report = replay(project, {"a.jsonl": rows}, {"a.jsonl": [*rows, rows[0] | questions(1, 900)[0] | {"topic": "d"}]})
+    assert ("error" in report.levels("pairwise-minimum")) == is_checked
+
+
+def test_rows_may_leave_out_their_last_empty_cells_though_others_hold_commas(project):
+    def table(end):
+        lines = [f"{prose(i)};50.{i},3.{i},100;Town {i}{end}" for i in range(30)]
+        return "\n".join(["query;place;town;street", f"{prose(99)};;Lille;Rue Haute", *lines, ""])
+
+    report = replay(project, {"a.csv": table(";")}, {"a.csv": table("")})
+    assert (report.required, errors(report)) == ("none", [])
+
+
+@pytest.mark.parametrize(
+    "name, rows, is_part",
+    [
+        ("a-v2.jsonl", slice(25), True),
+        ("a_full.jsonl", slice(40), True),
+        ("a-v2.jsonl", slice(30), False),
+        ("a-00000.jsonl", slice(15), False),
+    ],
+    ids=["a cleaned edition", "a fuller one", "a copy", "a shard beside the whole"],
+)
+def test_an_edition_of_a_file_may_repeat_its_ids(project, name, rows, is_part):
+    everything = numbered(questions(40))
+    report = replay(project, {"a.jsonl": everything[:30]}, {name: everything[rows]})
+    assert (report.levels("row-ids"), report.diff[1:]) == (set() if is_part else {"error"}, (0, 0))

@@ -19,6 +19,19 @@ def test_a_stale_local_main_is_not_the_base(project, remote):
     assert f"{remote}/main" in project.check("--base", "main").notes
 
 
+@pytest.mark.parametrize("fork", ["none", "behind", "on its own way"])
+def test_a_fork_that_is_behind_compares_with_upstream(project, fork):
+    project.start(SOUND, POLICY).save(SOUND.next("1.0.1", rows=edited(SOUND.rows, 5))).commit()
+    project.git("update-ref", "refs/remotes/upstream/main", "HEAD")
+    if fork == "on its own way":
+        project.switch("main").commit("Ours alone")
+    if fork != "none":
+        project.git("update-ref", "refs/remotes/origin/main", "main")
+        project.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    project.switch("-c", "mine", "main").save(SOUND.next("1.0.1", rows=edited(SOUND.rows))).commit()
+    assert project.check().levels("version-bump") == (set() if fork == "on its own way" else {"error"})
+
+
 @pytest.mark.parametrize("linked", [True, False])
 def test_a_hook_that_runs_in_a_subfolder(project, monkeypatch, linked):
     project.start(SOUND, POLICY)

@@ -1,4 +1,4 @@
-"""Parses changelog entries: bullets that start with a version, or sections as release tools write them."""
+"""Parses changelog entries: bullets that start with a version, sections as release tools write them, or table rows."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from itertools import takewhile
 from govbot.cards.markdown import Block
 from govbot_rules.core.dates import DAY, day_in
 from govbot_rules.core.places import Place
-from govbot_rules.core.text import fold
+from govbot_rules.core.text import fold, words
 from govbot_rules.core.versions import DATE_LIKE, VERSION
 from govbot_rules.facts.cards import Entry
 
@@ -29,6 +29,12 @@ _GROUP = re.compile(
     r"|documentation|docs|styles?|chores?|miscellaneous|(?:code )?refactor\w*|tests|build|ci|continuous|dep\w+s)\b"
 )
 CHANGESET_GROUP = re.compile(r"(?:Major|Minor|Patch) Changes")
+_COLUMNS = {  # of a changelog that is a table, by a word of the header
+    "date": r"date|released|when|tarih\w*",
+    "version": r"version|ver|release|sürüm\w*",
+    "reason": r"reason|why|gerekçe\w*|neden\w*",
+    "summary": r"changes?|changelog|what|description|summary|notes?|details|comments?|değişik\w+|açıklama\w*|özet\w*",
+}
 
 
 def _starts_with_version(block: Block) -> bool:
@@ -66,6 +72,8 @@ def entries_in(
     index = 0
     while index < len(blocks):
         first, index = blocks[index], index + 1
+        if first.cells and in_changelog(first) and (entry := _row_entry(first, path, date_like=date_like)):
+            yield entry
         may_start = (
             first.kind in ("heading", "text") if in_changelog(first) else first.level and _starts_with_version(first)
         )
@@ -74,6 +82,42 @@ def entries_in(
             while index < len(blocks) and _continues(first, blocks[index]):
                 index += 1
             yield _entry(first, version, blocks[start:index], path)
+
+
+def _columns(header: Sequence[str]) -> dict[str, int]:
+    """The first column of each kind. A name counts by its last known word: `Release notes` are a summary."""
+    found: dict[str, int] = {}
+    for index, name in enumerate(header):
+        kinds = [kind for word in words(name) for kind, known in _COLUMNS.items() if re.fullmatch(known, word)]
+        if kinds:
+            found.setdefault("reason" if "reason" in kinds else "date" if "date" in kinds else kinds[-1], index)
+    return found
+
+
+def _row_entry(row: Block, path: str, *, date_like: bool) -> Entry | None:
+    """The entry that a row is, in a table with columns for the version and for what changed."""
+    columns = _columns(row.header)
+    cells = {kind: row.cells[index] for kind, index in columns.items()}
+    stated = cells.get("version", "")
+    version = _LEADING_VERSION.match(stated) or (date_like and _LEADING_DATE_LIKE.match(stated))
+    if not (version and "summary" in cells):
+        return None
+    dated = DAY.search(cells.get("date", stated))
+    reason = [f"Reason: {cells['reason']}"] if words(cells.get("reason", "")) else []
+    # Another column, such as the author, says nothing of the change, but it may link the pull request.
+    others = (cell for index, cell in enumerate(row.cells) if index not in columns.values())
+    links = [*re.findall(r"#\d+", " ".join(others)), *(f"<{link}>" for link in row.links)] if cells["summary"] else []
+    return Entry(
+        version=version[1],
+        day=day_in(dated[0]) if dated else None,
+        summary=" ".join(" ".join([cells["summary"], *reason, *links]).split()),
+        reason=" ".join(_reasons([row._replace(text=text) for text in (cells["summary"], *reason)])),
+        place=Place(path, row.line),
+        end=row.line,
+        is_section=False,
+        is_unreleased=UNRELEASED.match(cells.get("date", "")) is not None,
+        columns=columns,
+    )
 
 
 def unreleased_in(blocks: Iterable[Block]) -> tuple[Block | None, list[Block]]:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -35,6 +35,7 @@ class Block(NamedTuple):
     cells: tuple[str, ...] = ()  # of a table's row
     links: tuple[str, ...] = ()
     prose: str = ""  # the text outside code spans
+    header: tuple[str, ...] = ()  # the cells at the top of a row's table
 
 
 class _Node(Struct):
@@ -92,9 +93,11 @@ def _leaves(node: _Node, items: tuple[int, ...]) -> Iterator[Block]:
         visible, prose, links = _visible_text(node)
         yield Block("heading" if level else "text", visible, node.line, node.end, level, items, (), links, prose)
     elif node.kind == "Table":
+        header = tuple(_visible_text(cell)[0] for cell in node.children[0].children)
         for row in node.children[1:]:
-            cells, outside_code, _ = zip(*map(_visible_text, row.children), strict=True)
-            yield Block("row", " ".join(cells), row.line, row.line, 0, items, cells, (), " ".join(outside_code))
+            cells, outside_code, targets = zip(*map(_visible_text, row.children), strict=True)
+            links, prose = tuple(chain(*targets)), " ".join(outside_code)
+            yield Block("row", " ".join(cells), row.line, row.line, 0, items, cells, links, prose, header)
     elif node.kind == "HtmlBlock":
         shown = re.sub(_COMMENT, "", "".join(child.value for child in node.children))
         if re.search(_PRE, shown):

@@ -71,7 +71,7 @@ def tag(
 def _default_branch(repository: Repository, *, published: bool) -> str:
     """With `published`, origin's copy if there is one: pushing a tag would also push commits that never landed."""
     try:
-        branch = repository.default_base()
+        branch = repository.default_branch()
     except CannotRun:  # its remedy is `--base`, which `tag` does not take
         fix = "Fetch it, and run `git remote set-head origin --auto`."
         raise CannotRun(f"The default branch is unknown, and there is no `main` or `master`. {fix}") from None

@@ -65,7 +65,7 @@ def find_header(sample: str, usual_separator: str, names: Sequence[str] | None =
         best = best if len(names) > 1 else separators[0]
         return _given_header(names, best, tables[best], int(bool(stated)))
     headers = [header for separator in separators if separator in sample and (header := _header(sample, separator))]
-    headers = [header for header in headers if not any(_is_data_under(header, other) for other in headers)]
+    headers = [header for header in headers if not any(_is_data_under(header, other, sample) for other in headers)]
     if headers:
         return max(headers, key=lambda header: (header.fit, -header.titles, len(header.cells)))
     rows = _first_rows(sample, usual_separator)
@@ -112,9 +112,12 @@ def _is_spaced(table: list[_Row]) -> bool:
     )
 
 
-def _is_data_under(header: Header, other: Header) -> bool:
+def _is_data_under(header: Header, other: Header, sample: str) -> bool:
     """Whether `header` is really a row of the table that another separator finds above it."""
-    return other.end < header.end and other.fit >= 0.5 and any(other.separator in cell for cell in header.cells)
+    if other.end >= header.end or not any(other.separator in cell for cell in header.cells):
+        return False
+    rows = _first_rows(sample, other.separator)  # they may leave out their last, empty cells
+    return other.fit >= 0.5 or 2 * sum(1 < len(row.cells) <= len(other.cells) for row in rows) > len(rows)
 
 
 def _first_rows(sample: str, separator: str) -> list[_Row]:

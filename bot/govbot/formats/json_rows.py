@@ -13,7 +13,7 @@ import msgspec
 
 from govbot.base import limits
 from govbot.base.errors import NotAnObject, Unreadable
-from govbot.formats.batches import BadRecord, Batch, RowFile, Table
+from govbot.formats.batches import BadRecord, Batch, Codec, RowFile, Table
 from govbot.formats.causes import json_remedy
 from govbot.formats.documents import in_batches, locate_rows, row_files_of
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
@@ -30,7 +30,7 @@ TEXT_FIELD = "text"  # the field of a row that is only a text
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for bad content
 _FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
-_LINES_OF_TEXT = re.compile(rb'\s*"[^\n]*\n\s*"')
+_LINES_OF_ITEMS = re.compile(rb'\s*(["[])[^\n]*\n\s*\1')
 # Makes every opening bracket `[` and every digit `0`, so that both can be counted without parsing.
 _SHAPES = bytes.maketrans(b"{123456789", b"[000000000")
 _LONG_NUMBER = b"0" * (limits.INTEGER_DIGITS + 1)
@@ -107,17 +107,41 @@ class TextItemCodec:
             if record.startswith((b"{", b"[")):
                 fix = "Make all items texts, or all objects. In YAML, put quotes around a text that has `: `."
                 raise BadRecord(index, "This item is not a text, unlike the first in its list.", fix, NotAnObject)
-        return JSON.parse([b'{"%b":%b}' % (TEXT_FIELD.encode(), record) for record in records])
+        return _as_texts(records)
 
 
-JSON, TEXT_ITEMS = JsonCodec(), TextItemCodec()
+class ListItemCodec:
+    """Parses the items of a list of lists, each written as JSON."""
+
+    def parse(self, records: Sequence[bytes]) -> Table:
+        items = [row[TEXT_FIELD] for row in _as_texts(records).rows]
+        for index, item in enumerate(items):
+            if not isinstance(item, list):
+                fix = "Make all items lists, or all objects."
+                raise BadRecord(index, "This item is not a list, unlike the first in its list.", fix, NotAnObject)
+        return Table(list(map(_row_of_list, items)))
+
+
+def _as_texts(records: Sequence[bytes]) -> Table:
+    return JSON.parse([b'{"%b":%b}' % (TEXT_FIELD.encode(), record) for record in records])
+
+
+def _row_of_list(items: list[Any]) -> Row:
+    """A list of objects is a conversation or a group of cases. Any other is a record of a table without a header."""
+    if items and all(isinstance(item, dict) for item in items):
+        return {"messages" if {"role", "from", "speaker"} & items[0].keys() else "cases": items}
+    return {f"column_{number}": item for number, item in enumerate(items, 1)}
+
+
+JSON, TEXT_ITEMS, LIST_ITEMS = JsonCodec(), TextItemCodec(), ListItemCodec()
+_ITEM_CODECS: dict[bytes, Codec] = {b'"': TEXT_ITEMS, b"[": LIST_ITEMS}  # by the byte that opens an item
 
 
 def item_batches(file: RowFile, records: Sequence[Any], lines: Sequence[int]) -> Iterator[Batch]:
-    """A list's items, each written as JSON, in batches. They are texts if a text comes before any object or list."""
+    """A list's items, each written as JSON, in batches. The first text, list or object says what they all are."""
     openings = (bytes(record)[:1] for record in records)
-    are_texts = next((opening for opening in openings if opening in b'"{['), None) == b'"'
-    return in_batches(file._replace(codec=TEXT_ITEMS) if are_texts else file, records, lines)
+    first = next((opening for opening in openings if opening in b'"{['), b"")
+    return in_batches(file._replace(codec=_ITEM_CODECS.get(first, file.codec)), records, lines)
 
 
 def _parse_row(index: int, record: bytes) -> Row:
@@ -149,7 +173,8 @@ def _read(file: Input, chunks: Iterator[bytes], options: ReadOptions, *, named_a
     chunks = chain([start], chunks)
     opens_a_document = first[1].startswith(b"[") or first[1].strip() == b"{"
     if (named_as_lines and not opens_a_document) or (has_second_line and _is_json(first[1])):
-        return Reading(line_batches(chunks, file.row_file(TEXT_ITEMS if _LINES_OF_TEXT.match(start) else JSON)))
+        items = _LINES_OF_ITEMS.match(start)
+        return Reading(line_batches(chunks, file.row_file(_ITEM_CODECS[items[1]] if items else JSON)))
     return _read_document(whole(chunks, limits.JSON_DOCUMENT, file.path), file, options)
 
 

@@ -1,6 +1,7 @@
 """A git repository: where it is, and its commits."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -80,6 +81,11 @@ class Repository(GitRunner):
         return code(f"git fetch{deepen} origin {branch}:refs/remotes/origin/{branch}")
 
     def default_base(self) -> str:
+        """The branch that changes merge into: the default one or, in a fork that is behind, its copy at `upstream`."""
+        base = self.default_branch()
+        return self._newer_at_upstream(re.sub("^refs/(heads|remotes/origin)/", "", base), base) or base
+
+    def default_branch(self) -> str:
         """The remote's default branch, else `main`, else `master`: the remote's, if the local one lacks its commits."""
         patterns = ["refs/remotes/*/HEAD", "refs/heads/ma*", "refs/remotes/*/ma*"]
         lines = self.run("for-each-ref", "--format=%(refname) %(symref)", *patterns).splitlines()
@@ -89,7 +95,7 @@ class Repository(GitRunner):
                 return refs[name]
         for branch in "main", "master":
             if (local := f"refs/heads/{branch}") in refs:
-                return self.newer_remote_branch(branch) or local
+                return self._newer_tracked(branch) or local
             remotes = [name for name in refs if name.split("/")[1::2] == ["remotes", branch]]
             if remotes:
                 return next((name for name in remotes if name.startswith("refs/remotes/origin/")), remotes[0])
@@ -100,10 +106,25 @@ class Repository(GitRunner):
 
     def newer_remote_branch(self, branch: str) -> str | None:
         """The remote's copy of a local branch, if it had commits at the last fetch that the local one lacks."""
+        tracked = self._newer_tracked(branch)
+        return self._newer_at_upstream(branch, tracked or f"refs/heads/{branch}") or tracked
+
+    def _newer_tracked(self, branch: str) -> str | None:
         local = f"refs/heads/{branch}"
         upstream = self.attempt("for-each-ref", "--format=%(upstream)", local) or ""
         remote = upstream if upstream.startswith("refs/remotes/") else f"refs/remotes/origin/{branch}"
-        return remote if self.attempt("rev-list", "--max-count=1", f"{local}..{remote}", "--") else None
+        return remote if self._has_more(remote, local) else None
+
+    def _newer_at_upstream(self, branch: str, known: str) -> str | None:
+        """`upstream`'s copy, if it has commits that `known` lacks. A fork with commits of its own is no mere copy."""
+        copy = f"refs/remotes/upstream/{branch}"
+        return (
+            copy if self._has_more(copy, known) and not self._has_more(f"refs/remotes/origin/{branch}", copy) else None
+        )
+
+    def _has_more(self, ref: str, other: str) -> bool:
+        """Whether both refs exist, and `ref` has commits that `other` lacks."""
+        return bool(self.attempt("rev-list", "--max-count=1", f"{other}..{ref}", "--"))
 
     def working_tree_parents(self) -> list[str]:
         """The parents that a commit of the working tree would have: two while a merge is under way."""

@@ -75,6 +75,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     is_section: bool  # Keep a Changelog's form, not a bullet
     is_changeset: bool = False  # as the Changesets tool writes it, which is without a date
     is_unreleased: bool = False  # it has that word for a date, as in `## 1.1.0 (unreleased)`
+    columns: dict[str, int] = {}  # of a table's row: where its `version` and `summary` are, and any `date` and `reason`
 
     @property
     def line(self) -> int:

@@ -4,13 +4,14 @@ import re
 
 from govbot.cards.changelog import CHANGESET_GROUP, REASON_LABEL
 from govbot.cards.markdown import blocks_of
-from govbot.commands.editing.card_editor import CardEditor, visible
+from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
 from govbot.commands.editing.card_text import escape_markdown
 from govbot.commands.editing.document import Document
 from govbot.commands.fix.compare_links import closed_comparison, moved_links, set_links
 from govbot.commands.fix.fields import format_date_like
 from govbot.commands.fix.new_entry import UNDERLINE, Release, locate_heading, start_entry
 from govbot.commands.fix.summary import GENERATED_SUMMARY
+from govbot.commands.fix.table import TableLine
 from govbot.dataset.folder import Folder
 from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.checks.changelog_entry import links
@@ -117,6 +118,7 @@ def _set_summary(document: Document, entry: Entry, summary: str) -> bool:
     """Replaces a summary that `fix` wrote earlier, never a person's. Returns whether the text changed."""
     for line in entry.lines:
         if found := GENERATED_SUMMARY.search(document[line]):
+            summary = _in_cell(summary) if entry.columns else summary
             document.splice(line, found.span(), summary)
             return found[0] != summary
     return False
@@ -130,6 +132,9 @@ def _set_heading(document: Document, entry: Entry, release: Release, *, renewed:
     written = DAY.match(seen, start) or _DATE_PLACEHOLDER.match(seen, start)
     if entry.is_section:
         written = written or DAY.search(seen, end) or DAY.search(seen, 0, version.start())
+    if entry.columns:
+        _set_row_heading(document, entry, release, renewed=renewed)
+        return
     edits = [(version.span(), release.version)]
     if written and (renewed or not entry.day):
         edits.append((written.span(), format_date_like(written[0], release.day)))
@@ -139,7 +144,35 @@ def _set_heading(document: Document, entry: Entry, release: Release, *, renewed:
         document.splice(line, span, text)
 
 
+def _set_row_heading(document: Document, entry: Entry, release: Release, *, renewed: bool) -> None:
+    """What `_set_heading` does, in a table. Without a column for it, the date follows the version."""
+    row, column = TableLine(document[entry.line]), entry.columns["version"]
+    row[column] = row[column].replace(entry.version, release.version, 1)
+    if renewed or not entry.day:
+        column = entry.columns.get("date", column)
+        if written := DAY.search(row[column]) or _DATE_PLACEHOLDER.search(row[column]):
+            row[column] = row[column].replace(written[0], format_date_like(written[0], release.day), 1)
+        else:
+            row[column] = f"{row[column]} ({release.day})" if words(row[column]) else str(release.day)
+    document[entry.line] = str(row)
+
+
+def _in_cell(text: str) -> str:
+    return re.sub(r"(?<!\\)\|", r"\\|", text)
+
+
+def _add_to_cell(document: Document, entry: Entry, kind: str, text: str, *, first: bool = False) -> None:
+    """Adds text to a cell of the entry's row, in place of a dash or a placeholder."""
+    row, column = TableLine(document[entry.line]), entry.columns[kind]
+    kept = [row[column]] if words(row[column]) and not is_placeholder(row[column].replace("\\<", "<")) else []
+    row[column] = " ".join([_in_cell(text), *kept] if first else [*kept, _in_cell(text)])
+    document[entry.line] = str(row)
+
+
 def _add_summary(document: Document, entry: Entry, summary: str) -> None:
+    if entry.columns:
+        _add_to_cell(document, entry, "summary", summary, first=True)
+        return
     line, _, end = locate_heading(document, entry)
     if entry.is_section:
         grouped = _CHANGESET_HEADING.match(document[line + 2])
@@ -155,6 +188,10 @@ def _add_summary(document: Document, entry: Entry, summary: str) -> None:
 
 def _append(document: Document, entry: Entry, text: str) -> None:
     """Appends text to the summary that `fix` wrote, or else to the entry's last paragraph or bullet."""
+    if entry.columns:
+        label = REASON_LABEL.match(text) if "reason" in entry.columns else None
+        _add_to_cell(document, entry, "reason" if label else "summary", text[label.end() :].strip() if label else text)
+        return
     blocks = [block for block in blocks_of(document.text) if block.line in entry.lines and block.kind == "text"]
     if not blocks:
         document.insert_block(entry.end, [f"- {text}"])

@@ -13,6 +13,7 @@ from govbot.commands.editing.card_editor import CardEditor, visible
 from govbot.commands.editing.document import Document
 from govbot.commands.fix.compare_links import moved_links
 from govbot.commands.fix.fields import format_date_like
+from govbot.commands.fix.table import TableLine
 from govbot_rules.core.dates import DAY
 from govbot_rules.core.versions import DATE_LIKE, VERSION, is_above, precedence, step
 from govbot_rules.facts.cards import Entry
@@ -42,6 +43,10 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
     siblings = [entry for entry in entries if entry.place.path == document.path]
     ascending = bool(siblings) and is_above(siblings[-1].version, siblings[0].version)
     template = document[latest.line] if latest else ""
+    if latest and latest.columns:
+        after = siblings[-1].end if ascending else siblings[0].line - 1
+        document.insert(after, [_row_like(template, latest, release)])
+        return document, after + 1
     bullet = _BULLET.match(template)
     unreleased, notes = _unreleased(editor, document)
     as_heading = latest.is_section if latest else unreleased.level if unreleased else document is editor.changelog
@@ -81,6 +86,20 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
     else:
         document.insert_block(after, lines)
     return document, document.lines.index(lines[0], after) + 1
+
+
+def _row_like(template: str, latest: Entry, release: Release) -> str:
+    """A table's row with only the release's version and date, written as the latest row has its own."""
+    margin, cells = re.split(r"(?=[^\s>])\|?", template, maxsplit=1)
+    blank = re.sub(r"\\\||[^|]", lambda found: " " * len(found[0]), cells)
+    old, row = TableLine(template), TableLine(f"{margin}|{blank}")
+    column = latest.columns["version"]
+    marks = re.match(r"([*_`]*)\[?(v?)", old[column])
+    assert marks
+    row[column] = f"{marks[1]}{marks[2]}{release.version}{marks[1][::-1]}"
+    if "date" in latest.columns and (day := DAY.search(old[latest.columns["date"]])):
+        row[latest.columns["date"]] = format_date_like(day[0], release.day)
+    return str(row).rstrip()
 
 
 def _take_notes(document: Document, label: Block, notes: Sequence[Block]) -> list[str]:

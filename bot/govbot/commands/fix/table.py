@@ -59,7 +59,7 @@ class _NumberStyle:
         return cell[: found.start()] + written + cell[found.end() :]
 
 
-class _TableLine:
+class TableLine:
     """One line of a Markdown table, whose cells can be read and set by index."""
 
     def __init__(self, text: str) -> None:
@@ -108,18 +108,18 @@ def set_table(editor: CardEditor, profile: Profile, groups: Sequence[Group], exa
     found, unknown = rows_by_group(rows, profile)
     for group in groups:
         for row in found.get((group.axis, group.value), ()):
-            editor.main[row.line] = str(_with_figures(_TableLine(editor.main[row.line]), row, group, style))
+            editor.main[row.line] = str(_with_figures(TableLine(editor.main[row.line]), row, group, style))
     listed = {row.line for group_rows in (*found.values(), unknown) for row in group_rows}
     for total in rows:
         shows_old_count = examples_before is not None and whole_number(total.cells[3]) == examples_before
         if total.line not in listed and shows_old_count and profile.rows != examples_before:
-            line = _TableLine(editor.main[total.line])
+            line = TableLine(editor.main[total.line])
             line[3] = style.rewritten(line[3], "rows", profile.rows)
             editor.main[total.line] = str(line)
     _add_rows(editor, profile, groups, style)
 
 
-def _with_figures(line: _TableLine, row: TableRow, group: Group, style: _NumberStyle) -> _TableLine:
+def _with_figures(line: TableLine, row: TableRow, group: Group, style: _NumberStyle) -> TableLine:
     for index, (column, value) in enumerate(zip(COLUMNS, figures_of(group), strict=True), 2):
         if value is not None and not shows(row.cells[index], value):
             line[index] = style.rewritten(line[index], column, value)
@@ -170,7 +170,7 @@ def _add_rows(editor: CardEditor, profile: Profile, groups: Sequence[Group], sty
     for group in sorted(groups, key=lambda group: group.axis not in by_axis):
         if group.target is not None and (group.axis, group.value) not in found:
             template = max(by_axis.get(group.axis, [last]), key=lambda row: row.line)
-            line = _with_figures(_TableLine(editor.main[template.line]), template, group, style)
+            line = _with_figures(TableLine(editor.main[template.line]), template, group, style)
             line[1] = escape_markdown(group.value)
             line.clear_notes()
             if group.axis not in by_axis:
@@ -188,15 +188,15 @@ def drop_stale_rows(editor: CardEditor, profile: Profile, base: Profile | None) 
         if is_all_figures(row):
             gone.append(row.line)
             continue
-        line = _TableLine(editor.main[row.line])
+        line = TableLine(editor.main[row.line])
         for index, value in (3, "0"), (4, "0"), (5, ""):
             if is_figure(row.cells[index]):
                 line[index] = value
         editor.main[row.line] = str(line)
     for number in gone:
         # An axis is often named only on its first row.
-        if (below := by_line.get(number + 1)) and not below.cells[0] and (axis := _TableLine(editor.main[number])[0]):
-            line = _TableLine(editor.main[number + 1])
+        if (below := by_line.get(number + 1)) and not below.cells[0] and (axis := TableLine(editor.main[number])[0]):
+            line = TableLine(editor.main[number + 1])
             line[0] = axis
             editor.main[number + 1] = str(line)
     for number in reversed(gone):

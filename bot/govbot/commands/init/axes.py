@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from govbot.commands.init.survey import Column, Survey
@@ -12,13 +12,14 @@ from govbot.row_engine.tags import TAGS_FIELD, TagReader
 from govbot_rules.analysis.cells import cell_sizes
 from govbot_rules.analysis.figures import DECIMAL
 from govbot_rules.config.manifest import Axis
+from govbot_rules.config.policy import Pairwise
 from govbot_rules.config.settings import InvalidKey
 from govbot_rules.core.text import fold, is_private
 from govbot_rules.facts.cards import Card
 from govbot_rules.facts.dataset import AxisFacts, Profile
 
 _TEXT_WORDS = {"text", "prompt", "question", "input", "query", "transcript", "sentence", "utterance", "soru", "metin"}
-_NOT_AXES = re.compile(r"ans|(choice|option|annotat|rater|worker|writer|author|split).*|name|email|date|id|idx")
+_NOT_AXES = re.compile(r"ans|(choice|option|annotat|rater|worker|writer|author|split).*|name|email|date|id|idx|files?")
 _METADATA_WORDS = re.compile(r"(annotat|rater|worker|licen[cs]e).*|source|url|uuid|hash")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _MAX_AXES = 8
@@ -124,7 +125,8 @@ def targets_in_card(card: Card | None, axis: AxisFacts) -> dict[str, Any]:
 def without_impossible_cells(axes: dict[str, dict[str, Any]], profile: Profile) -> dict[str, dict[str, Any]]:
     """The axes, with `pairwise` set to skip cells that could never be filled.
 
-    Those are the cells of an axis with many groups, and of two axes of which one subdivides the other.
+    Those are the cells of an axis with many groups, of two axes of which one subdivides the other, and of a guessed
+    axis that the rows are too few to cross. An axis that has targets, or comes from `slice_tags`, is no guess.
     """
     axes = {name: dict(keys) for name, keys in axes.items()}
     for name, keys in axes.items():
@@ -132,9 +134,16 @@ def without_impossible_cells(axes: dict[str, dict[str, Any]], profile: Profile) 
             keys["pairwise"] = False
     crossed = [profile.axes[name] for name, keys in axes.items() if "pairwise" not in keys]
     for first, second in combinations(crossed, 2):
-        if _refines(first, second, profile):
+        is_guess = any("field" in axes[axis.name] and "targets" not in axes[axis.name] for axis in (first, second))
+        if _refines(first, second, profile) or (is_guess and _too_few_to_cross(first, second, profile.rows)):
             axes[second.name].setdefault("pairwise", {"except": []})["except"].append(first.name)
     return axes
+
+
+def _too_few_to_cross(first: AxisFacts, second: AxisFacts, rows: int) -> bool:
+    """Whether half of the cells would be thin even if each group were spread evenly over the other axis."""
+    sizes, least = list(product(first.counts.values(), second.counts.values())), Pairwise.parse({}).min
+    return 2 * sum(ours * theirs < least * rows for ours, theirs in sizes) >= len(sizes)
 
 
 def _refines(first: AxisFacts, second: AxisFacts, profile: Profile) -> bool:

@@ -17,7 +17,7 @@ from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_markdown, may_hold_rows
-from govbot.formats.json_rows import TEXT_FIELD, TEXT_ITEMS, load_document
+from govbot.formats.json_rows import LIST_ITEMS, TEXT_FIELD, TEXT_ITEMS, load_document
 from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
 from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, is_keyed_rows, row_lists
 from govbot.formats.values import Row, words_in
@@ -48,7 +48,7 @@ def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
         with open_rows(Input.in_tree(folder.tree, folder.at(name)), ReadOptions(encoding=encoding)) as reading:
             first = list(islice(reading.batches, 2))
         rows = list(rows_of(first))
-        if first and first[0].file.codec is TEXT_ITEMS:
+        if first and first[0].file.codec in (TEXT_ITEMS, LIST_ITEMS):
             return None if len(words_in(rows)) >= _PHRASE_WORDS * len(rows) else {}
         return rows[0] if reading.structure.is_one_row else None
     except Unreadable as error:
@@ -126,7 +126,7 @@ def _candidates(names: Sequence[str]) -> list[str]:
 
 
 def _has_texts(source: Source, name: str) -> bool:
-    return any(batch.file.codec is TEXT_ITEMS for batch in source.read(name))
+    return any(batch.file.codec in (TEXT_ITEMS, LIST_ITEMS) for batch in source.read(name))
 
 
 def _list_of_texts(document: Row) -> str | None:
