@@ -1,13 +1,16 @@
 """YAML 1.2 is read, in rows and settings alike, and what is not YAML is refused with its line."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from builders import files
 from govbot.base.errors import Unreadable
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.yaml_edits import add_to_yaml
 from govbot.dataset.config_files import parse_settings
-from govbot.formats.yaml_values import load_documents
+from govbot.formats.values import canonical
+from govbot.formats.yaml_values import flat_mapping, load_documents
 from govbot_rules.config.policy import Policy
 
 VALID = {
@@ -65,3 +68,23 @@ def test_a_policy_with_a_one_line_waiver_is_read_and_extended():
     )
     policy = parse_settings(Policy, document.text.encode(), ".govbot.yml")
     assert [waiver.subject for waiver in policy.waivers] == ["gender=K:label_accuracy", None]
+
+
+pieces = st.sampled_from(
+    [*"a1ş_ -.,:#'\"\\[]{}&*!|>%@`?~\t\n\x85\xa0\u2028\u3000", "true", "null", "0x1f", "1e3", ", "]
+)
+scalars = st.lists(pieces | st.sampled_from("ab1") | st.characters(), max_size=4).map("".join)
+values = st.builds(str.format, st.sampled_from(["{}", "a{}", "1{}", '"{}"', "'{}'", "[a{}]", "[1, {}]"]), scalars)
+lines = st.builds("{}: {}\n".format, st.sampled_from(["a", "b-c", "1", "null", "ş"]), values)
+
+
+@settings(max_examples=1000)
+@given(st.lists(lines, min_size=1, max_size=2).map("".join))
+def test_simple_lines_are_read_as_the_parser_reads_them(text):
+    if (mapping := flat_mapping(text)) is not None:
+        assert canonical([mapping]) == canonical(load_documents(text, "a.md"))
+
+
+def test_usual_front_matter_needs_no_parser():
+    text = "id: r-1\ntitle: 'Şu: ne?'\nturns: 3\ntags: [a, b]\n"
+    assert flat_mapping(text) == {"id": "r-1", "title": "Şu: ne?", "turns": 3, "tags": ["a", "b"]}

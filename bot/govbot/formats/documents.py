@@ -74,9 +74,12 @@ def _inferred_lists(document: Row, file: Input, options: ReadOptions) -> tuple[l
     An object is a row if it has the id, or if another of the dataset's files is an object with much the same keys.
     """
     if options.detect_lists:
+        has_id = _has_id(options.id, document) or PATH in (options.id or ())
+        if has_id and not options.only_file:
+            return [], None
         lists = row_lists(document, partial(_has_id, options.id))
-        if _has_id(options.id, document) or PATH in (options.id or ()):
-            return lists if options.only_file and _is_suite(document, lists, options.id) else [], None
+        if has_id:
+            return lists if _is_suite(document, lists, options.id) else [], None
         if lists:
             twin = file.find_twin(frozenset(document)) if file.find_twin else None
             return [] if twin else lists, twin
@@ -89,7 +92,7 @@ def _inferred_lists(document: Row, file: Input, options: ReadOptions) -> tuple[l
 def _has_id(id_fields: Sequence[str] | None, row: Row) -> bool:
     if id_fields is None:
         return has_default_id(row)
-    return bool(id_fields) and all(Table([row]).column(name) for name in id_fields)
+    return bool(id_fields) and all(name in row or Table([row]).column(name) for name in id_fields)
 
 
 def _is_suite(document: Row, lists: Sequence[RowList], id_fields: Sequence[str] | None) -> bool:

@@ -12,7 +12,7 @@ from govbot.formats.reading import Input, Reading, ReadOptions
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks, whole
 from govbot.formats.values import Row, canonical
 
-_FRONT_MATTER = re.compile(r"(?ms)\s*?^---[ \t]*\n(?P<yaml>.*?)(?:^(?P<end>---|\.\.\.)[ \t]*\n|\Z)")
+_FRONT_MATTER = re.compile(r"(?m)\s*?^---[ \t]*\n(?P<yaml>(?:.*\n)*?)(?:(?P<end>---|\.\.\.)[ \t]*\n|\Z)")
 _BLANK_LINES = re.compile(r"\A\s*\n")
 _OPENS_WITH_A_KEY = re.compile(r"""(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:\{|(?:[\w.-]+|".*"|'.*'|\w+ \w+) *:\s|\Z)""")
 
@@ -52,7 +52,7 @@ def _split_front_matter(text: str, path: str) -> tuple[Row, str]:
         return {}, text
     if not found["end"]:
         raise Unreadable("The front matter is not closed.", "End it with a line of `---`.", path, 1)
-    from govbot.formats.yaml_values import load_documents
+    from govbot.formats.yaml_values import flat_mapping, load_documents
 
-    documents = load_documents(text[: found.end("yaml")], path)
-    return documents[0] if documents else {}, text[found.end() :]
+    fields = flat_mapping(found["yaml"]) or next(iter(load_documents(text[: found.end("yaml")], path)), {})
+    return fields, text[found.end() :]

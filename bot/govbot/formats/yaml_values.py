@@ -41,6 +41,12 @@ _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _RESTORED = str.maketrans(_STAND_INS, _OLD_BREAKS)
 # What libyaml misreads without an error: `[?text]`, and an anchor with `:` or `?` in its name.
 _MISREAD_BY_LIBYAML = re.compile(r"[\[{,]\s*\?[^\s]"), re.compile(r"&(?<![^\s\[{,]&)[\w-]+[:?]")
+# A line that needs no parser: a word as its key, then text without YAML's marks, in quotes or not, or a list of words.
+_UNUSUAL = r"\x00-\x1f\x7f-\xa0\u2028\u2029\ud800-\udfff\ufdd0-\ufdd2\ufeff\ufffe\uffff"
+_FLAT_LINE = re.compile(
+    rf"""(?m)^(\w[\w-]{{0,99}}): ++(?:(\w[^{_UNUSUAL}:#]*+)|"([^{_UNUSUAL}"\\]*+)"|'([^{_UNUSUAL}']*+)'"""
+    r"|\[(\w[\w-]*+(?:, \w[\w-]*+)*+)\])\n"
+)
 
 
 def without_old_breaks(text: str) -> str:
@@ -60,6 +66,11 @@ def _scalar(event: Any) -> object:
     text: str = event.value
     if (event.style or event.tag) and not str(event.tag).endswith((":int", ":float", ":bool", ":null")):
         return text
+    return _plain(text)
+
+
+def _plain(text: str) -> object:
+    """The value of a scalar that has no quotes."""
     if text in _WORDS:
         return _WORDS[text]
     number = _NUMBER.fullmatch(text)
@@ -159,6 +170,20 @@ class _Builder:
             raise self._error(event, f"This key is also on line {mapping.lines[name]}.", "Keep one of the two.")
         else:
             mapping[name], mapping.lines[name] = value, event.start_mark.line + 1
+
+
+def flat_mapping(text: str) -> dict[str, Any] | None:
+    """What `load_documents` makes of simple `key: value` lines, without their numbers. None for any other YAML."""
+    mapping: dict[str, Any] = {}
+    try:
+        for key, plain, double, single, words in _FLAT_LINE.findall(text):
+            if plain:
+                mapping[key] = _plain(plain.rstrip(" "))
+            else:
+                mapping[key] = list(map(_plain, words.split(", "))) if words else double or single
+    except ValueError:
+        return None
+    return mapping if len(mapping) == text.count("\n") and text.endswith("\n") else None
 
 
 def load_documents(text: str, path: str) -> Items:

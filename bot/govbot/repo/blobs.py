@@ -14,6 +14,7 @@ from govbot.repo.lfs import Pointer
 from govbot.repo.stores import LONGEST_POINTER
 from govbot_rules.core.text import code
 
+SMALL_BLOB = 4096  # bytes; keeping such a file in memory costs little more than listing it
 _SMALLEST_BATCH = 32  # blobs; fewer are quicker to read one by one
 _CACHE_SIZE = 32 << 20  # bytes
 _SLOW_TO_REBUILD = 8 << 20  # bytes
@@ -56,14 +57,14 @@ class Blobs:
                 self._cache_smallest(unseen)
 
     def _cache_smallest(self, oids: Collection[str]) -> None:
-        """Records the blobs' sizes, and caches as many of them as fit, smallest first."""
+        """Records the blobs' sizes, and caches the small ones and as many others as fit, smallest first."""
         headers = map(str.split, self._cat_file("--batch-check", oids).decode().splitlines())
         sizes = {header[0]: int(header[2]) for header in headers if len(header) == 3}
         free = _CACHE_SIZE - sum(map(len, self._cache.values()))
         fitting = []
         for oid in sorted(sizes, key=sizes.__getitem__):
             free -= sizes[oid]
-            if free >= 0:
+            if free >= 0 or sizes[oid] <= SMALL_BLOB:
                 fitting.append(oid)
         output = self._cat_file("--batch=", fitting)
         # Each blob stands between two newlines. git does not report one that is too short, so check the total.

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.repo import dvc
-from govbot.repo.blobs import is_blob
+from govbot.repo.blobs import SMALL_BLOB, is_blob
 from govbot.repo.line_endings import LineEndings
 from govbot.repo.listing import FILE, LINK, SUBMODULE, Listing, entry_of
 from govbot.repo.repository import Repository
@@ -141,6 +141,17 @@ class Tree:
                         yield content
                     return
             yield stream
+
+    def small_content(self, path: str) -> bytes | None:
+        """The content of a small file that git holds itself, in fewer steps than `size` and `open`. Else None."""
+        if not self.entries.get(path, "").startswith("100") or self._stored_size(path) > SMALL_BLOB:
+            return None
+        with self._open_stored(path) as stream:
+            content = stream.read()
+        for store in self.repository.stores:
+            if store.parse_pointer(content[:LONGEST_POINTER], path):
+                return None
+        return content
 
     def read(self, path: str, limit: int) -> bytes:
         """The file's content. Raises `Unreadable` if it has more than `limit` bytes."""

@@ -91,7 +91,8 @@ def lay_out(
     claimed = {*used, *ratings, *listed_assets, *schema}
     # Naming only files elsewhere says nothing about the folder's own assets.
     by_default = manifest.assets is None or (folder and manifest.assets and not local)
-    assets = sorted({*listed_assets, *filter(is_default_asset, names)}) if by_default else listed_assets
+    unused = [name for name in names if name not in used]
+    assets = sorted({*listed_assets, *filter(is_default_asset, unused)}) if by_default else listed_assets
     parts = parts_of(rows, manifest)
     return Layout(
         rows=tuple(rows),
@@ -103,7 +104,7 @@ def lay_out(
             for name in dict.fromkeys([*assets, *schema])
             if name not in used and (not is_dvc_pointer(name) or name in claimed)
         ),
-        unclaimed=tuple(_unclaimed(folder, [name for name in names if name not in claimed], rows, manifest)),
+        unclaimed=tuple(_unclaimed(folder, [name for name in unused if name not in claimed], rows, manifest)),
         parts=parts if manifest.parts or len(set(parts.values()) - {OTHER_PART}) > 1 else {},
         unmatched=() if unpulled else tuple(_unmatched(manifest, parts, joined, path)),
     )
