@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -80,6 +81,7 @@ _USUAL_SUFFIXES = [f"`{entry.suffixes[0]}`" for entry in FORMATS if entry.rank <
 FORMAT_NAMES = f"{', '.join(_USUAL_SUFFIXES[:-1])} or {_USUAL_SUFFIXES[-1]}"  # for messages
 
 
+@lru_cache(maxsize=16)  # reading a file asks several times
 def _told_by_name(path: str) -> tuple[Format | None, Compression | None]:
     """The format and the compression that a name's last suffixes tell."""
     stem, dot, suffix = path.lower().rpartition(".")
@@ -91,6 +93,12 @@ def _told_by_name(path: str) -> tuple[Format | None, Compression | None]:
 
 def compression_of(path: str) -> Compression | None:
     return _told_by_name(path)[1]
+
+
+def is_packed(path: str) -> bool:
+    """Whether the file is compressed, by its suffix or by its format, and so holds far more than its size."""
+    found, compression = _told_by_name(path)
+    return bool(compression or (found and found.binary))
 
 
 def without_compression(path: str) -> str:

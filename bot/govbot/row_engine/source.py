@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import cached_property, partial
+from io import BytesIO
 from itertools import islice
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from govbot.formats import Input, ReadOptions, Structure, open_rows
 from govbot.formats.batches import Batch
 from govbot.formats.csv_header import Header
 from govbot.formats.json_skim import skim
-from govbot.formats.registry import compression_of, format_of
+from govbot.formats.registry import format_of, is_packed
 from govbot.formats.row_lists import default_id, list_part
 from govbot.repo.trees import Tree
 from govbot.row_engine.faults import Faults
@@ -136,10 +137,13 @@ class Source:
         if name in self._cache:
             return iter(self._cache[name])
         path = self.path(name)
+        packed = is_packed(path)
+        # A small file costs more to open again than to keep.
+        if self._room >= 0 and not packed and (content := self.tree.small_content(path)) is not None:
+            return iter(self._cache.setdefault(name, list(self._stream(name, content))))
         self.tree.refuse_link(path)
         file_format, batches = format_of(path), self._stream(name)
-        is_compressed = compression_of(path) or (file_format and file_format.binary)
-        unpacked_size = self.tree.size(path) * (20 if is_compressed else 1)
+        unpacked_size = self.tree.size(path) * (20 if packed else 1)
         if unpacked_size > self._room and not (file_format and file_format.slow):
             return _with_progress(self._after_opening(batches) if name in self.layout.rows[:1] else batches)
         self._room -= unpacked_size
@@ -162,17 +166,17 @@ class Source:
     def _row_names(self) -> frozenset[str]:
         return frozenset(self.layout.rows)
 
-    def input_for(self, name: str) -> tuple[Input, ReadOptions]:
-        """One of its files, and the options to read it with."""
-        path = self.path(name)
-        file = Input.in_tree(self.tree, path)._replace(
-            name=name, part=self.layout.parts.get(name, ""), find_twin=partial(self._objects.twin_of, path)
-        )
+    def input_for(self, name: str, content: bytes | None = None) -> tuple[Input, ReadOptions]:
+        """One of its files, and the options to read it with. `content` is the file's, if it is at hand."""
+        path, tree = self.path(name), self.tree
+        opener = partial(tree.open, path) if content is None else partial(BytesIO, content)
+        part, find_twin = self.layout.parts.get(name, ""), partial(self._objects.twin_of, path)
+        file = Input(path, opener, partial(tree.size, path), name, part, find_twin)
         return file, self.options if name in self._row_names else self._joined_options
 
-    def _stream(self, name: str) -> Iterator[Batch]:
+    def _stream(self, name: str, content: bytes | None = None) -> Iterator[Batch]:
         path, is_rows = self.path(name), name in self._row_names
-        with open_rows(*self.input_for(name)) as reading:
+        with open_rows(*self.input_for(name, content)) as reading:
             if reading.structure.lacks_rows_at and is_rows and not self._borrowed:
                 message = f"`rows_at` is {code(self.options.rows_at or '')}, but this file has no list there."
                 raise Unreadable(message, "Correct `rows_at`, or leave the file out of `files`.", path)
