@@ -101,3 +101,27 @@ def test_a_fault_is_found_among_very_many_ids(last, faults):
     ids, listed = RowIds(declared=True), [*map(str, range(500_000)), last]
     ids.add(Batch(RowFile("a", None), (), range(len(listed))), listed)
     assert [key[0] for key in ids.faults] == faults
+
+
+@needs_two
+@pytest.mark.parametrize(
+    ("fault", "cores", "processes"),
+    [("pass", 2, 2), ("pass", 1, 1), ("os.kill(os.getpid(), 9)", 2, 1), ("1 / 0", 2, 1), ("time.sleep(3600)", 2, 1)],
+)
+def test_shared_items_all_get_their_results_in_order(fault, cores, processes):
+    script = f"""
+import json, os, psutil, time
+from govbot.base import parallel
+me, parallel._WORTH_SHARING = os.getpid(), -1
+def work(text):
+    if os.getpid() != me:
+        {fault}
+    return len(text), os.getpid()
+shared, sizes = parallel.SharedMap(work), [n * 7919 % 100_000 for n in range(300)]
+for size in sizes:
+    shared.add("é" * size)
+    time.sleep(0.001)
+found, pids = zip(*shared.results())
+print(json.dumps([list(found) == sizes, len(set(pids)), len(psutil.Process().children())]))
+"""
+    assert on(CORES[:cores], sys.executable, "-c", script) == [True, processes, 0]

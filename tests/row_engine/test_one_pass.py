@@ -69,7 +69,7 @@ def test_the_same_observers_work_on_the_base(project):
     counted = count_rows(
         base.source(), observers=lambda rows, has_diff: observers_for(subject, rows, has_diff=has_diff)
     )
-    assert counted.observers[Duplicates].added_to(Trust(), []).copies.ids == ("r004",)
+    assert counted.observers[Duplicates].added_to(Trust(), counted.census.ids, []).copies.ids == ("r004",)
     assert counted.observers[MetricFields].columns["label"] == [row["label"] for row in ROWS]
 
 

@@ -6,7 +6,8 @@ It cuts where the `csv` module would, except at two slips: a space before an ope
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, chain, compress, count, repeat, zip_longest
+from operator import and_
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
@@ -73,14 +74,19 @@ def _cut_if_well_quoted(
     """The whole records, their `_starts` and the unfinished one, if any. This is much cheaper than `_cut`."""
     if not (found := _at_quotes(content, separator)):
         return None
-    pieces, outside = found
-    if (lines := outside.count(b"\n")) == content.count(b"\n"):
-        return BytesIO(content).readlines(), range(line, line + lines + 1), []
+    lines = BytesIO(content).readlines()
+    if len(lines) == found[1].count(b"\n"):
+        return lines, range(line, line + len(lines) + 1), []
     if separator == b"\t":  # a quote that spans lines may be a stray one
         return None
-    pieces[::2] = outside.replace(b"\n", b"\n" + _MARK).split(b'"')
-    *records, rest = b'"'.join(pieces).split(_MARK)
-    return records, _starts(records, line), [rest] if rest else []
+    # A line with an odd number of quotes opens a cell of several lines, and the next such line closes it.
+    odd = list(compress(count(), map(and_, map(bytes.count, lines, repeat(b'"')), repeat(1))))
+    is_start = [True] * (len(lines) + 1)
+    for first, last in zip_longest(odd[::2], odd[1::2], fillvalue=len(lines) - 1):
+        lines[first] = b"".join(lines[first : last + 1])
+        is_start[first + 1 : last + 1] = [False] * (last - first)
+    records, starts = list(compress(lines, is_start)), list(compress(count(line), is_start))
+    return (records[:-1], starts[:-1], records[-1:]) if len(odd) % 2 else (records, starts, [])
 
 
 def columns_if_well_quoted(records: Sequence[bytes], separator: bytes, width: int) -> list[list[str]] | None:

@@ -81,7 +81,7 @@ def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree],
         from govbot.trust.duplicates import Duplicates
 
         with result.recording_problems():
-            result.trust = counted.observers[Duplicates].added_to(result.trust, result.notes)
+            result.trust = counted.observers[Duplicates].added_to(result.trust, counted.census.ids, result.notes)
         absent, known = set(result.trust.absent_text), reading.base.manifest.text if reading.base else ()
         if absent == set(manifest.text) or not (audit or absent <= set(known or ())):
             result.trust = replace(result.trust, overlap=None)  # the text that was meant was not compared

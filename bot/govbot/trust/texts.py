@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from govbot.formats.batches import Batch
@@ -65,7 +65,7 @@ def normalise(value: object) -> bytes:
 
 def normalise_all(column: Sequence[object]) -> list[bytes]:
     """`normalise` for a whole column, which is quicker for text in Latin letters, Chinese or Japanese."""
-    texts = [value if type(value) is str else whole_text(value) for value in column]
+    texts = whole_texts(column)
     respelled = _respelled(_BETWEEN.join(texts))
     contents = respelled.encode().split(_BETWEEN.encode()) if respelled else []
     if not contents or len(contents) != len(texts):
@@ -164,6 +164,10 @@ def _split_run(run: re.Match[str]) -> str:
 def whole_text(value: object) -> str:
     """All the text in a value, which may be a list or an object such as a chat."""
     return value if isinstance(value, str) else " ".join(_texts_inside(value))
+
+
+def whole_texts(column: Iterable[object]) -> list[str]:
+    return [value if type(value) is str else whole_text(value) for value in column]
 
 
 def _texts_inside(value: object) -> Iterator[str]:
