@@ -20,6 +20,9 @@ inputs:
   audit:
     description: A path for an HTML page. With it, the Action runs `govbot audit` on the checkout, and checks no pull request.
     default: ""
+  recheck:
+    description: With `true`, a push checks the open pull requests into its branch again, and tags nothing.
+    default: "false"
   python-version:
     description: The Python that govbot runs on, 3.11 or later. The job's other steps keep their own.
     default: "3.13"
@@ -83,12 +86,14 @@ runs:
         BASE_PYTHON: ${{ steps.python.outputs.python-path }}
         GOVBOT_PYTHON: ${{ steps.install.outputs.python }}
         AUDIT: ${{ inputs.audit }}
+        RECHECK: ${{ inputs.recheck }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         GOVBOT_TEAMS_TOKEN: ${{ inputs.teams-token }}
         RESULTS: ${{ inputs.results }}
         BASE_RESULTS: ${{ inputs.base-results }}
       run: |
         if [ -n "$AUDIT" ]; then set -- audit "--html=$AUDIT"; else set -- action; fi
+        if [ -z "$AUDIT" ] && [ "$RECHECK" = true ]; then set -- "$@" --recheck; fi
         while read -r line; do
           if [ -n "$line" ]; then set -- "$@" "--results=$line"; fi
         done <<< "${RESULTS//$'\r'/}"

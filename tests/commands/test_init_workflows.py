@@ -65,3 +65,11 @@ def test_on_github_com_the_audits_page_is_uploaded(project, init):
 def test_a_malformed_address_writes_nothing(init):
     done, used = init({}, "--action", "acme/govbot\n  run: x")
     assert (done.exit_code, used) == (2, set())
+
+
+def test_running_init_again_adds_only_the_missing_recheck(project, init):
+    init({})
+    written = sorted(project.path.glob(".github/workflows/*"))
+    (project.path / ".github/workflows/govbot-recheck.yml").unlink()
+    init({})
+    assert sorted(project.path.glob(".github/workflows/*")) == written

@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from govbot.app.cache import RepoCache
-from govbot.app.outdated import outdated_pulls
 from govbot.app.tasks import BranchJob, Task
 from govbot.base.errors import CannotRun, describe
 from govbot.dataset.discovery import find_datasets
@@ -17,6 +16,7 @@ from govbot.github.client import Client
 from govbot.github.command import CommandJob, pull_to_serve, reply, serve_fix
 from govbot.github.comment import app_login
 from govbot.github.events import HeadJob, Job, PullJob, QueueJob
+from govbot.github.outdated import outdated_pulls
 from govbot.github.publish import Outcome, check_job, publish_failure, pulls_of
 from govbot.github.pulls import Pull, open_pulls
 from govbot.github.reports import Setup

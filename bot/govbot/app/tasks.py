@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.github.command import CommandJob, command_of
-from govbot.github.events import EVENTS, HeadJob, Job, PullJob, job_of
+from govbot.github.events import EVENTS, HeadJob, Job, PullJob, job_of, pushed_branch
 
 SILENT_FAILURES = 2  # a task is retried this often before its status says `error`
 
@@ -105,10 +105,7 @@ def _job_of(event: str, payload: Mapping[str, Any]) -> Job | BranchJob | Command
         return None
     match event, action:
         case "push", _:
-            branch = payload["ref"].removeprefix("refs/heads/")
-            if branch == payload["ref"] or payload.get("deleted") or branch.startswith("gh-readonly-queue/"):
-                return None
-            return _branch_job(branch, payload.get("before"))
+            return _branch_job(branch, payload.get("before")) if (branch := pushed_branch(payload)) else None
         case "pull_request", "closed":
             # A merge also sends a push. Both are handled, since GitHub does not resend a delivery that was lost.
             pull = payload["pull_request"]

@@ -8,7 +8,10 @@ import click
 # The shared option would exit on a missing file, before the commit status could report it.
 @click.option("--results", metavar="[DATASET=]PATH", multiple=True, help="Evaluation results, as for `check`.")
 @click.option("--base-results", metavar="[DATASET=]PATH", multiple=True, help="The base's results, as for `check`.")
-def command(results: tuple[str, ...], base_results: tuple[str, ...]) -> None:
+@click.option(
+    "--recheck", is_flag=True, help="On a push, check the branch's open pull requests again, and tag nothing."
+)
+def command(results: tuple[str, ...], base_results: tuple[str, ...], recheck: bool) -> None:
     """Run as the GitHub Action.
 
     It checks the pull request that started the workflow, and publishes the comment and the commit status.
@@ -20,6 +23,6 @@ def command(results: tuple[str, ...], base_results: tuple[str, ...]) -> None:
     # A runner ends a cancelled job with SIGINT and then SIGTERM. Either leaves time to set the status.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(run(results, base_results))
+        sys.exit(run(results, base_results, recheck=recheck))
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -95,6 +95,13 @@ def job_of(event: str, payload: Mapping[str, Any]) -> Job:
     raise CannotRun(f"govbot does not handle {code(event)} events. Run it on {', '.join(map(code, EVENTS))}.")
 
 
+def pushed_branch(payload: Mapping[str, Any]) -> str | None:
+    """The branch that a `push` moved. None for a tag, a deleted branch and a merge queue's own."""
+    branch: str = payload["ref"].removeprefix("refs/heads/")
+    is_other = branch == payload["ref"] or payload.get("deleted") or branch.startswith("gh-readonly-queue/")
+    return None if is_other else branch
+
+
 def _valid_commit(sha: str) -> str:
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", sha):
         raise ValueError

@@ -1,7 +1,7 @@
 """Checks a change, and holds its status back if a pass would also let a failing change be merged.
 
 That happens when two pull requests share a commit, when a merge queue merges several entries at once, and when a
-comment starts a check that lacks the results or the data which another workflow brings.
+comment or a push starts a check that lacks the results or the data which another workflow brings.
 """
 
 import re
@@ -43,7 +43,7 @@ def check_pull(client: Client, pull: Pull, status: Status, setup: Setup, request
     report = report_on_pull(client, pull, setup, request)
     if report.verdict != "pass":
         return Checked(report)
-    if setup.by_comment and (hold := _hold_for_inputs(client, pull, setup, report)):
+    if (setup.by_comment or setup.by_push) and (hold := _hold_for_inputs(client, pull, setup, report)):
         return Checked(report, hold)
     # If the commit had no status, the other pull request has yet to be checked, and that check will find this one.
     return Checked(report, _hold_for_twins(client, pull, setup, request) if status.was_set else None)

@@ -126,6 +126,9 @@ def _check_and_publish(
     status.withdraw_success()
     results, base_results = tuple(map(Supplied.parse, setup.results)), tuple(map(Supplied.split, setup.base_results))
     checked = check(setup, Request(results=results, base_results=base_results))
+    if setup.by_push and checked.report.verdict == "pass" and status.was_overtaken():
+        # The other run may have seen a dismissal or a later push, which this check has not.
+        return _check_and_publish(client, status, pull, setup, check)
     report, hold = checked.report, checked.hold
     body, description, link, warnings = render(report, "markdown"), render(report, "status"), None, []
     if hold:

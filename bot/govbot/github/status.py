@@ -54,6 +54,11 @@ class Status:
         if self._current and self._current[0] == "success":
             self.set("pending", "Checking again")
 
+    def was_overtaken(self) -> bool:
+        """Whether another run has given a verdict other than a pass since this check began."""
+        now = self.read()
+        return now is not None and now != self._current and now[0] != "success"
+
     def set(self, state: State, description: str, link: str | None = None) -> bool:
         """Sets the status, and returns whether the token may. An equal one is not repeated: a commit holds 1,000."""
         description = _fit_description(description)

@@ -18,13 +18,14 @@ _ACTION = rb"uses:[^\n#]*/govbot\b|govbot action|teams-token:"
 _RUNS = {
     "check": (_ACTION, rb"(?<![.\w])(pull_request\w*|workflow_run|workflow_call)\b"),
     "fix": (_ACTION, rb"\bissue_comment\b"),
+    "recheck": (rb"\brecheck: *[\"']?true|govbot action[^\n]* --recheck",),
     "tags": (rb"govbot tag|" + _ACTION, rb"\bpush\b", rb"contents: *write"),
     "audit": (rb"govbot audit|/govbot\b[^\n]*\s+with:\s+audit:",),
 }
 
 
 def has_workflow(job: str, draft: Draft) -> bool:
-    """Whether some workflow runs this job, which is `check`, `fix`, `tags` or `audit`."""
+    """Whether some workflow runs this job, which is `check`, `fix`, `recheck`, `tags` or `audit`."""
     paths = [path for path in draft.below(_FOLDER) if not draft.is_link(path)]
     texts = (draft.read(path, limits.SETTINGS_FILE) for path in paths)
     return any(all(re.search(pattern, text) for pattern in _RUNS[job]) for text in texts)
@@ -39,7 +40,7 @@ def add_workflows(draft: Draft, *, forks: bool, tags: bool, action: str | None) 
     address = parse_address(action) if action is not None else installed_address(host)
     has_placeholder = False
     checking = ["govbot-signal.yml", "govbot-forks.yml"] if forks else ["govbot.yml"]
-    others = ["fix", "audit", *(["tags"] if tags else [])]
+    others = ["fix", "recheck", "audit", *(["tags"] if tags else [])]
     for job, names in ("check", checking), *((job, [f"govbot-{job}.yml"]) for job in others):
         if not has_workflow(job, draft) and not any(f"{_FOLDER}/{name}" in draft for name in names):
             for name in names:
