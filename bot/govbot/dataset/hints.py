@@ -107,7 +107,8 @@ def _as_label_folder(folder: str) -> str:
 def label_folder_hints(source: Source, rows: int) -> Iterator[str]:
     """A hint of `init`'s, for cases that are sorted into folders such as `ham/` and `spam/`."""
     if len(folders := [folder for folder, files in _label_folders(source, rows).items() if files > 1]) > 1:
-        yield f"Moving a case between {some(map(code, folders), 3)} counts as no change. {_as_label_folder(folders[0])}"
+        between = some(map(code, folders), 3)
+        yield f"Moving a few cases between {between} counts as no change. {_as_label_folder(folders[0])}"
 
 
 def moved_case_hints(base: Source, head: Source, rows: int) -> Iterator[str]:

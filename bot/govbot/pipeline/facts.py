@@ -31,6 +31,7 @@ from govbot.trust import assess, trust_observers
 from govbot.trust.shown import label_moves, shown_rows
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import changed_keys
+from govbot_rules.core.bump_table import most_label_changes
 from govbot_rules.core.text import code
 from govbot_rules.facts.dataset import AssetChanges, DatasetFacts, Loosened, Version
 
@@ -157,7 +158,11 @@ def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: Datase
     hints = [*facts.hints, *manifest_hints(reading.head, reading.counted, facts.diff)]
     if base and reading.base and not base.has_manifest:
         hints += uncompared_edit_hints(reading.base, reading.head)
-    if reading.base:
+    if (
+        reading.base
+        and facts.diff
+        and sum(move.rows for move in facts.diff.moves) <= most_label_changes(reading.counted.profile.rows)
+    ):
         hints += moved_case_hints(reading.base, reading.head, reading.counted.profile.rows)
     if reading.base and facts.diff and not facts.head.has_manifest:
         hints += displaced_rows_hints(reading.base, reading.head, facts.diff)

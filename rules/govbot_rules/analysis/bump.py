@@ -107,6 +107,7 @@ def _changes(facts: DatasetFacts, policy: Policy) -> Iterator[Change]:
         yield from _row_changes(diff, policy.bump)
         yield from _lost_groups(base, head, diff, policy)
         yield from _label_changes(diff)
+        yield from _moves(diff)
         yield from _manifest_changes(base, head, facts.manifest_changes, {change.kind for change in structure})
     yield from _file_changes(facts)
 
@@ -216,6 +217,23 @@ def _label_changes(diff: Diff) -> Iterator[Change]:
 
     by_part = [found for part in diff.parts if part.name for found in too_many([part], f" in {code(part.name)}")]
     yield from by_part or too_many(diff.parts, "")
+
+
+def _moves(diff: Diff) -> Iterator[Change]:
+    """The rows that a file's name retires, and those that get another label from a name or from their position."""
+    most = most_label_changes(sum(part.base for part in diff.parts))
+    relabelled = sum(move.rows for move in diff.moves if move.how != "retired")
+    for move in diff.moves:
+        rows, origin, destination = count(move.rows, "row"), code(move.origin), code(move.destination)
+        names, message = [move.origin, move.destination], f"{rows} moved from {origin} to {destination}"
+        if move.how == "misaligned":
+            message = f"{rows} of {origin} lost {'their' if move.rows > 1 else 'its'} partner in {destination}"
+        if move.how == "retired":
+            yield Change("content-removed", message, names)
+        elif relabelled > most:
+            yield Change("many-labels-changed", f"{message}; a patch may relabel {most:,}", names)
+        elif move.how == "misaligned":
+            yield Change("rows-modified", message)
 
 
 def _losses_in_repair(base: Version, head: Version, diff: Diff, policy: Policy) -> Iterator[Change]:

@@ -34,6 +34,10 @@ def losses(facts: DatasetFacts) -> list[str]:
         rows.append(f"removing {count(facts.diff.records_dropped, 'object')} from lists inside rows")
     if facts.diff and facts.diff.lines_cut:
         rows.append(f"cutting {count(facts.diff.lines_cut, 'line')} from Markdown bodies")
+    retired = [move for move in facts.diff.moves if move.how == "retired"] if facts.diff else []
+    rows += (
+        f"moving {count(move.rows, 'row')} from {code(move.origin)} to {code(move.destination)}" for move in retired
+    )
     if missing := _rows_lost_in_repair(facts):
         rows.append(f"having {count(missing, 'row')} fewer than the base's card states")
     return rows + [

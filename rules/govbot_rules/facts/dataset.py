@@ -121,6 +121,15 @@ class PartDiff(Struct, frozen=True, kw_only=True):
     label_changes: tuple[LabelChange, ...] = ()
 
 
+class RowMove(Struct, frozen=True):
+    """Rows whose meaning changed with their file or their position. A name that ends with `/` is a folder's."""
+
+    how: Literal["relabelled", "retired", "misaligned"]
+    origin: str
+    destination: str  # if misaligned, the file that lines up with the origin
+    rows: int
+
+
 class Diff(Struct, frozen=True, kw_only=True):
     """How the head's rows differ from the base's."""
 
@@ -135,6 +144,7 @@ class Diff(Struct, frozen=True, kw_only=True):
     records_dropped: int = 0  # the objects that left lists inside edited rows: any case, or many others
     lines_cut: int = 0  # from Markdown bodies; 0 if they are few
     revealed: tuple[str, int] | None = None  # a label, and the many edited rows whose text now holds its value
+    moves: tuple[RowMove, ...] = ()  # the largest first
     cases_added: int = 0  # to edited rows that group cases
 
     @property

@@ -16,6 +16,7 @@ from govbot.formats.batches import Batch, Record, RowFile, RowRef
 _Waiting = tuple[RowFile, int, int, Any]
 _Pool = dict[Record, _Waiting]
 _PoolKey = tuple[str, Hashable, Hashable]  # a part, a codec and a context: records cancel only within one
+Route = tuple[str, str, bool]  # a row's file in the base and in the head, and whether its line may differ
 
 SAMPLE = 200  # cancelled records that are kept for each part
 _MOST_AHEAD = 1000  # batches
@@ -26,7 +27,9 @@ _LOOK_AHEAD = 4  # records tried when the sides look for a common one to go on f
 class Leftovers:
     """By part: the records that only the base has, those that only the head has, and a few of those that both have."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, follows_rows: bool = False) -> None:
+        self.follows_rows = follows_rows
+        self.routes = Counter[Route]()  # of the records that cancelled, if it follows rows
         self.base: dict[str, list[RowRef]] = defaultdict(list)
         self.head: dict[str, list[RowRef]] = defaultdict(list)
         self.shared: dict[str, list[RowRef]] = defaultdict(list)
@@ -41,11 +44,17 @@ class Leftovers:
             found += [RowRef(batch.file, batch.lines[i], batch.records[i]) for i in islice(shared, SAMPLE - len(found))]
 
 
+def route(old: RowFile, old_line: int, new: RowFile, new_line: int) -> Route:
+    return old.name, new.name, not old_line or old_line != new_line
+
+
 class _Side:
     """One version: its current batch, the index reached in it, and the records that wait for a twin."""
 
-    def __init__(self, batches: Iterator[tuple[str, Batch]], context: Callable[[RowFile], Hashable]) -> None:
-        self._batches, self._context = batches, context
+    def __init__(
+        self, batches: Iterator[tuple[str, Batch]], context: Callable[[RowFile], Hashable], *, is_base: bool
+    ) -> None:
+        self._batches, self._context, self._is_base = batches, context, is_base
         self.pools: dict[_PoolKey, _Pool] = defaultdict(dict)
         self.at = self.end = 0
         self._streamed = Counter[str]()  # records by part, with the current batch's
@@ -70,6 +79,9 @@ class _Side:
                 mine[record] = file, line, above + index, earlier(record)
                 continue
             twinned.append(index)
+            if leftovers.follows_rows:
+                ends = (file, line, *twin[:2]) if self._is_base else (*twin[:2], file, line)
+                leftovers.routes[route(*ends)] += 1
             if twin[3]:
                 theirs[record] = twin[3]
         leftovers.sample(self.part, self.batch, twinned)
@@ -101,7 +113,7 @@ def cancel(
 
     Records cancel only if their parts, their codecs and their files' `context` are equal.
     """
-    old, new = _Side(base, context), _Side(head, context)
+    old, new = _Side(base, context, is_base=True), _Side(head, context, is_base=False)
     behind, ahead = old, new
     while old.has_more() & new.has_more():  # `&`, since each side must move on to its next batch
         # Most changes keep the rows' order, and comparing records is far cheaper than hashing them.
@@ -151,3 +163,6 @@ def _skip_equal(old: _Side, new: _Side, leftovers: Leftovers) -> None:
         old.at += equal
         new.at += equal
     leftovers.sample(new.part, new.batch, range(start, new.at))
+    if leftovers.follows_rows and new.at > start:
+        ends = old.batch.file, old.batch.lines[old.at - 1], new.batch.file, new.batch.lines[new.at - 1]
+        leftovers.routes[route(*ends)] += new.at - start

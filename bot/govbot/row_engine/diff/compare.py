@@ -23,6 +23,7 @@ from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.moved_files import moved_files, purpose_of
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
+from govbot.row_engine.diff.routes import Routes, names_may_matter
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
@@ -73,8 +74,9 @@ def compare(
     identical = _identical_files(base, head)
     moved = moved_files(base, head)
     base_parts, head_parts = _compared_parts(base, head, identical, moved)
+    follows_rows = names_may_matter(base, head, (base_parts, head_parts))
     media = MediaFiles(head, head.manifest.media, base)
-    census, leftovers, masks = Census(head.manifest, head.id, media), Leftovers(), Masks()
+    census, leftovers, masks = Census(head.manifest, head.id, media), Leftovers(follows_rows=follows_rows), Masks()
     finder = LateCopyFinder(census) if earlier else CopyFinder(census)
     observed = Observers() if earlier else Observers(census, finder, *observers(head, has_diff=True))
     unchanged = {name for name in identical if _in_same_part(name, base, head, base_parts, head_parts)}  # read once
@@ -84,6 +86,7 @@ def compare(
         for part, batch in _with_parts(after_observing(observed, head.batches()), head_parts, head_sizes):
             if batch.file.name in unchanged:
                 base_sizes[part] += len(batch)
+                leftovers.routes[batch.file.name, batch.file.name, False] += len(batch)
                 leftovers.sample(part, batch, range(len(batch)))
             else:
                 yield part, batch
@@ -160,6 +163,7 @@ def compare(
         records_dropped=max(dropped_records(changes), cases_removed),
         lines_cut=lines_cut(changes),
         cases_added=cases_added,
+        moves=Routes(base, head, counted, leftovers, changes).found() if follows_rows else (),
         revealed=answers_written_into_texts(changes, head, labels, sample),
         copies=_as_fault(copies, head.id) if copies else None,
     )

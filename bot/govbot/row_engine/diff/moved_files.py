@@ -17,10 +17,13 @@ from govbot_rules.config.manifest import PART, PATH
 _KEPT_SHARE = 0.9  # of the old file's rows; sibling benchmarks, such as two SQL dialects, may well share most
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words by which a path says what its rows are for: a split, or none any more.
-_PURPOSE = re.compile(
-    r"train|test|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold|held|unused|retire|deprecat|archiv|obsolete|disable|legacy"
-    r"|old$|backup|bak$|trash|remove|delete|skip|ignore|exclude"
+TRAINING = re.compile(r"train")
+EVALUATION = re.compile(r"test|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold|held")
+DISUSE = re.compile(
+    r"unused|retire|deprecat|archiv|obsolete|disable|legacy|old$|backup|bak$|trash|remove|delete|skip|ignore|exclude"
+    r"|dropped|discard|quarantin"
 )
+_PURPOSE = re.compile("|".join(words.pattern for words in (TRAINING, EVALUATION, DISUSE)))
 
 
 def moved_files(base: Source, head: Source) -> dict[str, str]:

@@ -30,6 +30,7 @@ class Pairing:
         self._ignored = set(ignored) - {*self._renamed, *self._renamed.values()}
         self._around = around or Surroundings((range(len(base)), range(len(head))))
         self.pairs: list[tuple[int, int]] = []  # the pairs that may differ
+        self.equal: list[tuple[int, int]] = []
 
     def pair(self, base_ids: Sequence[str], head_ids: Sequence[str], similar: float) -> tuple[list[int], list[int]]:
         """Fills `pairs`, and returns the unpaired rows: the removed and the added. `similar` is a percentage."""
@@ -78,7 +79,7 @@ class Pairing:
         for side, indices in enumerate((old, new)):
             digests = [blake2b(canonical(row), digest_size=16).digest() for row in self._rows(side, indices)]
             keys.append(list(zip([ids[side][i] for i in indices], digests, strict=True)) if ids else digests)
-        return pair_by_key(old, new, keys[0], keys[1], pairs=[])
+        return pair_by_key(old, new, keys[0], keys[1], self.equal)
 
     def _pair_similar(self, old: list[int], new: list[int], least: float) -> tuple[list[int], list[int]]:
         """The rows that are left once the edited ones have paired."""

@@ -33,6 +33,7 @@ class RowChanges(Struct, frozen=True):
     edited: frozenset[str]  # the other top-level fields that differ in some row
     edited_paths: list[FieldPath]  # the fields that were edited in some row, and those that the base has inside them
     written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
+    paired: list[tuple[int, int]]  # the edited and the equal rows, by their indices in `Side.refs`
     replaced_media: Mapping[RowRef, Sequence[str]] = {}  # the head's rows whose files changed, with those fields
 
 
@@ -129,7 +130,16 @@ def diff_part(
     written = new.refs if added_fields else new_rows + [after for _, after in modified]
     paths = [path for path in old.shape.valued if path[0] in edits]
     return diff, RowChanges(
-        name, id_fields, new_rows, [old.refs[i] for i in removed], modified, ignored, frozenset(edits), paths, written
+        name,
+        id_fields,
+        new_rows,
+        [old.refs[i] for i in removed],
+        modified,
+        ignored,
+        frozenset(edits),
+        paths,
+        written,
+        pairing.pairs + pairing.equal,
     )
 
 

@@ -1,4 +1,4 @@
-"""Labels and cases that are written inside a text, under the manifest that `init` writes."""
+"""Labels and cases that no field holds, but a text, a file name or a position, under the manifest of `init`."""
 
 import random
 
@@ -129,3 +129,90 @@ def test_answers_written_into_the_questions(project, field, edit, expected):
     rows = [{"id": i, "question": f"{sentence(i)} refnd", field: "refund" if i < 60 else "other"} for i in range(120)]
     head = [row | {"question": edit(row["question"], row[field])} if row["id"] < 20 else row for row in rows]
     assert judged(project, {"rows.jsonl": jsonl(rows)}, {"rows.jsonl": jsonl(head)}) == expected
+
+
+def lines(numbers):
+    return "".join(f"{sentence(i)}\n" for i in numbers)
+
+
+def rows(numbers, **fields):
+    return jsonl({"id": i, "question": sentence(i), "answer": str(i), **fields} for i in numbers)
+
+
+def mails(spam):
+    return {f"{'spam' if i in spam else 'ham'}/m{i}.json": {"id": i, "text": sentence(i)} for i in range(60)}
+
+
+def halves(first, second, at, write=lines):
+    return {first: write(range(at)), second: write(range(at, 120))}
+
+
+def by_language(misfiled):
+    found = [{"id": i, "question": sentence(i), "language": ["en", "de"][i % 2]} for i in range(120)]
+    home = ["en" if row["id"] < misfiled else row["language"] for row in found]
+    return {f"{name}.jsonl": jsonl(row for row in found if home[row["id"]] == name) for name in ("en", "de")}
+
+
+NOTHING, ALL = ("none", set()), range(120)
+SPAM, TEST = halves("spam.txt", "ham.txt", 60), {"test.jsonl": rows(ALL)}
+MOVES = {
+    "spam to ham": (SPAM, halves("spam.txt", "ham.txt", 30), RELABELLED),
+    "swapped names": (SPAM, halves("ham.txt", "spam.txt", 60), RELABELLED),
+    "a label is merged into the other": (SPAM, {"ham.txt": lines(ALL)}, RELABELLED),
+    "beside a rename": (SPAM, halves("junk.txt", "ham.txt", 80), RELABELLED),
+    "a few are corrected": (SPAM, halves("spam.txt", "ham.txt", 55), NOTHING),
+    "a label's file is renamed": (SPAM, halves("junk.txt", "ham.txt", 60), NOTHING),
+    "a label's file is sorted": (SPAM, SPAM | {"ham.txt": lines(range(119, 59, -1))}, NOTHING),
+    "folders": (mails(range(30)), mails(range(15, 45)), RELABELLED),
+    "test becomes train": (TEST, {"train.jsonl": rows(ALL)}, LOST),
+    "half is archived": (TEST, halves("test.jsonl", "archive/deleted.jsonl", 60, rows), LOST),
+    "one is archived": ({"rows.jsonl": rows(ALL)}, halves("rows.jsonl", "rows_unused.jsonl", 119, rows), LOST),
+    "archived in another spelling": (
+        {"rows.jsonl": rows(ALL)},
+        {"rows.jsonl": rows(range(60)), "old/rows.jsonl": rows(range(60, 120)).replace(": ", ":")},
+        LOST,
+    ),
+    "a rename": (TEST, {"data/golden.jsonl": rows(ALL)}, NOTHING),
+    "a first split": ({"rows.jsonl": rows(ALL)}, halves("train.jsonl", "test.jsonl", 90, rows), NOTHING),
+    "split by topic": (TEST, halves("train_tickets.jsonl", "delete.jsonl", 60, rows), NOTHING),
+    "a merger": (halves("billing.jsonl", "support.jsonl", 60, rows), {"support.jsonl": rows(ALL)}, NOTHING),
+    "filed by their own group": (by_language(60), by_language(0), NOTHING),
+    **{
+        f"shards such as {names[0]}": (halves(*names, 60, rows), halves(*names, 20, rows), NOTHING)
+        for names in [
+            ("data-00001.jsonl", "data-00002.jsonl"),
+            ("qa/part1.jsonl", "qa/part2.jsonl"),
+            ("xaa.jsonl", "xab.jsonl"),
+        ]
+    },
+}
+
+
+@pytest.mark.parametrize(("before", "after", "expected"), MOVES.values(), ids=MOVES)
+def test_rows_that_move_between_files(project, before, after, expected):
+    bump, kinds = judged(project, before, after)
+    assert (bump, kinds - {"manifest-changed"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "line"),
+    [
+        (("src.txt", "ref.txt"), "{text}\n"),
+        (("test.en.txt", "test.de.txt"), "{text}\n"),
+        (("questions.jsonl", "replies.jsonl"), '{{"{name}": "{text}"}}\n'),
+    ],
+)
+@pytest.mark.parametrize(
+    ("orders", "expected"),
+    [((ALL, ALL[::-1]), RELABELLED), ((ALL[::-1], ALL[::-1]), NOTHING), ((ALL, [1, 0, *ALL[2:]]), PATCH)],
+    ids=["one is sorted", "both are", "two lines are swapped"],
+)
+def test_files_that_line_up_by_position(project, names, line, orders, expected):
+    base, head = (
+        {
+            name: "".join(line.format(name=name[:5], text=sentence(f"{name}{i}")) for i in order)
+            for name, order in zip(names, version, strict=True)
+        }
+        for version in ((ALL, ALL), orders)
+    )
+    assert judged(project, base, head) == expected
