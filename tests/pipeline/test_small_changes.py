@@ -296,3 +296,44 @@ def test_regrouped_copies_fill_no_cell(project, twins, change, fills):
     report = project.change(SOUND.but(rows=base), SOUND.but(rows=base + more)).check()
     assert (report.of("pairwise-minimum") == []) == fills
     assert ("whatever their label or group (25 here)" in report.says("pairwise-minimum")) != fills
+
+
+def splits(train, test):
+    return files({"train.jsonl": jsonl(train), "test.jsonl": jsonl(test)}, text=["text"])
+
+
+TRAIN, TEST = ROWS[:150], ROWS[150:]
+MENDED = [row | {"text": f"{row['text']} now"} for row in ROWS[150:170]]
+LEAKS = {
+    "test is appended to train": (TRAIN, splits(ROWS, TEST), 50),
+    "under new ids, in capitals": (
+        TRAIN,
+        splits([*TRAIN, {**TEST[0], "id": "x", "text": TEST[0]["text"].upper()}], TEST),
+        1,
+    ),
+    "train is copied to test": (TRAIN, splits(TRAIN, ROWS[130:]), 20),
+    "written over other rows": (TRAIN, splits(first(TRAIN, 20, lambda i: {"text": TEST[i]["text"]}), TEST), 20),
+    "a correction makes two texts equal": (TRAIN, splits(edited(TRAIN, text=TEST[0]["text"]), TEST), 0),
+    "a typo is corrected in old leaks": (ROWS[:170], splits([*TRAIN, *MENDED], [*MENDED, *ROWS[170:]]), 0),
+    "rows move": (TRAIN, splits(ROWS[:170], ROWS[170:]), 0),
+    "the base has the leak": (ROWS[:160], splits([*ROWS[:160], TEST[0] | {"id": "x"}], TEST), 0),
+    "a leaked row gets a new id": (ROWS[:160], splits(edited(ROWS[:160], 155, id="x"), TEST), 0),
+}
+
+
+@pytest.mark.parametrize(("train", "head", "leaked"), LEAKS.values(), ids=LEAKS)
+def test_a_new_leak_between_splits_blocks(project, train, head, leaked):
+    report = project.change(splits(train, TEST), head).check()
+    assert report.levels("contamination") == ({"error"} if leaked else set())
+    assert report.says("contamination").startswith(f"{leaked} row" if leaked else "")
+
+
+def test_a_waiver_lifts_a_new_leak_between_splits(project):
+    waiver = {"rule": "contamination", "reason": "The published splits overlap.", "expires": "2099-01-01"}
+    report = project.change(splits(TRAIN, TEST), splits(ROWS, TEST), {"waivers": [waiver]}).check()
+    assert report.of("contamination") and "error" not in report.levels("contamination")
+
+
+def test_dropping_text_hides_no_new_leak_between_splits(project):
+    report = project.change(splits(TRAIN, TEST), splits(ROWS, TEST).but(manifest={"id": "id"})).check()
+    assert report.levels("contamination") == {"error"}

@@ -3,8 +3,9 @@
 The code for ratings, duplicates and leaks is imported only for a dataset that uses it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ from govbot.row_engine.source import Source
 from govbot.trust.personal import PersonalData
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.places import Problem
+from govbot_rules.facts.faults import Fault
 from govbot_rules.facts.trust import Trust
 
 
@@ -85,6 +87,9 @@ def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree],
         absent, known = set(result.trust.absent_text), reading.base.manifest.text if reading.base else ()
         if absent == set(manifest.text) or not (audit or absent <= set(known or ())):
             result.trust = replace(result.trust, overlap=None)  # the text that was meant was not compared
+    if result.trust.split_leaks or not manifest.text:
+        with result.recording_problems():
+            result.trust = replace(result.trust, new_split_leaks=_new_split_leaks(reading))
     if manifest.held_out_from and result.trust.overlap:
         from govbot.trust.leaks import RowTexts, find_leaks, with_leaks
 
@@ -95,3 +100,18 @@ def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree],
             leaks = find_leaks(head, texts, base, result.notes, all_existing=audit and excuse_existing)
             result.trust = with_leaks(result.trust, leaks)
     return result
+
+
+def _new_split_leaks(reading: DatasetRows) -> Mapping[tuple[str, str], Fault]:
+    """The leaks between parts that the change makes. If it drops `text`, the base's is used, in a pass of its own."""
+    base, head, comparison = reading.base, reading.head, reading.comparison
+    if not (base and head and comparison and comparison.written):
+        return {}
+    if not (fields := head.manifest.text or base.manifest.text) or len(comparison.head.census.rows) < 2:
+        return {}
+    from govbot.trust.duplicates import Duplicates
+    from govbot.trust.split_leaks import new_split_leaks
+
+    counted = comparison.head
+    texts = counted.observers[Duplicates] if head.manifest.text else observe_all(Duplicates(base), head.batches())
+    return new_split_leaks(comparison, fields, partial(texts.holders, counted.census.ids))

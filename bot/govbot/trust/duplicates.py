@@ -26,6 +26,8 @@ _SPLIT_LEAK: FaultKind = "split-leak"
 _NO_TEXT = hash(b"")
 _TRAINING = re.compile(r"(?i)(?<![a-z])train")
 
+Holders = Counter[tuple[int, str]]  # rows, by the hash of their text and by their part
+
 
 class Duplicates:
     """The observer of the `text` fields. It keeps only a 64-bit hash of each text, so a million fit in memory."""
@@ -43,6 +45,13 @@ class Duplicates:
         self._hashes.add([whole_texts(batch.values(field)) for field in self._fields])
         for label, names in self._names.items():
             self._classes[label].append(names.of(as_texts(batch.values(label)), batch.place))
+
+    def holders(self, ids: RowIds, texts: set[int]) -> Holders:
+        """The observed rows that have one of these texts."""
+        batches = zip(ids.places, self._hashes.results(), strict=True)
+        return Counter(
+            (text, batch.file.part) for batch, found in batches for text in filter(texts.__contains__, found)
+        )
 
     def added_to(self, trust: Trust, ids: RowIds, notes: list[str]) -> Trust:
         """`trust` with the duplicates that were observed. `ids` are those of the same pass."""

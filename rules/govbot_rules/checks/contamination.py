@@ -9,10 +9,17 @@ _EXACT = (
     "Remove the text from the training files, or replace the row if a model was trained on it. In `.govbot.yml`, "
     "`existing_gaps: warn` makes a warning of a leak that the base has too, and a waiver lifts any leak."
 )
+_BETWEEN_SPLITS = (
+    "Keep each text in one split: leave these rows out, or remove them from the other part. If the overlap is meant, "
+    "add a waiver to `.govbot.yml`."
+)
 _NEAR = "Compare the two texts. If one is a copy of the other, remove it from the training files or replace the row."
 
 
 def check(case: Case) -> Iterator[Finding]:
+    for (part, other), rows in case.trust.new_split_leaks.items():
+        defect = f"a text that this change puts in {code(part)} although {code(other)} has it"
+        yield RULE.fault_finding("error", rows, defect, _BETWEEN_SPLITS)
     for leak in case.trust.leaks:
         where = f"the held-out files, {'at' if leak.rows.rows == 1 else 'the first at'} {code(leak.found_in)}"
         if leak.kind == "near":
@@ -26,8 +33,12 @@ RULE = Rule(
     id="contamination",
     checks={Case: check},
     order=290,
-    summary="No row's text is in the files that the dataset is held out from.",
-    finds=(("a row's text is in `held_out_from`", "error"), ("it nearly is", "warning")),
+    summary="No row's text is in the files that the dataset is held out from, or leaks between its splits.",
+    finds=(
+        ("a row's text is in `held_out_from`", "error"),
+        ("it nearly is", "warning"),
+        ("the change puts the `text` of an evaluation part in a training part, or the reverse", "error"),
+    ),
     example="A batch of support tickets is added to `training/`, and 25 of them are already test rows.",
     remedy="Remove the text from the training files; if a model was already trained on it, replace the row. "
     "With `existing_gaps: warn`, a leak that the base has too only warns. Or add a waiver.",

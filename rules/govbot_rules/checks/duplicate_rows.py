@@ -12,7 +12,7 @@ def check(case: Case) -> Iterator[Finding]:
     trust, added = case.trust, case.facts.diff.copies if case.facts.diff else None
     leaks = trust.split_leaks
     for (part, other), rows in leaks.items():
-        fix = "Keep each text in one split. To make this an error, list the training files under `held_out_from`."
+        fix = "Keep each text in one split."
         found = RULE.fault_finding("warning", rows, f"the same text in {code(part)} as a row in {code(other)}", fix)
         yield replace(found, message=f"{found.message} That is a leak between splits.")
     if added:

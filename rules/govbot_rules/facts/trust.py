@@ -101,5 +101,6 @@ class Trust(Struct, frozen=True, kw_only=True):
     leaks: tuple[Leak, ...] = ()
     copies: Fault | None = None  # the rows that repeat an earlier row's text
     split_leaks: Mapping[tuple[str, str], Fault] = {}  # those of one part that repeat an earlier part's, by both
+    new_split_leaks: Mapping[tuple[str, str], Fault] = {}  # the rows by which the change makes such a leak
     conflicts: Fault | None = None  # for each text whose labels differ, the first row that disagrees
     personal: Mapping[PersonalKind, Fault] = {}

@@ -1,0 +1,68 @@
+"""Finds the leaks between a training part and an evaluation part that a change makes itself."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.diff.moved_files import EVALUATION, TRAINING, purpose_of
+from govbot.row_engine.faults import Faults
+from govbot.trust.duplicates import Holders
+from govbot.trust.texts import normalised_fields, row_text
+from govbot_rules.facts.faults import Fault
+
+_FEW_EDITS = 10  # so many corrected texts may turn out to equal others
+
+
+def new_split_leaks(
+    comparison: Comparison, fields: Sequence[str], holders_of: Callable[[set[int]], Holders]
+) -> dict[tuple[str, str], Fault]:
+    """The new rows whose text is on the other side too, unless the base had it on both. By their part and the other.
+
+    `holders_of` counts the head's rows that have these texts.
+    """
+
+    def texts_in(refs: Sequence[RowRef]) -> Iterator[tuple[Batch, list[int]]]:
+        for batch in rebatch(refs):
+            yield batch, [hash(row_text(text)) for text in normalised_fields(batch, fields)]
+
+    def counted(refs: Sequence[RowRef]) -> Holders:
+        return Counter((text, batch.file.part) for batch, texts in texts_in(refs) for text in texts)
+
+    added = [ref for rows in comparison.changes for ref in rows.added]
+    removed = [ref for rows in comparison.changes for ref in rows.removed]
+    before, after = ([pair[side] for rows in comparison.changes for pair in rows.modified] for side in (0, 1))
+    written, gone = counted([*added, *after]), counted([*removed, *before])
+    in_head = holders_of({text for text, _ in (*written, *gone)} - {hash(b"")})
+    in_base = _sides(in_head - written + gone)
+    leaked = {text: sides for text, sides in _sides(in_head).items() if len(sides) == 2 > len(in_base[text])}
+    olds, news = ([text for _, texts in texts_in(refs if leaked else ()) for text in texts] for refs in (before, after))
+    edits = [ref for ref, old, new in zip(after, olds, news, strict=False) if new in leaked and len(in_base[old]) < 2]
+    faults = Faults()
+    for batch, texts in texts_in([*added, *(edits if len(edits) > _FEW_EDITS else ())] if leaked else ()):
+        side, by_other = _side_of(batch.file.part), defaultdict[str, list[int]](list)
+        for index, text in enumerate(texts):
+            if side and text in leaked and side not in in_base[text]:
+                by_other[next(part for other, part in leaked[text].items() if other != side)].append(index)
+        for other, indices in by_other.items():
+            faults.add_rows(
+                ("split-leak", batch.file.part, other), batch, indices, batch.ids(comparison.head.profile.id)
+            )
+    return {key[1:]: fault for key, fault in faults.items()}
+
+
+def _sides(holders: Holders) -> defaultdict[int, dict[str, str]]:
+    """For each text, the sides that have it, each with one of its parts."""
+    side_of = {part: _side_of(part) for part in {part for _, part in holders}}
+    sides = defaultdict[int, dict[str, str]](dict)
+    for text, part in holders:
+        if side := side_of[part]:
+            sides[text].setdefault(side, part)
+    return sides
+
+
+def _side_of(part: str) -> str | None:
+    """Whether a part is for training or evaluation. None if its name says neither, or both, as `train_dev` does."""
+    purposes = purpose_of(part)
+    sides = (("training", TRAINING), ("evaluation", EVALUATION))
+    return next((side for side, words in sides if purposes and all(map(words.match, purposes))), None)
