@@ -85,6 +85,24 @@ def test_a_case_that_moves_to_another_group_is_no_loss(project):
     assert replay(project, {"a.json": rows}, {"a.json": after}).required == "patch"
 
 
+@pytest.mark.parametrize(
+    "group, required",
+    [
+        ({"suite_name": "dates", "examples": questions(4)}, "minor"),
+        ({"intent": "greet", "examples": [prose(i) for i in range(4)]}, "minor"),
+        ({"id": "dates", "title": "Dates", "prompts": numbered(questions(4))}, "minor"),
+        ({"question": prose("asked"), "examples": questions(4)}, "patch"),
+        ({"title": "A passage", "answer": "yes", "sentences": [prose(i) for i in range(4)]}, "patch"),
+    ],
+    ids=["objects", "texts", "with ids", "few-shot examples", "one passage"],
+)
+def test_a_list_beside_nothing_but_a_name_holds_cases(project, group, required):
+    key = list(group)[-1]
+    other = {**{name: f"other {name}" for name in group}, key: group[key][:1]}
+    report = replay(project, {"a.json": [group, other]}, {"a.json": [{**group, key: group[key][:-1]}, other]})
+    assert (report.required, errors(report)) == (required, [])
+
+
 def test_a_row_with_an_id_is_one_example_whatever_it_lists(project):
     rows = numbered(groups())
     assert replay(project, {"a.json": rows}, {"a.json": edited(rows, tests=rows[0]["tests"][1:])}).required == "patch"

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
 from govbot.formats.registry import format_of
-from govbot.formats.row_lists import collections_in, holds_objects, large_collections
+from govbot.formats.row_lists import collections_in, has_default_id, holds_objects, large_collections
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.part_diff import RowChanges
@@ -20,6 +21,11 @@ from govbot_rules.core.text import field_key, words
 _FEW = 10  # so many rows or records may go in an ordinary correction
 _SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
 _CASES = {"cases", "tests", "test_cases", "testcases", "qas", "questions", "samples", "sentences"}
+_ITEMS = _CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
+_ITEMS |= {"problems", "scenarios", "evals", "data"}
+# The last words of the fields that describe a group.
+_GROUP_FIELDS = {"id", "name", "title", "description", "category", "topic", "group", "suite", "section", "intent"}
+_GROUP_FIELDS |= {"subject", "domain", "type", "level", "difficulty", "language", "lang", "version", "comment", "tags"}
 _STUB_SHARE = 0.25  # a text that is cut off after so little of it is lost, not corrected
 _MOST_MERGED = 2  # a correction may give so many different texts the same wording
 _COMMENT = re.compile(r"#|//|/\*|<!--|--|;|%")
@@ -120,17 +126,14 @@ def _wording(line: str) -> str:
 def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
     """How many cases are added to, and removed from, edited rows that group them: `{"topic": "a", "tests": [...]}`.
 
-    A row with an id is one example, whatever it lists. A case that only moves to another row is not counted.
+    A row with an id is one example, unless what it lists has ids. A case that only moves to another row is not counted.
     """
-    grouping = [
-        rows
-        for rows in changes
-        if set(rows.id) <= {PATH} and any(path[-1] == EACH and _names_cases(path[-2]) for path in rows.edited_paths)
-    ]
+    grouping = [rows for rows in changes if _ITEMS & {field_key(key) for path in rows.edited_paths for key in path}]
+    cases_of = partial(_cases_by_row, id_fields={field for rows in grouping for field in rows.id})
     pairs = [pair for rows in grouping for pair in rows.modified]
-    edited = [_cases_by_row([pair[side] for pair in pairs]) for side in (0, 1)]
-    removed_rows = _cases_by_row([ref for rows in grouping for ref in rows.removed])
-    added_rows = _cases_by_row([ref for rows in grouping for ref in rows.added])
+    edited = [cases_of([pair[side] for pair in pairs]) for side in (0, 1)]
+    removed_rows = cases_of([ref for rows in grouping for ref in rows.removed])
+    added_rows = cases_of([ref for rows in grouping for ref in rows.added])
     before, after = Counter[bytes](), Counter[bytes]()
     for total, groups in (before, [*edited[0], *removed_rows]), (after, [*edited[1], *added_rows]):
         for cases in groups:
@@ -140,18 +143,27 @@ def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
     return sum(n for n in growth if n > 0), -sum(n for n in growth if n < 0)
 
 
-def _names_cases(key: str) -> bool:
-    return field_key(key) in _CASES
+def _cases_by_row(refs: Sequence[RowRef], id_fields: Collection[str]) -> list[Counter[bytes]]:
+    """Each row's cases. Where rows have an id, only cases with an id too."""
+    ids = set(id_fields) - {PATH}
+
+    def counts(case: Row | str) -> bool:
+        return not ids or (isinstance(case, dict) and (has_default_id(case) or ids <= case.keys()))
+
+    return [Counter(map(canonical, filter(counts, _cases_in(row, ids)))) for row in rows_of(rebatch(refs))]
 
 
-def _cases_by_row(refs: Sequence[RowRef]) -> list[Counter[bytes]]:
-    return [Counter(map(canonical, _cases_in(row))) for row in rows_of(rebatch(refs))]
+def _cases_in(row: Row, ids: Collection[str]) -> Iterator[Row | str]:
+    """The innermost items of lists that are named like cases, at any depth.
 
-
-def _cases_in(row: Row) -> Iterator[Row]:
-    """The innermost objects in lists that are named like cases, at any depth."""
+    Texts, and lists with a vaguer name, are cases only in an object that has nothing else but a name and the like.
+    """
+    others = (key for key in row if key not in ids and field_key(key) not in _ITEMS)
+    is_bare = all(_GROUP_FIELDS.intersection(words(key.replace("_", " "))[-1:]) for key in others)
     for key, value in row.items():
+        holds_cases = isinstance(value, list) and field_key(key) in (_ITEMS if is_bare else _CASES)
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, dict):
-                inner = list(_cases_in(item))
-                yield from inner or ([item] if item is not value and _names_cases(key) else [])
+                yield from list(_cases_in(item, ids)) or [item] * holds_cases
+            elif holds_cases and is_bare and isinstance(item, str):
+                yield item
