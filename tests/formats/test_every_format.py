@@ -180,6 +180,13 @@ def test_a_row_that_moves_to_another_partition_is_edited(project):
     assert (report.diff, report.counts("topic")) == ((0, 0, 1), {"a/b": 19, "c": 21})
 
 
+@pytest.mark.parametrize("values", [(2025, 2026), (True, False), ("007", "en")])
+def test_partitioning_a_typed_table_is_no_change(project, values):
+    flat = files({"rows.parquet": parquet({"id": [0, 1], "key": list(values)})})
+    split = files({f"key={str(value).lower()}/0.parquet": parquet({"id": [n]}) for n, value in enumerate(values)})
+    assert project.change(flat, split).check().kinds == set()
+
+
 def test_a_time_unit_is_no_change_but_a_nanosecond_is(project):
     def dataset(unit, nudge=0):
         times = pyarrow.array([datetime.datetime(2026, 1, day) for day in (1, 2)], pyarrow.timestamp(unit, "UTC"))

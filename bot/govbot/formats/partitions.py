@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from govbot.formats.batches import Batch, Codec, Record, Table
+from govbot.formats.registry import format_of
 from govbot.formats.values import Row, has_value
 
 _FOLDER = re.compile(r"(?:^|(?<=/))([^/=]+)=([^/]*)/")
 _NULL = "__HIVE_DEFAULT_PARTITION__"
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_BOOLEANS = {"true": True, "false": False}
 
 
 class _PartitionTable(Table):
@@ -41,18 +44,28 @@ class PartitionCodec(NamedTuple):
     """A file's codec with its folders' fields, so that a record which moves to another folder does not cancel."""
 
     codec: Codec
-    given: tuple[tuple[str, str | None], ...]
+    given: tuple[tuple[str, str], ...]
+    typed: bool  # the file's columns have types, which a folder's name cannot state
 
     def parse(self, records: Sequence[Record]) -> Table:
-        return _PartitionTable(self.codec.parse(records), dict(self.given))
+        return _PartitionTable(self.codec.parse(records), {key: self._value(text) for key, text in self.given})
+
+    def _value(self, text: str) -> str | int | None:
+        if text == _NULL:
+            return None
+        if not self.typed:
+            return text
+        return int(text) if _WHOLE_NUMBER.fullmatch(text) else _BOOLEANS.get(text.lower(), text)
 
 
 def with_partition_fields(batches: Iterator[Batch], name: str) -> Iterator[Batch]:
     """The batches of the file that has this name in its dataset, with the fields that its folders give."""
     if "=" not in name or not (folders := _FOLDER.findall(name)):
         return batches
-    given = tuple((unquote(key), None if value == _NULL else unquote(value)) for key, value in folders)
+    given = tuple((unquote(key), unquote(value)) for key, value in folders)
+    file_format = format_of(name)
+    typed = bool(file_format and file_format.binary and not file_format.tabular)
     return (
-        Batch(batch.file._replace(codec=PartitionCodec(batch.file.codec, given)), batch.records, batch.lines)
+        Batch(batch.file._replace(codec=PartitionCodec(batch.file.codec, given, typed)), batch.records, batch.lines)
         for batch in batches
     )
