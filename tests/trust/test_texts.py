@@ -92,10 +92,12 @@ CHINESE = "我昨天在网上订购的蓝色书架到现在还没有送到家里
         (LONG, f"Chapter one\n\n{textwrap.fill(LONG, 30)}\n\nThe end\n", (1, 0)),
         (LONG, "Some line.\n" * 197 + textwrap.fill(LONG, 30) + "\nAnd more.\n" * 300, (0, 1)),
         (LONG, "Chapter one\n\n" + textwrap.fill(LONG, 30).replace("\n", "\r\n\r\n") + "\n" + "More.\n" * 9, (0, 1)),
+        (LONG, LONG.replace("fourteen", "four-\nteen").replace("before", "be-\n  fore") + "\n", (1, 0)),
+        (f"Well-fed: {LONG}", f"Well-\nfed: {LONG}\n", (1, 0)),
         (CHINESE, textwrap.fill(CHINESE, 10), (1, 0)),
         (LONG, "\n".join(textwrap.wrap(LONG, 30)[::-1]), (0, 0)),
     ],
-    ids=["paragraph", "in running text", "double spaced", "Chinese", "other order"],
+    ids=["paragraph", "in running text", "double spaced", "broken words", "own hyphen", "Chinese", "other order"],
 )
 def test_a_wrapped_row_is_found(project, name, text, held_out, found):
     dataset = files({"rows.jsonl": jsonl([{"id": 1, "q": text}])}, text=["q"], held_out_from=[f"training/{name}"])
@@ -109,7 +111,9 @@ def test_a_wrapped_row_is_found(project, name, text, held_out, found):
     ("answers", "classes"),
     [
         (['["a","b"]', '["B","a"]', "['b', 'a']", "b; a", "a|b"], 1),
-        (['["a"]', "a"], 1),
+        (["a;b;", "{'b', 'a'}", "('a', 'b')", "['b'\n 'a']", "b\u3001a", "a\uff0cb"], 1),
+        (['["a"]', "a", "('a',)"], 1),
+        (['{"a":"x","b":"y"}', '{"a":"y","b":"x"}'], 2),
         (['["a","b"]', '["a"]', "[]"], 3),
         (["[0,1]", "[1,0]", '["O","B","O"]', '["B","O","O"]', "1,200", "200,1"], 6),
     ],
@@ -132,6 +136,9 @@ def test_a_set_of_labels_has_no_order(answers, classes):
         ("ssh -p 22 deploy@build.example.com", None),
         ("https://example.com/stop?to=jane@example.com", "e-mail address"),
         ("https://example.com/users/jane@example.com", "e-mail address"),
+        ("rsync -a . deploy@web.example.com:/srv as root@box.local:~", None),
+        ("hero@2x.PNG, getty@tty1.service and attn@value.data", None),
+        ("Jane.Doe@Example.De: hello", "e-mail address"),
         ("email = jane@example.org", "e-mail address"),
         ("Write to jane@studio.photography or wang@163.com", "e-mail address"),
         ("連絡先は" + wide("jane@example.com(") + "担当", "e-mail address"),

@@ -9,7 +9,8 @@ from govbot_rules.core.text import fold, is_private
 
 # A data frame writes a column of whole numbers as `1.0` once it has a blank.
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")
-_LABEL_SEPARATOR = re.compile(r"[,;|]")
+_LABEL_SEPARATOR = re.compile(r"[,;|\u3001\uff0c\uff1b]|(?<=')\s+(?=')")  # NumPy prints `['a' 'b']`
+_LIST = re.compile(r"\[.*\]|\('.*\)|\{[^:]*\}", re.DOTALL)  # or a tuple or a set, as Python prints it
 
 
 def _label_set(answer: str) -> frozenset[str] | None:
@@ -17,8 +18,8 @@ def _label_set(answer: str) -> frozenset[str] | None:
 
     It has one in a list with repeats, such as a tag for each word, in a list of flags, and in a number with a comma.
     """
-    is_list = answer.startswith("[") and answer.endswith("]")
-    inside = answer[1:-1] if is_list else answer
+    is_list = _LIST.fullmatch(answer) is not None
+    inside = (answer[1:-1] if is_list else answer).rstrip(",;|")
     labels = [fold(label.strip().strip("\"'")) for label in _LABEL_SEPARATOR.split(inside)]
     distinct = frozenset(labels)
     if "{" in inside or "[" in inside or len(distinct) < len(labels):

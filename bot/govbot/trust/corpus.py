@@ -20,6 +20,7 @@ from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, words
 
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n)+")
+_BROKEN_WORD = re.compile(r"-\n(?<=[^\W\d]-\n)\s*")
 _MIN_WORDS = 3  # a heading or a `return` is no example
 _STRETCH, _OVERLAP = 200, 50  # lines that are searched as one text, and how many of them the next stretch repeats
 
@@ -83,7 +84,17 @@ def _passages(file: Input, fields: Sequence[str], encoding: str) -> Iterator[Bat
 
 
 def _unwrapped(text: str, first_line: int) -> Iterator[tuple[int, str]]:
-    """The passages in which a wrapped row may be, each with its line: paragraphs, then overlapping stretches."""
+    """The passages in which a wrapped row may be, each with its line.
+
+    A hyphen at a line's end may break a word or belong to it, so such a passage is given both ways.
+    """
+    for line, passage in _paragraphs_and_stretches(text, first_line):
+        yield line, passage
+        if (joined := _BROKEN_WORD.sub("", passage)) != passage:
+            yield line, joined
+
+
+def _paragraphs_and_stretches(text: str, first_line: int) -> Iterator[tuple[int, str]]:
     line, seen = first_line, 0
     for paragraph in _PARAGRAPH.finditer(text):
         line, seen = line + text.count("\n", seen, paragraph.start()), paragraph.start()

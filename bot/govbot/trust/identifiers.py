@@ -33,11 +33,14 @@ _OTHER_FORMS = {
 
 _EMAIL = re.compile(
     rb"@(?:(?<=[\w+-]@)|(?<=[\xc3-\xd5][\x80-\xbf]@))(?<!\bgit@)(?:[\w\x80-\xdf-]{1,63}+\.){1,8}"
-    rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|Com|Org|Net|Edu|Gov)(?![\w(])"
+    rb"(?!(?:png|jpe?g|gif|svg|webp|js|css)\b)(?:[a-z]{2,24}+|[A-Z]{2,24}+|[A-Z][a-z]|Com|Org|Net|Edu|Gov)"
+    rb"(?![\w(]|[\w.]{0,64}:[/~])"  # not a call, or a remote path
 )
-# What else has an `@` between names: a login, a package's version and a matrix product.
+# What else has an `@` between names: a login, a package's version, an image's density, a matrix product, a service.
 _LOGIN = re.compile(rb"(?:://[\w.%+:!$*~-]*|\b(?:ssh|scp|sftp) (?:-\w(?: [\w.~/-]+)? )*[\w.-]+)\Z")
-_VERSION_OR_ATTRIBUTE = re.compile(rb"@(?:v?\d+\.[\dx]+[.-]|(?:self|this|cls|np|jnp|torch)\.)")
+_VERSION_OR_ATTRIBUTE = re.compile(
+    rb"@(?:v?\d+\.[\dx]+[.-]|[1-4]x\.|(?:self|this|cls|np|jnp|torch)\.|.*\.(?:weights?|bias|data|service|socket)\Z)"
+)
 _USUAL_ENDING = re.compile(
     rb"(?i)\.(?:[a-z]{2}|com|org|net|edu|gov|mil|int|info|biz|app|dev|xyz|cloud|email|online|site|tech|agency|example)\Z"
 )
