@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 
 from govbot.cards.markdown import Block
 from govbot_rules.core.text import words
-from govbot_rules.core.versions import VERSION, is_calendar, precedence, version_in
+from govbot_rules.core.versions import VERSION, is_above, is_calendar, precedence, version_in
 from govbot_rules.facts.cards import StatedVersion
 
 # What leads from the dataset to another product, as in "golden v0.3.0 for Parlo v4.2.1".
@@ -57,14 +57,18 @@ def version_in_title(title: str, name: str = "", stated: str | None = None, logg
             return True
         if follows_name(match):
             return is_marked(match) or is_calendar(match[0]) == is_calendar(stated)
-        majors_apart = abs(precedence(match[0]).release.major - precedence(stated).release.major)
-        return match in ahead and is_last(match) and majors_apart <= 1
+        return match in ahead and is_last(match) and _are_close(match[0], stated)
 
     def likelihood(match: re.Match[str]) -> tuple[bool | int, ...]:
         return follows_name(match), match[0] == stated, match[0] in logged, is_marked(match), match.start()
 
     best = max(filter(is_plausible, found), key=likelihood, default=None)
     return best[0] if best else None
+
+
+def _are_close(version: str, other: str) -> bool:
+    """Whether one version could be a stale or a premature copy of the other."""
+    return abs(precedence(version).release.major - precedence(other).release.major) <= 1
 
 
 def badges_in(line: str, name: str) -> Iterator[tuple[str, tuple[int, int]]]:
@@ -90,4 +94,7 @@ def version_copies(
     code = {line for block in blocks if block.kind == "code" for line in range(block.line, block.end + 1)}
     for number, line in enumerate(text.split("\n"), 1):
         if number not in code:
-            yield from (StatedVersion("badge", version, number) for version, _ in badges_in(line, name))
+            for version, _ in badges_in(line, name):
+                # A badge that says only "version" may be that of the product under test.
+                if not known or is_above(known[0], version) or _are_close(version, known[0]) or version in known:
+                    yield StatedVersion("badge", version, number)
