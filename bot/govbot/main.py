@@ -15,8 +15,11 @@ def main(exit_zero_for: Container[object] = ()) -> None:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # pydantic would search every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # NumPy would start threads that govbot does not need, and a process with threads cannot fork safely.
+    # NumPy and Arrow would start threads that govbot does not need, and a process with threads cannot fork safely.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
+    # Arrow's own allocator takes fresh pages for each batch, which can triple the time to decode Parquet.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Without git, importing GitPython would fail before govbot could say so, or set a commit status.
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
     stops: list[SystemExit] = []

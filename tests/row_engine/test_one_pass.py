@@ -1,6 +1,7 @@
 from collections import Counter
 
 import psutil
+import pyarrow.parquet
 import pytest
 
 from builders import FOLDER, MANIFEST, SOUND, edited, jsonl, sound_rows
@@ -95,13 +96,29 @@ def test_a_base_that_git_starts_on_early_gives_the_same_report(project, monkeypa
     assert project.check("--head", "HEAD").dataset == usual
 
 
-def test_a_requested_file_that_is_never_opened_leaves_no_process(project, monkeypatch):
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_requested_file_that_is_never_opened_leaves_no_process(project, monkeypatch, whole):
     monkeypatch.setattr(blobs, "_SLOW_TO_REBUILD", 0)
     project.change(BASE, BASE)
     repository = Repository(project.path)
     tree, path = trees.Tree(repository, repository.commit("main")), f"{FOLDER}/rows.jsonl"
     tree.size(path)
     before = set(psutil.Process().children())
-    with tree.requested(path):
+    with tree.requested(path, whole=whole):
         assert set(psutil.Process().children()) - before
     assert set(psutil.Process().children()) <= before
+
+
+def test_parquet_that_is_taken_from_git_ahead_gives_the_same_answer(project, monkeypatch):
+    project.change(BASE, BASE)
+    for branch, rows in ("old", ROWS), ("new", edited(ROWS, 1, text="Another text")[:-2]):
+        project.git("checkout", "-B", branch)
+        (project.path / FOLDER / "rows.jsonl").unlink(missing_ok=True)
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), project.path / FOLDER / "rows.parquet")
+        project.git("add", "--all")
+        project.git("commit", "--message", branch)
+    usual = project.check("--base", "old", "--head", "new").dataset
+    assert (usual["rows"]["modified"], usual["rows"]["removed"]) == (1, 2)
+    for module, name in (blobs, "_SLOW_TO_REBUILD"), (blobs, "LARGE_BLOB"), (source, "_CACHE_BYTES"):
+        monkeypatch.setattr(module, name, 0)
+    assert project.check("--base", "old", "--head", "new").dataset == usual

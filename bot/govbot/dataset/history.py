@@ -94,7 +94,7 @@ class Snapshot(Tree):
         self._blobs: dict[str, bytes] = {}
         self._bytes_left = _CACHE_BYTES
 
-    def requested(self, path: str) -> AbstractContextManager[Callable[[], bool]]:
+    def requested(self, path: str, *, whole: bool = False) -> AbstractContextManager[Callable[[], bool]]:
         return nullcontext(lambda: False)  # the file is likely to be in the cache
 
     def _open_stored(self, path: str) -> AbstractContextManager[BinaryIO]:

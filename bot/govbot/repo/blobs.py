@@ -44,7 +44,8 @@ class Blobs:
         self._runner, self._supplier = runner, supplier
         self._sizes: dict[str, int] = {}
         self._cache: dict[str, bytes] = {}
-        self._requested: dict[str, Any] = {}  # the git process of each blob that is requested and not yet opened
+        # For each blob that is requested and not yet opened: its git process, and what gives that one's output.
+        self._requested: dict[str, tuple[Any, Callable[[], BinaryIO]]] = {}
 
     def preload(self, oids: Collection[str]) -> None:
         """Fetches the blobs that are missing and, if there are many, reads them in one batch."""
@@ -108,19 +109,30 @@ class Blobs:
         return content
 
     @contextmanager
-    def requested(self, oid: str, path: str) -> Iterator[Callable[[], bool]]:
+    def requested(self, oid: str, path: str, *, whole: bool) -> Iterator[Callable[[], bool]]:
         """Has git start on a large blob that will be opened. Yields a test of whether opening it would still wait.
 
-        git rebuilds a blob that is packed as a delta whole, before it gives the first byte.
+        git rebuilds a blob that is packed as a delta whole, before it gives the first byte. If the reader will need
+        the `whole` blob in memory, a thread takes it from git meanwhile.
         """
         if sys.platform == "win32" or oid in self._requested or self.size(oid, path) < _SLOW_TO_REBUILD:
             yield lambda: False
             return
-        process = self._requested[oid] = self._start_git(oid)
-        output = select.poll()
-        output.register(process.stdout, select.POLLIN)
+        process = self._start_git(oid)
         try:
-            yield lambda: oid in self._requested and not output.poll(0)
+            if whole:
+                from concurrent.futures import ThreadPoolExecutor
+
+                thread = ThreadPoolExecutor(1)
+                content = [thread.submit(process.stdout.read)]
+                thread.shutdown(wait=False)
+                self._requested[oid] = process, lambda: BytesIO(content.pop().result())
+                yield lambda: oid in self._requested and not content[0].done()
+            else:
+                output = select.poll()
+                output.register(process.stdout, select.POLLIN)
+                self._requested[oid] = process, lambda: process.stdout
+                yield lambda: oid in self._requested and not output.poll(0)
         finally:
             if self._requested.pop(oid, None):
                 _end(process)
@@ -137,7 +149,7 @@ class Blobs:
 
     @contextmanager
     def _stream(self, oid: str, path: str) -> Iterator[BinaryIO]:
-        process = self._requested.pop(oid, None) or self._start_git(oid)
+        process, output = self._requested.pop(oid, None) or (self._start_git(oid), None)
 
         def verify(bytes_read: int) -> None:
             # A blob that ends early must not pass for a file with fewer rows.
@@ -145,7 +157,7 @@ class Blobs:
                 raise self._runner.missing_object_error(code(path))
 
         try:
-            yield BufferedReader(_VerifiedStream(process.stdout, verify))
+            yield BufferedReader(_VerifiedStream(output() if output else process.stdout, verify))
         finally:
             _end(process)
 
@@ -158,14 +170,20 @@ def _end(process: Any) -> None:
 class _VerifiedStream(RawIOBase):
     """A stream that, at its end, calls `verify` with the number of bytes that were read."""
 
-    def __init__(self, stream: BufferedReader, verify: Callable[[int], None]) -> None:
+    def __init__(self, stream: Any, verify: Callable[[int], None]) -> None:
         self._stream, self._verify, self._bytes_read = stream, verify, 0
 
     def readable(self) -> bool:
         return True
 
+    def readall(self) -> bytes:
+        content: bytes = self._stream.read()
+        self._bytes_read += len(content)
+        self._verify(self._bytes_read)
+        return content
+
     def readinto(self, buffer: Any) -> int:
-        count = self._stream.readinto(buffer)
+        count: int = self._stream.readinto(buffer)
         self._bytes_read += count
         if count < len(buffer):
             self._verify(self._bytes_read)

@@ -97,10 +97,10 @@ class Tree:
             blobs = {entry.rpartition(" ")[2] for entry in entries if not entry.startswith(SUBMODULE)}
             self.repository.blobs.preload(blobs)
 
-    def requested(self, path: str) -> AbstractContextManager[Callable[[], bool]]:
+    def requested(self, path: str, *, whole: bool = False) -> AbstractContextManager[Callable[[], bool]]:
         """`Blobs.requested`, for a file that git holds."""
         if self.commit and self.entries.mode(path) not in ("", LINK, SUBMODULE) and (oid := self.oid(path)):
-            return self.repository.blobs.requested(oid, path)
+            return self.repository.blobs.requested(oid, path, whole=whole)
         return nullcontext(lambda: False)
 
     def refuse_link(self, path: str) -> None:

@@ -1,6 +1,7 @@
 """One version of a dataset's rows, which can be streamed as often as needed."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from functools import cached_property, partial
 from io import BytesIO
@@ -148,6 +149,13 @@ class Source:
             return _with_progress(self._after_opening(batches) if name in self.layout.rows[:1] else batches)
         self._room -= unpacked_size
         return iter(self._cache.setdefault(name, list(batches)))
+
+    def requested(self, names: Sequence[str]) -> AbstractContextManager[Callable[[], bool]]:
+        """`Tree.requested`, for the first of these files if it is still to be read."""
+        if not names or names[0] in self._cache:
+            return nullcontext(lambda: False)
+        file_format = format_of(names[0])
+        return self.tree.requested(self.path(names[0]), whole=bool(file_format and file_format.binary))
 
     def _after_opening(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """The first file's batches, of which the opening ones are kept.
