@@ -65,6 +65,29 @@ def test_both_sides_keep_their_words(project):
     assert "small" not in card and project.check().verdict == "pass"
 
 
+@pytest.mark.parametrize("key", ["dataset_size", "size_in_bytes"])
+def test_a_size_in_the_front_matter_is_no_clash(project, key):
+    base, ours, theirs = (
+        dataset.card_with("# Dataset", f"---\ndataset_info:\n  {key}: {size}\n---\n# Dataset")
+        for size, dataset in enumerate([SOUND, ADDS_OURS, ADDS_THEIRS], 100)
+    )
+    assert finish(race(project, ours, theirs, base)).check().verdict == "pass"
+
+
+def test_versions_like_dates_are_renumbered_in_a_changelog_file(project):
+    def release(version, rows, *entries):
+        log = "".join(f"\n## {entry}\n" for entry in (*entries, "2026-03-01\n\n- First release."))
+        return SOUND.but(
+            version=version, rows=rows, changelog="See the file.", extra={"CHANGELOG.md": f"# Changelog\n{log}"}
+        )
+
+    ours = release("2026-04-01", [*ROWS, OURS], "2026-04-01\n\n- Added ours.")
+    theirs = release("2026-04-02", [*ROWS, THEIRS], "2026-04-02\n\n- Added theirs.")
+    log = finish(race(project, ours, theirs, release("2026-03-01", ROWS))).read(f"{FOLDER}/CHANGELOG.md")
+    assert (log.count("\n## "), project.check().verdict) == (3, "pass"), log
+    assert log.index("Added ours.") < log.index("Added theirs."), log
+
+
 def test_a_passage_that_both_reword_is_a_clash(project):
     race(project, ADDS_OURS.but(limitations="- It is tiny."), ADDS_THEIRS.but(limitations="- It is huge."))
     assert (project.run("fix").exit_code, unmerged(project)) == (1, [CARD])

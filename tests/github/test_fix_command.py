@@ -338,6 +338,14 @@ def test_what_it_derives_of_dataset_info_keeps_an_approval_and_no_other_edit_doe
         assert approvers(act(pull)) == []
 
 
+@pytest.mark.parametrize("rest", ["", "\n# Support\n"], ids=["only front matter", "with a text"])
+def test_a_size_that_is_measured_again_keeps_an_approval(repo, act, rest):
+    repo.commit({README: HUB + rest})
+    pull = opened(repo, {ROWS_FILE: jsonl(relabelled())}).approve("ada")
+    pull.push({README: HUB.replace("num_bytes: 9", "num_bytes: 10") + rest})
+    assert act(pull).report["datasets"][0]["approvals"]["approved_by"] == ["ada"]
+
+
 def test_a_manifest_that_it_edits_needs_a_new_review(repo, say):
     manifest = f"{FOLDER}/dataset.yml"
     repo.commit({manifest: json.dumps(json.loads(dataset()[manifest]) | {"files": ["rows.jsonl"]})})

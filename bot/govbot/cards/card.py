@@ -31,16 +31,14 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
         if (marker := _CONFLICT.search(content)) and "\n>>>>>>> " in content:
             line = content.count("\n", 0, marker.start()) + 1
             raise Unreadable("This line is a merge conflict's marker.", "Resolve the conflict.", file, line)
-    front = _FRONT_MATTER.match(text)
-    blocks = list(blocks_of("\n" * front[0].count("\n") + text[front.end() :] if front else text))
+    front, name = front_matter(text), basename(dirname(path))
+    blocks = list(blocks_of("\n" * front.count("\n") + text[len(front) :]))
     title = _title(blocks)
     body = [block for block in blocks if block is not title]
     sections, contents = _sections(body, text.count("\n"))
     changelog_lines = {block.line for block in contents.get("changelog", ())}
-    date_like = any(
-        key == "version" and DATE_LIKE.fullmatch(version_stated(field.text) or "")
-        for key, field in (*_fields(body), *(("version", field) for field in _front_version(front)))
-    )
+    labelled = [*(field for key, field in _fields(body) if key == "version"), *_front_version(front)]
+    date_like = any(DATE_LIKE.fullmatch(version_stated(field.text) or "") for field in labelled)
     entries = list(entries_in(body, path, lambda block: block.line in changelog_lines, date_like=date_like))
     # Fields are looked for only outside the known sections and the changelog's entries.
     taken = {block.line for content in contents.values() for block in content}
@@ -52,7 +50,7 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     first_heading = next((block.line for block in body if block.level), len(text))
     version_fields = [field for key, field in fields if key == "version"]
     table_rows = [block for block in contents.get("representation", ()) if len(block.cells) >= _TABLE_COLUMNS]
-    versions = _versions(title, version_fields, first_heading, front, path, entries)
+    versions = _versions(title, version_fields, first_heading, front, name, entries)
     stated = [place.version for place in versions if place.version]
     if stated and not is_calendar(stated[0]):  # then 2026.01.15 is a date
         entries = [entry for entry in entries if not (is_calendar(entry.version) and entry.version[:4].isdigit())]
@@ -60,7 +58,7 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     return Card(
         path=path,
         versions=tuple(versions),
-        version_copies=tuple(version_copies(text, basename(dirname(path)), front[0] if front else "", blocks, known)),
+        version_copies=tuple(version_copies(text, name, front, blocks, known)),
         fields=dict(reversed(fields)),  # the first of each name wins
         sections=sections,
         table=tuple(TableRow(row.cells, row.line) for row in table_rows),
@@ -77,6 +75,12 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
             for found in _PLACEHOLDER.finditer(block.prose)
         ),
     )
+
+
+def front_matter(text: str) -> str:
+    """The YAML at the top of a Markdown file, with the lines that open and close it. Empty if there is none."""
+    found = _FRONT_MATTER.match(text)
+    return found[0] if found else ""
 
 
 def _title(blocks: Sequence[Block]) -> Block | None:
@@ -144,8 +148,8 @@ def _versions(
     title: Block | None,
     fields: Sequence[Stated],
     first_heading: int,
-    front: re.Match[str] | None,
-    path: str,
+    front: str,
+    name: str,
     entries: Sequence[Entry],
 ) -> list[StatedVersion]:
     """The versions that the card states in its Version fields, its title and its front matter."""
@@ -155,13 +159,14 @@ def _versions(
     in_front = [_stated_version("front matter", field) for field in _front_version(front)]
     stated = next((place.version for place in (*in_fields, *in_front) if place.version), None)
     logged = [entry.version for entry in entries]
-    version = title and version_in_title(title.text, basename(dirname(path)), stated, logged)
-    return [*in_fields, *([StatedVersion("title", version, title.line)] if title and version else []), *in_front]
+    version = title and version_in_title(title.text, name, stated, logged)
+    in_title = [StatedVersion("title", version, title.line)] if title and version else []
+    return [*in_fields, *in_title, *in_front]
 
 
-def _front_version(front: re.Match[str] | None) -> Iterator[Stated]:
-    if front and (found := _VERSION_KEY.search(front[0])):
-        yield Stated(found[1], front[0].count("\n", 0, found.start()) + 1)
+def _front_version(front: str) -> Iterator[Stated]:
+    if found := _VERSION_KEY.search(front):
+        yield Stated(found[1], front.count("\n", 0, found.start()) + 1)
 
 
 def _stated_version(where: str, field: Stated) -> StatedVersion:

@@ -24,4 +24,4 @@ def command(base: str | None, reason: str | None, pr: int | None) -> None:
     with progress.shown():
         result = fix(Repository(), base=base, reason=reason, pull_request=pr)
     click.echo("\n".join(fix_lines(result)))
-    sys.exit(0 if not result.clashes and all(dataset.has_card for dataset in result.datasets) else 1)
+    sys.exit(0 if not result.conflicts.clashes and all(dataset.has_card for dataset in result.datasets) else 1)

@@ -22,6 +22,8 @@ DEFAULT_CONFIG, _DEFAULT_SPLIT = "default", "train"
 _HUB_KEY = re.compile(
     r"^(configs|dataset_info|pretty_name|license|(task|size)_categories|(annotations|language)_creators):", re.MULTILINE
 )
+# The start of a line of `dataset_info` that states a size, which follows from the rows.
+STATED_SIZE = re.compile(r" +(num_examples|num_bytes|download_size|dataset_size|size_in_bytes): *[\d.]+ *")
 
 Split = tuple[str, str]  # a config's name, and that of one of its splits
 

@@ -90,8 +90,9 @@ def _tasks_after_init(result: InitResult) -> Iterator[str]:
 
 def fix_lines(result: FixResult) -> Iterator[str]:
     """What was set in each card, what is left to do, and the files that were written."""
-    yield from (f"Merged and staged {plain(path)}" for path in result.resolved)
-    if not (result.datasets or result.resolved or result.clashes):
+    conflicts = result.conflicts
+    yield from (f"Merged and staged {plain(path)}" for path in conflicts.resolved)
+    if not (result.datasets or conflicts.resolved or conflicts.clashes):
         yield "Nothing to fix: no dataset differs from the base."
     for dataset in result.datasets:
         if dataset.edits:
@@ -101,15 +102,15 @@ def fix_lines(result: FixResult) -> Iterator[str]:
         yield from wrapped(outcome, f"{paint(plain(dataset.name), bold=True)}: ", "  ")
         for finding in dataset.remaining:
             yield from wrapped(f"{finding.message} {finding.fix}", f"  {paint('left:', 'yellow')} ")
-    yield from (f"Wrote {plain(path)}" for path in result.written if path not in result.resolved)
-    for clash in result.clashes:
+    yield from (f"Wrote {plain(path)}" for path in result.written if path not in conflicts.resolved)
+    for clash in conflicts.clashes:
         yield from wrapped(f"{code(clash.path)}: {clash.what}.", f"{paint('clash:', 'red')} ")
-    if result.outside:
-        yield f"Left alone, being in no dataset: {', '.join(map(code, result.outside))}."
-    if result.clashes:
+    if conflicts.outside:
+        yield f"Left alone, being in no dataset: {', '.join(map(code, conflicts.outside))}."
+    if conflicts.clashes:
         yield "Keep the right side of each clash, `git add` the file, and run `govbot fix` again."
-    elif result.operation and result.resolved and not result.outside:
-        yield f"Next: `git {result.operation} --continue`."
+    elif conflicts.operation and conflicts.resolved and not conflicts.outside:
+        yield f"Next: `git {conflicts.operation} --continue`."
 
 
 def log_lines(history: History, *, one_row: bool) -> Iterator[str]:

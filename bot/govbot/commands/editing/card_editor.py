@@ -3,14 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from govbot.base import limits
 from govbot.base.errors import CannotRun
-from govbot.cards.card import BETWEEN_FIELDS, parse_card
+from govbot.cards.card import BETWEEN_FIELDS, front_matter, parse_card
 from govbot.commands.editing.card_text import field_line, section_lines
 from govbot.commands.editing.document import Document
 from govbot.dataset.folder import Folder
-from govbot.repo.trees import Tree
-from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.text import code, words
 from govbot_rules.facts.cards import FIELDS, SECTIONS, Card
@@ -18,7 +15,6 @@ from govbot_rules.facts.cards import FIELDS, SECTIONS, Card
 _HIDDEN_MARKUP = re.compile(r"<!--.*?(-->|$)|(?<=\])\([^()]*\)|</?(b|i|em|strong|code|li|p|br|h\d)\s*/?>")
 _LABEL = re.compile(r"\W*(?:\d+[.)] )?([^:|]*)[:|]")
 _VALUE = re.compile(r"[*_\0]*(?:(?<!\|)\s*\|)?(?:\s*(?=[^\s|])|\s?)([^|]*?)[\s\0]*(\||$)")
-_FRONT_MATTER_ENDS = ("---", "...")
 
 
 def visible(line: str) -> str:
@@ -43,17 +39,12 @@ class CannotEdit(CannotRun):
 class CardEditor:
     """Edits a dataset's card (`main`) and its `CHANGELOG.md` (`changelog`, if it has one) in place."""
 
-    def __init__(self, tree: Tree, folder: Folder, policy: Policy) -> None:
-        name, changelog = card_name(folder.names), changelog_name(folder.names)
+    def __init__(self, folder: Folder, policy: Policy) -> None:
+        name, changelog = folder.card_names
         assert name
-
-        def document(path: str) -> Document:
-            return Document(tree.read(path, limits.CARD), path)
-
-        self.main = document(folder.at(name))
-        self.changelog = document(folder.at(changelog)) if changelog else None
+        self.main = Document.in_tree(folder.tree, folder.at(name))
+        self.changelog = Document.in_tree(folder.tree, folder.at(changelog)) if changelog else None
         self.documents = {document.path: document for document in (self.main, self.changelog) if document is not None}
-        self._parsed: tuple[list[str], Card] | None = None
         self.language: str = policy.language if "language" in policy.model_fields_set else self._detect_language()
 
     @property
@@ -62,12 +53,9 @@ class CardEditor:
 
     @property
     def card(self) -> Card:
-        """The card as it reads now. It is parsed again only after an edit."""
-        texts = self.texts
-        if not self._parsed or self._parsed[0] != texts:
-            log = None if self.changelog is None else (texts[1], self.changelog.path)
-            self._parsed = texts, parse_card(texts[0], self.main.path, log)
-        return self._parsed[1]
+        """The card as it reads now. `parse_card` remembers its last answers, so only an edit costs a parse."""
+        log = None if self.changelog is None else (self.changelog.text, self.changelog.path)
+        return parse_card(self.main.text, self.main.path, log)
 
     def _detect_language(self) -> str:
         """Turkish if most of the card's labels and headings are, else English."""
@@ -103,8 +91,8 @@ class CardEditor:
         """Adds a field in its usual place among the card's bullets, or below the title if there are none."""
         line, fields = field_line(key, value, self.language), self.card.fields
         first_section = min((section.line for section in self.card.sections.values()), default=len(self.main) + 1)
-        bullets = {name: field.line for name, field in fields.items() if re.match(r"[-*+] ", self.main[field.line])}
-        bullets = {name: number for name, number in bullets.items() if number < first_section}
+        above = {name: field.line for name, field in fields.items() if field.line < first_section}
+        bullets = {name: number for name, number in above.items() if re.match(r"[-*+] ", self.main[number])}
         order = list(FIELDS)
         later = [number for name, number in bullets.items() if order.index(name) > order.index(key)]
         if not bullets:
@@ -118,17 +106,17 @@ class CardEditor:
 
     def _end_of_title(self, first_section: int) -> int:
         """The last line of the front matter and the title."""
-        lines, top = [line.rstrip() for line in self.main.lines], 0
-        if lines[:1] == ["---"]:
-            top = next((n for n, line in enumerate(lines[1:], 2) if line in _FRONT_MATTER_ENDS), 0)
-        first = next((n for n in range(top + 1, first_section) if lines[n - 1]), top)
+        top = front_matter(self.main.text).count("\n")
+        first = next((line for line in range(top + 1, first_section) if self.main[line].strip()), top)
         if first > top and re.fullmatch(r"=+", self.main[first + 1].strip()):
             return first + 1
         return first if self.main[first].startswith("#") else top
 
-    def add_section(self, key: str, body: Sequence[str]) -> None:
-        """Adds a section in its usual place among the card's, with a heading of the same level."""
+    def add_section(self, key: str, body: Sequence[str] = ()) -> None:
+        """Adds a section that the card lacks, in its usual place and with a heading of its neighbour's level."""
         sections, order = self.card.sections, list(SECTIONS)
+        if key in sections:
+            return
         later = [section.line for name, section in sections.items() if order.index(name) > order.index(key)]
         neighbour = min(later, default=max((section.line for section in sections.values()), default=0))
         depth = re.match(r"#+ ", self.main[neighbour])

@@ -2,12 +2,19 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from govbot.base import limits
 from govbot.formats.streams import text_of
+from govbot.repo.trees import Tree
 
-ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_ENCODING_BY_BOM = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
+
+
+def bom_and_encoding(content: bytes, default: str = "utf-8") -> tuple[bytes, str]:
+    """A file's byte order mark, if it has one, and the encoding which that gives."""
+    return next((pair for pair in _ENCODING_BY_BOM.items() if content.startswith(pair[0])), (b"", default))
 
 
 class Document:
@@ -16,13 +23,17 @@ class Document:
     def __init__(self, content: bytes, path: str) -> None:
         text_of(content, path)  # raises, with the line, if the bytes cannot be decoded
         self.path = path
-        self._bom = next((bom for bom in ENCODING_BY_BOM if content.startswith(bom)), b"")
-        self._encoding = ENCODING_BY_BOM.get(self._bom, "utf-8")
+        self._bom, self._encoding = bom_and_encoding(content)
         pieces = _LINE_BREAK.split(content.removeprefix(self._bom).decode(self._encoding))
         self.lines, self._endings = pieces[::2], [*pieces[1::2], ""]
         self._newline = max(("\n", "\r\n", "\r"), key=self._endings.count)
         if not self.lines[-1]:
             del self.lines[-1], self._endings[-1]
+
+    @classmethod
+    def in_tree(cls, tree: Tree, path: str) -> "Document":
+        """The file, or an empty one if the tree lacks it."""
+        return cls(tree.read(path, limits.CARD) if path in tree else b"", path)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -36,6 +47,10 @@ class Document:
 
     def __delitem__(self, line: int) -> None:
         del self.lines[line - 1], self._endings[line - 1]
+
+    def remove(self, lines: Iterable[int]) -> None:
+        for line in sorted(lines, reverse=True):
+            del self[line]
 
     def splice(self, line: int, span: tuple[int, int], text: str) -> None:
         """Replaces the columns `span` of one line with `text`."""

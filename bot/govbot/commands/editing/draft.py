@@ -28,7 +28,7 @@ class Draft(Tree):
 
     def document(self, path: str) -> Document:
         """The file, open for editing; an empty one if it does not exist. Edits count once it is `put`."""
-        return Document(self.read(path, limits.CARD) if path in self else b"", path)
+        return Document.in_tree(self, path)
 
     def put(self, document: Document) -> None:
         """Adds the document to the draft, if it differs from the file that is there."""

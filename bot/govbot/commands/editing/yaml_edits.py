@@ -37,21 +37,26 @@ def _block_lines(value: Any, indent: int) -> Iterator[str]:
         yield from (f"{' ' * indent}- {first.lstrip()}", *rest)
 
 
-def add_to_yaml(document: Document, path: Sequence[str], value: Any, comment: str = "") -> bool:
-    """Sets the key at `path` if it is unset, or extends its list. Returns False if it has some other value."""
-    node: Any = yaml_1_2().compose(without_old_breaks(document.text))
-    parent = key = None
+def _follow(document: Document, path: Sequence[str]) -> tuple[Any, Any, Any, Sequence[str]]:
+    """Follows a path of keys as far as it goes: the last mapping, its key and its value there, and the keys left."""
+    parent, key, node = None, None, yaml_1_2().compose(without_old_breaks(document.text))
     while path and isinstance(node, MappingNode):
         found = next((pair for pair in node.value if pair[0].value == path[0]), None)
         if not found:
             break
         parent, (key, node), path = node, found, path[1:]
+    return parent, key, node, path
+
+
+def add_to_yaml(document: Document, path: Sequence[str], value: Any, comment: str = "") -> bool:
+    """Sets the key at `path` if it is unset, or extends its list. Returns False if it has some other value."""
+    parent, key, node, path = _follow(document, path)
     for name in reversed(path):
         value = {name: value}
     notes = [f"# {comment}"] if comment else []
     if node is None or (key is None and _is_null(node)):
         document.insert_block(len(document), [*notes, *_block_lines(value, 0)])
-    elif _is_null(node) and not node.value and key and parent and not parent.flow_style:
+    elif _is_null(node) and not node.value and not parent.flow_style:
         document.insert(key.start_mark.line + 1, list(_block_lines(value, key.start_mark.column + 2)))
     elif _is_null(node):
         _splice(document, node.start_mark, node.end_mark, inline_yaml(value))
@@ -66,23 +71,19 @@ def add_to_yaml(document: Document, path: Sequence[str], value: Any, comment: st
     else:
         first = node.value[0][0] if path else node.value[0]
         indent = first.start_mark.column if path else document[first.start_mark.line + 1].find("-")
-        document.insert(
-            _last_line(document, node), list(_block_lines(value, indent if indent >= 0 else node.start_mark.column))
-        )
+        lines = _block_lines(value, indent if indent >= 0 else node.start_mark.column)
+        document.insert(_last_line(document, node), list(lines))
     return True
 
 
 def replace_in_yaml(document: Document, path: Sequence[str], old: str, new: str, *, in_keys: bool = False) -> None:
     """Replaces the text `old` at `path`: the value or items of the list there or, with `in_keys`, a key inside it."""
-    node: Any = yaml_1_2().compose(without_old_breaks(document.text))
-    for name in path:
-        pairs = node.value if isinstance(node, MappingNode) else ()
-        node = next((value for key, value in pairs if key.value == name), None)
+    *_, node, missing = _follow(document, path)
     if isinstance(node, MappingNode):
         found = [key for key, _ in node.value if in_keys]
     else:
-        found = node.value if isinstance(node, SequenceNode) else [node] if node else []
-    for item in reversed(found):
+        found = node.value if isinstance(node, SequenceNode) else [node]
+    for item in () if missing else reversed(found):
         if item.value == old and item.start_mark.line == item.end_mark.line:
             anchor = f"&{item.anchor} " if item.anchor else ""
             _splice(document, item.start_mark, item.end_mark, anchor + inline_yaml(new, as_json=item.style == '"'))
@@ -90,9 +91,8 @@ def replace_in_yaml(document: Document, path: Sequence[str], old: str, new: str,
 
 def remove_from_yaml(document: Document, name: str) -> None:
     """Removes a key at the top level, with its value. Comments stay."""
-    root: Any = yaml_1_2().compose(without_old_breaks(document.text))
-    index, (key, value) = next(found for found in enumerate(root.value) if found[1][0].value == name)
-    start, end = key.start_mark, value.end_mark
+    root, key, value, _ = _follow(document, [name])
+    index, start, end = root.value.index((key, value)), key.start_mark, value.end_mark
     if root.flow_style and root.value[index + 1 :]:
         end = root.value[index + 1][0].start_mark
     elif root.flow_style and index:
@@ -102,8 +102,7 @@ def remove_from_yaml(document: Document, name: str) -> None:
     comments = [line for line in document.lines[start.line + 1 : end.line] if line.lstrip().startswith("#")]
     before, after = document[start.line + 1][: start.column], document[end.line + 1][end.column :]
     rest = before + (after if root.flow_style else after.lstrip())
-    for _ in range(start.line, end.line + 1):
-        del document[start.line + 1]
+    document.remove(range(start.line + 1, end.line + 2))
     document.insert(start.line, [*comments, rest] if rest.strip() else comments)
 
 
@@ -133,7 +132,6 @@ def _add_to_flow(document: Document, node: Any, value: Any) -> None:
         return
     before = document[starts[0].line + 1][: starts[0].column]
     if before.strip():
-        at = starts[-1]
-        _splice(document, at, at, f"{text}, ")
+        _splice(document, starts[-1], starts[-1], f"{text}, ")
     else:
         document.insert(starts[0].line, [f"{before}{text},"])

@@ -10,9 +10,8 @@ from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import require_readable
 from govbot.commands.editing.draft import Draft
 from govbot.commands.fix.conflicts import Conflicts
-from govbot.commands.fix.manifest import edit_manifest
 from govbot.commands.fix.merge import Clash
-from govbot.commands.fix.repair import FixOptions, repair
+from govbot.commands.fix.repair import FixOptions, edit_manifest, repair
 from govbot.dataset.discovery import containing_dataset
 from govbot.pipeline.check import Examined, Request, examine
 from govbot.repo.repository import Repository
@@ -40,11 +39,7 @@ class FixResult(Struct, frozen=True):
 
     datasets: tuple[FixedDataset, ...]
     written: tuple[str, ...]
-    # The rest is set in a merge, rebase or cherry-pick.
-    operation: str | None = None  # the git command to continue
-    resolved: tuple[str, ...] = ()  # the files that were merged and staged
-    clashes: tuple[Clash, ...] = ()  # what only a person can merge
-    outside: tuple[str, ...] = ()  # conflicted files that are in no dataset
+    conflicts: Conflicts  # what it did in a merge, rebase or cherry-pick
 
 
 def fix(
@@ -60,21 +55,13 @@ def fix(
     conflicts.resolve(draft)
     fixed = fix_cards(draft, Request(base=base, pull_request=pull_request), reason, conflicts.clashes)
     conflicts.save(draft)
-    return FixResult(
-        fixed,
-        tuple(draft.written),
-        conflicts.operation,
-        tuple(conflicts.resolved),
-        tuple(conflicts.clashes),
-        tuple(conflicts.outside),
-    )
+    return FixResult(fixed, tuple(draft.written), conflicts)
 
 
 def fix_cards(
     draft: Draft, request: Request, reason: str | None, clashes: Sequence[Clash] = ()
 ) -> tuple[FixedDataset, ...]:
     """Edits, in the draft alone, the manifest and card of each dataset that differs from the base and has no clash."""
-    pull_request = request.pull_request
     followed = defaultdict[str, list[str]](list)  # by dataset, what its manifest was edited for
     for rounds_left in range(_MANIFEST_ROUNDS, -1, -1):
         examination = examine(draft.repository, replace(request, head=draft, rows_only=True, pull_request=None))
@@ -91,7 +78,7 @@ def fix_cards(
     for dataset in changed:
         # The reason goes to the datasets that lose rows, or to all of them if none does.
         gets_reason = dataset.path in losing_rows or not losing_rows
-        options = FixOptions(day=examination.today, reason=reason if gets_reason else None, pull_request=pull_request)
+        options = FixOptions(examination.today, reason if gets_reason else None, request.pull_request)
         result = _fix_dataset(draft, dataset, examination.scope.label_of(dataset.path), options)
         if causes := dict.fromkeys(followed[dataset.path]):
             result = replace(result, edits=(f"`dataset.yml` ({some(causes, joiner='; ')})", *result.edits))
@@ -105,9 +92,9 @@ def _fix_dataset(draft: Draft, dataset: Examined, name: str, options: FixOptions
     require_readable(case.facts.head)
     if not case.card:
         return FixedDataset(name=name, has_card=False, remaining=_remaining("card-complete", case, dataset, options))
-    repaired = repair(draft, dataset, options)
-    remaining = _remaining("deletion-reason", repaired.case, dataset, options)
-    return FixedDataset(name=name, has_card=True, edits=repaired.edits, remaining=remaining)
+    case, edits = repair(draft, dataset, options)
+    remaining = _remaining("deletion-reason", case, dataset, options)
+    return FixedDataset(name=name, has_card=True, edits=edits, remaining=remaining)
 
 
 def _remaining(rule: str, case: Case, dataset: Examined, options: FixOptions) -> tuple[Finding, ...]:

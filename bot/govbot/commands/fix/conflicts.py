@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Literal
 
 from git import Git, GitCommandError
 
@@ -25,9 +26,9 @@ class Conflicts:
 
     def __init__(self, repository: Repository, base: str | None) -> None:
         self._repository, self._base = repository, base
-        self.clashes: list[Clash] = []
-        self.resolved: list[str] = []
-        self.outside: list[str] = []
+        self.clashes: list[Clash] = []  # what only a person can merge
+        self.resolved: list[str] = []  # the files that are merged, to be staged
+        self.outside: list[str] = []  # conflicted files that are in no dataset
         self._unmerged = self._stages("--unmerged")  # in git's order: the ancestor, HEAD, the other commit
         self._marked: dict[str, Sides[str | None]] = {}  # files that git merged, in which rows clash
         self.operation, self._other = self._operation()
@@ -90,8 +91,8 @@ class Conflicts:
                 if clashes and path not in self._unmerged:
                     self._marked[path] = Sides(*(tree.entries.get(path) for tree in in_gits_order))
 
-    def _state(self, path: str, trees: Sides[Tree], automatic: Tree) -> str:
-        """Whether an unmerged file is "untouched" since git wrote it, "edited" by a person, or "resolved" by one."""
+    def _state(self, path: str, trees: Sides[Tree], automatic: Tree) -> Literal["untouched", "edited", "resolved"]:
+        """What a person has done to an unmerged file since git wrote it."""
         file = self._repository.root / path
         if file.is_symlink() or not file.is_file():
             return "untouched"
@@ -105,10 +106,9 @@ class Conflicts:
             oid = self._git("hash-object", "--", path).decode().strip()  # by way of git's filters, such as LFS
             is_one_side = any(path in tree and tree.oid(path) == oid for tree in trees)
             return "resolved" if has_had_markers or not is_one_side else "untouched"
-        lines = set(content.splitlines()).difference(
-            *(_stored(tree, path).splitlines() for tree in trees if path in tree)
-        )
-        return "edited" if b"\0" not in content and not all(map(MARKER.match, lines)) else "untouched"
+        versions = (_stored(tree, path).splitlines() for tree in trees if path in tree)
+        new_lines = set(content.splitlines()).difference(*versions)
+        return "edited" if b"\0" not in content and not all(map(MARKER.match, new_lines)) else "untouched"
 
     def save(self, draft: Draft) -> None:
         """Writes the draft and stages what is resolved. If that fails or is interrupted, the conflict is as it was."""
@@ -167,8 +167,7 @@ class Conflicts:
 
 def _stored(tree: Tree, path: str) -> bytes:
     """The bytes that git holds, which may be an LFS pointer."""
-    with tree.repository.blobs.open(tree.oid(path), path) as stream:
-        return stream.read()
+    return tree.repository.blobs.read(tree.oid(path), path)
 
 
 def _holds(draft: Draft, path: str, content: bytes | None) -> bool:

@@ -21,10 +21,9 @@ _TOTALS = "download_size", "dataset_size", "size_in_bytes", "download_checksums"
 
 def set_dataset_info(card: Document, dataset: Examined, sizes: Sequence[SplitSize]) -> Iterator[str]:
     """Corrects each config's splits and features, and removes what cannot be known. Yields what it did, in words."""
-    first, last = _lines_of(card, "dataset_info")
-    if not first:
+    if not (lines := _lines_of_dataset_info(card)):
         return
-    text, yaml = "".join(f"{card[line]}\n" for line in range(first, last + 1)), YAML()
+    text, yaml = "".join(f"{card[line]}\n" for line in lines), YAML()
     yaml.preserve_quotes, yaml.width = True, 1 << 20
     try:
         content, offset = yaml.load(text), load_yaml_guess_indent(text)[2] or 0
@@ -38,24 +37,24 @@ def set_dataset_info(card: Document, dataset: Examined, sizes: Sequence[SplitSiz
     if done:
         yaml.indent(mapping=2, sequence=offset + 2, offset=offset)
         yaml.dump(content, output := StringIO())
-        for line in range(last, first - 1, -1):
-            del card[line]
-        card.insert(first - 1, output.getvalue().removesuffix("\n").split("\n"))
+        card.remove(lines)
+        card.insert(lines.start - 1, output.getvalue().removesuffix("\n").split("\n"))
         yield f"`dataset_info` ({', '.join(dict.fromkeys(done))})"
 
 
-def _lines_of(card: Document, key: str) -> tuple[int, int]:
-    """The first and last line of a top-level key of the front matter; the first is 0 if it has none."""
-    first = last = next((n for n, line in enumerate(card.lines, 1) if line.lstrip("'\"").startswith(key)), 0)
+def _lines_of_dataset_info(card: Document) -> range:
+    starts = (number for number, line in enumerate(card.lines, 1) if line.lstrip("'\"").startswith("dataset_info"))
+    first = last = next(starts, 0)
     for number in range(first + 1, len(card) + 1):
         if card[number].startswith((" ", "- ")):
             last = number
         elif card[number].strip() and not card[number].startswith("#"):
             break
-    return first, last
+    return range(first, last + 1) if first else range(0)
 
 
 def _correct(info: Any, sizes: Sequence[SplitSize], dataset: Examined) -> Iterator[str]:
+    """Corrects one config, whose splits have these `sizes`."""
     assert dataset.head
     facts, changed = dataset.case.facts, set(dataset.changed if dataset.base else ())
     edited = [size for size in sizes if size.is_stale or changed.intersection(map(dataset.head.at, size.files))]
@@ -101,11 +100,11 @@ def _correct_features(info: Any, source: Source, files: Sequence[str]) -> Iterat
     """Follows dropped fields, new text fields and new class names. Any other new field has an unknown type."""
     features = {feature.get("name"): feature for feature in mappings_in(info["features"])}
     classes = {name: names for name, feature in features.items() if (names := _class_names(feature))}
-    fields, only_text, labels = dict[str, None](), dict[str, bool](), dict[tuple[str, str], None]()
+    fields, only_text, labels = set[str](), dict[str, bool](), dict[tuple[str, str], None]()
     for batch in source.batches([name for name in source.layout.rows if name in files]):
         file_format = format_of(batch.file.path)
+        fields |= batch.table.fields
         for name in sorted(batch.table.fields):
-            fields[name] = None
             if name not in features:
                 is_text = set(map(type, batch.table.exactly(name))) <= {str, type(None)}
                 only_text[name] = only_text.get(name, True) and is_text and not (file_format and file_format.tabular)
@@ -117,7 +116,7 @@ def _correct_features(info: Any, source: Source, files: Sequence[str]) -> Iterat
     if not all(only_text.values()):
         yield from _remove(info, "features")
         return
-    for name in features.keys() - fields.keys():
+    for name in features.keys() - fields:
         info["features"].remove(features[name])
         yield "features"
     for name in only_text:

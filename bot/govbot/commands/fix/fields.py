@@ -16,12 +16,6 @@ _LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
 _IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?|<img\b[^<>]*>")
 
 
-def _search(editor: CardEditor, line: int, span: tuple[int, int], *patterns: re.Pattern[str]) -> re.Match[str] | None:
-    """The first pattern's match in the visible text of these columns, else the next pattern's."""
-    seen = visible(editor.main[line])
-    return next(filter(None, (pattern.search(seen, *span) for pattern in patterns)), None)
-
-
 def _locate_version(editor: CardEditor, stated: StatedVersion) -> tuple[int, tuple[int, int]]:
     """The line and columns of a version in the card's title, front matter or `Version` field."""
     text = editor.main[stated.line]
@@ -45,7 +39,12 @@ def set_version(editor: CardEditor, version: str) -> None:
     for stated in editor.card.versions:
         if stated.version != version:
             line, span = _locate_version(editor, stated)
-            if found := _search(editor, line, span, VERSION, DATE_LIKE, SHORT_VERSION):
+            seen = visible(editor.main[line])
+            if (
+                found := VERSION.search(seen, *span)
+                or DATE_LIKE.search(seen, *span)
+                or SHORT_VERSION.search(seen, *span)
+            ):
                 # A version that is a link is usually in the link's address too.
                 if stated.version and (link := _LINK_ADDRESS.match(editor.main[line], found.end())):
                     editor.main.splice(line, link.span(), link[0].replace(found[0], version))
@@ -57,15 +56,13 @@ def set_version(editor: CardEditor, version: str) -> None:
         editor.set_value(*editor.locate_value("version", field.line), f"v{version}")
     elif not editor.card.versions:
         editor.add_field("version", f"v{version}")
+    card, name = editor.main, basename(dirname(editor.main.path))
     for copy in editor.card.version_copies:
         if copy.version and copy.version != version:
-            text = editor.main[copy.line]
             if copy.where == "badge":
-                editor.main[copy.line] = _with_badges_at(
-                    text, basename(dirname(editor.main.path)), copy.version, version
-                )
+                card[copy.line] = _with_badges_at(card[copy.line], name, copy.version, version)
             else:
-                editor.main[copy.line] = text.replace(copy.version, version, 1)
+                card[copy.line] = card[copy.line].replace(copy.version, version, 1)
 
 
 def _with_badges_at(line: str, name: str, old: str, new: str) -> str:

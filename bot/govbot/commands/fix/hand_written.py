@@ -1,13 +1,14 @@
 """What people wrote in a card and its changelog: all but what `fix` derives. An approval covers this text."""
 
 import re
+from contextlib import suppress
 from datetime import date
 from posixpath import basename
 
 from msgspec.structs import replace
 
-from govbot.base import limits
 from govbot.base.errors import Unreadable
+from govbot.cards.card import front_matter
 from govbot.cards.changelog import CHANGESET_GROUP
 from govbot.commands.editing.card_editor import CannotEdit, CardEditor, is_placeholder
 from govbot.commands.editing.document import Document
@@ -20,6 +21,7 @@ from govbot.commands.fix.restore_entries import restore_entries
 from govbot.commands.fix.summary import GENERATED_SUMMARY, summary_of
 from govbot.commands.fix.table import set_table
 from govbot.dataset.folder import Folder
+from govbot.dataset.hugging_face import STATED_SIZE
 from govbot.pipeline.check import Examined
 from govbot.pipeline.same_change import Four, same_lines_change
 from govbot.row_engine.layout import card_name
@@ -32,11 +34,10 @@ from govbot_rules.core.dates import DAY, day_in
 _VERSION, _DAY, _SUMMARY = "999999.0.0", date(2000, 1, 1), "0 rows: none changed."
 _FIGURE = re.compile(r"[-−–+±]?\s*%?\d+(?:[.,]\d+)*")
 _DERIVED_IN_ENTRY = re.compile(rf"v?{re.escape(_VERSION)}|\(#\d+\)|# {CHANGESET_GROUP.pattern}")
-_SIZE = re.compile(r" +(num_examples|num_bytes|download_size|dataset_size|size_in_bytes): *[\d.]+ *")
 _SPAN = re.compile(r"`[^`]*`")
 
 
-class _Text:
+class _HandWritten:
     """One version of a card, as the `lines` that people wrote. With a `base`, its change's `entry` is kept apart.
 
     With `restore` and `follow`, it is as `fix` leaves it: with lost entries put back, and the head's `dataset_info`.
@@ -57,18 +58,17 @@ class _Text:
         self.quoted: set[str] = set()  # the names in a summary that has the form of `fix`'s
         if not card_name(folder.names):
             return
-        self._editor = editor = CardEditor(folder.tree, folder, case.policy)
+        self._editor = editor = CardEditor(folder, case.policy)
         hub_card = self._hub_card(folder, dataset)
         if follow:
             _follow_rows(hub_card, folder, dataset)
-        if "changelog" not in editor.card.sections:
-            editor.add_section("changelog", [])
+        editor.add_section("changelog")
         if base and restore:
             list(restore_entries(editor, base))
         if base:
             self._take_entry(base, case.facts.pull_request)
         examples = editor.card.fields.get("examples")
-        self._level_fields(case)
+        self._mask_fields(case)
         _drop_sizes(hub_card)
         self._drop_figures(case, whole_number(examples.text) if examples else None)
         documents = editor.documents | {hub_card.path: hub_card}
@@ -80,7 +80,7 @@ class _Text:
         if dataset.head and dataset.head.hub_card:
             path = folder.at(basename(dataset.head.hub_card.path))
             if path in folder.tree and path != self._editor.main.path:
-                return Document(folder.tree.read(path, limits.CARD), path)
+                return Document.in_tree(folder.tree, path)
         return self._editor.main
 
     def _take_entry(self, base: Folder, number: int | None) -> None:
@@ -99,11 +99,10 @@ class _Text:
         text = DAY.sub("", text, 1) if entry.day else text  # the entry's own
         text = re.sub(rf"#{number}(?!\d)", "", _DERIVED_IN_ENTRY.sub("", text))
         self.entry = [word for word in text.split() if word.strip("#-–—*+_:()[]")]
-        for line in reversed(lines):
-            del document[line]
+        document.remove(lines)
 
-    def _level_fields(self, case: Case) -> None:
-        """Sets the version, date and count, except where that would overwrite a person's words."""
+    def _mask_fields(self, case: Case) -> None:
+        """Gives the version, date and count fixed values, except where that would overwrite a person's words."""
         editor = self._editor
         if len(list(stated_versions(editor))) == len(editor.card.versions):
             set_version(editor, _VERSION)
@@ -132,10 +131,9 @@ class _Text:
 
 def _drop_sizes(card: Document) -> None:
     """Takes the figures out of a Hugging Face card's `dataset_info`."""
-    end = next((n for n in range(2, len(card)) if card[n].rstrip() == "---"), 0) if card[1] == "---" else 0
-    for line in range(2, end):
-        if _SIZE.fullmatch(card[line]):
-            card[line] = ""
+    for line in range(2, front_matter(card.text).count("\n")):
+        if size := STATED_SIZE.match(card[line]):
+            card.splice(line, size.span(), "")
 
 
 def _follow_rows(card: Document, folder: Folder, dataset: Examined) -> None:
@@ -152,19 +150,19 @@ def same_hand_written_change(folders: Four[Folder], dataset: Examined) -> bool:
     """Whether the head's card and changelog say what the reviewed ones did, plus what the base has written since."""
     case = dataset.case
     has_splits = bool(case.facts.head and case.facts.head.splits)
-    try:
-        head = _Text(folders.head, dataset, folders.base)
+    with suppress(Unreadable, CannotEdit):
+        head = _HandWritten(folders.head, dataset, folders.base)
         summaries = [summary_of(case, language) for language in ("en", "tr")] if case.profile else []
         for follow in (False, True) if has_splits else (False,):  # `fix` may have run before the review, or since
-            old_base, base = (_Text(folder, dataset, follow=follow) for folder in (folders.old_base, folders.base))
+            old_base, base = (
+                _HandWritten(folder, dataset, follow=follow) for folder in (folders.old_base, folders.base)
+            )
             for restore in False, True:
-                reviewed = _Text(folders.reviewed, dataset, folders.old_base, restore=restore, follow=follow)
+                reviewed = _HandWritten(folders.reviewed, dataset, folders.old_base, restore=restore, follow=follow)
                 if (
                     head.entry == reviewed.entry
                     and head.quoted <= reviewed.quoted.union(*map(_SPAN.findall, summaries))
                     and same_lines_change(Four(old_base.lines, reviewed.lines, base.lines, head.lines))
                 ):
                     return True
-    except (Unreadable, CannotEdit):
-        pass
     return False

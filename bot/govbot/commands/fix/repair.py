@@ -1,4 +1,4 @@
-"""Brings one dataset's card up to date. The rules decide what it must say; this only writes it."""
+"""Brings one dataset's card and manifest up to date. The rules decide what they must say; this only writes it."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -6,8 +6,10 @@ from datetime import date
 from msgspec import Struct
 from msgspec.structs import replace
 
+from govbot.base.errors import CannotRun
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.draft import Draft
+from govbot.commands.editing.yaml_edits import add_to_yaml, remove_from_yaml, replace_in_yaml
 from govbot.commands.fix.changelog import entry_for_change, set_entry
 from govbot.commands.fix.dataset_info import set_dataset_info
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
@@ -27,7 +29,7 @@ from govbot_rules.engine import judge_dataset
 from govbot_rules.facts.cards import Card, StatedVersion
 
 
-class FixOptions(Struct, frozen=True, kw_only=True):
+class FixOptions(Struct, frozen=True):
     """What the changelog entry needs that the diff cannot tell."""
 
     day: date
@@ -35,20 +37,16 @@ class FixOptions(Struct, frozen=True, kw_only=True):
     pull_request: int | None = None
 
 
-class Repaired(Struct, frozen=True):
-    """The outcome of `repair`."""
+def repair(draft: Draft, dataset: Examined, options: FixOptions) -> tuple[Case, tuple[str, ...]]:
+    """Edits the card and changelog in the draft, then checks them. The dataset must be readable and have a card.
 
-    case: Case  # with the edited card
-    edits: tuple[str, ...]  # in words, for the user
-
-
-def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
-    """Edits the card and changelog in the draft, then checks them. The dataset must be readable and have a card."""
+    Returns the case with the edited card, and the edits in words.
+    """
     assert dataset.head
     # A new folder that is compared with another, as `golden-v1` is with `golden-v0`, may start its own changelog.
     base = dataset.base if dataset.base and dataset.base.path == dataset.head.path else None
     head = restore_changelog_file(draft, base, dataset.head) if base else dataset.head
-    editor = CardEditor(draft, head, dataset.case.policy)
+    editor = CardEditor(head, dataset.case.policy)
     restored = list(restore_entries(editor, base)) if base else []
     edits = tuple(_edit_card(editor, dataset, options))
     if restored or head is not dataset.head:
@@ -60,13 +58,13 @@ def repair(draft: Draft, dataset: Examined, options: FixOptions) -> Repaired:
         if corrected := tuple(set_dataset_info(document, dataset, version.splits)):
             draft.put(document)
             edits += corrected
-            case = Case(replace(case.facts, head=replace(version, splits=())), case.policy)
-    case = with_card(case, editor.card)
+            case = with_head(case, splits=())
+    case = with_head(case, card=editor.card)
     if unmet := _failed_edits(case, dataset, options):
         raise editor.cannot_edit(unmet[0].message)
     for document in editor.documents.values():
         draft.put(document)
-    return Repaired(case, edits)
+    return case, edits
 
 
 def _failed_edits(case: Case, dataset: Examined, options: FixOptions) -> list[Finding]:
@@ -82,10 +80,10 @@ def _failed_edits(case: Case, dataset: Examined, options: FixOptions) -> list[Fi
     ]
 
 
-def with_card(case: Case, card: Card) -> Case:
-    """The case with another card in its head version."""
+def with_head(case: Case, **changes: object) -> Case:
+    """The case with other facts about its head version, such as an edited `card`."""
     assert case.facts.head
-    return Case(replace(case.facts, head=replace(case.facts.head, card=card)), case.policy)
+    return Case(replace(case.facts, head=replace(case.facts.head, **changes)), case.policy)
 
 
 def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> Iterator[str]:
@@ -102,15 +100,8 @@ def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> It
     version = _version_to_write(editor, case, options.day)
     set_version(editor, version)
     if renumbered := changed():
-        yield (
-            f"version {original.version} → {version}"
-            if original.version not in (None, version)
-            else f"version {version}"
-        )
-    bump = with_card(case, editor.card).bump
-    is_first = bump.declared is None and not (case.base_card and case.base_card.entries)
-    is_release = is_first or bump.required != "none" or bump.declared not in (None, "none")
-    is_release = is_release or bool(deletion_reason.losses(case.facts))  # whatever bump the policy asks
+        yield f"version {version}" if original.version in (None, version) else f"version {original.version} → {version}"
+    is_release = _is_release(with_head(case, card=editor.card))
     examples = original.fields.get("examples")
     if (examples or is_release) and not card_figures.counts_unread_rows(case):
         set_examples(editor, case.profile.rows)
@@ -141,6 +132,14 @@ def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> It
         yield f"Date {options.day}"
 
 
+def _is_release(case: Case) -> bool:
+    """Whether the change needs a changelog entry. A loss of rows does, whatever bump the policy asks for."""
+    if case.bump.required != "none" or deletion_reason.losses(case.facts):
+        return True
+    is_first = case.bump.declared is None and not (case.base_card and case.base_card.entries)
+    return is_first or case.bump.declared not in (None, "none")
+
+
 def _version_to_write(editor: CardEditor, case: Case, day: date) -> str:
     """The highest version in the card, or the next version if that one is too low for the change."""
     card, base = editor.card, case.base_card
@@ -148,12 +147,13 @@ def _version_to_write(editor: CardEditor, case: Case, day: date) -> str:
     written = [*stated_versions(editor), *(entry.version for entry in entries if entry)]
     written = written or [copy.version for copy in card.version_copies if copy.version]
     highest = max(written, key=precedence, default=None)
-    if highest and base and not base.baseline and case.bump.required != "none":
-        # A base that has a changelog but states no version has still used up its entries' numbers.
-        highest = (
-            bumped(highest, case.bump.required) if highest in {entry.version for entry in base.entries} else highest
-        )
-    version = with_card(case, replace(card, versions=(StatedVersion("", highest, 0),))).bump.next_version or highest
+    # A base that has a changelog but states no version has still used up its entries' numbers.
+    used = [entry.version for entry in base.entries] if base and not base.baseline else []
+    if highest and highest in used and case.bump.required != "none":
+        highest = bumped(highest, case.bump.required)
+    version = (
+        with_head(case, card=replace(card, versions=(StatedVersion("", highest, 0),))).bump.next_version or highest
+    )
     assert version
     if version == highest or (base and version == base.version):
         return version
@@ -162,3 +162,19 @@ def _version_to_write(editor: CardEditor, case: Case, day: date) -> str:
 
 def _date_of(card: Card | None) -> date | None:
     return day_in(card.fields["date"].text) if card and "date" in card.fields else None
+
+
+def edit_manifest(draft: Draft, case: Case) -> list[str]:
+    """Makes the manifest in the draft follow the data, and returns the causes in words."""
+    document = draft.document(case.manifest_path)
+    for edit in case.facts.manifest_edits:
+        if edit.action == "remove":
+            remove_from_yaml(document, edit.key[0])
+        elif edit.action != "add":
+            replace_in_yaml(document, edit.key, edit.old, str(edit.new), in_keys=edit.action == "rename")
+        elif not add_to_yaml(document, edit.key, edit.new):
+            raise CannotRun(
+                f"{edit.cause}, but {code('.'.join(edit.key))} cannot be set in {code(document.path)}. Set it by hand."
+            )
+    draft.put(document)
+    return [edit.cause for edit in case.facts.manifest_edits]

@@ -6,12 +6,12 @@ from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
-from govbot.row_engine.layout import card_name, changelog_name
+from govbot.row_engine.layout import changelog_name
 from govbot_rules.core.versions import is_above
 from govbot_rules.facts.cards import Card, Entry
 
 
-def lost_entries(card: Card, base: Card) -> list[Entry]:
+def _lost_entries(card: Card, base: Card) -> list[Entry]:
     """The base's released entries that the card lacks.
 
     Entries older than all that remain are left out: a person trimmed those on purpose.
@@ -31,21 +31,21 @@ def restore_changelog_file(draft: Draft, base: Folder, head: Folder) -> Folder:
     name, card, base_card = changelog_name(base.names), head.readable_card, base.readable_card
     if not (name and card and base_card) or changelog_name(head.names):
         return head
-    if not any(entry.place.path == base.at(name) for entry in lost_entries(card, base_card)):
+    if not any(entry.place.path == base.at(name) for entry in _lost_entries(card, base_card)):
         return head
-    draft.put(Document(base.text(name).encode(), head.at(name)))
+    draft.put_content(head.at(name), base.text(name).encode())
     return head.within(draft)
 
 
 def restore_entries(editor: CardEditor, base: Folder) -> Iterator[str]:
     """Puts each lost entry back word for word, next to its old neighbour. Yields their versions."""
     base_card = base.readable_card
-    for name, target in (card_name(base.names), editor.main), (changelog_name(base.names), editor.changelog):
+    for name, target in zip(base.card_names, (editor.main, editor.changelog), strict=True):
         if not (base_card and name):
             continue
-        source, document = Document(base.text(name).encode(), base.at(name)), editor.main if target is None else target
+        source, document = Document.in_tree(base.tree, base.at(name)), editor.main if target is None else target
         order = [entry.version for entry in base_card.entries if entry.place.path == source.path]
-        for entry in lost_entries(editor.card, base_card):
+        for entry in _lost_entries(editor.card, base_card):
             if entry.place.path == source.path:
                 lines = "\n".join(source.lines[entry.line - 1 : entry.end]).rstrip().split("\n")
                 after = _line_before(editor, document, order, order.index(entry.version))
@@ -65,6 +65,5 @@ def _line_before(editor: CardEditor, document: Document, order: list[str], index
         return below[0].line - 1
     if document is not editor.main:
         return len(document)
-    if "changelog" not in editor.card.sections:
-        editor.add_section("changelog", [])
+    editor.add_section("changelog")
     return editor.end_of("changelog")

@@ -11,7 +11,7 @@ from govbot.commands.dataset_choice import require_readable
 from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.commands.editing.yaml_edits import add_to_yaml
-from govbot.commands.fix.repair import FixOptions, repair, with_card
+from govbot.commands.fix.repair import FixOptions, repair, with_head
 from govbot.commands.init.card import write_card
 from govbot.commands.init.manifest import manifest_lines, propose_manifest
 from govbot.commands.init.owners import write_codeowners
@@ -130,7 +130,9 @@ class Adoption:
         write_card(self._draft, dataset.head, self.name, case, owners, str(today()))
         folder = self._drafted_folder()
         assert folder.card
-        repair(self._draft, replace(dataset, head=folder, case=with_card(case, folder.card)), FixOptions(day=today()))
+        repair(
+            self._draft, replace(dataset, head=folder, case=with_head(case, card=folder.card)), FixOptions(day=today())
+        )
 
     def _make_it_pass(self) -> Report:
         """Relaxes a first policy, then waives what still blocks. Raises if that is not enough."""

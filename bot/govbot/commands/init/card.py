@@ -4,7 +4,6 @@ from govbot.cards.changelog import entries_in
 from govbot.cards.markdown import blocks_of
 from govbot.commands.editing.card_editor import CardEditor
 from govbot.commands.editing.card_text import PROMPTS, new_card
-from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.dataset.folder import Folder
 from govbot.row_engine.diff.schema import Shape
@@ -29,7 +28,7 @@ _MAX_FIELDS = 40
 
 def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list[str], day: str) -> None:
     """Drafts everything but the version, the figures and the changelog entry, which `repair` then writes."""
-    editor = CardEditor(draft, folder, case.policy) if case.card and case.card.is_card else None
+    editor = CardEditor(folder, case.policy) if case.card and case.card.is_card else None
     language = editor.language if editor else case.policy.language
     parts = {key: prompts[language == "tr"] for key, prompts in PROMPTS.items()}
     parts |= {key: text for key, text in _sections_from_data(folder, case, language).items() if text}
@@ -40,13 +39,13 @@ def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list
         parts["examples"] = str(case.profile and case.profile.rows)
     if editor is None:
         text = new_card(name, parts | {"version": f"v{_starting_version(folder)}"}, {"changelog": ""} | parts, language)
-        draft.put(Document(f"{text.rstrip()}\n".encode(), folder.at("card.md")))
+        draft.put_content(folder.at("card.md"), f"{text.rstrip()}\n".encode())
         return
     for key in FIELDS:
         if key in parts and key not in editor.card.fields:
             editor.add_field(key, parts[key])
     for key in SECTIONS:
-        if key in parts and key not in editor.card.sections and not (key == "changelog" and editor.card.entries):
+        if key in parts and not (key == "changelog" and editor.card.entries):
             editor.add_section(key, parts[key].split("\n"))
     draft.put(editor.main)
 

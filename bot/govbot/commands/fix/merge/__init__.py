@@ -6,7 +6,8 @@ Once `merged.files` are in place and nothing clashes, an ordinary `fix` sets the
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 
@@ -69,9 +70,7 @@ def merge_datasets(
     git merges lines, so a clean merge may still hold one new id twice. Every other file is right as git has it.
     The `settled` paths are left alone. In a `rebase`, give the commits that the branch stood on and is moved to.
     """
-    policies = [found for tree in trees[1:] if isinstance(found := policy_at(tree), Policy)] or [Policy.parse({})]
-    if not all(isinstance(policy_at(tree), Policy) for tree in trees[1:]):
-        policies.append(Policy.parse({}))
+    policies = [found if isinstance(found := policy_at(tree), Policy) else Policy.parse({}) for tree in trees[1:]]
     datasets = trees.map(lambda tree: find_datasets(tree, [policy.datasets for policy in policies]))
     everywhere = {**datasets.ancestor, **datasets.branch, **datasets.base}
     changed = [set(tree.changed_since(trees.ancestor)) for tree in trees[1:]]
@@ -81,7 +80,7 @@ def merge_datasets(
     merged = Merged(outside=[path for path in by_dataset.pop(None, ()) if path in conflicted])
     for folder, paths in by_dataset.items():
         assert folder is not None
-        if not (set(conflicted).isdisjoint(paths) and any(side.isdisjoint(paths) for side in changed)):
+        if any(path in conflicted for path in paths) or all(side.intersection(paths) for side in changed):
             folders = trees.map(everywhere[folder].within)
             _DatasetMerge(folders, paths, conflicted, rebase, merged).run(settled)
     return merged
@@ -140,12 +139,12 @@ class _DatasetMerge:
                 self._merged.files[path] = ended.stored(text, path)
         except (Clashing, Unreadable) as error:
             cause = str(error) if isinstance(error, Clashing) else f"one version is unreadable: {error.problem.message}"
-            clashes = (
-                [f"govbot cannot merge this file: {cause.rstrip('.')}"] if across or path in self._conflicted else []
-            )
+            needs_merging = across or path in self._conflicted  # otherwise git's own merge stands
+            clashes = [f"govbot cannot merge this file: {cause.rstrip('.')}"] if needs_merging else []
         self._merged.clashes += [Clash(path, what) for what in clashes]
 
-    def _texts(self, path: str, encodings: Sides[str]) -> tuple[Sides[bytes], Spelling]:
+    def _texts(self, path: str, encodings: Sequence[str] = ("utf-8",) * 3) -> tuple[Sides[bytes], Spelling]:
+        """The file's three versions as UTF-8, empty where it is absent, and how to store the merged one."""
         versions: list[tuple[bytes, Spelling] | None] = []
         for tree, encoding in zip(self._trees, encodings, strict=True):
             if path in tree:
@@ -157,17 +156,16 @@ class _DatasetMerge:
         return spelled_alike(Sides(*(version or (b"", present[1]) for version in versions)))
 
     def _merged_text(self, path: str, across: RowRules | None) -> tuple[bytes, Spelling, list[str]]:
-        name = path.removeprefix(self._prefix)
         if path in (self._card, self._changelog):
-            texts, spelling = self._texts(path, Sides("utf-8", "utf-8", "utf-8"))
+            texts, spelling = self._texts(path)
             text, clashed = merge_card(texts, path, self._history, spelling.newline, is_card=path == self._card)
             return text, spelling, ["both sides reworded the same passage"] * clashed
-        if name == MANIFEST_FILE:
-            texts, spelling = self._texts(path, Sides("utf-8", "utf-8", "utf-8"))
+        if path == self._prefix + MANIFEST_FILE:
+            texts, spelling = self._texts(path)
             file = Input.in_tree(self._trees.base, path)
             versions = texts.map(lambda text: RowText(text, file, ReadOptions(), spelling.newline))
-            merge = RowMerge(versions, RowRules(id=(), lists_are_sets=True), spelling.newline)
-            return merge.text, spelling, [f"it {what.partition('` ')[2]}" for what in merge.clashes]
+            merge = RowMerge(versions, RowRules(id=(), is_manifest=True), spelling.newline)
+            return merge.text, spelling, merge.clashes
         merge, spelling = self._merge_rows(path, across)
         if merge.is_one_row and merge.clashes and not (across or path in self._conflicted):
             raise Clashing("git has merged the edits to different lines of a long value")  # which then stands
@@ -225,10 +223,8 @@ class _DatasetMerge:
         if not (by_base and by_branch) or len({*by_base, *by_branch}) < 2 or rows.intersection(settled):
             return
         for path in {*by_base, *by_branch} - self._row_merges.keys():
-            try:
+            with suppress(Clashing, Unreadable):
                 self._merge_rows(path)
-            except (Clashing, Unreadable):
-                continue
         merges, moved = dict(self._row_merges), self._moved_rows(entries)
         taken: dict[str, set[RowId]] = {}
         for path, merge in merges.items():

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
-from govbot.cards.card import parse_card
+from govbot.cards.card import front_matter, parse_card
 from govbot.cards.changelog import entries_in
 from govbot.cards.markdown import blocks_of
 from govbot.commands.fix.compare_links import DEFINITION, moved_links
-from govbot.commands.fix.merge.text import Clashing, Sides, merge_passage, merge_words, pieces
+from govbot.commands.fix.merge.text import Clashing, Sides, hunks, merge_passage, merge_words
 from govbot.commands.fix.summary import GENERATED_SUMMARY
+from govbot.dataset.hugging_face import STATED_SIZE
 from govbot.formats.streams import text_of
-from govbot_rules.core.versions import VERSION, bumped, is_above, precedence, step
+from govbot_rules.core.versions import DATE_LIKE, VERSION, bumped, is_above, precedence, step
 from govbot_rules.facts.cards import Card, Entry, says_something
 
 _FIGURE = re.compile(
@@ -30,7 +32,7 @@ class History(NamedTuple):
 class _Page:
     """One version of the file. An edit replaces items of `lines`, so that line numbers stay true."""
 
-    def __init__(self, text: bytes, path: str, *, is_card: bool) -> None:
+    def __init__(self, text: bytes, path: str, *, is_card: bool, date_like: bool) -> None:
         self.lines, parsed = text.splitlines(keepends=True), text_of(text, path)
         self.derived: set[int] = set()  # the indices of the lines whose figures `fix` sets
         if is_card:
@@ -38,12 +40,11 @@ class _Page:
             fields = [card.fields[key] for key in ("version", "date", "examples") if key in card.fields]
             lines = [*(part.line for part in fields), *(part.line for part in (*card.versions, *card.version_copies))]
             self.derived = {line - 1 for line in (*lines, *(row.line for row in card.table))}
-            if parsed.startswith("---"):
-                counts = re.compile(rb"\s*(num_examples|num_bytes|dataset_size|download_size):")
-                self.derived.update(index for index, line in enumerate(self.lines) if counts.match(line))
+            front = front_matter(parsed).split("\n")
+            self.derived.update(index for index, line in enumerate(front) if STATED_SIZE.match(line))
             self.entries = list(card.entries)
         else:
-            self.entries = list(entries_in(list(blocks_of(parsed)), path, lambda _: True))
+            self.entries = list(entries_in(list(blocks_of(parsed)), path, lambda _: True, date_like=date_like))
         definitions = ((index, DEFINITION.match(line)) for index, line in enumerate(parsed.split("\n")))
         self.links = {found[1].lower(): index for index, found in definitions if found}  # each version's, by line
         if "unreleased" in self.links:
@@ -81,11 +82,11 @@ def merge_card(
     texts: Sides[bytes], path: str, history: History, newline: bytes, *, is_card: bool
 ) -> tuple[bytes, bool]:
     """The merged text, and whether a clash is marked in it. Its figures are either side's, until `fix` sets them."""
-    pages = texts.map(lambda text: _Page(text, path, is_card=is_card))
+    date_like = any(card and DATE_LIKE.fullmatch(card.version or "") for card in history.cards)
+    pages = texts.map(lambda text: _Page(text, path, is_card=is_card, date_like=date_like))
     _move_entries(pages, history, newline)
-    keyed: Sides[Sequence[tuple[bytes, Hashable]]] = pages.map(_Page.keyed)
     merged = []
-    for piece in pieces(keyed, keyed.map(lambda side: [key for _, key in side])):
+    for piece in hunks(pages.map(_Page.keyed), key=itemgetter(1)):
         lines = piece.map(lambda side: [line for line, _ in side])
         keys = piece.map(lambda side: [key for _, key in side])
         if keys.ancestor == keys.base == keys.branch:
@@ -119,10 +120,9 @@ def _move_entries(pages: Sides[_Page], history: History, newline: bytes) -> None
     earlier = _in_order([entry for entry in ancestor.entries if entry.version in history.unreleased.ancestor])[-1:]
     replayed = _in_order([entry for entry in base.entries if entry.version in history.unreleased.base])[-1:]
     if earlier and replayed:
-        same = [entry for entry in branch.entries if entry.version == earlier[0].version] or new[:1]
-        for entry in same[:1]:
-            new = [other for other in new if other is not entry]
-            _follow_replayed(pages, Sides(earlier[0], replayed[0], entry))
+        if same := [entry for entry in branch.entries if entry.version == earlier[0].version] or new:
+            _follow_replayed(pages, Sides(earlier[0], replayed[0], same[0]))
+            new = [entry for entry in new if entry is not same[0]]
     elif replayed and new and not says_something(GENERATED_SUMMARY.sub("", replayed[0].summary)):
         # `fix` wrote this entry for an earlier commit of the rebase, and now the branch's own arrives.
         base.remove(replayed[0])
@@ -153,11 +153,9 @@ def _follow_replayed(pages: Sides[_Page], entries: Sides[Entry]) -> None:
     texts = Sides(*(page.text(entry) for page, entry in zip(pages, entries, strict=True)))
     if texts.branch == texts.ancestor:
         return
-    version = entries.base.version
-    version = entries.branch.version if is_above(entries.branch.version, version) else version
-    renumbered = Sides(
-        *(t.replace(e.version.encode(), version.encode(), 1) for t, e in zip(texts, entries, strict=True))
-    )
+    version = max(entries.base.version, entries.branch.version, key=precedence).encode()
+    pairs = zip(texts, entries, strict=True)
+    renumbered = Sides(*(text.replace(entry.version.encode(), version, 1) for text, entry in pairs))
     try:
         merged = merge_words(renumbered)
     except Clashing:  # the replayed entry differs only in what `fix` derives

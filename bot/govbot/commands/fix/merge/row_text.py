@@ -3,9 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO, StringIO
 from itertools import chain, pairwise
+from operator import itemgetter
 from textwrap import indent
 from typing import Any
 
@@ -16,7 +17,7 @@ from govbot.base.errors import Unreadable
 from govbot.commands.fix.merge.spelling import LINE_BREAK
 from govbot.commands.fix.merge.text import Clashing
 from govbot.formats import Input, ReadOptions, open_rows
-from govbot.formats.batches import BadRecord, Batch, RowFile, RowRef, rebatch
+from govbot.formats.batches import BadRecord, Batch, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.csv_rows import CsvCodec
 from govbot.formats.registry import format_of, without_compression
 from govbot.formats.values import Row
@@ -26,7 +27,7 @@ _DASH = re.compile(rb"( *)-(?:\s|$)")
 _NEXT_DOCUMENT = re.compile(rb"^---[ \t]*\r?\n", re.MULTILINE)
 _COMMA = re.compile(rb"\s*,\s*")
 _NOT_JSON = re.compile(rb"NaN|Infinity|(?<=\\u)[dD]")
-_UNCUT = "its rows are written in a way that govbot cannot rewrite"
+_CANNOT_REWRITE = "its rows are written in a way that govbot cannot rewrite"
 
 
 class Run(Struct):
@@ -41,8 +42,12 @@ class Run(Struct):
     def refs(self, indices: Iterable[int]) -> list[RowRef]:
         return [RowRef(self.file, self.lines[index], self.records[index]) for index in indices]
 
+    def rows(self, indices: Iterable[int] | None = None) -> Iterator[Row]:
+        """The rows at these indices, or all of them."""
+        return rows_of(rebatch(self.refs(range(len(self.records)) if indices is None else indices)))
+
     def row(self, index: int) -> Row:
-        return next(rebatch(self.refs([index]))).table.rows[0]
+        return next(self.rows([index]))
 
 
 class RowText:
@@ -87,7 +92,7 @@ class RowText:
 
     def rows_in(self, text: bytes) -> list[Row]:
         """The rows of another version of the whole file."""
-        return [row for batch in self._read(text)[0] for row in batch.table.rows]
+        return list(rows_of(self._read(text)[0]))
 
     def _keep_whole(self, text: bytes, batch: Batch) -> None:
         self.is_one_row, self.is_document, self.frame = True, True, [b"", b""]
@@ -95,8 +100,7 @@ class RowText:
 
     def _cut_lines(self, text: bytes, batches: Sequence[Batch]) -> None:
         """Each row is whole lines, and takes the blank ones below it."""
-        records = list(chain.from_iterable(batch.records for batch in batches))
-        starts = list(chain.from_iterable(batch.lines for batch in batches))
+        records, starts = _records_and_lines(batches)
         head = len(text) - sum(map(len, records))
         is_as_written = head >= 0 and text.count(b"\n", 0, head) + 1 == starts[0] and text.startswith(records[0], head)
         if is_as_written and b"\r" not in text and self.format in ("jsonl", "csv", "tsv"):
@@ -129,14 +133,13 @@ class RowText:
             searched = _NOT_JSON.sub(lambda found: b"1" * len(found[0]), text)
             plain = self._read(searched)[0]
             batches = [Batch(was.file, new.records, new.lines) for was, new in zip(batches, plain, strict=True)]
-        places = [(batch.lines[i], n, i) for n, batch in enumerate(batches) for i in range(len(batch))]
-        for row_line, number, index in sorted(places):
-            batch, start = batches[number], end
+        for row_line, batch, index in _from_the_top(batches):
+            start = end
             while line < row_line and (found := LINE_BREAK.search(text, start)):
                 line, start = line + 1, found.end()
             written = batch.records[index].replace(b"\n", self._newline)
             if (start := searched.find(written, start)) < 0:
-                raise Clashing(_UNCUT)
+                raise Clashing(_CANNOT_REWRITE)
             before, written = text[end:start], text[start : start + len(written)]
             self._add(batch, index, written, before, continues=bool(_COMMA.fullmatch(before)))
             if searched is not text:
@@ -149,8 +152,7 @@ class RowText:
     def _cut_yaml(self, text: bytes, batches: Sequence[Batch], is_single: bool) -> None:
         """Each row is an item of a list, with the comments above it, or is a document."""
         lines, end = text.splitlines(keepends=True), 0
-        places = sorted((batch.lines[i], n, i) for n, batch in enumerate(batches) for i in range(len(batch)))
-        for line, number, index in places:
+        for line, batch, index in _from_the_top(batches):
             start = line - 1
             start -= start > end and lines[start - 1].strip() == b"-"
             if not (dash := _DASH.match(lines[start])):
@@ -163,26 +165,25 @@ class RowText:
             for below in range(start + 1, len(lines)):
                 if lines[below].startswith(deeper) and lines[below].strip():
                     stop = below + 1
-                elif not _is_aside(lines[below]):
+                elif not _is_blank_or_comment(lines[below]):
                     break
-            continues = bool(self.runs) and all(map(_is_aside, lines[end:start]))
+            continues = bool(self.runs) and all(map(_is_blank_or_comment, lines[end:start]))
             start = end if continues else start
             before = b"".join(lines[end:start])
-            self._add(batches[number], index, b"".join(lines[start:stop]), before, continues=continues)
+            self._add(batch, index, b"".join(lines[start:stop]), before, continues=continues)
             end = stop
         self.frame.append(b"".join(lines[end:]))
 
     def _cut_documents(self, text: bytes, batches: Sequence[Batch]) -> None:
-        records = [record for batch in batches for record in batch.records]
+        records, lines = _records_and_lines(batches)
         texts, head, tail = _NEXT_DOCUMENT.split(text), b"", b""
         separator = b"---" + self._newline
-        if all(map(_is_aside, texts[0].splitlines())):
+        if all(map(_is_blank_or_comment, texts[0].splitlines())):
             head = texts.pop(0) + separator
-        if texts and all(map(_is_aside, texts[-1].splitlines())):
+        if texts and all(map(_is_blank_or_comment, texts[-1].splitlines())):
             tail = separator + texts.pop()
         if len(texts) != len(records) or batches[0].file.key:
-            raise Clashing(_UNCUT)
-        lines = [line for batch in batches for line in batch.lines]
+            raise Clashing(_CANNOT_REWRITE)
         self.frame, self.runs = [head, tail], [Run(batches[0].file, records, texts, lines, separator)]
 
     def parse(self, text: bytes, file: RowFile) -> Row | None:
@@ -213,8 +214,18 @@ class RowText:
         elif self.format in ("json", "jsonl"):
             written = _json_like(row, like.decode())
         else:
-            raise Clashing(_UNCUT)
+            raise Clashing(_CANNOT_REWRITE)
         return written.encode(errors="backslashreplace").replace(b"\n", self._newline)
+
+
+def _records_and_lines(batches: Sequence[Batch]) -> tuple[list[bytes], list[int]]:
+    return list(chain(*(batch.records for batch in batches))), list(chain(*(batch.lines for batch in batches)))
+
+
+def _from_the_top(batches: Sequence[Batch]) -> list[tuple[int, Batch, int]]:
+    """Each record's line, batch and index in it. A reader gives a group's rows after those of the list around it."""
+    places = ((line, batch, index) for batch in batches for index, line in enumerate(batch.lines))
+    return sorted(places, key=itemgetter(0))
 
 
 def csv_record(row: Row, codec: CsvCodec, newline: bytes) -> bytes:
@@ -236,6 +247,5 @@ def _json_like(row: Row, like: str) -> str:
     return written.replace("\n", "\n" + "".join(indents[-1:])) + "\n" * (body != like)
 
 
-def _is_aside(line: bytes) -> bool:
-    """Whether a line of YAML is blank or a comment."""
+def _is_blank_or_comment(line: bytes) -> bool:
     return line.lstrip()[:1] in (b"", b"#")

@@ -13,7 +13,7 @@ from govbot.base.errors import Unreadable
 from govbot.commands.fix.merge.row_text import RowText, Run, csv_record
 from govbot.commands.fix.merge.text import Clashing, Sides, marked, merge_lines, merge_words
 from govbot.commands.fix.merge.tracing import TracedSide, merged_order, rows_and_ids, twin_rows
-from govbot.formats.batches import RowFile, RowRef, rebatch, rows_of
+from govbot.formats.batches import RowFile
 from govbot.formats.csv_rows import CsvCodec
 from govbot.formats.values import Row, canonical, canonicals, shown_id
 from govbot_rules.core.text import code, is_private
@@ -38,7 +38,7 @@ class RowRules(Struct, frozen=True, kw_only=True):
     pair_similar: float = 100
     taken: Collection[RowId] = ()  # ids that the base has added in other files
     moved: Mapping[RowKey, Sequence[Contested]] = {}  # those that their side put into another file, where they merge
-    lists_are_sets: bool = False  # a list may take both sides' items, as a manifest's may
+    is_manifest: bool = False  # the file is one row, whose lists may take both sides' items
 
 
 class _Marked(NamedTuple):
@@ -48,7 +48,7 @@ class _Marked(NamedTuple):
     branch: bytes
 
 
-def merge_values(values: Sides[Any], path: str = "", *, lists_are_sets: bool = False) -> Any:
+def _merge_values(values: Sides[Any], path: str = "", *, lists_are_sets: bool = False) -> Any:
     """Merges objects field by field. Raises `Clashing`, with the field that has two values."""
     keys = values.map(lambda value: None if value is _ABSENT else canonical(value))
     if not keys.diverge:
@@ -59,7 +59,7 @@ def merge_values(values: Sides[Any], path: str = "", *, lists_are_sets: bool = F
         merged = {}
         for name in values.base | values.branch:
             cells = Sides(*(value.get(name, _ABSENT) for value in values))
-            merged[name] = merge_values(cells, f"{path}.{name}" if path else name, lists_are_sets=lists_are_sets)
+            merged[name] = _merge_values(cells, f"{path}.{name}" if path else name, lists_are_sets=lists_are_sets)
         return {name: value for name, value in merged.items() if value is not _ABSENT}
     if lists_are_sets and path != "id" and all(isinstance(value, list) for value in values):
         kept = [item for item in values.base if item in values.branch or item not in values.ancestor]
@@ -76,10 +76,11 @@ class RowMerge:
         self.added = Counter[RowKey]()
         self.contested = defaultdict[RowKey, list[Contested]](list)  # several, if rows repeat
         self._awaited = {key: list(rows) for key, rows in rules.moved.items()}
-        self.is_one_row = all(version.is_one_row for version in versions)
-        if not versions.ancestor.runs and versions.base.is_one_row and versions.branch.is_one_row:
-            self.is_one_row = True  # both sides add the file
-        self._expected: list[tuple[Run, int] | Row] = []
+        ancestor, base, branch = versions  # the ancestor has no rows if both sides add the file
+        self.is_one_row = base.is_one_row and branch.is_one_row and (ancestor.is_one_row or not ancestor.runs)
+        # The merged rows, for `_verify`: those of the base that stay as they are, and the others.
+        self._kept: list[tuple[Run, list[int]]] = []
+        self._written: list[Row] = []
         runs = versions.map(self._named_runs)
         frame = self._frame(runs)
         bodies = {}
@@ -183,21 +184,21 @@ class RowMerge:
             for run in runs[1:]
         )
         for number, side in (1, base), (2, branch):
-            self.added.update(
-                (number, side.run.file.part, row_id or content) for row_id, content in side.added.values()
-            )
+            part = side.run.file.part
+            self.added.update((number, part, row_id or content) for row_id, content in side.added.values())
         twins = twin_rows(base, branch) if not self.is_one_row or is_one_row else {0: 0}
-        ancestor, texts = runs.ancestor.texts, list[bytes | _Marked]()
-        is_plain = all(run.file.codec == self._file.codec for run in runs)
+        texts, kept = list[bytes | _Marked](), list[int]()
+        self._kept.append((runs.base, kept))
+        self._same_columns = same_columns = all(run.file.codec == self._file.codec for run in runs)
         for origin, in_base, in_branch in merged_order(base, branch, twins):
             if (
-                is_plain
+                same_columns
                 and not (origin is None or in_base is None or in_branch is None)
-                and ancestor[origin] == runs.branch.texts[in_branch]
+                and runs.ancestor.texts[origin] == runs.branch.texts[in_branch]
                 and runs.ancestor.records[origin] == runs.branch.records[in_branch]
             ):
                 texts.append(runs.base.texts[in_base])
-                self._expected.append((runs.base, in_base))
+                kept.append(in_base)
             elif (text := self._row(Sides(origin, in_base, in_branch), base, branch)) is not None:
                 texts.append(text)
         for origin in base.removed.keys() & branch.removed.keys():
@@ -229,14 +230,14 @@ class RowMerge:
             return self._clash(at, texts, "has an id that the base gave to a row of another file")
         rows = self._with_renames(rows)
         try:
-            row = merge_values(rows, lists_are_sets=self._rules.lists_are_sets)
+            row = _merge_values(rows, lists_are_sets=self._rules.is_manifest)
         except Clashing as clash:
             field = "one field" if is_private(str(clash)) else code(str(clash))
             why = f"has two values for {field}" if str(clash) else "is edited on one side and removed on the other"
             return self._clash(at, texts, "is the id of two different new rows" if is_new and not str(clash) else why)
         if row is _ABSENT:
             return None
-        self._expected.append(row)
+        self._written.append(row)
         try:
             return self._spelled(row, rows, texts)
         except Clashing as clash:
@@ -264,8 +265,7 @@ class RowMerge:
     def _is_renamed(self, side: int, old: str, new: str) -> bool:
         """Whether no row of this side has the field `old`, and none of the ancestor's has `new`."""
         for number in {0, side} - self._fields.keys():
-            run = self._runs[number]
-            self._fields[number] = set().union(*rows_of(rebatch(run.refs(range(len(run.records))))))
+            self._fields[number] = set().union(*self._runs[number].rows())
         return old not in self._fields[side] and new not in self._fields[0]
 
     def _with_moved(
@@ -285,7 +285,7 @@ class RowMerge:
             for side in ((2, 1) if texts.base == texts.ancestor else (1, 2))
             if texts[side] and self._runs[side].file.codec == self._file.codec and canonical(rows[side]) == wanted
         ]
-        if all(texts) and not texts.diverge and all(run.file.codec == self._file.codec for run in self._runs):
+        if all(texts) and not texts.diverge and self._same_columns:
             return texts.pick()  # its value may still differ, by way of a YAML anchor
         for merged in _text_merges(texts, self._newline) if all(texts) else ():
             if (parsed := version.parse(merged, self._file)) is None:
@@ -299,7 +299,8 @@ class RowMerge:
         run, index = next((run, i) for run, i in reversed(list(zip(self._runs, at, strict=True))) if i is not None)
         refs = run.refs([index])
         row_id = rows_and_ids(refs, self._rules.id)[1][0]
-        self.clashes.append(f"{code(shown_id(row_id, refs[0].place))} {what}")
+        subject = "it" if self._rules.is_manifest else code(shown_id(row_id, refs[0].place))
+        self.clashes.append(f"{subject} {what}")
         sides = [texts.base, texts.branch]
         for side in 1, 2:
             codec, position = self._file.codec, at[side]
@@ -310,15 +311,8 @@ class RowMerge:
 
     def _verify(self) -> None:
         """Reads the merged document, since a row's text may mean something else in its new place."""
-        expected = Counter[bytes]()
-        by_run = defaultdict[int, list[RowRef]](list)
-        for item in self._expected:
-            if isinstance(item, tuple):
-                by_run[id(item[0])] += item[0].refs([item[1]])
-            else:
-                expected[canonical(item)] += 1
-        for refs in by_run.values():
-            expected.update(canonicals(list(rows_of(rebatch(refs)))))
+        kept = (row for run, indices in self._kept for row in run.rows(indices))
+        expected = Counter(canonicals([*kept, *self._written]))
         with suppress(Unreadable):
             if Counter(canonicals(self._versions.base.rows_in(self.text))) == expected:
                 return

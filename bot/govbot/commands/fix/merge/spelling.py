@@ -6,7 +6,7 @@ from io import BytesIO
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from govbot.commands.editing.document import ENCODING_BY_BOM
+from govbot.commands.editing.document import bom_and_encoding
 from govbot.commands.fix.merge.text import Clashing, Sides
 from govbot.formats.registry import compression_of
 from govbot.formats.streams import byte_chunks
@@ -38,12 +38,12 @@ class Spelling(NamedTuple):
         return content
 
 
-def as_utf8(content: bytes, path: str, encoding: str = "utf-8") -> tuple[bytes, Spelling]:
+def as_utf8(content: bytes, path: str, encoding: str) -> tuple[bytes, Spelling]:
     """The file's text, with its own line endings and one at its end, and how it was stored."""
     if compression_of(path) and content:
         content = b"".join(byte_chunks(BytesIO(content), path))
-    bom = next((bom for bom in ENCODING_BY_BOM if content.startswith(bom)), b"")
-    encoding, text = codecs.lookup(ENCODING_BY_BOM.get(bom, encoding)).name, content.removeprefix(bom)
+    bom, encoding = bom_and_encoding(content, encoding)
+    encoding, text = codecs.lookup(encoding).name, content.removeprefix(bom)
     try:
         text = text if encoding == "utf-8" else text.decode(encoding).encode()
     except UnicodeError:

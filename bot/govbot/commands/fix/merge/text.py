@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel
@@ -45,69 +46,53 @@ def marked(base: bytes, branch: bytes, newline: bytes) -> bytes:
     return b"".join([OPENING_MARKER, newline, base, b"=======", newline, branch, b">>>>>>> the branch's", newline])
 
 
-def _matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
-    """For each item of `old` that `new` keeps, its index there."""
+def _edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int, int, int]]:
+    """Steps that cover `old`: a start and an end in it, and those of what stands there in `new`."""
     if len(old) * len(new) > _MOST_COMPARISONS:
         raise Clashing("the text is too long to merge")
-    blocks = Indel.opcodes(old, new).as_matching_blocks()
-    return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}
-
-
-def _edits(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int, range]]:
-    """Steps that cover `old`: a start, an end, and the indices in `new` of what stands there."""
     i = j = 0
-    for kept_i, kept_j in [*_matches(old, new).items(), (len(old), len(new))]:
-        if kept_i - i == kept_j - j:  # replaced one for one
-            yield from ((i + n, i + n + 1, range(j + n, j + n + 1)) for n in range(kept_i - i))
-        else:
-            yield i, kept_i, range(j, kept_j)
-        if kept_i < len(old):
-            yield kept_i, kept_i + 1, range(kept_j, kept_j + 1)
-        i, j = kept_i + 1, kept_j + 1
+    for kept_i, kept_j, size in Indel.opcodes(old, new).as_matching_blocks():  # an empty block ends them
+        if kept_i - i != kept_j - j:
+            yield i, kept_i, j, kept_j
+            i, j = kept_i, kept_j
+        # The items that are replaced one for one, and those that are kept, are each a step.
+        yield from ((i + n, i + n + 1, j + n, j + n + 1) for n in range(kept_i + size - i))
+        i, j = kept_i + size, kept_j + size
 
 
-def hunks(keys: Sides[Sequence[Hashable]]) -> Iterator[Sides[list[int]]]:
+def hunks(items: Sides[list[T]], key: Callable[[T], Hashable] = lambda item: item) -> Iterator[Sides[list[T]]]:
     """Cuts three sequences into the smallest pieces that correspond. Unlike git's, neighbouring edits stay apart."""
-    sides = keys.base, keys.branch
+    keys = items.map(lambda side: list(map(key, side)))
     steps = sorted(
-        (start, end, side, indices.start, indices)
-        for side, items in enumerate(sides)
-        for start, end, indices in _edits(keys.ancestor, items)
+        (start, end, side, *new) for side in (1, 2) for start, end, *new in _edits(keys.ancestor, keys[side])
     )
     position = 0
     while position < len(steps):
         start, end = steps[position][:2]
-        taken: tuple[list[int], list[int]] = [], []
+        taken = Sides(list[T](), list[T](), list[T]())
         while position < len(steps) and (steps[position][0] < end or steps[position][:2] == (start, end)):
-            _, step_end, side, _, indices = steps[position]
-            taken[side].extend(indices)
+            _, step_end, side, new_start, new_end = steps[position]
+            taken[side].extend(items[side][new_start:new_end])
             end, position = max(end, step_end), position + 1
-        yield Sides(list(range(start, end)), *taken)
-
-
-def pieces(items: Sides[Sequence[T]], keys: Sides[Sequence[Hashable]]) -> Iterator[Sides[list[T]]]:
-    """`hunks`, as the items themselves."""
-    for hunk in hunks(keys):
-        yield Sides(*([side[index] for index in indices] for side, indices in zip(items, hunk, strict=True)))
+        yield taken._replace(ancestor=items.ancestor[start:end])
 
 
 def merge_words(texts: Sides[bytes]) -> bytes:
     """Merges word by word. What both add in one place is all kept, the base's first. Raises `Clashing`."""
-    tokens: Sides[Sequence[bytes]] = texts.map(_TOKEN.findall)
     merged = []
-    for piece in pieces(tokens, tokens.map(list)):
+    for piece in hunks(texts.map(_TOKEN.findall)):
         if piece.diverge and piece.ancestor:
             raise Clashing
         merged += piece.base + piece.branch if piece.diverge else piece.pick()
     return b"".join(merged)
 
 
-def merge_lines(texts: Sides[bytes], newline: bytes = b"\n") -> tuple[bytes, bool]:
+def merge_lines(texts: Sides[bytes], newline: bytes) -> tuple[bytes, bool]:
     """Merges line by line, then word by word. Returns the text, and whether a clash is marked in it."""
     if not texts.diverge:
         return texts.pick(), False
-    lines: Sides[Sequence[bytes]] = texts.map(lambda text: text.splitlines(keepends=True))
-    merged = [merge_passage(piece, newline) for piece in pieces(lines, lines.map(list))]
+    lines = texts.map(lambda text: text.splitlines(keepends=True))
+    merged = [merge_passage(piece, newline) for piece in hunks(lines)]
     return b"".join(text for text, _ in merged), any(clashed for _, clashed in merged)
 
 
@@ -122,9 +107,7 @@ def merge_passage(lines: Sides[list[bytes]], newline: bytes) -> tuple[bytes, boo
                 if shorter in longer:
                     return longer, False
         return texts.base + texts.branch, False
-    try:
-        if texts.base and texts.branch:
+    if texts.base and texts.branch:
+        with suppress(Clashing):
             return merge_words(texts), False
-    except Clashing:
-        pass
     return marked(texts.base, texts.branch, newline), True

@@ -7,7 +7,7 @@ from itertools import compress, count, filterfalse, repeat
 from operator import is_
 
 from govbot.commands.fix.merge.row_text import Run
-from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
+from govbot.formats.batches import RowRef, rebatch
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import Row, canonical, canonicals
 from govbot.row_engine.diff.likeness import Surroundings
@@ -29,10 +29,10 @@ class TracedSide:
         (old_rows, old_ids), (rows, ids) = (rows_and_ids(side, id_fields) for side in refs)
         pairs = [(0, 0)] * len(gone)
         if not is_one_row:
-            around = Surroundings((gone, arrived), len(old) - len(gone), partial(_rows_but, ancestor, set(gone)))
+            around = Surroundings((gone, arrived), len(old) - len(gone), partial(_other_rows, ancestor, set(gone)))
             pairing = Pairing(*refs, (), around=around)
             unpaired = pairing.pair(old_ids, ids, pair_similar)
-            pairs = [*pairing.pairs, *_respelled(refs, unpaired, pairing.pairs)]
+            pairs = [*pairing.pairs, *_equal_pairs(refs, unpaired, pairing.pairs)]
         for before, after in pairs:
             self.origins[arrived[after]] = gone[before]
         self.positions = dict(zip(self.origins, count()))  # by the ancestor's index
@@ -56,9 +56,7 @@ class TracedSide:
 def _keys(*runs: Run) -> list[Sequence[Hashable]]:
     """For each run, keys that are equal where rows are. Copies of one row are numbered."""
     same_codec = len({run.file.codec for run in runs}) == 1
-    keys: list[Sequence[Hashable]] = []
-    for run in runs:
-        keys.append(run.records if same_codec else canonicals(Batch(run.file, run.records, run.lines).table.rows))
+    keys: list[Sequence[Hashable]] = [run.records if same_codec else canonicals(list(run.rows())) for run in runs]
     if all(len(set(side)) == len(side) for side in keys):
         return keys
     return [_numbered(side) for side in keys]
@@ -69,9 +67,9 @@ def _numbered(keys: Iterable[Hashable]) -> list[Hashable]:
     return [(key, next(seen[key])) for key in keys]
 
 
-def _rows_but(run: Run, indices: Collection[int]) -> Iterable[Row]:
+def _other_rows(run: Run, indices: Collection[int]) -> Iterable[Row]:
     """The run's other rows, which tell what sets a row apart from what many rows share."""
-    return rows_of(rebatch(run.refs(filterfalse(indices.__contains__, range(len(run.records))))))
+    return run.rows(filterfalse(indices.__contains__, range(len(run.records))))
 
 
 def rows_and_ids(refs: Sequence[RowRef], id_fields: Sequence[str] | None) -> tuple[list[Row], list[str]]:
@@ -83,7 +81,7 @@ def rows_and_ids(refs: Sequence[RowRef], id_fields: Sequence[str] | None) -> tup
     return rows, ids
 
 
-def _respelled(
+def _equal_pairs(
     refs: Sequence[Sequence[RowRef]], unpaired: Sequence[Sequence[int]], pairs: Sequence[tuple[int, int]]
 ) -> Iterable[tuple[int, int]]:
     """The pairs of equal rows, which `Pairing` matches and does not list."""
