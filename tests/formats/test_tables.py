@@ -52,6 +52,9 @@ def test_a_slip_loses_no_row_and_no_text(name, text, texts):
 
 
 LABELLED = "text,label\n" + "Fine,good\nPoor,bad\n" * 3
+FREE = "question,answer\n" + "".join(f"Where is shop {n}?,On street {n}\n" for n in range(6))
+SORTED = "topic,n,text\n" + "".join(f"{'ab'[n % 2]},{n * 7},Some text {n}\n" for n in range(6))
+LONG = FREE + '"Read this.\nThen answer.",I have done so\n' * 6
 
 
 @pytest.mark.parametrize(
@@ -61,6 +64,10 @@ LABELLED = "text,label\n" + "Fine,good\nPoor,bad\n" * 3
         ('id,text\nq1,a\nq7,"Well, no\n\nq3,24"\n', 3),
         ('id;text;note\n1;"a;x\n2;b;24"\n', 2),
         (LABELLED + '"Never again,bad\nSturdy,good\nOnly 24",bad\n', 8),
+        (FREE + '"Well, why not?,It is shut\nWho is it?,My aunt\nIs it 24",Yes it is\n', 8),
+        (FREE + 'Why not?,"It is shut\nWho is it?,My aunt\n\nHow wide?,About 24"\n', 8),
+        (SORTED + 'a,3,"Never again\nb,90,Only 24"\n', 8),
+        (LONG + 'Why not?,"It is shut\nWho is it?,My aunt\nHow wide?,About 24"\n', 20),
     ],
 )
 def test_two_stray_quotes_in_a_csv_swallow_no_rows(text, line):
@@ -79,6 +86,13 @@ def test_two_stray_quotes_in_a_csv_swallow_no_rows(text, line):
         (LABELLED + '"""Never again",bad\nSturdy,good\n"Only 24""",bad\n', 9),  # the two remedies
         (LABELLED + '"Never again,bad \n Sturdy,good\nOnly 24",bad\n', 7),
         ('id,text\n1,"a \n 2,b"\n', 1),
+        (FREE + 'Why not?,"It is shut \n Who is it?,My aunt\nHow wide?,About 24"\n', 7),
+        (FREE + 'Who wrote it?,"Dear Ada, hello\nWell, Bo did\nYours, Cy"\n', 7),
+        (FREE + 'What is it?,"The code\nCall f(a,B c)\nCall g(a,B c)"\n', 7),
+        (FREE + 'How much?,"The bill\nRent is 1,200 euros\nTax is 3,400 euros"\n', 7),
+        (FREE + 'Which is older?,"See here\nname,age\nAda,7"\n', 7),
+        (FREE + '"Is it Oslo,Or Bergen\nTell me",It is Oslo\n', 7),
+        (SORTED + 'a,3,"The sums are\n1,2,3\n4,5,6"\n', 7),
     ],
 )
 def test_a_cell_of_several_lines_may_have_commas(text, rows):
