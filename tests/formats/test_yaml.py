@@ -88,3 +88,31 @@ def test_simple_lines_are_read_as_the_parser_reads_them(text):
 def test_usual_front_matter_needs_no_parser():
     text = "id: r-1\ntitle: 'Şu: ne?'\nturns: 3\ntags: [a, b]\n"
     assert flat_mapping(text) == {"id": "r-1", "title": "Şu: ne?", "turns": 3, "tags": ["a", "b"]}
+
+
+@pytest.mark.parametrize("after", ["", "...\n\t\n"], ids=["alone", "beside-a-tab"])
+@pytest.mark.parametrize(
+    "text, line",
+    [
+        ('- id: 1\n  text: "Never again\n- id: 2\n  text: Only 24"\n', 2),
+        ("rows:\n- id: 1\n  text: 'Tis so\n  label: the cats'\n", 3),
+        ('rows:\n  - "Never again\n  - Only 24"\n', 2),
+        ('- {id: 1, text: "Never again}\n- {id: 2, text: Only 24"}\n', 1),
+    ],
+)
+def test_two_stray_quotes_swallow_no_rows_and_no_keys(text, line, after):
+    with pytest.raises(Unreadable, match="swallow") as refusal:
+        load_documents(text + after, "a.yml")
+    assert refusal.value.problem.line == line
+
+
+@pytest.mark.parametrize(
+    "text, value",
+    [
+        ('- a: "one\n    - b: two\n    c: three"', "one - b: two c: three"),  # the remedy
+        ('- a: "one\ntwo\n  three"', "one two three"),
+        ('- a: "Question: why?\nAnswer: because"', "Question: why? Answer: because"),
+    ],
+)
+def test_quoted_text_may_span_lines(text, value):
+    assert load_documents(text, "a.yml") == [[{"a": value}]]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -36,6 +37,8 @@ _NUMBER = re.compile(
     r"|(?P<float>[-+]?(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+)(?:[eE][-+]?[0-9]{1,9})?)"
     r"|(?P<special>[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))"
 )
+_QUOTES = '"', "'"
+_ENTRY = re.compile(r"""(?P<indent> *)(?:(?P<item>-)|[\w"'][^:]*:)(?:\s|$)""")  # a list's item, or a key
 # Both parsers end a line at these characters, as YAML 1.1 did. During parsing, Unicode noncharacters replace them.
 _OLD_BREAKS, _STAND_INS = "\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2"
 _RESTORED = str.maketrans(_STAND_INS, _OLD_BREAKS)
@@ -86,8 +89,9 @@ def _plain(text: str) -> object:
 class _Builder:
     """Builds values from either parser's events, whose classes have the same names."""
 
-    def __init__(self, stream: Iterator[Any], path: str) -> None:
-        self._events, self._path = stream, path
+    def __init__(self, stream: Iterator[Any], text: str, path: str) -> None:
+        self._events, self._text, self._path = stream, text, path
+        self._open: list[Any] = []  # the events that started the lists and mappings being built
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # by name: the value, its size and its depth
         self._size = 0  # the values built so far, with aliases expanded; long text counts as several
         self._aliased_size = 0  # how much of that size aliases gave
@@ -121,23 +125,50 @@ class _Builder:
             except ValueError:
                 raise self._error(event, *TOO_MANY_DIGITS) from None
             self._size += len(event.value) // 32
+            if event.style in _QUOTES and event.end_mark.line > event.start_mark.line:
+                self._refuse_swallowed_lines(event)
         elif kind == "SequenceStartEvent":
             self._note_depth(event, depth + 1)
             found = Items()
             found.lines = []
+            self._open.append(event)
             while type(item := next(self._events)).__name__ != "SequenceEndEvent":
                 found.lines.append(item.start_mark.line + 1)
                 found.append(self._value(item, depth + 1))
+            self._open.pop()
         else:
             self._note_depth(event, depth + 1)
             found = Mapping()
             found.lines = {}
+            self._open.append(event)
             while type(key := next(self._events)).__name__ != "MappingEndEvent":
                 self._put(found, key, self._value(key, depth + 1), self._value(next(self._events), depth + 1))
+            self._open.pop()
         if event.anchor:
             self._anchors[event.anchor] = found, self._size - before, self._deepest - depth
         self._deepest = max(self._deepest, deepest_before)
         return found
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return re.split(r"\r\n?|\n", self._text)
+
+    def _refuse_swallowed_lines(self, quoted: Any) -> None:
+        """Raises if quoted text runs over a line that is a key or an item of the blocks around it.
+
+        YAML forbids a line that is not indented there, but both parsers take it, and with it the rows between two
+        stray quotes.
+        """
+        blocks = {
+            (start.start_mark.column, type(start).__name__ == "SequenceStartEvent")
+            for start in self._open
+            if not start.flow_style
+        }
+        for index in range(quoted.start_mark.line + 1, quoted.end_mark.line + 1):
+            entry = _ENTRY.match(self._lines[index])
+            if entry and (len(entry["indent"]), bool(entry["item"])) in blocks:
+                message = f"A quote that opens on this line is still open on line {index + 1}, and would swallow it."
+                raise self._error(quoted, message, "Close the quote. If it is all one text, indent its later lines.")
 
     def _note_depth(self, event: Any, depth: int) -> None:
         if depth > limits.NESTING:
@@ -191,7 +222,7 @@ def load_documents(text: str, path: str) -> Items:
     parsed = without_old_breaks(text)
 
     def build(events: Iterator[Any]) -> Items:
-        return _Builder(events if parsed == text else map(_restored, events), path).documents()
+        return _Builder(events if parsed == text else map(_restored, events), text, path).documents()
 
     if not any(pattern.search(text) for pattern in _MISREAD_BY_LIBYAML):
         with suppress(yaml.YAMLError):
