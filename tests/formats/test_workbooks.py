@@ -151,6 +151,15 @@ def test_a_row_that_moves_to_another_sheet_is_removed_and_added(project):
     assert project.change(base, head).check().diff == (1, 1, 0)
 
 
+def test_hidden_rows_and_sheets_are_still_rows(project, libreoffice):
+    book = workbook(A=cells(sound_rows(30)), B=cells(sound_rows(8)))
+    before = saved(book)
+    book["A"].row_dimensions.group(2, 25, hidden=True)
+    book["B"].sheet_state = "hidden"
+    assert libreoffice(saved(book), "csv") == libreoffice(before, "csv")
+    assert project.change(files({"rows.xlsx": before}), files({"rows.xlsx": saved(book)})).check().required == "none"
+
+
 def test_the_only_sheet_may_be_renamed(project):
     base, head = (files({"rows.xlsx": saved(workbook(**{name: cells(sound_rows(8))}))}) for name in ("Sheet1", "Rows"))
     assert project.change(base, head).check().required == "none"
