@@ -14,9 +14,11 @@ from govbot.dataset.history import Snapshot, commits_of
 from govbot.dataset.unread import missing_rows
 from govbot.repo.trees import Tree
 from govbot.row_engine.count import count_rows
-from govbot.row_engine.fingerprint import Fingerprint
+from govbot.row_engine.fingerprint import RunningFingerprint
 from govbot.row_engine.layout import card_name
+from govbot.row_engine.observers import observe_all
 from govbot.row_engine.source import Source
+from govbot_rules.config.manifest import Manifest
 from govbot_rules.core.places import MANIFEST_FILE
 
 # What `git check-ref-format` refuses, and a leading dash, which commands would take for an option.
@@ -60,7 +62,28 @@ def _are_one_series(folders: list[Folder]) -> bool:
 
 
 def _version_of(folder: Folder) -> str | None:
-    return folder.readable_card.version if folder.readable_card else None
+    """The version on the folder's card, if that is readable."""
+    try:
+        card, changelog = (folder.text(name) if name else "" for name in folder.card_names)
+        return version_at_top(card, changelog) or (folder.card.version if folder.card else None)
+    except Unreadable:
+        return None
+
+
+def version_at_top(card: str, changelog: str) -> str | None:
+    """A card's version, if a Version field above its first section states it.
+
+    The rest is not parsed, since a changelog grows with the history that is searched.
+    """
+    from govbot.cards.card import parse_card
+
+    top = card.partition("\n## ")[0] + "\n"
+    # A link may be defined further down, and a conflict anywhere makes the card unreadable.
+    if "[" in top or "<<<<<<< " in card + changelog:
+        return None
+    return next(
+        (stated.version for stated in parse_card(top, "").versions[:1] if stated.where == "Version field"), None
+    )
 
 
 class Releases:
@@ -69,6 +92,8 @@ class Releases:
     def __init__(self, dataset: Folder, globs: Globs) -> None:
         self._dataset, self._globs, self._repository = dataset, globs, dataset.tree.repository
         self._identities: dict[object, str] = {}
+        self._latest: RunningFingerprint | None = None
+        self._fitting_manifest: Manifest | None = None
 
     @cached_property
     def _history(self) -> list[Folder]:
@@ -124,7 +149,7 @@ class Releases:
             key = frozenset((name, folder.tree.oid(folder.at(name))) for name in names.intersection(folder.names))
             if key not in self._identities:
                 snapshot = Snapshot(self._repository, folder.tree.commit)  # which starts no process for each version
-                self._identities[key] = _identity_of(source.within(snapshot))
+                self._identities[key] = self._identity_of(source.within(snapshot))
             return self._identities[key]
         except Unreadable:
             return None
@@ -138,11 +163,15 @@ class Releases:
             folder = next(filter(None, (dataset_at(tree, path, self._globs) for path in paths)), None)
         return self.identity(folder) if folder else None
 
-
-def _identity_of(source: Source) -> str:
-    counted = count_rows(source, observers=lambda *_, **__: [Fingerprint()])
-    hashes = sorted(source.tree.oid(source.path(name)) for name in missing_rows(source, counted.profile))
-    return (f"{_UNREAD}{hashes}" if hashes else "") + str(counted.observers[Fingerprint])
+    def _identity_of(self, source: Source) -> str:
+        hashes = []
+        # Counting shows whether the manifest fits the rows, settles the id for a join, and tells if data is unread.
+        if source.manifest != self._fitting_manifest or source.manifest.join or source.layout.unclaimed:
+            profile = count_rows(source).profile
+            hashes = sorted(source.tree.oid(source.path(name)) for name in missing_rows(source, profile))
+            self._fitting_manifest = source.manifest
+        self._latest = observe_all(RunningFingerprint(self._latest), source.batches())
+        return (f"{_UNREAD}{hashes}" if hashes else "") + str(self._latest)
 
 
 def _only_card_differs(old: Folder, new: Folder) -> bool:
