@@ -54,6 +54,8 @@ class Combinations:
         if None in numbers:
             if len(known) > _CACHE_SIZE:
                 known.clear()
+            if 4 * numbers.count(None) > len(numbers):
+                columns = list(map(list, columns))  # a lazy column is parsed faster whole
             axes = [axis for axis, _ in found]
             for index in compress(count(), map(is_, numbers, repeat(None))):
                 if (number := known.get(keys[index])) is None:
