@@ -4,8 +4,10 @@ from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress, count, groupby, repeat
-from operator import is_not, itemgetter
+from operator import attrgetter, is_not
 from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from govbot.base.errors import Unreadable
 from govbot.formats.values import Row, as_ids, canonicals, shown_id
@@ -171,8 +173,8 @@ class Batch:
         return shown_id(ids[index], self.place(index))
 
 
-class RowRef(NamedTuple):
-    """One record, kept apart from its batch, with its file and line."""
+class RowRef(Struct, frozen=True, gc=False):
+    """One record, kept apart from its batch, with its file and line. A struct is quicker to make than a named tuple."""
 
     file: RowFile
     line: int  # 0 in a format without lines
@@ -186,9 +188,9 @@ class RowRef(NamedTuple):
 def rebatch(refs: Sequence[RowRef]) -> Iterator[Batch]:
     """The records as batches again, in the same order, so that they can be parsed."""
     for start in range(0, len(refs), PARSED_AT_ONCE):
-        for file, same_file in groupby(refs[start : start + PARSED_AT_ONCE], key=itemgetter(0)):
-            _, lines, records = zip(*same_file, strict=True)
-            yield Batch(file, records, lines)
+        for file, same_file in groupby(refs[start : start + PARSED_AT_ONCE], key=attrgetter("file")):
+            run = list(same_file)
+            yield Batch(file, [ref.record for ref in run], [ref.line for ref in run])
 
 
 def rows_of(batches: Iterable[Batch]) -> Iterator[Row]:

@@ -84,7 +84,7 @@ def _word_in_any_script() -> re.Pattern[str]:
 
 def is_private(text: str) -> bool:
     """Whether a name or value is long or has an e-mail address. It may then be row content, and is not shown."""
-    return len(text) > LONGEST_NAME or _EMAIL_ADDRESS.search(text) is not None
+    return len(text) > LONGEST_NAME or ("@" in text and _EMAIL_ADDRESS.search(text) is not None)
 
 
 def inert(text: str) -> str:

@@ -7,13 +7,21 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, compress, count, islice
-from operator import ne
-from typing import Any
+from operator import attrgetter, indexOf, ne
+
+from msgspec import Struct
 
 from govbot.formats.batches import Batch, Record, RowFile, RowRef
 
-# A waiting record's file, line and position in its part, and the same for an equal record that waits too, or None.
-_Waiting = tuple[RowFile, int, int, Any]
+
+class _Waiting(Struct, gc=False):
+    """A record in a pool."""
+
+    ref: RowRef
+    position: int  # in its part
+    earlier: "_Waiting | None"  # an equal record that waits too
+
+
 _Pool = dict[Record, _Waiting]
 _PoolKey = tuple[str, Hashable, Hashable]  # a part, a codec and a context: records cancel only within one
 Route = tuple[str, str, bool]  # a row's file in the base and in the head, and whether its line may differ
@@ -76,31 +84,31 @@ class _Side:
         for index, record, line in zip(count(start), self.records[start:until], self.batch.lines[start:until]):
             twin = take(record, None)
             if twin is None:
-                mine[record] = file, line, above + index, earlier(record)
+                mine[record] = _Waiting(RowRef(file, line, record), above + index, earlier(record))
                 continue
             twinned.append(index)
             if leftovers.follows_rows:
                 ends = (file, line, *twin[:2]) if self._is_base else (*twin[:2], file, line)
                 leftovers.routes[route(*ends)] += 1
-            if twin[3]:
-                theirs[record] = twin[3]
+            if twin.earlier:
+                theirs[record] = twin.earlier
         leftovers.sample(self.part, self.batch, twinned)
         self.at = until
         return 2 * len(twinned) > until - start
 
     def move_unmatched_to(self, found: dict[str, list[RowRef]], positions: dict[str, list[int]]) -> None:
         """Empties the pools into `found` and `positions`, by part and in file order."""
-        by_part: dict[str, list[tuple[int, RowRef]]] = defaultdict(list)
+        by_part: dict[str, list[_Waiting]] = defaultdict(list)
         for (part, _, _), pool in self.pools.items():
-            while pool:
-                record, waiting = pool.popitem()
-                while waiting:
-                    file, line, position, waiting = waiting
-                    by_part[part].append((position, RowRef(file, line, record)))
-        for part, refs in by_part.items():
-            refs.sort()
-            found[part] = [ref for _, ref in refs]
-            positions[part] = [position for position, _ in refs]
+            records = list(pool.values())
+            pool.clear()
+            while records:
+                by_part[part] += records
+                records = [waiting.earlier for waiting in records if waiting.earlier]
+        for part, records in by_part.items():
+            records.sort(key=attrgetter("position"))
+            found[part] = [waiting.ref for waiting in records]
+            positions[part] = [waiting.position for waiting in records]
 
 
 def cancel(
@@ -147,10 +155,11 @@ def _next_common(old: _Side, new: _Side) -> tuple[int, int] | None:
         if old.records[old.at + step] == new.records[new.at + step]:
             return old.at + step, new.at + step
     for step in near:
+        # `list.index` would spend longer on writing a missing record into its error than on the search.
         with suppress(ValueError):
-            return old.records.index(new.records[new.at + step], old.at), new.at + step
+            return old.at + indexOf(old.records[old.at :], new.records[new.at + step]), new.at + step
         with suppress(ValueError):
-            return old.at + step, new.records.index(old.records[old.at + step], new.at)
+            return old.at + step, new.at + indexOf(new.records[new.at :], old.records[old.at + step])
     return None
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from hashlib import blake2b
-from itertools import chain, compress, count
+from itertools import chain, compress, count, repeat
 from operator import not_
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
@@ -35,12 +35,16 @@ class Pairing:
     def pair(self, base_ids: Sequence[str], head_ids: Sequence[str], similar: float) -> tuple[list[int], list[int]]:
         """Fills `pairs`, and returns the unpaired rows: the removed and the added. `similar` is a percentage."""
         old, new = (list(compress(count(), ids)) for ids in (base_ids, head_ids))
-        if len(set(filter(None, base_ids))) < len(old) or len(set(filter(None, head_ids))) < len(new):
+        old_ids, new_ids = list(filter(None, base_ids)), list(filter(None, head_ids))
+        index_of = dict(zip(old_ids, old, strict=True))
+        if len(index_of) < len(old) or len(set(new_ids)) < len(new):
             # Where an id repeats, its unchanged rows must pair first, and then those in the same file.
             old, new = self._pair_equal(old, new, (base_ids, head_ids))
             old, new = self._pair_within_files(old, new, (base_ids, head_ids))
         else:
-            old, new = pair_by_key(old, new, [base_ids[i] for i in old], [head_ids[i] for i in new], self.pairs)
+            twins = list(map(index_of.pop, new_ids, repeat(-1)))
+            self.pairs += [pair for pair in zip(twins, new, strict=True) if pair[0] >= 0]
+            old, new = list(index_of.values()), [index for twin, index in zip(twins, new, strict=True) if twin < 0]
         old_without_id, new_without_id = (list(compress(count(), map(not_, ids))) for ids in (base_ids, head_ids))
         if not old_without_id:
             return old, sorted(new + new_without_id)
