@@ -204,3 +204,19 @@ def test_the_row_numbers_that_pandas_writes_are_no_field_unless_they_are_the_id(
     report = project.change(files({"rows.csv": frame.to_csv(index=False)}), files({"rows.csv": after})).check()
     assert (report.diff, report.kinds) == ((0, 1, 0), {"rows-removed"})
     assert read("a.csv", after, id=("(unnamed)",))[0][0]["(unnamed)"] == "0"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        'id,text\n1,"a, b" \n2,"c ""d"" , e"  \n',
+        '"id" , "text"\n"1" , "a, b"\n"2" , "c ""d"" , e"\n',
+        'text,id\n "a, b" ,1\n"c ""d"" , e",2\n',
+        ',Unnamed: 0.1,Unnamed: 0,id,text\n0,3,7,1,"a, b"\n1,4,9,2,"c ""d"" , e"\n',
+    ],
+    ids=["space at the end", "aligned", "one padded cell", "saved three times by pandas"],
+)
+def test_padding_and_row_numbers_are_no_change(project, saved):
+    clean = 'id,text\n1,"a, b"\n2,"c ""d"" , e"\n'
+    report = project.change(files({"rows.csv": clean}), files({"rows.csv": saved})).check()
+    assert (report.diff, report.kinds) == ((0, 0, 0), set())

@@ -17,6 +17,7 @@ _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 60
 _MOST_TITLES = 12
 _IDENTIFIER = re.compile(r"[a-z][a-z\d_]*")
+_OLD_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_0__")
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]+%?")
 
 
@@ -30,7 +31,7 @@ class Header(NamedTuple):
     spaced: bool = False  # a space follows each separator, as in `id, text`
     fit: float = 1.0  # the share of the table's rows that have as many cells as the header
     is_data: bool | None = False  # its cells look like values, so the table seems to have no header; None in doubt
-    has_index: bool = False  # the first column is the unnamed row numbers that pandas writes
+    index_columns: int = 0  # how many of the first columns are the unnamed row numbers that pandas writes
 
     @property
     def is_a_guess(self) -> bool:
@@ -94,13 +95,18 @@ def _header_at(titles: int, rows: list[_Row], separator: str) -> Header:
     header, below = rows[titles], [row.cells for row in rows[titles + 1 :]]
     width = len(header.cells)
     fitting = sum(len(cells) >= width and not "".join(cells[width:]).strip() for cells in below)
-    numbers = [cells[0] for cells in below]
-    is_numbered = all(map(str.isdecimal, numbers)) and len(set(numbers)) > len(numbers) / 2
-    has_index = width > 1 and header.cells[0].strip() in ("", "Unnamed: 0") and is_numbered
-    is_data = not has_index and is_data_row(header.cells, below)
+    indexes = next(at for at in range(width) if at == width - 1 or not _is_index(at, header.cells, below))
+    is_data = not indexes and is_data_row(header.cells, below)
     return Header(
-        separator, header.cells, header.end, titles, False, (fitting + 1) / (len(below) + 1), is_data, has_index
+        separator, header.cells, header.end, titles, False, (fitting + 1) / (len(below) + 1), is_data, indexes
     )
+
+
+def _is_index(at: int, names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether a column is pandas' row numbers. Each time that a table is read and saved, it may gain one more."""
+    numbers = ["".join(cells[at : at + 1]) for cells in rows]
+    is_unnamed = bool(_OLD_INDEX.fullmatch(names[at])) or not (at or names[at].strip())
+    return is_unnamed and all(map(str.isdecimal, numbers)) and len(set(numbers)) > len(numbers) / 2
 
 
 def _is_spaced(table: list[_Row]) -> bool:

@@ -1,6 +1,6 @@
 """Cuts a table into records without parsing their cells, and well-quoted records into cells.
 
-It cuts where the `csv` module would, except at two slips: a space before an opening quote, and a stray quote in a TSV.
+It cuts where the `csv` module would, except at two slips: spaces around a quoted cell, and a stray quote in a TSV.
 """
 
 import re
@@ -113,7 +113,7 @@ def _cut(content: bytes, record: bytes) -> tuple[list[bytes], list[bytes]]:
 def _record_pattern(separator: bytes, spaced: bool, width: int, *, at_end: bool) -> bytes:
     """A regular expression for one record, with its line ending. `at_end`: no more content can close a quote."""
     is_tsv, separator = separator == b"\t", re.escape(separator)
-    quoted = rb" *+%b(?=[%b\n])" % (_QUOTED, separator)
+    quoted = rb" *+%b%b(?=[%b\n])" % (_QUOTED, b"" if is_tsv else b" *+", separator)
     closed = b"" if at_end else b"(?!%b)" % _STILL_OPEN
     # `"a"b` is a cell only within one line. Across lines it means that a closing quote is missing.
     unquoted = rb'%b%b(?:"[^"\n]*+(?:""[^"\n]*+)*+"|(?!"))[^%b\n]*+' % (closed, b" *+" if spaced else b"", separator)
@@ -141,9 +141,10 @@ def _unswallowed(record: bytes, separator: bytes, width: int) -> list[bytes]:
 
 
 def well_formed(record: bytes, separator: bytes, width: int) -> bytes:
-    """The record without spaces before its opening quotes and, in a TSV, with its stray quotes escaped."""
+    """The record without spaces around its quoted cells and, in a TSV, with its stray quotes escaped."""
     if separator != b"\t":
-        return re.sub(rb"(?:^|(?<=%b))(?: ++(?=%b[%b\n]))?(%b)" % ((re.escape(separator), _QUOTED) * 2), rb"\1", record)
+        mark = re.escape(separator)
+        return re.sub(rb"(?:^|(?<=%b))(?: *+(%b) *+(?=[%b\n])|(%b))" % ((mark, _QUOTED) * 2), rb"\1\2", record)
     cells = re.findall(rb"(?: *+(%b)|([^\t\n]*+))[\t\n]" % _QUOTED, record)
     if len(cells) < width == record.count(b"\t") + 1 and record.count(b"\n") == 1:
         cells = [(b"", plain) for plain in record[:-1].split(b"\t")]

@@ -55,7 +55,7 @@ class CsvCodec(NamedTuple):
     names: tuple[str, ...]
     separator: str
     spaced: bool
-    has_index: bool = False  # the first column is only row numbers, which are no field
+    index_columns: int = 0  # so many of the first columns are only row numbers, which are no fields
 
     def cells(self, records: Sequence[bytes]) -> list[list[str]]:
         separator, content = self.separator.encode(), b"".join(records)
@@ -75,7 +75,7 @@ class CsvCodec(NamedTuple):
         try:
             is_usual = width > 1 and not self.spaced
             columns = is_usual and columns_if_well_quoted(records, self.separator.encode(), width)
-            return CellTable(self.names[self.has_index :], (columns or self.columns(records))[self.has_index :])
+            return CellTable(self.names[self.index_columns :], (columns or self.columns(records))[self.index_columns :])
         except UnicodeDecodeError:
             index = next(at for at, record in enumerate(records) if record.decode(errors="ignore").encode() != record)
             raise BadRecord(index, NOT_UTF8, SET_ENCODING) from None
@@ -102,7 +102,7 @@ class CsvCodec(NamedTuple):
 
 def _slip_pattern(separator: bytes) -> re.Pattern[bytes]:
     """A regular expression for a quote that the `csv` module may misread."""
-    return re.compile(b'"' if separator == b"\t" else rb'(?m)%b +"|^ +"' % re.escape(separator))
+    return re.compile(b'"' if separator == b"\t" else rb'(?m)(?:^|%b) +"|" +(?:$|%b)' % ((re.escape(separator),) * 2))
 
 
 def codec_for(header: Header, file: Input, options: ReadOptions) -> CsvCodec:
@@ -110,8 +110,8 @@ def codec_for(header: Header, file: Input, options: ReadOptions) -> CsvCodec:
     names = field_names(
         [cell.strip().strip('"') if header.spaced or cell.startswith(' "') else cell for cell in header.cells]
     )
-    is_id = field_key(names[0]) in map(field_key, options.id or ())
-    return CsvCodec(names, header.separator, header.spaced, header.has_index and bool(file.name) and not is_id)
+    is_id = any(field_key(name) in map(field_key, options.id or ()) for name in names[: header.index_columns])
+    return CsvCodec(names, header.separator, header.spaced, header.index_columns if file.name and not is_id else 0)
 
 
 def read_csv(file: Input, stream: BinaryIO, options: ReadOptions, usual_separator: str = ",") -> Reading:
