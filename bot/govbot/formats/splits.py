@@ -17,7 +17,7 @@ class _Mention(NamedTuple):
 
     split: str
     others: tuple[str, ...]  # the name's other words
-    at_edge: bool  # it is the first or the last word
+    side: int  # -1 if it is the first word, 1 if it is the last, else 0
 
 
 def _mentions(path: str) -> Iterator[_Mention]:
@@ -26,7 +26,9 @@ def _mentions(path: str) -> Iterator[_Mention]:
         words = [word for word in re.findall(r"[^\W\d_]+", without_digest) if word not in _FILLERS]
         for at, word in enumerate(words):
             if word in SPLIT_NAMES:
-                yield _Mention(SPLIT_NAMES[word], (*words[:at], *words[at + 1 :]), at in (0, len(words) - 1))
+                yield _Mention(
+                    SPLIT_NAMES[word], (*words[:at], *words[at + 1 :]), -1 if at == 0 else int(at == len(words) - 1)
+                )
 
 
 def splits_of(paths: Iterable[str]) -> dict[str, str]:
@@ -46,8 +48,16 @@ def splits_of(paths: Iterable[str]) -> dict[str, str]:
         path: [mention for mention in found if not mention.others or len(alike[mention.others]) > 1]
         for path, found in mentions.items()
     }
-    likely = {path: sure[path] or [mention for mention in found if mention.at_edge] for path, found in mentions.items()}
+    likely = {path: sure[path] or [mention for mention in found if mention.side] for path, found in mentions.items()}
     if all(mentions.values()):
         likely = {path: found or mentions[path] for path, found in likely.items()}
+    if 2 * sum(len({mention.split for mention in found}) > 1 for found in likely.values()) <= len(likely):
+        # Among `test_login` and `test_search`, `test_input_validation` is one more test.
+        shared = set.intersection(*({mention.split for mention in found} for found in likely.values()))
+        for path, found in likely.items():
+            likely[path] = sure[path] or [mention for mention in found if mention.split in shared] or found
+    sides = {mention.side for path, found in likely.items() if not sure[path] for mention in found}
+    if len(sides) > 1 and not all(likely.values()):  # `train_booking` and `blood_test` follow no one pattern
+        likely = sure
     chosen = likely if 2 * sum(map(bool, likely.values())) > len(likely) else sure
     return {path: found[-1].split if found else OTHER_PART for path, found in chosen.items()}
