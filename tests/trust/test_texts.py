@@ -48,6 +48,7 @@ def test_operators_tell_texts_apart():
     sums += ["12 = 7", "12 != 7", "12.7", "-12 + 7", "12 + -7", "(2 + 3) * 4", "2 + 3 * 4", "x - y", "x / y", "x*y"]
     sums += ["cost * count", "cost / count", "up && down", "up || down", "C", "C++", "C#", "A ∩ B", "A ⊂ B", "√9", "9"]
     sums += [f"{a} {sign} {b}" for a, b in [("$3", "$4"), ("3%", ".5"), (r"\frac{1}{2}", r"\pi")] for sign in "+-*/"]
+    sums += ["x & y", "x | y", "$5", "€5", "£5"]
     for template in ("What is {}?", "请计算{}的值"):
         assert len({normalise(template.format(text)) for text in sums}) == len(sums)
 

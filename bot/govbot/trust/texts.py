@@ -20,7 +20,7 @@ _NOT_A_PLAIN_LETTER = re.compile(
 )
 _ASCII_SIGNS = {"\u00d7": "*", "÷": "/", "\u2212": "-", "\u2013": "-", "≤": "<=", "≥": ">=", "≠": "!="}
 # A sign or a space beyond ASCII, or a whole run of letters, digits and marks that is not all ASCII.
-_SIGN = r"\xa0\xb1\xd7\xf7\u2013\u2200-\u22ff\u3000"
+_SIGN = r"\xa0\xa3\xa5\xb1\xd7\xf7\u2013\u20a0-\u20c0\u2200-\u22ff\u3000"
 _BEYOND_ASCII = re.compile(rf"([{_SIGN}])|(?<![a-z0-9])[a-z0-9]*+[^\x00-\x7f{_SIGN}][^\x00-/:-`{{-\x7f{_SIGN}]*+")
 
 # Marks in a column that is normalised as one text. Each counts as a space.
@@ -43,7 +43,7 @@ _OPERATOR = re.compile(
     + rb"|".join(
         [
             rb"(?<=[a-z]\+)\+|(?<=\b[cf]#)|(?<=\d%)",  # C++, C# and 20%
-            rb"(?<=[-*/])" + _AFTER_TERM + rb"(?:(?<=\*)\*|(?<=/)/)?" + _BEFORE_TERM,
+            rb"(?<=[-*/&])" + _AFTER_TERM + rb"(?:(?<=\*)\*|(?<=/)/)?" + _BEFORE_TERM,
             rb"(?<=[-+*/^=<>%&|!])" + _AFTER_WORD + rb"(?:(?<=[+^=<>%])[=<>]{0,2}|=+|(?<=[&|])[&|])" + _BEFORE_WORD,
             rb"(?<=[*/])" + _AFTER_WORD + rb"(?:(?<= .)(?= \w)|(?<! .)(?=\d))",  # price * count, and total/2
             rb"(?<=-)(?<![\w-]-)(?=\.?\d)",  # a negative number
@@ -153,8 +153,9 @@ def _replacement(char: str) -> bytes | None:
 
 
 def _sign(char: str) -> str:
-    """A sign in ASCII. One of mathematics that ASCII lacks, such as √, is a word, and any other is a space."""
-    return _ASCII_SIGNS.get(char) or (f" {char} " if char == "±" or "\u2200" <= char <= "\u22ff" else " ")
+    """A sign in ASCII. One of mathematics or money that ASCII lacks, such as √ or €, is a word; others are spaces."""
+    is_word = char in "±£¥" or "\u20a0" <= char <= "\u20c0" or "\u2200" <= char <= "\u22ff"
+    return _ASCII_SIGNS.get(char) or (f" {char} " if is_word else " ")
 
 
 def _split_run(run: re.Match[str]) -> str:
