@@ -58,7 +58,11 @@ def _columns(
 
 
 def _unwrapped(value: object) -> object:
-    """The only text or number in a value, if it has just one: `[{"content": "Hi"}]` may be renamed to plain `"Hi"`."""
+    """The only text or number in a value, or the user's only turn in a chat, which plain `"Hi"` may be renamed to."""
+    if isinstance(value, list):
+        value = [
+            turn.get("content") for turn in value if isinstance(turn, dict) and turn.get("role") == "user"
+        ] or value
     inner = list(islice(scalars(value), 2))
     return inner[0] if len(inner) == 1 else value
 
