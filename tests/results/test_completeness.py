@@ -6,7 +6,7 @@ import random
 import pytest
 
 from builders import FOLDER, SOUND, dropping, edited, jsonl, table
-from tests.results.test_results import MAJOR, PATCH, ROWS, TR, UNFAIR, report_of, scores
+from tests.results.test_results import MAJOR, PATCH, ROWS, TR, UNFAIR, finished, report_of, scores
 
 RESULTS = f"{FOLDER}/results.jsonl"
 
@@ -127,6 +127,13 @@ def test_a_finished_report_may_omit_only_slices_that_cannot_fail(project, result
     assert project.write({f"{FOLDER}/slice-report.json": report}).check().levels("results") == {level, "warning"}
     project.run("slices", "--results", "../r.jsonl")
     assert project.check().of("results") == []
+
+
+def test_a_finished_report_needs_the_aggregate_of_what_its_slices_have(project):
+    (report,) = finished().values()
+    project.change(SOUND, PATCH.but(extra={"slice-report.json": report | {"aggregate": {"hallucination": 0}}}))
+    assert "`label_accuracy` for slices, but not in `aggregate`" in project.check().says("results")
+    assert project.write({f"{FOLDER}/slice-report.json": report}).check().of("results") == []
 
 
 def test_a_finished_report_of_a_small_sample_only_warns(project):

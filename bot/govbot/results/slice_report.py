@@ -72,6 +72,10 @@ def score_slice_report(
         for name, metric in metrics.items()
         if (aggregate := report.aggregate.get(name)) is not None
     }
+    for name, metric in metrics.items():
+        by_slice = (entry.metrics.get(name) is not None for entry in slices.values())
+        if metric.has_thresholds and name not in scored and any(by_slice):
+            raise Unreadable(f"The slice report has {code(name)} for slices, but not in `aggregate`.", _REWRITE)
     if not scored:
         raise Unreadable(f"The slice report has none of the policy's metrics: {some(map(code, metrics))}.", _REWRITE)
     lacking = {name: _count_unscored(name, scored[name], slices, profile, policy.slices.min_n) for name in scored}
