@@ -315,3 +315,78 @@ def test_an_edition_of_a_file_may_repeat_its_ids(project, name, rows, is_part):
     everything = numbered(questions(40))
     report = replay(project, {"a.jsonl": everything[:30]}, {name: everything[rows]})
     assert (report.levels("row-ids"), report.diff[1:]) == (set() if is_part else {"error"}, (0, 0))
+
+
+def one_edit(project, rows, **values):
+    return replay(project, {"a.jsonl": rows}, {"a.jsonl": edited(rows, 7, **values)}).diff
+
+
+EDITED, SWAPPED = (0, 0, 1), (1, 1, 0)
+
+
+@pytest.mark.parametrize("kept, diff", [(5, EDITED), (0, SWAPPED)])
+def test_a_row_that_is_reworded_in_every_field_keeps_a_phrase_of_its_own(project, kept, diff):
+    rows = questions(30)
+    values = {name: " ".join([*text.split()[:kept], prose(name, 8 - kept)]) for name, text in rows[7].items()}
+    assert one_edit(project, rows, **values) == diff
+
+
+def test_a_templated_row_is_swapped_though_two_of_its_slots_stay(project):
+    def row(name, town, job, amount):
+        return {"prompt": f"{name} from {town} works as a {job} and asks for a loan of {amount} euros"}
+
+    rows = [row(prose(i, 1), prose(-i, 1), prose(i + 50, 1), i) for i in range(1, 9)]
+    assert one_edit(project, rows, **row(prose(8, 1), prose(-8, 1), "cook", 70)) == SWAPPED
+
+
+@pytest.mark.parametrize("answer, diff", [("77 and 77", EDITED), ("78", SWAPPED)])
+def test_several_fields_may_gain_words_at_once(project, answer, diff):
+    rows = [{"question": f"{11 * i} 000", "answer": str(11 * i)} for i in range(30)]
+    assert one_edit(project, rows, question="77 000 is the same as 77 000", answer=answer) == diff
+
+
+def addresses():
+    return [{"query": f"{i}bis Rue {prose(i, 1)}", "lon": f"2.88{i}50", "lat": f"50.6{i}70"} for i in range(30)]
+
+
+@pytest.mark.parametrize(
+    "place, diff",
+    [({}, EDITED), ({"lon": "2.8875", "lat": "50.677"}, EDITED), ({"lon": "2.1", "lat": "50.1"}, SWAPPED)],
+    ids=["as they were", "without their zeros", "others"],
+)
+def test_two_short_values_that_no_other_row_has_mark_an_edit(project, place, diff):
+    assert one_edit(project, addresses(), query=f"7 B Rue {prose(7, 1)}", **place) == diff
+
+
+@pytest.mark.parametrize("word, diff", [("word07", EDITED), ("word99", SWAPPED)])
+def test_a_case_that_is_described_anew_keeps_its_input(project, word, diff):
+    rows = [{"description": prose(i), "input": f"word{i:02}", "expected": i % 2} for i in range(30)]
+    assert one_edit(project, rows, description=f"{prose(7, 1)} {prose(70)}", input=word) == diff
+
+
+@pytest.mark.parametrize("name, diff", [("tool_07", EDITED), ("tool_99", SWAPPED)])
+def test_a_rewritten_row_is_known_by_its_name(project, name, diff):
+    rows = [{"name": f"tool_{max(i, 1):02}", "usage": prose(i, 12)} for i in range(30)]  # a repeat, so that it is no id
+    assert one_edit(project, rows, name=name, usage=f"{prose(7, 3)} {prose(70, 9)}") == diff
+
+
+@pytest.mark.parametrize("other, required", [(["a", "list"], "patch"), ("a text", "major")])
+def test_a_type_is_not_new_to_a_field_if_another_part_mixes_it_in(project, other, required):
+    train, test = ([row | {"issue": prose(str(row))} for row in numbered(questions(20, n))] for n in (0, 50))
+    before = {"train.jsonl": edited(train, 3, issue=other), "test.jsonl": test}
+    assert (
+        replay(project, before, {"test.jsonl": edited(test, 3, issue=[test[3]["issue"], "more"])}).required == required
+    )
+
+
+def test_a_second_file_that_lists_rows_under_the_same_key_holds_rows(project):
+    rows = numbered(questions(30))
+    report = replay(project, {"a.json": {"prompts": rows[:20]}}, {"b.json": {"prompts": rows[20:]}})
+    assert (report.required, report.diff, errors(report)) == ("minor", (10, 0, 0), [])
+
+
+@pytest.mark.parametrize("name, follows", [("truth", True), ("source", False)])
+def test_fix_follows_an_answer_that_is_renamed_as_the_rows_are_made_anew(project, name, follows):
+    after = [{"question": row["question"], name: row["answer"]} for row in questions(30, 100)]
+    report = replay(project, {"a.jsonl": questions(30)}, {"a.jsonl": after})
+    assert (report.required, not errors(report)) == ("major", follows)

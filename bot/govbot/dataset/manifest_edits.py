@@ -18,6 +18,7 @@ from govbot.formats.documents import EVERY_LIST
 from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.diff.labels_in_text import is_answer_name
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields, renames_metadata
 from govbot.row_engine.source import Source
@@ -38,6 +39,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
         _renamed_files(base, head) if reading.problems else (),
         _converted_files(base, head),
         () if reading.head else _renamed_list(base, head),
+        _new_sibling(base, head),
         _new_header(base, head),
         _new_side_files(base, head),
     ]
@@ -116,6 +118,18 @@ def _renamed_list(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
             yield ManifestEdit(cause, ("rows_at",), "replace", key, rows_at)
         elif after.keys() == {rows_at, key}:  # only some of the files renamed it
             yield ManifestEdit(cause, ("rows_at",), "replace", EVERY_LIST, rows_at)
+
+
+def _new_sibling(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
+    """For a new file with the keys of one that lists rows. Two objects that are alike would each be read as one row."""
+    if head.manifest.rows_at or not any(map(is_document, _gone_and_added(base, head)[1])):
+        return
+    old, new = base.source(), head.source()
+    for name in sorted(set(old.layout.rows).intersection(new.layout.rows)):
+        if (keys := old.list_keys(name)) and not new.list_keys(name) and (twin := new.structure(name).twin):
+            rows_at = keys[0] if len(keys) == 1 and not is_private(keys[0]) else EVERY_LIST
+            yield ManifestEdit(f"{code(twin)} lists its rows as {code(name)} does", ("rows_at",), "add", rows_at)
+            return
 
 
 def _rows_by_list(source: Source) -> dict[str, set[bytes]]:
@@ -214,7 +228,7 @@ def _renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterato
     """For the fields that the manifest names or implies, once no row has a value under the old name."""
     renamed = {
         was: now
-        for was, now in comparison.diff.fields_renamed.items()
+        for was, now in (dict(_new_answers(comparison.diff)) | dict(comparison.diff.fields_renamed)).items()
         if not any(any(map(has_value, batch.values(was))) for batch in new.batches())
     }
     if not renamed:
@@ -240,6 +254,14 @@ def _renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterato
     for key, fields in implied.items():
         if (names := [new_name(field, renamed) for field in fields]) != fields:
             yield ManifestEdit(_cause(fields, renamed), key, "add", names if names[1:] else names[0])
+
+
+def _new_answers(diff: Diff) -> Iterator[tuple[str, str]]:
+    """The only answer that left every row, with the only one that came. New rows have no values to show a rename."""
+    for part in diff.parts:
+        gone, new = (list(filter(is_answer_name, names)) for names in (part.required_removed, part.required_added))
+        if len(gone) == len(new) == 1 and new[0] not in part.fields_renamed.values():
+            yield gone[0], new[0]
 
 
 def _cause(fields: Iterable[str], renamed: Mapping[str, str]) -> str:

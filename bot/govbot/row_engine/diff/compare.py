@@ -1,6 +1,6 @@
 """Compares two versions' rows. The head is read once, and the base's counts are derived from the difference."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -24,6 +24,7 @@ from govbot.row_engine.diff.moved_files import moved_files, purpose_of
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.diff.routes import Routes, names_may_matter
+from govbot.row_engine.diff.schema import FEW_ROWS, Shape
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
@@ -134,6 +135,7 @@ def compare(
         )
         found = diff_part(part, old, new, shared, id_fields, similar, faults, around, base.id)
         compared.append(_with_media_edits(*found, replaced))
+    compared = _without_known_types(compared, base, base_parts)
     changes = tuple(rows for _, rows in compared)
     base_counted = base_counted or Counted(census, _derived_profile(census, counted.profile, leftovers, changes, masks))
     regrouping = Regrouping(base_counted, counted)
@@ -175,6 +177,28 @@ def _new_remarks(changes: Sequence[RowChanges], head: Source) -> set[str]:
     """The fields that only one version has and that `text` leaves out. A new `note` makes no copy a new example."""
     text = {field_key(name.partition(".")[0]) for name in head.manifest.text or ()}
     return {name for rows in changes for name in rows.ignored if text and field_key(name) not in text}
+
+
+def _without_known_types(
+    compared: list[tuple[PartDiff, RowChanges]], base: Source, parts: Parts
+) -> list[tuple[PartDiff, RowChanges]]:
+    """The parts' changes, less a type that a few rows bring to a field, if another part already mixes those types."""
+    slight = {diff.name for diff, _ in compared if diff.retyped and diff.added + diff.modified <= FEW_ROWS}
+    if not (slight and parts):
+        return compared
+    shapes = defaultdict[str, Shape](Shape)
+    for part, batch in _with_parts(base.batches(), parts, Counter()):
+        shapes[part].add(batch.table.rows)
+
+    def new_types(diff: PartDiff) -> PartDiff:
+        retyped = {
+            name: (old, new)
+            for name, (old, new) in diff.retyped.items()
+            if not any({*old, *new} <= shape.kinds.get(name, set()) for shape in shapes.values())
+        }
+        return replace(diff, retyped=retyped)
+
+    return [(new_types(diff) if diff.name in slight else diff, rows) for diff, rows in compared]
 
 
 def _with_media_edits(

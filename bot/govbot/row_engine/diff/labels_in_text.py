@@ -16,7 +16,7 @@ _SAMPLE = 200  # rows
 _MISSPELT = 0.8  # the share of its letters that a word keeps when its spelling is corrected
 # Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
 _ANSWER = re.compile(
-    r"(.*answer|answerkey|label|target|groundtruth|ideal|reference|solution|output)s?|(expected|gold).*"
+    r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"
 )
 _FASTTEXT = re.compile(r"__label__(\S+)")
 # A heading, or a name and a colon at the start of a line.

@@ -3,16 +3,17 @@
 A deletion that is taken for an edit needs no reason, so what a row shares with other rows too is no evidence.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, compress, count, product
+from itertools import chain, compress, count, pairwise, product
 from operator import ne
 from string import digits
 from typing import NamedTuple
 
-from govbot.formats.values import Row, as_text, differ, scalars, words_in
-from govbot_rules.core.text import words
+from govbot.formats.values import Row, as_text, differ, has_value, scalars, words_in
+from govbot_rules.core.text import field_key, words
 from govbot_rules.core.thresholds import reaches
 
 Pair = tuple[int, int]  # the index of a base row, and of a head row
@@ -26,7 +27,13 @@ _PHRASE = 4  # words
 _CROWDED = 20  # a key of more rows than this finds none
 _CANDIDATES = 3  # base rows that are tried for each head row
 _TWIN_SHARE = 0.9
+_SIBLING_SHARE = 0.45  # of their words, that rows from one template have in common
 _SIBLINGS = 6  # rows that are tried, for each of a few words, as cast from the same template
+_FEW_LEFT = 50  # unpaired rows, up to which each is compared with all others; more are a new batch, and no corrections
+_RARE_BY_CHANCE = 5  # characters; a value of up to so many may be unique and yet say nothing
+_PADDED_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.0*|(\.\d*?)0*)?")
+_INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
+_REMARKS = {"name", "title", "description", "desc", "comment", "comments", "note", "notes"}
 
 
 class Surroundings(NamedTuple):
@@ -58,14 +65,19 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
         return pairs
     evidence = _Evidence(before, after, list(new), around, least)
     candidates = set(evidence.look_up(list(old), list(new)))
-    take(evidence.best_first(candidates), evidence.are_alike)
+    take(likely := evidence.best_first(candidates), evidence.are_alike)
     in_place = evidence.best_first(set(_in_place(old, new, candidates)))
     take(in_place, evidence.are_alike)
     take(in_place, lambda i, j: only_touched_up(i, j) or evidence.keeps_what_sets_it_apart(i, j))
+    take(in_place, lambda i, j: _only_gained_words(before[i], after[j]) or evidence.keeps_its_name(before[i], after[j]))
+    take(in_place, lambda i, j: evidence.is_described_anew(before[i], after[j], _only_grew))
+    take(likely, lambda i, j: evidence.is_described_anew(before[i], after[j], lambda was, now: not differ(was, now)))
     if old and new and (replaced := evidence.replaced_throughout(pairs)):
         take(in_place, lambda i, j: evidence.loses_only(replaced, i, j))
         if old and new and (successors := evidence.successors(replaced, pairs, around)):
             take(in_place, lambda i, j: evidence.differs_only_by(successors, i, j))
+    if old and new and len(old) <= _FEW_LEFT:
+        take(evidence.best_first(set(_in_place(old, new, candidates))), evidence.is_reworded)
     return pairs
 
 
@@ -112,6 +124,24 @@ def is_touched_up(old: Row, new: Row) -> bool:
     return was[same + 1 :] == now[same + 1 :] and is_typo(was[same], now[same])
 
 
+def _only_grew(old: object, new: object) -> bool:
+    """Whether a value keeps its words in their order. Two of them may have been joined."""
+    was, now = words_in(old), words_in(new)
+    if not was:
+        return not (has_value(old) and differ(old, new))
+    joined = {first + second: (first, second) for first, second in pairwise(was) if (first + second).isalpha()}
+    rest = chain.from_iterable(joined.get(word, (word,)) for word in now)
+    return all(word in rest for word in was)
+
+
+def _only_gained_words(old: Row, new: Row) -> bool:
+    return bool(words_in(old)) and all(_only_grew(value, new.get(name)) for name, value in old.items())
+
+
+def _fields(row: Row, names: Collection[str]) -> Row:
+    return {name: value for name, value in row.items() if field_key(name) in names}
+
+
 def _equal_start(old: Sequence[str], new: Sequence[str]) -> int:
     """How many words or letters are the same from the start."""
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
@@ -127,7 +157,13 @@ def is_typo(old: str, new: str) -> bool:
 
 
 def _values(row: Row) -> frozenset[str]:
-    return frozenset(filter(None, map(as_text, scalars(row))))
+    """A row's texts and numbers. A number is without its padding of zeros, which a spreadsheet drops."""
+    return frozenset(map(_unpadded, filter(None, map(as_text, scalars(row)))))
+
+
+def _unpadded(value: str) -> str:
+    number = "0" in (value[0], value[-1]) and len(value) < _LONG_VALUE and _PADDED_NUMBER.fullmatch(value)
+    return "".join(number.groups("")) if number else value
 
 
 def _is_long(value: str) -> bool:
@@ -236,9 +272,56 @@ class _Evidence:
         if not reaches(self._overlap(i, j), self._least):
             return False
         equal = self._old[i] & self._new[j]
+        if sum(self._is_theirs_alone(value) and len(value) > _RARE_BY_CHANCE for value in equal) > 1:
+            return True
         old, new = self._words(self._old[i] - equal), self._words(self._new[j] - equal)
         lost = old - new - self._common
         return not lost or (any(self._frequency[word] == 1 for word in old & new) and lost <= self._template(i))
+
+    def keeps_its_name(self, old: Row, new: Row) -> bool:
+        """Whether a `name` stays that no other row has, and some words. A twin may have it too, if the input stays."""
+        inputs = _fields(old, _INPUTS)
+        most = 2 if inputs and not differ(inputs, _fields(new, _INPUTS)) else 1
+        kept = _values(_fields(old, {"name"})) & _values(_fields(new, {"name"}))
+        is_rare = any(len(name) > _RARE_BY_CHANCE and self._holders[name] <= most for name in kept)
+        return is_rare and len(self._words_in_both(old, new) - self._words(kept)) >= _SEVERAL
+
+    def _words_in_both(self, old: Row, new: Row) -> set[int]:
+        return self._words(_values(old)) & self._words(_values(new)) - self._common
+
+    def is_described_anew(self, old: Row, new: Row, is_kept: Callable[[object, object], bool]) -> bool:
+        """Whether only remarks such as a `description` were rewritten, and the rest is no other row's but a twin's."""
+        example = {name: value for name, value in old.items() if field_key(name) not in _REMARKS}
+        inputs = [value for value in _values(_fields(old, _INPUTS)) if value in self._few_holders]
+        if not (inputs and all(is_kept(value, new.get(name)) for name, value in example.items())):
+            return False
+        if not self._words_in_both(_fields(old, _REMARKS), _fields(new, _REMARKS)):  # then they may be the example
+            return False
+        values = _values(example)
+        others = ((value, sum(not values <= self._sample[row] for row in self._few_holders[value])) for value in inputs)
+        return any(self._holders[value] - unlike < _SEVERAL for value, unlike in others)
+
+    def is_reworded(self, i: int, j: int) -> bool:
+        """Whether several texts changed, each keeps half of its words, and one keeps a phrase that no other row has.
+
+        No other row may be much like the new one, as the siblings of a row that is cast from a template are.
+        """
+        lost, new = self._old[i] - self._new[j], self._words(self._new[j] - self._old[i])
+        texts = [self._words([value]) for value in lost]
+        if sum(len(text) >= _PHRASE for text in texts) < 2 or any(2 * len(text & new) < len(text) for text in texts):
+            return False
+        phrases = self._phrases(value for value in lost if self._holders[value] == 1) & self._phrases(self._new[j])
+        row, most = self._words(self._new[j]), min(self._overlap(i, j), _SIBLING_SHARE)
+        for number, values in enumerate(self._sample):
+            if phrases and number != i and len(shared := row & (other := self._words(values))) >= _SEVERAL:
+                if _share(len(shared), len(row ^ other)) >= most:
+                    return False
+                phrases -= self._phrases(values)
+        return bool(phrases)
+
+    def _phrases(self, values: Iterable[str]) -> set[tuple[int, ...]]:
+        runs = map(self._sequence, values)
+        return {run[start : start + _PHRASE] for run in runs for start in range(len(run) - _PHRASE + 1)}
 
     def replaced_throughout(self, edits: Iterable[Pair]) -> set[int]:
         """The words that several of the edits took out, as a search and replace does."""
@@ -293,7 +376,10 @@ class _Evidence:
     def _share_a_long_value(self, i: int, j: int) -> bool:
         """Whether the rows have a long value that no other row of either version has."""
         equal = self._old[i] & self._new[j]
-        return any(self._holders[value] == self._head_holders[value] == 1 and _is_long(value) for value in equal)
+        return any(self._is_theirs_alone(value) and _is_long(value) for value in equal)
+
+    def _is_theirs_alone(self, value: str) -> bool:
+        return self._holders[value] == self._head_holders[value] == 1
 
     def _share_one_with_a_twin(self, i: int, j: int) -> bool:
         """Whether the rows have a long value that one other row has, which is a twin, as in a second format.
@@ -301,20 +387,21 @@ class _Evidence:
         A twin also has nearly all the words that the row lost, or gained. A second question on a passage has not.
         """
         old, new = self._old[i], self._new[j]
-        others = (number for value in old & new for number in self._two_holders.get(value, ()) if number != i)
+        in_two = (value for value in old & new if self._holders[value] == 2 and _is_long(value))
+        others = (number for value in in_two for number in self._few_holders.get(value, ()) if number != i)
         theirs = [self._words(self._sample[number] - (old & new)) for number in set(others)]
         changes = [self._words(values) for values in (old - new, new - old)] if theirs else []
         return any(len(changed & other) >= _TWIN_SHARE * len(changed) > 0 for changed in changes for other in theirs)
 
     @cached_property
-    def _two_holders(self) -> dict[str, list[int]]:
-        """For each long value that two rows have, those of them that are in the sample."""
+    def _few_holders(self) -> dict[str, list[int]]:
+        """For each value that few rows have, and not by chance, those of them that are in the sample."""
         rows = defaultdict[str, list[int]](list)
         for number, values in enumerate(self._sample):
             for value in values:
-                if self._holders[value] == 2 and _is_long(value):
+                if self._holders[value] <= _SIBLINGS and len(value) > _RARE_BY_CHANCE:
                     rows[value].append(number)
-        return rows
+        return dict(rows)
 
     @cached_property
     def _head_holders(self) -> Counter[str]:

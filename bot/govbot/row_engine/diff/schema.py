@@ -12,7 +12,7 @@ from govbot_rules.facts.dataset import Kind
 FieldPath = tuple[str, ...]
 
 EACH = "[]"  # the step of a path that stands for every object of a list
-_FEW_ROWS = 10
+FEW_ROWS = 10
 
 
 class Shape:
@@ -76,7 +76,7 @@ class Shape:
         for path, kinds in self.nested_kinds.items():
             now = head.nested_kinds.get(path, kinds)
             was_uniform = len(kinds) == 1 and self.valued[path] == self.rows and EACH not in path
-            if kinds and now - kinds and (was_uniform or (self.valued[path] > _FEW_ROWS and now.isdisjoint(kinds))):
+            if kinds and now - kinds and (was_uniform or (self.valued[path] > FEW_ROWS and now.isdisjoint(kinds))):
                 found[path] = kinds, now - kinds
         return found
 
