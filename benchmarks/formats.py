@@ -144,6 +144,7 @@ def measure(name, size, root, repeats):
         git(root, "checkout", "--quiet", "-B", branch)
         git(root, "add", "--all")
         git(root, "commit", "--quiet", "--message", branch)
+    git(root, "gc", "--quiet")  # as in any clone
     check = fastest([GOVBOT, "check", "--base", "main", "--head", "change", "--format", "json"], root, repeats)
     counts = json.loads(check.output)["datasets"][0]["rows"]
     assert (counts["head"], counts["removed"], counts["modified"]) == (len(kept), size - len(kept), 0), name

@@ -45,9 +45,11 @@ def datasets_among(selected: Iterable[str], tree: Tree) -> dict[str, Folder]:
 
 def _is_dataset(folder: Folder) -> bool:
     def marks_a_dataset(name: str) -> bool:
-        return name.lower() == "card.md" or name == MANIFEST_FILE or is_data(name.removesuffix(".dvc"))
+        return name.lower() == "card.md" or is_data(name.removesuffix(".dvc"))
 
-    return any(map(marks_a_dataset, folder.each_name())) or bool(folder.readable_card and folder.readable_card.is_card)
+    if folder.at(MANIFEST_FILE) in folder.tree.entries or any(map(marks_a_dataset, folder.each_name())):
+        return True
+    return bool(folder.readable_card and folder.readable_card.is_card)
 
 
 def dataset_at(tree: Tree, path: str, globs: Globs) -> Folder | None:

@@ -81,7 +81,7 @@ _USUAL_SUFFIXES = [f"`{entry.suffixes[0]}`" for entry in FORMATS if entry.rank <
 FORMAT_NAMES = f"{', '.join(_USUAL_SUFFIXES[:-1])} or {_USUAL_SUFFIXES[-1]}"  # for messages
 
 
-@lru_cache(maxsize=16)  # reading a file asks several times
+@lru_cache(maxsize=1 << 16)  # laying out and reading a dataset ask about each file a dozen times
 def _told_by_name(path: str) -> tuple[Format | None, Compression | None]:
     """The format and the compression that a name's last suffixes tell."""
     stem, dot, suffix = path.lower().rpartition(".")

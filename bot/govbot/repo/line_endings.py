@@ -43,7 +43,7 @@ class LineEndings:
 
     def _has_crlf(self, path: str) -> bool:
         try:
-            with (self._repository.root / path).open("rb") as file:
+            with open(f"{self._repository.root}/{path}", "rb") as file:
                 sample = file.read(_SAMPLE)
         except OSError:  # whoever reads the file reports this
             return False

@@ -30,6 +30,7 @@ from govbot_rules.core.text import code
 # Files are kept in memory up to this total, in case they are read again. YAML is always kept, being slow to read.
 _CACHE_BYTES = 8 * limits.MIB
 _OPENING_BYTES = limits.MIB
+_UNREAD = Structure()
 
 
 class Source:
@@ -106,9 +107,10 @@ class Source:
 
     def list_keys(self, name: str) -> list[str]:
         """The keys of a file's lists of rows; none unless it is a workbook, or an object that holds some."""
-        path = self.path(name)
-        has_sheets = (file_format := format_of(path)) and file_format.sheets
-        if name not in self._cache and (has_sheets or self._objects.may_be_one(path)):
+        file_format = format_of(name)
+        if not (file_format and (file_format.sheets or file_format.document)):
+            return []
+        if name not in self._cache and (file_format.sheets or self._objects.may_be_one(self.path(name))):
             batches = self.read(name)
             first = list(islice(batches, 1))
             if self.structure(name).list_keys and name not in self._cache:  # a document is slow to parse again
@@ -117,7 +119,7 @@ class Source:
 
     def structure(self, name: str) -> Structure:
         """What reading a file of rows has shown about it. Empty until it has been read."""
-        return self.structures.get(self.path(name), Structure())
+        return self.structures.get(self.path(name), _UNREAD)
 
     def headers(self) -> Iterator[tuple[str, Header]]:
         """The header of each table, with its file's name. Only the start of a large file is read."""
@@ -138,7 +140,7 @@ class Source:
         if name in self._cache:
             return iter(self._cache[name])
         path = self.path(name)
-        packed = is_packed(path)
+        packed = is_packed(name)
         # A small file costs more to open again than to keep.
         if self._room >= 0 and not packed and (content := self.tree.small_content(path)) is not None:
             return iter(self._cache.setdefault(name, list(self._stream(name, content))))

@@ -117,12 +117,12 @@ class Routes:
 def names_may_matter(base: Source, head: Source, parts: Sequence[Mapping[tuple[str, str], str]]) -> bool:
     """Whether any part is more than the shards of one table, or files may line up. If not, no row needs following."""
     sense_by_part: dict[str, Sense] = {}
-    for side, part_of in zip((base, head), parts, strict=True):
-        for name in side.layout.rows:
-            part, sense = part_of.get((name, ""), "") if head.id else "", sense_of(name)
-            if sense_by_part.setdefault(part, sense) != sense:
-                return True
-    return False
+    files = {
+        (name, part_of.get((name, ""), "") if head.id else "")
+        for side, part_of in zip((base, head), parts, strict=True)
+        for name in side.layout.rows
+    }
+    return any(sense_by_part.setdefault(part, sense := sense_of(name)) != sense for name, part in files)
 
 
 def sense_of(path: str) -> Sense:
