@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from itertools import pairwise
 from posixpath import basename, dirname
 
 from govbot.dataset.folder import Folder
@@ -78,6 +79,13 @@ def changed_folders(changed: Collection[str], *sides: Mapping[str, Folder]) -> d
         for dataset in with_manifest:
             if outside := dataset.outside_assets(changed):
                 found[dataset.path] = sorted({*found.get(dataset.path, ()), *outside})
+    for lock in (path for path in changed if basename(path) == "dvc.lock"):
+        from govbot.dataset.dvc_locks import locks_above, output_changes
+
+        for base, head in pairwise(sides):
+            for folder in base.keys() & head.keys():
+                if lock in locks_above(head[folder]) and any(output_changes(base[folder], head[folder])):
+                    found[folder] = sorted({*found.get(folder, ()), lock})
     return found
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from govbot.dataset.assets import asset_changes, changed_assets
 from govbot.dataset.dvc_changes import pointer_changes
+from govbot.dataset.dvc_locks import output_changes
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import displaced_rows_hints, manifest_hints, moved_case_hints, uncompared_edit_hints
 from govbot.dataset.manifest_edits import manifest_edits
@@ -196,4 +197,6 @@ def _asset_changes(base: Folder | None, head: Folder | None, reading: DatasetRow
         return AssetChanges()
     unread = {*unread_files(old, reading.base_profile), *unread_files(reading.head, reading.counted.profile)}
     changes = asset_changes(old, reading.head, {name for name in unread if not is_dvc_pointer(name)})
-    return replace(changes, unread=(*changes.unread, *pointer_changes(base, head, reading.head)))
+    return replace(
+        changes, unread=(*changes.unread, *pointer_changes(base, head, reading.head), *output_changes(base, head))
+    )
