@@ -1,4 +1,4 @@
-"""Data that a DVC pipeline writes into a dataset's folder. It has no pointer there, so only `dvc.lock` shows changes."""
+"""Data that a DVC pipeline writes into a dataset's folder. It has no pointer, so only `dvc.lock` shows changes."""
 
 from collections.abc import Iterator
 from contextlib import suppress
