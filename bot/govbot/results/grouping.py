@@ -4,6 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress, count
 from math import fsum
 from operator import and_
 from typing import NamedTuple
@@ -146,10 +147,23 @@ class Grouping:
             return map(fits.__getitem__, self.census.combination_of)
         raise no_such_field(metric, "where", field)
 
-    def without(self, refs: Sequence[RowRef]) -> bytes:
-        """For each row, whether it is none of these."""
-        left_out = {place for batch in rebatch(refs) for place in places_of(batch, batch.ids(self.census.id))}
-        return bytes(place not in left_out for batch in self.census.ids.by_batch() for place in places_of(*batch))
+    def positions_of(self, refs: Sequence[RowRef]) -> list[int]:
+        """The positions of these rows, in order."""
+        wanted = {place for batch in rebatch(refs) for place in places_of(batch, batch.ids(self.census.id))}
+        lines, positions, start = {ref.line for ref in refs}, list[int](), 0
+        for batch, ids in self.census.ids.by_batch():
+            if not lines.isdisjoint(batch.lines):
+                positions += compress(count(start), map(wanted.__contains__, places_of(batch, ids)))
+            start += len(ids)
+        return positions
+
+    def rows_but(self, positions: Sequence[int]) -> Summed:
+        """How many rows are at none of these positions."""
+        if not positions:
+            return self.rows
+        left_out = self.summed_at(positions)
+        slices = {key: n - left_out.slices[key] for key, n in self.rows.slices.items()}
+        return Summed(self.rows.overall - left_out.overall, slices)
 
     def eligible(self, kept: bytes | None) -> Summed:
         """How many rows a mask from `kept` keeps."""

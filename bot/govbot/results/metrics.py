@@ -1,11 +1,11 @@
 """A metric's value over all rows and over each slice."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
-from itertools import compress, filterfalse
+from itertools import compress, count, filterfalse
 from math import floor, isnan
-from operator import eq, mul, sub
+from operator import mul, sub
 
 from govbot.results.grouping import Combinations, Grouping, Summed
 from govbot_rules.facts.scores import MetricScores, Score, Sums
@@ -15,14 +15,14 @@ _BINS = 10
 
 def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -> MetricScores | None:
     """The mean of the rows' `values`, overall and by slice, blanks aside; None if all are blank."""
-    n, total, scores = grouping.rows, grouping.summed(values), values
-    if isnan(total.overall):
-        n = grouping.summed(present := _present(values))
-        scores = array("d", compress(values, present))
-        total = grouping.summed(values := _zeroed(values, present))
+    blanks = _blanks(values)
+    n = grouping.rows_but(blanks)
     if not n.overall:
         return None
-    binary = {0.0, 1.0}.issuperset(values)
+    scores, values = values, with_value_at(blanks, 0.0, values)
+    total, binary = grouping.summed(values), {0.0, 1.0}.issuperset(values)
+    if blanks and not binary:
+        scores = array("d", filterfalse(isnan, scores))
     squares = total if binary else grouping.summed(array("d", map(mul, values, values)))
     overall = Sums(round(n.overall), total.overall, squares.overall)
 
@@ -37,12 +37,19 @@ def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -
     return MetricScores(score(overall, eligible.overall), slices, () if binary else scores)
 
 
-def _present(values: Sequence[float]) -> bytes:
-    return bytes(map(eq, values, values))  # only NaN differs from itself
+def _blanks(values: Sequence[float]) -> list[int]:
+    """The positions of the rows that have no score."""
+    return list(compress(count(), map(isnan, values))) if isnan(sum(values)) else []
 
 
-def _zeroed(values: Sequence[float], present: bytes) -> Sequence[float]:
-    return array("d", (value if there else 0.0 for value, there in zip(values, present, strict=True)))
+def with_value_at(positions: Collection[int], value: float, values: Sequence[float]) -> Sequence[float]:
+    """The values, with `value` in place of those at these positions."""
+    if not positions:
+        return values
+    changed = array("d", values)
+    for position in positions:
+        changed[position] = value
+    return changed
 
 
 def _mean(sums: Sums) -> float | None:
@@ -53,12 +60,11 @@ def calibration_scores(
     grouping: Grouping, eligible: Summed, confidence: Sequence[float], correct: Sequence[float]
 ) -> MetricScores | None:
     """The expected calibration error, overall and by slice, in ten bins of confidence; None if all rows are blank."""
-    n = grouping.rows
-    if isnan(sum(confidence) + sum(correct)):
-        present = _present(array("d", map(sub, confidence, correct)))
-        n, confidence, correct = grouping.summed(present), _zeroed(confidence, present), _zeroed(correct, present)
+    blanks = list({*_blanks(confidence), *_blanks(correct)})
+    n = grouping.rows_but(blanks)
     if not n.overall:
         return None
+    confidence, correct = with_value_at(blanks, 0.0, confidence), with_value_at(blanks, 0.0, correct)
 
     def tally(combinations: Combinations) -> list[list[float]]:
         bins = [[0.0] * combinations.count for _ in range(_BINS)]

@@ -11,7 +11,7 @@ from govbot.formats.batches import RowRef
 from govbot.results.files import ResultFiles
 from govbot.results.grouping import Grouping
 from govbot.results.join import JoinedResults
-from govbot.results.metrics import calibration_scores, mean_scores
+from govbot.results.metrics import calibration_scores, mean_scores, with_value_at
 from govbot.results.parse import BLANK, ScoreBatch, inputs_of, scores_to_read
 from govbot.row_engine.faults import EXAMPLES
 from govbot_rules.config.policy import Metric, Policy
@@ -94,9 +94,12 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
 
 def scores_without(scores: VersionScores, rows: Grouping, left_out: Sequence[RowRef]) -> Scores:
     """The metrics that score single rows, as they would be without some of the rows."""
-    kept = rows.without(left_out)
-    eligible = rows.eligible(kept)
-    means = {name: mean_scores(rows, eligible, apply_mask(column, kept)) for name, column in scores.by_row.items()}
+    positions = rows.positions_of(left_out)
+    eligible = rows.rows_but(positions)
+    means = {
+        name: mean_scores(rows, eligible, with_value_at(positions, BLANK, column))
+        for name, column in scores.by_row.items()
+    }
     return Scores(metrics={name: metric for name, metric in means.items() if metric})
 
 
