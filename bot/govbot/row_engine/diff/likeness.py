@@ -198,7 +198,6 @@ class _Evidence:
                 self._holders.update(shared)
                 wanted -= {value for value in shared if self._holders[value] >= _SEVERAL}
         self._frequency = Counter(chain.from_iterable(map(self._words, self._sample)))
-        self._unique = {word for word, n in self._frequency.items() if n < _SEVERAL}
         self._rare = {word for word, n in self._frequency.items() if n <= _CROWDED}
         self._common = self._in_most(self._frequency, len(self._sample))
         # A template that is reworded in every row has new words that are just as common.
@@ -257,7 +256,7 @@ class _Evidence:
         old, new = self._words(self._old[i] - repeated), self._words(self._new[j] - repeated)
         shared, different = (old & new) - self._common, len((old ^ new) - self._common)
         if reaches(_share(len(shared), different), self._least):
-            if reaches(_share(len(shared & self._unique), different), self._least):  # spares the search for siblings
+            if reaches(_share(self._surely_its_own(i, shared), different), self._least):  # spares finding siblings
                 return True
             if reaches(_share(len(shared - self._template(i)), different), self._least):
                 return True
@@ -419,15 +418,33 @@ class _Evidence:
     def _contents(self) -> Counter[frozenset[str]]:
         return Counter(map(self._content, self._sample))
 
+    def _surely_its_own(self, i: int, some_words: set[int]) -> int:
+        """How many of these words of a base row are, at the least, not in its `_template`.
+
+        Each word of a template is in most siblings, so some sibling has over half of the rare ones.
+        """
+        rare = some_words & self._rare
+        others = Counter(chain.from_iterable(map(self._rows_with_rare.__getitem__, rare)))
+        del others[i]
+        return max(0, len(rare) - 2 * max(others.values(), default=0))
+
+    @cached_property
+    def _rows_with_rare(self) -> dict[int, list[int]]:
+        rows: dict[int, list[int]] = {word: [] for word in self._rare}
+        for number, values in enumerate(self._sample):
+            for word in self._rare.intersection(chain(*map(self._sequence, values))):
+                rows[word].append(number)
+        return rows
+
     def _template(self, i: int) -> set[int]:
-        """The words that a base row shares with most of its siblings: the rows that have half of its words or more.
+        """The uncommon words that a base row shares with most of its siblings: the rows that have half of them.
 
         A dataset may have many templates, each in too few rows for its words to be common.
         """
-        row = self._words(self._old[i])
+        row = self._words(self._old[i]) - self._common
         others = {other for word in self._probes[i] for other in self._rows_with_probe[word]} - {i}
         overlaps = (row.intersection(chain(*map(self._sequence, self._sample[other]))) for other in others)
-        siblings = [shared for shared in overlaps if 2 * len(shared - self._common) >= len(row - self._common)]
+        siblings = [shared for shared in overlaps if 2 * len(shared) >= len(row)]
         found = Counter(chain.from_iterable(siblings))
         return {word for word, n in found.items() if 2 * n > len(siblings) and n + 1 >= _SEVERAL}
 
