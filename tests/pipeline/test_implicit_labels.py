@@ -49,6 +49,11 @@ TEMPLATES = [
     "{label}\t{word} {text}",
     "__label__{label} {text} {word}",
     "{word} {text};{label}",
+    "[{label}] {text} {word}",
+    "7\t{label}\t{text} {word}",
+    "{text} {word}\n\nVerdict: {label}\n",
+    "Q: {text}\nA: {label} to {word} {text}\n",
+    "{text}\n\n### 2. Expected behaviour:\n{label} to {word} {text}\n",
     "{text}\t{label} to {word} {text}",
     "# Case\n\n{text}\n\n## Expected\n\nIt should {label} to {word} it.\n\n## Notes\n\nNone.\n",
     "{text} {word}\n\n**Answer:** {label}\n",
@@ -67,6 +72,40 @@ TEMPLATES = [
 )
 def test_labels_inside_the_text(project, template, edit, expected):
     assert judged(project, cases(template), cases(template, **edit)) == expected
+
+
+def test_labels_in_a_file_that_is_sorted_by_them(project):
+    base, head = ({"a.txt": "".join(f"{int(i < n or i > 500)}\t{sentence(i)}\n" for i in range(900))} for n in (0, 40))
+    assert judged(project, base, head) == RELABELLED
+
+
+@pytest.mark.parametrize(
+    ("numbers", "flip", "expected"),
+    [(range(40), 1, RELABELLED), (range(40, -1, -1), 0, PATCH)],
+    ids=["flipped", "reordered"],
+)
+def test_many_answers_in_one_body(project, numbers, flip, expected):
+    def suite(numbers, flip):
+        body = "".join(f"## Case\n{sentence(i)}\nAnswer: {(i + flip) % 2}\n\n" for i in numbers)
+        return {"a.md": body, "b.md": sentence(98), "c.md": sentence(99)}
+
+    assert judged(project, suite(range(40), 0), suite(numbers, flip)) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Q: {text}", "Question: {text}"),
+        ("{text}\n", "# {text}\n"),
+        ("{text}\nAnswer: {label}", "{text}\n## Answer\n{label}"),
+    ],
+)
+def test_another_template_or_markup_is_a_patch(project, before, after):
+    base, new = cases(before), cases(after)
+    head = {name: new[name] if i < 20 else text for i, (name, text) in enumerate(base.items())}
+    if "cases.txt" in base:
+        head = {"cases.txt": base["cases.txt"].replace("Q: ", "Question: ", 20)}
+    assert judged(project, base, head) == PATCH
 
 
 def test_rewording_beside_the_answer_is_a_patch(project):
@@ -131,6 +170,17 @@ def test_answers_written_into_the_questions(project, field, edit, expected):
     assert judged(project, {"rows.jsonl": jsonl(rows)}, {"rows.jsonl": jsonl(head)}) == expected
 
 
+@pytest.mark.parametrize(
+    ("shown", "expected"), [(slice(2, 3), REVEALED), (slice(4), PATCH)], ids=["the right one", "all"]
+)
+def test_choices_written_into_the_questions(project, shown, expected):
+    base = [
+        {"id": i, "question": sentence(i), "choices": sentence(-i - 200).split()[:4], "answer": "C"} for i in range(120)
+    ]
+    head = [row | {"question": " ".join([row["question"], *row["choices"][shown]])} for row in base[:20]] + base[20:]
+    assert judged(project, {"rows.jsonl": jsonl(base)}, {"rows.jsonl": jsonl(head)}) == expected
+
+
 def lines(numbers):
     return "".join(f"{sentence(i)}\n" for i in numbers)
 
@@ -172,6 +222,7 @@ MOVES = {
         {"rows.jsonl": rows(range(60)), "old/rows.jsonl": rows(range(60, 120)).replace(": ", ":")},
         LOST,
     ),
+    "set aside under a longer name": (TEST, halves("test.jsonl", "removed_hard_ones.jsonl", 60, rows), LOST),
     "a rename": (TEST, {"data/golden.jsonl": rows(ALL)}, NOTHING),
     "a first split": ({"rows.jsonl": rows(ALL)}, halves("train.jsonl", "test.jsonl", 90, rows), NOTHING),
     "split by topic": (TEST, halves("train_tickets.jsonl", "delete.jsonl", 60, rows), NOTHING),

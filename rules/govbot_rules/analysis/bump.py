@@ -209,11 +209,10 @@ def _label_changes(diff: Diff) -> Iterator[Change]:
         if changed > (most := most_label_changes(rows)):
             fields = Counter(change.field for part in parts for change in part.label_changes for _ in change.rows)
             names = some((code(name) for name, _ in fields.most_common()), 3)
-            yield Change(
-                "many-labels-changed",
-                f"{changed:,} of {rows:,} rows{where} changed label or group ({names}); a patch may change {most:,}",
-                list(fields),
-            )
+            what = f"{changed:,} of {rows:,} rows{where} changed label or group"
+            if changed > (edited := sum(part.modified for part in parts)):
+                what = f"{changed:,} labels changed inside {count(edited, 'row')}{where}"
+            yield Change("many-labels-changed", f"{what} ({names}); a patch may change {most:,}", list(fields))
 
     by_part = [found for part in diff.parts if part.name for found in too_many([part], f" in {code(part.name)}")]
     yield from by_part or too_many(diff.parts, "")

@@ -53,7 +53,7 @@ class Leftovers:
 
 
 def route(old: RowFile, old_line: int, new: RowFile, new_line: int) -> Route:
-    return old.name, new.name, not old_line or old_line != new_line
+    return old.name, new.name, old_line <= 1 or old_line != new_line  # all rows may be on one line, or on none
 
 
 class _Side:
@@ -88,7 +88,7 @@ class _Side:
                 continue
             twinned.append(index)
             if leftovers.follows_rows:
-                ends = (file, line, *twin[:2]) if self._is_base else (*twin[:2], file, line)
+                ends = (file, line, *twin.ref[:2]) if self._is_base else (*twin.ref[:2], file, line)
                 leftovers.routes[route(*ends)] += 1
             if twin.earlier:
                 theirs[record] = twin.earlier

@@ -142,7 +142,7 @@ def compare(
     sample = [ref for refs in leftovers.shared.values() for ref in refs]
     edited = edited_labels(base, compared, labels, sample, regrouping.fields)
     diffs = tuple(
-        with_label_changes(diff, rows, edited, regrouping, leftovers.shared[rows.part]) for diff, rows in compared
+        with_label_changes(diff, rows, edited, regrouping, base, leftovers.shared[rows.part]) for diff, rows in compared
     )
     removed = [ref for rows in changes for ref in rows.removed]
     added = [ref for rows in changes for ref in rows.added]

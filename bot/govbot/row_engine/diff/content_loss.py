@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.json_rows import TEXT_FIELD
@@ -47,7 +47,12 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
         before, after = (_texts([pair[side] for pair in pairs], field) for side in (0, 1))
         by_text = defaultdict[str, list[int]](list)
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
-            if _COMMENT.match(new) and "\n" not in new and old and not _COMMENT.match(old):
+            if (
+                _COMMENT.match(new)
+                and "\n" not in new
+                and old
+                and not (_COMMENT.match(old) or _is_markdown(pairs[index][0].file.name))
+            ):
                 wiped.add(index)
             elif len(old) >= _SHORTEST_TEXT and old != new:
                 by_text[new].append(index)
@@ -92,12 +97,7 @@ def lines_cut(changes: Sequence[RowChanges]) -> int:
     A line that several bodies lose counts once, and one that moves to another row or is rewritten not at all.
     """
     edits = [pair for rows in changes if TEXT_FIELD in rows.edited for pair in rows.modified]
-    files = {
-        file
-        for file in {old.file.name for old, _ in edits}
-        if (found := format_of(file, prose=True)) and found.name == "markdown"
-    }
-    pairs = [pair for pair in edits if pair[0].file.name in files]
+    pairs = [pair for pair in edits if _is_markdown(pair[0].file.name)]
     if not pairs:
         return 0
     before, after = (_bodies([pair[side] for pair in pairs]) for side in (0, 1))
@@ -112,6 +112,12 @@ def lines_cut(changes: Sequence[RowChanges]) -> int:
             cut += min(len(lost), len(was) - len(now))
             seen |= lost
     return cut if cut > _FEW else 0
+
+
+@lru_cache(maxsize=16)
+def _is_markdown(name: str) -> bool:
+    found = format_of(name, prose=True)
+    return found is not None and found.name == "markdown"
 
 
 def _bodies(refs: Sequence[RowRef]) -> list[str]:

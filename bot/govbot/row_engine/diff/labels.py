@@ -12,13 +12,12 @@ from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_ids, bare_values, skim
 from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id
-from govbot.row_engine.diff.cancel import SAMPLE
 from govbot.row_engine.diff.labels_in_text import (
     MOST_CLASSES,
     is_answer_name,
     relabelled_texts,
     revealed_answers,
-    texts_of,
+    spread,
 )
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
@@ -62,19 +61,23 @@ def edited_labels(
 
 
 def with_label_changes(
-    diff: PartDiff, rows: RowChanges, labels: Sequence[str], regrouping: Regrouping, sample: Sequence[RowRef]
+    diff: PartDiff,
+    rows: RowChanges,
+    labels: Sequence[str],
+    regrouping: Regrouping,
+    base: Source,
+    sample: Sequence[RowRef],
 ) -> PartDiff:
     """The part's diff, with the edits that replace one of these labels, a group, or a label inside a line or a body."""
     regrouped = regrouping.follow(rows.modified, diff.fields_modified)
     replacements = [*_replaced_labels(rows.modified, labels), *regrouped]
-    if TEXT_FIELD in rows.edited and TEXT_FIELD not in labels:
-        before, after = (texts_of([pair[side] for pair in rows.modified], TEXT_FIELD) for side in (0, 1))
-        inside = relabelled_texts(before, after, texts_of(sample, TEXT_FIELD))
-        replacements += ((index, TEXT_FIELD, None, None) for index in inside)
+    has_text = TEXT_FIELD in rows.edited and TEXT_FIELD not in labels
+    inside = Counter(relabelled_texts(rows.modified, sample, base) if has_text else ())
+    replacements += ((index, TEXT_FIELD, None, None) for index in inside)
     edited, axes = [new for _, new in rows.modified], {axis for _, axis, _, _ in regrouped}
     return replace(
         diff,
-        relabelled=len({index for index, _, _, _ in replacements}),
+        relabelled=len({index for index, _, _, _ in replacements}) + inside.total() - len(inside),
         label_changes=_label_changes(replacements, edited, rows.id, axes),
     )
 
@@ -89,7 +92,8 @@ def answers_written_into_texts(
     pairs = [pair for rows in changes for pair in rows.modified]
     if len(pairs) <= most_label_changes(0):
         return None
-    known = [*sample, *(old for old, _ in pairs[:SAMPLE])]
+    probed = spread(pairs)
+    known = [*sample, *(old for old, _ in probed)]
     shape = Shape()
     shape.add(list(rows_of(rebatch(known))))
     labels = _named_labels(declared, [path for path in shape.valued if EACH not in path])
@@ -98,7 +102,9 @@ def answers_written_into_texts(
     edited = {field_key(name): name for rows in changes for name in sorted(rows.edited)}
     texts = [name for name in head.manifest.text or edited.values() if field_key(name) not in others]
     texts = [name for name in texts if field_key(name.partition(".")[0]) in edited]
-    label, rows = revealed_answers(pairs, texts, labels, known) if texts and labels else ("", 0)
+    label, rows = revealed_answers(probed, texts, labels, known) if texts and labels else ("", 0)
+    if rows and len(probed) < len(pairs):
+        label, rows = revealed_answers(pairs, texts, labels, known)
     return (_unless_private(label) or "label", rows) if rows > most_label_changes(0) else None
 
 

@@ -1,28 +1,44 @@
 """Finds the edits that replace a label which is written inside a row's text, or that write a row's label into it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import TypeVar
 
 from govbot.formats.batches import RowRef, rebatch
+from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
 from govbot.formats.values import as_texts
 from govbot.row_engine.diff.likeness import is_typo
-from govbot_rules.core.text import field_key, fold, words
+from govbot.row_engine.source import Source
+from govbot_rules.core.bump_table import most_label_changes
+from govbot_rules.core.text import LONGEST_NAME, field_key, fold, words
+
+T = TypeVar("T")
+Edit = tuple[RowRef, RowRef]
 
 MOST_CLASSES = 20
-_SAMPLE = 200  # rows
+_SAMPLE = 1000  # rows
+_STRIDE = 50
 _MISSPELT = 0.8  # the share of its letters that a word keeps when its spelling is corrected
 # Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
 _ANSWER = re.compile(
     r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"
 )
 _FASTTEXT = re.compile(r"__label__(\S+)")
-# A heading, or a name and a colon at the start of a line.
-_SECTION = re.compile(r"(?m)^(?:(#+) +(.{1,40}?)[ #]*$|[-*_> ]*(\w[\w -]{0,30})[*_]*:[*_]*)")
-# Where a line may keep its label: after or before a separator, or as a leading digit.
-_EDGES = tuple(map(re.compile, (r"[\t,;|@:] ?([^\t,;|@:\n]{1,32})$", r"^([^\t,;|:\n]{1,32})[\t,;|:]", r"^(-?\d) ")))
+# A heading, a name in bold on a line of its own, or a name and a colon at the start of a line.
+_SECTION = re.compile(
+    r"(?m)^(?:(?P<level>#+) +[\d. ]*(?P<heading>.{1,60}?)[ #]*$|[-*_> ]*(?P<name>\w[\w -]{0,30})(?:\*\*$|[*_]*:[*_]*))"
+)
+_INLINE_ANSWER = re.compile(r"(?i)\b(?=answer:|label:)")
+# Where a line may keep its label: after or before a separator, in brackets, or as a leading digit.
+_EDGES = tuple(map(re.compile, (r"[,;|@:>\[(] ?([^,;|@:>\[(]{1,32})$", r"^([^,;|:\])]{1,32})[,;|:\])]", r"^(-?\d) ")))
+_CHOICES = "choices", "options", "choices.text"
+
+# Where a value stands in a text: "answer", another name, a line's edge, or the number of a cell between tabs.
+_Place = str | re.Pattern[str] | int
+_ANSWER_PLACE, _LAST_CELL = "answer", -1
 
 
 def is_answer_name(field: str) -> bool:
@@ -33,49 +49,96 @@ def texts_of(refs: Sequence[RowRef], field: str) -> list[str]:
     return [text for batch in rebatch(refs) for text in as_texts(bare_values(batch, field))]
 
 
-def relabelled_texts(before: Sequence[str], after: Sequence[str], unchanged: Sequence[str]) -> Iterator[int]:
-    """The indices of the edited texts in which a label was replaced, and not just respelled."""
-    known = [*unchanged, *before[:_SAMPLE]]
-    edges = [edge for edge in _EDGES if _holds_classes(edge, known)]
+def spread(items: Sequence[T]) -> Sequence[T]:
+    """A sample from all over the items, by which most large edits are cleared without a look at each row."""
+    return items[:: len(items) // _SAMPLE + 1]
+
+
+def relabelled_texts(pairs: Sequence[Edit], sample: Sequence[RowRef], base: Source) -> Iterator[int]:
+    """The index of an edit for each label that it replaces, and does not just respell, inside the field `text`."""
+    probed = spread(pairs)
+    replaced = list(_replaced_places(probed))
+    if not (places := Counter(place for _, place in replaced)):
+        return
+    known = [*sample, *(old for old, _ in probed)]
+    classes = _classes_by_place(known)
+    if any(len(classes.get(place, ())) == 1 and n > most_label_changes(0) for place, n in places.items()):
+        # The rows may be sorted by label.
+        batches = base.batches(parsed=False)
+        others = [RowRef(batch.file, 0, record) for batch in batches for record in batch.records[::_STRIDE]]
+        classes = _classes_by_place([*known, *spread(others)])
+    labels = {_ANSWER_PLACE, *(place for place, values in classes.items() if len(values) > 1)}
+    if not any(isinstance(place, int) for place in labels):
+        labels.add(_LAST_CELL)
+    if not labels.isdisjoint(places):
+        replaced = replaced if len(probed) == len(pairs) else list(_replaced_places(pairs))
+        answers = Counter(index for index, place in replaced if place == _ANSWER_PLACE)
+        yield from (answers | Counter({index: 1 for index, place in replaced if place in labels})).elements()
+
+
+def _replaced_places(pairs: Sequence[Edit]) -> Iterator[tuple[int, _Place]]:
+    before, after = (texts_of([pair[side] for pair in pairs], TEXT_FIELD) for side in (0, 1))
     for index, (old, new) in enumerate(zip(before, after, strict=True)):
-        if old != new and (labels := dict(_labels_in(old, edges))):
-            now = dict(_labels_in(new, edges))
-            if any(value.strip() and not _is_respelled(value, now.get(key, "")) for key, value in labels.items()):
-                yield index
+        now = _values_in(new)
+        has_answer = any(place == _ANSWER_PLACE for place, _ in now)
+        for (place, question), value in _values_in(old).items():
+            absent = "" if place == _ANSWER_PLACE and not has_answer else value
+            if value and (other := now.get((place, question), absent)) != value and not _is_respelled(value, other):
+                yield index, place
 
 
-def _holds_classes(edge: re.Pattern[str], texts: Sequence[str]) -> bool:
-    """Whether nearly every text is a line with one of a few values there. A single value is only a template."""
-    found = [match[1] for text in texts if "\n" not in text and (match := edge.search(text))]
-    return len(found) >= 0.9 * len(texts) and 1 < len(set(found)) <= min(MOST_CLASSES, len(found) // 3)
+def _classes_by_place(rows: Sequence[RowRef]) -> dict[_Place, set[str]]:
+    """The values at each place where nearly every row has one of a few. A single value is only a template."""
+    found = defaultdict[_Place, list[str]](list)
+    for text in texts_of(rows, TEXT_FIELD):
+        for (place, _), value in _values_in(text).items():
+            found[place].append(value)
+    return {
+        place: set(values)
+        for place, values in found.items()
+        if len(values) >= 0.9 * len(rows) and len(set(values)) <= min(MOST_CLASSES, len(values) // 3)
+        if max(map(len, values)) <= LONGEST_NAME
+    }
 
 
-def _labels_in(text: str, edges: Sequence[re.Pattern[str]]) -> Iterator[tuple[object, str]]:
-    """Each label in a text, with a key for the place where it stands."""
+def _values_in(text: str) -> dict[tuple[_Place, str], str]:
+    """What may be a label in a text, by its place and, where the text has several answers, by its question."""
+    values: list[tuple[_Place, str]] = []
     if "__label__" in text:
-        yield "__label__", " ".join(sorted(_FASTTEXT.findall(text)))
-    if "\n" not in text:
-        yield from ((edge, match[1]) for edge in edges if (match := edge.search(text)))
-        if "\t" in text and not edges:
-            yield "\t", text.rpartition("\t")[2]
-        elif ":" in text:
-            yield from _answer_sections(re.sub(r"(?i)\b(?=answer:|label:)", "\n", text))
+        values.append((_ANSWER_PLACE, " ".join(sorted(_FASTTEXT.findall(text)))))
+    elif "\n" in text:
+        return _sections(text)
+    elif "\t" in text:
+        values += enumerate(cells := text.split("\t"))
+        values += [(_LAST_CELL, cells[-1])] if " " in cells[-2] else []  # else it is a text after its id
     else:
-        yield from _answer_sections(text)
-
-
-def _answer_sections(text: str) -> Iterator[tuple[int, str]]:
-    """What follows each heading or `Name:` that is named like an answer, numbered in order."""
-    starts = list(_SECTION.finditer(text))
-    answers = (start for start in starts if is_answer_name(start[2] or start[3]))
-    for number, start in enumerate(answers):
-        ends = (
-            later.start()
-            for later in starts
-            if later.start() > start.start() and (not start[1] or 0 < len(later[1] or "") <= len(start[1]))
+        values += ((edge, match[1]) for edge in _EDGES if (match := edge.search(text)))
+        values += (
+            (place, value)
+            for (place, _), value in _sections(_INLINE_ANSWER.sub("\n", text)).items()
+            if place == _ANSWER_PLACE
         )
-        section = text[start.end() : next(ends, None)].strip()
-        yield number, section if start[1] else section.partition("\n\n")[0]
+    return {(place, ""): value.strip() for place, value in values}
+
+
+def _sections(text: str) -> dict[tuple[_Place, str], str]:
+    """What follows each heading, up to the next of its level, and each name, up to the end of its paragraph."""
+    starts = list(_SECTION.finditer(text))
+    found: dict[tuple[_Place, str], str] = {}
+    answers: dict[str, str] = {}  # by the words since the answer before
+    question_start = 0
+    for number, start in enumerate(starts):
+        name, level = fold(start["heading"] or start["name"]), len(start["level"] or "")
+        later = (starts[at] for at in range(number + 1, len(starts)))
+        end = next((other.start() for other in later if not level or 0 < len(other["level"] or "") <= level), None)
+        section = text[start.end() : end].strip()
+        value = section if level else section.partition("\n\n")[0]
+        if not (is_answer_name(name) or (name == "a" and not level)):
+            found[name, ""] = value
+        elif start.start() >= question_start:
+            answers[" ".join(words(text[question_start : start.start()])) or "?"] = value
+            question_start = text.index(value, start.end()) + len(value)
+    return found | {(_ANSWER_PLACE, question if len(answers) > 1 else ""): value for question, value in answers.items()}
 
 
 def _is_respelled(old: str, new: str) -> bool:
@@ -99,7 +162,7 @@ def _is_misspelt(old: str, new: str) -> bool:
 
 
 def revealed_answers(
-    pairs: Sequence[tuple[RowRef, RowRef]], texts: Collection[str], labels: Collection[str], sample: Sequence[RowRef]
+    pairs: Sequence[Edit], texts: Collection[str], labels: Collection[str], sample: Sequence[RowRef]
 ) -> tuple[str, int]:
     """The label whose value most of these edits write into their own row's `texts`, and the number of those edits.
 
@@ -109,18 +172,33 @@ def revealed_answers(
     sides = ([texts_of(refs, field) for field in texts] for refs in ([old for old, _ in pairs], edited))
     before, after = ([" ".join(values) for values in zip(*side, strict=True)] for side in sides)
     gained = {i: _gained(old, new) for i, (old, new) in enumerate(zip(before, after, strict=True)) if _grew(old, new)}
-    best = "", 0
+    grown, best = [edited[index] for index in gained], ("", 0)
+    choices = _choices(grown)
     for label in labels if gained else ():
-        values = texts_of([edited[index] for index in gained], label)
+        values = texts_of(grown, label)
         classes = {*values, *texts_of(sample, label)}
         others = [_word_counts(value) for value in classes] if len(classes) <= MOST_CLASSES else []
         hits = misses = 0
-        for new_words, answer in zip(gained.values(), map(_word_counts, values), strict=True):
-            hits += bool(answer) and answer <= new_words
-            misses += any(other and other != answer and other <= new_words - answer for other in others)
+        for new_words, value, options in zip(gained.values(), values, choices, strict=True):
+            spellings = [_word_counts(text) for text in (value, options.get(fold(value), ""))]
+            answer = next((found for found in spellings[::-1] if found and found <= new_words), Counter[str]())
+            wrong = (other for other in (*others, *map(_word_counts, options.values())) if other not in spellings)
+            hits += bool(answer)
+            misses += any(other and other <= new_words - answer for other in wrong)
         if hits > max(misses, best[1]):
             best = label, hits
     return best
+
+
+def _choices(refs: Sequence[RowRef]) -> list[dict[str, str]]:
+    """Each row's choices, by the letter and by the index with which an answer may name them."""
+    found = []
+    for batch in rebatch(refs):
+        in_columns = zip(*map(batch.values, "abcd"), strict=True)
+        for *lists, columns in zip(*map(batch.values, _CHOICES), in_columns, strict=True):
+            options = enumerate(as_texts(next((value for value in lists if isinstance(value, list)), columns)))
+            found.append({key: text for n, text in options if text for key in (str(n), chr(ord("a") + n))})
+    return found
 
 
 def _grew(old: str, new: str) -> bool:

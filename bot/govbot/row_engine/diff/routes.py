@@ -146,7 +146,9 @@ def is_retirement(origin: str, destination: str) -> bool:
     if any(map(DISUSE.match, before - {"delete", "remove"})):
         return False
     was_evaluated = any(map(EVALUATION.match, before)) and not any(map(TRAINING.match, before))
-    # A name counts only as a whole, since `train_tickets` and `old_cars` are topics, and so is `delete`.
+    if any(DISUSE.match(word) and word.endswith("ed") for word in sense_of(destination)):
+        return True
+    # Any other name counts only as a whole, since `train_tickets` and `old_cars` are topics, and so is `delete`.
     return any(
         all(DISUSE.match(word) or (was_evaluated and TRAINING.match(word)) for word in gained)
         for words in _words_by_name(destination)
