@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 
@@ -94,7 +93,7 @@ def compare(
 
     changed = [name for name in base.layout.rows if name not in unchanged]
     base_batches = _with_parts(base.batches(changed, parsed=False), base_parts, base_sizes)
-    with base.tree.requested(base.path(changed[0])) if changed else nullcontext(lambda: False) as is_waiting:
+    with base.requested(changed) as is_waiting, head.requested(head.layout.rows):
         cancel(base_batches, run_ahead(head_batches(), is_waiting), _file_context(base, head), leftovers)
     if earlier:
         counted = earlier.carried_to(head, leftovers)
