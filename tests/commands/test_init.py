@@ -132,6 +132,7 @@ ANSWERS = [{"id": row["id"], "label": row["label"]} for row in ROWS]
         ({"a.json": {"data": {"items": ROWS}, "authors": [{"name": "A"}]}}, {"rows_at": "*"}, 64),
         ({"a.json": {"train": ROWS, "test": ROWS[:9]}}, {"rows_at": None, "id": "id"}, 73),
         ({"a.json": {"cases": [{"cases": ROWS[:32]}, {"cases": ROWS[32:]}]}}, {"rows_at": None}, 64),
+        ({"a.csv": table(ROWS), "easy.json": [1, 2], "hard.yaml": "- 3\n- 4\n"}, {"files": ["*.csv"]}, 64),
         ({"a.json": {"cases": ROWS[:3]}, "b.jsonl": jsonl(ROWS[3:])}, {"rows_at": None, "files": None}, 64),
         (
             {"a.json": {"easy": ROWS[:9], "hard": ROWS[9:32]}, "b.json": {"easy": ROWS[32:41], "hard": ROWS[41:]}},

@@ -46,7 +46,7 @@ def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -
     fields = list(_fields([block for block in blocks if block.line not in taken]))
     log = list(blocks_of(changelog[0])) if changelog else []
     if changelog:
-        entries += entries_in(log, changelog[1], lambda _: True, date_like=date_like)
+        entries += entries_in(log, changelog[1], date_like=date_like)
     first_heading = next((block.line for block in body if block.level), len(text))
     version_fields = [field for key, field in fields if key == "version"]
     table_rows = [block for block in contents.get("representation", ()) if len(block.cells) >= _TABLE_COLUMNS]

@@ -62,7 +62,11 @@ def is_entry_heading(block: Block) -> bool:
 
 
 def entries_in(
-    blocks: Sequence[Block], path: str, in_changelog: Callable[[Block], bool], *, date_like: bool = False
+    blocks: Iterable[Block],
+    path: str,
+    in_changelog: Callable[[Block], bool] = lambda _: True,
+    *,
+    date_like: bool = False,
 ) -> Iterator[Entry]:
     """The entries among the blocks. Outside `in_changelog`, only a heading that starts with a version starts one.
 
@@ -153,9 +157,8 @@ def _continues(first: Block, block: Block) -> bool:
     """Whether `block` still belongs to the entry that `first` starts."""
     if first.level and block.level:
         is_group = bool(first.links or _GROUP.match(block.text)) and not _version_of(block)
-        return not is_entry_heading(block) and (
-            block.level > first.level or (block.level == first.level > 2 and is_group)
-        )
+        is_below = block.level > first.level or (block.level == first.level > 2 and is_group)
+        return is_below and not is_entry_heading(block)
     if first.level:
         return True
     if first.items:

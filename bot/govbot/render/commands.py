@@ -17,7 +17,8 @@ from govbot_rules.core.text import code, count, some
 
 if TYPE_CHECKING:  # so that running one command does not import the others
     from govbot.commands.fix import FixResult
-    from govbot.commands.init import Adopted, InitResult
+    from govbot.commands.init import InitResult
+    from govbot.commands.init.adopt import Adoption
     from govbot.commands.log import History
     from govbot.commands.log.replay import LogEntry, RowEvent
     from govbot.commands.plan import DatasetPlan
@@ -58,8 +59,8 @@ def _proposed_value(key: str, value: str | Sequence[str]) -> str:
     return (value if isinstance(value, str) else ", ".join(value)) or "none"
 
 
-def _tasks_for(adopted: Adopted, result: InitResult) -> Iterator[str]:
-    manifest, findings = code(in_folder(adopted.folder, MANIFEST_FILE)), adopted.findings
+def _tasks_for(adopted: Adoption, result: InitResult) -> Iterator[str]:
+    manifest, findings = code(in_folder(adopted.folder, MANIFEST_FILE)), adopted.findings_in(result.report)
     unread = [finding for finding in findings if finding.rule == "unread-data"]
     yield from (f"{finding.message} {finding.fix}" for finding in unread)
     is_empty = any(dataset.name == adopted.name and not dataset.rows.head for dataset in result.report.datasets)

@@ -33,7 +33,8 @@ def corpus_paths(source: Source) -> list[str]:
     excluded = set(map(source.path, (*layout.joined, *layout.ratings, *layout.results)))
     if rows.issubset(selected):
         excluded |= rows
-    paths = [path for path in selected if path not in excluded and _may_hold_text(basename(path))]
+    names = {path: basename(path) for path in selected if path not in excluded}
+    paths = [path for path, name in names.items() if is_versioned(name) and name != MANIFEST_FILE]
     # Markdown and code count only outside the dataset's folder: a script beside the rows may be what made them.
     outside = [path for path in selected if not (source.folder and path.startswith(source.path("")))]
     paths += [path for path in outside if may_quote_rows(basename(path)) and not source.tree.is_link(path)]
@@ -54,11 +55,7 @@ def refuse_unmatched_patterns(source: Source, paths: Sequence[str]) -> None:
             raise Unreadable(message, fix, source.path(MANIFEST_FILE))
 
 
-def _may_hold_text(name: str) -> bool:
-    return is_versioned(name) and name != MANIFEST_FILE
-
-
-def records_in(source: Source, path: str, encoding: str) -> Iterator[Batch]:
+def held_out_records(source: Source, path: str, encoding: str) -> Iterator[Batch]:
     """One held-out file's records, whether it is a data file, plain text, Markdown or code."""
     source.tree.refuse_link(path)
     file = Input.in_tree(source.tree, path)

@@ -117,10 +117,8 @@ def _leaked_in_base(base: Source, head: _Matches) -> set[bytes]:
     if not head.exact:
         return set()
     # An unchanged held-out file that holds none of the head's texts need not be searched again.
-    clean = set(head.paths).difference(*(search.files_with_leaks for search in head.searches))
-    if base.manifest.text != head.source.manifest.text:
-        clean = set()
-    clean -= set(map(base.path, base.layout.rows))
+    clean = set(head.paths if base.manifest.text == head.source.manifest.text else ())
+    clean.difference_update(map(base.path, base.layout.rows), *(search.files_with_leaks for search in head.searches))
     paths = [path for path in corpus_paths(base) if not (path in clean and head.source.tree.same_as(path, base.tree))]
     try:
         return _Matches(base, observe_all(RowTexts(base, among=head.exact), base.batches()), paths).exact

@@ -80,10 +80,8 @@ def _rows_with_candidates(batch: Batch) -> Batch:
 def _candidates_in(batch: Batch, fields: Sequence[str] | None) -> Iterator[tuple[str, Candidate]]:
     for field in fields or batch.table.fields:
         values = batch.values(field) if fields else batch.table.exactly(field)
-        for candidate in candidates(
-            [_searchable_text(value, numbers=bool(fields)).encode(errors="replace") for value in values]
-        ):
-            yield field, candidate
+        texts = [_searchable_text(value, numbers=bool(fields)).encode(errors="replace") for value in values]
+        yield from ((field, candidate) for candidate in candidates(texts))
 
 
 def _searchable_text(value: Any, *, numbers: bool) -> str:

@@ -37,34 +37,31 @@ def with_ratings(trust: Trust, name: str, source: Source, counted: Counted, note
         found = _columns(name, source, counted, classes := ClassNames(ordered=True), [])
     columns = {rater: found[rater] for rater in label.raters}
     agreement = agreement_of(name, label.raters, Counter(zip(*columns.values(), strict=True)))
+    humans, machines = label.human_raters, [rater for rater in label.raters if rater not in label.human_raters]
     preferences: list[Preference] = []
     if label.compares:
         verdicts = read_verdicts(name, source, found, counted.observers[AnswerLengths], classes, notes)
         agreement = replace(agreement, bias=tuple(bias_of(rater, verdicts) for rater in label.raters))
-        for rater in label.raters:
-            if rater not in label.human_raters:
-                preferences += preferences_of(name, rater, label.human_raters, verdicts)
+        preferences += (found for rater in machines for found in preferences_of(name, rater, humans, verdicts))
     if not agreement.items:
         notes.append(
             f"No row has two ratings of {code(name)}, so its agreement is unknown. "
             "To compare a rater with the label itself, list the label's own field under `raters` too."
         )
-    elif label.source != "human" and set(label.raters) == set(label.human_raters) and name not in label.raters:
+    elif label.source != "human" and set(label.raters) == set(humans) and name not in label.raters:
         notes.append(
             f"The raters were compared with each other, not with {code(name)}. To check it, list it under `raters` too."
         )
-    human: Counter[str] = Counter()
-    for rater in label.human_raters:
-        human.update(filter(None, columns[rater]))
+    human_ratings = Counter(filter(None, chain(*(columns[rater] for rater in humans))))
     runs = [
         Run(label=name, rater=rater, answer=columns[rater][run[0]], rows=len(run), start=ids.place(run[0]))
-        for rater in label.raters
-        if rater not in label.human_raters and (run := max(_stuck_runs(rater, columns), key=len, default=None))
+        for rater in machines
+        if (run := max(_stuck_runs(rater, columns), key=len, default=None))
     ]
     return replace(
         trust,
         agreement=(*trust.agreement, agreement),
-        human_ratings={**trust.human_ratings, name: dict(human)},
+        human_ratings={**trust.human_ratings, name: dict(human_ratings)},
         runs=(*trust.runs, *runs),
         preferences=(*trust.preferences, *preferences),
     )
@@ -132,7 +129,6 @@ def _stuck_runs(rater: str, columns: Mapping[str, list[str]]) -> Iterator[list[i
     """The rows of each long run of one answer during which another rater varies. A blank does not end a run."""
     answers = columns[rater]
     for _, rows in groupby(compress(range(len(answers)), answers), key=answers.__getitem__):
-        if len(run := list(rows)) >= STUCK_RUN and any(
-            len(set(map(other.__getitem__, run)) - {""}) > 1 for other in columns.values()
-        ):
+        run = list(rows)
+        if len(run) >= STUCK_RUN and any(len({other[row] for row in run} - {""}) > 1 for other in columns.values()):
             yield run

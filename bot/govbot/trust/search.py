@@ -10,7 +10,7 @@ from govbot.base.progress import advance
 from govbot.formats.batches import Batch
 from govbot.formats.values import Row, has_value, scalars
 from govbot.row_engine.source import Source
-from govbot.trust.corpus import records_in
+from govbot.trust.corpus import held_out_records
 from govbot.trust.near import NearIndex
 from govbot.trust.texts import normalise, normalised_fields, row_text
 from govbot_rules.core.places import Place
@@ -52,7 +52,7 @@ class CorpusSearch:
 
     def _search_as(self, path: str, encoding: str) -> None:
         absent_fields = set(self._fields)
-        for batch in records_in(self._source, path, encoding):
+        for batch in held_out_records(self._source, path, encoding):
             advance(len(batch))
             absent_fields = {name for name in absent_fields if batch.column(name) is None}
             candidates, indices = self._candidates_in(batch)

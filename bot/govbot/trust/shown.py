@@ -29,14 +29,18 @@ def label_moves(reading: DatasetRows) -> tuple[LabelMove, ...]:
     batches = rebatch(written) if len(written) == reading.counted.profile.rows else reading.head.batches(parsed=False)
     common = _common_values(batches, {name: found for name, found in values.items() if name not in axes})
     for name, axis in axes.items():
-        groups = {value: value.split(", ") if axis.multi else [value] for value in values[name]}
-        common |= {(name, value) for value in groups if all(axis.counts.get(g, 0) >= _COMMON for g in groups[value])}
+        for value in values[name]:
+            if all(axis.counts.get(group, 0) >= _COMMON for group in (value.split(", ") if axis.multi else [value])):
+                common.add((name, value))
     named = {(name, value) for name, value in common if not has_personal_data({name: value})}
 
     def if_named(field: str, value: str | None) -> str | None:
         return value if not value or (field, value) in named else None
 
-    return grouped_moves((c.field, if_named(c.field, c.old), if_named(c.field, c.new), c.rows) for c in changes)
+    return grouped_moves(
+        (change.field, if_named(change.field, change.old), if_named(change.field, change.new), change.rows)
+        for change in changes
+    )
 
 
 def grouped_moves(changes: Iterable[tuple[str, str | None, str | None, Iterable[str]]]) -> tuple[LabelMove, ...]:

@@ -24,8 +24,8 @@ class Verdicts(NamedTuple):
     def favoured(self, rater: str) -> dict[BiasKind, Sides]:
         """For each kind of bias, the answer that it would make this rater pick."""
         rows = len(self.longer)
-        own = self.written_by_rater.get(rater, [NEITHER] * rows)
-        return {"position": [FIRST] * rows, "length": self.longer, "self": own}
+        by_its_model = self.written_by_rater.get(rater, [NEITHER] * rows)
+        return {"position": [FIRST] * rows, "length": self.longer, "self": by_its_model}
 
 
 def bias_of(rater: str, verdicts: Verdicts) -> Bias:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -10,8 +10,8 @@ from govbot.base.errors import CannotRun
 from govbot_rules.core.text import code
 
 
-def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Writes each file under a temporary name, then renames them all. If anything fails, it is all undone."""
+def write_all(contents: Mapping[Path, bytes], then: Callable[[], object] = lambda: None) -> None:
+    """Writes each file under a temporary name, renames them all, and calls `then`. If anything fails, all is undone."""
     with ExitStack() as undo:
         try:
             staged = {path: _stage(path, content, undo) for path, content in contents.items()}
@@ -22,6 +22,7 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
         except OSError as error:
             where = Path(error.filename or "").parent
             raise CannotRun(f"Cannot write in {code(where)}: {error.strerror}. No file was changed.") from None
+        then()
         undo.pop_all()
 
 

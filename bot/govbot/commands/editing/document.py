@@ -77,3 +77,35 @@ class Document:
     def content(self) -> bytes:
         """The bytes to write."""
         return self._bom + "".join(map(str.__add__, self.lines, self._endings)).encode(self._encoding)
+
+
+class TableLine:
+    """A document's line that is a row of a Markdown table. Its cells can be read and set by index."""
+
+    def __init__(self, document: Document, line: int) -> None:
+        self._document, self._line = document, line
+        self._pieces = re.split(r"(?<!\\)\|", document[line])
+        self._first = 0 if self._pieces[0].strip(" \t>") else 1
+
+    def __len__(self) -> int:
+        return len(self._pieces) - self._first
+
+    def __getitem__(self, index: int) -> str:
+        return "".join(self._pieces[self._first + index : self._first + index + 1]).strip()
+
+    def __setitem__(self, index: int, text: str) -> None:
+        position = self._first + index
+        while position >= len(self._pieces):  # a row may have fewer cells than the header
+            self._pieces.append("")
+        old = self._pieces[position]
+        left, right = len(old) - len(old.lstrip()), len(old) - len(old.rstrip())
+        if not old.strip():
+            left, right = 1, max(1, len(old) - 1)
+        # Padding takes up the change in length, so that aligned columns stay aligned.
+        grown = left + len(text) + right - len(old)
+        if left > 1 and left >= right:
+            left = max(1, left - grown)
+        elif right > 1:
+            right = max(1, right - grown)
+        self._pieces[position] = " " * left + text + " " * right
+        self._document[self._line] = "|".join(self._pieces)

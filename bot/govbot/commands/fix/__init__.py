@@ -11,7 +11,8 @@ from govbot.commands.dataset_choice import require_readable
 from govbot.commands.editing.draft import Draft
 from govbot.commands.fix.conflicts import Conflicts
 from govbot.commands.fix.merge import Clash
-from govbot.commands.fix.repair import FixOptions, edit_manifest, repair
+from govbot.commands.fix.new_entry import FixOptions
+from govbot.commands.fix.repair import edit_manifest, repair
 from govbot.dataset.discovery import containing_dataset
 from govbot.pipeline.check import Examined, Request, examine
 from govbot.repo.repository import Repository

@@ -6,14 +6,12 @@ from govbot.cards.changelog import CHANGESET_GROUP, REASON_LABEL
 from govbot.cards.markdown import blocks_of
 from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
 from govbot.commands.editing.card_text import escape_markdown
-from govbot.commands.editing.document import Document
+from govbot.commands.editing.document import Document, TableLine
 from govbot.commands.fix.compare_links import closed_comparison, moved_links, set_links
 from govbot.commands.fix.fields import format_date_like
-from govbot.commands.fix.new_entry import UNDERLINE, Release, locate_heading, start_entry
+from govbot.commands.fix.new_entry import UNDERLINE, Release, latest_of, locate_heading, start_entry
 from govbot.commands.fix.summary import GENERATED_SUMMARY
-from govbot.commands.fix.table import TableLine
 from govbot.dataset.folder import Folder
-from govbot.row_engine.layout import card_name, changelog_name
 from govbot_rules.checks.changelog_entry import links
 from govbot_rules.core.dates import DAY
 from govbot_rules.core.text import inert, words
@@ -47,16 +45,16 @@ def entry_for_change(card: Card, base: Card | None) -> Entry | None:
         new = [
             entry for entry in new if entry.version == latest and (is_current or GENERATED_SUMMARY.match(entry.summary))
         ]
-    return max(new, key=lambda entry: precedence(entry.version), default=None)
+    return latest_of(new)
 
 
 def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base: Folder | None) -> None:
     """Completes `entry`, or starts a new one."""
-    base_text, has_only_old_notes = _card_and_changelog(base), False
+    base_text = "".join(map(base.text, filter(None, base.card_names))) if base and base.readable_card else ""
+    has_only_old_notes = False
     if entry:
         document, line = editor.documents[entry.place.path], entry.line
-        written = document.lines[line - 1 : entry.end]
-        has_only_old_notes = entry.is_unreleased and all(text in base_text for text in written)
+        has_only_old_notes = entry.is_unreleased and all(document[number] in base_text for number in entry.lines)
     else:
         document, line = start_entry(editor, release, base_text)
 
@@ -67,31 +65,23 @@ def set_entry(editor: CardEditor, release: Release, entry: Entry | None, base: F
 
     old, previous = entry.version if entry else release.version, _previous(editor.card, entry, release.version)
     if entry := current():
-        _set_heading(document, entry, release, renewed=_set_summary(document, entry, release.summary))
+        set_heading = _set_row_heading if entry.columns else _set_heading
+        set_heading(document, entry, release, renewed=_set_summary(document, entry, release.summary))
         if old != release.version:
-            document[line] = moved_links(document[line], old, release.version, previous or old)
+            document[line] = moved_links(document[line], old, release.version, previous)
     if (entry := current()) and (has_only_old_notes or not says_something(REASON_LABEL.split(entry.summary)[0])):
         _add_summary(document, entry, release.summary)
     if release.reason and (entry := current()) and not is_reason(entry.reason):
         _replace_reason_placeholder(document, entry, release.reason)
     if release.reason and (entry := current()) and not _has_reason(entry, release.reason):
-        lines = document.lines[line - 1 : entry.end]  # a note that waited under Unreleased has its own reason
-        is_labelled = any(REASON_LABEL.search(text) and text.lstrip(" -*+") not in base_text for text in lines)
-        labels = _FURTHER_REASON if is_labelled and is_reason(entry.reason) else _REASON
-        label = f"{labels[editor.language]} " if REASON_LABEL.split(entry.summary)[-1] else ""
+        label = _reason_label(document, entry, base_text, editor.language)
         _append(document, entry, label + escape_markdown(release.reason.strip()))
     if release.pull_request and (entry := current()) and not links(entry, release.pull_request):
         _append(document, entry, f"(#{release.pull_request})")
     if (entry := current()) and entry.is_section:
         for number in range(line, entry.end + 1):
-            document[number] = closed_comparison(document[number], old, release.version, previous or old)
+            document[number] = closed_comparison(document[number], old, release.version, previous)
         set_links(document, old, release.version, previous)
-
-
-def _card_and_changelog(folder: Folder | None) -> str:
-    if not (folder and folder.readable_card):
-        return ""
-    return "".join(folder.text(name) for name in (card_name(folder.names), changelog_name(folder.names)) if name)
 
 
 def _previous(card: Card, entry: Entry | None, version: str) -> str | None:
@@ -114,6 +104,15 @@ def _has_reason(entry: Entry, reason: str) -> bool:
     return f" {' '.join(words(inert(reason)))} " in f" {given} "
 
 
+def _reason_label(document: Document, entry: Entry, base_text: str, language: str) -> str:
+    """What goes before a new reason: `Reason: `, `Also: ` if the change gave one, or nothing after a bare label."""
+    # A note that waited under Unreleased has a reason of its own.
+    lines = (document[line].lstrip(" -*+") for line in entry.lines)
+    has_one = is_reason(entry.reason) and any(REASON_LABEL.search(text) and text not in base_text for text in lines)
+    label = (_FURTHER_REASON if has_one else _REASON)[language]
+    return f"{label} " if REASON_LABEL.split(entry.summary)[-1] else ""
+
+
 def _set_summary(document: Document, entry: Entry, summary: str) -> bool:
     """Replaces a summary that `fix` wrote earlier, never a person's. Returns whether the text changed."""
     for line in entry.lines:
@@ -132,9 +131,6 @@ def _set_heading(document: Document, entry: Entry, release: Release, *, renewed:
     written = DAY.match(seen, start) or _DATE_PLACEHOLDER.match(seen, start)
     if entry.is_section:
         written = written or DAY.search(seen, end) or DAY.search(seen, 0, version.start())
-    if entry.columns:
-        _set_row_heading(document, entry, release, renewed=renewed)
-        return
     edits = [(version.span(), release.version)]
     if written and (renewed or not entry.day):
         edits.append((written.span(), format_date_like(written[0], release.day)))
@@ -146,7 +142,7 @@ def _set_heading(document: Document, entry: Entry, release: Release, *, renewed:
 
 def _set_row_heading(document: Document, entry: Entry, release: Release, *, renewed: bool) -> None:
     """What `_set_heading` does, in a table. Without a column for it, the date follows the version."""
-    row, column = TableLine(document[entry.line]), entry.columns["version"]
+    row, column = TableLine(document, entry.line), entry.columns["version"]
     row[column] = row[column].replace(entry.version, release.version, 1)
     if renewed or not entry.day:
         column = entry.columns.get("date", column)
@@ -154,7 +150,6 @@ def _set_row_heading(document: Document, entry: Entry, release: Release, *, rene
             row[column] = row[column].replace(written[0], format_date_like(written[0], release.day), 1)
         else:
             row[column] = f"{row[column]} ({release.day})" if words(row[column]) else str(release.day)
-    document[entry.line] = str(row)
 
 
 def _in_cell(text: str) -> str:
@@ -163,10 +158,9 @@ def _in_cell(text: str) -> str:
 
 def _add_to_cell(document: Document, entry: Entry, kind: str, text: str, *, first: bool = False) -> None:
     """Adds text to a cell of the entry's row, in place of a dash or a placeholder."""
-    row, column = TableLine(document[entry.line]), entry.columns[kind]
+    row, column = TableLine(document, entry.line), entry.columns[kind]
     kept = [row[column]] if words(row[column]) and not is_placeholder(row[column].replace("\\<", "<")) else []
     row[column] = " ".join([_in_cell(text), *kept] if first else [*kept, _in_cell(text)])
-    document[entry.line] = str(row)
 
 
 def _add_summary(document: Document, entry: Entry, summary: str) -> None:
@@ -175,10 +169,10 @@ def _add_summary(document: Document, entry: Entry, summary: str) -> None:
         return
     line, _, end = locate_heading(document, entry)
     if entry.is_section:
-        grouped = _CHANGESET_HEADING.match(document[line + 2])
-        document.insert_block(
-            line + (2 if grouped else bool(UNDERLINE.fullmatch(document[line + 1]))), [f"- {summary}"]
+        below = (
+            2 if _CHANGESET_HEADING.match(document[line + 2]) else 1 if UNDERLINE.fullmatch(document[line + 1]) else 0
         )
+        document.insert_block(line + below, [f"- {summary}"])
         return
     day = DAY.search(visible(document[line]), end)
     gap = re.compile(r"([)\]*_]*):?(?: *\\?<[^<>!:]*>)?").match(document[line], day.end() if day else end)

@@ -17,20 +17,20 @@ def _with_version(address: str, version: str) -> str:
     return VERSION.sub(version, address)
 
 
-def moved_address(address: str, old: str, new: str, previous: str) -> str:
-    """The address of version `old`, made that of `new`. A comparison then starts at `previous`."""
+def _moved_address(address: str, old: str, new: str, previous: str | None = None) -> str:
+    """The address of version `old`, made that of `new`. A comparison then starts at `previous`, or else at `old`."""
     if old not in VERSION.findall(address):
         return address
-    moved = VERSION.sub(lambda found: new if found[0] == old else previous, address)
-    return _FROM_COMMIT.sub(lambda found: _with_version(found[2], previous) + found[1] + found[2], moved)
+    moved = VERSION.sub(lambda found: new if found[0] == old else previous or old, address)
+    return _FROM_COMMIT.sub(lambda found: _with_version(found[2], previous or old) + found[1] + found[2], moved)
 
 
-def moved_links(line: str, old: str, new: str, previous: str) -> str:
-    """The line with `moved_address` applied to each of its inline links."""
-    return _ADDRESS.sub(lambda found: moved_address(found[0], old, new, previous), line)
+def moved_links(line: str, old: str, new: str, previous: str | None = None) -> str:
+    """The line with `_moved_address` applied to each of its inline links."""
+    return _ADDRESS.sub(lambda found: _moved_address(found[0], old, new, previous), line)
 
 
-def closed_comparison(line: str, old: str, new: str, previous: str) -> str:
+def closed_comparison(line: str, old: str, new: str, previous: str | None) -> str:
     """A "Full Changelog" line, whose comparison now ends at `new` and not at `old` or a branch. Others are kept."""
     if not _FULL_CHANGELOG.match(line):
         return line
@@ -46,11 +46,10 @@ def set_links(document: Document, old: str, new: str, previous: str | None) -> N
     unreleased, existing = lines.get("unreleased"), lines.get(old.lower())
     model = lines.get(previous.lower()) if previous else None
     if existing and old != new and new.lower() not in lines:
-        moved = moved_address(document[existing], old, new, previous or old)
         if old == previous:  # the released entry keeps its link
             existing = None
         else:
-            document[existing] = moved
+            document[existing] = _moved_address(document[existing], old, new, previous)
     if previous and not existing and new.lower() not in lines:
         _add_definition(document, unreleased, model, new, previous)
     for number, line in enumerate(document.lines, 1):
@@ -70,7 +69,7 @@ def _add_definition(document: Document, unreleased: int | None, model: int | Non
         address = _OPEN_ENDED.sub(lambda _: _with_version(tag[1], new), _with_version(address, previous))
         line = f"{_with_version(label, new)}: {address}"
     elif model and previous in VERSION.findall(document[model].partition(":")[2]):
-        line = moved_address(document[model], previous, new, previous)
+        line = _moved_address(document[model], previous, new)
     else:
         return
     ascending = model and DEFINITION.match(document[model - 1]) and model - 1 != unreleased

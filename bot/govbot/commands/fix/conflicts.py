@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
@@ -117,17 +116,11 @@ class Conflicts:
             return
         root, clashing = self._repository.root, {clash.path for clash in self.clashes}
         staged = sorted({*draft.written, *self.resolved} - clashing)
-        with ExitStack() as undo:
-            contents = {root / path: content for path, content in self._as_checked_out(draft)}
-            before = {file: file.read_bytes() for file in contents if file.exists()}
-            undo.callback(write_all, before)
-            for file in contents.keys() - before.keys():
-                undo.callback(file.unlink, missing_ok=True)
-            write_all(contents)
-            # One command, so that the index changes at once or not at all.
-            files, unmerging = (f"./{path}" for path in staged), "".join(f"{entry}\0" for entry in self._unmerging())
-            self._git("update-index", "--add", *files, "-z", "--index-info", stdin=os.fsencode(unmerging))
-            undo.pop_all()
+        # One command, so that the index changes at once or not at all.
+        command = "update-index", "--add", *(f"./{path}" for path in staged), "-z", "--index-info"
+        unmerging = os.fsencode("".join(f"{entry}\0" for entry in self._unmerging()))
+        contents = {root / path: content for path, content in self._as_checked_out(draft)}
+        write_all(contents, then=lambda: self._git(*command, stdin=unmerging))
 
     def _unmerging(self) -> Iterator[str]:
         """The index's entries that make each of git's wrong merges a conflict."""

@@ -89,8 +89,7 @@ class _HandWritten:
         if entry:
             text = "\n".join(editor.documents[entry.place.path].lines[entry.line - 1 : entry.end])
             self.quoted = {span for summary in GENERATED_SUMMARY.findall(text) for span in _SPAN.findall(summary)}
-        release = Release(version=_VERSION, day=_DAY, summary=_SUMMARY, reason=None, pull_request=None)
-        set_entry(editor, release, entry, base)
+        set_entry(editor, Release(version=_VERSION, day=_DAY, summary=_SUMMARY), entry, base)
         entry = next((found for found in editor.card.entries if found.version == _VERSION), None)
         if not entry:
             raise editor.cannot_edit("The changelog's entry would be hidden.")

@@ -1,7 +1,7 @@
 """Starts a changelog entry in the style of the latest one, with the notes that waited under Unreleased."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from textwrap import dedent
 
@@ -10,10 +10,9 @@ from msgspec import Struct
 from govbot.cards.changelog import RELEASED, UNRELEASED, unreleased_in
 from govbot.cards.markdown import Block, blocks_of
 from govbot.commands.editing.card_editor import CardEditor, visible
-from govbot.commands.editing.document import Document
+from govbot.commands.editing.document import Document, TableLine
 from govbot.commands.fix.compare_links import moved_links
 from govbot.commands.fix.fields import format_date_like
-from govbot.commands.fix.table import TableLine
 from govbot_rules.core.dates import DAY
 from govbot_rules.core.versions import DATE_LIKE, VERSION, is_above, precedence, step
 from govbot_rules.facts.cards import Entry
@@ -24,30 +23,38 @@ _BULLET = re.compile(r"[\s>]*([-*+]|\d+[.)]) +")
 _AFTER_VERSION = re.compile(r"\]?\0*[*_`]*")
 
 
-class Release(Struct, frozen=True, kw_only=True):
-    """What the entry must say."""
+class FixOptions(Struct, frozen=True):
+    """What the changelog entry needs that the diff cannot tell."""
+
+    day: date
+    reason: str | None = None
+    pull_request: int | None = None
+
+
+class Release(FixOptions, frozen=True, kw_only=True):
+    """All that the entry must say."""
 
     version: str
-    day: date
     summary: str
-    reason: str | None
-    pull_request: int | None
+
+
+def latest_of(entries: Iterable[Entry]) -> Entry | None:
+    return max(entries, key=lambda entry: precedence(entry.version), default=None)
 
 
 def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[Document, int]:
     """Adds a line with the version and date, formatted like the latest entry. Returns its file and line."""
     entries = editor.card.entries
-    latest = max(entries, key=lambda entry: precedence(entry.version), default=None)
+    latest = latest_of(entries)
     default = editor.main if editor.changelog is None else editor.changelog
     document = editor.documents[latest.place.path] if latest else default
     siblings = [entry for entry in entries if entry.place.path == document.path]
     ascending = bool(siblings) and is_above(siblings[-1].version, siblings[0].version)
-    template = document[latest.line] if latest else ""
     if latest and latest.columns:
-        after = siblings[-1].end if ascending else siblings[0].line - 1
-        document.insert(after, [_row_like(template, latest, release)])
-        return document, after + 1
-    bullet = _BULLET.match(template)
+        line = siblings[-1].end + 1 if ascending else siblings[0].line
+        _insert_row(document, line, latest, release)
+        return document, line
+    bullet = _BULLET.match(document[latest.line]) if latest else None
     unreleased, notes = _unreleased(editor, document)
     as_heading = latest.is_section if latest else unreleased.level if unreleased else document is editor.changelog
     if latest and as_heading:
@@ -56,10 +63,10 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
         lines = [f"{'#' * (unreleased.level if unreleased else 2)} [{release.version}] - {release.day}"]
     else:
         lines = [f"{bullet[0] if bullet else '- '}v{release.version} ({release.day})"]
-    if not latest and document is editor.main and "changelog" not in editor.card.sections:
-        editor.add_section("changelog", [])
+    if not latest and document is editor.main:
+        editor.add_section("changelog")
     if not as_heading and unreleased and (waiting := _take_notes(document, unreleased, notes)):
-        document, line = start_entry(editor, release, base_text)
+        document, line = start_entry(editor, release, base_text)  # again, since the lines have moved
         document[line] += f": {release.summary}"
         indent = " " * len(bullet[0] if bullet else "- ")
         document.insert(line, [indent + text for text in waiting])
@@ -67,16 +74,15 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
     if as_heading and unreleased and unreleased.level and notes:  # they become the version's entry
         after = unreleased.end
         if ascending:
-            heading = document.lines[unreleased.line - 1 : unreleased.end]
-            document.insert_block(notes[-1].end, heading)
-            for _ in heading:
-                del document[unreleased.line]
+            document.insert_block(notes[-1].end, document.lines[unreleased.line - 1 : unreleased.end])
+            document.remove(range(unreleased.line, unreleased.end + 1))
             after = unreleased.line - 1
         if all(document[note.line] in base_text for note in notes):  # none is about this change
             lines += ["", f"- {release.summary}"]
     elif siblings:
         after = siblings[-1].end if ascending else siblings[0].line - 1
-        after -= not ascending and document[after].startswith("<a ")  # the anchor of the heading below
+        if not ascending and document[after].startswith("<a "):  # the anchor of the heading below
+            after -= 1
     else:
         after = editor.end_of("changelog") if document is editor.main else len(document)
         while re.match(r"\[[^\]]+\]: |$", document[after]) and after > 1:  # link definitions stay last
@@ -88,18 +94,21 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
     return document, document.lines.index(lines[0], after) + 1
 
 
-def _row_like(template: str, latest: Entry, release: Release) -> str:
-    """A table's row with only the release's version and date, written as the latest row has its own."""
-    margin, cells = re.split(r"(?=[^\s>])\|?", template, maxsplit=1)
+def _insert_row(document: Document, line: int, latest: Entry, release: Release) -> None:
+    """Adds a table's row with only the release's version and date, written as the latest row has its own."""
+    old, (margin, cells) = (
+        TableLine(document, latest.line),
+        re.split(r"(?=[^\s>])\|?", document[latest.line], maxsplit=1),
+    )
     blank = re.sub(r"\\\||[^|]", lambda found: " " * len(found[0]), cells)
-    old, row = TableLine(template), TableLine(f"{margin}|{blank}")
-    column = latest.columns["version"]
+    document.insert(line - 1, [f"{margin}|{blank}"])
+    row, column = TableLine(document, line), latest.columns["version"]
     marks = re.match(r"([*_`]*)\[?(v?)", old[column])
     assert marks
     row[column] = f"{marks[1]}{marks[2]}{release.version}{marks[1][::-1]}"
     if "date" in latest.columns and (day := DAY.search(old[latest.columns["date"]])):
         row[latest.columns["date"]] = format_date_like(day[0], release.day)
-    return str(row).rstrip()
+    document[line] = document[line].rstrip()
 
 
 def _take_notes(document: Document, label: Block, notes: Sequence[Block]) -> list[str]:
@@ -143,7 +152,7 @@ def _heading_like(document: Document, latest: Entry, siblings: Sequence[Entry], 
     before, closing = template[: version.start()], template[version.end() : end]
     if latest.version not in closing:  # a link that is not made from the version cannot be carried on
         closing = re.sub(r"\(.*\)", "", closing)
-    closing = moved_links(closing, latest.version, release.version, latest.version)
+    closing = moved_links(closing, latest.version, release.version)
     is_undated = (latest.is_changeset and not latest.day) or DAY.fullmatch(release.version)
     dated = "" if is_undated else f" - {release.day}"
     if day := DAY.search(before):
@@ -155,7 +164,7 @@ def _heading_like(document: Document, latest: Entry, siblings: Sequence[Entry], 
     heading = before + release.version + closing + dated + ("</small>" if "<small>" in before else "")
     # conventional-changelog gives patch releases a deeper heading than others.
     alike = [entry for entry in siblings if entry.version.endswith(".0") == release.version.endswith(".0")]
-    model = max(alike, key=lambda entry: precedence(entry.version), default=latest)
+    model = latest_of(alike) or latest
     if depth := re.match("#+", document[model.line]):
         heading = re.sub("^#+", depth[0], heading)
     lines = [heading]

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from govbot.base.errors import CannotRun
 from govbot.commands.editing.card_editor import CardEditor
@@ -13,7 +12,7 @@ from govbot.commands.editing.yaml_edits import add_to_yaml, remove_from_yaml, re
 from govbot.commands.fix.changelog import entry_for_change, set_entry
 from govbot.commands.fix.dataset_info import set_dataset_info
 from govbot.commands.fix.fields import set_date, set_examples, set_version, stated_versions
-from govbot.commands.fix.new_entry import Release
+from govbot.commands.fix.new_entry import FixOptions, Release
 from govbot.commands.fix.restore_entries import restore_changelog_file, restore_entries
 from govbot.commands.fix.summary import summary_of
 from govbot.commands.fix.table import drop_stale_rows, set_table
@@ -27,14 +26,6 @@ from govbot_rules.core.text import code, some
 from govbot_rules.core.versions import brought_to, bumped, precedence
 from govbot_rules.engine import judge_dataset
 from govbot_rules.facts.cards import Card, StatedVersion
-
-
-class FixOptions(Struct, frozen=True):
-    """What the changelog entry needs that the diff cannot tell."""
-
-    day: date
-    reason: str | None = None
-    pull_request: int | None = None
 
 
 def repair(draft: Draft, dataset: Examined, options: FixOptions) -> tuple[Case, tuple[str, ...]]:
@@ -114,13 +105,7 @@ def _edit_card(editor: CardEditor, dataset: Examined, options: FixOptions) -> It
             yield "the Representation table" + (f" (without {some(map(code, dropped), 10)})" if dropped else "")
     if not is_release:
         return
-    release = Release(
-        version=version,
-        day=options.day,
-        summary=summary_of(case, editor.language),
-        reason=options.reason,
-        pull_request=options.pull_request,
-    )
+    release = Release(*astuple(options), version=version, summary=summary_of(case, editor.language))
     entry = entry_for_change(replace(editor.card, versions=original.versions), case.base_card)
     set_entry(editor, release, entry, dataset.base)
     if logged := changed():

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -12,23 +11,13 @@ from govbot.commands.init.owners import parse_owner
 from govbot.commands.init.target_folder import expand_folders
 from govbot.commands.init.workflows import add_workflows, has_workflow
 from govbot.repo.repository import Repository
-from govbot_rules.core.findings import Finding
 from govbot_rules.report import Report
-
-
-class Adopted(Struct, frozen=True, kw_only=True):
-    """One folder that `init` put under govbot."""
-
-    name: str
-    folder: str
-    proposed: Mapping[str, Any]  # the manifest keys that were guessed from the data
-    findings: Sequence[Finding]  # those of the report that are about this dataset
 
 
 class InitResult(Struct, frozen=True, kw_only=True):
     """What `init` wrote, and what is left for a person to do."""
 
-    datasets: Sequence[Adopted]
+    datasets: Sequence[Adoption]
     written: Mapping[str, bool]  # each file's path, and whether it existed before
     report: Report  # what `govbot check` now says
     notes: Sequence[str]  # what to review in CODEOWNERS and the policy
@@ -50,24 +39,19 @@ def init(
 ) -> InitResult:
     """Writes the manifest, card, policy, CODEOWNERS lines and workflows that are missing: all of them or none."""
     draft = Draft(repository)
-    existing = set(draft.entries)
+    existing = draft.entries
     arguments: Sequence[Path | None] = expand_folders(folders) or [None]
     lacks_address = add_workflows(draft, forks=forks, tags=tags, action=action)
-    handles, adoptions = [parse_owner(owner) for owner in owners], dict[str, Adoption]()
-    facts = DraftFacts(draft)
+    handles, facts = list(map(parse_owner, owners)), DraftFacts(draft)
+    adoptions: dict[str, Adoption] = {}  # by folder, which two arguments may both name
     for argument in arguments:
         adoption = Adoption(draft, argument, base, facts)
         if adoptions.setdefault(adoption.folder, adoption) is adoption:
             report = adoption.write(handles, solo=solo, language=language)
-    notes = (note for adoption in adoptions.values() for note in (*adoption.notes, *adoption.policy_editor.notes))
+    notes = (note for adoption in adoptions.values() for note in adoption.notes)
     draft.save()
     return InitResult(
-        datasets=[
-            Adopted(
-                name=adoption.name, folder=folder, proposed=adoption.proposed, findings=adoption.findings_in(report)
-            )
-            for folder, adoption in adoptions.items()
-        ],
+        datasets=list(adoptions.values()),
         written={path: path in existing for path in sorted(draft.written)},
         report=report,
         notes=list(dict.fromkeys(notes)),

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from govbot.base.errors import CannotRun
 from govbot.commands.dataset_choice import require_readable
-from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.commands.editing.yaml_edits import add_to_yaml
-from govbot.commands.fix.repair import FixOptions, repair, with_head
+from govbot.commands.fix.new_entry import FixOptions
+from govbot.commands.fix.repair import repair, with_head
 from govbot.commands.init.card import write_card
 from govbot.commands.init.manifest import manifest_lines, propose_manifest
 from govbot.commands.init.owners import write_codeowners
@@ -54,26 +54,28 @@ class Adoption:
 
     def __init__(self, draft: Draft, argument: Path | None, base: str | None, facts: DraftFacts) -> None:
         self._draft, self._facts = draft, facts
-        self.policy_editor = PolicyEditor(draft)
+        self._policy = PolicyEditor(draft)
         scope = scope_of_audit(draft.repository, draft, None, None)
         self.folder = folder_to_adopt(argument, draft, scope.datasets)
         self.name = scope.name_of(self.folder)
-        self.proposed: dict[str, Any] = {}
-        self.notes: list[str] = []
+        self.proposed: dict[str, Any] = {}  # the manifest keys that were guessed from the data
+        self.notes: list[str] = []  # what the user should review
         self._base = base or _default_base(draft.repository)
 
     def write(self, owners: Sequence[str], *, solo: bool, language: str | None) -> Report:
         """Drafts the policy, manifest, CODEOWNERS lines and card. Returns what `check` will say of them."""
-        self.policy_editor.include_dataset(self.folder)
+        self._policy.include_dataset(self.folder)
         if solo:
-            self.policy_editor.require_no_approvals()
+            self._policy.require_no_approvals()
         if language:
-            self.policy_editor.add(["language"], language, "The language of the cards.")
+            self._policy.add(["language"], language, "The language of the cards.")
         self._write_manifest()
         card_owners, others = write_codeowners(self._draft, self._drafted_folder(), owners)
         self.notes += [f"See that CODEOWNERS is right for {code(path)}, which lacked owners too." for path in others]
         self._write_card(card_owners, language)
-        return self._make_it_pass()
+        report = self._make_it_pass()
+        self.notes += self._policy.notes
+        return report
 
     def findings_in(self, report: Report) -> list[Finding]:
         """The report's findings about this dataset."""
@@ -84,7 +86,7 @@ class Adoption:
 
     def _drafted_folder(self) -> Folder:
         """The folder with the files drafted so far. A `Folder` caches its listing, so each step takes a new one."""
-        globs = [self.policy_editor.policy.datasets]
+        globs = [self._policy.policy.datasets]
         return dataset_at(self._draft, self.folder, globs) or Folder(self._draft, self.folder)
 
     def _examine(self, *, rows_only: bool = False) -> Examination:
@@ -105,9 +107,9 @@ class Adoption:
             document = self._draft.document(path)
             for key, value in proposal.keys.items():
                 add_to_yaml(document, [key], value)
+            self._draft.put(document)
         else:
-            document = Document("".join(f"{line}\n" for line in manifest_lines(proposal)).encode(), path)
-        self._draft.put(document)
+            self._draft.put_content(path, "".join(f"{line}\n" for line in manifest_lines(proposal)).encode())
 
     def _read_dataset(self) -> Examined:
         """The dataset's rows and card, even if nothing in its folder differs from the base yet."""
@@ -130,21 +132,19 @@ class Adoption:
         write_card(self._draft, dataset.head, self.name, case, owners, str(today()))
         folder = self._drafted_folder()
         assert folder.card
-        repair(
-            self._draft, replace(dataset, head=folder, case=with_head(case, card=folder.card)), FixOptions(day=today())
-        )
+        repair(self._draft, replace(dataset, head=folder, case=with_head(case, card=folder.card)), FixOptions(today()))
 
     def _make_it_pass(self) -> Report:
         """Relaxes a first policy, then waives what still blocks. Raises if that is not enough."""
         examination = self._examine()
         report = conclude(examination)
         is_first_policy = examination.scope.governing.is_first or not self._base
-        if is_first_policy and self.policy_editor.allow_existing_gaps(self.findings_in(report)):
+        if is_first_policy and self._policy.allow_existing_gaps(self.findings_in(report)):
             report = conclude(self._examine())
         if any(dataset.path == self.folder and _edits_governed_data(dataset.case) for dataset in examination.datasets):
             return report  # such findings are the branch's doing, so `init` waives none
         # A dataset at the root is named after the checkout, which differs from clone to clone.
-        if self.policy_editor.waive(self._blocking(report), self.name if self.folder else ".", today()):
+        if self._policy.waive(self._blocking(report), self.name if self.folder else ".", today()):
             report = conclude(self._examine())
         for finding in self._blocking(report):
             if finding.rule != "deletion-reason":

@@ -1,4 +1,4 @@
-"""Guesses which fields are free text, and which are axes that divide the rows into groups."""
+"""Guesses which fields are free text, which name media files, and which are axes that divide the rows into groups."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,8 @@ from itertools import combinations, product
 from typing import Any
 
 from govbot.commands.init.survey import Column, Survey
-from govbot.formats.values import as_text
+from govbot.row_engine.media import MediaFiles, media_fields
+from govbot.row_engine.source import Source
 from govbot.row_engine.tags import TAGS_FIELD, TagReader
 from govbot_rules.analysis.cells import cell_sizes
 from govbot_rules.analysis.figures import DECIMAL
@@ -39,6 +40,16 @@ def text_fields(survey: Survey, taken: Collection[str]) -> Iterator[str]:
             yield name
 
 
+def propose_media(source: Source, survey: Survey) -> list[str]:
+    """The fields that name the dataset's own files, unless the default for `media` has them all."""
+    if not source.layout.assets:
+        return []
+    path, files = source.path(source.layout.rows[0]), MediaFiles(source, None)
+    named = [name for name, column in survey.columns.items() if files.are_assets(column.sample, path)]
+    by_default = {field for name in source.layout.rows for field in media_fields(None, name) if field in survey.columns}
+    return [] if by_default.issuperset(named) else sorted({*named, *by_default})
+
+
 def is_tags_field(name: str) -> bool:
     return fold(name.partition(".")[0]) == TAGS_FIELD
 
@@ -50,11 +61,13 @@ def axes_in_tags(profile: Profile) -> dict[str, dict[str, Any]]:
         several = profile.faults.get(("two-values", name, ""))
         rows = several.rows if several else 0
         if not name.startswith("("):  # a name in brackets stands for one that may be personal data
-            keys = {"multi": 20 * rows >= profile.rows, "optional": axis.valued + rows < profile.rows}
-            axes[name] = ({key: True for key in keys if keys[key]} or {"optional": False}) | (
-                {"pairwise": False} if axis.stray else {}
-            )
+            keys = _flags(multi=20 * rows >= profile.rows, optional=axis.valued + rows < profile.rows)
+            axes[name] = (keys or {"optional": False}) | ({"pairwise": False} if axis.stray else {})
     return axes
+
+
+def _flags(**flags: bool) -> dict[str, bool]:
+    return {key: True for key, is_set in flags.items() if is_set}
 
 
 def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str, Any]]:
@@ -71,9 +84,7 @@ def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str
         fractions = numeric and not all(map(str.isdigit, groups))
         if 2 <= len(groups) <= max_groups and not (wordy or fractions or named_otherwise or _is_numbered(column)):
             optional = column.filled < survey.rows or (multi and "[]" in (column.values or ()))
-            candidates.append(
-                (numeric, name, {key: True for key, on in [("multi", multi), ("optional", optional)] if on})
-            )
+            candidates.append((numeric, name, _flags(multi=multi, optional=optional)))
     # Named groups come before numbers, and top-level fields before nested ones.
     chosen = sorted(candidates, key=lambda candidate: (candidate[0], "." in candidate[1]))[:_MAX_AXES]
     leaves = [fold(name.rpartition(".")[2]) for _, name, _ in chosen]
@@ -98,7 +109,7 @@ def _groups(column: Column) -> tuple[set[str], bool]:
     split = {fold(group) for value in column.values or () for _, group in reader.of_axis("axis", value)}
     multi = "list" in column.kinds or len(split) < len(whole) or all(value.startswith("[") for value in whole)
     groups = split if multi else whole
-    unfit = any(is_private(group) or group.startswith(("[", "{")) for group in map(as_text, groups))
+    unfit = any(is_private(group) or group.startswith(("[", "{")) for group in groups)
     return set() if unfit else groups, multi
 
 

@@ -53,7 +53,7 @@ def write_card(draft: Draft, folder: Folder, name: str, case: Case, owners: list
 def _starting_version(folder: Folder) -> str:
     """The latest version in the folder's changelog, or 0.1.0."""
     log = changelog_name(folder.names)
-    entries = entries_in(list(blocks_of(folder.text(log))), log, lambda _: True) if log else ()
+    entries = entries_in(blocks_of(folder.text(log)), log) if log else ()
     return max(["0.1.0", *(entry.version for entry in entries)], key=precedence)
 
 

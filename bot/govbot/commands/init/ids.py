@@ -1,15 +1,19 @@
-"""Guesses which field is the rows' id."""
+"""Guesses which field is the rows' id, and by it, which files are parts and which add fields to the same rows."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from posixpath import dirname
+from typing import Any
 
+from govbot.commands.init.layout import escape_glob, globs_for
 from govbot.commands.init.survey import Column
 from govbot.formats.json_skim import skim
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import as_text
 from govbot.row_engine.diff.labels_in_text import is_answer_name
 from govbot.row_engine.source import Source
+from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import is_private
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "qid", "idx", "index", "key", "no", "kimlik", "unnamed"}
@@ -17,27 +21,24 @@ _CODE = re.compile(r"[^\W\d_][\w.:/-]*\d[\w.:/-]*|[0-9a-f-]{16,}")
 _NEARLY_ALL = 0.9
 
 
-def id_candidates(columns: Iterable[Column]) -> list[str]:
+def id_candidates(columns: Collection[Column]) -> list[str]:
     """The fields that look like ids, the likeliest first.
 
     Being unique is not enough: if a prompt or an answer were the id, editing it would count as deleting the row.
     """
-    ranked, columns = [], list(columns)
+    usual, by_name, by_values = [], [], []
     for column in columns:
         texts = list(map(as_text, column.sample))
-        if column.kinds <= {"text", "number"} and texts and not any(map(is_private, texts)):
-            if default_id([column.name]):
-                ranked.append((0, column.name))
-            elif _ID_WORDS.intersection(column.name_words[-1:]):
-                ranked.append((1, column.name))
-            elif (
-                len(columns) > 1
-                and len(texts) >= 10
-                and all(map(_CODE.fullmatch, texts))
-                and not is_answer_name(column.name)
-            ):
-                ranked.append((2, column.name))
-    return [name for _, name in sorted(ranked, key=lambda candidate: candidate[0])][:6]
+        if not (column.kinds <= {"text", "number"} and texts) or any(map(is_private, texts)):
+            continue
+        has_codes = len(texts) >= 10 and all(map(_CODE.fullmatch, texts))
+        if default_id([column.name]):
+            usual.append(column.name)
+        elif _ID_WORDS.intersection(column.name_words[-1:]):
+            by_name.append(column.name)
+        elif has_codes and len(columns) > 1 and not is_answer_name(column.name):
+            by_values.append(column.name)
+    return [*usual, *by_name, *by_values][:6]
 
 
 class IdCandidates:
@@ -76,3 +77,46 @@ class IdCandidates:
         ids = self.values_in(name, files)
         known = len(ids & self.values_in(name, main))
         return bool(ids) and 2 * len(fields - main_fields) > len(fields) and known >= _NEARLY_ALL * len(ids)
+
+
+def propose_id_and_parts(ids: IdCandidates, parts: dict[str, str]) -> dict[str, Any]:
+    """The manifest's `id`, `join` and `parts`. The argument `parts` has each file's default part."""
+    files = list(ids.rows)
+    by_fields = defaultdict(list)
+    for name in files:
+        by_fields[frozenset(ids.fields[name])].append(name)
+    one_row_per_file = sum(ids.rows.values()) < 2 * len(files)
+    if len(by_fields) > 1 and not one_row_per_file and (joined := _files_to_join(ids, list(by_fields.values()))):
+        main = [name for name in files if name not in joined]
+        if (keys := _id_and_parts(ids, main, parts, one_row_per_file=False))["id"]:
+            apart = set(map(dirname, joined)).isdisjoint(map(dirname, main))
+            return keys | {"join": globs_for(joined, main) if apart else list(map(escape_glob, joined))}
+    return _id_and_parts(ids, files, parts, one_row_per_file=one_row_per_file)
+
+
+def _id_and_parts(
+    ids: IdCandidates, files: Sequence[str], parts: dict[str, str], *, one_row_per_file: bool
+) -> dict[str, Any]:
+    by_part = defaultdict(list)
+    for name in files:
+        by_part[parts.get(name, "")].append(name)
+    found, within_file = ids.best(list(by_part.values())), ids.best([[name] for name in files])
+    shapes = [ids.fields[name] for name in files]
+    fields_differ = not parts and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
+    if len(files) > 1 and not one_row_per_file and (fields_differ or (within_file and not found)):
+        return {"parts": PATH, "id": within_file or []}
+    return {"id": found or (PATH if one_row_per_file and len(files) > 1 else [])}
+
+
+def _files_to_join(ids: IdCandidates, kinds: list[list[str]]) -> list[str]:
+    """The files that add fields to the main rows, such as answers. `kinds` groups the files by their fields."""
+
+    def is_secondary(files: list[str]) -> tuple[bool, int, int]:
+        answers = any(re.search("answer|label|gold|target|truth|solution|cevap", name.lower()) for name in files)
+        return answers, min(name.count("/") for name in files), -len(ids.fields[files[0]])
+
+    main, *others = sorted(kinds, key=is_secondary)
+    for name in ids.values:
+        if len(ids.values_in(name, main)) == sum(ids.rows[file] for file in main):
+            return [file for files in others if ids.adds_fields(name, files, main) for file in files]
+    return []

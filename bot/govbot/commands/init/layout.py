@@ -1,34 +1,31 @@
-"""Guesses which files hold the rows, and how they fit together."""
+"""Guesses which files hold the rows, and where in them the rows are."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from glob import escape
 from itertools import islice
 from posixpath import basename, dirname
 from typing import Any
 
-from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
-from govbot.commands.init.ids import IdCandidates
-from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions, open_rows, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_markdown, may_hold_rows
-from govbot.formats.json_rows import LIST_ITEMS, TEXT_FIELD, TEXT_ITEMS, load_document
+from govbot.formats.json_rows import LIST_ITEMS, TEXT_FIELD, TEXT_ITEMS
 from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
 from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, is_keyed_rows, row_lists
 from govbot.formats.values import Row, words_in
-from govbot.row_engine.media import MediaFiles, media_fields
 from govbot.row_engine.source import Source
-from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import selects
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
 from govbot_rules.core.text import code, field_key, some
 
 _STEM = re.compile(rf".*?(?=\.\w+({'|'.join(map(re.escape, COMPRESSIONS))})?$)", re.IGNORECASE)
+_NUMBER_OR_FLAG = re.compile(rb"[-+.\deE]+|NaN|true|false|null")
 _PHRASE_WORDS = 3
 _SIBLING_FOLDERS = 3  # where so many folders hold rows, the next one will too
 _LISTS_OF_CASES = {"prompts", "payloads", "questions", "queries", "utterances", "inputs", "cases"}
@@ -36,29 +33,23 @@ _TITLE_WORDS = 8
 _NOT_A_CASE = re.compile(r"(?i)(^|/)(_template\.\w+|(system[_-]?prompt|rubric|template)\.txt)$")
 
 
-def _escape_glob(name: str) -> str:
-    return re.sub(r"[*?[]|^!", lambda found: "?" if found[0] == "!" else f"[{found[0]}]", name)
+def escape_glob(name: str) -> str:
+    """A glob for this name. A leading `!` would exclude it, and has no escape."""
+    return re.sub("^!", "?", escape(name))
 
 
 def _only_object(folder: Folder, name: str, encoding: str) -> Row | None:
     """The single object that a JSON or YAML file holds, else None. A list of scalars, such as labels, gives `{}`."""
     if not is_document(name):
         return None
-    try:
-        with open_rows(Input.in_tree(folder.tree, folder.at(name)), ReadOptions(encoding=encoding)) as reading:
-            first = list(islice(reading.batches, 2))
-        rows = list(rows_of(first))
-        if first and first[0].file.codec in (TEXT_ITEMS, LIST_ITEMS):
-            return None if len(words_in(rows)) >= _PHRASE_WORDS * len(rows) else {}
-        return rows[0] if reading.structure.is_one_row else None
-    except Unreadable as error:
-        try:
-            content = load_document(folder.tree.read(folder.at(name), limits.SETTINGS_FILE), name)
-        except Unreadable:
-            raise error from None
-        if isinstance(content, list) and not any(isinstance(item, dict | list) for item in content):
-            return {}
-        raise
+    with open_rows(Input.in_tree(folder.tree, folder.at(name)), ReadOptions(encoding=encoding)) as reading:
+        first = list(islice(reading.batches, 2))
+    if first and all(_NUMBER_OR_FLAG.fullmatch(record) for batch in first for record in batch.records):
+        return {}
+    rows = list(rows_of(first))
+    if first and first[0].file.codec in (TEXT_ITEMS, LIST_ITEMS):
+        return None if len(words_in(rows)) >= _PHRASE_WORDS * len(rows) else {}
+    return rows[0] if reading.structure.is_one_row else None
 
 
 def _holds_rows(source: Source, name: str) -> bool:
@@ -69,25 +60,13 @@ def _holds_rows(source: Source, name: str) -> bool:
         return False
 
 
-def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
+def propose_files(folder: Folder) -> dict[str, Any]:
     """The manifest's `rows_at` if the rows are not found without it, and `files` if some data files are not rows."""
-    source = folder.source(given)
+    given, source = folder.manifest, folder.source(folder.manifest)
     names = source.layout.rows
     objects = {name: row for name in names if (row := _only_object(folder, name, given.encoding)) is not None}
-    holders = [name for name, row in objects.items() if row and _holds_rows(source, name)]
-    # Files whose objects look alike are one row each, unless the lists in them are long.
-    twins = {name: row_lists(objects[name], has_default_id) for name in objects if source.structure(name).twin}
-    lists = [listed for found in twins.values() for listed in found]
-    keys: dict[str, Any] = {}
-    if sum(len(listed.rows) for listed in lists) > MANY_ROWS * len(twins):
-        paths = {".".join(map(str, listed.steps)) for listed in lists}
-        keys["rows_at"] = lists[0].key if paths == {lists[0].key} and not holders else EVERY_LIST
-        holders += twins
-    elif given.rows_at is None and len(objects) == len(names) and not holders and (key := _shared_texts(objects)):
-        keys["rows_at"] = key
-        holders += [name for name, row in objects.items() if key in row]
-    elif given.rows_at is None and len(holders) == len(names) == 1 and _is_named_suite(objects[holders[0]]):
-        keys["rows_at"] = EVERY_LIST  # else a second file like it would turn each into one row
+    rows_at, holders = _lists_of_rows(source, objects)
+    keys: dict[str, Any] = {"rows_at": rows_at} if rows_at else {}
     if len(names) <= MANY_ROWS and names and all(is_keyed_rows(objects.get(name)) for name in names):
         raise Unreadable(
             "The file is an object keyed by id or by column, and govbot does not read rows in that layout.",
@@ -111,8 +90,25 @@ def propose_files(folder: Folder, given: Manifest) -> dict[str, Any]:
         rows = [name for name in rows if "/" not in name] or rows
         keys["assets"] = []  # else every file of the repository would be versioned with the rows
     if rows and set(rows) != set(names):
-        keys["files"] = _patterns(rows, sorted({*_candidates(folder.names)} - {*rows}))
+        keys["files"] = globs_for(rows, sorted({*_candidates(folder.names)} - {*rows}))
     return keys
+
+
+def _lists_of_rows(source: Source, objects: Mapping[str, Row]) -> tuple[str | None, list[str]]:
+    """The `rows_at` to propose, if any, and those of the files of one object that then hold rows in a list."""
+    holders = [name for name, row in objects.items() if row and _holds_rows(source, name)]
+    # Files whose objects look alike are one row each, unless the lists in them are long.
+    twins = [name for name in objects if source.structure(name).twin]
+    lists = [listed for name in twins for listed in row_lists(objects[name], has_default_id)]
+    if sum(len(listed.rows) for listed in lists) > MANY_ROWS * len(twins):
+        paths = {".".join(map(str, listed.steps)) for listed in lists}
+        return lists[0].key if paths == {lists[0].key} and not holders else EVERY_LIST, holders + twins
+    if source.manifest.rows_at is None and len(objects) == len(source.layout.rows):
+        if not holders and (key := _shared_texts(objects)):
+            return key, [name for name, row in objects.items() if key in row]
+        if len(holders) == len(objects) == 1 and _is_named_suite(objects[holders[0]]):
+            return EVERY_LIST, holders  # else a second file like it would turn each into one row
+    return None, holders
 
 
 def _is_named_suite(document: Row) -> bool:
@@ -173,9 +169,8 @@ def _lower_ranked(folder: Folder, source: Source, objects: int) -> list[str]:
         return lines if not objects or any(islice(rows, MANY_ROWS, None)) else []
     # Beside the card, other Markdown is a rubric or a prompt. In a folder of cases it is a case, whatever its name.
     homes = set(map(dirname, cases)) - {""}
-    return sorted(
-        {*cases, *(name for name in _candidates(folder.names) if is_markdown(name) and dirname(name) in homes)}
-    )
+    beside = (name for name in _candidates(folder.names) if is_markdown(name) and dirname(name) in homes)
+    return sorted({*cases, *beside})
 
 
 def _has_fields(folder: Folder, name: str) -> bool:
@@ -185,20 +180,18 @@ def _has_fields(folder: Folder, name: str) -> bool:
     return any(row.keys() - {TEXT_FIELD} for row in rows_of(batches))
 
 
-def _patterns(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
+def globs_for(wanted: Sequence[str], others: Sequence[str]) -> list[str]:
     """Globs that select `wanted` and none of `others`. Globs, unlike names, also cover files added later."""
-    globs = {in_folder(_escape_glob(dirname(name)), _STEM.sub("*", basename(name), count=1)) for name in wanted}
+    globs = {in_folder(escape_glob(dirname(name)), _STEM.sub("*", basename(name), count=1)) for name in wanted}
     if len(globs) > 1 and all(rank_of(name) is Rank.PROSE and "/" in name for name in wanted):
         globs = {re.sub("/.*/", "/**/", glob) for glob in globs}  # a new case may come in a folder of its own
         globs = {f"*/{basename(glob)}" if len(globs) > MANY_ROWS and glob.count("/") == 1 else glob for glob in globs}
-    elif len(globs) >= _SIBLING_FOLDERS and not any("=" in glob for glob in globs):
-        siblings = Counter(basename(glob) for glob in globs if glob.count("/") == 1)
-        widened = {name for name, folders in siblings.items() if folders >= _SIBLING_FOLDERS}
-        globs = {
-            f"*/{basename(glob)}" if glob.count("/") == 1 and basename(glob) in widened else glob for glob in globs
-        }
+    elif not any("=" in glob for glob in globs):
+        widened = {glob: f"*/{basename(glob)}" if glob.count("/") == 1 else glob for glob in globs}
+        folders = Counter(widened.values())
+        globs = {wide if folders[wide] >= _SIBLING_FOLDERS else glob for glob, wide in widened.items()}
     globs = {re.sub(r"(?<==)[^/]*(?=/)", "*", glob) for glob in globs}  # any value of a `key=value/` folder
-    return [*sorted(globs), *(f"!{_escape_glob(name)}" for name in others if selects(globs, name))]
+    return [*sorted(globs), *(f"!{escape_glob(name)}" for name in others if selects(globs, name))]
 
 
 def left_out_notes(folder: Folder, source: Source) -> Iterator[str]:
@@ -213,16 +206,6 @@ def left_out_notes(folder: Folder, source: Source) -> Iterator[str]:
             f"Not taken for rows: {some(map(code, map(folder.at, names)), 8)}. If one holds rows, list it with the "
             f"other files of rows under `files` in {code(folder.at(MANIFEST_FILE))}."
         )
-
-
-def propose_media(source: Source, survey: Survey) -> list[str]:
-    """The fields that name the dataset's own files, unless the default for `media` has them all."""
-    if not source.layout.assets:
-        return []
-    path, files = source.path(source.layout.rows[0]), MediaFiles(source, None)
-    named = [name for name, column in survey.columns.items() if files.are_assets(column.sample, path)]
-    by_default = {field for name in source.layout.rows for field in media_fields(None, name) if field in survey.columns}
-    return [] if by_default.issuperset(named) else sorted({*named, *by_default})
 
 
 def propose_header(source: Source) -> dict[str, Any]:
@@ -243,46 +226,3 @@ def propose_header(source: Source) -> dict[str, Any]:
         )
     width = len(next(iter(firsts)))
     return {"header": list(*named) if len(named) == 1 else [f"column_{number + 1}" for number in range(width)]}
-
-
-def propose_id_and_parts(ids: IdCandidates, parts: dict[str, str]) -> dict[str, Any]:
-    """The manifest's `id`, `join` and `parts`. The argument `parts` has each file's default part."""
-    files = list(ids.rows)
-    by_fields = defaultdict(list)
-    for name in files:
-        by_fields[frozenset(ids.fields[name])].append(name)
-    one_row_per_file = sum(ids.rows.values()) < 2 * len(files)
-    if len(by_fields) > 1 and not one_row_per_file and (joined := _files_to_join(ids, list(by_fields.values()))):
-        main = [name for name in files if name not in joined]
-        if (keys := _id_and_parts(ids, main, parts, one_row_per_file=False))["id"]:
-            apart = set(map(dirname, joined)).isdisjoint(map(dirname, main))
-            return keys | {"join": _patterns(joined, main) if apart else list(map(_escape_glob, joined))}
-    return _id_and_parts(ids, files, parts, one_row_per_file=one_row_per_file)
-
-
-def _id_and_parts(
-    ids: IdCandidates, files: Sequence[str], parts: dict[str, str], *, one_row_per_file: bool
-) -> dict[str, Any]:
-    by_part = defaultdict(list)
-    for name in files:
-        by_part[parts.get(name, "")].append(name)
-    found, within_file = ids.best(list(by_part.values())), ids.best([[name] for name in files])
-    shapes = [ids.fields[name] for name in files]
-    fields_differ = not parts and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
-    if len(files) > 1 and not one_row_per_file and (fields_differ or (within_file and not found)):
-        return {"parts": PATH, "id": within_file or []}
-    return {"id": found or (PATH if one_row_per_file and len(files) > 1 else [])}
-
-
-def _files_to_join(ids: IdCandidates, kinds: list[list[str]]) -> list[str]:
-    """The files that add fields to the main rows, such as answers. `kinds` groups the files by their fields."""
-
-    def is_secondary(files: list[str]) -> tuple[bool, int, int]:
-        answers = any(re.search("answer|label|gold|target|truth|solution|cevap", name.lower()) for name in files)
-        return answers, min(name.count("/") for name in files), -len(ids.fields[files[0]])
-
-    main, *others = sorted(kinds, key=is_secondary)
-    for name in ids.values:
-        if len(ids.values_in(name, main)) == sum(ids.rows[file] for file in main):
-            return [file for files in others if ids.adds_fields(name, files, main) for file in files]
-    return []

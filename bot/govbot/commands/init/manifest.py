@@ -8,18 +8,13 @@ from govbot.commands.init.axes import (
     axes_in_fields,
     axes_in_tags,
     is_tags_field,
+    propose_media,
     targets_in_card,
     text_fields,
     without_impossible_cells,
 )
-from govbot.commands.init.ids import IdCandidates, id_candidates
-from govbot.commands.init.layout import (
-    left_out_notes,
-    propose_files,
-    propose_header,
-    propose_id_and_parts,
-    propose_media,
-)
+from govbot.commands.init.ids import IdCandidates, id_candidates, propose_id_and_parts
+from govbot.commands.init.layout import left_out_notes, propose_files, propose_header
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import doubted_headers, label_folder_hints
@@ -63,7 +58,7 @@ class Proposal(NamedTuple):
 def propose_manifest(folder: Folder) -> Proposal:
     """Guesses the keys that the folder's manifest does not set yet. Raises if the rows cannot be read."""
     given = folder.manifest.model_dump(by_alias=True, exclude_unset=True)
-    keys = propose_files(folder, folder.manifest)
+    keys = propose_files(folder)
     # A Hugging Face card's `configs` stay the one place that lists the files and parts.
     has_configs = folder.source().manifest.parts != folder.manifest.parts
     if has_configs:
@@ -78,10 +73,8 @@ def propose_manifest(folder: Folder) -> Proposal:
     if not survey.rows:
         return Proposal({key: value for key, value in keys.items() if key not in given})
     ids = IdCandidates(rows, id_candidates(survey.columns.values()))
-    keys |= propose_id_and_parts(ids, dict(rows.layout.parts))
-    if has_configs and (keys.pop("parts", None) or keys.pop("join", None)):
-        keys.pop("join", None)
-        keys["id"] = []
+    identity = propose_id_and_parts(ids, dict(rows.layout.parts))
+    keys |= {"id": []} if has_configs and identity.keys() & {"parts", "join"} else identity
     if "join" in keys:
         survey = Survey(source().batches())
     # `id: []` only turns off a default id that does not work. A part with no ids, like a sheet of totals, needs none.
@@ -112,7 +105,8 @@ def manifest_lines(proposal: Proposal) -> Iterator[str]:
             for name, keys in proposal.keys[key].items():
                 yield f"  {inline_yaml(name)}:"
                 yield from (f"    {option}: {inline_yaml(value)}" for option, value in keys.items())
-                yield from () if "targets" in keys else _shares_comment(proposal.profile.axes[name])
+                if "targets" not in keys:
+                    yield from _shares_comment(proposal.profile.axes[name])
         elif key in proposal.keys:
             yield from ("", f"# {comment}", f"{key}: {inline_yaml(proposal.keys[key])}")
         elif key in _EXAMPLES:

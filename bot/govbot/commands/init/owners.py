@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from posixpath import splitext
 from typing import NamedTuple
 
@@ -103,7 +103,6 @@ def _suffix(path: str) -> str:
 def _union(*groups: Iterable[str]) -> tuple[str, ...]:
     """Each owner once, in order. GitHub ignores case."""
     owners: dict[str, str] = {}
-    for group in groups:
-        for owner in group:
-            owners.setdefault(owner.lower(), owner)
+    for owner in chain(*groups):
+        owners.setdefault(owner.lower(), owner)
     return tuple(owners.values())

@@ -7,7 +7,6 @@ from glob import escape
 from typing import Any
 
 from govbot.base.errors import CannotRun, Unreadable
-from govbot.commands.editing.document import Document
 from govbot.commands.editing.draft import Draft
 from govbot.commands.editing.yaml_edits import add_to_yaml, inline_yaml
 from govbot.dataset.config_files import parse_settings
@@ -28,24 +27,22 @@ class PolicyEditor:
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._document = (
-            draft.document(POLICY_FILE) if POLICY_FILE in draft else Document(_HEADER.encode(), POLICY_FILE)
-        )
+        if POLICY_FILE not in draft:
+            draft.put_content(POLICY_FILE, _HEADER.encode())
+        self._document = draft.document(POLICY_FILE)
         self.policy = parse_settings(Policy, self._document.content, POLICY_FILE)
         self.notes: list[str] = []
-        draft.put(self._document)
 
-    def add(self, path: Sequence[str], value: Any, comment: str = "") -> bool:
-        """Sets a key or extends a list. Returns False if the key already has another value."""
+    def add(self, path: Sequence[str], value: Any, comment: str = "") -> None:
+        """Sets a key that is unset, or extends a list."""
         if not add_to_yaml(self._document, path, value, comment):
-            return False
+            return
         try:
             self.policy = parse_settings(Policy, self._document.content, POLICY_FILE)
         except Unreadable:
             line = code(f"{'.'.join(path)}: {inline_yaml(value)}")
             raise CannotRun(f"govbot cannot add {line} to {code(POLICY_FILE)}. Add it, and run this again.") from None
         self._draft.put(self._document)
-        return True
 
     def include_dataset(self, folder: str) -> None:
         """Adds the folder to `datasets`, unless a pattern there selects it already."""
@@ -61,12 +58,10 @@ class PolicyEditor:
         """For `--solo`: sets each bump's quorum to no approvals and no roles."""
         for level in "patch", "minor", "major":
             self.add(["reviews", level, "count"], 0, "One person works here, so no change needs an approval.")
-            if (
-                self.policy.reviews.quorum(level)[1]
-                and "roles" not in getattr(self.policy.reviews, level).model_fields_set
-            ):
+            approvals, roles = self.policy.reviews.quorum(level)
+            if roles and "roles" not in getattr(self.policy.reviews, level).model_fields_set:
                 self.add(["reviews", level, "roles"], [])
-            if self.policy.reviews.quorum(level)[0]:
+            if approvals:
                 self.notes.append(f"Set {code(f'reviews.{level}')} to `{{count: 0}}`: `init` only adds to the policy.")
 
     def allow_existing_gaps(self, findings: Sequence[Finding]) -> bool:
@@ -82,28 +77,21 @@ class PolicyEditor:
         return self.policy is not before
 
     def waive(self, blocking: Sequence[Finding], name: str, today: date) -> bool:
-        """Waives the findings for 90 days, and returns whether it added a waiver. A deletion still needs its reason."""
-        waivable = [
-            finding for finding in blocking if registry()[finding.rule].waivable and finding.rule != "deletion-reason"
-        ]
-        waivers = list(_waivers(waivable, name))
+        """Waives the findings for 90 days, and returns whether it added a waiver."""
         expiry = {"reason": "Found when the dataset was adopted.", "expires": str(today + _WAIVED_FOR)}
-        if waivers:
-            self.add(
-                ["waivers"],
-                [waiver | expiry for waiver in waivers],
-                "Each stops a finding from blocking until it expires.",
-            )
+        if waivers := [waiver | expiry for waiver in _waivers(blocking, name)]:
+            self.add(["waivers"], waivers, "Each stops a finding from blocking until it expires.")
             rules = ", ".join(dict.fromkeys(code(waiver["rule"]) for waiver in waivers))
             self.notes.append(f"Close the gaps behind the waivers of {rules} by {expiry['expires']}.")
         return bool(waivers)
 
 
 def _waivers(findings: Sequence[Finding], name: str) -> Iterator[dict[str, str]]:
-    """A waiver for each subject, or one for the whole rule if it has many subjects."""
+    """A waiver for each subject, or one for the whole rule if it has many. A deletion still needs its reason."""
     subjects: dict[str, dict[str | None, None]] = defaultdict(dict)
     for finding in findings:
-        subjects[finding.rule][finding.subject] = None
+        if registry()[finding.rule].waivable and finding.rule != "deletion-reason":
+            subjects[finding.rule][finding.subject] = None
     for rule, rule_subjects in subjects.items():
         if None in rule_subjects or len(rule_subjects) > _MAX_SUBJECTS:
             yield {"rule": rule, "dataset": name}

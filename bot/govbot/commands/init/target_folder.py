@@ -74,9 +74,7 @@ def _implied_folder(here: str, draft: Draft, datasets: Mapping[str, Folder]) -> 
     candidates = [path for path in below if not datasets[path].has_manifest] or below
     if len(candidates) == 1:
         return candidates[0]
-    if not candidates and (
-        here or any(is_data(path.removesuffix(".dvc")) and "/" not in path for path in draft.entries)
-    ):
+    if not candidates and (here or any("/" not in path for path in _data_files(draft.entries, ""))):
         return here
     choices = f": one of {some(map(code, candidates))}" if candidates else ", as in `govbot init datasets/NAME`"
     raise CannotRun(f"Name the dataset's folder{choices}.")

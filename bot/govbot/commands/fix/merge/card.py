@@ -44,7 +44,7 @@ class _Page:
             self.derived.update(index for index, line in enumerate(front) if STATED_SIZE.match(line))
             self.entries = list(card.entries)
         else:
-            self.entries = list(entries_in(list(blocks_of(parsed)), path, lambda _: True, date_like=date_like))
+            self.entries = list(entries_in(blocks_of(parsed), path, date_like=date_like))
         definitions = ((index, DEFINITION.match(line)) for index, line in enumerate(parsed.split("\n")))
         self.links = {found[1].lower(): index for index, found in definitions if found}  # each version's, by line
         if "unreleased" in self.links:
@@ -144,7 +144,7 @@ def _move_entries(pages: Sides[_Page], history: History, newline: bytes) -> None
 def _renumbered(text: bytes, old: str, new: str, previous: str | None) -> bytes:
     """An entry's text under a new version, with its heading's link to match."""
     heading, newline, notes = text.partition(b"\n")
-    linked = moved_links(heading.decode("latin-1"), old, new, previous or old).encode("latin-1")
+    linked = moved_links(heading.decode("latin-1"), old, new, previous).encode("latin-1")
     return linked.replace(old.encode(), new.encode(), 1) + newline + notes
 
 
