@@ -88,7 +88,8 @@ class _Side:
                 continue
             twinned.append(index)
             if leftovers.follows_rows:
-                ends = (file, line, *twin.ref[:2]) if self._is_base else (*twin.ref[:2], file, line)
+                there = twin.ref.file, twin.ref.line
+                ends = (file, line, *there) if self._is_base else (*there, file, line)
                 leftovers.routes[route(*ends)] += 1
             if twin.earlier:
                 theirs[record] = twin.earlier
