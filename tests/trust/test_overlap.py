@@ -245,3 +245,14 @@ def test_a_held_out_record_that_is_no_object_gets_a_remedy_for_held_out_files(pr
     head = files({"a.jsonl": jsonl([{"id": 1, "text": "Where is my card?"}])}, text="text", held_out_from="train.jsonl")
     said = project.change(None, head, others={"train.jsonl": '{"text": "a"}\n7\n'}).check().says("dataset-readable")
     assert ("Make each text an object." in said, "`assets`" in said) == (True, False)
+
+
+@pytest.mark.parametrize("on_main, level", [(OTHER, {"error"}), (TEXT, set())], ids=["new", "the base's own leak"])
+def test_rows_that_the_base_branch_gains_are_sought_in_the_changes_training_files(project, on_main, level):
+    base = GUARDED.but(rows=SOUND.rows)
+    project.change(base, base.next("1.0.1", rows=edited(base.rows, 5)), others={"training/a.txt": OTHER})
+    project.switch("main").write({"training/a.txt": OTHER, "training/c.txt": on_main})
+    project.write({f"{base.folder}/rows.jsonl": jsonl(GUARDED.rows)}).commit().switch("change")
+    report = project.write({"training/b.txt": TEXT}).check()
+    assert (report.levels("contamination"), "midnight" in report.text) == (level, False)
+    assert project.write({"training/b.txt": OTHER}).check().of("contamination") == []

@@ -167,7 +167,8 @@ def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: Datase
         hints += moved_case_hints(reading.base, reading.head, reading.counted.profile.rows)
     if reading.base and facts.diff and not facts.head.has_manifest:
         hints += displaced_rows_hints(reading.base, reading.head, facts.diff)
-    assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None)
+    latest = base.within(subject.tip) if base and subject.tip and subject.tip is not base.tree else None
+    assessed = assess(reading, policy, subject.merged, audit=subject.audited_on is not None, latest=latest)
     head = replace(facts.head, problems=(*facts.head.problems, *assessed.problems))
     facts = replace(facts, head=head, trust=assessed.trust, hints=(*hints, *assessed.notes))
     if subject.audited_on:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
+from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
@@ -63,8 +64,13 @@ def trust_observers(source: Source, policy: Policy, *, has_diff: bool) -> Iterat
         yield RowTexts(source)
 
 
-def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree], *, audit: bool) -> Assessment:
-    """Assesses a head that was read with `trust_observers`. `merged` gives a tree as it will be after the merge."""
+def assess(
+    reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree], *, audit: bool, latest: Folder | None = None
+) -> Assessment:
+    """Assesses a head that was read with `trust_observers`. `merged` gives a tree as it will be after the merge.
+
+    `latest` is the dataset on the base branch, if that has moved since the merge base.
+    """
     head, counted = reading.head, reading.counted
     assert head and counted
     manifest, result = head.manifest, Assessment(Trust(), [], [])
@@ -91,13 +97,15 @@ def assess(reading: DatasetRows, policy: Policy, merged: Callable[[Tree], Tree],
         with result.recording_problems():
             result.trust = replace(result.trust, new_split_leaks=_new_split_leaks(reading))
     if manifest.held_out_from and result.trust.overlap:
-        from govbot.trust.leaks import RowTexts, find_leaks, with_leaks
+        from govbot.trust.leaks import RowTexts, find_leaks, find_upstream_leaks, with_leaks
 
         with result.recording_problems():
             excuse_existing = policy.existing_gaps == "warn"
             base = reading.base.within(merged(reading.base.tree)) if reading.base and excuse_existing else None
-            head, texts = head.within(merged(head.tree)), counted.observers[RowTexts]
-            leaks = find_leaks(head, texts, base, result.notes, all_existing=audit and excuse_existing)
+            after, texts = merged(head.tree), counted.observers[RowTexts]
+            leaks = find_leaks(head.within(after), texts, base, result.notes, all_existing=audit and excuse_existing)
+            if latest and reading.base:
+                leaks += find_upstream_leaks(head, reading.base, latest, after)
             result.trust = with_leaks(result.trust, leaks)
     return result
 

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
+from govbot.dataset.folder import Folder
 from govbot.formats.batches import Batch
+from govbot.repo.trees import Tree
 from govbot.row_engine.faults import EXAMPLES
 from govbot.row_engine.observers import observe_all
 from govbot.row_engine.row_ids import PackedIds
@@ -54,6 +57,32 @@ def find_leaks(
             "so each value in those records was compared with the rows."
         )
     existing = matches.exact if all_existing else _leaked_in_base(base, matches) if base else set()
+    return _leaks_among(texts, matches, existing)
+
+
+def find_upstream_leaks(head: Source, base: Source, latest: Folder, merged: Tree) -> tuple[Leak, ...]:
+    """The leaks that only the merge would make: the base branch's `latest` rows in files that the change edits."""
+    own_rows = set(map(head.path, head.layout.rows))
+    edited = [path for path in corpus_paths(head) if path not in own_rows and not head.tree.same_as(path, base.tree)]
+    if not (edited and latest.names and latest.valid_manifest and latest.valid_manifest.text):
+        return ()
+    try:
+        source = latest.source()
+        if all(source.has_same(name, base) for name in source.layout.rows):
+            return ()
+        texts = observe_all(RowTexts(source), source.batches())
+        known = observe_all(RowTexts(source), chain(base.batches(), head.batches()))
+    except Unreadable:  # the base branch's fault is not this change's
+        return ()
+    known_texts = set().union(*known.by_path.values())
+    for path, in_file in texts.by_path.items():
+        texts.by_path[path] = {text: fields for text, fields in in_file.items() if text not in known_texts}
+    matches = _Matches(source.within(merged), texts, edited)
+    leaks = _leaks_among(texts, matches, _leaked_in_base(source, matches))
+    return tuple(replace(leak, upstream=True) for leak in leaks if leak.kind == "new")
+
+
+def _leaks_among(texts: RowTexts, matches: "_Matches", existing: Container[bytes]) -> tuple[Leak, ...]:
     leaks: dict[LeakKind, Leak] = {}
     for packed, row_texts in texts.batches:
         found = [

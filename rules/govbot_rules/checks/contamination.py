@@ -22,7 +22,11 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.fault_finding("error", rows, defect, _BETWEEN_SPLITS)
     for leak in case.trust.leaks:
         where = f"the held-out files, {'at' if leak.rows.rows == 1 else 'the first at'} {code(leak.found_in)}"
-        if leak.kind == "near":
+        if leak.upstream:
+            yield RULE.fault_finding(
+                "error", leak.rows, f"a text that the base branch added, and is in {where}", _EXACT
+            )
+        elif leak.kind == "near":
             yield RULE.fault_finding("warning", leak.rows, f"a text that is nearly in {where}", _NEAR)
         else:
             existing = leak.kind == "existing"

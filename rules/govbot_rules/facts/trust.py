@@ -87,6 +87,7 @@ class Leak(Struct, frozen=True, kw_only=True):
     kind: LeakKind
     rows: Fault
     found_in: Place  # where the first row's text is
+    upstream: bool = False  # the base branch gained these rows after the merge base
 
 
 class Trust(Struct, frozen=True, kw_only=True):
