@@ -272,3 +272,10 @@ class Project:
             path.write_text(jsonl(results), encoding="utf-8")
             args = (*args, "--results", path)
         return Report(self.run("check", "--format", "json", *args))
+
+
+def hub_features(*classes):
+    """The first `features` in a Hugging Face card's `dataset_info`: an id, a text, and a label with these classes."""
+    texts = "".join(f"  - name: {name}\n    dtype: string\n" for name in ("id", "text"))
+    names = "\n".join(f"          '{number}': {name}" for number, name in enumerate(classes))
+    return f"  features:\n{texts}  - name: label\n    dtype:\n      class_label:\n        names:\n{names}"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from builders import PROGRAM, jsonl, sound_rows
+from builders import PROGRAM, hub_features, jsonl, sound_rows
 
 TOOLS = Path(sys.prefix, "tools", "bin")
 RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text(encoding="utf-8")
@@ -43,7 +43,7 @@ def shell(project, tmp_path):
 
 needs_tools = pytest.mark.skipif(not TOOLS.exists(), reason="`make test` installs datasets and dvc")
 
-HUB_CARD = """\
+HUB_CARD = f"""\
 ---
 license: mit
 configs:
@@ -57,17 +57,7 @@ configs:
   data_files: data/*.jsonl
 dataset_info:
 - config_name: default
-  features:
-  - name: id
-    dtype: string
-  - name: text
-    dtype: string
-  - name: label
-    dtype:
-      class_label:
-        names:
-          '0': other
-          '1': refund
+{hub_features("other", "refund")}
   - name: language
     dtype: string
   - name: channel

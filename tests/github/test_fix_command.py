@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from builders import hub_features
 from tests.github.fake import shapes
 from tests.github.fake.hub import WORKFLOW
 from tests.github.fake.repo import GIT_ENV, git
@@ -285,7 +286,7 @@ def test_nothing_that_it_writes_voids_an_approval(repo, say, card):
     assert rows_at(repo, pulls[1].head) == [*ROWS, *added]
 
 
-HUB = """\
+HUB = f"""\
 ---
 configs:
 - config_name: default
@@ -293,17 +294,7 @@ configs:
   - split: test
     path: rows.jsonl
 dataset_info:
-  features:
-  - name: id
-    dtype: string
-  - name: text
-    dtype: string
-  - name: label
-    dtype:
-      class_label:
-        names:
-          '0': escalate
-          '1': resolve
+{hub_features("escalate", "resolve")}
   - name: slice_tags
     dtype: json
   splits:

@@ -17,7 +17,7 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import Batch, RowFile
 from govbot.formats.json_rows import JSON, TOO_DEEP
-from govbot.formats.json_skim import ColumnTable
+from govbot.formats.json_skim import ColumnTable, row_struct
 from govbot.formats.reading import Input, Reading, ReadOptions
 from govbot.formats.streams import refuse_bomb
 
@@ -145,9 +145,8 @@ def _slow_record(names: Iterable[str], values: Iterable[Any]) -> bytes:
 @lru_cache(maxsize=32)
 def _row_type(names: tuple[str, ...]) -> Callable[..., object]:
     """What makes a row of its values. A struct is much quicker to make than a dict, but takes no name with a quote."""
-    renamed = {f"field{index}": name for index, name in enumerate(names)}
     try:
-        return msgspec.defstruct("Row", list(renamed), rename=renamed, gc=False)
+        return row_struct(names)
     except ValueError:
         return lambda *values: dict(zip(names, values, strict=True))
 

@@ -3,7 +3,7 @@
 Counting needs a few flat fields of each row, and on nested rows this takes half the time of a full parse.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import compress, count
@@ -19,7 +19,6 @@ from govbot_rules.config.manifest import PART, PATH
 
 _FEWEST_RECORDS = 16  # for fewer, building a decoder costs more than it saves
 _MOST_FIELDS = 200
-_NULL_JSON = b"null"
 _decode = msgspec.json.Decoder().decode
 
 
@@ -66,30 +65,29 @@ class ColumnTable(Table):
         return self._columns[name]
 
 
-class _SkimmedTable(ColumnTable):
-    def __init__(self, records: Sequence[bytes], nested: dict[str, bool]) -> None:
-        columns = _columns(records, _decoder(tuple(nested.items()), _NULL_JSON))
-        super().__init__(dict(zip(nested, columns, strict=True)), records)
-        self._is_nested = nested
+def _skimmed_table(records: Sequence[bytes], first: Row) -> ColumnTable:
+    """The records by the fields of the `first` row. Those in which it has a list or an object are parsed on use."""
+    nested = frozenset(name for name, value in first.items() if isinstance(value, list | dict))
+    columns = zip(first, _columns(records, _decoder(tuple(first), nested, b"null")), strict=True)
+    return ColumnTable({name: _RawColumn(column) if name in nested else column for name, column in columns}, records)
 
-    def exactly(self, name: str) -> Sequence[Any]:
-        column = self._columns[name]
-        return _RawColumn(column) if self._is_nested[name] else column
+
+def row_struct(names: Sequence[str], unparsed: Container[str] = (), absent: bytes = b"") -> type[msgspec.Struct]:
+    """A struct for rows with only these fields. Raises `ValueError` for a name with a quote.
+
+    A field that is left `unparsed` is given as `absent` where a row lacks it.
+    """
+    attributes = {f"field{index}": name for index, name in enumerate(names)}
+    fields = [
+        (attribute, msgspec.Raw, msgspec.Raw(absent)) if name in unparsed else (attribute, Any, None)
+        for attribute, name in attributes.items()
+    ]
+    return msgspec.defstruct("Row", fields, rename=attributes, forbid_unknown_fields=True, gc=False)
 
 
 @lru_cache(maxsize=32)
-def _decoder(nested: tuple[tuple[str, bool], ...], absent: bytes) -> Callable[[bytes], Any]:
-    """A decoder for rows with only these fields, each given with whether it is left unparsed.
-
-    An unparsed field that a row lacks is given as `absent`.
-    """
-    names = {f"field{index}": name for index, (name, _) in enumerate(nested)}
-    fields = [
-        (attribute, msgspec.Raw, msgspec.Raw(absent)) if is_nested else (attribute, Any, None)
-        for attribute, (_, is_nested) in zip(names, nested, strict=True)
-    ]
-    struct = msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
-    return msgspec.json.Decoder(struct).decode
+def _decoder(names: tuple[str, ...], unparsed: frozenset[str], absent: bytes) -> Callable[[bytes], Any]:
+    return msgspec.json.Decoder(row_struct(names, unparsed, absent)).decode
 
 
 def _columns(records: Sequence[bytes], decode: Callable[[bytes], Any]) -> list[tuple[Any, ...]]:
@@ -124,7 +122,7 @@ def edits_by_field(pairs: Sequence[tuple[RowRef, RowRef]], fields: Sequence[str]
     are_json = all(old.file.codec is new.file.codec is JSON for old, new in pairs)
     if are_json and len(pairs) >= _FEWEST_RECORDS and len(fields) <= _MOST_FIELDS:
         with suppress(*REFUSED, ValueError):
-            decode = _decoder(tuple((name, True) for name in fields), b"")
+            decode = _decoder(tuple(fields), frozenset(fields), b"")
             before, after = (_columns([pair[side].record for pair in pairs], decode) for side in (0, 1))
             return dict(zip(fields, map(_differing, before, after), strict=True))
     return None
@@ -145,7 +143,7 @@ def skimmed(records: Sequence[bytes]) -> Table | None:
             if not all(map(bytes.isascii, records)):
                 b"".join(records).decode()  # what is not parsed must be UTF-8 all the same
             if len(first) <= _MOST_FIELDS:
-                return _SkimmedTable(records, {name: isinstance(value, list | dict) for name, value in first.items()})
+                return _skimmed_table(records, first)
     return None
 
 
