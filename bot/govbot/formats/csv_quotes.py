@@ -32,8 +32,9 @@ class JoinedRows:
         are_one_line_each = lines[-1] - lines[0] < len(records) and records[-1].count(b"\n") < 2
         if self._width < 2 or are_one_line_each or self._quotes_rows:
             return None
-        # Few records span lines, and the pattern spares most of those a closer look.
+        # Few records span lines, and their separators and the pattern spare most of those a closer look.
         long = [*compress(count(), map(ne, map(sub, lines[1:], lines), repeat(1))), len(records) - 1]
+        long = [index for index in long if records[index].count(self._separator) >= 2 * (self._width - 1)]
         suspects = compress(long, map(self._suspect.fullmatch, map(records.__getitem__, long)))
         return next((lines[index] for index in suspects if self._are_rows(records[index])), None)
 
