@@ -1,13 +1,17 @@
-"""Small files are observed many at a time, which must give what one at a time does."""
+"""The short cuts for small files give what the general route does."""
 
 import json
+from codecs import BOM_UTF8
+from io import BufferedReader, BytesIO
 from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from builders import jsonl
+from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
+from govbot.formats.streams import text_chunks
 from govbot.pipeline.facts import Subject, gather
 from govbot.row_engine import observers
 from govbot_rules.config.policy import Policy
@@ -51,3 +55,16 @@ def test_the_first_faulty_file_is_the_one_reported():
     files = {"a.jsonl": '{"id": 1}', "b.jsonl": '{"id": 2}\n3', "c.json": '{"id":\n'}
     (problem,) = facts_of(files, files, {"id": "id"}).head.problems
     assert (problem.path, problem.line) == ("d/b.jsonl", 2)
+
+
+def text_or_problem(stream):
+    try:
+        return b"".join(text_chunks(stream, "a.md", "utf-8"))
+    except Unreadable as error:
+        return error.problem
+
+
+@given(st.lists(st.sampled_from([b"some plain text", b"\n", b"\r", b"\0", b"\xff", b"\xfe", BOM_UTF8, b"a"])))
+def test_a_file_in_memory_gives_the_text_that_a_stream_does(pieces):
+    content = b"".join(pieces)
+    assert text_or_problem(BytesIO(content)) == text_or_problem(BufferedReader(BytesIO(content)))

@@ -1,9 +1,10 @@
 """Streams a file in chunks: inflated, converted to UTF-8 and cut at line ends, each within govbot's limits."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from io import RawIOBase
+from io import BytesIO, RawIOBase
 from pkgutil import resolve_name
 from typing import IO, BinaryIO
 
@@ -16,6 +17,9 @@ from govbot_rules.core.text import code
 
 # Small enough that a batch stays in the processor's cache while it is split, hashed and parsed.
 _CHUNK = 1 << 17
+_NEEDS_NO_CHANGE = re.compile(
+    rb"[\x01-\x7f]{3}[^\0]{13}"
+)  # the start of a file with no byte-order mark that is not binary
 
 NOT_UTF8 = "The bytes here are not UTF-8."
 SET_ENCODING = (
@@ -45,7 +49,12 @@ def byte_chunks(stream: BinaryIO, path: str) -> Iterator[bytes]:
 
 def text_chunks(stream: BinaryIO, path: str, encoding: str, longest_line: int | None = None) -> Iterator[bytes]:
     """The file's text as UTF-8, in chunks of whole lines that each end with `\\n`."""
-    return _line_chunks(byte_chunks(stream, path), encoding, path, longest_line or limits.RECORD)
+    longest = longest_line or limits.RECORD
+    if isinstance(stream, BytesIO) and encoding == "utf-8" and not compression_of(path):
+        content = stream.getvalue()
+        if len(content) <= min(_CHUNK, longest) and _NEEDS_NO_CHANGE.match(content) and b"\r" not in content:
+            return iter([content if content.endswith(b"\n") else content + b"\n"])
+    return _line_chunks(byte_chunks(stream, path), encoding, path, longest)
 
 
 def _inflated_chunks(stream: BinaryIO, compression: Compression, path: str) -> Iterator[bytes]:

@@ -50,7 +50,8 @@ class Source:
         self.structures: dict[str, Structure] = {}  # by path, for each file of rows that has been read
         self._joined_structures: dict[str, Structure] = {}
         self._borrowed = borrowed
-        self._objects = ObjectFiles(tree, list(map(self.path, layout.rows)), manifest.encoding)
+        self._row_paths = {name: in_folder(folder, name) for name in layout.rows}
+        self._objects = ObjectFiles(tree, list(self._row_paths.values()), manifest.encoding)
         self.join: Join | None = None  # of the latest pass
         self._cache: dict[str, list[Batch]] = {}
         self._opening: list[Batch] = []
@@ -63,7 +64,7 @@ class Source:
         return moved
 
     def path(self, name: str) -> str:
-        return in_folder(self.folder, name)
+        return self._row_paths.get(name) or in_folder(self.folder, name)
 
     def has_same(self, name: str, base: "Source") -> bool:
         """Whether a file has the same content as in `base`, or is absent from both."""
@@ -172,20 +173,16 @@ class Source:
                 self._opening_room -= size
             yield batch
 
-    @cached_property
-    def _row_names(self) -> frozenset[str]:
-        return frozenset(self.layout.rows)
-
     def input_for(self, name: str, content: bytes | None = None) -> tuple[Input, ReadOptions]:
         """One of its files, and the options to read it with. `content` is the file's, if it is at hand."""
         path, tree = self.path(name), self.tree
         opener = partial(tree.open, path) if content is None else partial(BytesIO, content)
         part, find_twin = self.layout.parts.get(name, ""), partial(self._objects.twin_of, path)
         file = Input(path, opener, partial(tree.size, path), name, part, find_twin)
-        return file, self.options if name in self._row_names else self._joined_options
+        return file, self.options if name in self._row_paths else self._joined_options
 
     def _stream(self, name: str, content: bytes | None = None) -> Iterator[Batch]:
-        path, is_rows = self.path(name), name in self._row_names
+        path, is_rows = self.path(name), name in self._row_paths
         with open_rows(*self.input_for(name, content)) as reading:
             if reading.structure.lacks_rows_at and is_rows and not self._borrowed:
                 message = f"`rows_at` is {code(self.options.rows_at or '')}, but this file has no list there."

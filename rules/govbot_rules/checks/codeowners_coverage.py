@@ -23,10 +23,11 @@ def check(ownership: Ownership) -> Iterator[Finding]:
         if missing or not listed:
             faults.setdefault((owners.line_of(path), missing) if listed else (None, ()), []).append(path)
     for (number, missing), paths in faults.items():
-        named = [(code(path), path, path) for path in paths]
         if len(paths) > _LISTED:
             folder = ownership.folder or "."
             named = [(f"{len(paths):,} files in {code(folder)} ({some(map(code, paths), 3)})", folder, paths[0])]
+        else:
+            named = [(code(path), path, path) for path in paths]
         for name, subject, path in named:
             message = f"There is no code owner for {name}." if len(paths) > _LISTED else f"{name} has no code owner."
             if missing:
