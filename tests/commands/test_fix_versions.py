@@ -305,3 +305,20 @@ def test_a_numbered_unreleased_heading_becomes_the_release(project):
     text = fix(project, SOUND.rows[1:], "--reason", "it repeats").read(LOG)
     assert text.startswith(f"## 1.1.0 ({TODAY})\n\n- 200 → 199 rows")
     assert text.count("## ") == 2
+
+
+def test_another_products_badge_that_says_only_version_is_kept(project):
+    badges = "![](https://img.shields.io/badge/version-4.2.1-blue) ![](https://img.shields.io/badge/version-{}-blue)"
+    fix(project.start(SOUND.card_with("# Dataset", badges.format("1.0.0") + "\n\n# Dataset"), POLICY))
+    assert project.read(CARD).startswith(badges.format("1.0.1"))
+
+
+def test_another_product_at_the_same_version_is_kept_in_the_title(project):
+    fix(project.start(SOUND.card_with("# Dataset Card", "# Parlo v1.0.0 Dataset Card"), POLICY))
+    title = project.read(CARD).partition("\n")[0]
+    assert title.startswith("# Parlo v1.0.0 ") and title.endswith("v1.0.1")
+
+
+def test_a_quarter_is_replaced_with_its_year(project):
+    project.start(at("2026.Q4"), POLICY).write({ROWS: jsonl(edited(SOUND.rows))}).run("fix")
+    assert f"**Version:** v{TODAY.year}.{TODAY.month}.0\n" in project.read(CARD)

@@ -9,10 +9,12 @@ from govbot.cards.versions import badges_in
 from govbot.commands.editing.card_editor import CardEditor, is_placeholder, visible
 from govbot_rules.analysis.figures import number_in, whole_number
 from govbot_rules.core.dates import last_day
+from govbot_rules.core.text import words
 from govbot_rules.core.versions import DATE_LIKE, SHORT_VERSION, VERSION
 from govbot_rules.facts.cards import StatedVersion
 
 _LINK_ADDRESS = re.compile(r"[*_`]*\]\([^()]*\)")
+_OTHER_VERSION = re.compile(SHORT_VERSION.pattern + r"(?:[-.]?[QHW]\d+)?")  # `2.1`, or `2026.Q4`
 _IMAGE = re.compile(r"\[?!\[[^\[\]]*\]\([^()]*\)(?:\]\([^()]*\))?|<img\b[^<>]*>")
 
 
@@ -20,8 +22,11 @@ def _locate_version(editor: CardEditor, stated: StatedVersion) -> tuple[int, tup
     """The line and columns of a version in the card's title, front matter or `Version` field."""
     text = editor.main[stated.line]
     if stated.where == "title":
-        found = next((match for match in VERSION.finditer(visible(text)) if match[0] == stated.version), None)
-        return stated.line, found.span() if found else (0, 0)
+        name, title = words(basename(dirname(editor.main.path))), visible(text)
+        spans = [match.span() for match in VERSION.finditer(title) if match[0] == stated.version]
+        # Another product may be at the same version.
+        after_name = [span for span in spans if set(name) & set(words(title[: span[0]]))]
+        return stated.line, (after_name or spans or [(0, 0)])[0]
     if stated.where == "front matter":
         found = re.match(r"[^:]*:[ \t]?(.*?)\s*(#|$)", text)
         assert found
@@ -43,7 +48,7 @@ def set_version(editor: CardEditor, version: str) -> None:
             if (
                 found := VERSION.search(seen, *span)
                 or DATE_LIKE.search(seen, *span)
-                or SHORT_VERSION.search(seen, *span)
+                or _OTHER_VERSION.search(seen, *span)
             ):
                 # A version that is a link is usually in the link's address too.
                 if stated.version and (link := _LINK_ADDRESS.match(editor.main[line], found.end())):
@@ -67,7 +72,7 @@ def set_version(editor: CardEditor, version: str) -> None:
 
 def _with_badges_at(line: str, name: str, old: str, new: str) -> str:
     """The line with the new version in each version badge: in its address, its alternative text and its link."""
-    for _, (start, end) in reversed(list(badges_in(line, name))):
+    for start, end in reversed([span for version, span in badges_in(line, name) if version == old]):
         in_dashed_path = "shields" in line[:start].rpartition("//")[2] and not line[:start].rstrip("v").endswith("=")
         line = line[:start] + (new.replace("-", "--") if in_dashed_path else new) + line[end:]
     # Alternative texts and links are set apart from the address, where a version runs on into the colour.
