@@ -197,3 +197,51 @@ def test_reading_tags_from_another_field_is_a_loosening(project):
     rows = [{"id": row["id"], "slice_tags": [f"language:{row['language']}"], "tags": ["language:en"]} for row in ROWS]
     propose(project, "id: id\n", {"a.jsonl": jsonl(rows)}, {"dataset.yml": "id: id\ntags_field: tags\n"})
     assert "still have `slice_tags`" in project.check().says("manifest-loosened")
+
+
+COLUMNS = list(ROWS[0])
+
+
+@pytest.mark.parametrize(
+    "columns, names",
+    [
+        (["new", *COLUMNS], ["column_6", *COLUMNS]),
+        ([*COLUMNS, "new"], [*COLUMNS, "column_6"]),
+        ([name for name in COLUMNS if name != "text"],) * 2,
+    ],
+    ids=["first gained", "last gained", "one lost"],
+)
+def test_the_names_of_a_table_without_a_header_follow_their_columns(project, columns, names):
+    after = [{name: row.get(name, f"n{i}") for name in columns} for i, row in enumerate(ROWS)]
+    propose(project, f"header: {COLUMNS}\nid: id\naxes: {{}}\n", {"a.csv": lines(ROWS)}, {"a.csv": lines(after)})
+    assert fixed(project).diff == (0, 0, 0)
+    assert f"header: [{', '.join(names)}]" in manifest_of(project)
+
+
+def test_a_table_that_loses_its_header_line_keeps_its_first_row(project):
+    propose(project, MANIFEST, {"a.csv": ",".join(COLUMNS) + "\n" + lines(ROWS)}, {"a.csv": lines(ROWS)})
+    assert fixed(project).diff == (0, 0, 0)
+
+
+def test_a_text_that_becomes_a_chat_is_renamed(project):
+    def chat(row):
+        turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": row["text"]}]
+        return {name: row[name] for name in row if name != "text"} | {"messages": turns}
+
+    propose(project, MANIFEST, {"a.jsonl": jsonl(ROWS)}, {"a.jsonl": jsonl(list(map(chat, ROWS)))})
+    assert fixed(project).required == "major"
+    assert "text: [messages]" in manifest_of(project)
+
+
+def test_a_list_of_texts_is_renamed(project):
+    before, after = ({"tags": ["a"], key: [row["text"] for row in ROWS]} for key in ("prompts", "questions"))
+    propose(project, "rows_at: prompts\naxes: {}\n", {"a.json": json.dumps(before)}, {"a.json": json.dumps(after)})
+    assert fixed(project).diff == (0, 0, 0)
+
+
+def test_an_axis_is_followed_when_its_groups_are_renamed_with_it(project):
+    after = [{("medium" if name == "channel" else name): value for name, value in row.items()} for row in ROWS]
+    after = [row | {"medium": f"by {row['medium']}"} for row in after]
+    propose(project, MANIFEST, {"a.jsonl": jsonl(ROWS)}, {"a.jsonl": jsonl(after)})
+    assert fixed(project).required == "major"
+    assert "medium: {field: medium}" in manifest_of(project)

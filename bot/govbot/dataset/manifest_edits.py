@@ -1,11 +1,11 @@
-"""Finds the edits that a manifest needs after a change renames fields, lists or files, or adds a header or a file."""
+"""Finds the edits that a manifest needs once fields, lists or files are renamed, or a header or a file is new."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from glob import escape
-from itertools import islice
+from itertools import count, islice
 from posixpath import basename
 
 from govbot.base.errors import Unreadable
@@ -15,7 +15,9 @@ from govbot.formats import open_rows
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
+from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
+from govbot.formats.row_lists import collections_in
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.diff.labels_in_text import is_answer_name
@@ -29,6 +31,8 @@ from govbot_rules.core.text import code, field_key, is_private, new_name, some
 from govbot_rules.facts.dataset import Diff, ManifestEdit
 
 _COLUMN_NAME = re.compile(r"[^\W\d]\S*( \S+){0,3}")
+_REGULAR = 0.9  # so many of a table's lines have as many cells as its first, or the first is at fault
+_SAMPLE_ROWS = 1000
 
 
 def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRows) -> tuple[ManifestEdit, ...]:
@@ -41,6 +45,8 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
         () if reading.head else _renamed_list(base, head),
         _new_sibling(base, head),
         _new_header(base, head),
+        _other_columns(base, head),
+        _dropped_header(base, head, reading.head),
         _new_side_files(base, head),
     ]
     if reading.base and reading.head and reading.comparison:
@@ -133,11 +139,16 @@ def _new_sibling(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
 
 
 def _rows_by_list(source: Source) -> dict[str, set[bytes]]:
+    """The rows of each list of objects or, in a file that has none, of each list of texts."""
     found = defaultdict[str, set[bytes]](set)
-    for batch in source.batches():
-        if batch.file.key and not is_private(batch.file.key):
-            found[batch.file.key].update(map(canonical, batch.table.rows))
-    return found
+    for name in source.layout.rows:
+        if is_document(name) and (document := _lone_object(source, name)):
+            for key, items in collections_in(document).items():
+                found[key].update(canonical({TEXT_FIELD: item}) for item in items if isinstance(item, str))
+        else:
+            for batch in source.read(name):
+                found[batch.file.key or ""].update(map(canonical, batch.table.rows))
+    return {key: rows for key, rows in found.items() if key and rows and not is_private(key)}
 
 
 def _new_header(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
@@ -158,6 +169,52 @@ def _new_header(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
         yield ManifestEdit(cause, ("header",), "remove")
         if not in_every_table:
             yield ManifestEdit(cause, ("header",), "add", list(names))
+
+
+def _dropped_header(base: Folder, head: Folder, read: Source | None) -> Iterator[ManifestEdit]:
+    """For a table that lost its header line, so that its first row would be taken for the names of its columns."""
+    if head.manifest.header or not read:
+        return
+    bare = {name for name in read.layout.rows if any(line.is_data for line in read.structure(name).headers)}
+    old_lines = [(name, line) for name, line in base.source().headers() if not line.is_data] if bare else []
+    names = {field_names(line.cells) for _, line in old_lines}
+    if len(names) == 1 and not base.manifest.header and (lost := sorted(bare & {name for name, _ in old_lines})):
+        (known,) = names
+        lines = (line for _, line in read.headers())
+        if all(len(line.cells) == len(known) if line.is_data else field_names(line.cells) == known for line in lines):
+            yield ManifestEdit(f"{code(lost[0])} lost its header line", ("header",), "add", list(known))
+
+
+def _other_columns(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
+    """For tables without a header line that all gained or lost columns. A column's name follows its values."""
+    given = head.manifest.header
+    if not given or given != base.manifest.header:
+        return
+    was, now = (
+        {len(line.cells) if line.fit > _REGULAR else 0 for _, line in _source_with(folder, header=None).headers()}
+        for folder in (base, head)
+    )
+    if len(now) != 1 or (width := min(now)) in (0, len(given), *was):
+        return
+    numbers = tuple(map(str, range(width)))
+    old, new = _values_by_column(base.source(), given), _values_by_column(_source_with(head, header=numbers), numbers)
+    likeness = {(name, at): len(old[name] & new[at]) / len(old[name] | new[at]) for name in old for at in new}
+    named: dict[str, str] = {}
+    for name, at in sorted(likeness, key=likeness.__getitem__, reverse=True):
+        if likeness[name, at] > 0.5 and at not in named and name not in named.values():
+            named[at] = name
+    unused = (name for number in count(len(given) + 1) if (name := f"column_{number}") not in given)
+    names = [named.get(at) or next(unused) for at in numbers[: max(map(int, new), default=-1) + 1]]
+    if len(named) == min(len(old), len(new)) and names != list(given[: len(names)]):
+        cause = f"the tables now have {len(names)} columns"
+        yield ManifestEdit(cause, ("header",), "remove")
+        yield ManifestEdit(cause, ("header",), "add", names)
+
+
+def _values_by_column(source: Source, names: Sequence[str]) -> dict[str, set[str]]:
+    """The values of each column that has any, in the first rows."""
+    rows = list(islice(rows_of(source.batches()), _SAMPLE_ROWS))
+    return {name: values for name in names if (values := {row[name] for row in rows if name in row})}
 
 
 def _is_names(header: Header) -> bool:

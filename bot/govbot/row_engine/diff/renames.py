@@ -13,6 +13,7 @@ from govbot_rules.core.text import is_private
 _MOST_FIELDS = 40  # of each version; more are the keys of a free-form object
 _MOST_ROWS = 0.8  # a label that agrees in fewer rows may do so by chance
 _MANY_VALUES = 10  # so many values are not shared by chance, whatever rows they are in
+_RECODED = 0.1  # the agreement of columns whose values only correspond; equal values count for more
 
 Column = list[tuple[int, int]]  # for each row, a hash of what identifies it and one of its value; 0 for none
 
@@ -78,4 +79,13 @@ def _agreement(old: Column, new: Column) -> float:
         same_row = (Counter(was) & Counter(now)).total() / rows  # most rows were edited too, so only counts can tell
     shared = len(set(was) & set(now))
     is_renamed = max(same_row, same_place) >= _MOST_ROWS or (shared >= _MANY_VALUES and 2 * shared >= rows)
-    return same_row + same_place + shared / rows if is_renamed else 0
+    return same_row + same_place + shared / rows if is_renamed else _RECODED * _is_recoded(old, new)
+
+
+def _is_recoded(old: Column, new: Column) -> bool:
+    """Whether two columns divide the rows into the same few groups, as `easy` and `hard` do with `1` and `2`."""
+    was, now = dict(old), dict(new)
+    both = was.keys() & now.keys()
+    pairs = {(was[row], now[row]) for row in both}
+    are_one_to_one = len(dict(pairs)) == len(pairs) == len({value for _, value in pairs})
+    return are_one_to_one and 1 < len(pairs) <= len(both) / _MANY_VALUES and len(both) >= _MOST_ROWS * len(old)
