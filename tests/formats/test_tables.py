@@ -211,10 +211,11 @@ def test_the_row_numbers_that_pandas_writes_are_no_field_unless_they_are_the_id(
     [
         'id,text\n1,"a, b" \n2,"c ""d"" , e"  \n',
         '"id" , "text"\n"1" , "a, b"\n"2" , "c ""d"" , e"\n',
+        '"id",\t"text"\n"1",\t"a, b"\n"2",\t"c ""d"" , e"\n',
         'text,id\n "a, b" ,1\n"c ""d"" , e",2\n',
         ',Unnamed: 0.1,Unnamed: 0,id,text\n0,3,7,1,"a, b"\n1,4,9,2,"c ""d"" , e"\n',
     ],
-    ids=["space at the end", "aligned", "one padded cell", "saved three times by pandas"],
+    ids=["space at the end", "aligned", "aligned by tabs", "one padded cell", "saved three times by pandas"],
 )
 def test_padding_and_row_numbers_are_no_change(project, saved):
     clean = 'id,text\n1,"a, b"\n2,"c ""d"" , e"\n'

@@ -17,6 +17,7 @@ _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 60
 _MOST_TITLES = 12
 _IDENTIFIER = re.compile(r"[a-z][a-z\d_]*")
+_TABS_BETWEEN_QUOTES = re.compile(r'("[,;|])\t+(?=")')  # they align cells, and are no separators
 _OLD_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_0__")
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]+%?")
 
@@ -56,6 +57,7 @@ def find_header(sample: str, usual_separator: str, names: Sequence[str] | None =
     The separator that gives the most regular table wins. In a tie, that is the one that the file's name suggests.
     `names` are the columns of a table that has no header.
     """
+    sample = _TABS_BETWEEN_QUOTES.sub(r"\1", sample)
     if not sample.strip(_SEPARATORS + ' \n"'):
         return None
     stated = re.match(r'"?sep=([^\s"]|\t)"?\n', sample)  # Excel's way to name the separator

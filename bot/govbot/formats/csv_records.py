@@ -15,6 +15,8 @@ from govbot.formats.streams import too_long
 
 _MARK = b"\0"  # put where the content is to be split
 _QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
+_PADDING = rb"[ \t]*+"
+_PADDED = _PADDING + _QUOTED + _PADDING
 _STILL_OPEN = rb' *+"[^"]*+(?:""[^"]*+)*+\Z'
 
 
@@ -113,8 +115,8 @@ def _cut(content: bytes, record: bytes) -> tuple[list[bytes], list[bytes]]:
 def _record_pattern(separator: bytes, spaced: bool, width: int, *, at_end: bool) -> bytes:
     """A regular expression for one record, with its line ending. `at_end`: no more content can close a quote."""
     is_tsv, separator = separator == b"\t", re.escape(separator)
-    quoted = rb" *+%b%b(?=[%b\n])" % (_QUOTED, b"" if is_tsv else b" *+", separator)
-    closed = b"" if at_end else b"(?!%b)" % _STILL_OPEN
+    quoted = rb"%b(?=[%b\n])" % (b" *+" + _QUOTED if is_tsv else _PADDED, separator)
+    closed = b"" if at_end else b"(?!%b%b)" % (b"" if is_tsv else _PADDING, _STILL_OPEN)
     # `"a"b` is a cell only within one line. Across lines it means that a closing quote is missing.
     unquoted = rb'%b%b(?:"[^"\n]*+(?:""[^"\n]*+)*+"|(?!"))[^%b\n]*+' % (closed, b" *+" if spaced else b"", separator)
     cell = rb"(?>%b|%b)" % (quoted, unquoted)
@@ -134,7 +136,7 @@ def _unswallowed(record: bytes, separator: bytes, width: int) -> list[bytes]:
     if width < 2 or record.count(b"\n") < 2:
         return [record]
     lines = BytesIO(record).readlines()
-    if separator != b"\t" and not re.search(rb'%b +"[^"]*\n' % re.escape(separator), lines[0]):
+    if separator != b"\t" and not re.search(rb'%b[ \t]+"[^"]*\n' % re.escape(separator), lines[0]):
         return [record]
     whole = [line.count(separator) == width - 1 and not line.startswith(separator) for line in lines if line.strip()]
     return lines if whole[0] and whole[-1] and sum(whole) >= 0.75 * len(whole) else [record]
@@ -144,7 +146,8 @@ def well_formed(record: bytes, separator: bytes, width: int) -> bytes:
     """The record without spaces around its quoted cells and, in a TSV, with its stray quotes escaped."""
     if separator != b"\t":
         mark = re.escape(separator)
-        return re.sub(rb"(?:^|(?<=%b))(?: *+(%b) *+(?=[%b\n])|(%b))" % ((mark, _QUOTED) * 2), rb"\1\2", record)
+        cell = rb"(?:^|(?<=%b))(?:%b(?=[%b\n])|%b)" % (mark, _PADDED, mark, _QUOTED)
+        return re.sub(cell, lambda found: found[0].strip(b" \t"), record)
     cells = re.findall(rb"(?: *+(%b)|([^\t\n]*+))[\t\n]" % _QUOTED, record)
     if len(cells) < width == record.count(b"\t") + 1 and record.count(b"\n") == 1:
         cells = [(b"", plain) for plain in record[:-1].split(b"\t")]

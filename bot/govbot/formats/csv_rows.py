@@ -102,7 +102,9 @@ class CsvCodec(NamedTuple):
 
 def _slip_pattern(separator: bytes) -> re.Pattern[bytes]:
     """A regular expression for a quote that the `csv` module may misread."""
-    return re.compile(b'"' if separator == b"\t" else rb'(?m)(?:^|%b) +"|" +(?:$|%b)' % ((re.escape(separator),) * 2))
+    return re.compile(
+        b'"' if separator == b"\t" else rb'(?m)(?:^|%b)[ \t]+"|"[ \t]+(?:$|%b)' % ((re.escape(separator),) * 2)
+    )
 
 
 def codec_for(header: Header, file: Input, options: ReadOptions) -> CsvCodec:
