@@ -285,3 +285,8 @@ def test_the_bases_results_may_be_a_harnesss_output(project, tmp_path, record, w
     project.start(files({"rows.jsonl": jsonl({"id": id_} for id_ in IDS)}, id="id"), {"metrics": {"right": {}}})
     report = project.check("--results", tmp_path / "new", "--base-results", tmp_path / "old")
     assert report.dataset["comparison"]["metrics"]["right"]["model"] == pytest.approx(100 / 3)
+
+
+def test_the_right_and_the_chosen_class_are_not_averaged_as_a_score(project):
+    records = [lm_eval({"id": id_}, 1, metrics=["f1"], f1=[0, 0]) for id_ in IDS]
+    assert "number" in refusal(check(project, jsonl(records), metric={"column": "f1"}))
