@@ -103,6 +103,12 @@ def test_a_list_beside_nothing_but_a_name_holds_cases(project, group, required):
     assert (report.required, errors(report)) == (required, [])
 
 
+def test_a_group_with_an_id_that_repeats_the_key_of_the_rows_holds_cases(project):
+    rows = numbered(groups())
+    after = edited(rows, tests=rows[0]["tests"][1:])
+    assert replay(project, {"a.json": {"tests": rows}}, {"a.json": {"tests": after}}).required == "minor"
+
+
 def test_a_row_with_an_id_is_one_example_whatever_it_lists(project):
     rows = numbered(groups())
     assert replay(project, {"a.json": rows}, {"a.json": edited(rows, tests=rows[0]["tests"][1:])}).required == "patch"

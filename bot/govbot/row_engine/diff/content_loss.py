@@ -150,13 +150,17 @@ def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
 
 
 def _cases_by_row(refs: Sequence[RowRef], id_fields: Collection[str]) -> list[Counter[bytes]]:
-    """Each row's cases. Where rows have an id, only cases with an id too."""
+    """Each row's cases. Where rows have an id, only cases with an id too, or in a list named like the rows'."""
     ids = set(id_fields) - {PATH}
 
-    def counts(case: Row | str) -> bool:
-        return not ids or (isinstance(case, dict) and (has_default_id(case) or ids <= case.keys()))
+    def has_id(case: Row | str) -> bool:
+        return isinstance(case, dict) and (has_default_id(case) or ids <= case.keys())
 
-    return [Counter(map(canonical, filter(counts, _cases_in(row, ids)))) for row in rows_of(rebatch(refs))]
+    found = []
+    for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True):
+        is_group = not ids or (ref.file.key or "").rpartition(".")[2] in row
+        found.append(Counter(canonical(case) for case in _cases_in(row, ids) if is_group or has_id(case)))
+    return found
 
 
 def _cases_in(row: Row, ids: Collection[str]) -> Iterator[Row | str]:
