@@ -66,3 +66,20 @@ def test_a_lost_groups_line_keeps_a_persons_words_but_not_its_count(project):
     assert "| channel | voice | 50 (agreed with legal) | 0 | 0 |" in project.read(CARD)
     assert ("| chat |" in project.read(CARD), "`chat`" in run.output) == (False, True)
     assert project.check().of("card-figures") == []
+
+
+def test_a_released_heading_with_escapes_stays_below_a_plain_one(project):
+    base = SOUND.but(changelog="### v1\\.0\\.0 \\- 2026\\-03\\-01\n\n- First release.")
+    assert project.change(base, base.but(rows=edited(base.rows))).run("fix").exit_code == 0
+    card = project.read(f"{FOLDER}/card.md")
+    assert card.index("\n### [1.0.1] - ") < card.index(base.changelog) and project.check().verdict == "pass"
+
+
+@pytest.mark.parametrize("entry", ["- v1\\.0\\.1 (2026-04-01): A typo.", "<ul>\n<li>v1.0.1: A typo.</li>\n</ul>"])
+def test_a_new_entry_that_cannot_be_edited_is_named_with_its_line(project, entry):
+    head = SOUND.next("1.0.1", rows=edited(SOUND.rows), changelog=f"{entry}\n\n{SOUND.changelog}")
+    run, line = project.change(SOUND, head).run("fix"), head.card().partition(entry)[0].count("\n") + 1
+    assert run.exit_code == 2 and f"card.md:{line}" in run.output and "plain Markdown" in run.output
+    plain = head.card().replace(entry, "- v1.0.1: A typo.")
+    assert project.write({f"{FOLDER}/card.md": plain}).run("fix").exit_code == 0
+    assert project.check().verdict == "pass"

@@ -7,6 +7,7 @@ from textwrap import dedent
 
 from msgspec import Struct
 
+from govbot.base.errors import Unreadable
 from govbot.cards.changelog import RELEASED, UNRELEASED, unreleased_in
 from govbot.cards.markdown import Block, blocks_of
 from govbot.commands.editing.card_editor import CardEditor, visible
@@ -51,16 +52,14 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
     siblings = [entry for entry in entries if entry.place.path == document.path]
     ascending = bool(siblings) and is_above(siblings[-1].version, siblings[0].version)
     if latest and latest.columns:
-        line = siblings[-1].end + 1 if ascending else siblings[0].line
+        line = _line_above_entry(editor, document, siblings, ascending=ascending) + 1
         _insert_row(document, line, latest, release)
         return document, line
     bullet = _BULLET.match(document[latest.line]) if latest else None
     unreleased, notes = _unreleased(editor, document)
     as_heading = latest.is_section if latest else unreleased.level if unreleased else document is editor.changelog
-    if latest and as_heading:
-        lines = _heading_like(document, latest, siblings, release)
-    elif as_heading:
-        lines = [f"{'#' * (unreleased.level if unreleased else 2)} [{release.version}] - {release.day}"]
+    if as_heading:
+        lines = _heading(document, siblings, release, unreleased.level if unreleased else 0)
     else:
         lines = [f"{bullet[0] if bullet else '- '}v{release.version} ({release.day})"]
     if not latest and document is editor.main:
@@ -79,14 +78,8 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
             after = unreleased.line - 1
         if all(document[note.line] in base_text for note in notes):  # none is about this change
             lines += ["", f"- {release.summary}"]
-    elif siblings:
-        after = siblings[-1].end if ascending else siblings[0].line - 1
-        if not ascending and document[after].startswith("<a "):  # the anchor of the heading below
-            after -= 1
     else:
-        after = editor.end_of("changelog") if document is editor.main else len(document)
-        while re.match(r"\[[^\]]+\]: |$", document[after]) and after > 1:  # link definitions stay last
-            after -= 1
+        after = _line_above_entry(editor, document, siblings, ascending=ascending)
     if bullet and not as_heading:
         document.insert(after, lines)
     else:
@@ -94,12 +87,23 @@ def start_entry(editor: CardEditor, release: Release, base_text: str) -> tuple[D
     return document, document.lines.index(lines[0], after) + 1
 
 
+def _line_above_entry(editor: CardEditor, document: Document, siblings: Sequence[Entry], *, ascending: bool) -> int:
+    """The line below which a new entry goes: next to the latest of its `siblings`, or else at the changelog's end."""
+    if ascending:
+        return siblings[-1].end
+    if siblings:
+        above = siblings[0].line - 1
+        return above - 1 if document[above].startswith("<a ") else above  # the anchor of the heading below
+    last = editor.end_of("changelog") if document is editor.main else len(document)
+    while re.match(r"\[[^\]]+\]: |$", document[last]) and last > 1:  # link definitions stay last
+        last -= 1
+    return last
+
+
 def _insert_row(document: Document, line: int, latest: Entry, release: Release) -> None:
     """Adds a table's row with only the release's version and date, written as the latest row has its own."""
-    old, (margin, cells) = (
-        TableLine(document, latest.line),
-        re.split(r"(?=[^\s>])\|?", document[latest.line], maxsplit=1),
-    )
+    old = TableLine(document, latest.line)
+    margin, cells = re.split(r"(?=[^\s>])\|?", document[latest.line], maxsplit=1)
     blank = re.sub(r"\\\||[^|]", lambda found: " " * len(found[0]), cells)
     document.insert(line - 1, [f"{margin}|{blank}"])
     row, column = TableLine(document, line), latest.columns["version"]
@@ -145,8 +149,12 @@ def _unreleased(editor: CardEditor, document: Document) -> tuple[Block | None, l
     return heading, [block for block in below if block.kind == "text" and not _NO_NOTE.match(block.text)]
 
 
-def _heading_like(document: Document, latest: Entry, siblings: Sequence[Entry], release: Release) -> list[str]:
-    """The release's heading in the style of the latest one: its name, markup, link and form of date."""
+def _heading(document: Document, siblings: Sequence[Entry], release: Release, usual_level: int) -> list[str]:
+    """The release's heading in the style of the latest one, if any: its name, markup, link and form of date."""
+    latest = latest_of(siblings)
+    if not latest or latest.version not in visible(document[latest.line]):
+        level = document[latest.line][:6].count("#") if latest else 0
+        return [f"{'#' * (level or usual_level or 2)} [{release.version}] - {release.day}"]
     line, version, end = locate_heading(document, latest)
     template, seen = document[line], visible(document[line])
     before, closing = template[: version.start()], template[version.end() : end]
@@ -182,5 +190,7 @@ def locate_heading(document: Document, entry: Entry) -> tuple[int, re.Match[str]
     versions = [*VERSION.finditer(seen), *DATE_LIKE.finditer(seen)]
     version = next((found for found in versions if found[0] == entry.version), VERSION.search(seen))
     closing = version and _AFTER_VERSION.match(seen, version.end())
-    assert version and closing
+    if not (version and closing):  # as in `v1\.0\.0`, or in a block of HTML
+        message = "govbot cannot edit this changelog entry, and changed no file."
+        raise Unreadable(message, "Write its version as plain Markdown on this line.", document.path, line)
     return line, version, closing.end()
