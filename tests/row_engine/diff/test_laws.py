@@ -244,3 +244,22 @@ def test_a_side_that_runs_ahead_gives_the_same_batches(records, waits):
     ahead = cancel.run_ahead(side, iter([*[True] * waits, False]).__next__)
     assert side.__length_hint__() == max(0, len(records) - waits)
     assert [batch.records for _, batch in ahead] == records
+
+
+alike_rows = st.fixed_dictionaries(
+    {"g": st.sampled_from("ab"), "label": st.sampled_from("xy")},
+    optional={"text": st.sampled_from(["one", " one ", "two", "", None, 1, 1.0, "1", ["one"]])},
+)
+
+
+@given(st.lists(alike_rows, max_size=3), st.lists(alike_rows, min_size=1, max_size=4))
+@settings(max_examples=100)
+def test_copies_that_are_told_by_a_hash_are_those_that_reading_again_finds(kept, added):
+    rows = [*({"text": f"Text {n}", "g": "a", "label": "x"} for n in range(60)), *kept, *added]
+
+    def copies(more):
+        lines = [{"id": n, **row, **more} for n, row in enumerate(rows)]
+        facts, _ = judged({"r.jsonl": jsonl(lines[: -len(added)])}, {"r.jsonl": jsonl(lines)}, id="id")
+        return facts.diff.copies, facts.head.profile.copies
+
+    assert copies({}) == copies({"unused": None})

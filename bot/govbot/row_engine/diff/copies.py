@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from hashlib import blake2b
 from itertools import compress, count
 
@@ -15,7 +15,8 @@ from govbot.row_engine.source import Source
 from govbot.row_engine.tags import Tag
 from govbot_rules.core.text import field_key, fold_names
 
-_Content = tuple[int, bytes]  # a row's combination of groups, and a digest of its other fields but the id
+_Content = tuple[int, Hashable]  # a row's combination of groups, and a digest of its other fields but the id
+_NO_TEXT = hash("")
 _SAMPLE = 200  # rows
 _BY_DESIGN = 0.05  # where this share of the rows repeat a text, as in a counterfactual set, another repeat is no copy
 
@@ -72,7 +73,7 @@ class CopyFinder:
             in_head = Counter(contents)
         else:
             shared = [position for position in positions if rows_with_key[self._key_at(position)] > 1]
-            in_head = Counter(content for refs in _rows_at(head, shared) for content in self._contents(refs, ignored))
+            in_head = Counter(self._contents_at(head, shared, ignored))
         in_base = in_head - Counter(contents) + Counter(self._contents(removed, ignored))
         surplus = {content: n - max(in_base[content], 1) for content, n in in_head.items() if content}
         copies = []
@@ -89,13 +90,14 @@ class CopyFinder:
         positions = list(compress(count(), map(fresh.__contains__, self._hashes))) if fresh else []
         if len(positions) == len(added):
             return []
-        kept = Counter(self._hashes) - fresh
-        if kept.total() - len(kept) >= _BY_DESIGN * kept.total():
+        kept = Counter(map(self._hashes.__getitem__, positions)) - fresh
+        kept_rows, kept_texts = len(self._hashes) - len(added), len(set(self._hashes)) - len(fresh) + len(kept)
+        if kept_rows - kept_texts >= _BY_DESIGN * kept_rows:
             return []
         suspects = [ref for ref, value in zip(added, hashes, strict=True) if value in kept]
-        alike = [ref for refs in _rows_at(head, [at for at in positions if self._hashes[at] in kept]) for ref in refs]
+        alike = self._contents_at(head, [at for at in positions if self._hashes[at] in kept], labels)
         contents, in_head = (
-            [found and found[1] for found in self._contents(refs, labels)] for refs in (suspects, alike)
+            [found and found[1] for found in rows] for rows in (self._contents(suspects, labels), alike)
         )
         originals = Counter(in_head) - Counter(contents)
         return [ref for ref, content in zip(suspects, contents, strict=True) if content and content in originals]
@@ -128,16 +130,28 @@ class CopyFinder:
 
     def _contents(self, refs: Sequence[RowRef], ignored: Collection[str]) -> list[_Content | None]:
         """What each row is compared by. None for a row that holds nothing but an id and groups."""
-        skipped = frozenset(map(field_key, (*self._census.id, *self._census.combinations.fields, *ignored)))
+        skipped = self._skipped(ignored)
         rests = (_without(row, skipped) for row in rows_of(rebatch(refs)))
         return [
-            (combination, _digest(rest)) if any(map(has_value, scalars(rest))) else None
+            (combination, self._digest(rest)) if any(map(has_value, scalars(rest))) else None
             for combination, rest in zip(self._groups_of(refs), rests, strict=True)
         ]
 
+    def _contents_at(self, head: Source, positions: Sequence[int], ignored: Collection[str]) -> list[_Content | None]:
+        """`_contents` of the head's rows at these positions, which are read again unless their hashed text is all."""
+        skipped, keys = self._skipped(ignored), list(map(self._key_at, positions))
+        compared = {name for name in self._census.all_fields if field_key(name) not in skipped}
+        if compared == {self._field} and all(text != _NO_TEXT for text, _ in keys):
+            return [(combination, text) for text, combination in keys]
+        return [content for refs in _rows_at(head, positions) for content in self._contents(refs, ignored)]
 
-def _digest(row: Row) -> bytes:
-    return blake2b(canonical(row), digest_size=16).digest()
+    def _skipped(self, ignored: Collection[str]) -> frozenset[str]:
+        return frozenset(map(field_key, (*self._census.id, *self._census.combinations.fields, *ignored)))
+
+    def _digest(self, row: Row) -> Hashable:
+        if row.keys() == {self._field} and type(text := row[self._field or ""]) is str:
+            return hash(text)
+        return blake2b(canonical(row), digest_size=16).digest()
 
 
 def _without(row: Row, fields: frozenset[str]) -> Row:
