@@ -26,6 +26,7 @@ _KEYS = 6  # rare words, and as many phrases at each end of a value, by which a 
 _PHRASE = 4  # words
 _CROWDED = 20  # a key of more rows than this finds none
 _CANDIDATES = 3  # base rows that are tried for each head row
+_TRIED_RARE = 30  # rare words that are tried as proof that a row is cast from no template
 _TWIN_SHARE = 0.9
 _SIBLING_SHARE = 0.45  # of their words, that rows from one template have in common
 _SIBLINGS = 6  # rows that are tried, for each of a few words, as cast from the same template
@@ -183,6 +184,7 @@ class _Evidence:
         self._least, self._old, self._new = least, list(map(_values, before)), {j: _values(after[j]) for j in unpaired}
         self._numbers = defaultdict[str, int](count().__next__)
         self._words_of: dict[str, tuple[int, ...]] = {}
+        self._rarest_of: dict[frozenset[str], list[int]] = {}
         self._holders = Counter(chain.from_iterable(self._old))  # by value
         self._sample = list(self._old)  # the base's rows whose words are counted
         wanted, stride = set(self._holders).union(*self._new.values()), around.rows // _SAMPLE + 1
@@ -216,6 +218,12 @@ class _Evidence:
     def _words(self, values: Iterable[str]) -> set[int]:
         return set().union(*map(self._sequence, sorted(values)))  # sorted, so that each run numbers words alike
 
+    def _rarest(self, values: frozenset[str]) -> list[int]:
+        """A row's rare words, the rarest first."""
+        if values not in self._rarest_of:
+            self._rarest_of[values] = sorted(self._words(values) & self._rare, key=self._frequency.__getitem__)
+        return self._rarest_of[values]
+
     def look_up(self, old: list[int], new: list[int]) -> Iterator[Pair]:
         """For each head row, the few base rows that share most of its keys. Trying every pair would be quadratic."""
         if len(old) * len(new) <= _ALL_PAIRS:
@@ -233,7 +241,7 @@ class _Evidence:
     def _keys(self, values: frozenset[str]) -> Iterator[Hashable]:
         """A row's values, its rarest words that the base has, and the phrases that start and end its values."""
         yield from values
-        yield from sorted(self._words(values) & self._rare, key=self._frequency.__getitem__)[:_KEYS]
+        yield from self._rarest(values)[:_KEYS]
         for run in map(self._sequence, values):
             for start in range(0, min(len(run), _KEYS * _PHRASE), _PHRASE):
                 yield from (run[start : start + _PHRASE], run[-start - _PHRASE : len(run) - start])
@@ -423,7 +431,7 @@ class _Evidence:
 
         Each word of a template is in most siblings, so some sibling has over half of the rare ones.
         """
-        rare = some_words & self._rare
+        rare = list(filter(some_words.__contains__, self._rarest(self._old[i])[:_TRIED_RARE]))
         others = Counter(chain.from_iterable(map(self._rows_with_rare.__getitem__, rare)))
         del others[i]
         return max(0, len(rare) - 2 * max(others.values(), default=0))
@@ -432,7 +440,7 @@ class _Evidence:
     def _rows_with_rare(self) -> dict[int, list[int]]:
         rows: dict[int, list[int]] = {word: [] for word in self._rare}
         for number, values in enumerate(self._sample):
-            for word in self._rare.intersection(chain(*map(self._sequence, values))):
+            for word in self._rarest(values):
                 rows[word].append(number)
         return rows
 
