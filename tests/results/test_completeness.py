@@ -95,6 +95,14 @@ def test_dropping_a_slices_failures_blocks_until_they_are_back(project):
     assert project.check(results=failed).of("results") == []
 
 
+@pytest.mark.parametrize("form, levels", [(list, {"warning"}), (answered, {"error", "warning"})])
+def test_a_slice_with_a_warning_flag_may_have_blanks_but_not_lose_its_lines(project, form, levels):
+    pairs = zip(lacking(tr=10), scores(tr=14), strict=True)
+    results = [blank if blank["label_accuracy"] is None else blank | failed for blank, failed in pairs]
+    report = project.change(SOUND, PATCH).check(results=form(results))
+    assert (report.levels("results"), report.subjects("disparate-impact")) == (levels, {TR: "warning"})
+
+
 @pytest.mark.parametrize("metric", [{"fail_gap": 20}, {"warn_gap": 5}])
 def test_rows_that_could_hide_no_failing_flag_only_warn(project, metric):
     report = project.change(SOUND, PATCH, {"metrics": {"label_accuracy": metric}}).check(results=lacking(tr=10))

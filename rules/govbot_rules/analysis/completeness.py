@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from govbot_rules.analysis.slices import is_failing
+from govbot_rules.analysis.slices import is_failing, is_warned_of
 from govbot_rules.analysis.stats import fisher
 from govbot_rules.config.policy import Metric
 from govbot_rules.facts.dataset import Profile
@@ -60,10 +60,13 @@ def mostly_left_out(scores: MetricScores, unscored: int, profile: Profile, min_n
         yield from (found for found in slices if together or others_have_it([found]))
 
 
-def thinned_out(scores: MetricScores, metric: Metric, unscored: int, min_n: int) -> Iterator[Lopsided]:
+def thinned_out(
+    scores: MetricScores, metric: Metric, unscored: int, min_n: int, *, only_blanks: bool
+) -> Iterator[Lopsided]:
     """The slices with fewer scores than the other rows, beyond chance and by enough to hide a failing flag.
 
-    That is what is left when the lines of a slice's failures are dropped.
+    That is what is left when the lines of a slice's failures are dropped. With `only_blanks`, every row was
+    evaluated and a grader gave up on some; a slice that is flagged all the same is then not being hidden.
     """
     overall, worst = scores.overall, float(metric.better == "lower")
     if overall.value is None or _is_balanced_sample(scores):
@@ -84,8 +87,10 @@ def thinned_out(scores: MetricScores, metric: Metric, unscored: int, min_n: int)
         (scored, rows), (others_scored, others) = share, rest = coverage(found.key)
         value = scores.slices[found.key].value
         shortfall = rows * others_scored / others - scored if others else 0
-        fails_already = value is not None and scored >= min_n and is_failing(metric, value, overall.value)
-        if shortfall <= 0 or fails_already or found.key in scores.omitted:
+        if shortfall <= 0 or found.key in scores.omitted:
+            continue
+        shown = value if value is not None and scored >= min_n else overall.value
+        if is_failing(metric, shown, overall.value) or (only_blanks and is_warned_of(metric, shown, overall.value)):
             continue
         at_worst = ((value or 0) * scored + worst * shortfall) / (scored + shortfall)
         aggregate = (overall.value * overall.scored + worst * shortfall) / (overall.scored + shortfall)
