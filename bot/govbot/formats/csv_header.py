@@ -37,7 +37,7 @@ class Header(NamedTuple):
     @property
     def is_a_guess(self) -> bool:
         """Whether rows were skipped as titles, with no `id` column to confirm the header."""
-        return self.titles > 0 and not _names_an_id(self.cells)
+        return self.titles > 0 and not default_id(self.cells)
 
 
 class _Row(NamedTuple):
@@ -163,14 +163,10 @@ def _count_titles(rows: list[_Row]) -> int:
     if all(map(_IDENTIFIER.fullmatch, first.texts)) and all(len(row.cells) <= len(first.cells) for row in rows):
         return 0  # names such as `user_query` are a header, even if most columns are unnamed
     for index, row in enumerate(rows[:_MOST_TITLES]):
-        if len(row.cells) > 1 and _names_an_id(row.cells) and all(above.filled < row.filled for above in rows[:index]):
+        if len(row.cells) > 1 and default_id(row.cells) and all(above.filled < row.filled for above in rows[:index]):
             return index
     most = min(_MOST_TITLES, len(rows) - 1)
     return next((count for count in range(most, 0, -1) if _are_titles(rows[:count], rows[count:])), 0)
-
-
-def _names_an_id(cells: list[str]) -> bool:
-    return bool(default_id(cells))
 
 
 def _share_half_their_words(row: _Row, other: _Row) -> bool:

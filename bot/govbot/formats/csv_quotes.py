@@ -16,7 +16,7 @@ _CODE = re.compile(rb'[0-9a-f-]{16,}|([^\s"]{0,63}[^\s"\d])\d+')  # a hash, or a
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
-class JoinedRows:
+class SwallowedRows:
     """Finds a record whose lines each look like a row of the table.
 
     Separators alone prove nothing, since prose has commas. The lines must also each start with an id, or end with a

@@ -12,8 +12,9 @@ from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, Table
 from govbot.formats.csv_header import UNNAMED, Header, field_names, find_header
-from govbot.formats.csv_quotes import JoinedRows
+from govbot.formats.csv_quotes import SwallowedRows
 from govbot.formats.csv_records import columns_if_well_quoted, records_in, well_formed
+from govbot.formats.json_skim import ColumnTable
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks
 from govbot.formats.values import Row
@@ -24,29 +25,16 @@ _SAMPLE_LINES = 200
 _PADDING = b' \t\n"'
 
 
-class CellTable(Table):
+class _CellTable(ColumnTable):
     """Parsed CSV records, kept as columns of text. A row has no field for a blank cell."""
-
-    def __init__(self, names: tuple[str, ...], columns: Sequence[Sequence[str]]) -> None:
-        self._names, self._columns = names, columns
-
-    def __len__(self) -> int:
-        return len(self._columns[0])
 
     @cached_property
     def rows(self) -> list[Row]:  # type: ignore[override]
-        names, records = self._names, zip(*self._columns, strict=True)
+        names, records = tuple(self._columns), zip(*self._columns.values(), strict=True)
         return [dict(compress(zip(names, cells, strict=True), map(str.strip, cells))) for cells in records]
-
-    @cached_property
-    def fields(self) -> frozenset[str]:
-        return frozenset(self._names)
 
     def hashable(self, column: Sequence[Any]) -> Sequence[Hashable]:
         return column
-
-    def exactly(self, name: str) -> Sequence[Any]:
-        return self._columns[self._names.index(name)]
 
 
 class CsvCodec(NamedTuple):
@@ -75,7 +63,8 @@ class CsvCodec(NamedTuple):
         try:
             is_usual = width > 1 and not self.spaced
             columns = is_usual and columns_if_well_quoted(records, self.separator.encode(), width)
-            return CellTable(self.names[self.index_columns :], (columns or self.columns(records))[self.index_columns :])
+            named = list(zip(self.names, columns or self.columns(records), strict=False))
+            return _CellTable(dict(named[self.index_columns :]), records)
         except UnicodeDecodeError:
             index = next(at for at, record in enumerate(records) if record.decode(errors="ignore").encode() != record)
             raise BadRecord(index, NOT_UTF8, SET_ENCODING) from None
@@ -128,8 +117,8 @@ def read_csv(file: Input, stream: BinaryIO, options: ReadOptions, usual_separato
         raise Unreadable("The table is inside a Markdown code fence.", "Remove the fence.", file.path, 1)
     structure = Structure(guessed_header=header.end if header.is_a_guess else None, headers=[header])
     codec = codec_for(header, file, options)
-    joined = JoinedRows(start.split(b"\n", header.end)[-1], header.separator, len(codec.names))
-    return Reading(_batches(file, chain([start], chunks), header, codec, joined), structure)
+    swallowed = SwallowedRows(start.split(b"\n", header.end)[-1], header.separator, len(codec.names))
+    return Reading(_batches(file, chain([start], chunks), header, codec, swallowed), structure)
 
 
 def read_tsv(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
@@ -137,7 +126,7 @@ def read_tsv(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
 
 
 def _batches(
-    file: Input, chunks: Iterator[bytes], header: Header, codec: CsvCodec, joined: JoinedRows
+    file: Input, chunks: Iterator[bytes], header: Header, codec: CsvCodec, swallowed: SwallowedRows
 ) -> Iterator[Batch]:
     """The records below the header, without the blank ones."""
     row_file, separator = file.row_file(codec), header.separator.encode()
@@ -145,7 +134,7 @@ def _batches(
         if lines[0] <= header.end or not all(map(bytes.lstrip, records, repeat(separator + _PADDING))):
             keep = [line > header.end and codec.has_text(record) for record, line in zip(records, lines, strict=True)]
             records, lines = list(compress(records, keep)), list(compress(lines, keep))
-        if records and (line := joined.first_among(records, lines)):
+        if records and (line := swallowed.first_among(records, lines)):
             message = "A quote that opens in this record closes in a later row, so it would swallow rows."
             fix = (
                 "Put quotes around each of the two cells, and write a quote inside one twice. "

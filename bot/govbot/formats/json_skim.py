@@ -45,7 +45,7 @@ class _RawColumn(LazyColumn):
 
 
 class ColumnTable(Table):
-    """JSON records whose columns are at hand, with exactly the values that they parse to. Rows are parsed on use."""
+    """Records with their columns at hand, holding exactly the values that they parse to. Rows are parsed as JSON."""
 
     def __init__(self, columns: Mapping[str, Sequence[Any]], records: Sequence[bytes]) -> None:
         self._columns, self._records = columns, records
@@ -100,7 +100,7 @@ def bare_ids(batch: Batch, fields: Sequence[str]) -> list[str]:
 
 
 def bare_values(batch: Batch, field: str) -> Sequence[Any]:
-    """One field's values, likewise. A fault elsewhere in a record may go unseen."""
+    """One field's values, parsing no other field where it can. A fault elsewhere in a record may go unseen."""
     if batch.file.codec is JSON and "table" not in vars(batch) and field not in (PATH, PART):
         with suppress(*REFUSED, ValueError):
             return [parsed.value for parsed in map(_field_decoder(field), batch.records)]

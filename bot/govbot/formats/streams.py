@@ -17,9 +17,8 @@ from govbot_rules.core.text import code
 
 # Small enough that a batch stays in the processor's cache while it is split, hashed and parsed.
 _CHUNK = 1 << 17
-_NEEDS_NO_CHANGE = re.compile(
-    rb"[\x01-\x7f]{3}[^\0]{13}"
-)  # the start of a file with no byte-order mark that is not binary
+# The start of a file that has no byte-order mark and is not binary.
+_NEEDS_NO_CHANGE = re.compile(rb"[\x01-\x7f]{3}[^\0]{13}")
 
 NOT_UTF8 = "The bytes here are not UTF-8."
 SET_ENCODING = (

@@ -1,7 +1,7 @@
 """Parses YAML 1.2 into JSON values, with the line of each key and item. Dates and keys stay text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -15,13 +15,13 @@ from govbot.formats.causes import yaml_remedy
 from govbot.formats.json_rows import TOO_DEEP, TOO_MANY_DIGITS
 
 
-class Mapping(dict[str, Any]):
+class MappingWithLines(dict[str, Any]):
     """A YAML mapping, with the line of each key."""
 
     lines: dict[str, int]
 
 
-class Items(list[Any]):
+class ListWithLines(list[Any]):
     """A YAML list, with the line of each item."""
 
     lines: list[int]
@@ -100,8 +100,8 @@ class _Builder:
     def _error(self, event: Any, message: str, fix: str) -> Unreadable:
         return Unreadable(message, fix, self._path, event.start_mark.line + 1)
 
-    def documents(self) -> Items:
-        documents = Items()
+    def documents(self) -> ListWithLines:
+        documents = ListWithLines()
         documents.lines = []
         for event in self._events:
             if type(event).__name__ == "DocumentStartEvent":
@@ -129,7 +129,7 @@ class _Builder:
                 self._refuse_swallowed_lines(event)
         elif kind == "SequenceStartEvent":
             self._note_depth(event, depth + 1)
-            found = Items()
+            found = ListWithLines()
             found.lines = []
             self._open.append(event)
             while type(item := next(self._events)).__name__ != "SequenceEndEvent":
@@ -138,7 +138,7 @@ class _Builder:
             self._open.pop()
         else:
             self._note_depth(event, depth + 1)
-            found = Mapping()
+            found = MappingWithLines()
             found.lines = {}
             self._open.append(event)
             while type(key := next(self._events)).__name__ != "MappingEndEvent":
@@ -188,7 +188,7 @@ class _Builder:
             raise self._error(event, message, "Write the values out.")
         return found
 
-    def _put(self, mapping: Mapping, event: Any, key: object, value: Any) -> None:
+    def _put(self, mapping: MappingWithLines, event: Any, key: object, value: Any) -> None:
         """Adds a key to the mapping or, for the merge key `<<`, the keys that it lacks so far."""
         name = event.value if type(event).__name__ == "ScalarEvent" else key
         if not isinstance(name, str):
@@ -217,11 +217,11 @@ def flat_mapping(text: str) -> dict[str, Any] | None:
     return mapping if len(mapping) == text.count("\n") and text.endswith("\n") else None
 
 
-def load_documents(text: str, path: str) -> Items:
+def load_documents(text: str, path: str) -> ListWithLines:
     """Each document that is not empty. libyaml reads nearly all of YAML 1.2, and a far slower parser the rest."""
     parsed = without_old_breaks(text)
 
-    def build(events: Iterator[Any]) -> Items:
+    def build(events: Iterator[Any]) -> ListWithLines:
         return _Builder(events if parsed == text else map(_restored, events), text, path).documents()
 
     if not any(pattern.search(text) for pattern in _MISREAD_BY_LIBYAML):
@@ -245,10 +245,9 @@ def _restored(event: Any) -> Any:
 
 def _invalid(error: Exception, text: str, path: str) -> Unreadable:
     """The error for invalid YAML. The parser's message may quote the file, so only its position is used."""
-    marks: Iterable[Any] = [getattr(error, "problem_mark", None)]
-    if re.search("quoted scalar|simple key|flow", getattr(error, "context", None) or ""):
-        marks = [getattr(error, "context_mark", None), *marks]
-    mark = next(filter(None, marks), None)
+    # Something that is left open is noticed only later, so the line that opens it is the one to name.
+    is_unclosed = re.search("quoted scalar|simple key|flow", getattr(error, "context", None) or "")
+    mark = (is_unclosed and getattr(error, "context_mark", None)) or getattr(error, "problem_mark", None)
     line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
     line = min(line, text.count("\n") or 1)
     return Unreadable("This is not valid YAML.", yaml_remedy(text.split("\n", line)[line - 1]), path, line)
