@@ -9,7 +9,7 @@ from govbot.formats.registry import without_compression
 from govbot.formats.row_lists import OTHER_PART, SPLIT_NAMES
 
 _SPLIT_WORD = re.compile("|".join(SPLIT_NAMES))
-_FILLERS = {"data", "dataset", "set", "split", "part", "shard", "of", "v", "rows", "examples", "samples", "cases"}
+FILLERS = {"data", "dataset", "set", "split", "part", "shard", "of", "v", "rows", "examples", "samples", "cases"}
 
 
 class _Mention(NamedTuple):
@@ -23,7 +23,7 @@ class _Mention(NamedTuple):
 def _mentions(path: str) -> Iterator[_Mention]:
     for name in without_compression(path).rpartition(".")[0].lower().split("/"):
         without_digest = re.sub(r"(?<=\d)-[\da-f]{8,}", "", name)
-        words = [word for word in re.findall(r"[^\W\d_]+", without_digest) if word not in _FILLERS]
+        words = [word for word in re.findall(r"[^\W\d_]+", without_digest) if word not in FILLERS]
         for at, word in enumerate(words):
             if word in SPLIT_NAMES:
                 yield _Mention(

@@ -29,6 +29,7 @@ _GROUP_FIELDS |= {"subject", "domain", "type", "level", "difficulty", "language"
 _STUB_SHARE = 0.25  # a text that is cut off after so little of it is lost, not corrected
 _MOST_MERGED = 2  # a correction may give so many different texts the same wording
 _COMMENT = re.compile(r"#|//|/\*|<!--|--|;|%")
+_BY_LINE = "text", "csv", "tsv"  # the formats whose loaders may skip a line that starts so
 _HTML_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s")  # or a table's row
 
@@ -47,12 +48,7 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
         before, after = (_texts([pair[side] for pair in pairs], field) for side in (0, 1))
         by_text = defaultdict[str, list[int]](list)
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
-            if (
-                _COMMENT.match(new)
-                and "\n" not in new
-                and old
-                and not (_COMMENT.match(old) or _is_markdown(pairs[index][0].file.name))
-            ):
+            if _COMMENT.match(new) and not _COMMENT.match(old) and _format(pairs[index][0].file.name) in _BY_LINE:
                 wiped.add(index)
             elif len(old) >= _SHORTEST_TEXT and old != new:
                 by_text[new].append(index)
@@ -97,7 +93,7 @@ def lines_cut(changes: Sequence[RowChanges]) -> int:
     A line that several bodies lose counts once, and one that moves to another row or is rewritten not at all.
     """
     edits = [pair for rows in changes if TEXT_FIELD in rows.edited for pair in rows.modified]
-    pairs = [pair for pair in edits if _is_markdown(pair[0].file.name)]
+    pairs = [pair for pair in edits if _format(pair[0].file.name) == "markdown"]
     if not pairs:
         return 0
     before, after = (_bodies([pair[side] for pair in pairs]) for side in (0, 1))
@@ -115,9 +111,9 @@ def lines_cut(changes: Sequence[RowChanges]) -> int:
 
 
 @lru_cache(maxsize=16)
-def _is_markdown(name: str) -> bool:
+def _format(name: str) -> str:
     found = format_of(name, prose=True)
-    return found is not None and found.name == "markdown"
+    return found.name if found else ""
 
 
 def _bodies(refs: Sequence[RowRef]) -> list[str]:

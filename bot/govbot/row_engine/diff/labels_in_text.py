@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import TypeVar
 
 from govbot.formats.batches import RowRef, rebatch
@@ -157,8 +158,10 @@ def _is_misspelt(old: str, new: str) -> bool:
     """Whether one word is the other with a typo. A prefix or a suffix, as in `invalid` or `shouldn't`, is none."""
     short, long = sorted((word.replace("'", "") for word in (old, new)), key=len)
     has_affix = long.endswith(short) or (long.startswith(short) and len(long) > len(short) + 1)
-    is_close = (short + long).isalpha() and not has_affix and SequenceMatcher(None, old, new).ratio() >= _MISSPELT
-    return short == long or is_typo(old, new) or is_close
+    if short == long or is_typo(old, new):
+        return True
+    may_be_close = (short + long).isalpha() and not has_affix and len(long) <= LONGEST_NAME
+    return may_be_close and SequenceMatcher(None, old, new).ratio() >= _MISSPELT
 
 
 def revealed_answers(
@@ -179,12 +182,14 @@ def revealed_answers(
         classes = {*values, *texts_of(sample, label)}
         others = [_word_counts(value) for value in classes] if len(classes) <= MOST_CLASSES else []
         hits = misses = 0
-        for new_words, value, options in zip(gained.values(), values, choices, strict=True):
-            spellings = [_word_counts(text) for text in (value, options.get(fold(value), ""))]
-            answer = next((found for found in spellings[::-1] if found and found <= new_words), Counter[str]())
-            wrong = (other for other in (*others, *map(_word_counts, options.values())) if other not in spellings)
-            hits += bool(answer)
-            misses += any(other and other <= new_words - answer for other in wrong)
+        for (index, new_words), value, options in zip(gained.items(), values, choices, strict=True):
+            spellings = [_word_counts(text) for text in (options.get(fold(value), ""), value)]
+            answer = next((found for found in spellings if _is_among(found, new_words)), None)
+            if answer and not _corrects_a_typo(answer, before[index], after[index]):
+                hits += 1
+                new_words = new_words - answer
+            wrong = (*others, *map(_word_counts, options.values()))
+            misses += any(_is_among(other, new_words) and other not in spellings for other in wrong)
         if hits > max(misses, best[1]):
             best = label, hits
     return best
@@ -206,16 +211,22 @@ def _grew(old: str, new: str) -> bool:
     return len(new) > len(old) + 1 or new.count(" ") > old.count(" ") or new.count("_") < old.count("_")
 
 
+@lru_cache(maxsize=1024)
 def _word_counts(text: str) -> Counter[str]:
     return Counter(words(text))
 
 
+def _is_among(wanted: Counter[str], found: Counter[str]) -> bool:
+    return bool(wanted) and wanted.keys() <= found.keys() and wanted <= found
+
+
 def _gained(old: str, new: str) -> Counter[str]:
-    """The words that an edit puts in, other than corrections of those that it takes out."""
+    """The words that an edit puts in. A change of spacing puts in none."""
     was, now = words(old), words(new)
-    if "".join(was) == "".join(now):
-        return Counter()
-    lost, gained = Counter(was) - Counter(now), Counter(now) - Counter(was)
-    if len(lost) <= MOST_CLASSES:
-        return Counter({word: n for word, n in gained.items() if not any(_is_misspelt(typo, word) for typo in lost)})
-    return gained
+    return Counter() if "".join(was) == "".join(now) else Counter(now) - Counter(was)
+
+
+def _corrects_a_typo(answer: Counter[str], old: str, new: str) -> bool:
+    """Whether one of the answer's words is new only because a misspelling of it gave way."""
+    lost = _gained(new, old)
+    return len(lost) * len(answer) <= _SAMPLE and any(_is_misspelt(typo, word) for typo in lost for word in answer)

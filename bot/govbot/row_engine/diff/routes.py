@@ -13,7 +13,7 @@ from posixpath import dirname, splitext
 
 from govbot.formats.batches import rows_of
 from govbot.formats.registry import without_compression
-from govbot.formats.splits import _FILLERS
+from govbot.formats.splits import FILLERS
 from govbot.formats.values import canonical
 from govbot.row_engine.count import Counted
 from govbot.row_engine.diff.cancel import Leftovers, Route, route
@@ -133,7 +133,7 @@ def sense_of(path: str) -> Sense:
 def _words_by_name(path: str) -> list[set[str]]:
     """The telling words of each folder in a path, and of its file."""
     text = _NO_SENSE.sub(" ", _stem(path))
-    return [set(filterfalse(_SHARD_WORD.fullmatch, _WORD.findall(name))) - _FILLERS for name in text.split("/")]
+    return [set(filterfalse(_SHARD_WORD.fullmatch, _WORD.findall(name))) - FILLERS for name in text.split("/")]
 
 
 def _stem(path: str) -> str:
