@@ -86,12 +86,12 @@ class HubCard(Struct, frozen=True):
             config, listed = config_name(info), mappings_in(info.get("splits"))
             stated = {str(split.get("name")): split for split in listed}
             files = {split: found for (name, split), found in configured.items() if name == config}
-            is_known = bool(files) and not any(name.endswith(".dvc") for name in unread)
-            if not files and len(infos) == 1:
+            are_files_known = bool(files) and not any(name.endswith(".dvc") for name in unread)
+            if not files and len(infos) == 1:  # without `configs`, Hugging Face goes by the files' names
                 files = _by_split_name(list(rows_by_file))
                 if len(files) == len(stated) == 1:
                     files = dict(zip(stated, files.values(), strict=True))
-                is_known = files.keys() == stated.keys() and not any(map(_is_loaded_by_hub, unread))
+                are_files_known = files.keys() == stated.keys() and not any(map(_is_loaded_by_hub, unread))
             for split in dict.fromkeys([*stated, *files]):
                 found, entry = files.get(split, []), stated.get(split, {})
                 rows = [name for name in found if name in rows_by_file]
@@ -103,7 +103,9 @@ class HubCard(Struct, frozen=True):
                     split=split,
                     files=tuple(found),
                     stated=examples if isinstance(examples, int) else None,
-                    rows=sum(rows_by_file[name] for name in rows) if is_known and (is_counted or not found) else None,
+                    rows=sum(rows_by_file[name] for name in rows)
+                    if are_files_known and (is_counted or not found)
+                    else None,
                     place=Place(self.path, getattr(entry, "lines", {}).get("num_examples")),
                 )
 

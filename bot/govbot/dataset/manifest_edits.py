@@ -290,11 +290,20 @@ def _renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterato
     }
     if not renamed:
         return
-    manifest = new.manifest
-    for key, field, is_key in _named_fields(manifest):
+    for key, field, is_key in _named_fields(new.manifest):
         if (name := new_name(field, renamed)) != field:
             yield ManifestEdit(_cause([field], renamed), key, "rename" if is_key else "replace", name, field)
-    # These were found by their names alone. An axis keeps its own name, which waivers and the card know it by.
+    for key, fields in _implied_fields(old, new, renamed).items():
+        if (names := [new_name(field, renamed) for field in fields]) != fields:
+            yield ManifestEdit(_cause(fields, renamed), key, "add", names if names[1:] else names[0])
+
+
+def _implied_fields(old: Source, new: Source, renamed: Mapping[str, str]) -> dict[tuple[str, ...], list[str]]:
+    """The fields that were found by default, under the key that could name them.
+
+    An axis gets a `field` and keeps its own name, which waivers and the card know it by.
+    """
+    manifest = new.manifest
     implied: dict[tuple[str, ...], list[str]] = {
         ("axes", name, "field"): [name] for name, axis in (manifest.axes or {}).items() if not axis.field
     }
@@ -308,9 +317,7 @@ def _renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterato
         implied["id",] = list(old.id)
     if manifest.media is None:
         implied["media",] = sorted({field for name in old.layout.rows for field in media_fields(None, name)})
-    for key, fields in implied.items():
-        if (names := [new_name(field, renamed) for field in fields]) != fields:
-            yield ManifestEdit(_cause(fields, renamed), key, "add", names if names[1:] else names[0])
+    return implied
 
 
 def _new_answers(diff: Diff) -> Iterator[tuple[str, str]]:

@@ -19,7 +19,7 @@ from govbot.commands.fix.merge.card import History, merge_card
 from govbot.commands.fix.merge.row_text import RowText
 from govbot.commands.fix.merge.rows import Contested, RowId, RowKey, RowMerge, RowRules
 from govbot.commands.fix.merge.spelling import Spelling, as_utf8, spelled_alike
-from govbot.commands.fix.merge.text import Clashing, Sides
+from govbot.commands.fix.merge.text import BASE, BRANCH, Clashing, Sides
 from govbot.dataset.discovery import containing_dataset, find_datasets
 from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions
@@ -175,7 +175,7 @@ class _DatasetMerge:
     def _sources(self) -> Sides[Source]:
         """Each side's rows, as its own manifest lays them out."""
         known = [next(folder.sources_as_base(self._folders.base), None) for folder in self._folders]
-        if not (fallback := known[1] or known[2]):
+        if not (fallback := known[BASE] or known[BRANCH]):
             raise Clashing("the dataset's manifest is unreadable")
         return Sides(*(source or fallback for source in known))
 
@@ -218,7 +218,7 @@ class _DatasetMerge:
         entries = {path: self._entries(path) for path in self._paths if path in rows}
         by_base, by_branch = (
             [path for path, entry in entries.items() if entry[side] and entry[side] != entry.ancestor]
-            for side in (1, 2)
+            for side in (BASE, BRANCH)
         )
         if not (by_base and by_branch) or len({*by_base, *by_branch}) < 2 or rows.intersection(settled):
             return
@@ -232,7 +232,7 @@ class _DatasetMerge:
             taken[path] = set[RowId]().union(*elsewhere) - merge.new_ids.base
             if taken[path]:
                 self._merge(path, RowRules(taken=taken[path]))
-        files, clashes = dict(self._merged.files), list(self._merged.clashes)
+        files, clashes = dict(self._merged.files), list(self._merged.clashes)  # to go back to
         for path, merge in merges.items():
             if any(key in merge.added or (key in merge.contested and all(entries[path])) for key in moved):
                 self._merged.files.pop(path, None)
@@ -257,7 +257,7 @@ class _DatasetMerge:
             key: rows
             for key, rows in contested.items()
             if len(added[key]) == 1 and added[key][0] >= len(rows)
-            if key[0] == 2 or not added[2, *key[1:]]  # if both sides moved it, it stays where the base put it
+            if key[0] == BRANCH or not added[BRANCH, *key[1:]]  # if both sides moved it, it stays where the base put it
         }
 
     @cached_property

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from govbot.base.errors import Unreadable
 from govbot.commands.fix.merge.row_text import RowText, Run, csv_record
-from govbot.commands.fix.merge.text import Clashing, Sides, marked, merge_lines, merge_words
+from govbot.commands.fix.merge.text import BASE, BRANCH, OPPOSITE, Clashing, Sides, marked, merge_lines, merge_words
 from govbot.commands.fix.merge.tracing import TracedSide, merged_order, rows_and_ids, twin_rows
 from govbot.formats.batches import RowFile
 from govbot.formats.csv_rows import CsvCodec
@@ -21,7 +21,7 @@ from govbot_rules.core.text import code, is_private
 RowId = tuple[str, str]  # a part, and an id in it
 RowKey = tuple[int, str, str | bytes]  # a side's index in `Sides`, a part, and a row's id or else its content
 _ABSENT: Any = object()
-_RUN = re.compile(rb"\0(\w+)\0\n?")
+_RUN = re.compile(rb"\0(\w+)\0\n?")  # a run's placeholder in the text around the rows
 
 
 class Contested(NamedTuple):
@@ -138,13 +138,10 @@ class RowMerge:
                 raise Clashing("both sides changed its header")
             self._head = head
             return head + b"\0_\0" * any(runs) + tails.pick()
-        frames = []
-        for version, named in zip(versions, runs, strict=True):
-            holes = [b"\0%b\0\n" % name for name in named]
-            frames.append(b"".join(map(bytes.__add__, version.frame, [*holes, b""])))
-        if not frames[0].strip(b"[] \r\n") and len(runs.base) == 1 and runs.base.keys() == runs.branch.keys():
-            frames[0] = frames[2]  # both sides start the list
-        frame, clashed = merge_lines(Sides(*frames), self._newline)
+        frames = Sides(*map(_with_placeholders, versions, runs))
+        if not frames.ancestor.strip(b"[] \r\n") and len(runs.base) == 1 and runs.base.keys() == runs.branch.keys():
+            frames = frames._replace(ancestor=frames.branch)  # both sides start the list
+        frame, clashed = merge_lines(frames, self._newline)
         if clashed:
             if any(n > 1 for n in Counter(_RUN.findall(frame)).values()):
                 raise Clashing("both sides changed the text around its rows")
@@ -163,13 +160,14 @@ class RowMerge:
         elif isinstance(codec := sample.file.codec, CsvCodec):
             names = codec.cells([self._head.splitlines()[-1]])[0]
             file = file._replace(codec=codec._replace(names=tuple(names)))
-        codecs: list[Any] = [run.file.codec for run in (*runs, Run(file))]
-        old, merged = codecs[0].names, codecs[3].names
+        merged_codec: Any = file.codec
+        codecs: Sides[Any] = runs.map(lambda run: run.file.codec)
+        old, merged = codecs.ancestor.names, merged_codec.names
         if len(old) == len(merged):
             renames = {a: b for a, b in zip(old, merged, strict=True) if a not in merged and b not in old}
-            renamer = runs.base if codecs[1].names != old else runs.branch
+            renamer = runs.base if codecs.base.names != old else runs.branch
             if set(renamer.records) & set(runs.ancestor.records):  # else one column replaced another
-                for run, codec in zip(runs, codecs, strict=False):
+                for run, codec in zip(runs, codecs, strict=True):
                     names = [renames.get(name, name) for name in codec.names]
                     run.file = run.file._replace(codec=codec._replace(names=tuple(names)))
         return file
@@ -183,7 +181,7 @@ class RowMerge:
             TracedSide(runs.ancestor, run, self._rules.id, self._rules.pair_similar, is_one_row=is_one_row)
             for run in runs[1:]
         )
-        for number, side in (1, base), (2, branch):
+        for number, side in (BASE, base), (BRANCH, branch):
             part = side.run.file.part
             self.added.update((number, part, row_id or content) for row_id, content in side.added.values())
         twins = twin_rows(base, branch) if not self.is_one_row or is_one_row else {0: 0}
@@ -212,15 +210,15 @@ class RowMerge:
         texts = Sides(*(b"" if index is None else run.texts[index] for run, index in places))
         rows = Sides(*(_ABSENT if i is None else run.row(i) for run, i in places))
         is_new = at.ancestor is None
-        for number, side in (1, base), (2, branch):
-            position, other, part = at[number], rows[3 - number], side.run.file.part
+        for number, side in (BASE, base), (BRANCH, branch):
+            position, other, part = at[number], rows[OPPOSITE[number]], side.run.file.part
             if at.ancestor is not None and position is None:
                 key = number, part, side.removed[at.ancestor]
                 if other is _ABSENT or canonical(other) != canonical(rows.ancestor):
                     self.contested[key].append(Contested(rows.ancestor, other))
                 if key in self._rules.moved:
                     return None
-            elif is_new and position is not None and at[3 - number] is None:
+            elif is_new and position is not None and at[OPPOSITE[number]] is None:
                 row_id, content = side.added[position]
                 if awaited := self._awaited.get((number, part, row_id or content)):
                     rows, texts = self._with_moved(awaited.pop(), number, rows, texts)
@@ -239,7 +237,7 @@ class RowMerge:
             return None
         self._written.append(row)
         try:
-            return self._spelled(row, rows, texts)
+            return self._text_of(row, rows, texts)
         except Clashing as clash:
             if not isinstance(self._file.codec, CsvCodec):
                 raise
@@ -250,8 +248,8 @@ class RowMerge:
         if self.is_one_row or not all(isinstance(row, dict) for row in rows):
             return rows
         renames = {}
-        for side in 1, 2:
-            ancestor, renamed, other = rows.ancestor, rows[side], rows[3 - side]
+        for side in BASE, BRANCH:
+            ancestor, renamed, other = rows.ancestor, rows[side], rows[OPPOSITE[side]]
             for old in (ancestor.keys() - renamed.keys()) & other.keys():
                 value = canonical(ancestor[old])
                 fresh = [new for new in renamed.keys() - ancestor.keys() if canonical(renamed[new]) == value]
@@ -273,16 +271,16 @@ class RowMerge:
     ) -> tuple[Sides[Any], Sides[bytes]]:
         """The three versions of a row that this `side` moved into the file, each written as the file's rows are."""
         text = b"" if moved.other is _ABSENT else self._versions[side].write(moved.other, texts[side], self._file)
-        other = Sides._fields[3 - side]
+        other = Sides._fields[OPPOSITE[side]]
         return rows._replace(ancestor=moved.ancestor, **{other: moved.other}), texts._replace(**{other: text})
 
-    def _spelled(self, row: Row, rows: Sides[Any], texts: Sides[bytes]) -> bytes:
+    def _text_of(self, row: Row, rows: Sides[Any], texts: Sides[bytes]) -> bytes:
         """The merged row's text, as close to what the two sides wrote as it can be."""
         is_in_base = texts.base and self._versions.base.runs
         wanted, version = canonical(row), self._versions.base if is_in_base else self._versions.branch
         as_written = [
             texts[side]
-            for side in ((2, 1) if texts.base == texts.ancestor else (1, 2))
+            for side in ((BRANCH, BASE) if texts.base == texts.ancestor else (BASE, BRANCH))
             if texts[side] and self._runs[side].file.codec == self._file.codec and canonical(rows[side]) == wanted
         ]
         if all(texts) and not texts.diverge and self._same_columns:
@@ -301,13 +299,13 @@ class RowMerge:
         row_id = rows_and_ids(refs, self._rules.id)[1][0]
         subject = "it" if self._rules.is_manifest else code(shown_id(row_id, refs[0].place))
         self.clashes.append(f"{subject} {what}")
-        sides = [texts.base, texts.branch]
-        for side in 1, 2:
+        sides = list(texts)
+        for side in BASE, BRANCH:
             codec, position = self._file.codec, at[side]
             if isinstance(codec, CsvCodec) and position is not None and self._runs[side].file.codec != codec:
                 with suppress(Clashing):
-                    sides[side - 1] = csv_record(self._runs[side].row(position), codec, self._newline)
-        return _Marked(*sides)
+                    sides[side] = csv_record(self._runs[side].row(position), codec, self._newline)
+        return _Marked(sides[BASE], sides[BRANCH])
 
     def _verify(self) -> None:
         """Reads the merged document, since a row's text may mean something else in its new place."""
@@ -317,6 +315,12 @@ class RowMerge:
             if Counter(canonicals(self._versions.base.rows_in(self.text))) == expected:
                 return
         raise Clashing("the merged text would not give the merged rows")
+
+
+def _with_placeholders(version: RowText, names: Collection[bytes]) -> bytes:
+    """The text around a document's rows, with a placeholder for each run."""
+    placeholders = [b"\0%b\0\n" % name for name in names]
+    return b"".join(map(bytes.__add__, version.frame, [*placeholders, b""]))
 
 
 def _text_merges(texts: Sides[bytes], newline: bytes) -> Iterator[bytes]:

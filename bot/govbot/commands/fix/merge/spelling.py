@@ -57,7 +57,8 @@ def spelled_alike(versions: Sides[tuple[bytes, Spelling]]) -> tuple[Sides[bytes]
     """The three texts with the line endings of the merged file, and that file's spelling."""
     spellings = [spelling for _, spelling in versions]
     merged = Spelling(*(Sides(*values).pick() for values in zip(*spellings, strict=True)))
-    if spellings[1].encoding != spellings[2].encoding:  # a byte-order mark goes with its encoding
-        merged = merged._replace(bom=spellings[1 if merged.encoding == spellings[1].encoding else 2].bom)
+    _, base, branch = spellings
+    if base.encoding != branch.encoding:  # a byte-order mark goes with its encoding
+        merged = merged._replace(bom=base.bom if merged.encoding == base.encoding else branch.bom)
     texts = (text if was.newline == merged.newline else LINE_BREAK.sub(merged.newline, text) for text, was in versions)
     return Sides(*texts), merged

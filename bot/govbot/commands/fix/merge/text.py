@@ -10,6 +10,9 @@ from rapidfuzz.distance import Indel
 T = TypeVar("T")
 U = TypeVar("U")
 
+BASE, BRANCH = 1, 2  # their indices in `Sides`
+OPPOSITE = {BASE: BRANCH, BRANCH: BASE}
+
 MARKER = re.compile(rb"^(?:<{7}|={7}|\|{7}|>{7})(?: |\r?$)", re.MULTILINE)
 OPENING_MARKER = b"<<<<<<< the base's"
 _TOKEN = re.compile(rb"\d(?:[\d.:-]*\d)?|[\w\x80-\xff]+|\r\n|.", re.DOTALL)
@@ -64,7 +67,7 @@ def hunks(items: Sides[list[T]], key: Callable[[T], Hashable] = lambda item: ite
     """Cuts three sequences into the smallest pieces that correspond. Unlike git's, neighbouring edits stay apart."""
     keys = items.map(lambda side: list(map(key, side)))
     steps = sorted(
-        (start, end, side, *new) for side in (1, 2) for start, end, *new in _edits(keys.ancestor, keys[side])
+        (start, end, side, *new) for side in (BASE, BRANCH) for start, end, *new in _edits(keys.ancestor, keys[side])
     )
     position = 0
     while position < len(steps):
