@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from builders import FOLDER, jsonl
+from builders import FOLDER, files, jsonl
 
 
 def sentence(seed):
@@ -267,3 +267,14 @@ def test_files_that_line_up_by_position(project, names, line, orders, expected):
         for version in ((ALL, ALL), orders)
     )
     assert judged(project, base, head) == expected
+
+
+@pytest.mark.parametrize(("name", "is_followed"), [("archive/unused.jsonl", False), ("exam.jsonl", True)])
+def test_fix_follows_a_part_to_any_name_but_one_for_disuse(project, name, is_followed):
+    parts = {"train": ["train.jsonl"], "test": ["test.jsonl"]}
+    project.change(*(files(halves("train.jsonl", test, 90, rows), parts=parts) for test in ("test.jsonl", name)))
+    project.run("fix")
+    assert (name in project.read(f"{FOLDER}/dataset.yml")) == is_followed
+    assert ("`parts.test` matches no data file" in project.check().says("dataset-readable")) != is_followed
+    project.write({f"{FOLDER}/dataset.yml": {"parts": parts | {"test": [name]}}})
+    assert ("moving 30 rows from `test.jsonl`" in project.check().says("deletion-reason")) != is_followed

@@ -21,6 +21,7 @@ from govbot.formats.row_lists import collections_in
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.diff.labels_in_text import is_answer_name
+from govbot.row_engine.diff.routes import is_retirement
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields, renames_metadata
 from govbot.row_engine.source import Source
@@ -81,7 +82,8 @@ def _renamed_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     for key, names in _file_patterns(head.manifest):
         for old in sorted(gone.intersection(names)):
             same = [name for name in added if head.tree.same_as(head.at(name), base.tree, base.at(old))]
-            if len(found := same or (added if len(gone) == 1 else [])) == 1:
+            found = same or (added if len(gone) == 1 else [])
+            if len(found) == 1 and not (key[0] == "parts" and is_retirement(old, found[0])):  # that part is gone
                 yield ManifestEdit(f"{code(old)} is now {code(found[0])}", key, "replace", escape(found[0]), old)
 
 
