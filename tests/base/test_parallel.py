@@ -4,12 +4,17 @@ import json
 import os
 import subprocess
 import sys
+from array import array
+from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from builders import PROGRAM, SOUND, jsonl, sound_rows
 from govbot.formats.batches import Batch, RowFile
-from govbot.row_engine.row_ids import RowIds
+from govbot.row_engine import row_ids
+from govbot.row_engine.row_ids import RowIds, repeats_in
 
 CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
 ROWS = sound_rows(24_000)
@@ -125,3 +130,11 @@ found, pids = zip(*shared.results())
 print(json.dumps([list(found) == sizes, len(set(pids)), len(psutil.Process().children())]))
 """
     assert on(CORES[:cores], sys.executable, "-c", script) == [True, processes, 0]
+
+
+@pytest.mark.parametrize("worth_numpy", [1, 100])
+@given(st.lists(st.sampled_from([-(2**63), -1, 0, 7, 2**63 - 1]), max_size=8))
+def test_repeats_are_the_same_among_few_hashes_and_among_many(worth_numpy, hashes):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(row_ids, "_WORTH_NUMPY", worth_numpy)
+        assert Counter(repeats_in(array("q", hashes))) == Counter(hashes) - Counter(set(hashes))

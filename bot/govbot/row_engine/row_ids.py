@@ -2,6 +2,7 @@
 
 import marshal
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count, groupby
@@ -13,7 +14,7 @@ from govbot.formats.batches import Batch
 from govbot.row_engine.faults import Faults
 from govbot_rules.core.places import Place
 
-_WORTH_NUMPY = 500_000  # ids; with fewer, importing NumPy takes longer than it saves
+_WORTH_NUMPY = 500_000  # hashes; with fewer, importing NumPy takes longer than it saves
 
 _Column = TypeVar("_Column", list[Any], "array[int]")
 
@@ -36,6 +37,16 @@ class PackedIds(NamedTuple):
 
 def hashes_of(ids: list[str]) -> "array[int]":
     return array("q", pack(f"{len(ids)}q", *map(hash, ids)))
+
+
+def repeats_in(hashes: "array[int]") -> list[int]:
+    """Each hash, once for every time that it occurs after its first, in any order."""
+    if len(hashes) < _WORTH_NUMPY:
+        return [value for value, times in Counter(hashes).items() if times > 1 for _ in range(times - 1)]
+    import numpy
+
+    ordered = numpy.sort(hashes)
+    return list(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
 
 
 class RowIds:
@@ -80,12 +91,7 @@ class RowIds:
     @cached_property
     def are_distinct(self) -> bool:
         """Whether no id is blank or repeated, even across parts. A hash collision only costs building the index."""
-        hashes = self.hashes + hashes_of([""])
-        if len(hashes) < _WORTH_NUMPY:
-            return len(set(hashes)) == len(hashes)
-        import numpy
-
-        return bool(numpy.diff(numpy.sort(hashes)).all())
+        return not repeats_in(self.hashes + hashes_of([""]))
 
     @cached_property
     def index(self) -> "IdIndex":

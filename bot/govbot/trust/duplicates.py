@@ -12,7 +12,7 @@ from govbot.base.parallel import SharedMap
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_texts
 from govbot.row_engine.faults import Faults
-from govbot.row_engine.row_ids import RowIds
+from govbot.row_engine.row_ids import RowIds, repeats_in
 from govbot.row_engine.source import Source
 from govbot.trust.classes import ClassNames
 from govbot.trust.texts import normalise_all, row_text, whole_texts
@@ -56,7 +56,7 @@ class Duplicates:
     def added_to(self, trust: Trust, ids: RowIds, notes: list[str]) -> Trust:
         """`trust` with the duplicates that were observed. `ids` are those of the same pass."""
         hashes, copies = self._hashes.results(), _Copies()
-        repeated = {text for text, rows in Counter(chain(*hashes)).items() if rows > 1 and text != _NO_TEXT}
+        repeated = set(repeats_in(array("q", b"".join(hashes)))) - {_NO_TEXT}
         for (batch, row_ids), texts, *classes in zip(ids.by_batch(), hashes, *self._classes.values(), strict=True):
             if indices := list(compress(count(), map(repeated.__contains__, texts))):
                 copies.add(batch, row_ids, {index: texts[index] for index in indices}, classes)

@@ -11,6 +11,7 @@ from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
 from govbot.formats.json_skim import skim
 from govbot.formats.values import Row, canonical, has_value, scalars
 from govbot.row_engine.count import Census
+from govbot.row_engine.row_ids import repeats_in
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import Tag
 from govbot_rules.core.text import field_key, fold_names
@@ -91,8 +92,8 @@ class CopyFinder:
         if len(positions) == len(added):
             return []
         kept = Counter(map(self._hashes.__getitem__, positions)) - fresh
-        kept_rows, kept_texts = len(self._hashes) - len(added), len(set(self._hashes)) - len(fresh) + len(kept)
-        if kept_rows - kept_texts >= _BY_DESIGN * kept_rows:
+        kept_repeats = sum(value not in fresh for value in repeats_in(self._hashes)) + kept.total() - len(kept)
+        if kept_repeats >= _BY_DESIGN * (len(self._hashes) - len(added)):
             return []
         suspects = [ref for ref, value in zip(added, hashes, strict=True) if value in kept]
         alike = self._contents_at(head, [at for at in positions if self._hashes[at] in kept], labels)
