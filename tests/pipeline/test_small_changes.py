@@ -337,3 +337,14 @@ def test_a_waiver_lifts_a_new_leak_between_splits(project):
 def test_dropping_text_hides_no_new_leak_between_splits(project):
     report = project.change(splits(TRAIN, TEST), splits(ROWS, TEST).but(manifest={"id": "id"})).check()
     assert report.levels("contamination") == {"error"}
+
+
+def test_a_waiver_starts_a_counterfactual_set(project):
+    base = counterfactual(0)
+    more = [row | {"id": f"x{row['id']}", "channel": "voice"} for row in base if row["language"] == "de"]
+    waivers = [
+        {"rule": rule, "reason": "Each text is now in both channels.", "expires": "2099-01-01"}
+        for rule in ("pairwise-minimum", "representation")
+    ]
+    report = project.change(SOUND.but(rows=base), SOUND.but(rows=base + more), {"waivers": waivers}).check()
+    assert report.levels("pairwise-minimum") | report.levels("representation") == {"notice"}

@@ -48,7 +48,12 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
         before, after = (_texts([pair[side] for pair in pairs], field) for side in (0, 1))
         by_text = defaultdict[str, list[int]](list)
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
-            if _COMMENT.match(new) and not _COMMENT.match(old) and _format(pairs[index][0].file.name) in _BY_LINE:
+            if (
+                _COMMENT.match(new)
+                and old
+                and not _COMMENT.match(old)
+                and _format(pairs[index][0].file.name) in _BY_LINE
+            ):
                 wiped.add(index)
             elif len(old) >= _SHORTEST_TEXT and old != new:
                 by_text[new].append(index)
