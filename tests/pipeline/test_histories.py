@@ -198,6 +198,12 @@ def test_a_cut_inside_a_file_that_is_read_as_one_row_is_no_patch(project, shaped
     assert project.check().required == "patch"
 
 
+@pytest.mark.parametrize("key", ["cases", "cases-v1.2"])
+def test_many_objects_that_leave_a_list_inside_a_row_are_removed_content(project, key):
+    before, after = ({"a.jsonl": [{"id": i, key: questions(n, 40 * i)} for i in range(3)]} for n in (30, 10))
+    assert "content-removed" in replay(project, before, after).kinds
+
+
 def test_a_row_in_its_own_file_may_lose_a_token(project):
     before = {f"{i}.json": {"question": prose(i), "tokens": " ".join(TEXTS[i : i + 5]).split()} for i in range(6)}
     after = {"0.json": before["0.json"] | {"tokens": before["0.json"]["tokens"][1:]}}

@@ -90,8 +90,9 @@ def assess(
 
         with result.recording_problems():
             result.trust = counted.observers[Duplicates].added_to(result.trust, counted.census.ids, result.notes)
-        absent, known = set(result.trust.absent_text), reading.base.manifest.text if reading.base else ()
-        if absent == set(manifest.text) or not (audit or absent <= set(known or ())):
+        absent, named_by_base = set(result.trust.absent_text), (reading.base and reading.base.manifest.text) or ()
+        names_a_new_absent_field = not (audit or absent.issubset(named_by_base))
+        if absent == set(manifest.text) or names_a_new_absent_field:
             result.trust = replace(result.trust, overlap=None)  # the text that was meant was not compared
     if result.trust.split_leaks or not manifest.text:
         with result.recording_problems():
