@@ -24,8 +24,7 @@ def lacking(**rows):
     "rows, lopsided",
     [
         ({"tr": 4}, []),
-        ({"tr": 8}, ["tr"]),
-        ({"tr": 25}, ["tr"]),
+        ({"tr": 25}, []),
         ({"tr": 20, "de": 20}, ["tr", "de"]),
         ({"tr": 8, "de": 5, "en": 9}, []),
         ({"tr": 10, "de": 10, "en": 60}, []),  # 40 rows of each language
@@ -87,25 +86,25 @@ def test_a_finished_report_keeps_what_its_results_lacked(project, rows, level):
 
 
 def test_dropping_a_slices_failures_blocks_until_they_are_back(project):
-    failed = scores(tr=10)
+    failed = scores(tr=14, en=2)
     report = project.change(SOUND, PATCH).check(results=[result for result in failed if result["label_accuracy"]])
-    assert "10 of the 50 rows of `language=tr` lack `label_accuracy`, against 0 of the other 150" in report.says(
+    assert "14 of the 50 rows of `language=tr` lack `label_accuracy`, against 2 of the other 150" in report.says(
         "results"
     )
     assert project.check(results=failed).of("results") == []
 
 
-@pytest.mark.parametrize("form, levels", [(list, {"warning"}), (answered, {"error", "warning"})])
-def test_a_slice_with_a_warning_flag_may_have_blanks_but_not_lose_its_lines(project, form, levels):
+@pytest.mark.parametrize("form", [list, answered], ids=["blank", "left out"])
+def test_a_slice_that_keeps_half_of_its_rows_and_some_failures_only_warns(project, form):
     pairs = zip(lacking(tr=10), scores(tr=14), strict=True)
     results = [blank if blank["label_accuracy"] is None else blank | failed for blank, failed in pairs]
     report = project.change(SOUND, PATCH).check(results=form(results))
-    assert (report.levels("results"), report.subjects("disparate-impact")) == (levels, {TR: "warning"})
+    assert (report.levels("results"), report.subjects("disparate-impact")) == ({"warning"}, {TR: "warning"})
 
 
 @pytest.mark.parametrize("metric", [{"fail_gap": 20}, {"warn_gap": 5}])
 def test_rows_that_could_hide_no_failing_flag_only_warn(project, metric):
-    report = project.change(SOUND, PATCH, {"metrics": {"label_accuracy": metric}}).check(results=lacking(tr=10))
+    report = project.change(SOUND, PATCH, {"metrics": {"label_accuracy": metric}}).check(results=lacking(tr=10, en=1))
     assert report.levels("results") == {"warning"}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from govbot_rules.analysis.slices import is_failing, is_warned_of
+from govbot_rules.analysis.slices import is_failing
 from govbot_rules.analysis.stats import fisher
 from govbot_rules.config.policy import Metric
 from govbot_rules.facts.dataset import Profile
@@ -60,15 +60,12 @@ def mostly_left_out(scores: MetricScores, unscored: int, profile: Profile, min_n
         yield from (found for found in slices if together or others_have_it([found]))
 
 
-def thinned_out(
-    scores: MetricScores, metric: Metric, unscored: int, min_n: int, *, only_blanks: bool
-) -> Iterator[Lopsided]:
+def thinned_out(scores: MetricScores, metric: Metric, unscored: int, min_n: int) -> Iterator[Lopsided]:
     """The slices with fewer scores than the other rows, beyond chance and by enough to hide a failing flag.
 
-    That is what is left when the lines of a slice's failures are dropped. With `only_blanks`, every row was
-    evaluated and a grader gave up on some; a slice that is flagged all the same is then not being hidden.
+    That is what is left when the lines of a slice's failures are dropped.
     """
-    overall, worst = scores.overall, float(metric.better == "lower")
+    overall, worst, best = scores.overall, float(metric.better == "lower"), float(metric.better == "higher")
     if overall.value is None or _is_balanced_sample(scores):
         return
 
@@ -89,8 +86,12 @@ def thinned_out(
         shortfall = rows * others_scored / others - scored if others else 0
         if shortfall <= 0 or found.key in scores.omitted:
             continue
+        # A run may give up on some of a slice's rows. Dropping failures shows in that none is left.
+        model_is_perfect = overall.value == best and unscored == found.lacking
+        if 2 * found.lacking <= rows and (value != best or model_is_perfect):
+            continue
         shown = value if value is not None and scored >= min_n else overall.value
-        if is_failing(metric, shown, overall.value) or (only_blanks and is_warned_of(metric, shown, overall.value)):
+        if is_failing(metric, shown, overall.value):
             continue
         at_worst = ((value or 0) * scored + worst * shortfall) / (scored + shortfall)
         aggregate = (overall.value * overall.scored + worst * shortfall) / (overall.scored + shortfall)

@@ -128,11 +128,6 @@ def is_failing(metric: Metric, value: float, aggregate: float) -> bool:
     return bool(_gap_in_words(metric, value, aggregate, "", metric.fail_gap, metric.fail_ratio))
 
 
-def is_warned_of(metric: Metric, value: float, aggregate: float) -> bool:
-    """Whether a slice with this value reaches a `warn_` threshold."""
-    return bool(_gap_in_words(metric, value, aggregate, "", metric.warn_gap, metric.warn_ratio))
-
-
 def _flag_for(metric: Metric, score: Score, overall: Score) -> tuple[FlagLevel, str] | None:
     """The level and reason of the flag that a slice's score raises, if any."""
     assert score.value is not None and overall.value is not None
