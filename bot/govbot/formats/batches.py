@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import compress, count, groupby, repeat
 from operator import attrgetter, is_not
 from typing import Any, NamedTuple, Protocol
@@ -63,21 +63,20 @@ class Table:
 
     def column(self, name: str) -> Sequence[Any] | None:
         """A field's values, found whatever its letter case, by name or by dotted path. None if no row has it."""
-        spellings = _spellings(self.fields).get(field_key(name))
-        if not spellings:
-            return self._nested(name)
-        if name in spellings[1:]:
-            spellings = sorted(spellings, key=lambda spelling: spelling != name)
-        values = self.exactly(spellings[0])
-        for spelling in spellings[1:]:
-            fallbacks = self.exactly(spelling)
-            values = [fallback if value is None else value for value, fallback in zip(values, fallbacks, strict=True)]
-        return values
+        spellings = _spellings(self.fields).get(field_key(name), ())
+        columns = [self.exactly(spelling) for spelling in sorted(spellings, key=name.__ne__)]
+        if nested := self._nested(name):
+            columns.append(nested)
+        return reduce(_filled_in, columns) if columns else None
 
     def _nested(self, name: str) -> Sequence[Any] | None:
         outer, dot, inner = name.partition(".")
         values = self.column(outer) if dot else None
         return values and Table([value if isinstance(value, dict) else {} for value in values]).column(inner)
+
+
+def _filled_in(values: Sequence[Any], fallbacks: Sequence[Any]) -> Sequence[Any]:
+    return [fallback if value is None else value for value, fallback in zip(values, fallbacks, strict=True)]
 
 
 @lru_cache(maxsize=64)
