@@ -63,7 +63,7 @@ def test_a_cut_beside_a_list_of_rows(project, before, after, is_loss):
     assert cost(project, base, head) == ("minor" if is_loss else "patch", is_loss)
 
 
-@pytest.mark.parametrize(("kept", "expected"), [(1, ("minor", True)), (29, ("patch", False))])
+@pytest.mark.parametrize(("kept", "expected"), [(1, ("minor", True)), (29, ("minor", True))])
 def test_cases_that_leave_a_row_which_is_a_suite(project, kept, expected):
     def suites(n):
         return files({"r.json": [{"id": "a", "cases": ROWS[:n]}, {"id": "b", "cases": ROWS[30:60]}]})

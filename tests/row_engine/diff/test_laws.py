@@ -16,6 +16,7 @@ from govbot.base import parallel
 from govbot.dataset.folder import Folder
 from govbot.formats import streams
 from govbot.formats.batches import Batch, RowFile
+from govbot.formats.values import canonical
 from govbot.pipeline.facts import Subject, gather
 from govbot.repo.listing import Listing
 from govbot.repo.trees import Tree
@@ -112,11 +113,21 @@ def test_a_table_of_texts_is_the_same_however_it_is_saved(rows, separator, newli
 def test_the_cancelling_and_the_full_route_agree(shared, old, new, identity, chance):
     before, after = (chance.sample(side, len(side)) for side in (shared + old, shared + new))
     outcomes = []
+    # Of two identical rows either may be the one that is left, so its place is no evidence.
+    if any(len(set(map(canonical, side))) < len(side) for side in (before, after)):
+        identity = identity | {"pair_similar": 100}
     for write in jsonl, respelt:
         facts, bump = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": write(after)}, **identity)
         assert facts.base.profile.axes["g"].counts == Counter(row["g"] for row in before if "g" in row)
         outcomes.append((counts(facts), bump.required, {reason.kind for reason in bump.reasons}))
     assert outcomes[0] == outcomes[1]
+
+
+@pytest.mark.parametrize("write", [jsonl, respelt])
+def test_a_wholly_equal_row_pairs_before_one_that_only_lost_a_field(write):
+    before = [{"t": "pear", "b": 1}, {"t": "fig"}, {"t": "pear"}]
+    facts, _ = judged({"a.jsonl": jsonl(before)}, {"a.jsonl": write(before[1:])}, id=[])
+    assert facts.diff.parts[0].removed_ids == ("d/a.jsonl:1",)
 
 
 @given(

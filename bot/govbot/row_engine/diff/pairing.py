@@ -1,7 +1,7 @@
 """Decides which row of the head is which row of the base."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from itertools import chain, compress, count, repeat
 from operator import not_
@@ -55,10 +55,14 @@ class Pairing:
         return sorted(old + old_without_id), new
 
     def _rows(self, side: int, indices: Sequence[int]) -> Iterator[Row]:
-        rows = rows_of(rebatch([self._sides[side][i] for i in indices]))
-        return map(self._compared, rows) if self._ignored or self._renamed else rows
+        return map(self._compared, self._whole_rows(side, indices))
+
+    def _whole_rows(self, side: int, indices: Sequence[int]) -> Iterator[Row]:
+        return rows_of(rebatch([self._sides[side][i] for i in indices]))
 
     def _compared(self, row: Row) -> Row:
+        if not (self._ignored or self._renamed):
+            return row
         return {self._renamed.get(name, name): row[name] for name in row if name not in self._ignored}
 
     def _pair_within_files(
@@ -79,11 +83,18 @@ class Pairing:
         """The rows that are left once those with equal content, and equal `ids` if given, have paired."""
         if not old or not new:
             return old, new
-        keys: list[Sequence[Hashable]] = []
-        for side, indices in enumerate((old, new)):
-            digests = [blake2b(canonical(row), digest_size=16).digest() for row in self._rows(side, indices)]
-            keys.append(list(zip([ids[side][i] for i in indices], digests, strict=True)) if ids else digests)
-        return pair_by_key(old, new, keys[0], keys[1], self.equal)
+        old_keys, new_keys = (dict(self._content_keys(side, rows, ids)) for side, rows in enumerate((old, new)))
+        # Wholly equal rows pair first, as they do when their records cancel.
+        old, new = pair_by_key(old, new, old_keys.values(), new_keys.values(), self.equal)
+        return pair_by_key(old, new, [old_keys[i][0] for i in old], [new_keys[j][0] for j in new], self.equal)
+
+    def _content_keys(
+        self, side: int, indices: list[int], ids: tuple[Sequence[str], Sequence[str]] | None
+    ) -> Iterator[tuple[int, tuple[Hashable, bool]]]:
+        """Each row's index, with a key for its id and compared fields, and whether those are all of its fields."""
+        for index, row in zip(indices, self._whole_rows(side, indices), strict=True):
+            digest = blake2b(canonical(self._compared(row)), digest_size=16).digest()
+            yield index, ((ids[side][index], digest) if ids else digest, self._ignored.isdisjoint(row))
 
     def _pair_similar(self, old: list[int], new: list[int], least: float) -> tuple[list[int], list[int]]:
         """The rows that are left once the edited ones have paired."""
@@ -105,8 +116,8 @@ class Pairing:
 def pair_by_key(
     old: list[int],
     new: list[int],
-    old_keys: Sequence[Hashable],
-    new_keys: Sequence[Hashable],
+    old_keys: Iterable[Hashable],
+    new_keys: Iterable[Hashable],
     pairs: list[tuple[int, int]],
 ) -> tuple[list[int], list[int]]:
     """Adds the rows with equal keys to `pairs`, in file order, and returns each side's other rows."""
