@@ -39,3 +39,20 @@ def test_other_outputs_change_no_dataset(rebuilt, path):
 def test_an_output_may_be_listed_as_an_asset(rebuilt):
     base = SOUND.but(manifest=SOUND.manifest | {"assets": ["stats.json"]})
     assert rebuilt(f"{FOLDER}/stats.json", base=base).json["datasets"] == []
+
+
+@pytest.mark.parametrize(
+    "stage, name, required",
+    [
+        (f"{{cmd: make, wdir: {FOLDER}}}", "build", ["minor"]),
+        (f"{{foreach: [en], do: {{cmd: make, wdir: '{FOLDER}/${{item}}'}}}}", "build@en", ["minor"]),
+        ("{cmd: make, wdir: elsewhere}", "build", []),
+    ],
+)
+def test_an_output_is_found_from_the_working_folder_of_its_stage(project, stage, name, required):
+    def locked(digit, size):
+        return {"dvc.lock": lock("more.jsonl", digit, size)["dvc.lock"].replace("build", name)}
+
+    project.start(SOUND, others=locked("a", 1000) | {"dvc.yaml": f"stages:\n  build: {stage}\n"})
+    report = project.write(locked("b", 500)).check()
+    assert [report.required for _ in report.json["datasets"]] == required

@@ -1,8 +1,9 @@
 """Data that a DVC pipeline writes into a dataset's folder. It has no pointer, so only `dvc.lock` shows changes."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from posixpath import normpath, splitext
+from posixpath import join, normpath, splitext
 from typing import Any
 
 from govbot.base import limits
@@ -16,7 +17,8 @@ from govbot_rules.core.globs import selects
 from govbot_rules.core.places import ancestors, in_folder
 from govbot_rules.facts.dataset import UnreadChange
 
-LOCK_FILE = "dvc.lock"
+LOCK_FILE, _PIPELINE_FILE = "dvc.lock", "dvc.yaml"
+_ITEM = re.compile(r"\$\{\s*(item|key)\s*\}")
 
 
 def locks_above(folder: Folder) -> list[str]:
@@ -56,8 +58,25 @@ def _outputs_in(folder: Folder) -> dict[str, tuple[Any, int]]:
     outputs, inside = {}, folder.at("")
     for lock in filter(folder.tree.__contains__, locks_above(folder)):
         with suppress(Unreadable, LookupError, TypeError, ValueError, AttributeError):
-            (content,) = load_documents(text_of(folder.tree.read(lock, limits.YAML_DOCUMENT), lock), lock)
-            for output in (output for stage in content["stages"].values() for output in stage.get("outs") or ()):
-                if (path := normpath(lock.removesuffix(LOCK_FILE) + output["path"])).startswith(inside):
-                    outputs[path.removeprefix(inside)] = output.get("md5"), int(output.get("size", 0))
+            above = lock.removesuffix(LOCK_FILE)
+            working_folders = _working_folders(folder, above + _PIPELINE_FILE)
+            for name, stage in _stages(folder, lock).items():
+                group, _, item = name.partition("@")  # `build@en` is one stage of a `foreach`
+                start = join(above, _ITEM.sub(item, working_folders.get(group, "")))
+                for output in stage.get("outs") or ():
+                    if (path := normpath(join(start, output["path"]))).startswith(inside):
+                        outputs[path.removeprefix(inside)] = output.get("md5"), int(output.get("size", 0))
     return outputs
+
+
+def _working_folders(folder: Folder, pipeline: str) -> dict[str, str]:
+    """Each stage's `wdir`. The lock's paths start there, but only the pipeline's file names it."""
+    with suppress(Unreadable, LookupError, TypeError, ValueError, AttributeError):
+        stages = _stages(folder, pipeline) if pipeline in folder.tree else {}
+        return {name: str(stage.get("do", stage).get("wdir", "")) for name, stage in stages.items()}
+    return {}
+
+
+def _stages(folder: Folder, path: str) -> Any:
+    (content,) = load_documents(text_of(folder.tree.read(path, limits.YAML_DOCUMENT), path), path)
+    return content["stages"]
