@@ -2,13 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from govbot.formats.registry import without_compression
 from govbot.formats.row_lists import OTHER_PART, SPLIT_NAMES
 
 _SPLIT_WORD = re.compile("|".join(SPLIT_NAMES))
+_SPELLINGS = SPLIT_NAMES | {f"{word}set": split for word, split in SPLIT_NAMES.items()}
+# These have other meanings too, as in `valid.json` beside `invalid.json`, so they count only beside a training split.
+_LOOSE_SPELLINGS = {"training": "train", "testing": "test"} | dict.fromkeys(
+    ("valid", "validate", "development", "eval", "evaluation"), "validation"
+)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 FILLERS = {"data", "dataset", "set", "split", "part", "shard", "of", "v", "rows", "examples", "samples", "cases"}
 
 
@@ -20,14 +26,14 @@ class _Mention(NamedTuple):
     side: int  # -1 if it is the first word, 1 if it is the last, else 0
 
 
-def _mentions(path: str) -> Iterator[_Mention]:
-    for name in without_compression(path).rpartition(".")[0].lower().split("/"):
+def _mentions(path: str, spellings: Mapping[str, str]) -> Iterator[_Mention]:
+    for name in _CAMEL_HUMP.sub("_", without_compression(path).rpartition(".")[0]).lower().split("/"):
         without_digest = re.sub(r"(?<=\d)-[\da-f]{8,}", "", name)
         words = [word for word in re.findall(r"[^\W\d_]+", without_digest) if word not in FILLERS]
         for at, word in enumerate(words):
-            if word in SPLIT_NAMES:
+            if word in spellings:
                 yield _Mention(
-                    SPLIT_NAMES[word], (*words[:at], *words[at + 1 :]), -1 if at == 0 else int(at == len(words) - 1)
+                    spellings[word], (*words[:at], *words[at + 1 :]), -1 if at == 0 else int(at == len(words) - 1)
                 )
 
 
@@ -37,7 +43,11 @@ def splits_of(paths: Iterable[str]) -> dict[str, str]:
     A word names a split if it stands alone, as in `test/` and `test-00001.csv`, or if another name differs only in the
     split, as `sums_train` does from `sums_test`. Failing that, it does so only where most of the files have one.
     """
-    mentions = {path: list(_mentions(path)) if _SPLIT_WORD.search(path.lower()) else [] for path in paths}
+    mentions = {path: list(_mentions(path, _SPELLINGS)) if _SPLIT_WORD.search(path.lower()) else [] for path in paths}
+    if any("train" in path.lower() for path in mentions):
+        loose = {path: found or list(_mentions(path, _LOOSE_SPELLINGS)) for path, found in mentions.items()}
+        splits = {mention.split for found in loose.values() for mention in found}
+        mentions = loose if "train" in splits else mentions
     if not any(mentions.values()):
         return dict.fromkeys(mentions, OTHER_PART)
     alike = defaultdict[tuple[str, ...], set[str]](set)
