@@ -12,11 +12,26 @@ from govbot_rules.core.bump_table import BUMPS, KINDS, Bump, highest, most_label
 from govbot_rules.core.text import code, count, figure, fold_name, some
 from govbot_rules.core.thresholds import exceeds
 from govbot_rules.core.versions import bumped, is_above, step
-from govbot_rules.facts.dataset import AxisFacts, DatasetFacts, Diff, PartDiff, Profile, Version
+from govbot_rules.facts.dataset import AxisFacts, Damage, DatasetFacts, Diff, Harm, PartDiff, Profile, Version
 from govbot_rules.report import Bumps, Reason
 
 _FIRST_VERSION = "0.1.0"
 _FEW_EDITS = 10  # so many edited rows are a patch, however small the part
+_PLAIN_HARMS: dict[Harm, str] = {
+    "garbled": "is garbled, as by a wrong encoding or a spreadsheet,",
+    "cut": "is cut off within a word",
+    "moved": "has another row's value",
+    "swapped": "has another field's value",
+    "reordered": "has its items in another order, and nothing else changed,",
+}
+# An intended edit may do these too, so they only warn.
+_POSSIBLE_HARMS: dict[Harm, str] = {
+    "shortened": "lost over a third of its text",
+    "thinned": "lost items",
+    "emptied": "lost its value",
+    "pasted": "gained the whole text of another field",
+    "replaced": "has a wholly different value",
+}
 
 
 class Change(NamedTuple):
@@ -276,6 +291,9 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change(
             "answers-revealed", f"the text of {count(n, 'row')} now holds the row's own {code(label)}", [label]
         )
+    for damage in diff.damage:
+        if damage.harm in _PLAIN_HARMS and damage.rows > _FEW_EDITS:
+            yield Change("values-damaged", describe_damage(damage), [damage.field])
     if diff.added:
         many = diff.added > policy.patch_max_added
         where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)
@@ -284,6 +302,10 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
             "many-rows-added" if many else "rows-added",
             f"{count(diff.added, 'row')} added{where and ' to '}{where}{limit}",
         )
+
+
+def describe_damage(damage: Damage) -> str:
+    return f"{code(damage.field)} {(_PLAIN_HARMS | _POSSIBLE_HARMS)[damage.harm]} in {count(damage.rows, 'row')}"
 
 
 def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:

@@ -30,6 +30,7 @@ KINDS: dict[str, Bump] = {
     "many-rows-modified": "minor",
     "many-labels-changed": "minor",
     "answers-revealed": "minor",
+    "values-damaged": "minor",
     "shares-shifted": "minor",
     "manifest-changed": "minor",
     "unread-data-changed": "minor",

@@ -130,6 +130,20 @@ class RowMove(Struct, frozen=True):
     rows: int
 
 
+Harm = Literal[
+    "garbled", "cut", "moved", "swapped", "reordered", "shortened", "thinned", "emptied", "pasted", "replaced"
+]
+
+
+class Damage(Struct, frozen=True):
+    """Edits of one field that look like an accident."""
+
+    harm: Harm
+    field: str
+    rows: int  # at least; a very large edit is sampled
+    place: str  # of the first such row
+
+
 class Diff(Struct, frozen=True, kw_only=True):
     """How the head's rows differ from the base's."""
 
@@ -144,6 +158,7 @@ class Diff(Struct, frozen=True, kw_only=True):
     records_dropped: int = 0  # the objects that left lists inside edited rows: any case, or many others
     lines_cut: int = 0  # from Markdown bodies; 0 if they are few
     revealed: tuple[str, int] | None = None  # a label, and the many edited rows whose text now holds its value
+    damage: tuple[Damage, ...] = ()  # the most widespread first
     moves: tuple[RowMove, ...] = ()  # the largest first
     cases_added: int = 0  # to edited rows that group cases
 

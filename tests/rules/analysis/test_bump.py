@@ -72,6 +72,11 @@ PAIRS = {
         rows([row | {"text": f"{row['text']}: {row['label']}"} for row in ROWS[:11]] + ROWS[11:]),
         {"rows-modified"},
     ),
+    "values-damaged": (
+        SOUND,
+        rows([row | {"text": f"{row['text']}\ufffd"} for row in ROWS[:11]] + ROWS[11:]),
+        {"rows-modified"},
+    ),
     "shares-shifted": (SOUND, first(3, language="de"), {"rows-modified"}),
     "manifest-changed": (SOUND, manifest(pair_similar=80), set()),
     "rows-added": (SOUND, rows(MORE[:-1]), set()),

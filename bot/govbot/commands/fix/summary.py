@@ -32,6 +32,7 @@ _WORDS = {
     "group-lost": ("group lost", "grup kaybedildi"),
     "many-labels-changed": ("labels changed", "etiketler değişti"),
     "content-removed": ("content removed", "içerik silindi"),
+    "values-damaged": ("values garbled or moved", "değerler bozuldu veya kaydı"),
     "id-changed": ("id changed", "kimlik alanı değişti"),
     "manifest-added": ("manifest added", "manifest eklendi"),
     "manifest-changed": ("manifest changed", "manifest değişti"),

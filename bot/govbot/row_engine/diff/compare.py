@@ -16,6 +16,7 @@ from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
 from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
 from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, lines_cut, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
+from govbot.row_engine.diff.damage import damaged_values
 from govbot.row_engine.diff.labels import answers_written_into_texts, edited_labels, with_label_changes
 from govbot.row_engine.diff.labels_in_text import is_answer_name
 from govbot.row_engine.diff.likeness import Surroundings
@@ -166,6 +167,7 @@ def compare(
         cases_added=cases_added,
         moves=Routes(base, head, counted, leftovers, changes).found() if follows_rows else (),
         revealed=answers_written_into_texts(changes, head, labels, sample),
+        damage=damaged_values(changes, [*edited, *regrouping.fields]),
         copies=_as_fault(copies, head.id) if copies else None,
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(uncounted)))

@@ -1,0 +1,218 @@
+"""Finds the edits that look like a tool's accident: values that are garbled, cut, moved or replaced."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from math import isclose
+from typing import Any, NamedTuple
+
+from govbot.formats.batches import rebatch, rows_of
+from govbot.formats.values import Row, as_text, canonical, has_value
+from govbot.row_engine.diff.labels_in_text import Edit, is_answer_name
+from govbot.row_engine.diff.likeness import is_typo
+from govbot.row_engine.diff.part_diff import RowChanges
+from govbot.row_engine.diff.schema import EACH, FEW_ROWS, FieldPath, dotted
+from govbot_rules.core.text import field_key, is_private, words
+from govbot_rules.facts.dataset import Damage, Harm
+
+_PROBED, _MOST_EXAMINED, _RUN = 1000, 50_000, 100  # edited rows
+_MOST_VALUES = 200_000  # one row may hold thousands, as an embedding does
+_SHORTEST_TEXT = 16  # characters; shorter values are often alike by chance
+_KEPT_WORDS = 0.25  # a text that keeps a smaller share of its words is another text
+_ROUNDING = 0.05  # a number that moves by less, or by a smaller share of itself, is the same number
+_CODE_PAGES = "cp1252", "latin-1", "cp1250", "cp1251", "cp1254", "cp437", "mac-roman"
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_BLOCK = re.compile(r"(?m)^[ \t]*(def|class|if|for|while|with|try)\b.*:\n[ \t]+\S")  # of Python
+# What a spreadsheet finds in a cell, and what it saves there.
+_SPREADSHEET = [
+    (re.compile(found), re.compile(saved))
+    for found, saved in (
+        (r"0\d+", r"[1-9]\d*(\.0)?"),
+        (r"\d{12,}", r"\d(\.\d+)?[Ee]\+\d+"),
+        (r"\d{4}-\d\d-\d\d", r"\d{5}"),
+        (r"\d\d?[/-]\d\d?", r"\d\d?-[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d?"),
+    )
+]
+_CHOICES = {"choices", "options", "endings", "candidates"}
+_ALWAYS_WRONG: set[Harm] = {"garbled", "cut"}  # even in one row
+
+
+class _Difference(NamedTuple):
+    """An innermost value that an edit changes."""
+
+    path: FieldPath
+    old: Any
+    new: Any
+    beside: Row  # the base's object that holds it
+
+
+def damaged_values(changes: Sequence[RowChanges], labels: Collection[str]) -> tuple[Damage, ...]:
+    """What the edits seem to do by accident, the most widespread first. Replaced `labels` are counted elsewhere."""
+    pairs = [pair for rows in changes for pair in rows.modified]
+    ignored = {name for rows in changes for name in rows.ignored}
+    label_keys = {field_key(name) for name in labels}
+    found = _damage_in(_runs_of(pairs, _PROBED), ignored, label_keys)
+    if found and len(pairs) > _PROBED:
+        found = _damage_in(_runs_of(pairs, _MOST_EXAMINED), ignored, label_keys)
+    return tuple(sorted(found, key=lambda damage: (-damage.rows, damage.field, damage.harm)))
+
+
+def _runs_of(pairs: list[Edit], most: int) -> list[Edit]:
+    """A sample from all over the pairs. It is made of neighbours, among which a shifted column shows."""
+    step = _RUN * max(1, -(-len(pairs) // most))
+    return [pair for start in range(0, len(pairs), step) for pair in pairs[start : start + _RUN]]
+
+
+def _damage_in(pairs: Sequence[Edit], ignored: Collection[str], labels: Collection[str]) -> list[Damage]:
+    harmed = defaultdict[tuple[FieldPath, Harm], set[int]](set)
+    by_path = defaultdict[FieldPath, list[tuple[int, _Difference]]](list)
+    examined = 0
+    before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
+    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+        differences = [found for found in _differences(old, new) if found.path[0] not in ignored]
+        fields = {found.path[0] for found in differences}
+        only_numbers = all(_NUMBER.fullmatch(as_text(found.old)) for found in differences)
+        for difference in differences:
+            by_path[difference.path].append((index, difference))
+            if harm := _harm(difference, old, len(fields) == 1, only_numbers):
+                harmed[difference.path, harm].add(index)
+        if (examined := examined + len(differences)) > _MOST_VALUES:
+            break
+    for path, edits in by_path.items():
+        if moved := _moved(edits):
+            for harm in [harm for at, harm in harmed if at == path]:
+                harmed[path, harm] -= moved
+            harmed[path, "moved"] = moved
+        # Rows that lose the same ending have lost boilerplate.
+        shortened = harmed.get((path, "shortened"), set())
+        if len({edit.old[len(edit.new) :] for index, edit in edits if index in shortened}) <= FEW_ROWS:
+            shortened.clear()
+
+    def is_label(path: FieldPath) -> bool:
+        return any(field_key(dotted(path[:end])) in labels for end in range(1, len(path) + 1))
+
+    return [
+        Damage(
+            harm,
+            "(a field whose name is not shown)" if any(map(is_private, path)) else dotted(path),
+            len(indices),
+            str(pairs[min(indices)][1].place),
+        )
+        for (path, harm), indices in harmed.items()
+        if len(indices) > (0 if harm in _ALWAYS_WRONG else FEW_ROWS)
+        if harm in _ALWAYS_WRONG or harm == "thinned" or not is_label(path)
+    ]
+
+
+def _differences(old_row: Row, new_row: Row) -> Iterator[_Difference]:
+    """The values that are changed or gone. A list is one value if its length or only its order changes."""
+    pending = [_Difference((), old_row, new_row, old_row)]
+    while pending:
+        path, old, new, beside = found = pending.pop()
+        if isinstance(old, dict) and isinstance(new, dict):
+            pending += (
+                _Difference((*path, key), was, new.get(key), old) for key, was in old.items() if was != new.get(key)
+            )
+        elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and not _same_items(old, new):
+            pending += (_Difference((*path, EACH), a, b, beside) for a, b in zip(old, new, strict=True) if a != b)
+        elif has_value(old) and old not in ([], {}):
+            yield found
+
+
+def _same_items(old: list[Any], new: list[Any]) -> bool:
+    return sorted(map(canonical, old)) == sorted(map(canonical, new))
+
+
+def _moved(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
+    """The rows that get another row's value, if the edits mostly deal a field's many values out again."""
+    olds, news = ([as_text(edit[side]) for _, edit in edits] for side in (1, 2))
+    dealt = Counter(olds) & Counter(news)
+    if len(dealt) <= FEW_ROWS or 2 * dealt.total() <= len(edits):
+        return set()
+    if all(value.isdecimal() and len(value) < _SHORTEST_TEXT for value in dealt):
+        numbers = list(map(int, dealt))
+        if max(numbers) - min(numbers) < 2 * len(numbers):  # row numbers or counts, which a sort or an edit renews
+            return set()
+    holders = defaultdict[str, set[int]](set)
+    for (index, _), old in zip(edits, olds, strict=True):
+        holders[old].add(index)
+    return {index for (index, _), new in zip(edits, news, strict=True) if new in dealt and index not in holders[new]}
+
+
+def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> Harm | None:
+    """What one of a row's edits does, if it does not look like a correction.
+
+    `only_field` says that the row's edits are all in this field, and `only_numbers` that they are all of numbers.
+    Otherwise a new order or number may just follow from another edit, as an answer's offset follows from its passage.
+    """
+    path, old, new, _ = edit
+    if isinstance(old, list) and isinstance(new, list):
+        if len(old) != len(new):
+            is_deduplicated = sorted(set(map(canonical, old))) == sorted(map(canonical, new))
+            return "thinned" if len(new) < len(old) and not is_deduplicated else None
+        is_chat = all(isinstance(item, dict) and "role" in item for item in old)
+        are_choices = not _CHOICES.isdisjoint(map(field_key, path)) and _has_numbered_answer(row, old)
+        return "reordered" if is_chat or (are_choices and only_field) else None
+    if not has_value(new):
+        return "emptied" if len(path) > 1 else None  # at the top, `content-removed` and `row-schema` tell
+    was, now = as_text(old), as_text(new)
+    if _is_garbled(was, now):
+        return "garbled"
+    if _NUMBER.fullmatch(was) and _NUMBER.fullmatch(now):
+        is_rounded = isclose(float(was), float(now), rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+        return "replaced" if only_numbers and not is_rounded else None
+    return _harm_to_text(old, new, edit.beside) if isinstance(old, str) and isinstance(new, str) else None
+
+
+def _has_numbered_answer(row: Row, choices: list[Any]) -> bool:
+    """Whether the row's answer names a choice by its place, as `2` or `C` does."""
+    answers = (value for name, value in row.items() if is_answer_name(name))
+    return any(len(as_text(answer)) == 1 and answer not in choices for answer in answers)
+
+
+def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
+    if old.startswith(new):
+        rest = old[len(new) :]
+        if len(new) >= _SHORTEST_TEXT and (new[-1] + rest[0]).isalpha() and rest[0].islower() and " " in rest.strip():
+            return "cut"
+        return "shortened" if 2 * len(rest.strip()) > len(new) else None
+    others = [text for text in beside.values() if isinstance(text, str) and len(text) >= _SHORTEST_TEXT and text != old]
+    if any(text in new and text not in old and len(new) - len(old) >= len(text) for text in others if text != new):
+        return "pasted"
+    if old in new and " " in new:
+        return None
+    if " " not in old and " " not in new:  # a keyword, or else a date, a hash or a text without spaces
+        is_keyword = old.isascii() and not any(map(str.isdigit, old)) and len(old) < _SHORTEST_TEXT
+        return "replaced" if is_keyword and old.lower() != new.lower() and not is_typo(old, new) else None
+    was, now = set(words(old)), set(words(new))
+    if len(was & now) >= _KEPT_WORDS * len(was | now) or old in new:
+        return None
+    return "swapped" if new in others else "replaced"
+
+
+def _is_garbled(old: str, new: str) -> bool:
+    """Whether `new` is what a wrong encoding, a spreadsheet or a careless script makes of `old`."""
+    if old[:1].isdigit() and any(found.fullmatch(old) and saved.fullmatch(new) for found, saved in _SPREADSHEET):
+        return True
+    if new.count("\ufffd") > old.count("\ufffd") or new == repr(old.encode(errors="replace")):
+        return True
+    if _BLOCK.search(old) and not _BLOCK.search(new) and old.split() == new.split():
+        return True
+    if old.isascii() or _is_mojibake(old):
+        return False
+    if new.count("?") > old.count("?") and len(old) == len(new):
+        return all(a == b or (b == "?" and a.isalpha() and not a.isascii()) for a, b in zip(old, new, strict=True))
+    if new.isascii():
+        has_letters = any(letter.isalpha() and not letter.isascii() and not letter.isupper() for letter in old)
+        return has_letters and new == old.encode("ascii", "ignore").decode()
+    return len(new) > len(old) and any(
+        new == old.encode(errors="replace").decode(page, "ignore") for page in _CODE_PAGES
+    )
+
+
+def _is_mojibake(text: str) -> bool:
+    """Whether a text that is not ASCII is UTF-8 read as Windows-1252, so that an edit of it is a repair."""
+    with suppress(UnicodeError):
+        return bool(text.encode("cp1252").decode())
+    return False
