@@ -23,7 +23,7 @@ from govbot.formats.streams import refuse_bomb
 
 _BOMB_REMEDY = "Write it without compression and dictionary encoding, or as JSON Lines."
 _FRAMES = b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd"
-_BATCH_ROWS = 256  # few enough that their values stay in the processor's cache
+_BATCH_ROWS = 1024
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")  # row numbers, which pandas stores once they have gaps
 _NON_JSON_TYPE = re.compile(r"binary|decimal|date\d|time(stamp|\d)|duration|interval|map<|extension<")
 
