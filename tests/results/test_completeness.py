@@ -353,3 +353,13 @@ def test_results_for_unread_rows_block_only_where_they_had_to_be_judged(project,
 def test_making_the_rows_unreadable_does_not_spare_their_results(project):
     head = SOUND.next("1.1.0", extra={"rows.jsonl": None, "rows.db": b"\0"})
     assert project.change(SOUND, head).check(results=UNFAIR).levels("results") == {"error"}
+
+
+@pytest.mark.parametrize("metric, good", [("label_accuracy", 1), ("hallucination", 0)])
+def test_running_only_the_failures_again_warns(project, metric, good):
+    first = [{"id": row["id"], metric: good if n % 13 else 1 - good} for n, row in enumerate(ROWS)]
+    second = [result | {metric: good} for result in first]
+    project.change(SOUND, PATCH)
+    assert "were run again" in project.check(results=first + second[::13]).says("results")
+    for even in second, second[:40], []:
+        assert project.check(results=first + even).of("results") == []

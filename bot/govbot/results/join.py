@@ -54,6 +54,17 @@ class JoinedResults:
                 values[later] = values[first]
         return dict(columns)
 
+    def retried_failures(self, name: str, metric: Metric) -> int:
+        """How many rows have repeats of this score, if only rows that first did worse than the rest have any."""
+        column = self._columns.get(name)
+        if not (column and column.firsts):
+            return 0
+        others = [value for row, value in enumerate(column.values) if row not in column.firsts and value == value]
+        sign = 1 if metric.better == "higher" else -1
+        were_worse = others and max(sign * first for first in column.firsts.values()) < sign * sum(others) / len(others)
+        gain = sum(sign * (column.values[row] - first) for row, first in column.firsts.items())
+        return len(column.firsts) if were_worse and gain > 0 else 0
+
     def mixed_models(self) -> Iterator[MixedModels]:
         """Each column by which some rows' results are of another model than the rest."""
         for column, names in self._models.items():
@@ -156,6 +167,7 @@ class _ScoreColumn:
     def __init__(self, rows: int) -> None:
         self.values = array("d", [BLANK]) * rows
         self._repeats = array("I", [0]) * rows  # how many scores after the first are in each row's average
+        self.firsts: dict[int, float] = {}  # the first score of each row that has several
 
     def put(self, positions: Sequence[int], scores: Sequence[float]) -> None:
         """Stores the scores of rows that have no result yet."""
@@ -170,5 +182,6 @@ class _ScoreColumn:
             if math.isnan(values[position]):
                 values[position] = score
             elif not math.isnan(score):
+                self.firsts.setdefault(position, values[position])
                 repeats[position] += 1
                 values[position] += (score - values[position]) / (repeats[position] + 1)

@@ -88,6 +88,7 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         unknown_rows=joined.unknown,
         unknown_ids=tuple(joined.unknown_ids),
         mixed_models=tuple(joined.mixed_models()),
+        retried={name: n for name in scored if (n := joined.retried_failures(name, metrics[name]))},
     )
     return VersionScores(summed, inputs_by_metric)
 

@@ -145,6 +145,10 @@ def _shortcomings(case: Case, scores: Scores, incomplete: Level) -> Iterator[_Sh
     ]
     if lacking:
         yield _Shortcoming(incomplete, f"Slices have fewer than {count(least, 'score')}: {some(lacking, 3)}.")
+    for name, rows in scores.retried.items():
+        if rows >= least:
+            message = f"Only {count(rows, 'row')} with a poor {code(name)} were run again, which flatters the score."
+            yield _Shortcoming("warning", message, "Run every row equally often, or keep only each row's first result.")
     if scores.unknown_rows:
         ids = examples(scores.unknown_ids, scores.unknown_rows)
         message = f"{count(scores.unknown_rows, 'result is', 'results are')} for no row of the dataset{ids}."
@@ -172,6 +176,7 @@ RULE = Rule(
             "warning; error at a level in `required_for`",
         ),
         ("results for rows that are all unread data", "the same, and an error if the dataset did not change"),
+        ("only rows with a poor score were run again", "warning"),
         ("results for unknown ids; the committed file was deleted, or is older than edits of rows", "warning"),
     ),
     example="A major change commits the `results.jsonl` of the previous version.",

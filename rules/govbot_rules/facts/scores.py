@@ -68,6 +68,7 @@ class Scores(Struct, frozen=True, kw_only=True):
     unknown_rows: int = 0  # results for ids that the dataset lacks
     unknown_ids: tuple[str, ...] = ()
     mixed_models: tuple[MixedModels, ...] = ()
+    retried: Mapping[str, int] = {}  # by metric, the rows that were run again, if only poor scores were
 
 
 class Outdated(Struct, frozen=True):
