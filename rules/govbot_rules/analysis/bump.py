@@ -22,7 +22,7 @@ _PLAIN_HARMS: dict[Harm, str] = {
     "cut": "is cut off within a word",
     "moved": "has another row's value",
     "swapped": "has another field's value",
-    "reordered": "has its items in another order, and nothing else changed,",
+    "reordered": "has its turns, or the choices that its answer numbers, in another order",
 }
 # An intended edit may do these too, so they only warn.
 _POSSIBLE_HARMS: dict[Harm, str] = {
@@ -30,6 +30,7 @@ _POSSIBLE_HARMS: dict[Harm, str] = {
     "thinned": "lost items",
     "emptied": "lost its value",
     "pasted": "gained the whole text of another field",
+    "flattened": "has one value in place of many",
     "replaced": "has a wholly different value",
 }
 

@@ -131,7 +131,17 @@ class RowMove(Struct, frozen=True):
 
 
 Harm = Literal[
-    "garbled", "cut", "moved", "swapped", "reordered", "shortened", "thinned", "emptied", "pasted", "replaced"
+    "garbled",
+    "cut",
+    "moved",
+    "swapped",
+    "reordered",
+    "shortened",
+    "thinned",
+    "emptied",
+    "pasted",
+    "flattened",
+    "replaced",
 ]
 
 

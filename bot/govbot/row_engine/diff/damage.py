@@ -1,9 +1,12 @@
 """Finds the edits that look like a tool's accident: values that are garbled, cut, moved or replaced."""
 
+import html
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import compress
 from math import isclose
 from typing import Any, NamedTuple
 
@@ -24,16 +27,16 @@ _ROUNDING = 0.05  # a number that moves by less, or by a smaller share of itself
 _CODE_PAGES = "cp1252", "latin-1", "cp1250", "cp1251", "cp1254", "cp437", "mac-roman"
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _BLOCK = re.compile(r"(?m)^[ \t]*(def|class|if|for|while|with|try)\b.*:\n[ \t]+\S")  # of Python
-# What a spreadsheet finds in a cell, and what it saves there.
-_SPREADSHEET = [
-    (re.compile(found), re.compile(saved))
-    for found, saved in (
-        (r"0\d+", r"[1-9]\d*(\.0)?"),
-        (r"\d{12,}", r"\d(\.\d+)?[Ee]\+\d+"),
-        (r"\d{4}-\d\d-\d\d", r"\d{5}"),
-        (r"\d\d?[/-]\d\d?", r"\d\d?-[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d?"),
-    )
-]
+# A cell's value, a tab, and what a spreadsheet or a data frame saves in its place.
+_RETYPED = re.compile(
+    r"""0+(?P<short>[1-9]\d*) \t (?P=short)(\.0)?
+    | \d{12,} \t (\d(\.\d+)?[Ee]\+\d+ | \d+\.0)
+    | (?P<precise>\d{15})\d+ \t (?P=precise)0+
+    | \d{4}-\d\d-\d\d \t \d{5}
+    | (?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d) \t (?P=year)-(?P=day)-(?P=month)
+    | \d\d?[/-]\d\d? \t (\d\d?-[A-Z][a-z]{2} | [A-Z][a-z]{2}-\d\d?)""",
+    re.VERBOSE,
+)
 _CHOICES = {"choices", "options", "endings", "candidates"}
 _ALWAYS_WRONG: set[Harm] = {"garbled", "cut"}  # even in one row
 
@@ -84,9 +87,13 @@ def _damage_in(pairs: Sequence[Edit], ignored: Collection[str], labels: Collecti
             for harm in [harm for at, harm in harmed if at == path]:
                 harmed[path, harm] -= moved
             harmed[path, "moved"] = moved
-        # Rows that lose the same ending have lost boilerplate.
+        else:
+            harmed[path, "flattened"] = _flattened(edits)
+            harmed[path, "replaced"] -= harmed[path, "flattened"]
+        # Rows that lose the same words have lost boilerplate.
         shortened = harmed.get((path, "shortened"), set())
-        if len({edit.old[len(edit.new) :] for index, edit in edits if index in shortened}) <= FEW_ROWS:
+        texts = (edit for index, edit in edits if index in shortened and type(edit.old) is type(edit.new) is str)
+        if len({edit.old.replace(_without_ellipsis(edit.new), "", 1) for edit in texts}) <= FEW_ROWS:
             shortened.clear()
 
     def is_label(path: FieldPath) -> bool:
@@ -140,6 +147,15 @@ def _moved(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
     return {index for (index, _), new in zip(edits, news, strict=True) if new in dealt and index not in holders[new]}
 
 
+def _flattened(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
+    """The rows whose many different values all become one, as a default or a missing value's filler."""
+    news = [as_text(edit.new) for _, edit in edits]
+    ((filler, _),) = Counter(news).most_common(1)
+    filled = list(compress(edits, map(filler.__eq__, news)))
+    is_flat = filler not in ("", "[]", "{}") and len({as_text(edit.old) for _, edit in filled}) > FEW_ROWS
+    return {index for index, _ in filled} if is_flat else set()
+
+
 def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> Harm | None:
     """What one of a row's edits does, if it does not look like a correction.
 
@@ -148,12 +164,8 @@ def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> 
     """
     path, old, new, _ = edit
     if isinstance(old, list) and isinstance(new, list):
-        if len(old) != len(new):
-            is_deduplicated = sorted(set(map(canonical, old))) == sorted(map(canonical, new))
-            return "thinned" if len(new) < len(old) and not is_deduplicated else None
-        is_chat = all(isinstance(item, dict) and "role" in item for item in old)
-        are_choices = not _CHOICES.isdisjoint(map(field_key, path)) and _has_numbered_answer(row, old)
-        return "reordered" if is_chat or (are_choices and only_field) else None
+        is_answered_by_place = not _CHOICES.isdisjoint(map(field_key, path)) and _has_numbered_answer(row, old)
+        return _harm_to_list(old, new, is_answered_by_place and only_field)
     if not has_value(new):
         return "emptied" if len(path) > 1 else None  # at the top, `content-removed` and `row-schema` tell
     was, now = as_text(old), as_text(new)
@@ -165,6 +177,18 @@ def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> 
     return _harm_to_text(old, new, edit.beside) if isinstance(old, str) and isinstance(new, str) else None
 
 
+def _harm_to_list(old: list[Any], new: list[Any], is_answered_by_place: bool) -> Harm | None:
+    was, now = list(map(canonical, old)), list(map(canonical, new))
+    is_chat = all(isinstance(item, dict) and "role" in item for item in old)
+    if len(was) > 1 and now == 2 * was:
+        return "garbled"
+    if is_chat and len(was) == len(now):
+        return "reordered"
+    if is_answered_by_place and any(item in now and now[at : at + 1] != [item] for at, item in enumerate(was)):
+        return "reordered"
+    return "thinned" if len(now) < len(was) and sorted(set(was)) != sorted(now) else None
+
+
 def _has_numbered_answer(row: Row, choices: list[Any]) -> bool:
     """Whether the row's answer names a choice by its place, as `2` or `C` does."""
     answers = (value for name, value in row.items() if is_answer_name(name))
@@ -172,11 +196,12 @@ def _has_numbered_answer(row: Row, choices: list[Any]) -> bool:
 
 
 def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
-    if old.startswith(new):
-        rest = old[len(new) :]
-        if len(new) >= _SHORTEST_TEXT and (new[-1] + rest[0]).isalpha() and rest[0].islower() and " " in rest.strip():
+    if (kept := _without_ellipsis(new)) and kept in old:
+        start, _, rest = old.partition(kept)
+        ends_within_word = not start and rest[:1].islower() and kept[-1].isalpha() and " " in rest.strip()
+        if ends_within_word and len(kept) >= _SHORTEST_TEXT:
             return "cut"
-        return "shortened" if 2 * len(rest.strip()) > len(new) else None
+        return "shortened" if 2 * len((start + rest).strip()) > len(kept) else None
     others = [text for text in beside.values() if isinstance(text, str) and len(text) >= _SHORTEST_TEXT and text != old]
     if any(text in new and text not in old and len(new) - len(old) >= len(text) for text in others if text != new):
         return "pasted"
@@ -191,11 +216,17 @@ def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
     return "swapped" if new in others else "replaced"
 
 
+def _without_ellipsis(text: str) -> str:
+    return text.removesuffix("...").removesuffix("…")
+
+
 def _is_garbled(old: str, new: str) -> bool:
     """Whether `new` is what a wrong encoding, a spreadsheet or a careless script makes of `old`."""
-    if old[:1].isdigit() and any(found.fullmatch(old) and saved.fullmatch(new) for found, saved in _SPREADSHEET):
+    if old == new:  # only its type changed
+        return False
+    if old[:1].isdigit() and _RETYPED.fullmatch(f"{old}\t{new}"):
         return True
-    if new.count("\ufffd") > old.count("\ufffd") or new == repr(old.encode(errors="replace")):
+    if new.count("\ufffd") > old.count("\ufffd") or (len(new) > len(old) and new in _misprints(old)):
         return True
     if _BLOCK.search(old) and not _BLOCK.search(new) and old.split() == new.split():
         return True
@@ -209,6 +240,15 @@ def _is_garbled(old: str, new: str) -> bool:
     return len(new) > len(old) and any(
         new == old.encode(errors="replace").decode(page, "ignore") for page in _CODE_PAGES
     )
+
+
+def _misprints(text: str) -> Iterator[str]:
+    """What a script writes that encodes a text once too often, or joins it to itself or to a missing value."""
+    yield from (repr(text.encode(errors="replace")), repr([text]), f"{text} nan", f"nan {text}")
+    if " " in text:
+        yield from (2 * text, html.escape(text))
+    if not text.isascii():
+        yield json.dumps(text)[1:-1]
 
 
 def _is_mojibake(text: str) -> bool:
