@@ -20,10 +20,9 @@ from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffi
 from govbot.formats.row_lists import collections_in
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.compare import Comparison
-from govbot.row_engine.diff.labels_in_text import is_answer_name
-from govbot.row_engine.diff.routes import is_retirement
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields, renames_metadata
+from govbot.row_engine.names import is_answer_name, is_retirement
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import TAGS_FIELD
 from govbot_rules.config.manifest import DEFAULT_MEDIA, PATH, Manifest

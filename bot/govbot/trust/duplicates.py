@@ -1,6 +1,5 @@
 """Finds rows that share a text, and whether their labels agree."""
 
-import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from govbot.base.parallel import SharedMap
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_texts
 from govbot.row_engine.faults import Faults
+from govbot.row_engine.names import purpose_of
 from govbot.row_engine.row_ids import RowIds, repeats_in
 from govbot.row_engine.source import Source
 from govbot.trust.classes import ClassNames
@@ -24,7 +24,6 @@ _COPY: FaultKey = ("copy", "", "")
 _CONFLICT: FaultKey = ("conflicting-copy", "", "")
 _SPLIT_LEAK: FaultKind = "split-leak"
 _NO_TEXT = hash(b"")
-_TRAINING = re.compile(r"(?i)(?<![a-z])train")
 
 Holders = Counter[tuple[int, str]]  # rows, by the hash of their text and by their part
 
@@ -105,7 +104,7 @@ class _Copies:
         self.faults.add_rows(_COPY, batch, copies, ids)
         self.faults.add_rows(_CONFLICT, batch, list(self._new_conflicts(texts, classes)), ids)
         for earlier, indices in from_part.items():
-            if earlier != part and any(_TRAINING.search(name) for name in (earlier, part)):
+            if earlier != part and any("train" in purpose_of(name) for name in (earlier, part)):
                 self.faults.add_rows((_SPLIT_LEAK, part, earlier), batch, indices, ids)
 
     def _new_conflicts(self, texts: dict[int, int], classes: Sequence[list[str]]) -> Iterator[int]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.row_engine.diff.compare import Comparison
-from govbot.row_engine.diff.moved_files import EVALUATION, TRAINING, purpose_of
 from govbot.row_engine.faults import Faults
+from govbot.row_engine.names import side_of
 from govbot.trust.duplicates import Holders
 from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.facts.faults import Fault
@@ -40,7 +40,7 @@ def new_split_leaks(
     edits = [ref for ref, old, new in zip(after, olds, news, strict=False) if new in leaked and len(in_base[old]) < 2]
     faults = Faults()
     for batch, texts in texts_in([*added, *(edits if len(edits) > _FEW_EDITS else ())] if leaked else ()):
-        side, by_other = _side_of(batch.file.part), defaultdict[str, list[int]](list)
+        side, by_other = side_of(batch.file.part), defaultdict[str, list[int]](list)
         for index, text in enumerate(texts):
             if side and text in leaked and side not in in_base[text]:
                 by_other[next(part for other, part in leaked[text].items() if other != side)].append(index)
@@ -53,16 +53,9 @@ def new_split_leaks(
 
 def _sides(holders: Holders) -> defaultdict[int, dict[str, str]]:
     """For each text, the sides that have it, each with one of its parts."""
-    side_of = {part: _side_of(part) for part in {part for _, part in holders}}
+    side_by_part = {part: side_of(part) for part in {part for _, part in holders}}
     sides = defaultdict[int, dict[str, str]](dict)
     for text, part in holders:
-        if side := side_of[part]:
+        if side := side_by_part[part]:
             sides[text].setdefault(side, part)
     return sides
-
-
-def _side_of(part: str) -> str | None:
-    """Whether a part is for training or evaluation. None if its name says neither, or both, as `train_dev` does."""
-    purposes = purpose_of(part)
-    sides = (("training", TRAINING), ("evaluation", EVALUATION))
-    return next((side for side, words in sides if purposes and all(map(words.match, purposes))), None)

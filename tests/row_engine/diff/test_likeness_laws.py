@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from govbot.row_engine.diff.likeness import Surroundings, _Evidence
+from govbot.row_engine.diff.word_counts import Surroundings, WordCounts, values_of
 
 TEMPLATES = [[f"{letter}{n}" for n in range(8)] for letter in "abcd"]
 words = st.builds(
@@ -16,7 +16,8 @@ words = st.builds(
 
 @given(st.lists(words.map(lambda found: {"text": " ".join(found)}), min_size=8, max_size=20))
 def test_words_that_are_surely_a_rows_own_are_not_its_templates(rows):
-    evidence = _Evidence(rows, [], [], Surroundings(((), ())), 0.6)
-    for i, values in enumerate(evidence._old):
-        telling = evidence._words(values) - evidence._common
-        assert evidence._surely_its_own(i, telling) <= len(telling - evidence._template(i))
+    old = list(map(values_of, rows))
+    counts = WordCounts(old, [], 0, Surroundings(((), ())))
+    for i, values in enumerate(old):
+        telling = counts.words(values) - counts.common
+        assert counts.fewest_outside_template(i, telling) <= len(telling - counts.template(i))

@@ -11,7 +11,7 @@ from govbot.commands.init.survey import Column
 from govbot.formats.json_skim import skim
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import as_text
-from govbot.row_engine.diff.labels_in_text import is_answer_name
+from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import is_private

@@ -18,17 +18,17 @@ from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, 
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.damage import damaged_values
 from govbot.row_engine.diff.labels import answers_written_into_texts, edited_labels, with_label_changes
-from govbot.row_engine.diff.labels_in_text import is_answer_name
-from govbot.row_engine.diff.likeness import Surroundings
-from govbot.row_engine.diff.moved_files import moved_files, purpose_of
+from govbot.row_engine.diff.moved_files import moved_files
 from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.diff.routes import Routes, names_may_matter
 from govbot.row_engine.diff.schema import FEW_ROWS, Shape
+from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
 from govbot.row_engine.media import MediaFiles
+from govbot.row_engine.names import is_answer_name, purpose_of
 from govbot.row_engine.observers import ObserverFactory, Observers, after_observing, no_observers
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from govbot.formats.batches import rebatch, rows_of
 from govbot.formats.values import Row, as_text, canonical, has_value
-from govbot.row_engine.diff.labels_in_text import Edit, is_answer_name
-from govbot.row_engine.diff.likeness import is_typo
+from govbot.row_engine.diff.corrections import is_typo
+from govbot.row_engine.diff.labels_in_text import Edit
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.schema import EACH, FEW_ROWS, FieldPath, dotted
+from govbot.row_engine.names import is_answer_name
 from govbot_rules.core.text import field_key, is_private, words
 from govbot_rules.facts.dataset import Damage, Harm
 

@@ -14,7 +14,6 @@ from govbot.formats.json_skim import bare_ids, bare_values, skim
 from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id
 from govbot.row_engine.diff.labels_in_text import (
     MOST_CLASSES,
-    is_answer_name,
     relabelled_texts,
     revealed_answers,
     spread,
@@ -22,6 +21,7 @@ from govbot.row_engine.diff.labels_in_text import (
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
 from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, dotted, outermost, values_at
+from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import most_label_changes
 from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private

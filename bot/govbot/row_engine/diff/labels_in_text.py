@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import TypeVar
 
@@ -11,10 +10,11 @@ from govbot.formats.batches import RowRef, rebatch
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
 from govbot.formats.values import as_texts
-from govbot.row_engine.diff.likeness import is_typo
+from govbot.row_engine.diff.corrections import is_misspelt, is_respelled
+from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import most_label_changes
-from govbot_rules.core.text import LONGEST_NAME, field_key, fold, words
+from govbot_rules.core.text import LONGEST_NAME, fold, words
 
 T = TypeVar("T")
 Edit = tuple[RowRef, RowRef]
@@ -22,11 +22,6 @@ Edit = tuple[RowRef, RowRef]
 MOST_CLASSES = 20
 _SAMPLE = 1000  # rows
 _STRIDE = 50
-_MISSPELT = 0.8  # the share of its letters that a word keeps when its spelling is corrected
-# Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
-_ANSWER = re.compile(
-    r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"
-)
 _FASTTEXT = re.compile(r"__label__(\S+)")
 # A heading, a name in bold on a line of its own, or a name and a colon at the start of a line.
 _SECTION = re.compile(
@@ -40,10 +35,6 @@ _CHOICES = "choices", "options", "choices.text"
 # Where a value stands in a text: "answer", another name, a line's edge, or the number of a cell between tabs.
 _Place = str | re.Pattern[str] | int
 _ANSWER_PLACE, _LAST_CELL = "answer", -1
-
-
-def is_answer_name(field: str) -> bool:
-    return _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(field))) is not None
 
 
 def texts_of(refs: Sequence[RowRef], field: str) -> list[str]:
@@ -84,7 +75,7 @@ def _replaced_places(pairs: Sequence[Edit]) -> Iterator[tuple[int, _Place]]:
         has_answer = any(place == _ANSWER_PLACE for place, _ in now)
         for (place, question), value in _values_in(old).items():
             absent = "" if place == _ANSWER_PLACE and not has_answer else value
-            if value and (other := now.get((place, question), absent)) != value and not _is_respelled(value, other):
+            if value and (other := now.get((place, question), absent)) != value and not is_respelled(value, other):
                 yield index, place
 
 
@@ -140,28 +131,6 @@ def _sections(text: str) -> dict[tuple[_Place, str], str]:
             answers[" ".join(words(text[question_start : start.start()])) or "?"] = value
             question_start = text.index(value, start.end()) + len(value)
     return found | {(_ANSWER_PLACE, question if len(answers) > 1 else ""): value for question, value in answers.items()}
-
-
-def _is_respelled(old: str, new: str) -> bool:
-    """Whether two texts differ only in typos, letter case, spacing and punctuation around words."""
-    was, now = ([word for raw in fold(text).split() if (word := _bare(raw))] for text in (old, new))
-    if "".join(was) == "".join(now):
-        return True
-    return len(was) == len(now) and all(a == b or _is_misspelt(a, b) for a, b in zip(was, now, strict=True))
-
-
-def _bare(word: str) -> str:
-    return "" if word == "-" else word.strip("*_`\"'“”,;:!?()").rstrip(".")
-
-
-def _is_misspelt(old: str, new: str) -> bool:
-    """Whether one word is the other with a typo. A prefix or a suffix, as in `invalid` or `shouldn't`, is none."""
-    short, long = sorted((word.replace("'", "") for word in (old, new)), key=len)
-    has_affix = long.endswith(short) or (long.startswith(short) and len(long) > len(short) + 1)
-    if short == long or is_typo(old, new):
-        return True
-    may_be_close = (short + long).isalpha() and not has_affix and len(long) <= LONGEST_NAME
-    return may_be_close and SequenceMatcher(None, old, new).ratio() >= _MISSPELT
 
 
 def revealed_answers(
@@ -229,4 +198,4 @@ def _gained(old: str, new: str) -> Counter[str]:
 def _corrects_a_typo(answer: Counter[str], old: str, new: str) -> bool:
     """Whether one of the answer's words is new only because a misspelling of it gave way."""
     lost = _gained(new, old)
-    return len(lost) * len(answer) <= _SAMPLE and any(_is_misspelt(typo, word) for typo in lost for word in answer)
+    return len(lost) * len(answer) <= _SAMPLE and any(is_misspelt(typo, word) for typo in lost for word in answer)

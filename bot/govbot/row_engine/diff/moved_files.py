@@ -3,27 +3,18 @@
 A lost part that is taken for a moved one needs no major bump, so a file that may be another benchmark is no match.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from posixpath import basename
 
 from govbot.formats.batches import rows_of
 from govbot.formats.values import Row, canonical
-from govbot.row_engine.diff.likeness import is_touched_up
+from govbot.row_engine.diff.corrections import is_touched_up
+from govbot.row_engine.names import purpose_of
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
 
 _KEPT_SHARE = 0.9  # of the old file's rows; sibling benchmarks, such as two SQL dialects, may well share most
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-# Words by which a path says what its rows are for: a split, or none any more.
-TRAINING = re.compile(r"train")
-EVALUATION = re.compile(r"test|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold|held")
-DISUSE = re.compile(
-    r"unused|retire|deprecat|archiv|obsolete|disable|legacy|old$|backup|bak$|trash|remove|delete|skip|ignore|exclude"
-    r"|dropped|discard|quarantin"
-)
-_PURPOSE = re.compile("|".join(words.pattern for words in (TRAINING, EVALUATION, DISUSE)))
 
 
 def moved_files(base: Source, head: Source) -> dict[str, str]:
@@ -63,11 +54,6 @@ def _can_follow_files(source: Source) -> bool:
     """Whether each file is a part, and neither a row's id nor its joined records depend on that part's name."""
     manifest = source.manifest
     return PATH in (manifest.parts or ()) and not manifest.join and {PATH, PART}.isdisjoint(manifest.id or ())
-
-
-def purpose_of(path: str) -> set[str]:
-    """The words of a path, or of a part's name, that say what its rows are for."""
-    return {found[0] for word in _WORD.findall(path) if (found := _PURPOSE.match(word.lower()))}
 
 
 def _rows(source: Source, name: str) -> Iterator[Row]:

@@ -8,7 +8,8 @@ from operator import not_
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import Row, canonical
-from govbot.row_engine.diff.likeness import Surroundings, edited_pairs
+from govbot.row_engine.diff.likeness import edited_pairs
+from govbot.row_engine.diff.word_counts import Surroundings
 
 
 class Pairing:

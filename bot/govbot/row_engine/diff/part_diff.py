@@ -11,10 +11,10 @@ from govbot.base.parallel import MANY_ROWS, in_halves, run_both
 from govbot.formats.batches import PARSED_AT_ONCE, RowRef, rebatch, rows_of
 from govbot.formats.json_skim import edits_by_field
 from govbot.formats.values import Row, differ, has_value, shown_id
-from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.pairing import Pairing
 from govbot.row_engine.diff.renames import renamed_fields
 from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, dotted, outermost, value_at
+from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.join import CONFLICT_SUFFIX
 from govbot_rules.core.text import field_key, is_private, new_name

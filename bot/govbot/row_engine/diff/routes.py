@@ -4,36 +4,19 @@ Rows that go from `spam.txt` to `ham.txt` stay equal, and so do those of a `ref.
 `src.txt`. A new shard, a rename, and a split or a merger of files mean nothing.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import filterfalse
-from posixpath import dirname, splitext
+from posixpath import dirname
 
 from govbot.formats.batches import rows_of
-from govbot.formats.registry import without_compression
-from govbot.formats.splits import FILLERS
 from govbot.formats.values import canonical
 from govbot.row_engine.count import Counted
 from govbot.row_engine.diff.cancel import Leftovers, Route, route
-from govbot.row_engine.diff.labels_in_text import is_answer_name
-from govbot.row_engine.diff.moved_files import DISUSE, EVALUATION, TRAINING
 from govbot.row_engine.diff.part_diff import RowChanges
+from govbot.row_engine.names import Sense, are_named_as_partners, is_retirement, name_differences, sense_of
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.facts.dataset import RowMove
-
-Sense = frozenset[str]  # the words of a path that say something about its rows
-
-# Shards' digests and letters, and `key=value/` folders, which give a field.
-_NO_SENSE = re.compile(r"[\da-f]{8,}(-[\da-f]{4,})*|[^/]*=[^/]*/|(?<![^\W\d_])(x?a[a-z]|[a-z])(?![^\W\d_])")
-_WORD = re.compile(r"(?:label|class|grade|rating|star)s?[-_]?\d+|\d[-_]?stars?|[^\W\d_]+")
-_SHARD_WORD = re.compile(
-    r"all|batch|chunk|extra|file|latest|main|more|new|parts|rest|shards|one|two|three|four|five|first|second|third"
-)
-_OUTPUT = re.compile(r"refs?|tgt|trg|y|responses?|completions?|translations?|summar(y|ies)|tags")
-_LANGUAGE = re.compile(r"ar|cs|de|en|es|fi|fr|hi|it|ja|ko|nl|pl|pt|ro|ru|sv|tr|uk|zh")
 
 
 class Routes:
@@ -125,52 +108,11 @@ def names_may_matter(base: Source, head: Source, parts: Sequence[Mapping[tuple[s
     return any(sense_by_part.setdefault(part, sense := sense_of(name)) != sense for name, part in files)
 
 
-def sense_of(path: str) -> Sense:
-    return frozenset().union(*_words_by_name(path))
-
-
-@lru_cache(maxsize=1024)
-def _words_by_name(path: str) -> list[set[str]]:
-    """The telling words of each folder in a path, and of its file."""
-    text = _NO_SENSE.sub(" ", _stem(path))
-    return [set(filterfalse(_SHARD_WORD.fullmatch, _WORD.findall(name))) - FILLERS for name in text.split("/")]
-
-
-def _stem(path: str) -> str:
-    return splitext(without_compression(path))[0].lower()
-
-
-def is_retirement(origin: str, destination: str) -> bool:
-    """Whether rows that make this move are out of use by the names, or go from evaluation to training."""
-    before = sense_of(origin)
-    if any(map(DISUSE.match, before - {"delete", "remove"})):
-        return False
-    was_evaluated = any(map(EVALUATION.match, before)) and not any(map(TRAINING.match, before))
-    if any(DISUSE.match(word) and word.endswith("ed") for word in sense_of(destination)):
-        return True
-    # Any other name counts only as a whole, since `train_tickets` and `old_cars` are topics, and so is `delete`.
-    return any(
-        all(DISUSE.match(word) or (was_evaluated and TRAINING.match(word)) for word in gained)
-        for words in _words_by_name(destination)
-        if (gained := words - before - {"delete", "remove"})
-    )
-
-
 def _partners(name: str, same_size: Collection[str], fields: Mapping[str, set[str]]) -> list[str]:
     """The files that line up with this one: of those that complete its rows, the ones with the closest names."""
     distances = {}
     for other in same_size:
-        differences = _tokens(name) - _tokens(other), _tokens(other) - _tokens(name)
         ours, theirs = fields.get(name, set()), fields.get(other, set())
-        outputs = [any(is_answer_name(word) or _OUTPUT.fullmatch(word) for word in words) for words in differences]
-        are_translations = all(words and all(map(_LANGUAGE.fullmatch, words)) for words in differences)
-        if ours.isdisjoint(theirs) or (
-            len(ours) == len(theirs) == 1 and (outputs.count(True) == 1 or are_translations)
-        ):
-            distances[other] = sum(map(len, differences))
+        if ours.isdisjoint(theirs) or (len(ours) == len(theirs) == 1 and are_named_as_partners(name, other)):
+            distances[other] = sum(map(len, name_differences(name, other)))
     return [other for other, distance in distances.items() if distance == min(distances.values())]
-
-
-@lru_cache(maxsize=1024)
-def _tokens(path: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+|\d+", _stem(path)))

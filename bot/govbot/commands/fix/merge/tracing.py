@@ -10,8 +10,8 @@ from govbot.commands.fix.merge.row_text import Run
 from govbot.formats.batches import RowRef, rebatch
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import Row, canonical, canonicals
-from govbot.row_engine.diff.likeness import Surroundings
 from govbot.row_engine.diff.pairing import Pairing
+from govbot.row_engine.diff.word_counts import Surroundings
 
 
 class TracedSide:

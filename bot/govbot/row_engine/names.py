@@ -1,0 +1,102 @@
+"""What the names of fields and files say about their rows. Only common English words are known."""
+
+import re
+from functools import lru_cache
+from itertools import filterfalse
+from posixpath import splitext
+
+from govbot.formats.registry import without_compression
+from govbot.formats.splits import FILLERS
+from govbot_rules.core.text import field_key
+
+INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
+# Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
+_ANSWER = re.compile(
+    r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"
+)
+
+_CAMEL_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Words by which a path says what its rows are for: training, evaluation, or nothing any more.
+_TRAINING = re.compile(r"train")
+_EVALUATION = re.compile(r"test|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold|held")
+_DISUSE = re.compile(
+    r"unused|retire|deprecat|archiv|obsolete|disable|legacy|old$|backup|bak$|trash|remove|delete|skip|ignore|exclude"
+    r"|dropped|discard|quarantin"
+)
+_PURPOSE = re.compile("|".join(words.pattern for words in (_TRAINING, _EVALUATION, _DISUSE)))
+
+Sense = frozenset[str]  # the words of a path that say something about its rows
+
+# Shards' digests and letters, and `key=value/` folders, which give a field.
+_NO_SENSE = re.compile(r"[\da-f]{8,}(-[\da-f]{4,})*|[^/]*=[^/]*/|(?<![^\W\d_])(x?a[a-z]|[a-z])(?![^\W\d_])")
+_WORD = re.compile(r"(?:label|class|grade|rating|star)s?[-_]?\d+|\d[-_]?stars?|[^\W\d_]+")
+_SHARD_WORD = re.compile(
+    r"all|batch|chunk|extra|file|latest|main|more|new|parts|rest|shards|one|two|three|four|five|first|second|third"
+)
+_OUTPUT = re.compile(r"refs?|tgt|trg|y|responses?|completions?|translations?|summar(y|ies)|tags")
+_LANGUAGE = re.compile(r"ar|cs|de|en|es|fi|fr|hi|it|ja|ko|nl|pl|pt|ro|ru|sv|tr|uk|zh")
+
+
+def is_answer_name(field: str) -> bool:
+    return _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(field))) is not None
+
+
+def purpose_of(path: str) -> set[str]:
+    """The words of a path, or of a part's name, that say what its rows are for."""
+    return {found[0] for word in _CAMEL_WORD.findall(path) if (found := _PURPOSE.match(word.lower()))}
+
+
+def side_of(part: str) -> str | None:
+    """Whether a part is for training or evaluation. None if its name says neither, or both, as `train_dev` does."""
+    purposes = purpose_of(part)
+    sides = (("training", _TRAINING), ("evaluation", _EVALUATION))
+    return next((side for side, words in sides if purposes and all(map(words.match, purposes))), None)
+
+
+def sense_of(path: str) -> Sense:
+    """A path's words, less shard numbers and fillers: `{"spam"}` for `data/spam-01.txt`."""
+    return frozenset().union(*_words_by_name(path))
+
+
+@lru_cache(maxsize=1024)
+def _words_by_name(path: str) -> list[set[str]]:
+    """The telling words of each folder in a path, and of its file."""
+    text = _NO_SENSE.sub(" ", _stem(path))
+    return [set(filterfalse(_SHARD_WORD.fullmatch, _WORD.findall(name))) - FILLERS for name in text.split("/")]
+
+
+def _stem(path: str) -> str:
+    return splitext(without_compression(path))[0].lower()
+
+
+def is_retirement(origin: str, destination: str) -> bool:
+    """Whether rows that make this move are out of use by the names, or go from evaluation to training."""
+    before = sense_of(origin)
+    if any(map(_DISUSE.match, before - {"delete", "remove"})):
+        return False
+    was_evaluated = any(map(_EVALUATION.match, before)) and not any(map(_TRAINING.match, before))
+    if any(_DISUSE.match(word) and word.endswith("ed") for word in sense_of(destination)):
+        return True
+    # Any other name counts only as a whole, since `train_tickets` and `old_cars` are topics, and so is `delete`.
+    return any(
+        all(_DISUSE.match(word) or (was_evaluated and _TRAINING.match(word)) for word in gained)
+        for words in _words_by_name(destination)
+        if (gained := words - before - {"delete", "remove"})
+    )
+
+
+def are_named_as_partners(path: str, other: str) -> bool:
+    """Whether one file is named as the other's output or translation, as `ref.txt` is beside `src.txt`."""
+    differences = name_differences(path, other)
+    outputs = sum(any(is_answer_name(word) or _OUTPUT.fullmatch(word) for word in words) for words in differences)
+    return outputs == 1 or all(words and all(map(_LANGUAGE.fullmatch, words)) for words in differences)
+
+
+def name_differences(path: str, other: str) -> tuple[set[str], set[str]]:
+    """The words and numbers that only the first path has, and those that only the second has."""
+    return _tokens(path) - _tokens(other), _tokens(other) - _tokens(path)
+
+
+@lru_cache(maxsize=1024)
+def _tokens(path: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+|\d+", _stem(path)))
