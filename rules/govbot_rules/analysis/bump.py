@@ -306,7 +306,9 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
 
 
 def describe_damage(damage: Damage) -> str:
-    return f"{code(damage.field)} {(_PLAIN_HARMS | _POSSIBLE_HARMS)[damage.harm]} in {count(damage.rows, 'row')}"
+    """What happened to the field, as a clause that starts with its name."""
+    rows = f"{'at least ' if damage.is_sampled else ''}{count(damage.rows, 'row')}"
+    return f"{code(damage.field)} {(_PLAIN_HARMS | _POSSIBLE_HARMS)[damage.harm]} in {rows}"
 
 
 def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:

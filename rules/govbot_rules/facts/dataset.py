@@ -150,8 +150,9 @@ class Damage(Struct, frozen=True):
 
     harm: Harm
     field: str
-    rows: int  # at least; a very large edit is sampled
+    rows: int
     place: str  # of the first such row
+    is_sampled: bool = False  # the edit is very large, and more rows may be damaged
 
 
 class Diff(Struct, frozen=True, kw_only=True):

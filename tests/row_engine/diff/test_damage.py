@@ -74,6 +74,7 @@ MOJIBAKE = changing("question", lambda text: text.encode().decode("cp1252"))
         (changing("turns", lambda turns: turns + turns), "garbled"),
         (changing("account", lambda text: f"{text[:15]}0"), "garbled"),
         (changing("choices", lambda choices: ["none of these", *choices]), "another order"),
+        (changing("passage", lambda text: f"0 {text}\nName: passage, dtype: object"), "garbled"),
         (shifting("passage"), "another row's"),
         (shifting("choices"), "another row's"),
         (shifting("weight"), "another row's"),
@@ -136,3 +137,8 @@ def test_one_garbled_row_warns_without_its_content(edited):
 
 def test_a_shift_is_counted_in_full_beyond_the_first_sample(edited):
     assert "in 1,200 rows" in edited(shifting("passage"), rows=1200, size=2500).says("damaged-values")
+
+
+def test_a_count_from_a_sample_says_so(edited, monkeypatch):
+    monkeypatch.setattr("govbot.row_engine.diff.damage._MOST_VALUES", 14)
+    assert "in at least 15 rows" in edited(MOJIBAKE).says("damaged-values")

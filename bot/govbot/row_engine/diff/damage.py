@@ -38,6 +38,7 @@ _RETYPED = re.compile(
     | \d\d?[/-]\d\d? \t (\d\d?-[A-Z][a-z]{2} | [A-Z][a-z]{2}-\d\d?)""",
     re.VERBOSE,
 )
+_DEBRIS = "\ufffd", "dtype: object", "[object Object]", " object at 0x"  # printed in place of a value
 _CHOICES = {"choices", "options", "endings", "candidates"}
 _ALWAYS_WRONG: set[Harm] = {"garbled", "cut"}  # even in one row
 
@@ -56,9 +57,9 @@ def damaged_values(changes: Sequence[RowChanges], labels: Collection[str]) -> tu
     pairs = [pair for rows in changes for pair in rows.modified]
     ignored = {name for rows in changes for name in rows.ignored}
     label_keys = {field_key(name) for name in labels}
-    found = _damage_in(_runs_of(pairs, _PROBED), ignored, label_keys)
+    found = _damage_in(pairs, _PROBED, ignored, label_keys)
     if found and len(pairs) > _PROBED:
-        found = _damage_in(_runs_of(pairs, _MOST_EXAMINED), ignored, label_keys)
+        found = _damage_in(pairs, _MOST_EXAMINED, ignored, label_keys)
     return tuple(sorted(found, key=lambda damage: (-damage.rows, damage.field, damage.harm)))
 
 
@@ -68,7 +69,9 @@ def _runs_of(pairs: list[Edit], most: int) -> list[Edit]:
     return [pair for start in range(0, len(pairs), step) for pair in pairs[start : start + _RUN]]
 
 
-def _damage_in(pairs: Sequence[Edit], ignored: Collection[str], labels: Collection[str]) -> list[Damage]:
+def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], labels: Collection[str]) -> list[Damage]:
+    """The damage in a sample of about `most` pairs."""
+    pairs = _runs_of(all_pairs, most)
     harmed = defaultdict[tuple[FieldPath, Harm], set[int]](set)
     by_path = defaultdict[FieldPath, list[tuple[int, _Difference]]](list)
     examined = 0
@@ -106,6 +109,7 @@ def _damage_in(pairs: Sequence[Edit], ignored: Collection[str], labels: Collecti
             "(a field whose name is not shown)" if any(map(is_private, path)) else dotted(path),
             len(indices),
             str(pairs[min(indices)][1].place),
+            is_sampled=len(pairs) < len(all_pairs) or examined > _MOST_VALUES,
         )
         for (path, harm), indices in harmed.items()
         if len(indices) > (0 if harm in _ALWAYS_WRONG else FEW_ROWS)
@@ -227,7 +231,9 @@ def _is_garbled(old: str, new: str) -> bool:
         return False
     if old[:1].isdigit() and _RETYPED.fullmatch(f"{old}\t{new}"):
         return True
-    if new.count("\ufffd") > old.count("\ufffd") or (len(new) > len(old) and new in _misprints(old)):
+    if any(mark in new and new.count(mark) > old.count(mark) for mark in _DEBRIS):
+        return True
+    if len(new) > len(old) and new in _misprints(old):
         return True
     if _BLOCK.search(old) and not _BLOCK.search(new) and old.split() == new.split():
         return True
