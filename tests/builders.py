@@ -9,6 +9,7 @@ import csv
 import io
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -40,6 +41,12 @@ def sound_rows(n=200):
         }
         for i in range(n)
     ]
+
+
+def sentence(seed, length=9):
+    """Made-up words, which no other seed's sentence shares."""
+    chance = random.Random(seed)
+    return " ".join("".join(chance.choices("abcdefghiklmnop", k=6)) for _ in range(length))
 
 
 def edited(rows, index=0, **values):

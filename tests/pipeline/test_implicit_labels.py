@@ -1,15 +1,8 @@
 """Labels and cases that no field holds, but a text, a file name or a position, under the manifest of `init`."""
 
-import random
-
 import pytest
 
-from builders import FOLDER, files, jsonl
-
-
-def sentence(seed):
-    chance = random.Random(seed)
-    return " ".join("".join(chance.choices("abcdefghiklmnop", k=6)) for _ in range(9))
+from builders import FOLDER, files, jsonl, sentence
 
 
 def judged(project, before, after):

@@ -184,6 +184,19 @@ class RowRef(Struct, frozen=True, gc=False):
         return Place(self.file.path, self.line or None)
 
 
+Edit = tuple[RowRef, RowRef]  # one row's record in the base, and in the head
+
+
+def old_and_new(edits: Sequence[Edit]) -> tuple[list[RowRef], list[RowRef]]:
+    return [old for old, _ in edits], [new for _, new in edits]
+
+
+def edited_rows(edits: Sequence[Edit]) -> Iterator[tuple[Row, Row]]:
+    """Each edit's old and new row, parsed."""
+    old, new = old_and_new(edits)
+    return zip(rows_of(rebatch(old)), rows_of(rebatch(new)), strict=True)
+
+
 def rebatch(refs: Sequence[RowRef]) -> Iterator[Batch]:
     """The records as batches again, in the same order, so that they can be parsed."""
     for start in range(0, len(refs), PARSED_AT_ONCE):

@@ -16,9 +16,10 @@ from msgspec.structs import replace
 from govbot.base.errors import Unreadable
 from govbot.dataset.assets import renamed_files
 from govbot.dataset.versions import DatasetRows
-from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.formats.batches import Batch, RowRef, old_and_new, rebatch
 from govbot.repo.trees import Tree
 from govbot.row_engine.count import Census, count_rows
+from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.media import MediaFiles, media_fields
 from govbot.row_engine.observers import observe_all
@@ -50,10 +51,9 @@ def run_retrial(
     base, head, comparison = reading.base, reading.head, reading.comparison
     assert base and head and comparison
     masks, changes = Masks(), comparison.changes
-    removed = [ref for part in changes for ref in part.removed]
-    added = [ref for part in changes for ref in part.added]
-    before_edits = [old for part in changes for old, _ in part.modified]
-    edited = [new for part in changes for _, new in part.modified]
+    removed = removed_in(changes)
+    added = added_in(changes)
+    before_edits, edited = old_and_new(edits_in(changes))
     before = count_rows(strict, masks).profile
     removed_axes = set(map(fold_name, comparison.base.axes)).difference(map(fold_name, comparison.head.profile.axes))
     before = replace(

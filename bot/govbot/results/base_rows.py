@@ -15,6 +15,7 @@ from govbot.results.parse import BLANK
 from govbot.row_engine.count import Counted, count_rows
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.diff.pairing import pair_by_key
+from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.observers import Observers, observe_all
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.row_ids import RowIds, SplicedIds, splice
@@ -54,9 +55,7 @@ class BaseRows(NamedTuple):
 
 def base_rows(base: Source, head: Grouping, comparison: Comparison, metrics: Iterable[Metric]) -> BaseRows:
     """Derives the base's rows from the head's and the diff. It reads them only where that would not be exact."""
-    removed = [ref for rows in comparison.changes for ref in rows.removed]
-    added = [ref for rows in comparison.changes for ref in rows.added]
-    edited = [pair for rows in comparison.changes for pair in rows.modified]
+    removed, added, edited = removed_in(comparison.changes), added_in(comparison.changes), edits_in(comparison.changes)
     old, new = base.manifest, head.source.manifest
     read_alike = (old.axes, base.id) == (new.axes, head.source.id) and not any(map(new.uses, (PATH, PART)))
     ignored = {field for rows in comparison.changes for field in rows.ignored}
@@ -86,8 +85,8 @@ def through_new_ids(rows: BaseRows, comparison: Comparison) -> BaseRows:
             for row in batch.table.rows:
                 yield part, hash(canonical({name: row[name] for name in row if name in names}))
 
-    old = dict(zip(rows.removed, (ref for part in changes for ref in part.removed), strict=False))
-    new = dict(zip(rows.added, (ref for part in changes for ref in part.added), strict=False))
+    old = dict(zip(rows.removed, removed_in(changes), strict=False))
+    new = dict(zip(rows.added, added_in(changes), strict=False))
     old |= {edit.base: edit.records[0] for edit in rows.edited}
     new |= {edit.head: edit.records[1] for edit in rows.edited}
     old_at, new_at = (dict(zip(contents(rebatch(list(side.values()))), side, strict=True)) for side in (old, new))

@@ -7,7 +7,7 @@ from itertools import compress, count, filterfalse, pairwise
 from math import fsum, isnan
 from operator import add, mul, ne, or_, sub
 
-from govbot.formats.batches import rebatch, rows_of
+from govbot.formats.batches import edited_rows
 from govbot.results.base_rows import BaseRows, Edit
 from govbot.results.grouping import Grouping
 from govbot.results.metrics import mean_scores, tally_of, value_of, whole_tally
@@ -178,9 +178,8 @@ def _follow_groups(
 def _only_regrouped(edits: Sequence[Edit], head: Grouping) -> set[int]:
     """The base's positions of the rows whose edits are all in the fields that groups are read from."""
     fields = {field_key(name.partition(".")[0]) for name in head.census.combinations.fields}
-    before, after = (rows_of(rebatch([edit.records[side] for edit in edits])) for side in (0, 1))
     return {
         edit.base
-        for edit, old, new in zip(edits, before, after, strict=True)
+        for edit, (old, new) in zip(edits, edited_rows([edit.records for edit in edits]), strict=True)
         if (changed := changed_fields(old, new, ())) and fields.issuperset(map(field_key, changed))
     }

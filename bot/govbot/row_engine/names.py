@@ -1,6 +1,7 @@
 """What the names of fields and files say about their rows. Only common English words are known."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import filterfalse
 from posixpath import splitext
@@ -9,6 +10,7 @@ from govbot.formats.registry import without_compression
 from govbot.formats.splits import FILLERS
 from govbot_rules.core.text import field_key
 
+CHOICES = "choices", "options", "endings", "candidates"
 INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
 # Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
 _ANSWER = re.compile(
@@ -17,10 +19,11 @@ _ANSWER = re.compile(
 
 _CAMEL_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words by which a path says what its rows are for: training, evaluation, or nothing any more.
-_TRAINING = re.compile(r"train")
-_EVALUATION = re.compile(r"test|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold|held")
+# They match the start of a word, as in `trainval`, but not of a topic such as `trains` or `retirement`.
+_TRAINING = re.compile(r"train(?!s$|e[er])")
+_EVALUATION = re.compile(r"test(?!imon|ament)|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold(?!ing|er)|held")
 _DISUSE = re.compile(
-    r"unused|retire|deprecat|archiv|obsolete|disable|legacy|old$|backup|bak$|trash|remove|delete|skip|ignore|exclude"
+    r"unused|retire(?!ment|e)|deprecat|archiv|obsolete|disable|legacy|old$|backup|bak$|trash|remove|delete|skip(?!per)|ignore|exclude"
     r"|dropped|discard|quarantin"
 )
 _PURPOSE = re.compile("|".join(words.pattern for words in (_TRAINING, _EVALUATION, _DISUSE)))
@@ -39,6 +42,12 @@ _LANGUAGE = re.compile(r"ar|cs|de|en|es|fi|fr|hi|it|ja|ko|nl|pl|pt|ro|ru|sv|tr|u
 
 def is_answer_name(field: str) -> bool:
     return _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(field))) is not None
+
+
+def answer_fields(fields: Iterable[str]) -> list[str]:
+    """The fields that are named like an answer. Beside another one, `output` is no answer, but what is judged."""
+    answers = list(filter(is_answer_name, fields))
+    return [name for name in answers if field_key(name) not in ("output", "outputs")] or answers
 
 
 def purpose_of(path: str) -> set[str]:

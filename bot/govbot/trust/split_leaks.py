@@ -3,15 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from govbot.formats.batches import Batch, RowRef, rebatch
+from govbot.formats.batches import Batch, RowRef, old_and_new, rebatch
 from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.diff.corrections import reworded
+from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.names import side_of
 from govbot.trust.duplicates import Holders
 from govbot.trust.texts import normalised_fields, row_text
+from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.facts.faults import Fault
-
-_FEW_EDITS = 10  # so many corrected texts may turn out to equal others
 
 
 def new_split_leaks(
@@ -29,17 +30,22 @@ def new_split_leaks(
     def counted(refs: Sequence[RowRef]) -> Holders:
         return Counter((text, batch.file.part) for batch, texts in texts_in(refs) for text in texts)
 
-    added = [ref for rows in comparison.changes for ref in rows.added]
-    removed = [ref for rows in comparison.changes for ref in rows.removed]
-    before, after = ([pair[side] for rows in comparison.changes for pair in rows.modified] for side in (0, 1))
+    added, removed, edits = added_in(comparison.changes), removed_in(comparison.changes), edits_in(comparison.changes)
+    before, after = old_and_new(edits)
     written, gone = counted([*added, *after]), counted([*removed, *before])
     in_head = holders_of({text for text, _ in (*written, *gone)} - {hash(b"")})
     in_base = _sides(in_head - written + gone)
     leaked = {text: sides for text, sides in _sides(in_head).items() if len(sides) == 2 > len(in_base[text])}
-    olds, news = ([text for _, texts in texts_in(refs if leaked else ()) for text in texts] for refs in (before, after))
-    edits = [ref for ref, old, new in zip(after, olds, news, strict=False) if new in leaked and len(in_base[old]) < 2]
+    if not leaked:
+        return {}
+    olds, news = ([text for _, texts in texts_in(refs) for text in texts] for refs in (before, after))
+    leaking = [
+        edit for edit, old, new in zip(edits, olds, news, strict=True) if new in leaked and len(in_base[old]) < 2
+    ]
+    # A few edits may turn out to equal another text, and a corrected typo only shows a leak that was there.
+    _, edited = old_and_new(reworded(leaking, fields))
     faults = Faults()
-    for batch, texts in texts_in([*added, *(edits if len(edits) > _FEW_EDITS else ())] if leaked else ()):
+    for batch, texts in texts_in([*added, *edited] if len(edited) > FEW_ROWS else added):
         side, by_other = side_of(batch.file.part), defaultdict[str, list[int]](list)
         for index, text in enumerate(texts):
             if side and text in leaked and side not in in_base[text]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from govbot_rules.config.policy import BumpPolicy, Policy
 from govbot_rules.config.settings import KeyChange
-from govbot_rules.core.bump_table import BUMPS, KINDS, Bump, highest, most_label_changes
+from govbot_rules.core.bump_table import BUMPS, FEW_ROWS, KINDS, Bump, highest, most_label_changes
 from govbot_rules.core.text import code, count, figure, fold_name, some
 from govbot_rules.core.thresholds import exceeds
 from govbot_rules.core.versions import bumped, is_above, step
@@ -16,7 +16,6 @@ from govbot_rules.facts.dataset import AxisFacts, Damage, DatasetFacts, Diff, Ha
 from govbot_rules.report import Bumps, Reason
 
 _FIRST_VERSION = "0.1.0"
-_FEW_EDITS = 10  # so many edited rows are a patch, however small the part
 _PLAIN_HARMS: dict[Harm, str] = {
     "garbled": "is garbled, as by a wrong encoding or a spreadsheet,",
     "cut": "is cut off within a word",
@@ -273,7 +272,7 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("part-renamed", f"the part {code(old)} is now {code(new)}", [old, new])
     sizes = [part.base for part in diff.parts if part.required_added]
     # What a single row gains, or every row of a small part, is no demand on other rows.
-    are_small = max(sizes, default=0) <= _FEW_EDITS and 10 * sum(sizes) < sum(part.base for part in diff.parts)
+    are_small = max(sizes, default=0) <= FEW_ROWS and 10 * sum(sizes) < sum(part.base for part in diff.parts)
     by_chance = are_small or sizes == [1]
     for part in diff.parts:
         yield from _part_changes(replace(part, required_added=()) if by_chance else part, policy)
@@ -293,7 +292,7 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
             "answers-revealed", f"the text of {count(n, 'row')} now holds the row's own {code(label)}", [label]
         )
     for damage in diff.damage:
-        if damage.harm in _PLAIN_HARMS and damage.rows > _FEW_EDITS:
+        if damage.harm in _PLAIN_HARMS and damage.rows > FEW_ROWS:
             yield Change("values-damaged", describe_damage(damage), [damage.field])
     if diff.added:
         many = diff.added > policy.patch_max_added
@@ -335,7 +334,7 @@ def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
         ids = some(map(code, part.removed_ids), 3, part.removed)
         origin = f" from {code(part.name)}" if part.name else ""
         yield Change("rows-removed", f"{count(part.removed, 'row')} removed{origin} ({ids})")
-    if part.modified > _FEW_EDITS and exceeds(100 * part.modified / part.base, policy.patch_max_modified):
+    if part.modified > FEW_ROWS and exceeds(100 * part.modified / part.base, policy.patch_max_modified):
         limit = f"a patch may edit {figure(policy.patch_max_modified)}%"
         yield Change("many-rows-modified", f"{part.modified:,} of {part.base:,} rows edited{where}; {limit}")
     if part.modified:

@@ -6,6 +6,8 @@ from typing import Literal
 Bump = Literal["none", "patch", "minor", "major"]
 BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")
 
+FEW_ROWS = 10  # an ordinary correction may do anything to so many rows, however small the dataset
+
 KINDS: dict[str, Bump] = {
     "dataset-removed": "major",
     "part-removed": "major",
@@ -43,7 +45,7 @@ KINDS: dict[str, Bump] = {
 
 def most_label_changes(rows: int) -> int:
     """The most rows whose label or group a patch may replace: 10, or 2% of `rows` if that is more."""
-    return max(10, rows * 2 // 100)
+    return max(FEW_ROWS, rows * 2 // 100)
 
 
 def highest(bumps: Iterable[Bump | None]) -> Bump:

@@ -1,15 +1,8 @@
 """Edits that look like a tool's accident, each beside an honest edit that is much like it."""
 
-import random
-
 import pytest
 
-from builders import FOLDER, jsonl
-
-
-def sentence(seed, length=9):
-    chance = random.Random(seed)
-    return " ".join("".join(chance.choices("abcdefghiklmnop", k=6)) for _ in range(length))
+from builders import FOLDER, jsonl, sentence
 
 
 def example(n):

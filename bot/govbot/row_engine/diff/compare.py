@@ -17,22 +17,24 @@ from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
 from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, lines_cut, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.damage import damaged_values
-from govbot.row_engine.diff.labels import answers_written_into_texts, edited_labels, with_label_changes
+from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.moved_files import moved_files
-from govbot.row_engine.diff.part_diff import RowChanges, Side, diff_part, sides_of
+from govbot.row_engine.diff.part_diff import RowChanges, Side, added_in, diff_part, removed_in, sides_of
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
+from govbot.row_engine.diff.revealed import revealed_answers
 from govbot.row_engine.diff.routes import Routes, names_may_matter
-from govbot.row_engine.diff.schema import FEW_ROWS, Shape
+from govbot.row_engine.diff.schema import Shape
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
 from govbot.row_engine.media import MediaFiles
-from govbot.row_engine.names import is_answer_name, purpose_of
+from govbot.row_engine.names import answer_fields, purpose_of
 from govbot.row_engine.observers import ObserverFactory, Observers, after_observing, no_observers
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
+from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import Diff, PartDiff, Profile
 from govbot_rules.facts.faults import Fault
@@ -144,11 +146,8 @@ def compare(
     diffs = tuple(
         with_label_changes(diff, rows, edited, regrouping, base, leftovers.shared[rows.part]) for diff, rows in compared
     )
-    removed = [ref for rows in changes for ref in rows.removed]
-    added = [ref for rows in changes for ref in rows.added]
-    copies = [] if earlier else finder.copies(head, added, removed, _new_remarks(changes, head))
-    answers = [*labels, *filter(is_answer_name, census.all_fields), *_new_remarks(changes, head)]
-    uncounted = list(dict.fromkeys([*copies, *([] if earlier else finder.relabelled_copies(head, added, answers))]))
+    removed = removed_in(changes)
+    copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
     cases_added, cases_removed = grouped_cases(changes)
     diff = Diff(
         parts=diffs,
@@ -166,7 +165,7 @@ def compare(
         lines_cut=lines_cut(changes),
         cases_added=cases_added,
         moves=Routes(base, head, counted, leftovers, changes).found() if follows_rows else (),
-        revealed=answers_written_into_texts(changes, head, labels, sample),
+        revealed=revealed_answers(changes, head, labels, sample),
         damage=damaged_values(changes, [*edited, *regrouping.fields]),
         copies=_as_fault(copies, head.id) if copies else None,
     )
@@ -174,10 +173,19 @@ def compare(
     return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, uncounted)
 
 
-def _new_remarks(changes: Sequence[RowChanges], head: Source) -> set[str]:
-    """The fields that only one version has and that `text` leaves out. A new `note` makes no copy a new example."""
+def _added_copies(
+    finder: CopyFinder, head: Source, changes: Sequence[RowChanges], labels: Collection[str], fields: Collection[str]
+) -> tuple[list[RowRef], list[RowRef]]:
+    """The added rows that copy another; and those together with the ones that do so under another label or group.
+
+    A field that only one version has and that `text` leaves out, such as a new `note`, makes no copy a new example.
+    """
     text = {field_key(name.partition(".")[0]) for name in head.manifest.text or ()}
-    return {name for rows in changes for name in rows.ignored if text and field_key(name) not in text}
+    remarks = {name for rows in changes for name in rows.ignored if text and field_key(name) not in text}
+    added = added_in(changes)
+    copies = finder.copies(head, added, removed_in(changes), remarks)
+    relabelled = finder.relabelled_copies(head, added, [*labels, *answer_fields(fields), *remarks])
+    return copies, list(dict.fromkeys([*copies, *relabelled]))
 
 
 def _without_known_types(
@@ -330,7 +338,7 @@ def _derived_profile(
     if holds_groups(may_differ, census.combinations.fields):
         old, new = (list(chain(*by_part.values())) for by_part in (leftovers.base, leftovers.head))
     else:
-        old, new = [ref for rows in changes for ref in rows.removed], [ref for rows in changes for ref in rows.added]
+        old, new = removed_in(changes), added_in(changes)
     if len(new) == head.rows:  # nothing cancelled
         sizes, new = Counter(), []
     sizes.update(census.combinations_of(old))

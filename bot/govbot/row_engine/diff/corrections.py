@@ -1,14 +1,21 @@
 """Tells a correction, such as of a typo, from an edit that makes a text say something else."""
 
-from collections.abc import Sequence
+import html
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain, compress, count, pairwise
-from operator import ne
+from operator import ne, not_
 
-from govbot.formats.values import Row, differ, has_value, words_in
+from govbot.formats.batches import Edit, RowRef, old_and_new, rebatch
+from govbot.formats.values import Row, as_text, differ, has_value, scalars, words_in
 from govbot_rules.core.text import LONGEST_NAME, fold
 
 _MISSPELT = 0.8  # the share of its letters that a word keeps when its spelling is corrected
+_SENTENCE = 5  # words; in a shorter answer, `cat` for `car` is no typo
+_NEGATIONS = {"not", "nor", "non", "none", "cant", "wont"}
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _FEWEST_BEFORE_CUT = 3  # words that must stand before a cut-off one for its completion to be a correction
 
 
@@ -58,12 +65,49 @@ def is_typo(old: str, new: str) -> bool:
     return (old + new).isalpha() and (one_letter or (len(was) == 2 and was == now[::-1]))
 
 
+def reworded(edits: Sequence[Edit], fields: Collection[str]) -> list[Edit]:
+    """The edits that do more than respell the texts of these fields."""
+
+    def texts(refs: Sequence[RowRef]) -> Iterator[str]:
+        rows = (values for batch in rebatch(refs) for values in zip(*map(batch.values, fields), strict=True))
+        return (" ".join(map(as_text, scalars(list(values)))) for values in rows)
+
+    return list(compress(edits, map(not_, map(is_respelled, *map(texts, old_and_new(edits))))))
+
+
 def is_respelled(old: str, new: str) -> bool:
-    """Whether two texts differ only in typos, letter case, spacing and punctuation around words."""
-    was, now = ([word for raw in fold(text).split() if (word := _bare(raw))] for text in (old, new))
+    """Whether two texts differ only in typos, doubled words, accents, letter case, spacing and punctuation."""
+    was, now = _plain_words(old), _plain_words(new)
     if "".join(was) == "".join(now):
         return True
-    return len(was) == len(now) and all(a == b or is_misspelt(a, b) for a, b in zip(was, now, strict=True))
+    is_sentence, i, j = len(was) >= _SENTENCE, 0, 0
+    while i < len(was) and j < len(now):
+        if was[i] == now[j]:
+            step = 1, 1
+        elif was[i] == "".join(now[j : j + 2]):
+            step = 1, 2
+        elif now[j] == "".join(was[i : i + 2]):
+            step = 2, 1
+        elif is_sentence and i and len(was) - i > len(now) - j and was[i] == was[i - 1] and was[i].isalpha():
+            step = 1, 0
+        elif is_misspelt(was[i], now[j]) or (is_sentence and _is_short_typo(was[i], now[j])):
+            step = 1, 1
+        else:
+            return False
+        i, j = i + step[0], j + step[1]
+    return i == len(was) and j == len(now)
+
+
+def _is_short_typo(old: str, new: str) -> bool:
+    """Whether a word of three or four letters has one of them replaced, and is no negation before or after."""
+    is_word = len(old) == len(new) > 2 and (old + new).isalpha() and _NEGATIONS.isdisjoint((old, new))
+    return is_word and sum(map(ne, old, new)) == 1
+
+
+def _plain_words(text: str) -> list[str]:
+    """A text's words, without accents, HTML's escapes and the punctuation around them."""
+    unaccented = _ACCENTS.sub("", unicodedata.normalize("NFD", fold(html.unescape(text))))
+    return list(filter(None, map(_bare, unicodedata.normalize("NFC", unaccented).split())))
 
 
 def _bare(word: str) -> str:

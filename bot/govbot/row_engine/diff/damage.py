@@ -10,13 +10,13 @@ from itertools import compress
 from math import isclose
 from typing import Any, NamedTuple
 
-from govbot.formats.batches import rebatch, rows_of
+from govbot.formats.batches import Edit, edited_rows
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.corrections import is_typo
-from govbot.row_engine.diff.labels_in_text import Edit
-from govbot.row_engine.diff.part_diff import RowChanges
-from govbot.row_engine.diff.schema import EACH, FEW_ROWS, FieldPath, dotted
-from govbot.row_engine.names import is_answer_name
+from govbot.row_engine.diff.part_diff import RowChanges, edits_in
+from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted
+from govbot.row_engine.names import CHOICES, is_answer_name
+from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, is_private, words
 from govbot_rules.facts.dataset import Damage, Harm
 
@@ -39,7 +39,6 @@ _RETYPED = re.compile(
     re.VERBOSE,
 )
 _DEBRIS = "\ufffd", "dtype: object", "[object Object]", " object at 0x"  # printed in place of a value
-_CHOICES = {"choices", "options", "endings", "candidates"}
 _ALWAYS_WRONG: set[Harm] = {"garbled", "cut"}  # even in one row
 
 
@@ -54,7 +53,7 @@ class _Difference(NamedTuple):
 
 def damaged_values(changes: Sequence[RowChanges], labels: Collection[str]) -> tuple[Damage, ...]:
     """What the edits seem to do by accident, the most widespread first. Replaced `labels` are counted elsewhere."""
-    pairs = [pair for rows in changes for pair in rows.modified]
+    pairs = edits_in(changes)
     ignored = {name for rows in changes for name in rows.ignored}
     label_keys = {field_key(name) for name in labels}
     found = _damage_in(pairs, _PROBED, ignored, label_keys)
@@ -75,8 +74,7 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
     harmed = defaultdict[tuple[FieldPath, Harm], set[int]](set)
     by_path = defaultdict[FieldPath, list[tuple[int, _Difference]]](list)
     examined = 0
-    before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
-    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+    for index, (old, new) in enumerate(edited_rows(pairs)):
         differences = [found for found in _differences(old, new) if found.path[0] not in ignored]
         fields = {found.path[0] for found in differences}
         only_numbers = all(_NUMBER.fullmatch(as_text(found.old)) for found in differences)
@@ -106,7 +104,7 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
     return [
         Damage(
             harm,
-            "(a field whose name is not shown)" if any(map(is_private, path)) else dotted(path),
+            HIDDEN_FIELD if any(map(is_private, path)) else dotted(path),
             len(indices),
             str(pairs[min(indices)][1].place),
             is_sampled=len(pairs) < len(all_pairs) or examined > _MOST_VALUES,
@@ -169,7 +167,7 @@ def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> 
     """
     path, old, new, _ = edit
     if isinstance(old, list) and isinstance(new, list):
-        is_answered_by_place = not _CHOICES.isdisjoint(map(field_key, path)) and _has_numbered_answer(row, old)
+        is_answered_by_place = any(field_key(name) in CHOICES for name in path) and _has_numbered_answer(row, old)
         return _harm_to_list(old, new, is_answered_by_place and only_field)
     if not has_value(new):
         return "emptied" if len(path) > 1 else None  # at the top, `content-removed` and `row-schema` tell

@@ -8,26 +8,24 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
+from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_ids, bare_values, skim
 from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id
 from govbot.row_engine.diff.labels_in_text import (
     MOST_CLASSES,
     relabelled_texts,
-    revealed_answers,
-    spread,
 )
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
-from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, dotted, outermost, values_at
+from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, outermost, values_at
 from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import most_label_changes
 from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private
 from govbot_rules.facts.dataset import LabelChange, PartDiff
 
-_FEW_ROWS = 10_000
+_QUICK_TO_READ = 10_000  # rows
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -48,15 +46,15 @@ def edited_labels(
     paths = {path for _, rows in parts for path in rows.edited_paths}
     edited = {field_key(path[0]): path[0] for path in sorted(paths)}
     declared = [name for name in declared if {field_key(name), field_key(name.partition(".")[0])} & edited.keys()]
-    named = [name for name in _named_labels(declared, paths) if field_key(name) not in group_fields]
+    named = [name for name in named_labels(declared, paths) if field_key(name) not in group_fields]
     settled = {*map(field_key, named), *group_fields}
     known = rebatch(sample + [old for _, rows in parts for old, _ in rows.modified])
-    categorical = _with_few_values([name for key, name in edited.items() if key not in settled], known)
+    categorical = with_few_values([name for key, name in edited.items() if key not in settled], known)
     sizes = [(diff.modified, diff.base) for diff, _ in parts]
     all_edits, all_rows = sum(edits for edits, _ in sizes), sum(rows for _, rows in sizes)
     may_raise_bump = any(edits > most_label_changes(rows) for edits, rows in (*sizes, (all_edits, all_rows)))
-    if all_rows <= _FEW_ROWS or may_raise_bump:
-        categorical = _with_few_values(categorical, base.batches(parsed=False) if categorical else ())
+    if all_rows <= _QUICK_TO_READ or may_raise_bump:
+        categorical = with_few_values(categorical, base.batches(parsed=False) if categorical else ())
     return named + categorical
 
 
@@ -82,39 +80,13 @@ def with_label_changes(
     )
 
 
-def answers_written_into_texts(
-    changes: Sequence[RowChanges], head: Source, declared: Collection[str], sample: list[RowRef]
-) -> tuple[str, int] | None:
-    """A label, and how many edits write its value into their own row's text. None if few do.
-
-    Where no field is declared as a label or named like an answer, those with a few short values stand in.
-    """
-    pairs = [pair for rows in changes for pair in rows.modified]
-    if len(pairs) <= most_label_changes(0):
-        return None
-    probed = spread(pairs)
-    known = [*sample, *(old for old, _ in probed)]
-    shape = Shape()
-    shape.add(list(rows_of(rebatch(known))))
-    labels = _named_labels(declared, [path for path in shape.valued if EACH not in path])
-    labels = labels or _with_few_values(shape.kinds, rebatch(known))
-    others = {field_key(name) for name in (*labels, *head.id)}
-    edited = {field_key(name): name for rows in changes for name in sorted(rows.edited)}
-    texts = [name for name in head.manifest.text or edited.values() if field_key(name) not in others]
-    texts = [name for name in texts if field_key(name.partition(".")[0]) in edited]
-    label, rows = revealed_answers(probed, texts, labels, known) if texts and labels else ("", 0)
-    if rows and len(probed) < len(pairs):
-        label, rows = revealed_answers(pairs, texts, labels, known)
-    return (_unless_private(label) or "label", rows) if rows > most_label_changes(0) else None
-
-
-def _named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
+def named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:
     """The declared labels, and those of the fields at `paths` that are named like an answer."""
     answers = {path for path in paths if is_answer_name(path[-1])}
     return list({field_key(name): name for name in (*declared, *map(dotted, outermost(answers)))}.values())
 
 
-def _with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
+def with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
     """Those of the fields that hold at most 20 short values. Reading stops once none is left."""
     values = {name: set[str]() for name in fields}
     for batch in map(skim, batches) if values else ():
@@ -127,8 +99,8 @@ def _with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[
     return list(values)
 
 
-def _replaced_labels(pairs: Sequence[tuple[RowRef, RowRef]], labels: Sequence[str]) -> Iterator[Replacement]:
-    before, after = (_values([pair[side] for pair in pairs], labels) for side in (0, 1))
+def _replaced_labels(pairs: Sequence[Edit], labels: Sequence[str]) -> Iterator[Replacement]:
+    before, after = (_values(refs, labels) for refs in old_and_new(pairs))
     for index, (olds, news) in enumerate(zip(before, after, strict=True)):
         for name, old, new in zip(labels, olds, news, strict=True):
             if (_is_text_replaced if type(old) is type(new) is str else _is_replaced)(old, new):
@@ -185,7 +157,7 @@ def _label_changes(
         shown = [shown_id(row_id, ref.place) for row_id, ref in zip(ids, edited, strict=True)]
     return tuple(
         LabelChange(
-            field=_unless_private(name) or "(a field whose name is not shown)",
+            field=_unless_private(name) or HIDDEN_FIELD,
             is_axis=name in axes,
             old=old,
             new=new,

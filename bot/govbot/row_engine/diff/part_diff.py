@@ -8,12 +8,12 @@ from itertools import chain, compress
 from msgspec import Struct
 
 from govbot.base.parallel import MANY_ROWS, in_halves, run_both
-from govbot.formats.batches import PARSED_AT_ONCE, RowRef, rebatch, rows_of
+from govbot.formats.batches import PARSED_AT_ONCE, Edit, RowRef, edited_rows, rebatch, rows_of
 from govbot.formats.json_skim import edits_by_field
 from govbot.formats.values import Row, differ, has_value, shown_id
 from govbot.row_engine.diff.pairing import Pairing
 from govbot.row_engine.diff.renames import renamed_fields
-from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, dotted, outermost, value_at
+from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, Shape, dotted, outermost, value_at
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.join import CONFLICT_SUFFIX
@@ -28,13 +28,25 @@ class RowChanges(Struct, frozen=True):
     id: tuple[str, ...]  # the fields that rows were paired by
     added: list[RowRef]
     removed: list[RowRef]
-    modified: list[tuple[RowRef, RowRef]]
+    modified: list[Edit]
     ignored: frozenset[str]  # fields that only one version has
     edited: frozenset[str]  # the other top-level fields that differ in some row
     edited_paths: list[FieldPath]  # the fields that were edited in some row, and those that the base has inside them
     written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
     paired: list[tuple[int, int]]  # the edited and the equal rows, by their indices in `Side.refs`
     replaced_media: Mapping[RowRef, Sequence[str]] = {}  # the head's rows whose files changed, with those fields
+
+
+def added_in(changes: Iterable[RowChanges]) -> list[RowRef]:
+    return [ref for part in changes for ref in part.added]
+
+
+def removed_in(changes: Iterable[RowChanges]) -> list[RowRef]:
+    return [ref for part in changes for ref in part.removed]
+
+
+def edits_in(changes: Iterable[RowChanges]) -> list[Edit]:
+    return [edit for part in changes for edit in part.modified]
 
 
 class Side(Struct, frozen=True):
@@ -167,9 +179,7 @@ def _missing_required(base: Shape, new: Shape) -> set[FieldPath]:
     return {path for path in base.always - new.always if EACH not in path} if new.rows else set()
 
 
-def _edits(
-    pairs: list[tuple[RowRef, RowRef]], fields: Sequence[str], ignored: Collection[str]
-) -> tuple[list[tuple[RowRef, RowRef]], Counter[str]]:
+def _edits(pairs: list[Edit], fields: Sequence[str], ignored: Collection[str]) -> tuple[list[Edit], Counter[str]]:
     """The pairs whose rows differ, and how many of them differ in each field. `fields` are all that they have."""
     is_edited: list[bool] = []
     edits = Counter[str]()
@@ -180,9 +190,7 @@ def _edits(
     return list(compress(pairs, is_edited)), edits
 
 
-def _edits_by_batch(
-    pairs: Sequence[tuple[RowRef, RowRef]], fields: Sequence[str]
-) -> list[tuple[int, dict[str, list[int]]]]:
+def _edits_by_batch(pairs: Sequence[Edit], fields: Sequence[str]) -> list[tuple[int, dict[str, list[int]]]]:
     """For each batch of the pairs: its size and, by field, the indices of the pairs that differ there."""
     found = []
     for start in range(0, len(pairs), PARSED_AT_ONCE):
@@ -191,11 +199,10 @@ def _edits_by_batch(
     return found
 
 
-def _edits_by_row(pairs: Sequence[tuple[RowRef, RowRef]]) -> dict[str, list[int]]:
+def _edits_by_row(pairs: Sequence[Edit]) -> dict[str, list[int]]:
     """What `edits_by_field` gives, for rows of any kind."""
     edits = defaultdict(list)
-    before, after = (rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1))
-    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+    for index, (old, new) in enumerate(edited_rows(pairs)):
         for name in changed_fields(old, new, ()):
             edits[name].append(index)
     return edits
@@ -222,7 +229,7 @@ class _ShownNames(dict[FieldPath, str]):
             return dotted(path)
         while path not in self._places and next(self._unsearched, False):
             pass
-        return self._places.get(path, "(a field whose name is not shown)")
+        return self._places.get(path, HIDDEN_FIELD)
 
     def _private_fields(self) -> Iterator[bool]:
         """Notes the places of such fields, one row for each step, so that the search can stop early."""

@@ -7,12 +7,13 @@ from typing import Any
 
 from govbot.formats.values import KINDS, Row, has_value
 from govbot.row_engine.count import rows_without_value
+from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.facts.dataset import Kind
 
 FieldPath = tuple[str, ...]
 
 EACH = "[]"  # the step of a path that stands for every object of a list
-FEW_ROWS = 10
+HIDDEN_FIELD = "(a field whose name is not shown)"  # stands for a name that may be row content
 
 
 class Shape:
