@@ -8,6 +8,7 @@ from typing import Any
 
 from govbot.commands.init.survey import Column, Survey
 from govbot.row_engine.media import MediaFiles, media_fields
+from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import TAGS_FIELD, TagReader
 from govbot_rules.analysis.cells import cell_sizes
@@ -38,6 +39,16 @@ def text_fields(survey: Survey, taken: Collection[str]) -> Iterator[str]:
         )
         if is_prose and not is_metadata and name not in taken and not is_tags_field(name):
             yield name
+
+
+def is_code(column: Column) -> bool:
+    """Whether a field holds addresses, paths or the like, and is named as neither the input nor the answer.
+
+    Their punctuation gives them many words, but they are details, which a new row may well lack.
+    """
+    if _TEXT_WORDS.intersection(column.name_words) or is_answer_name(column.name):
+        return False
+    return all(isinstance(value, str) and value.isascii() and " " not in value for value in column.sample)
 
 
 def propose_media(source: Source, survey: Survey) -> list[str]:

@@ -105,7 +105,8 @@ def _id_and_parts(
     fields_differ = not parts and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
     if len(files) > 1 and not one_row_per_file and (fields_differ or (within_file and not found)):
         return {"parts": PATH, "id": within_file or []}
-    return {"id": found or (PATH if one_row_per_file and len(files) > 1 else [])}
+    path_is_unique = len(files) > 1 and all(ids.rows[name] == 1 for name in files)
+    return {"id": found or (PATH if path_is_unique else [])}
 
 
 def _files_to_join(ids: IdCandidates, kinds: list[list[str]]) -> list[str]:
