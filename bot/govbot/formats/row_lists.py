@@ -1,7 +1,9 @@
 """Tells the lists of rows in a JSON or YAML object from its other lists, such as `authors` or `metrics`."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from hashlib import sha256
+from itertools import chain
 from typing import Any, NamedTuple
 
 from govbot.formats.values import Row
@@ -12,6 +14,7 @@ Steps = tuple[str | int, ...]  # the keys and indices that lead from an object t
 OTHER_PART = "other"  # the part of the files that no named part claims
 MANY_ROWS = 5  # a longer list holds rows, even if they are unlike the other lists'
 MANY_VALUES = 20  # a longer list of plain values is more than a list of classes or tags
+_MOST_ALIKE = 0.8
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
 _SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
@@ -104,11 +107,17 @@ def collections_in(mapping: Row, steps: Steps = ()) -> dict[str, Any]:
 
 
 def is_keyed_rows(value: object) -> bool:
-    """Whether the value is an object of many like objects, as in `{"r0": {...}, "r1": {...}}`."""
-    if not (isinstance(value, dict) and holds_objects(rows := list(value.values()))):
+    """Whether the value is an object of many like objects, as in `{"r0": {...}, "r1": {...}}`.
+
+    A few may be unlike the rest, such as shared defaults, and each may have optional fields.
+    """
+    if not isinstance(value, dict):
         return False
-    is_large = len(rows) > MANY_VALUES or (len(rows) > 1 and len(rows[0]) > MANY_VALUES)  # pandas keys by column
-    return is_large and all(_are_alike(row.keys(), rows[0].keys()) for row in rows)
+    rows = [row for row in value.values() if isinstance(row, dict)]
+    if len(rows) <= MANY_VALUES and not (len(rows) > 1 and len(rows[0]) > MANY_VALUES):  # pandas keys by column
+        return False
+    usual = {field for field, n in Counter(chain(*rows)).items() if 2 * n > len(rows)}
+    return sum(_are_alike(row.keys(), usual) for row in rows) >= _MOST_ALIKE * len(value)
 
 
 def large_collections(mapping: Row) -> dict[str, Any]:
