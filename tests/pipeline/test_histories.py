@@ -402,3 +402,49 @@ def test_fix_follows_an_answer_that_is_renamed_as_the_rows_are_made_anew(project
     after = [{"question": row["question"], name: row["answer"]} for row in questions(30, 100)]
     report = replay(project, {"a.jsonl": questions(30)}, {"a.jsonl": after})
     assert (report.required, not errors(report)) == ("major", follows)
+
+
+def test_a_path_is_no_id_where_a_few_files_have_several_rows(project):
+    before = {f"{name}.yaml": json.dumps(row) for name, row in zip(WORDS, questions(10), strict=True)}
+    before["heron.yaml"] = "\n---\n".join(map(json.dumps, questions(2, 20)))
+    report = replay(project, before, {"anvil.yaml": f"{before['anvil.yaml']}\n---\n{json.dumps(questions(1, 30)[0])}"})
+    assert (report.required, report.diff, errors(report)) == ("patch", (1, 0, 0), [])
+
+
+@pytest.mark.parametrize("field, is_required", [("redirect", False), ("expected", True)])
+def test_a_new_row_may_lack_an_address_that_is_not_its_answer(project, field, is_required):
+    rows = [row | {field: f"https://example.com/a/b{i // 2}"} for i, row in enumerate(questions(30))]
+    report = replay(project, {"a.jsonl": rows}, {"a.jsonl": rows + questions(1, 50)})
+    assert bool(errors(report)) == is_required
+
+
+@pytest.mark.parametrize("key, n, required", [("given", 1, "patch"), ("given", 9, "minor"), ("prompt", 9, "patch")])
+def test_the_cases_of_a_new_group_count_as_added(project, key, n, required):
+    rows = [{key: prose(i), "tests": questions(n, 10 * i)} for i in range(9)]
+    assert replay(project, {"a.json": rows[:8]}, {"a.json": rows}).required == required
+
+
+def trials():
+    """Each input is tried in three ways, so that no value is one row's own."""
+    return [
+        {"comment": f"Try to {way}", "way": way, "doc": {"path": prose(i, 3)}, "expected": prose(i, 3)}
+        for i in range(10)
+        for way in ("parse", "build", "print")
+    ]
+
+
+@pytest.mark.parametrize(
+    "change, diff",
+    [
+        ({"expected": prose("new")}, EDITED),
+        ({"expected": prose("new"), "comment": "Must be refused"}, EDITED),
+        ({"expected": prose("new"), "doc": {"path": prose("other", 3)}}, SWAPPED),
+    ],
+)
+def test_a_case_is_known_by_its_inputs_together(project, change, diff):
+    assert one_edit(project, trials(), **change) == diff
+
+
+def test_labels_that_differ_by_chance_mark_no_edit(project):
+    rows = [{"description": prose(i), "tags": [f"t{i % 6}", f"u{i % 5}"], "answer": prose(-i - 1)} for i in range(30)]
+    assert one_edit(project, rows, description=prose("new"), answer=prose("other")) == SWAPPED

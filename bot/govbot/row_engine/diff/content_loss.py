@@ -14,6 +14,7 @@ from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.schema import EACH
+from govbot.row_engine.names import INPUTS, is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import field_key, words
@@ -131,7 +132,7 @@ def _wording(line: str) -> str:
 
 
 def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
-    """How many cases are added to, and removed from, edited rows that group them: `{"topic": "a", "tests": [...]}`.
+    """How many cases are added to, and removed from, rows that group them: `{"topic": "a", "tests": [...]}`.
 
     A row with an id is one example, unless what it lists has ids. A case that only moves to another row is not counted.
     """
@@ -147,7 +148,25 @@ def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
             total.update(cases)
     gone, fresh = before - after, after - before
     growth = [(new & fresh).total() - (old & gone).total() for old, new in zip(*edited, strict=True)]
-    return sum(n for n in growth if n > 0), -sum(n for n in growth if n < 0)
+    return sum(n for n in growth if n > 0) + _cases_of_new_groups(changes), -sum(n for n in growth if n < 0)
+
+
+def _cases_of_new_groups(changes: Sequence[RowChanges]) -> int:
+    """How many new cases a few added rows group. A row with an input or an answer of its own is one example."""
+    added = [ref for rows in changes for ref in rows.added]
+    if len(added) > _FEW:
+        return 0
+    cases_of = partial(_cases_by_row, id_fields={field for rows in changes for field in rows.id})
+    groups = [
+        cases
+        for cases, row in zip(cases_of(added), rows_of(rebatch(added)), strict=True)
+        if cases.total() > 1 and not any(field_key(name) in INPUTS or is_answer_name(name) for name in row)
+    ]
+    if not groups:
+        return 0
+    origins = [ref for rows in changes for ref in (*rows.removed, *(old for old, _ in rows.modified))]
+    moved = set[bytes]().union(*cases_of(origins))
+    return sum(n for cases in groups if (n := sum(cases[case] for case in cases.keys() - moved)) > 1)
 
 
 def _cases_by_row(refs: Sequence[RowRef], id_fields: Collection[str]) -> list[Counter[bytes]]:

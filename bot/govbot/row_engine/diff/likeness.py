@@ -5,10 +5,11 @@ A deletion that is taken for an edit needs no reason, so what a row shares with 
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, product
 
-from govbot.formats.values import Row, differ, words_in
+from govbot.formats.row_lists import holds_objects
+from govbot.formats.values import Row, canonical, differ, words_in
 from govbot.row_engine.diff.corrections import is_touched_up, only_grew
 from govbot.row_engine.diff.word_counts import (
     CROWDED,
@@ -20,7 +21,7 @@ from govbot.row_engine.diff.word_counts import (
     is_long,
     values_of,
 )
-from govbot.row_engine.names import INPUTS
+from govbot.row_engine.names import INPUTS, is_answer_name
 from govbot_rules.core.text import field_key, words
 from govbot_rules.core.thresholds import reaches
 
@@ -34,6 +35,8 @@ _TWIN_SHARE = 0.9
 _SIBLING_SHARE = 0.45  # of their words, that rows from one template have in common
 _FEW_LEFT = 50  # unpaired rows, up to which each is compared with all others; more are a new batch, and no corrections
 _REMARKS = {"name", "title", "description", "desc", "comment", "comments", "note", "notes"}
+_OUTCOMES = {"error", "result"}  # what a test case expects, under names that are no answer's elsewhere
+_DISTINCT_SHARE, _FEWEST_SUBJECTS = 0.8, 16  # fewer subjects may differ by chance
 
 
 def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundings, least: float) -> list[Pair]:
@@ -64,6 +67,8 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
     take(in_place, lambda i, j: _only_gained_words(before[i], after[j]) or evidence.keeps_its_name(before[i], after[j]))
     take(in_place, lambda i, j: evidence.is_described_anew(before[i], after[j], only_grew))
     take(likely, lambda i, j: evidence.is_described_anew(before[i], after[j], lambda was, now: not differ(was, now)))
+    subjects = _Subjects(before, around)
+    take(in_place, lambda i, j: subjects.is_kept(before[i], after[j]))
     if old and new and (replaced := evidence.replaced_throughout(pairs)):
         take(in_place, lambda i, j: evidence.loses_only(replaced, i, j))
         if old and new and (successors := evidence.successors(replaced, pairs, around)):
@@ -106,6 +111,42 @@ def _fields(row: Row, names: Collection[str]) -> Row:
 
 def _share(shared: int, different: int) -> float:
     return shared / (shared + different) if shared else 0.0
+
+
+class _Subjects:
+    """What the base's rows are about: their fields other than remarks, answers and outcomes.
+
+    A suite may try one input in several ways, so that no single value is a row's own. Its values together still are.
+    """
+
+    def __init__(self, changed: Sequence[Row], around: Surroundings) -> None:
+        self._changed, self._around = changed, around
+
+    def is_kept(self, old: Row, new: Row) -> bool:
+        """Whether a subject stays that is more than labels and no other row's, where most rows have their own."""
+        subject = _subject(old)
+        if differ(subject, _subject(new)) or not any(map(_is_substantial, subject.values())):
+            return False
+        rows = self._rows_by_subject
+        return rows[hash(canonical(subject))] == 1 and len(rows) >= _DISTINCT_SHARE * rows.total() >= _FEWEST_SUBJECTS
+
+    @cached_property
+    def _rows_by_subject(self) -> Counter[int]:
+        return Counter(hash(canonical(_subject(row))) for row in chain(self._changed, self._around.read()))
+
+
+def _subject(row: Row) -> Row:
+    return {name: value for name, value in row.items() if _is_subject(name)}
+
+
+@lru_cache(maxsize=1024)
+def _is_subject(field: str) -> bool:
+    return field_key(field) not in _REMARKS | _OUTCOMES and not is_answer_name(field)
+
+
+def _is_substantial(value: object) -> bool:
+    """Whether a value is a long text or a structure, and not a label or a list of tags."""
+    return is_long(value) if isinstance(value, str) else holds_objects(value) or holds_objects([value])
 
 
 class _Evidence:
