@@ -5,21 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
 
-from govbot.formats.batches import RowRef, rebatch, rows_of
+from govbot.formats.batches import Edit, RowRef, edited_rows, old_and_new, rebatch, rows_of
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
 from govbot.formats.registry import format_of
 from govbot.formats.row_lists import collections_in, has_default_id, holds_objects, large_collections
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
-from govbot.row_engine.diff.part_diff import RowChanges
+from govbot.row_engine.diff.corrections import is_respelled, reworded
+from govbot.row_engine.diff.part_diff import RowChanges, added_in, edits_in, removed_in
 from govbot.row_engine.diff.schema import EACH
 from govbot.row_engine.names import INPUTS, is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
+from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, words
 
-_FEW = 10  # so many rows or records may go in an ordinary correction
 _SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
 _CASES = {"cases", "tests", "test_cases", "testcases", "qas", "questions", "samples", "sentences"}
 _ITEMS = _CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
@@ -37,38 +38,53 @@ _LIST_ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s")  # or a table's row
 
 def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) -> int:
     """How many edited rows lose their text to a blank, a comment, a stub, one filler or another row's. 0 if few do."""
-    pairs = [pair for rows in changes for pair in rows.modified]
-    if len(pairs) <= _FEW:
+    pairs = edits_in(changes)
+    if len(pairs) <= FEW_ROWS:
         return 0
     edited = {field_key(path[0]) for rows in changes for path in rows.edited_paths}
-    rewritten: set[int] = set()
-    wiped: set[int] = set()
-    for field in head.manifest.text or _longest_field(pairs[0][0]):
-        if not edited & {field_key(field), field_key(field.partition(".")[0])}:
-            continue
-        before, after = (_texts([pair[side] for pair in pairs], field) for side in (0, 1))
-        by_text = defaultdict[str, list[int]](list)
-        for index, (old, new) in enumerate(zip(before, after, strict=True)):
-            if (
-                _COMMENT.match(new)
-                and old
-                and not _COMMENT.match(old)
-                and _format(pairs[index][0].file.name) in _BY_LINE
-            ):
-                wiped.add(index)
-            elif len(old) >= _SHORTEST_TEXT and old != new:
-                by_text[new].append(index)
-                if len(new) <= _STUB_SHARE * len(old) and old.startswith(new):  # a blank too
-                    wiped.add(index)
-        for indices in by_text.values():
-            wordings = len({before[index] for index in indices})
-            if wordings == len(indices):  # else rows that were alike have been edited alike
-                rewritten.update(indices)
-            if wordings > _MOST_MERGED:
-                wiped.update(indices)
+    fields = head.manifest.text or _longest_field(pairs[0][0])
+    rewritten, wiped = set[int](), set[int]()
+    for field in fields:
+        if edited & {field_key(field), field_key(field.partition(".")[0])}:
+            lost, replaced = _lost_and_replaced(pairs, field)
+            wiped |= lost
+            rewritten |= replaced
     others = [pairs[index] for index in sorted(rewritten - wiped)]
-    total = len(wiped) + len(finder.copies(head, [new for _, new in others], [old for old, _ in others]))
-    return total if total > _FEW else 0
+    originals, written = old_and_new(others)
+    copies = set(finder.copies(head, written, originals))
+    total = len(wiped) + len(reworded([pair for pair in others if pair[1] in copies] if copies else [], fields))
+    return total if total > FEW_ROWS else 0
+
+
+def _lost_and_replaced(pairs: Sequence[Edit], field: str) -> tuple[set[int], set[int]]:
+    """The indices of the edits that plainly lose this field's text, and of those that may copy another row's."""
+    before, after = (_texts(refs, field) for refs in old_and_new(pairs))
+    lost, replaced = set[int](), set[int]()
+    by_text = defaultdict[str, list[int]](list)
+    stubs: dict[str | int, int] = {}  # a footer that many rows lose counts once, if each keeps a text of its own
+    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+        if _is_commented_out(old, new) and _format(pairs[index][0].file.name) in _BY_LINE:
+            lost.add(index)
+        elif len(old) >= _SHORTEST_TEXT and old != new:
+            by_text[new].append(index)
+            if len(new) <= _STUB_SHARE * len(old) and old.startswith(new):
+                stubs[old.removeprefix(new) if len(new) >= _SHORTEST_TEXT else index] = index
+    for new, indices in by_text.items():
+        wordings = {before[index] for index in indices}
+        if len(wordings) == len(indices):  # else rows that were alike have been edited alike
+            replaced.update(indices)
+        is_filler = len(wordings) > _MOST_MERGED and sum(not is_respelled(old, new) for old in wordings) > _MOST_MERGED
+        if is_filler:
+            lost.update(indices)
+    return lost.union(stubs.values()), replaced
+
+
+def _is_commented_out(old: str, new: str) -> bool:
+    """Whether an edit puts a comment's mark before a text, and not on a line above it. A hashtag may be old."""
+    mark = _COMMENT.match(new)
+    if not (mark and old) or _COMMENT.match(old):
+        return False
+    return new.count(mark[0]) > old.count(mark[0]) and not new.endswith(f"\n{old}")
 
 
 def _longest_field(ref: RowRef) -> list[str]:
@@ -83,14 +99,14 @@ def _texts(refs: Sequence[RowRef], field: str) -> list[str]:
 
 def dropped_records(changes: Sequence[RowChanges]) -> int:
     """How many objects leave long lists inside edited rows, as cases leave a suite. 0 if few do."""
-    pairs = [pair for rows in changes if any(EACH in path for path in rows.edited_paths) for pair in rows.modified]
+    pairs = edits_in(rows for rows in changes if any(EACH in path for path in rows.edited_paths))
     dropped = Counter[str]()
-    for old, new in zip(*(rows_of(rebatch([pair[side] for pair in pairs])) for side in (0, 1)), strict=True):
+    for old, new in edited_rows(pairs):
         after = collections_in(new)
         for key, items in large_collections(old).items():
             if key in after and holds_objects(items):
                 dropped[key] += max(0, len(items) - len(after[key]))
-    return dropped.total() if dropped.total() > _FEW else 0
+    return dropped.total() if dropped.total() > FEW_ROWS else 0
 
 
 def lines_cut(changes: Sequence[RowChanges]) -> int:
@@ -98,12 +114,12 @@ def lines_cut(changes: Sequence[RowChanges]) -> int:
 
     A line that several bodies lose counts once, and one that moves to another row or is rewritten not at all.
     """
-    edits = [pair for rows in changes if TEXT_FIELD in rows.edited for pair in rows.modified]
+    edits = edits_in(rows for rows in changes if TEXT_FIELD in rows.edited)
     pairs = [pair for pair in edits if _format(pair[0].file.name) == "markdown"]
     if not pairs:
         return 0
-    before, after = (_bodies([pair[side] for pair in pairs]) for side in (0, 1))
-    added = _bodies([ref for rows in changes for ref in rows.added])
+    before, after = (_bodies(refs) for refs in old_and_new(pairs))
+    added = _bodies(added_in(changes))
     seen = {_wording(line) for body in (*after, *added) for line in body.splitlines()}
     cut = 0
     for old, new in zip(before, after, strict=True):
@@ -113,7 +129,7 @@ def lines_cut(changes: Sequence[RowChanges]) -> int:
             lost = {wording for wording in map(_wording, was) if wording not in seen and wording not in kept}
             cut += min(len(lost), len(was) - len(now))
             seen |= lost
-    return cut if cut > _FEW else 0
+    return cut if cut > FEW_ROWS else 0
 
 
 @lru_cache(maxsize=16)
@@ -138,10 +154,10 @@ def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
     """
     grouping = [rows for rows in changes if _ITEMS & {field_key(key) for path in rows.edited_paths for key in path}]
     cases_of = partial(_cases_by_row, id_fields={field for rows in grouping for field in rows.id})
-    pairs = [pair for rows in grouping for pair in rows.modified]
-    edited = [cases_of([pair[side] for pair in pairs]) for side in (0, 1)]
-    removed_rows = cases_of([ref for rows in grouping for ref in rows.removed])
-    added_rows = cases_of([ref for rows in grouping for ref in rows.added])
+    pairs = edits_in(grouping)
+    edited = [cases_of(refs) for refs in old_and_new(pairs)]
+    removed_rows = cases_of(removed_in(grouping))
+    added_rows = cases_of(added_in(grouping))
     before, after = Counter[bytes](), Counter[bytes]()
     for total, groups in (before, [*edited[0], *removed_rows]), (after, [*edited[1], *added_rows]):
         for cases in groups:
@@ -153,8 +169,8 @@ def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
 
 def _cases_of_new_groups(changes: Sequence[RowChanges]) -> int:
     """How many new cases a few added rows group. A row with an input or an answer of its own is one example."""
-    added = [ref for rows in changes for ref in rows.added]
-    if len(added) > _FEW:
+    added = added_in(changes)
+    if len(added) > FEW_ROWS:
         return 0
     cases_of = partial(_cases_by_row, id_fields={field for rows in changes for field in rows.id})
     groups = [
