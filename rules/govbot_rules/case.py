@@ -65,11 +65,8 @@ class Case:
     def copies_caveat(self) -> tuple[str, ...]:
         """The sentence that ends a message about a gap, if added copies were left out of its figures."""
         copies = sum(self.profile.copies.values()) if self.profile else 0
-        return (
-            (f"Added copies of other rows do not count, whatever their label or group ({copies:,} here).",)
-            if copies
-            else ()
-        )
+        caveat = f"Added copies of other rows do not count, whatever their label or group ({copies:,} here)."
+        return (caveat,) if copies else ()
 
     @cached_property
     def cells(self) -> tuple[Cell, ...] | None:

@@ -28,7 +28,7 @@ def locks_above(folder: Folder) -> list[str]:
 
 def output_changes(base: Folder, head: Folder) -> Iterator[UnreadChange]:
     """The changes to the outputs that may hold rows, and that git does not have."""
-    if base.path == head.path and all(_is_unchanged(lock, base, head) for lock in locks_above(head)):
+    if base.path == head.path and all(head.tree.same_as(lock, base.tree) for lock in locks_above(head)):
         return
     old, new = _outputs_in(base), _outputs_in(head)
     for name in sorted({*old, *new}):
@@ -42,10 +42,6 @@ def output_changes(base: Folder, head: Folder) -> Iterator[UnreadChange]:
             yield UnreadChange(name, "shrunk" if sizes[1] < sizes[0] else "edited", sizes)
         else:
             yield UnreadChange(name, "removed" if before else "added")
-
-
-def _is_unchanged(lock: str, base: Folder, head: Folder) -> bool:
-    return (lock not in base.tree and lock not in head.tree) or head.tree.same_as(lock, base.tree)
 
 
 def _is_no_data(name: str, folder: Folder) -> bool:

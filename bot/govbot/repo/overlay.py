@@ -15,11 +15,8 @@ class Overlay(Tree):
 
     def __init__(self, under: Tree, over: Tree, paths: Collection[str]) -> None:
         super().__init__(under.repository, under.commit)
-        self._under, self._over, self._paths = (
-            under,
-            over,
-            paths if isinstance(paths, Mapping) else {path: path for path in paths},
-        )
+        self._under, self._over = under, over
+        self._paths = paths if isinstance(paths, Mapping) else {path: path for path in paths}
         self.entries = under.entries.edited({path: over.entries.get(there) for path, there in self._paths.items()})
 
     def _tree_with(self, path: str) -> Tree:

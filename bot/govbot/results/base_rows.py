@@ -8,7 +8,7 @@ from functools import partial
 from itertools import accumulate, chain, compress, count
 from typing import NamedTuple
 
-from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
+from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch, rows_of
 from govbot.formats.values import canonical
 from govbot.results.grouping import Grouping, MetricFields, places_of
 from govbot.results.parse import BLANK
@@ -27,12 +27,12 @@ from govbot_rules.core.text import field_key
 Run = tuple[int, int, int]  # rows that follow each other in both versions: the first's position in each, and how many
 
 
-class Edit(NamedTuple):
+class PlacedEdit(NamedTuple):
     """An edited row: its position in each version, and its two records."""
 
     base: int
     head: int
-    records: tuple[RowRef, RowRef]
+    records: Edit
 
 
 class BaseRows(NamedTuple):
@@ -42,7 +42,7 @@ class BaseRows(NamedTuple):
     runs: Sequence[Run]  # all rows that both have
     removed: Sequence[int]  # positions in the base
     added: Sequence[int]  # positions in the head
-    edited: Sequence[Edit]
+    edited: Sequence[PlacedEdit]
 
     def carried(self, scores: Sequence[float]) -> "array[float]":
         """The base's `scores`, on the head's rows. Those of added rows are blank."""
@@ -102,7 +102,7 @@ def through_new_ids(rows: BaseRows, comparison: Comparison) -> BaseRows:
         runs=[*(run for run in rows.runs if run[0] not in edited), *((*pair, 1) for pair in pairs.items())],
         removed=sorted({*rows.removed, *old} - pairs.keys()),
         added=sorted({*rows.added, *new}.difference(pairs.values())),
-        edited=[Edit(before, after, (old[before], new[after])) for before, after in sorted(pairs.items())],
+        edited=[PlacedEdit(before, after, (old[before], new[after])) for before, after in sorted(pairs.items())],
     )
 
 
@@ -111,11 +111,12 @@ def _derive(
     head: Counted,
     removed: list[RowRef],
     added: list[RowRef],
-    edited: list[tuple[RowRef, RowRef]],
+    edited: list[Edit],
     fields: MetricFields,
 ) -> BaseRows | None:
     """The head's rows with the change undone; None if the base's ids are not distinct."""
-    old, new = [*(pair[0] for pair in edited), *removed], [*(pair[1] for pair in edited), *added]
+    before, after = old_and_new(edited)
+    old, new = [*before, *removed], [*after, *added]
     old_ids, hashes = RowIds(declared=False), head.census.ids.hashes
     for batch in rebatch(old):
         old_ids.add(batch, batch.ids(base.id))
@@ -138,7 +139,7 @@ def _derive(
     restored = [
         start for _, start in sorted((span.start, start) for start, span in starts if span.start >= len(hashes))
     ]
-    edits = list(map(Edit, restored, changed, edited))
+    edits = list(map(PlacedEdit, restored, changed, edited))
     runs = [(start, span.start, len(span)) for start, span in starts if span.start < len(hashes)]
     runs += [(edit.base, edit.head, 1) for edit in edits]
     grouping = Grouping(base, Counted(census, profile, Observers(fields)))
@@ -181,7 +182,7 @@ def _align(
     head: Grouping,
     removed: list[RowRef],
     added: list[RowRef],
-    edited: list[tuple[RowRef, RowRef]],
+    edited: list[Edit],
     ignored: Collection[str],
     renamed_parts: Mapping[str, str],
 ) -> BaseRows:
@@ -199,7 +200,10 @@ def _align(
         if all(left):
             left = pair_by_key(*left, keys_of(old, left[0]), keys_of(new, left[1]), pairs)
     runs = [(*pair, 1) for pair in pairs]
-    edits = [*map(Edit, before, after, edited), *(Edit(*pair, at[pair[1]]) for pair in pairs if pair[1] in at)]
+    edits = [
+        *map(PlacedEdit, before, after, edited),
+        *(PlacedEdit(*pair, at[pair[1]]) for pair in pairs if pair[1] in at),
+    ]
     return BaseRows(base, runs, gone + left[0], fresh + left[1], edits)
 
 

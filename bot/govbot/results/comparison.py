@@ -1,6 +1,5 @@
 """Lays the base's scores beside the head's, row by row, and sums what the rules need of them."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
 from itertools import compress, count, filterfalse, pairwise
@@ -8,9 +7,9 @@ from math import fsum, isnan
 from operator import add, mul, ne, or_, sub
 
 from govbot.formats.batches import edited_rows
-from govbot.results.base_rows import BaseRows, Edit
+from govbot.results.base_rows import BaseRows, PlacedEdit
 from govbot.results.grouping import Grouping
-from govbot.results.metrics import mean_scores, tally_of, value_of, whole_tally
+from govbot.results.metrics import mean_scores, tally_of, value_of, whole_tally, with_value_at
 from govbot.results.parse import BLANK
 from govbot.results.scoring import VersionScores, apply_mask
 from govbot.row_engine.diff.part_diff import changed_fields
@@ -59,9 +58,7 @@ def compare_scores(
             if remaining := mean_scores(head, head.eligible(kept), carried):
                 rearranged[name] = remaining
             if successors.keys() < rows.grouping.rows.slices.keys():
-                left = array("d", before.by_row[name])
-                for position in followed.removed:
-                    left[position] = BLANK
+                left = with_value_at(followed.removed, BLANK, before.by_row[name])
                 if remaining := mean_scores(rows.grouping, rows.grouping.rows, left):
                     thinned[name] = remaining
     return Baseline(
@@ -144,12 +141,12 @@ def _follow_groups(
     base = rows.grouping
     head_axes = {fold_name(name): axis for name, axis in head.profile.axes.items()}
     successors: dict[SliceKey, SliceKey] = {}
-    by_route: dict[tuple[int, int], list[Edit]] = {}
+    by_route: dict[tuple[int, int], list[PlacedEdit]] = {}
     for edit in rows.edited:
         route = base.census.combination_of[edit.base], head.census.combination_of[edit.head]
         by_route.setdefault(route, []).append(edit)
     moved: set[int] = set()
-    renamed: dict[int, Edit] = {}
+    renamed: dict[int, PlacedEdit] = {}
     for name, old_axis in base.profile.axes.items():
         if not (axis := head_axes.get(fold_name(axis_names.get(name, name)))):
             continue
@@ -175,7 +172,7 @@ def _follow_groups(
     return successors, sorted(moved), _only_regrouped(list(renamed.values()), head) - moved
 
 
-def _only_regrouped(edits: Sequence[Edit], head: Grouping) -> set[int]:
+def _only_regrouped(edits: Sequence[PlacedEdit], head: Grouping) -> set[int]:
     """The base's positions of the rows whose edits are all in the fields that groups are read from."""
     fields = {field_key(name.partition(".")[0]) for name in head.census.combinations.fields}
     return {

@@ -15,7 +15,7 @@ _BINS = 10
 
 def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -> MetricScores | None:
     """The mean of the rows' `values`, overall and by slice, blanks aside; None if all are blank."""
-    blanks = _blanks(values)
+    blanks = blank_positions(values)
     n = grouping.rows_but(blanks)
     if not n.overall:
         return None
@@ -37,7 +37,7 @@ def mean_scores(grouping: Grouping, eligible: Summed, values: Sequence[float]) -
     return MetricScores(score(overall, eligible.overall), slices, () if binary else scores)
 
 
-def _blanks(values: Sequence[float]) -> list[int]:
+def blank_positions(values: Sequence[float]) -> list[int]:
     """The positions of the rows that have no score."""
     return list(compress(count(), map(isnan, values))) if isnan(sum(values)) else []
 
@@ -60,7 +60,7 @@ def calibration_scores(
     grouping: Grouping, eligible: Summed, confidence: Sequence[float], correct: Sequence[float]
 ) -> MetricScores | None:
     """The expected calibration error, overall and by slice, in ten bins of confidence; None if all rows are blank."""
-    blanks = list({*_blanks(confidence), *_blanks(correct)})
+    blanks = list({*blank_positions(confidence), *blank_positions(correct)})
     n = grouping.rows_but(blanks)
     if not n.overall:
         return None

@@ -3,7 +3,6 @@
 import math
 from array import array
 from collections.abc import Collection, Mapping, Sequence
-from itertools import compress
 from typing import NamedTuple
 
 from govbot.base.errors import Unreadable
@@ -11,7 +10,7 @@ from govbot.formats.batches import RowRef
 from govbot.results.files import ResultFiles
 from govbot.results.grouping import Grouping
 from govbot.results.join import JoinedResults
-from govbot.results.metrics import calibration_scores, mean_scores, with_value_at
+from govbot.results.metrics import blank_positions, calibration_scores, mean_scores, with_value_at
 from govbot.results.parse import BLANK, ScoreBatch, inputs_of, scores_to_read
 from govbot.row_engine.faults import EXAMPLES
 from govbot_rules.config.policy import Metric, Policy
@@ -112,7 +111,7 @@ def apply_mask(scores: Sequence[float], mask: bytes | None) -> Sequence[float]:
 
 def _blank_rows(columns: list[Sequence[float]], masks: Collection[bytes | None]) -> list[int]:
     """The positions of the rows that are blank in every column, and that at least one mask keeps."""
-    blank = list(compress(range(len(columns[0])), map(math.isnan, columns[0])))
+    blank = blank_positions(columns[0])
     for column in columns[1:]:
         blank = [position for position in blank if math.isnan(column[position])]
     return [position for position in blank if any(mask is None or mask[position] for mask in masks)]

@@ -82,9 +82,7 @@ class Join:
         # Both are by part, where "" is for records that name none: each id's record, and the ids that rows have.
         self._records: dict[str, dict[str, bytes]] = {part: {} for part in ("", *parts)}
         self._row_ids: dict[str, set[str]] = {part: set() for part in ("", *parts)}
-        self._joined_batches: list[
-            tuple[Batch, list[str], list[str]]
-        ] = []  # the joined records, their parts and their ids
+        self._joined_batches: list[tuple[Batch, list[str], list[str]]] = []  # each with its records' parts and ids
         self.faults = Faults()
         for batch in batches:
             self._index(batch)

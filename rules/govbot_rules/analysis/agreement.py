@@ -58,10 +58,8 @@ def _pair(raters: tuple[str, str], table: Counter[tuple[str, str]]) -> RaterPair
     for (ours, theirs), rows in table.items():
         first[ours] += rows
         second[theirs] += rows
-    same, chance = (
-        sum(table[answer, answer] for answer in first),
-        sum(rows * second[answer] for answer, rows in first.items()),
-    )
+    same = sum(table[answer, answer] for answer in first)
+    chance = sum(rows * second[answer] for answer, rows in first.items())
     prevalence = bias = None
     if len(classes := first.keys() | second.keys()) == 2:
         yes, no = classes

@@ -276,6 +276,19 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
     by_chance = are_small or sizes == [1]
     for part in diff.parts:
         yield from _part_changes(replace(part, required_added=()) if by_chance else part, policy)
+    yield from _changes_inside_rows(diff, policy)
+    if diff.added:
+        many = diff.added > policy.patch_max_added
+        where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)
+        limit = f"; a patch may add {policy.patch_max_added:,}" if many else ""
+        yield Change(
+            "many-rows-added" if many else "rows-added",
+            f"{count(diff.added, 'row')} added{where and ' to '}{where}{limit}",
+        )
+
+
+def _changes_inside_rows(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
+    """What edits add, remove, give away or damage, although every row stays."""
     if diff.cases_added and diff.cases_added + diff.added > policy.patch_max_added:
         added = f"{count(diff.cases_added, 'case')} added to lists inside rows"
         yield Change("many-rows-added", f"{added}; a patch may add {policy.patch_max_added:,}")
@@ -294,14 +307,6 @@ def _row_changes(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
     for damage in diff.damage:
         if damage.harm in _PLAIN_HARMS and damage.rows > FEW_ROWS:
             yield Change("values-damaged", describe_damage(damage), [damage.field])
-    if diff.added:
-        many = diff.added > policy.patch_max_added
-        where = some((code(part.name) for part in diff.parts if part.name and part.added), 3)
-        limit = f"; a patch may add {policy.patch_max_added:,}" if many else ""
-        yield Change(
-            "many-rows-added" if many else "rows-added",
-            f"{count(diff.added, 'row')} added{where and ' to '}{where}{limit}",
-        )
 
 
 def describe_damage(damage: Damage) -> str:

@@ -85,9 +85,8 @@ def _summed(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> dict[tuple[tuple
 def _marginal(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> tuple[list[AxisFacts], list[int]]:
     """The table of combinations reduced to these axes: their new columns, and the new sizes."""
     summed = _summed(axes, sizes)
-    return [replace(axis, column=[groups[n] for groups in summed]) for n, axis in enumerate(axes)], list(
-        summed.values()
-    )
+    reduced = [replace(axis, column=[groups[n] for groups in summed]) for n, axis in enumerate(axes)]
+    return reduced, list(summed.values())
 
 
 def cell_sizes(axes: Sequence[AxisFacts], sizes: Sequence[int]) -> Mapping[tuple[str, ...], int]:

@@ -95,9 +95,10 @@ def thinned_out(scores: MetricScores, metric: Metric, unscored: int, min_n: int)
             continue
         at_worst = ((value or 0) * scored + worst * shortfall) / (scored + shortfall)
         aggregate = (overall.value * overall.scored + worst * shortfall) / (overall.scored + shortfall)
-        if is_failing(metric, at_worst, aggregate) and (
-            _is_smaller(share, rest, len(scores.slices)) or (not scores.omitted and favours_a_slice(found.key[0]))
-        ):
+        is_uneven = _is_smaller(share, rest, len(scores.slices)) or (
+            not scores.omitted and favours_a_slice(found.key[0])
+        )
+        if is_uneven and is_failing(metric, at_worst, aggregate):
             yield found
 
 

@@ -1,7 +1,7 @@
 """The slice report: each slice's metrics, their intervals and p-values, and the flags that they raise."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -131,19 +131,14 @@ def is_failing(metric: Metric, value: float, aggregate: float) -> bool:
 def _flag_for(metric: Metric, score: Score, overall: Score) -> tuple[FlagLevel, str] | None:
     """The level and reason of the flag that a slice's score raises, if any."""
     assert score.value is not None and overall.value is not None
-    if reason := _gap_in_words(
-        metric, score.value, overall.value, "the aggregate's", metric.fail_gap, metric.fail_ratio
-    ):
+    describe = partial(_gap_in_words, metric, score.value)
+    if reason := describe(overall.value, "the aggregate's", metric.fail_gap, metric.fail_ratio):
         return "failing", reason
-    if reason := _gap_in_words(
-        metric, score.value, overall.value, "the aggregate's", metric.warn_gap, metric.warn_ratio
-    ):
+    if reason := describe(overall.value, "the aggregate's", metric.warn_gap, metric.warn_ratio):
         return "warning", reason
     # A group with half of the rows drags the aggregate with it, so it is compared with the remaining rows too.
     if score.rest is not None and 2 * score.scored >= overall.scored:
-        if reason := _gap_in_words(
-            metric, score.value, score.rest, "the remaining rows'", metric.fail_gap, metric.fail_ratio
-        ):
+        if reason := describe(score.rest, "the remaining rows'", metric.fail_gap, metric.fail_ratio):
             return "warning", reason
         if metric.fail_ratio and not exceeds(score.rest, 0) and exceeds(score.value, 0):
             return "warning", f"{percent(score.value)}, while the remaining rows have none"

@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
-from govbot.formats.row_lists import OTHER_PART, list_part
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
@@ -20,16 +19,15 @@ from govbot.row_engine.diff.damage import damaged_values
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.moved_files import moved_files
 from govbot.row_engine.diff.part_diff import RowChanges, Side, added_in, diff_part, removed_in, sides_of
+from govbot.row_engine.diff.parts import Parts, batches_in, compared_parts, part_of, with_parts
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.diff.revealed import revealed_answers
 from govbot.row_engine.diff.routes import Routes, names_may_matter
 from govbot.row_engine.diff.schema import Shape
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
-from govbot.row_engine.id_runs import files_with_own_ids
-from govbot.row_engine.layout import parts_of
 from govbot.row_engine.media import MediaFiles
-from govbot.row_engine.names import answer_fields, purpose_of
+from govbot.row_engine.names import answer_fields
 from govbot.row_engine.observers import ObserverFactory, Observers, after_observing, no_observers
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source
@@ -38,8 +36,6 @@ from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import Diff, PartDiff, Profile
 from govbot_rules.facts.faults import Fault
-
-Parts = Mapping[tuple[str, str], str]  # the part of each file, by its name and the key of its list of rows, if any
 
 
 class Comparison(Struct, frozen=True):
@@ -76,7 +72,7 @@ def compare(
         earlier = None
     identical = _identical_files(base, head)
     moved = moved_files(base, head)
-    base_parts, head_parts = _compared_parts(base, head, identical, moved)
+    base_parts, head_parts = compared_parts(base, head, identical, moved)
     follows_rows = names_may_matter(base, head, (base_parts, head_parts))
     media = MediaFiles(head, head.manifest.media, base)
     census, leftovers, masks = Census(head.manifest, head.id, media), Leftovers(follows_rows=follows_rows), Masks()
@@ -86,7 +82,7 @@ def compare(
     base_sizes, head_sizes = Counter[str](), Counter[str]()  # rows by part
 
     def head_batches() -> Iterator[tuple[str, Batch]]:
-        for part, batch in _with_parts(after_observing(observed, head.batches()), head_parts, head_sizes):
+        for part, batch in with_parts(after_observing(observed, head.batches()), head_parts, head_sizes):
             if batch.file.name in unchanged:
                 base_sizes[part] += len(batch)
                 leftovers.routes[batch.file.name, batch.file.name, False] += len(batch)
@@ -95,7 +91,7 @@ def compare(
                 yield part, batch
 
     changed = [name for name in base.layout.rows if name not in unchanged]
-    base_batches = _with_parts(base.batches(changed, parsed=False), base_parts, base_sizes)
+    base_batches = with_parts(base.batches(changed, parsed=False), base_parts, base_sizes)
     with base.requested(changed) as is_waiting, head.requested(head.layout.rows):
         cancel(base_batches, run_ahead(head_batches(), is_waiting), _file_context(base, head), leftovers)
     if earlier:
@@ -123,13 +119,9 @@ def compare(
     for part in sorted(old_names | new_names) or [""]:
         refs = leftovers.base[part], leftovers.head[part]
         old, new = sides_of(refs, (base_sizes[part], head_sizes[part]), id_fields)
-        batches = _batches_in(head, head_parts, part) if old.refs or new.refs else ()
+        batches = batches_in(head, head_parts, part) if old.refs or new.refs else ()
         shared = _shared_rows(batches, new, leftovers.shared[part])
-        replaced = {
-            ref: media.changed[ref]
-            for ref in media.changed
-            if head_parts.get((ref.file.name, ref.file.key), "") == part
-        }
+        replaced = {ref: fields for ref, fields in media.changed.items() if part_of(ref.file, head_parts) == part}
         around = Surroundings(
             (leftovers.base_positions[part], leftovers.head_positions[part]),
             new.rows - len(new.refs),
@@ -146,7 +138,6 @@ def compare(
     diffs = tuple(
         with_label_changes(diff, rows, edited, regrouping, base, leftovers.shared[rows.part]) for diff, rows in compared
     )
-    removed = removed_in(changes)
     copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
     cases_added, cases_removed = grouped_cases(changes)
     diff = Diff(
@@ -159,7 +150,7 @@ def compare(
             if name in moved and moved_part in new_names
         },
         faults=faults,
-        emptied=tuple(regrouping.emptied(removed)),
+        emptied=tuple(regrouping.emptied(removed_in(changes))),
         wiped=wiped_rows(changes, head, finder),
         records_dropped=max(dropped_records(changes), cases_removed),
         lines_cut=lines_cut(changes),
@@ -196,7 +187,7 @@ def _without_known_types(
     if not (slight and parts):
         return compared
     shapes = defaultdict[str, Shape](Shape)
-    for part, batch in _with_parts(base.batches(), parts, Counter()):
+    for part, batch in with_parts(base.batches(), parts, Counter()):
         shapes[part].add(batch.table.rows)
 
     def new_types(diff: PartDiff) -> PartDiff:
@@ -230,73 +221,6 @@ def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:
     examples = rebatch(refs[:EXAMPLES])
     shown = (batch.shown(index, batch.ids(id_fields)) for batch in examples for index in range(len(batch)))
     return Fault(len(refs), refs[0].place, tuple(shown))
-
-
-def _compared_parts(
-    base: Source, head: Source, identical: Collection[str], moved: Mapping[str, str]
-) -> tuple[Parts, Parts]:
-    """The base's and the head's parts. Both are empty where all rows are compared as one part.
-
-    The part of a `moved` file has its new name in both.
-    """
-    base_keys, head_keys = (
-        {name: [] if name in identical else side.list_keys(name) for name in side.layout.rows} for side in (base, head)
-    )
-    with_several_lists = {moved.get(name, name) for name, keys in base_keys.items() if len(keys) > 1}
-    had_parts = bool(base.layout.parts or with_several_lists)
-    with_several_lists.update(name for name, keys in head_keys.items() if len(keys) > 1)
-    if not (had_parts or head.layout.parts or with_several_lists):
-        return _as_one_part(base, head)
-
-    def parts_in(side: Source, list_keys: Mapping[str, Sequence[str]]) -> Parts:
-        parts = {name: moved.get(name, part) for name, part in parts_of(side.layout.rows, side.manifest).items()}
-        return {
-            (name, key): list_part(part, key) if key and moved.get(name, name) in with_several_lists else part
-            for name, part in parts.items()
-            for key in list_keys[name] or [""]
-        }
-
-    old, new = parts_in(base, base_keys), parts_in(head, head_keys)
-    if not had_parts:
-        may_have_moved = base.manifest.parts == head.manifest.parts and set(base.layout.rows).difference(identical)
-        return (old, new) if may_have_moved and _gains_other_purpose(old, new) else _as_one_part(base, head)
-    redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
-    return _as_one_part(base, head) if redefined else (old, new)
-
-
-def _gains_other_purpose(old: Parts, new: Parts) -> bool:
-    """Whether the base's only part, such as `test`, stays beside a new one such as `train` or `deleted`.
-
-    Compared as one pool, rows could leave it for the new part unseen.
-    """
-    before, after = set(old.values()), set(new.values())
-    if len(before) != 1 or OTHER_PART in before or not before < after:
-        return False
-    return any(purpose_of(name) - purpose_of(*before) for name in after)
-
-
-def _as_one_part(base: Source, head: Source) -> tuple[Parts, Parts]:
-    """No parts, but for new files with their own run of ids, whose rows must not pair with the base's."""
-    added = set(head.layout.parts).difference(base.layout.rows)
-    if not (added and head.id and (apart := files_with_own_ids(head, added, {}))):
-        return {}, {}
-    old, new = (
-        {
-            (name, key): head.layout.parts[name] if name in apart else ""
-            for name in side.layout.rows
-            for key in side.list_keys(name) or [""]
-        }
-        for side in (base, head)
-    )
-    return old, new
-
-
-def _with_parts(batches: Iterable[Batch], parts: Parts, sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:
-    """Each batch with its part. Adds its rows to that part's size."""
-    for batch in batches:
-        part = parts.get((batch.file.name, batch.file.key), "")
-        sizes[part] += len(batch)
-        yield part, batch
 
 
 def _file_context(base: Source, head: Source) -> Callable[[RowFile], Hashable]:
@@ -355,14 +279,8 @@ def _pairing_id(base: Source, head: Source, base_fields: set[str], head_fields: 
     return ()
 
 
-def _batches_in(source: Source, parts: Parts, part: str) -> Iterator[Batch]:
-    """The batches of one part, read from only the files that hold it."""
-    names = list(dict.fromkeys(name for (name, _), found in parts.items() if found == part)) if parts else None
-    yield from (batch for found, batch in _with_parts(source.batches(names), parts, Counter()) if found == part)
-
-
 def _unchanged_rows(head: Source, parts: Parts, part: str, new: Side) -> Iterator[Row]:
-    return chain.from_iterable(_shared_rows(_batches_in(head, parts, part), new, []))
+    return chain.from_iterable(_shared_rows(batches_in(head, parts, part), new, []))
 
 
 def _shared_rows(batches: Iterable[Batch], new: Side, sample: list[RowRef]) -> Iterator[list[Row]]:

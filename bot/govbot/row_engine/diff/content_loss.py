@@ -22,6 +22,7 @@ from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, words
 
 _SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
+# Keys of lists that hold cases. Those that `_ITEMS` adds are vaguer, and count only in a bare group.
 _CASES = {"cases", "tests", "test_cases", "testcases", "qas", "questions", "samples", "sentences"}
 _ITEMS = _CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
 _ITEMS |= {"problems", "scenarios", "evals", "data"}

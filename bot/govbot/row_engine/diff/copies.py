@@ -86,7 +86,7 @@ class CopyFinder:
 
     def relabelled_copies(self, head: Source, added: Sequence[RowRef], labels: Collection[str]) -> list[RowRef]:
         """The added rows that equal one of the base's in all but the id, the groups and the `labels`."""
-        hashes = [value for batch in rebatch(added) for value in self._hashes_of(skim(batch))]
+        hashes = self._hashes_for(added)
         fresh = Counter(hashes)
         positions = list(compress(count(), map(fresh.__contains__, self._hashes))) if fresh else []
         if len(positions) == len(added):
@@ -105,8 +105,10 @@ class CopyFinder:
 
     def _keys(self, refs: Sequence[RowRef]) -> list[tuple[int, int]]:
         """Each row's hash and combination of groups. Only rows with equal keys can be copies."""
-        hashes = [value for batch in rebatch(refs) for value in self._hashes_of(skim(batch))]
-        return list(zip(hashes, self._groups_of(refs), strict=True))
+        return list(zip(self._hashes_for(refs), self._groups_of(refs), strict=True))
+
+    def _hashes_for(self, refs: Sequence[RowRef]) -> list[int]:
+        return [value for batch in rebatch(refs) for value in self._hashes_of(skim(batch))]
 
     def _key_at(self, position: int) -> tuple[int, int]:
         return self._hashes[position], self._unordered(self._census.combination_of[position])

@@ -35,6 +35,7 @@ class Routes:
             self._base_rows[origin] += n
 
     def found(self) -> tuple[RowMove, ...]:
+        """The moves that change what rows mean, the largest first."""
         return tuple(sorted((*self._between_files(), *self._out_of_line()), key=lambda move: (-move.rows, move.origin)))
 
     def _between_files(self) -> Iterator[RowMove]:
@@ -56,7 +57,10 @@ class Routes:
         yield from (RowMove("relabelled", *names[senses], flows[senses]) for senses in self._relabelling(flows))
 
     def _relabelling(self, flows: Counter[tuple[Sense, Sense]]) -> Iterator[tuple[Sense, Sense]]:
-        """The flows between two names that are no rename, split or merger, and that say what the rows do not."""
+        """The flows between two names that may stand for labels, as `spam` and `ham` do.
+
+        A rename, a split or a merger of files is none. Nor is a move between two groups, which the rows state too.
+        """
         old, new = ({flow[side] for flow in flows} for side in (0, 1))
         successor, predecessor = {sense: sense for sense in old & new}, {sense: sense for sense in old & new}
         for (origin, destination), _ in flows.most_common():

@@ -1,0 +1,90 @@
+"""Decides which part each file's rows are compared in, since a change may add, rename or redefine parts."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from govbot.formats.batches import Batch, RowFile
+from govbot.formats.row_lists import OTHER_PART, list_part
+from govbot.row_engine.id_runs import files_with_own_ids
+from govbot.row_engine.layout import parts_of
+from govbot.row_engine.names import purpose_of
+from govbot.row_engine.source import Source
+
+Parts = Mapping[tuple[str, str], str]  # the part of each file, by its name and the key of its list of rows, if any
+
+
+def compared_parts(
+    base: Source, head: Source, identical: Collection[str], moved: Mapping[str, str]
+) -> tuple[Parts, Parts]:
+    """The base's and the head's parts. Both are empty where all rows are compared as one part.
+
+    The part of a `moved` file has its new name in both.
+    """
+    base_keys, head_keys = (
+        {name: [] if name in identical else side.list_keys(name) for name in side.layout.rows} for side in (base, head)
+    )
+    with_several_lists = {moved.get(name, name) for name, keys in base_keys.items() if len(keys) > 1}
+    had_parts = bool(base.layout.parts or with_several_lists)
+    with_several_lists.update(name for name, keys in head_keys.items() if len(keys) > 1)
+    if not (had_parts or head.layout.parts or with_several_lists):
+        return _as_one_part(base, head)
+
+    def parts_in(side: Source, list_keys: Mapping[str, Sequence[str]]) -> Parts:
+        parts = {name: moved.get(name, part) for name, part in parts_of(side.layout.rows, side.manifest).items()}
+        return {
+            (name, key): list_part(part, key) if key and moved.get(name, name) in with_several_lists else part
+            for name, part in parts.items()
+            for key in list_keys[name] or [""]
+        }
+
+    old, new = parts_in(base, base_keys), parts_in(head, head_keys)
+    if not had_parts:
+        may_have_moved = base.manifest.parts == head.manifest.parts and set(base.layout.rows).difference(identical)
+        return (old, new) if may_have_moved and _gains_other_purpose(old, new) else _as_one_part(base, head)
+    redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
+    return _as_one_part(base, head) if redefined else (old, new)
+
+
+def _gains_other_purpose(old: Parts, new: Parts) -> bool:
+    """Whether the base's only part, such as `test`, stays beside a new one such as `train` or `deleted`.
+
+    Compared as one pool, rows could leave it for the new part unseen.
+    """
+    before, after = set(old.values()), set(new.values())
+    if len(before) != 1 or OTHER_PART in before or not before < after:
+        return False
+    return any(purpose_of(name) - purpose_of(*before) for name in after)
+
+
+def _as_one_part(base: Source, head: Source) -> tuple[Parts, Parts]:
+    """No parts, but for new files with their own run of ids, whose rows must not pair with the base's."""
+    added = set(head.layout.parts).difference(base.layout.rows)
+    if not (added and head.id and (apart := files_with_own_ids(head, added, {}))):
+        return {}, {}
+    old, new = (
+        {
+            (name, key): head.layout.parts[name] if name in apart else ""
+            for name in side.layout.rows
+            for key in side.list_keys(name) or [""]
+        }
+        for side in (base, head)
+    )
+    return old, new
+
+
+def part_of(file: RowFile, parts: Parts) -> str:
+    return parts.get((file.name, file.key), "")
+
+
+def with_parts(batches: Iterable[Batch], parts: Parts, sizes: Counter[str]) -> Iterator[tuple[str, Batch]]:
+    """Each batch with its part. Adds its rows to that part's size."""
+    for batch in batches:
+        part = part_of(batch.file, parts)
+        sizes[part] += len(batch)
+        yield part, batch
+
+
+def batches_in(source: Source, parts: Parts, part: str) -> Iterator[Batch]:
+    """The batches of one part, read from only the files that hold it."""
+    names = list(dict.fromkeys(name for (name, _), found in parts.items() if found == part)) if parts else None
+    yield from (batch for found, batch in with_parts(source.batches(names), parts, Counter()) if found == part)
