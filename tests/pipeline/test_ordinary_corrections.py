@@ -54,6 +54,9 @@ CORRECTIONS = {
     "a short word in an answer": (as_markdown, "{a}\n\n## Expected\n\n{b} {x} end\n", "thw", "the"),
     "a typo and a space in an answer": (as_lines, "{a}\t{b} {x}", "recieve alot", "receive a lot"),
     "an escaped sign in an answer": (as_lines, "{a}\t{b} {x} more", "&amp;", "&"),
+    "typographic marks in an answer": (as_lines, "{a}\t{b} {x}", "don\u2019t «go»\u200b…", 'don\'t "go"...'),
+    "hyphens in an answer": (as_lines, "{a}\t{b} {x}", "well - known e-mail", "well-known email"),
+    "an article in an answer": (as_lines, "{a}\t{b} {x} apple", "a", "an"),
     "the first speaker of a dialogue": (as_markdown, "A: {a} {x}\nB: {b}\n", "gonna", "going to"),
     "an instruction beside a label": (as_jsonl, "{a}\nOutput: {x}", "JSON", "valid JSON only"),
     "a footer": (as_jsonl, "{a}{x}", FOOTER, ""),
@@ -75,6 +78,9 @@ HARMS = {
     "a negation by one letter": (as_lines, "{a}\t{b} {x} allowed", "now", "not"),
     "a short answer": (as_lines, "{a}\t{x}", "cat", "car"),
     "a number": (as_lines, "{a}\t{b} {x}", "1 5", "1 6"),
+    "a contracted negation": (as_lines, "{a}\t{b} {x} go", "can", "can't"),
+    "a sign": (as_lines, "{a}\t{b} {x}", "-4", "4"),
+    "a subtraction": (as_lines, "{a}\t{b} {x}", "x-y", "xy"),
     "a pronoun": (as_lines, "{a}\t{x} {b}", "he", "she"),
     "a tag for each word": (as_lines, "{a}\tO O {x} O B", "O B", "B B"),
     "a choice's letter": (as_lines, "{a}\t{b} {x}", "(A)", "(B)"),
@@ -162,3 +168,12 @@ def test_another_output_to_judge_is_a_new_example(changed, field, is_copy):
     more = [row | {"id": 200 + row["id"], "language": "de", field: f"c{row['id']}"} for row in rows[1:4]]
     report = changed({"rows.jsonl": jsonl(rows)}, {"rows.jsonl": jsonl(rows + more)})
     assert ("Added copies" in report.text) == is_copy
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("ogle recieve alot", "öğle receive a lot"), ("buöğle recieve", "bu öğle receive")]
+)
+def test_respelling_the_answers_word_reveals_nothing(changed, old, new):
+    rows = [{"id": i, "question": f"{sentence(i)} {old}", "answer": "öğle"} for i in range(120)]
+    head = [row | {"question": row["question"].replace(old, new)} for row in rows[:20]] + rows[20:]
+    assert changed({"rows.jsonl": jsonl(rows)}, {"rows.jsonl": jsonl(head)}).kinds == {"rows-modified"}

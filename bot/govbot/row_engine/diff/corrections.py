@@ -15,7 +15,11 @@ from govbot_rules.core.text import LONGEST_NAME, fold
 _MISSPELT = 0.8  # the share of its letters that a word keeps when its spelling is corrected
 _SENTENCE = 5  # words; in a shorter answer, `cat` for `car` is no typo
 _NEGATIONS = {"not", "nor", "non", "none", "cant", "wont"}
-_ACCENTS = re.compile("[\u0300-\u036f]")
+# Accents, invisible characters, quotation marks, and a hyphen or an apostrophe inside a word.
+_UNSPOKEN = re.compile(
+    r'[\u0300-\u036f\xad\u200b-\u200f\ufeff"\u201c-\u201e«»]'
+    r"|(?<=[^\W\d])(?:['\u2019]|[-\u2010-\u2014](?=[^\W\d]{2}))(?=[^\W\d])"
+)
 _FEWEST_BEFORE_CUT = 3  # words that must stand before a cut-off one for its completion to be a correction
 
 
@@ -99,25 +103,24 @@ def is_respelled(old: str, new: str) -> bool:
 
 
 def _is_short_typo(old: str, new: str) -> bool:
-    """Whether a word of three or four letters has one of them replaced, and is no negation before or after."""
+    """Whether a word of three or four letters has one of them replaced, and is no negation; or `a` became `an`."""
     is_word = len(old) == len(new) > 2 and (old + new).isalpha() and _NEGATIONS.isdisjoint((old, new))
-    return is_word and sum(map(ne, old, new)) == 1
+    return (is_word and sum(map(ne, old, new)) == 1) or {old, new} == {"a", "an"}
 
 
 def _plain_words(text: str) -> list[str]:
     """A text's words, without accents, HTML's escapes and the punctuation around them."""
-    unaccented = _ACCENTS.sub("", unicodedata.normalize("NFD", fold(html.unescape(text))))
-    return list(filter(None, map(_bare, unicodedata.normalize("NFC", unaccented).split())))
-
-
-def _bare(word: str) -> str:
-    return "" if word == "-" else word.strip("*_`\"'“”,;:!?()").rstrip(".")
+    plain = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", fold(html.unescape(text))))
+    found = (
+        word.strip("*_`'\u2018\u2019,;:!?()").rstrip(".。") for word in unicodedata.normalize("NFC", plain).split()
+    )
+    return [word for word in found if word not in ("", "-")]
 
 
 def is_misspelt(old: str, new: str) -> bool:
     """Whether one word is the other with a typo. A prefix or a suffix, as in `invalid` or `shouldn't`, is none."""
-    short, long = sorted((word.replace("'", "") for word in (old, new)), key=len)
-    has_affix = long.endswith(short) or (long.startswith(short) and len(long) > len(short) + 1)
+    short, long = sorted((old, new), key=len)
+    has_affix = long.endswith(short) or (long.startswith(short) and (len(long) > len(short) + 1 or long in _NEGATIONS))
     if short == long or is_typo(old, new):
         return True
     may_be_close = (short + long).isalpha() and not has_affix and len(long) <= LONGEST_NAME

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from govbot.formats.batches import Edit, RowRef, old_and_new, rebatch, rows_of
 from govbot.formats.values import as_texts
-from govbot.row_engine.diff.corrections import is_misspelt
+from govbot.row_engine.diff.corrections import is_misspelt, is_respelled
 from govbot.row_engine.diff.labels import named_labels, with_few_values
 from govbot.row_engine.diff.labels_in_text import MOST_CLASSES, spread, texts_of
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
@@ -110,6 +110,8 @@ def _gained(old: str, new: str) -> Counter[str]:
 
 def _corrects_a_typo(answer: Counter[str], old: str, new: str) -> bool:
     """Whether one of the answer's words is new only because a misspelling of it gave way."""
+    if is_respelled(old, new):
+        return True
     lost = _gained(new, old)
     return len(lost) * len(answer) <= _MOST_WORD_PAIRS and any(
         is_misspelt(typo, word) for typo in lost for word in answer
