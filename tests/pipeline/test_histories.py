@@ -448,3 +448,67 @@ def test_a_case_is_known_by_its_inputs_together(project, change, diff):
 def test_labels_that_differ_by_chance_mark_no_edit(project):
     rows = [{"description": prose(i), "tags": [f"t{i % 6}", f"u{i % 5}"], "answer": prose(-i - 1)} for i in range(30)]
     assert one_edit(project, rows, description=prose("new"), answer=prose("other")) == SWAPPED
+
+
+def test_a_column_of_wordy_categories_may_be_dropped(project):
+    rows = [row | {"slice": f"Asked in the {WORDS[i % 3]} way"} for i, row in enumerate(questions(30))]
+    report = replay(project, {"a.jsonl": rows}, {"a.jsonl": questions(30)})
+    assert (report.required, errors(report)) == ("major", [])
+
+
+@pytest.mark.parametrize("n, required", [(3, "minor"), (5, "patch"), (6, "minor")])
+def test_cases_that_are_lists_count_too(project, n, required):
+    def suite(size):
+        return {"Basics": {"level": 1, "testcases": [[prose(i), prose(-i)] for i in range(size)]}}
+
+    other = {"b.json": {"Errors": {"level": 2, "testcases": [["x", False]]}}}
+    assert replay(project, {"a.json": suite(4)} | other, {"a.json": suite(n)}).required == required
+
+
+@pytest.mark.parametrize(
+    "change, diff",
+    [
+        ({"query": "Move the overdue tasks of Carlos to the backlog", "answer": "none"}, SWAPPED),
+        ({"query": "Move the overdue tasks of Priya to the backlog", "answer": "none"}, EDITED),
+        ({"answer": "none"}, EDITED),
+    ],
+    ids=["another name", "a typo", "another answer"],
+)
+def test_a_row_that_states_its_template_is_swapped_with_its_slots(project, change, diff):
+    template = "Move the overdue tasks of {name} to the backlog"
+    rows = [{"query": prose(i), "answer": prose(-i - 1), "template": f"{prose(i, 7)} {{x}}"} for i in range(30)]
+    rows = edited(rows, 7, query=template.format(name="Pryia"), template=template)
+    assert one_edit(project, rows, **change) == diff
+
+
+def test_a_text_that_is_only_spaced_anew_marks_an_edit(project):
+    rows = [{"source": f"{prose(i)}.", "pieces": prose(-i - 1, 20)} for i in range(30)]
+    assert one_edit(project, rows, source=f"{prose(7)} .", pieces=prose("new", 20)) == EDITED
+
+
+@pytest.mark.parametrize(
+    "text, batch, blocks", [("Thank you", 200, False), ("Thank you", 5, True), (prose(1), 200, True)]
+)
+def test_a_short_text_may_recur_in_a_large_batch(project, text, batch, blocks):
+    def texts(start, n):
+        return [{"text": prose(i)} for i in range(start, start + n)]
+
+    before = {"train.jsonl": texts(10, 30), "test.jsonl": [*texts(50, 30), {"text": text}]}
+    report = replay(project, before, {"train.jsonl": [*texts(10, 30), *texts(100, batch), {"text": text}]})
+    assert bool(errors(report)) == blocks
+
+
+def test_bare_sentences_beside_a_table_without_a_header_are_its_first_column(project):
+    sentences = [f"{', '.join(prose(f'{i} {n}', 4) for n in range(i % 4 + 1))}.\n" for i in range(30)]
+    table = "".join(f"{prose(i)}.\t{prose(-i)}.\n" for i in range(1, 30))
+    before = {"dev.tsv": table, "test.tsv": "".join(sentences[:-1])}
+    report = replay(project, before, {"test.tsv": "".join(sentences)})
+    assert (report.diff, errors(report)) == ((1, 0, 0), [])
+
+
+def test_fix_names_the_further_columns_of_a_new_table(project):
+    def lines(start, rest=""):
+        return "".join(f"{prose(i)}.\t{prose(-i)}.{rest}\n" for i in range(start, start + 30))
+
+    report = replay(project, {"a.tsv": lines(1)}, {"b.tsv": lines(50, "\t100")})
+    assert (report.required, report.diff, errors(report)) == ("minor", (30, 0, 0), [])

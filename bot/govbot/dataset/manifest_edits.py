@@ -46,6 +46,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
         _new_sibling(base, head),
         _new_header(base, head),
         _other_columns(base, head),
+        _wider_table(base, head) if reading.problems else (),
         _dropped_header(base, head, reading.head),
         _new_side_files(base, head),
     ]
@@ -204,12 +205,32 @@ def _other_columns(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     for name, at in sorted(likeness, key=likeness.__getitem__, reverse=True):
         if likeness[name, at] > 0.5 and at not in named and name not in named.values():
             named[at] = name
-    unused = (name for number in count(len(given) + 1) if (name := f"column_{number}") not in given)
+    unused = _unused_names(given)
     names = [named.get(at) or next(unused) for at in numbers[: max(map(int, new), default=-1) + 1]]
     if len(named) == min(len(old), len(new)) and names != list(given[: len(names)]):
-        cause = f"the tables now have {len(names)} columns"
-        yield ManifestEdit(cause, ("header",), "remove")
-        yield ManifestEdit(cause, ("header",), "add", names)
+        yield from _set_header(f"the tables now have {len(names)} columns", names)
+
+
+def _wider_table(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
+    """For a new table without a header line that has more columns than `header` names."""
+    if not (given := head.manifest.header):
+        return
+    added = _gone_and_added(base, head)[1]
+    for name, line in _source_with(head, header=None).headers():
+        if name in added and line.fit > _REGULAR and len(line.cells) > len(given) and line.is_data is not False:
+            names = [*given, *islice(_unused_names(given), len(line.cells) - len(given))]
+            yield from _set_header(f"{code(name)} has {len(names)} columns", names)
+            return
+
+
+def _set_header(cause: str, names: list[str]) -> Iterator[ManifestEdit]:
+    """The list is written anew, since its order matters."""
+    yield ManifestEdit(cause, ("header",), "remove")
+    yield ManifestEdit(cause, ("header",), "add", names)
+
+
+def _unused_names(given: Sequence[str]) -> Iterator[str]:
+    return (name for number in count(len(given) + 1) if (name := f"column_{number}") not in given)
 
 
 def _values_by_column(source: Source, names: Sequence[str]) -> dict[str, set[str]]:

@@ -35,6 +35,11 @@ class Header(NamedTuple):
     index_columns: int = 0  # how many of the first columns are the unnamed row numbers that pandas writes
 
     @property
+    def is_table(self) -> bool:
+        """Whether most rows have its several cells. A list of sentences has a comma here and there."""
+        return len(self.cells) > 1 and self.fit > 0.5
+
+    @property
     def is_a_guess(self) -> bool:
         """Whether rows were skipped as titles, with no `id` column to confirm the header."""
         return self.titles > 0 and not default_id(self.cells)
@@ -65,7 +70,9 @@ def find_header(sample: str, usual_separator: str, names: Sequence[str] | None =
     if names:
         tables = {separator: _first_rows(sample, separator)[bool(stated) :] for separator in separators}
         best = max(separators, key=lambda separator: sum(len(row.cells) == len(names) for row in tables[separator]))
-        best = best if len(names) > 1 else separators[0]
+        widths = [len(row.cells) for row in tables[best]]
+        is_regular = 2 * widths.count(len(names)) > len(widths) or max(widths, default=0) <= len(names)
+        best = best if len(names) > 1 and is_regular else separators[0]  # else the rows are sentences with commas
         return _given_header(names, best, tables[best], int(bool(stated)))
     headers = [header for separator in separators if separator in sample and (header := _header(sample, separator))]
     headers = [header for header in headers if not any(_is_data_under(header, other, sample) for other in headers)]

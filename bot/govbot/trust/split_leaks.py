@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from govbot.formats.batches import Batch, RowRef, old_and_new, rebatch
+from govbot.formats.values import words_in
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.diff.corrections import reworded
 from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
@@ -13,6 +14,9 @@ from govbot.trust.duplicates import Holders
 from govbot.trust.texts import normalised_fields, row_text
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.facts.faults import Fault
+
+# In a large batch of new rows, a few texts as short as "Thank you" recur without having been copied.
+_BY_CHANCE, _SHORT = 0.01, 2  # a share of the added rows; words
 
 
 def new_split_leaks(
@@ -45,16 +49,26 @@ def new_split_leaks(
     # A few edits may turn out to equal another text, and a corrected typo only shows a leak that was there.
     _, edited = old_and_new(reworded(leaking, fields))
     faults = Faults()
+    may_be_chance = len(leaked) <= _BY_CHANCE * len(added)
     for batch, texts in texts_in([*added, *edited] if len(edited) > FEW_ROWS else added):
         side, by_other = side_of(batch.file.part), defaultdict[str, list[int]](list)
         for index, text in enumerate(texts):
             if side and text in leaked and side not in in_base[text]:
+                if may_be_chance and _is_short([batch.values(name)[index] for name in fields]):
+                    continue
                 by_other[next(part for other, part in leaked[text].items() if other != side)].append(index)
         for other, indices in by_other.items():
             faults.add_rows(
                 ("split-leak", batch.file.part, other), batch, indices, batch.ids(comparison.head.profile.id)
             )
     return {key[1:]: fault for key, fault in faults.items()}
+
+
+def _is_short(values: Sequence[object]) -> bool:
+    """Whether each value has at most two words, or is such a value cut into tokens."""
+    wordings = [words_in(value) for value in values]
+    short = {"".join(wording) for wording in wordings if len(wording) <= _SHORT}
+    return all("".join(wording) in short for wording in wordings)
 
 
 def _sides(holders: Holders) -> defaultdict[int, dict[str, str]]:

@@ -7,6 +7,7 @@ from itertools import combinations, product
 from typing import Any
 
 from govbot.commands.init.survey import Column, Survey
+from govbot.row_engine.diff.labels_in_text import MOST_CLASSES
 from govbot.row_engine.media import MediaFiles, media_fields
 from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
@@ -16,7 +17,7 @@ from govbot_rules.analysis.figures import DECIMAL
 from govbot_rules.config.manifest import Axis
 from govbot_rules.config.policy import Pairwise
 from govbot_rules.config.settings import InvalidKey
-from govbot_rules.core.text import fold, is_private
+from govbot_rules.core.text import LONGEST_NAME, fold, is_private
 from govbot_rules.facts.cards import Card
 from govbot_rules.facts.dataset import AxisFacts, Profile
 
@@ -41,13 +42,16 @@ def text_fields(survey: Survey, taken: Collection[str]) -> Iterator[str]:
             yield name
 
 
-def is_code(column: Column) -> bool:
-    """Whether a field holds addresses, paths or the like, and is named as neither the input nor the answer.
+def is_detail(column: Column) -> bool:
+    """Whether a field holds addresses, paths or a few wordy categories, and is named as neither input nor answer.
 
-    Their punctuation gives them many words, but they are details, which a new row may well lack.
+    These have as many words as prose has, but a new row may well lack them.
     """
     if _TEXT_WORDS.intersection(column.name_words) or is_answer_name(column.name):
         return False
+    few = min(MOST_CLASSES, column.filled // _MIN_ROWS_PER_GROUP)
+    if column.values and len(column.values) <= few and max(map(len, column.values)) <= LONGEST_NAME:
+        return True
     return all(isinstance(value, str) and value.isascii() and " " not in value for value in column.sample)
 
 

@@ -211,6 +211,8 @@ def left_out_notes(folder: Folder, source: Source) -> Iterator[str]:
 def propose_header(source: Source) -> dict[str, Any]:
     """The manifest's `header`, if the first row of a table is data. Raises if one `header` cannot fit all tables."""
     headers = list(source.headers())
+    if any(header.is_data and header.is_table for _, header in headers):  # bare inputs beside it fit its first column
+        headers = [(name, header) for name, header in headers if header.is_table or header.is_data is False]
     missing = [name for name, header in headers if header.is_data]
     if not missing or source.manifest.header:
         return {}

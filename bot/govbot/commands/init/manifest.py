@@ -7,7 +7,7 @@ from govbot.commands.editing.yaml_edits import inline_yaml
 from govbot.commands.init.axes import (
     axes_in_fields,
     axes_in_tags,
-    is_code,
+    is_detail,
     is_tags_field,
     propose_media,
     targets_in_card,
@@ -89,7 +89,7 @@ def propose_manifest(folder: Folder) -> Proposal:
     media = propose_media(rows, survey)
     text = list(text_fields(survey, [*taken, *media, *(axis.get("field", name) for name, axis in axes.items())]))
     in_every_row = (name for name in text if survey.columns[name].filled == survey.rows >= _FEWEST_ROWS)
-    required = [name for name in in_every_row if not is_code(survey.columns[name])]
+    required = [name for name in in_every_row if not is_detail(survey.columns[name])]
     profile = count_rows(source(axes=axes)).profile
     axes = {name: axis | targets_in_card(folder.readable_card, profile.axes[name]) for name, axis in axes.items()}
     found = {"required": required, "text": text, "media": media, "axes": without_impossible_cells(axes, profile)}

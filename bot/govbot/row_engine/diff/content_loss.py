@@ -21,9 +21,12 @@ from govbot_rules.config.manifest import PATH
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, words
 
+_Case = Row | str | list[object]
+
 _SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
 # Keys of lists that hold cases. Those that `_ITEMS` adds are vaguer, and count only in a bare group.
-_CASES = {"cases", "tests", "test_cases", "testcases", "qas", "questions", "samples", "sentences"}
+_TESTS = {"cases", "tests", "test_cases", "testcases"}
+_CASES = _TESTS | {"qas", "questions", "samples", "sentences"}
 _ITEMS = _CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
 _ITEMS |= {"problems", "scenarios", "evals", "data"}
 # The last words of the fields that describe a group.
@@ -190,7 +193,7 @@ def _cases_by_row(refs: Sequence[RowRef], id_fields: Collection[str]) -> list[Co
     """Each row's cases. Where rows have an id, only cases with an id too, or in a list named like the rows'."""
     ids = set(id_fields) - {PATH}
 
-    def has_id(case: Row | str) -> bool:
+    def has_id(case: _Case) -> bool:
         return isinstance(case, dict) and (has_default_id(case) or ids <= case.keys())
 
     found = []
@@ -200,7 +203,7 @@ def _cases_by_row(refs: Sequence[RowRef], id_fields: Collection[str]) -> list[Co
     return found
 
 
-def _cases_in(row: Row, ids: Collection[str]) -> Iterator[Row | str]:
+def _cases_in(row: Row, ids: Collection[str]) -> Iterator[_Case]:
     """The innermost items of lists that are named like cases, at any depth.
 
     Texts, and lists with a vaguer name, are cases only in an object that has nothing else but a name and the like.
@@ -209,8 +212,9 @@ def _cases_in(row: Row, ids: Collection[str]) -> Iterator[Row | str]:
     is_bare = all(_GROUP_FIELDS.intersection(words(key.replace("_", " "))[-1:]) for key in others)
     for key, value in row.items():
         holds_cases = isinstance(value, list) and field_key(key) in (_ITEMS if is_bare else _CASES)
+        is_tests = field_key(key) in _TESTS  # whose cases may be lists, such as `[input, expected]`
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, dict):
                 yield from list(_cases_in(item, ids)) or [item] * holds_cases
-            elif holds_cases and is_bare and isinstance(item, str):
+            elif (holds_cases and is_bare and isinstance(item, str)) or (is_tests and isinstance(item, list)):
                 yield item

@@ -3,6 +3,7 @@
 A deletion that is taken for an edit needs no reason, so what a row shares with other rows too is no evidence.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -35,6 +36,7 @@ _TWIN_SHARE = 0.9
 _SIBLING_SHARE = 0.45  # of their words, that rows from one template have in common
 _FEW_LEFT = 50  # unpaired rows, up to which each is compared with all others; more are a new batch, and no corrections
 _REMARKS = {"name", "title", "description", "desc", "comment", "comments", "note", "notes"}
+_SLOT = re.compile(r"\{\w+\}")
 _OUTCOMES = {"error", "result"}  # what a test case expects, under names that are no answer's elsewhere
 _DISTINCT_SHARE, _FEWEST_SUBJECTS = 0.8, 16  # fewer subjects may differ by chance
 
@@ -46,7 +48,7 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
 
     def take(candidates: Iterable[Pair], is_edit: Callable[[int, int], bool]) -> None:
         for i, j in candidates:
-            if i in old and j in new and is_edit(i, j):
+            if i in old and j in new and is_edit(i, j) and not _fills_slots_anew(before[i], after[j]):
                 pairs.append((i, j))
                 del old[i], new[j]
 
@@ -103,6 +105,22 @@ def _in_place(old: Mapping[int, int], new: Mapping[int, int], likely: Iterable[P
 
 def _only_gained_words(old: Row, new: Row) -> bool:
     return bool(words_in(old)) and all(only_grew(value, new.get(name)) for name, value in old.items())
+
+
+def _fills_slots_anew(old: Row, new: Row) -> bool:
+    """Whether a row states its template, as in `Call {name}`, and most of what its input fills in was replaced.
+
+    That is a swap, even where no other row is cast from the template.
+    """
+    stated = [value for name, value in old.items() if "template" in name and value == new.get(name)]
+    if not (stated and _SLOT.search(str(stated))):
+        return False
+    was, now = (_fields(row, INPUTS - {"template"}) for row in (old, new))
+    fixed, old_words = set(words_in(stated)), set(words_in(was))
+    if 2 * len(old_words & fixed) < len(old_words) or is_touched_up(was, now):
+        return False
+    filled_in = old_words - fixed
+    return 2 * len(filled_in - set(words_in(now))) > len(filled_in)
 
 
 def _fields(row: Row, names: Collection[str]) -> Row:
@@ -218,7 +236,7 @@ class _Evidence:
 
     def keeps_what_sets_it_apart(self, i: int, j: int) -> bool:
         """Whether rows in the same place are an edit: a long value stays, or only a template's words were replaced."""
-        if self._share_a_long_value(i, j) or self._share_one_with_a_twin(i, j):
+        if self._share_a_long_value(i, j) or self._share_one_with_a_twin(i, j) or self._respaces_one(i, j):
             return True
         if not reaches(self._overlap(i, j), self._least):
             return False
@@ -322,6 +340,12 @@ class _Evidence:
         """Whether the rows have a long value that no other row of either version has."""
         equal = self._old[i] & self._new[j]
         return any(self._is_theirs_alone(value) and is_long(value) for value in equal)
+
+    def _respaces_one(self, i: int, j: int) -> bool:
+        """Whether a long value that no other row has only had its spacing changed."""
+        lost = (value for value in self._old[i] - self._new[j] if self._holders[value] == 1 and is_long(value))
+        gained = (value for value in self._new[j] if not self._holders[value])
+        return not {"".join(value.split()) for value in lost}.isdisjoint("".join(value.split()) for value in gained)
 
     def _is_theirs_alone(self, value: str) -> bool:
         return self._holders[value] == self._counts.head_holders[value] == 1
