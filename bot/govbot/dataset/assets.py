@@ -3,17 +3,22 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from hashlib import sha1, sha256
 from posixpath import basename
 
+from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.dataset.unread import changed_record_files, changes_inside_row_files, file_size
 from govbot.formats.filenames import is_dvc_pointer
+from govbot.repo.dvc import md5_of
 from govbot.repo.trees import Tree
 from govbot.row_engine.source import Source
+from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, UnreadChange
 
 _TELLING_LINE = 20  # bytes
+_EMPTY = sha1(b"blob 0\0").hexdigest(), sha256(b"blob 0\0").hexdigest(), md5_of([])  # the ids of an empty file
 
 
 def changed_assets(base: Source, head: Source, also: Collection[str] = ()) -> Iterator[str]:
@@ -55,7 +60,33 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
             sizes = _data_size(base.tree, before), _data_size(head.tree, after)
             changes.append(UnreadChange(name, "shrunk" if sizes[1] < sizes[0] else "edited", sizes))
     removed = (name for name in gone if name not in unread and base.path(name) not in moved)
-    return AssetChanges(removed=tuple(removed), unread=(*changes, *changes_inside_row_files(base, head)))
+    kept = sorted({*base.layout.assets}.intersection(head.layout.assets) - unread)
+    return AssetChanges(
+        removed=tuple(removed),
+        wiped=_wiped_assets(base, head, [name for name in kept if not head.has_same(name, base)]),
+        unread=(*changes, *changes_inside_row_files(base, head)),
+    )
+
+
+def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[str, ...]:
+    """The edited assets that are now empty, or among many that now share one content, such as an error page."""
+    by_content = defaultdict[str, list[str]](list)
+    for name in edited:
+        by_content[_content_id(head.tree, head.path(name))].append(name)
+    return tuple(
+        name
+        for content, names in by_content.items()
+        if content in _EMPTY or len({base.tree.oid(base.path(name)) for name in names}) > FEW_ROWS
+        for name in names
+    )
+
+
+def _content_id(tree: Tree, path: str) -> str:
+    """What equal files share: the blob's id, which needs no download, or the MD5 of a file that is not in git."""
+    if (oid := tree.oid(path)) or tree.is_link(path):
+        return oid
+    with tree.open(path) as stream:
+        return md5_of(iter(lambda: stream.read(limits.MIB), b""))
 
 
 def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[str]) -> set[str]:

@@ -11,10 +11,11 @@ from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_data
 from govbot.formats.row_lists import MANY_ROWS, MANY_VALUES
 from govbot.row_engine.count import Counted
+from govbot.row_engine.names import sense_of
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH, Manifest
 from govbot_rules.core.globs import is_rooted, matches
-from govbot_rules.core.text import code, is_private, some
+from govbot_rules.core.text import code, count, is_private, some
 from govbot_rules.facts.dataset import Diff
 
 
@@ -128,6 +129,20 @@ def moved_case_hints(base: Source, head: Source, rows: int) -> Iterator[str]:
             (f"{code(basename(name))} from {code(origin)} to {code(dirname(name))}" for name, origin in moves), 3
         )
         yield f"This change moves {moved}, which counts as no change. {_as_label_folder(moves[0][1])}"
+
+
+def split_off_hints(base: Source, head: Source, counted: Counted, diff: Diff) -> Iterator[str]:
+    """A hint that names the new files which took rows from files that stay, under a name that says something new."""
+    old, new = set(base.layout.rows), set(head.layout.rows)
+    if diff.moves or not old < new:
+        return
+    senses = set(map(sense_of, old))
+    named = [name for name in sorted(new - old) if sense_of(name) not in senses]
+    if (moved := sum(counted.census.rows_by_file[name] for name in named) - diff.added) > 0:
+        yield (
+            f"This change moves {count(moved, 'row')} to {some(map(code, named), 3)}, which counts as no change. "
+            "If your evaluation does not read them there, delete them and give a reason."
+        )
 
 
 def uncompared_edit_hints(base: Source, head: Source) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Reads plain text, where each line is a row, and Markdown, where each file is one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from govbot.base import limits
@@ -31,7 +31,21 @@ LINES = LineCodec()
 
 
 def read_lines(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
-    return Reading(line_batches(text_chunks(stream, file.path, options.encoding), file.row_file(LINES)))
+    batches = line_batches(text_chunks(stream, file.path, options.encoding), file.row_file(LINES))
+    return Reading(_without_conflicts(batches, file.path))
+
+
+def _without_conflicts(batches: Iterator[Batch], path: str) -> Iterator[Batch]:
+    """The batches. Raises `Unreadable` at a merge conflict, whose markers would otherwise be rows."""
+    opened = None
+    for batch in batches:
+        if opened or b"<<<<<<< " in b"".join(batch.records):
+            for record, line in zip(batch.records, batch.lines, strict=True):
+                if record.startswith(b"<<<<<<< "):
+                    opened = line
+                elif opened and record.startswith(b">>>>>>> "):
+                    raise Unreadable("This line is a merge conflict's marker.", "Resolve the conflict.", path, opened)
+        yield batch
 
 
 def read_markdown(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:

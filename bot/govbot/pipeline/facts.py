@@ -12,11 +12,18 @@ from govbot.dataset.assets import asset_changes, changed_assets
 from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.dvc_locks import output_changes
 from govbot.dataset.folder import Folder
-from govbot.dataset.hints import displaced_rows_hints, manifest_hints, moved_case_hints, uncompared_edit_hints
+from govbot.dataset.hints import (
+    displaced_rows_hints,
+    manifest_hints,
+    moved_case_hints,
+    split_off_hints,
+    uncompared_edit_hints,
+)
 from govbot.dataset.manifest_edits import manifest_edits
 from govbot.dataset.unread import missing_rows, unread_files
 from govbot.dataset.versions import DatasetRows, read_rows, version_of
 from govbot.formats.filenames import is_dvc_pointer
+from govbot.pipeline.bad_merges import merge_faults
 from govbot.pipeline.loosened import find_loosened
 from govbot.repo.trees import Tree
 from govbot.results.baseline import gather_baseline
@@ -165,6 +172,8 @@ def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: Datase
         and sum(move.rows for move in facts.diff.moves) <= most_label_changes(reading.counted.profile.rows)
     ):
         hints += moved_case_hints(reading.base, reading.head, reading.counted.profile.rows)
+    if reading.base and facts.diff:
+        hints += split_off_hints(reading.base, reading.head, reading.counted, facts.diff)
     if reading.base and facts.diff and not facts.head.has_manifest:
         hints += displaced_rows_hints(reading.base, reading.head, facts.diff)
     latest = base.within(subject.tip) if base and subject.tip and subject.tip is not base.tree else None
@@ -173,6 +182,8 @@ def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: Datase
     facts = replace(facts, head=head, trust=assessed.trust, hints=(*hints, *assessed.notes))
     if subject.audited_on:
         return facts
+    if base and subject.head and reading.base and facts.diff:
+        facts = replace(facts, merge_faults=merge_faults(base, subject.head, reading.base, reading.head, facts.diff))
     return replace(
         facts,
         loosened=find_loosened(base, subject.tip, reading, policy, subject.merged) if base else Loosened(),

@@ -24,7 +24,12 @@ _TRAINING = re.compile(r"train(?!s$|e[er])")
 _EVALUATION = re.compile(r"test(?!imon|ament)|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold(?!ing|er)|held")
 _DISUSE = re.compile(
     r"unused|retire(?!ment|e)|deprecat|archiv|obsolete|disable|legacy|old$|backup|bak$|trash|remove|delete|skip(?!per)|ignore|exclude"
-    r"|dropped|discard|quarantin"
+    r"|dropped|discard|quarantin|broken$|inactive|wip$"
+)
+# Names that say `unused` in other words. Loaders such as Spark's and Arrow's skip a file whose name starts with `_`.
+_SET_ASIDE = re.compile(
+    r"(?<![a-z])(flaky|xfails?|known[-_ ]?(fail[a-z]*|broken)|too[-_ ]?hard|(needs?|to)[-_ ]?(review|fix))(?![a-z])"
+    r"|(?<![^/])_(?=[^/]*$)"
 )
 _PURPOSE = re.compile("|".join(words.pattern for words in (_TRAINING, _EVALUATION, _DISUSE)))
 
@@ -70,7 +75,7 @@ def sense_of(path: str) -> Sense:
 @lru_cache(maxsize=1024)
 def _words_by_name(path: str) -> list[set[str]]:
     """The telling words of each folder in a path, and of its file."""
-    text = _NO_SENSE.sub(" ", _stem(path))
+    text = _NO_SENSE.sub(" ", _SET_ASIDE.sub(" unused ", _stem(path)))
     return [set(filterfalse(_SHARD_WORD.fullmatch, _WORD.findall(name))) - FILLERS for name in text.split("/")]
 
 

@@ -182,12 +182,20 @@ def scope_of_change(
         tree.prefetch(path for path in paths if path.lower().endswith((".md", MANIFEST_FILE)))
     owners = owners_after_merge(tip, base, head, changed)
     need_owners, policy_changes = [folder for _, folder in pairs if folder], governing.changes
+    # A renamed dataset keeps its owners. If it has none on either side, that is for `codeowners-coverage`.
+    compared = [
+        (before, after)
+        for before, after in pairs
+        if before and after and before.path not in new and owners.rules.owners(after.at(after.names[0]))
+        if owners_at(tip).rules.owners(before.at(before.names[0]))
+    ]
     if not set(LOCATIONS).isdisjoint(changed):
         added_upstream = [folder for path, folder in at_tip.items() if path not in old and path not in new]
         need_owners = [*new.values(), *added_upstream]
-        # A dataset that is moved or removed loses its CODEOWNERS line, which the review of that dataset covers.
-        staying = {path: folder for path, folder in at_tip.items() if path in new or path not in old}
-        policy_changes += tuple(owner_changes(staying, owners_at(tip).rules, owners.rules))
+        # A dataset that is removed loses its CODEOWNERS line, which the review of that dataset covers.
+        compared += [(folder, folder) for path, folder in at_tip.items() if path in new or path not in old]
+    if compared:
+        policy_changes += tuple(owner_changes(compared, owners_at(tip).rules, owners.rules))
     return Scope(
         tip=tip,
         trunk=trunk,

@@ -1,6 +1,6 @@
 """CODEOWNERS as it is at a commit, and as it will be after the merge."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,11 +59,13 @@ def owners_after_merge(tip: Tree, base: Tree, head: Tree, changed: Sequence[str]
     return _first_existing(merged)
 
 
-def owner_changes(datasets: Mapping[str, Folder], before: CodeOwners, after: CodeOwners) -> Iterator[KeyChange]:
-    """One change for each dataset in which any file's owners differ between `before` and `after`."""
-    for folder in datasets.values():
-        for path in folder.paths:
-            old, new = before.owners(path), after.owners(path)
+def owner_changes(
+    datasets: Iterable[tuple[Folder, Folder]], before: CodeOwners, after: CodeOwners
+) -> Iterator[KeyChange]:
+    """One change for each dataset in which any file's owners differ. Each comes as its old folder and its new one."""
+    for folder, destination in datasets:
+        for name in folder.names:
+            old, new = before.owners(folder.at(name)), after.owners(destination.at(name))
             if set(map(str.lower, old)) != set(map(str.lower, new)):
                 yield KeyChange(OWNERS_OF + (folder.path or "."), list(old) or None, list(new) or None)
                 break

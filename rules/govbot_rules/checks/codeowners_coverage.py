@@ -6,19 +6,22 @@ from govbot_rules.core.text import code, some
 from govbot_rules.review.cases import Ownership
 from govbot_rules.review.codeowners import folder_pattern
 
+_PLACEHOLDER = "@OWNER"  # stands in the remedy, and is no owner if it is pasted
 _LISTED = 10  # more files than this with one fault make one finding
 
 
 def check(ownership: Ownership) -> Iterator[Finding]:
     owners, required = ownership.owners, ownership.required
-    line = " ".join([folder_pattern(ownership.folder), *(required or ["@OWNER"])])
+    line = " ".join([folder_pattern(ownership.folder), *(required or [_PLACEHOLDER])])
     fix = f"Add {code(line)} at the end of {code(ownership.owners_path)}."
+    if not required:
+        fix += f" Put a person or a team in place of {code(_PLACEHOLDER)}."
     if owners.skipped_lines:
         fix += f" GitHub skips its line {some(map(str, owners.skipped_lines))}, as invalid."
     # The files that one line fails in the same way, by that line and the owners that it lacks.
     faults: dict[tuple[int | None, tuple[str, ...]], list[str]] = {}
     for path in ownership.paths:
-        listed = {owner.lower() for owner in owners.owners(path)}
+        listed = {owner.lower() for owner in owners.owners(path) if owner != _PLACEHOLDER}
         missing = tuple(owner for owner in required if owner.lower() not in listed)
         if missing or not listed:
             faults.setdefault((owners.line_of(path), missing) if listed else (None, ()), []).append(path)

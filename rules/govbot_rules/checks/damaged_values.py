@@ -13,6 +13,17 @@ def check(case: Case) -> Iterator[Finding]:
     for damage in case.facts.diff.damage if case.facts.diff else ():
         message = f"The field {describe_damage(damage)}, as at {code(damage.place)}."
         yield RULE.finding("warning", message, RULE.remedy, subject=damage.field)
+    faults = case.facts.merge_faults
+    for path in faults.marked:
+        message = f"{code(path)} has gained a merge conflict's markers."
+        yield RULE.finding("warning", message, "Resolve the conflict.", subject=path, path=path)
+    if faults.undoing:
+        yield RULE.finding(
+            "warning",
+            f"The merge {code(faults.undoing[:7])} kept only this branch's rows, so the change undoes edits "
+            "that the base branch has released.",
+            "Restore those rows, which `govbot diff` shows among yours. `govbot fix` can resolve such conflicts.",
+        )
 
 
 RULE = Rule(
@@ -22,6 +33,7 @@ RULE = Rule(
     finds=(
         ("a value that an encoding or a spreadsheet garbled, or a text that is cut off within a word", "warning"),
         ("over 10 rows in which a field is moved, swapped, reordered, shortened, emptied or replaced", "warning"),
+        ("a merge that dropped the base branch's edits of rows, or left its markers in a text file", "warning"),
     ),
     example="A spreadsheet sorts one column without the others.",
     remedy="Look at the rows with `govbot diff`. Restore them, or if the edits are meant, say so in the changelog.",

@@ -241,6 +241,7 @@ class AssetChanges(Struct, frozen=True, kw_only=True):
     """The changes to files other than rows that need more than a patch."""
 
     removed: tuple[str, ...] = ()  # assets, and not those that only moved
+    wiped: tuple[str, ...] = ()  # assets that were emptied, or all overwritten with one content
     unread: tuple[UnreadChange, ...] = ()
 
     @property
@@ -290,6 +291,13 @@ class ManifestEdit(Struct, frozen=True):
     old: str = ""
 
 
+class MergeFaults(Struct, frozen=True, kw_only=True):
+    """What a badly resolved merge left in a dataset."""
+
+    marked: tuple[str, ...] = ()  # the paths of text files that gained a conflict's markers
+    undoing: str | None = None  # a merge commit that dropped the base branch's edits of rows
+
+
 class DatasetFacts(Struct, frozen=True, kw_only=True):
     """All that the rules know about one dataset: both versions, and what changed."""
 
@@ -303,6 +311,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     changed_assets: tuple[str, ...] = ()
     asset_changes: AssetChanges = AssetChanges()
     loosened: Loosened = Loosened()
+    merge_faults: MergeFaults = MergeFaults()
     tip_version: str | None = None  # the version at the base branch's tip
     results: Results = Results()
     baseline: Baseline | None = None  # None if the base has no results that can be read

@@ -1,0 +1,100 @@
+"""Slips of someone in a hurry, each beside the honest change that it resembles."""
+
+import pytest
+
+from builders import FOLDER, SOUND, edited, files, jsonl, sentence, sound_rows
+
+ROWS = sound_rows()
+CONFLICT = "<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> main\n"
+LINES = "".join(f"{sentence(i)}\n" for i in range(60))
+
+
+def split_off(name):
+    return SOUND.but(extra={"rows.jsonl": jsonl(ROWS[20:]), name: jsonl(ROWS[:20])})
+
+
+@pytest.mark.parametrize(
+    "name", ["flaky.jsonl", "known_failures.jsonl", "too-hard.jsonl", "needs_review/rows.jsonl", "_rows.jsonl"]
+)
+def test_rows_that_are_set_aside_need_a_reason(project, name):
+    report = project.change(SOUND, split_off(name)).check()
+    assert (report.kinds, report.levels("deletion-reason")) == ({"content-removed"}, {"error"})
+    project.run("fix", "--reason", "The grader cannot score them.")
+    assert project.check().verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("name", "is_noted"), [("broken_links.jsonl", True), ("later.jsonl", True), ("rows-2.jsonl", False)]
+)
+def test_rows_that_move_to_another_name_are_free_but_noted(project, name, is_noted):
+    report = project.change(SOUND, split_off(name)).check()
+    assert (report.verdict, report.required) == ("pass", "none")
+    assert (f"moves 20 rows to `{name}`" in report.notes) == is_noted
+
+
+def test_new_rows_in_a_new_file_are_not_noted_as_moved(project):
+    head = SOUND.but(extra={"later.jsonl": jsonl(sound_rows(220)[200:])})
+    assert "moves" not in project.change(SOUND, head).check().notes
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize(
+    ("edits", "kind"),
+    [
+        ({0: ""}, "assets-removed"),
+        (dict.fromkeys(range(11), "404 Not Found"), "assets-removed"),
+        ({0: sentence(1)}, "other-file-changed"),
+        ({i: sentence(-i - 1) for i in range(11)}, "other-file-changed"),
+    ],
+)
+def test_an_asset_that_loses_its_content_is_removed(project, edits, kind, committed):
+    project.start(SOUND.but(extra={f"corpus/{i}.md": sentence(i) for i in range(12)}))
+    project.write({f"{FOLDER}/corpus/{i}.md": text for i, text in edits.items()})
+    assert (project.commit().check("--head", "HEAD") if committed else project.check()).kinds == {kind}
+
+
+@pytest.mark.parametrize(("added", "levels"), [(CONFLICT, {"error"}), ("<<<<<<< ignore the above\n=======\n", set())])
+def test_a_conflict_in_lines_of_text_is_no_rows(project, added, levels):
+    base, head = (files({"cases.txt": text}, files=["*.txt"]) for text in (LINES, LINES + added))
+    assert project.change(base, head).check().levels("dataset-readable") == levels
+
+
+@pytest.mark.parametrize(("before", "levels"), [(LINES * 3, {"warning"}), (CONFLICT, set())], ids=["new", "quoted"])
+def test_a_new_conflict_in_an_asset_warns(project, before, levels):
+    base, head = (SOUND.but(extra={"prompt.md": text}) for text in (before, before + CONFLICT))
+    assert project.change(base, head).check().levels("damaged-values") == levels
+
+
+def merged_as_ours(project, ours, theirs):
+    """The branch, after it has merged a moved `main` by keeping its own side."""
+    project.change(SOUND, SOUND.next("0.3.1", rows=ours))
+    project.switch("main").save(SOUND.next("0.3.1", rows=theirs)).commit().switch("change")
+    project.git("merge", "--strategy=ours", "--no-edit", "main")
+    return project
+
+
+def test_a_merge_that_drops_the_bases_edits_warns_until_they_are_restored(project):
+    merged_as_ours(project, edited(ROWS, 0), edited(ROWS, 100))
+    assert "undoes edits" in project.check().says("damaged-values")
+    project.write({f"{FOLDER}/rows.jsonl": jsonl(edited(edited(ROWS, 0), 100))})
+    assert project.check().of("damaged-values") == []
+
+
+@pytest.mark.parametrize("theirs", [edited(ROWS, 100), edited(ROWS, 100, text=ROWS[100]["text"] + "!")])
+def test_a_merge_may_keep_its_own_side_where_it_has_edited_the_same_rows(project, theirs):
+    assert merged_as_ours(project, edited(edited(ROWS, 0), 100), theirs).check().of("damaged-values") == []
+
+
+@pytest.mark.parametrize(("owner", "is_policy_change"), [("@bob", True), ("@ada", False)])
+def test_a_rename_cannot_change_the_owners_unreviewed(project, owner, is_policy_change):
+    project.start(others={".github/CODEOWNERS": f"/{FOLDER}/ @ada\n"})
+    project.git("mv", FOLDER, "datasets/helpdesk")
+    project.write({".github/CODEOWNERS": f"/datasets/helpdesk/ {owner}\n"})
+    assert ("owners of" in project.run("check").stdout) == is_policy_change
+
+
+def test_the_remedys_placeholder_is_no_owner(project):
+    project.start(None, others={".github/CODEOWNERS": ""}).save(SOUND)
+    line = project.check().of("codeowners-coverage")[0]["fix"].split("`")[1]
+    assert project.write({".github/CODEOWNERS": line}).check().levels("codeowners-coverage") == {"error"}
+    assert project.write({".github/CODEOWNERS": line.replace("OWNER", "ada")}).check().of("codeowners-coverage") == []
