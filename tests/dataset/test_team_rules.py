@@ -36,7 +36,7 @@ def test_an_outside_asset_that_the_base_branch_names_later(project):
 
 def test_log_shows_only_the_outside_changes_that_matter(project):
     project.write(GRADERS).commit("Before").start(GRADED)
-    project.write({"graders/match.py": ""}).commit("Grader").write({"app.py": "x = 1\n"}).commit("App")
+    project.write({"graders/match.py": "pass\n"}).commit("Grader").write({"app.py": "x = 1\n"}).commit("App")
     commits = json.loads(project.run("log", "--format", "json").stdout)["commits"]
     assert [commit["subject"] for commit in commits] == ["Grader", "Start"]
     assert commits[0]["required"] == "patch"

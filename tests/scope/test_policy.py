@@ -212,7 +212,7 @@ def test_the_approvals_announced_for_a_change_of_policy_are_the_most_that_it_nee
 def test_the_line_that_is_suggested_for_codeowners_works(project):
     project.start(None).save(SOUND.but(folder="datasets/a [en]")).write({".github/CODEOWNERS": ""})
     line = project.check().of("codeowners-coverage")[0]["fix"].split("`")[1]
-    assert project.write({".github/CODEOWNERS": line}).check().of("codeowners-coverage") == []
+    assert project.write({".github/CODEOWNERS": line.replace("OWNER", "ada")}).check().of("codeowners-coverage") == []
 
 
 def test_datasets_of_one_name_keep_their_own_findings(project):
