@@ -98,3 +98,19 @@ def test_the_remedys_placeholder_is_no_owner(project):
     line = project.check().of("codeowners-coverage")[0]["fix"].split("`")[1]
     assert project.write({".github/CODEOWNERS": line}).check().levels("codeowners-coverage") == {"error"}
     assert project.write({".github/CODEOWNERS": line.replace("OWNER", "ada")}).check().of("codeowners-coverage") == []
+
+
+@pytest.mark.parametrize(("start", "is_removed"), [("# ", True), ("// ", True), ("#blessed ", False), ("So ", False)])
+def test_one_line_that_is_commented_out_is_removed(project, start, is_removed):
+    base, head = (files({"cases.txt": text}, files=["*.txt"]) for text in (LINES, start + LINES))
+    assert ("content-removed" in project.change(base, head).check().kinds) == is_removed
+
+
+@pytest.mark.parametrize(("named", "is_noted"), [("corpus", True), ("kb", False)])
+def test_rows_that_name_a_moved_asset_are_noted(project, named, is_noted):
+    def version(folder, named):
+        rows = [row | {"doc": f"{named}/{i % 3}.md"} for i, row in enumerate(ROWS)]
+        return SOUND.but(rows=rows, extra={f"{folder}/{i}.md": sentence(i) for i in range(3)})
+
+    report = project.change(version("corpus", "corpus"), version("kb", named)).check()
+    assert ("media: [doc]" in report.notes) == is_noted

@@ -111,7 +111,7 @@ def test_rewording_beside_the_answer_is_a_patch(project):
     [
         ("", "# ", 20, LOST),
         ("", "// ", 20, LOST),
-        ("", "# ", 5, PATCH),
+        ("", "# ", 5, LOST),
         ("# ", "", 20, PATCH),
         ("", "Please ", 20, PATCH),
     ],

@@ -4,13 +4,16 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from posixpath import basename, dirname
 
 from govbot.dataset.manifest_edits import displaced_files
+from govbot.formats.batches import rows_of
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_data
 from govbot.formats.row_lists import MANY_ROWS, MANY_VALUES
 from govbot.row_engine.count import Counted
+from govbot.row_engine.media import media_fields
 from govbot.row_engine.names import sense_of
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH, Manifest
@@ -132,17 +135,31 @@ def moved_case_hints(base: Source, head: Source, rows: int) -> Iterator[str]:
 
 
 def split_off_hints(base: Source, head: Source, counted: Counted, diff: Diff) -> Iterator[str]:
-    """A hint that names the new files which took rows from files that stay, under a name that says something new."""
+    """A hint that names the new files which took rows under a new telling name, while the old names stay."""
     old, new = set(base.layout.rows), set(head.layout.rows)
-    if diff.moves or not old < new:
+    if diff.moves or new <= old or (senses := set(map(sense_of, old))) != set(map(sense_of, old & new)):
         return
-    senses = set(map(sense_of, old))
     named = [name for name in sorted(new - old) if sense_of(name) not in senses]
     if (moved := sum(counted.census.rows_by_file[name] for name in named) - diff.added) > 0:
         yield (
             f"This change moves {count(moved, 'row')} to {some(map(code, named), 3)}, which counts as no change. "
             "If your evaluation does not read them there, delete them and give a reason."
         )
+
+
+def dangling_name_hints(base: Source, head: Source) -> Iterator[str]:
+    """A hint that rows still name an asset which was moved or removed. Only each file's first rows are looked at."""
+    gone = {name for name in {*base.layout.assets}.difference(head.layout.assets) if head.path(name) not in head.tree}
+    gone |= set(map(head.path, gone))
+    for name in head.layout.rows if gone and head.manifest.media is None else ():
+        for row in rows_of(islice(head.read(name), 0 if media_fields(None, name) else 1)):
+            for field, value in row.items():
+                if isinstance(value, str) and value in gone:
+                    yield (
+                        f"Rows of {code(name)} name files in {code(field)} that this change moves or removes. "
+                        f"Correct them. To have such names checked, add {code(f'media: [{field}]')} to `dataset.yml`."
+                    )
+                    return
 
 
 def uncompared_edit_hints(base: Source, head: Source) -> Iterator[str]:

@@ -13,6 +13,7 @@ from govbot.dataset.dvc_changes import pointer_changes
 from govbot.dataset.dvc_locks import output_changes
 from govbot.dataset.folder import Folder
 from govbot.dataset.hints import (
+    dangling_name_hints,
     displaced_rows_hints,
     manifest_hints,
     moved_case_hints,
@@ -174,6 +175,7 @@ def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: Datase
         hints += moved_case_hints(reading.base, reading.head, reading.counted.profile.rows)
     if reading.base and facts.diff:
         hints += split_off_hints(reading.base, reading.head, reading.counted, facts.diff)
+        hints += dangling_name_hints(reading.base, reading.head)
     if reading.base and facts.diff and not facts.head.has_manifest:
         hints += displaced_rows_hints(reading.base, reading.head, facts.diff)
     latest = base.within(subject.tip) if base and subject.tip and subject.tip is not base.tree else None

@@ -41,10 +41,13 @@ _LIST_ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s")  # or a table's row
 
 
 def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) -> int:
-    """How many edited rows lose their text to a blank, a comment, a stub, one filler or another row's. 0 if few do."""
+    """How many edited rows lose their text to a blank, a comment, a stub, one filler or another row's.
+
+    If few do, only the lines that are plainly commented out count, since no correction looks like that.
+    """
     pairs = edits_in(changes)
     if len(pairs) <= FEW_ROWS:
-        return 0
+        return _commented_lines(pairs)
     edited = {field_key(path[0]) for rows in changes for path in rows.edited_paths}
     fields = head.manifest.text or _longest_field(pairs[0][0])
     rewritten, wiped = set[int](), set[int]()
@@ -57,7 +60,14 @@ def wiped_rows(changes: Sequence[RowChanges], head: Source, finder: CopyFinder) 
     originals, written = old_and_new(others)
     copies = set(finder.copies(head, written, originals))
     total = len(wiped) + len(reworded([pair for pair in others if pair[1] in copies] if copies else [], fields))
-    return total if total > FEW_ROWS else 0
+    return total if total > FEW_ROWS else _commented_lines(pairs)
+
+
+def _commented_lines(pairs: Sequence[Edit]) -> int:
+    """How many lines of text files gain `# ` or `// ` at their start, and nothing else."""
+    lines = [pair for pair in pairs if _format(pair[0].file.name) == "text"]
+    before, after = (_texts(refs, TEXT_FIELD) for refs in old_and_new(lines))
+    return sum(new in (f"# {old}", f"// {old}") for old, new in zip(before, after, strict=True))
 
 
 def _lost_and_replaced(pairs: Sequence[Edit], field: str) -> tuple[set[int], set[int]]:
