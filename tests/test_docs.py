@@ -22,7 +22,8 @@ def blocks(page, language):
 
 
 def test_the_policys_defaults():
-    defaults, waivers, manifest = blocks("docs/configuration.md", "yaml")
+    _, defaults, waivers = blocks("docs/configuration.md", "yaml")
+    (manifest,) = blocks("docs/manifest.md", "yaml")
     assert parse_settings(Policy, defaults.encode(), "").meaning() == Policy.parse({}).meaning()
     assert parse_settings(Policy, waivers.encode(), "").waivers
     assert parse_settings(Manifest, manifest.encode(), "").axes
@@ -41,7 +42,7 @@ def test_the_bump_table():
 
 
 def test_the_sample_card():
-    card = parse_card(blocks("docs/files.md", "markdown")[0], "card.md")
+    card = parse_card(blocks("docs/cards.md", "markdown")[0], "card.md")
     assert (card.version, len(card.fields), len(card.table), len(card.entries)) == ("0.4.0", 6, 2, 1)
 
 
@@ -51,10 +52,18 @@ def test_the_readme_shows_the_demos_real_output(project, monkeypatch):
     assert project.run("demo", "sample").stdout.startswith(shown)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """The anchor that GitHub gives each of the page's headings."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.+)", prose)}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 def test_the_readme_lists_every_page():

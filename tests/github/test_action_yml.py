@@ -12,7 +12,7 @@ from tests.github.composite import ACTION, ROOT, booby_trap, run_composite
 from tests.github.fake.hub import WORKFLOW
 from tests.github.sample import OWNERS, PATCH, UNFAIR
 
-DOCS = (ROOT / "docs/github.md").read_text(encoding="utf-8")
+DOCS = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("github.md", "workflows.md"))
 WORKFLOWS = {file.name: file.read_text() for file in (files("govbot.github") / "workflows").iterdir()}
 INSTALLED = {"install": {"python": sys.executable}, "fill": {}}  # slow_installs.py runs those steps too
 
