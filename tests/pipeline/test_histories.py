@@ -512,3 +512,18 @@ def test_fix_names_the_further_columns_of_a_new_table(project):
 
     report = replay(project, {"a.tsv": lines(1)}, {"b.tsv": lines(50, "\t100")})
     assert (report.required, report.diff, errors(report)) == ("minor", (30, 0, 0), [])
+
+
+def test_groups_without_an_id_count_their_cases_beside_a_part_that_has_ids(project):
+    def suite(n):
+        group = {"intent": "greet", "sentences": [prose(i) for i in range(n)], "response": "Hello"}
+        return {"language": "en", "tests": [group]}
+
+    fixtures = {"rooms": [{"id": f"r{i}", "name": WORDS[i]} for i in range(2)]}
+    before = {f"{name}.json": suite(2) for name in WORDS} | {"fixtures.json": fixtures}
+    assert replay(project, before, {"heron.json": suite(5)}).required == "minor"
+
+
+def test_a_name_without_spaces_stays_required(project):
+    rows = [row | {"name": prose(i // 2, 5).replace(" ", "-")} for i, row in enumerate(questions(60))]
+    assert errors(replay(project, {"a.jsonl": rows}, {"a.jsonl": edited(rows, 3, name=None)}))

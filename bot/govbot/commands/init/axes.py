@@ -52,7 +52,8 @@ def is_detail(column: Column) -> bool:
     few = min(MOST_CLASSES, column.filled // _MIN_ROWS_PER_GROUP)
     if column.values and len(column.values) <= few and max(map(len, column.values)) <= LONGEST_NAME:
         return True
-    return all(isinstance(value, str) and value.isascii() and " " not in value for value in column.sample)
+    addresses = sum(isinstance(value, str) and "/" in value and " " not in value for value in column.sample)
+    return 2 * addresses > len(column.sample)
 
 
 def propose_media(source: Source, survey: Survey) -> list[str]:

@@ -9,7 +9,7 @@ from govbot.formats.batches import Edit, RowRef, edited_rows, old_and_new, rebat
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
 from govbot.formats.registry import format_of
-from govbot.formats.row_lists import collections_in, has_default_id, holds_objects, large_collections
+from govbot.formats.row_lists import collections_in, default_id, has_default_id, holds_objects, large_collections
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.corrections import is_respelled, reworded
@@ -32,6 +32,7 @@ _ITEMS |= {"problems", "scenarios", "evals", "data"}
 # The last words of the fields that describe a group.
 _GROUP_FIELDS = {"id", "name", "title", "description", "category", "topic", "group", "suite", "section", "intent"}
 _GROUP_FIELDS |= {"subject", "domain", "type", "level", "difficulty", "language", "lang", "version", "comment", "tags"}
+_INTENT_OUTCOMES = {"response", "responses", "slots", "entities"}  # what all sentences of an intent lead to
 _STUB_SHARE = 0.25  # a text that is cut off after so little of it is lost, not corrected
 _MOST_MERGED = 2  # a correction may give so many different texts the same wording
 _COMMENT = re.compile(r"#|//|/\*|<!--|--|;|%")
@@ -208,7 +209,8 @@ def _cases_by_row(refs: Sequence[RowRef], id_fields: Collection[str]) -> list[Co
 
     found = []
     for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True):
-        is_group = not ids or (ref.file.key or "").rpartition(".")[2] in row
+        lacks_id = not ids or (bool(default_id(ids)) and len(ids) == 1 and not has_default_id(row))  # another part's
+        is_group = lacks_id or (ref.file.key or "").rpartition(".")[2] in row
         found.append(Counter(canonical(case) for case in _cases_in(row, ids) if is_group or has_id(case)))
     return found
 
@@ -218,7 +220,8 @@ def _cases_in(row: Row, ids: Collection[str]) -> Iterator[_Case]:
 
     Texts, and lists with a vaguer name, are cases only in an object that has nothing else but a name and the like.
     """
-    others = (key for key in row if key not in ids and field_key(key) not in _ITEMS)
+    listed = _ITEMS | _INTENT_OUTCOMES if "intent" in row else _ITEMS
+    others = (key for key in row if key not in ids and field_key(key) not in listed)
     is_bare = all(_GROUP_FIELDS.intersection(words(key.replace("_", " "))[-1:]) for key in others)
     for key, value in row.items():
         holds_cases = isinstance(value, list) and field_key(key) in (_ITEMS if is_bare else _CASES)
