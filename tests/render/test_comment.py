@@ -195,6 +195,13 @@ def test_a_huge_report_is_cut_to_fit_with_nothing_left_open(datasets, groups, te
     assert all(words in page.unfolded for words in ("Failed", "Remedy 0", "Worst slices", "explains a rule"))
 
 
+def test_a_pending_headline_says_what_is_awaited():
+    pending = [finding("pending", rule) for rule in ("results", "approvals", "codeowners-approval")]
+    assert "the merge waits for approvals and results (3 findings)" in render(report([dataset()], pending))
+    assert "the merge waits for results (1 finding)" in render(report([dataset()], pending[:1]))
+    assert "the merge waits for approvals (2 findings)" in render(report([dataset()], pending[1:]))
+
+
 def test_a_fold_and_the_status_count_findings_and_not_their_groups():
     grouped = [finding("warning", "minimums", text=f"x{n}") for n in range(7)]
     assert "7 warnings</summary>" in render(report([dataset()], grouped))

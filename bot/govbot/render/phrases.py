@@ -28,8 +28,9 @@ def headline(report: Report) -> str:
     levels = Counter(finding.level for finding in report.findings)
     if errors := levels["error"]:
         return f"{finding_count(errors, 'error')} {'blocks' if errors == 1 else 'block'} the merge"
-    if levels["pending"]:
-        return f"the merge waits for {finding_count(levels['pending'], 'pending')}"
+    if pending := [finding for finding in report.findings if finding.level == "pending"]:
+        awaited = {"results" if finding.rule == "results" else "approvals" for finding in pending}
+        return f"the merge waits for {' and '.join(sorted(awaited))} ({count(len(pending), 'finding')})"
     if report.is_empty:
         return "no dataset to check"
     warnings = f"; {finding_count(levels['warning'], 'warning')}" if levels["warning"] else ""
