@@ -164,12 +164,9 @@ RULE = Rule(
         ("the level is in `slices.required_for`, and results are absent or stale", "pending"),
         ("unreadable results, or a report for another version or other rows", "error"),
         ("repeats of an id that differ in a column such as `model`, `llm`, `provider` or `system`", "error"),
-        ("repeats of an id in files that are named for different things; slices scored by different models", "error"),
-        (
-            "lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have, or the "
-            "slice has fewer scores than they do, beyond chance and by enough to hide a failing flag",
-            "error",
-        ),
+        ("two models' files, such as `gpt-4.jsonl` and `gpt-5.jsonl`; slices scored by different models", "error"),
+        ("lopsided results: most of a slice lacks a metric with thresholds that 90% of the other rows have", "error"),
+        ("a slice lacks more scores than the other rows, beyond chance, and enough to hide a failing flag", "error"),
         ("a finished report omits a slice or an axis that could have a failing flag", "error"),
         (
             "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
