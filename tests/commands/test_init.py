@@ -321,3 +321,12 @@ def test_each_of_several_datasets_is_read_a_fixed_number_of_times(project, monke
     run = project.run("init", *(f"datasets/set-{n}" for n in range(5)), "--owner", "@acme/data")
     assert (run.exit_code, project.check().verdict) == (0, "pass")
     assert 0 < max(map(read.count, read)) <= 4
+
+
+def test_measurements_are_no_axes_even_with_gaps_or_few_values(project):
+    rows = [
+        {"depth": 17.5 + i % 5, "flipper": 170 + i % 30, "mass_g": 3000 + 50 * (i % 6), "year": 2007 + i % 3}
+        for i in range(120)
+    ]
+    axes = proposed(project, {"birds.csv": table([*rows, dict.fromkeys(rows[0], "NA")])})["axes"]
+    assert list(axes) == ["year"]

@@ -114,3 +114,102 @@ def test_rows_that_name_a_moved_asset_are_noted(project, named, is_noted):
 
     report = project.change(version("corpus", "corpus"), version("kb", named)).check()
     assert ("media: [doc]" in report.notes) == is_noted
+
+
+CASES = {f"cases/{('refuse', 'answer')[i % 2]}/c{i}.json": jsonl([{"input": sentence(i), "n": i}]) for i in range(40)}
+
+
+def renamed(content, old, new):
+    return {name.replace(old, new): text for name, text in content.items()}
+
+
+def saved_anew(project, base, head):
+    project.start(base).remove(FOLDER)
+    return project.save(head).check()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "removed", "edited_rows"),
+    [
+        ("/c2.", "/lost-card.", 0, 1),
+        ("refuse/", "must-refuse/", 0, 20),
+        ("refuse/c2.", "answer/c2.", 0, 1),
+        ("/c2.", "/_c2.", 1, 0),
+        ("refuse/c2.", "archive/c2.", 1, 0),
+        ("refuse/", "answer/", 20, 0),
+    ],
+)
+def test_a_renamed_case_file_is_an_edit_unless_it_is_retired_or_relabelled(project, old, new, removed, edited_rows):
+    report = saved_anew(project, files(CASES, id="$path"), files(renamed(CASES, old, new), id="$path"))
+    assert (report.diff, bool(report.of("deletion-reason"))) == ((removed, removed, edited_rows), bool(removed))
+    assert ("$path" in project.run("diff").output) == bool(edited_rows)
+
+
+def pictures(folder="img", **content):
+    rows = [{"file_name": f"{folder}/{i}.png", "label": ("cat", "dog")[i % 2]} for i in range(20)]
+    images = {row["file_name"]: content.get(f"p{i}", f"picture {i}") for i, row in enumerate(rows)}
+    return files({"metadata.jsonl": jsonl(rows), **images}, id="file_name")
+
+
+@pytest.mark.parametrize(("content", "diff"), [({}, (0, 0, 20)), ({"p3": "another one"}, (1, 1, 19))])
+def test_a_row_follows_its_renamed_picture_but_not_another(project, content, diff):
+    assert saved_anew(project, pictures(), pictures("photos", **content)).diff == diff
+
+
+@pytest.mark.parametrize(("page", "is_lost"), [("404 Not Found", True), ("sharper {}", False)])
+def test_a_few_pictures_that_become_one_are_removed(project, page, is_lost):
+    head = pictures(**{f"p{i}": page.format(i) for i in range(3)})
+    assert ("assets-removed" in project.change(pictures(), head).check().kinds) == is_lost
+
+
+QUIZ = [
+    {"id": i, "question": sentence(i), "option_a": f"x{i}", "option_b": f"y{i}", "option_c": f"z{i}", "answer": "A"}
+    | {"expected_calls": [sentence(-i - 1)], "meta": {"skip": False}}
+    for i in range(100)
+]
+
+
+@pytest.mark.parametrize(
+    ("rows", "edit", "field", "bump"),
+    [
+        (11, lambda row: {"option_a": row["option_b"], "option_b": row["option_a"]}, "answer", "minor"),
+        (11, lambda row: {"option_b": row["option_a"]}, "answer", "minor"),
+        (11, lambda row: {"option_c": row["option_b"], "option_b": row["option_c"]}, None, "patch"),
+        (1, lambda row: {"meta": {"skip": True}}, "meta.skip", "patch"),
+        (11, lambda row: {"meta": {"skip": True}}, "meta.skip", "minor"),
+        (1, lambda row: {"question": "#REF!"}, "question", "patch"),
+        (3, lambda row: {"question": "Error 429: quota exceeded"}, "question", "patch"),
+        (3, lambda row: {"question": sentence(row["id"] + 5000)}, None, "patch"),
+        (3, lambda row: {"expected_calls": []}, "expected_calls", "patch"),
+        (1, lambda row: {"expected_calls": []}, None, "patch"),
+        (3, lambda row: {"expected_calls": ["Refuse, and say why."]}, None, "patch"),
+    ],
+)
+def test_a_slip_in_a_few_values_is_named(project, rows, edit, field, bump):
+    head = [row | edit(row) for row in QUIZ[:rows]] + QUIZ[rows:]
+    report = project.change(*(files({"quiz.jsonl": jsonl(side)}) for side in (QUIZ, head))).check()
+    assert (list(report.subjects("damaged-values")), report.required) == ([field] if field else [], bump)
+
+
+def test_a_case_may_be_switched_on_again(project):
+    base = [row | {"meta": {"skip": True}} for row in QUIZ[:3]] + QUIZ[3:]
+    report = project.change(*(files({"quiz.jsonl": jsonl(side)}) for side in (base, QUIZ))).check()
+    assert (report.of("damaged-values"), report.required) == ([], "patch")
+
+
+@pytest.mark.parametrize(("order", "subjects"), [((97, 98, 99, 100), ["id"]), ((97, 96, 98, 99), [])])
+def test_new_numbers_do_not_hide_a_removal(project, order, subjects):
+    sides = (
+        [{"id": n, "question": sentence(i)} for n, i in enumerate(side)] for side in (range(100), [*range(96), *order])
+    )
+    report = project.change(*(files({"quiz.jsonl": jsonl(side)}) for side in sides)).check()
+    assert list(report.subjects("damaged-values")) == subjects
+
+
+@pytest.mark.parametrize(
+    ("values", "diff"), [({"mass": 3751}, (0, 0, 1)), ({"mass": 3751, "bill": 1.5, "wing": 7}, (1, 1, 0))]
+)
+def test_one_corrected_measurement_is_an_edit_without_an_id(project, values, diff):
+    rows = [{"bill": 30.5 + i % 7, "wing": 180 + i % 11, "mass": 3000 + i % 13, "year": 2007} for i in range(70)]
+    sides = (files({"birds.jsonl": jsonl(side)}) for side in (rows, edited(rows, 5, **values)))
+    assert project.change(*sides).check().diff == diff

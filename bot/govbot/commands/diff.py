@@ -16,6 +16,7 @@ from govbot.repo.repository import Repository
 from govbot.row_engine.combinations import Combinations
 from govbot.row_engine.diff.part_diff import RowChanges, changed_fields
 from govbot.trust.shown import grouped_moves
+from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import LabelChange, LabelMove
 from govbot_rules.report import Reason
@@ -165,11 +166,13 @@ class _RowReader:
         """`relabelled` are the rows with a replaced label, as a report names them."""
         selection = self._selection
         before, after = (self._located(rebatch([pair[side] for pair in part.modified]), part.id) for side in (0, 1))
-        for (_, ref), (earlier, _, old), (change, shown, new) in zip(part.modified, before, after, strict=True):
+        for (was, ref), (earlier, _, old), (change, shown, new) in zip(part.modified, before, after, strict=True):
             if selection.row_id not in (None, change.id):
                 continue
             names = changed_fields(old, new, part.ignored)
-            cells = (c for name in names for c in _changed_cells(name, old.get(name, UNSET), new.get(name, UNSET)))
+            cells = [c for name in names for c in _changed_cells(name, old.get(name, UNSET), new.get(name, UNSET))]
+            if part.is_moved((was, ref)):
+                cells.append(CellChange(PATH, was.file.name, ref.file.name))
             if kept := tuple(
                 cell for cell in (*cells, *_replaced_files(part, ref, names)) if selection.has_field(cell.path)
             ):

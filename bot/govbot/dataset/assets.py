@@ -1,5 +1,6 @@
 """How a dataset's assets, the versioned files that are not rows, changed: edited, removed or only moved."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -8,9 +9,10 @@ from posixpath import basename
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.dataset.unread import changed_record_files, changes_inside_row_files, file_size
+from govbot.dataset.unread import changed_record_files, changes_inside_row_files
 from govbot.formats.filenames import is_dvc_pointer
 from govbot.repo.dvc import md5_of
+from govbot.repo.moves import file_size, moved_files
 from govbot.repo.trees import Tree
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS
@@ -18,6 +20,7 @@ from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, UnreadChange
 
 _TELLING_LINE = 20  # bytes
+_MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
 _EMPTY = sha1(b"blob 0\0").hexdigest(), sha256(b"blob 0\0").hexdigest(), md5_of([])  # the ids of an empty file
 
 
@@ -69,14 +72,18 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
 
 
 def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[str, ...]:
-    """The edited assets that are now empty, or among many that now share one content, such as an error page."""
+    """The edited assets that are now empty, or among many that now share one content, such as an error page.
+
+    Texts, such as expected outputs, may come to agree. A few pictures or recordings do not.
+    """
     by_content = defaultdict[str, list[str]](list)
     for name in edited:
         by_content[_content_id(head.tree, head.path(name))].append(name)
     return tuple(
         name
         for content, names in by_content.items()
-        if content in _EMPTY or len({base.tree.oid(base.path(name)) for name in names}) > FEW_ROWS
+        if content in _EMPTY
+        or len({base.tree.oid(base.path(name)) for name in names}) > (2 if all(map(_MEDIA.search, names)) else FEW_ROWS)
         for name in names
     )
 
@@ -87,23 +94,6 @@ def _content_id(tree: Tree, path: str) -> str:
         return oid
     with tree.open(path) as stream:
         return md5_of(iter(lambda: stream.read(limits.MIB), b""))
-
-
-def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[str]) -> set[str]:
-    """The paths in `gone` whose content is now at a path in `arrived`. Each new path accounts for one old path."""
-    by_oid, by_size = defaultdict[str, list[str]](list), defaultdict[int, list[str]](list)
-    for path in arrived if gone else ():
-        if oid := head.oid(path):
-            by_oid[oid].append(path)
-        else:  # a file that git has not hashed yet
-            by_size[file_size(head, path)].append(path)
-    moved = set()
-    for path in gone:
-        candidates = by_oid[base.oid(path)] or (by_size[file_size(base, path)] if by_size else [])
-        if target := next((candidate for candidate in candidates if head.same_as(candidate, base, path)), None):
-            candidates.remove(target)
-            moved.add(path)
-    return moved
 
 
 def renamed_files(base: Tree, patterns: Sequence[str], head: Tree) -> list[str]:

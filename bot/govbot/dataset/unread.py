@@ -33,7 +33,7 @@ from govbot.formats.row_lists import (
 from govbot.formats.streams import raw_chunks
 from govbot.formats.values import Row, canonical, canonicals
 from govbot.repo import dvc
-from govbot.repo.trees import Tree
+from govbot.repo.moves import file_size
 from govbot.row_engine.diff.schema import value_at
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
@@ -121,11 +121,6 @@ def _line_count(source: Source, name: str) -> int:
         with suppress(Unreadable), source.tree.open(source.path(name)) as stream:
             return sum(chunk.count(b"\n") for chunk in raw_chunks(stream))
     return 0
-
-
-def file_size(tree: Tree, path: str) -> int:
-    """A file's bytes; 0 for a link or a submodule."""
-    return 0 if tree.is_submodule(path) or tree.is_link(path) else tree.size(path)
 
 
 def _holds_records(source: Source, name: str) -> bool:

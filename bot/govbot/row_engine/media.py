@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from posixpath import dirname, join, normpath
 from typing import Any
 
-from govbot.formats.batches import Batch, RowRef
+from govbot.formats.batches import Batch, RowFile, RowRef
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import DEFAULT_MEDIA
@@ -58,6 +58,11 @@ class MediaFiles:
         assets = set(map(self._source.path, self._source.layout.assets))
         found = assets.intersection(self._find(name, rows_path) for name in names)
         return 2 * len(found) > max(len(names), len(values), 2)
+
+    def path_of(self, value: Any, file: RowFile, field: str) -> str | None:
+        """The path of the one file that a row of `file` names in `field`, if that is a field of media."""
+        is_media = isinstance(value, str) and field in media_fields(self._declared, file.path)
+        return self._find(value.strip(), file.path) if is_media else None
 
     def _find(self, name: str, rows_path: str) -> str | None:
         """The file's path: from its rows' file, the dataset's folder or the root. "" if it cannot be known."""

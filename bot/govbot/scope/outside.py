@@ -3,12 +3,12 @@
 from collections.abc import Container, Sequence
 from posixpath import basename
 
-from govbot.dataset.assets import moved_files
 from govbot.dataset.discovery import (
     containing_dataset,
     is_selected,
 )
 from govbot.formats.filenames import is_data, is_unread_format, is_versioned
+from govbot.repo.moves import moved_files
 from govbot.repo.trees import Tree, link_error
 from govbot.scope.policy import GoverningPolicy
 from govbot_rules.core.places import ancestors

@@ -22,6 +22,8 @@ _PLAIN_HARMS: dict[Harm, str] = {
     "moved": "has another row's value",
     "swapped": "has another field's value",
     "reordered": "has its turns, or the choices that its answer numbers, in another order",
+    "misanswered": "stays, although the choice that it names went to another field,",
+    "disabled": "switches the case off",
 }
 # An intended edit may do these too, so they only warn.
 _POSSIBLE_HARMS: dict[Harm, str] = {
@@ -31,6 +33,8 @@ _POSSIBLE_HARMS: dict[Harm, str] = {
     "pasted": "gained the whole text of another field",
     "flattened": "has one value in place of many",
     "replaced": "has a wholly different value",
+    "wiped": "lost its whole content to one filler",
+    "renumbered": "passed to another row, which hides a removal,",
 }
 
 

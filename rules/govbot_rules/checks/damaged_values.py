@@ -33,6 +33,7 @@ RULE = Rule(
     finds=(
         ("a value that an encoding or a spreadsheet garbled, or a text that is cut off within a word", "warning"),
         ("over 10 rows in which a field is moved, swapped, reordered, shortened, emptied or replaced", "warning"),
+        ("a case that is switched off, three values that become one filler, or ids that hide a removal", "warning"),
         ("a merge that dropped the base branch's edits of rows, or left its markers in a text file", "warning"),
     ),
     example="A spreadsheet sorts one column without the others.",

@@ -142,6 +142,10 @@ Harm = Literal[
     "pasted",
     "flattened",
     "replaced",
+    "misanswered",
+    "disabled",
+    "wiped",
+    "renumbered",
 ]
 
 

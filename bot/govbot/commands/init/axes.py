@@ -24,7 +24,9 @@ from govbot_rules.facts.dataset import AxisFacts, Profile
 _TEXT_WORDS = {"text", "prompt", "question", "input", "query", "transcript", "sentence", "utterance", "soru", "metin"}
 _NOT_AXES = re.compile(r"ans|(choice|option|annotat|rater|worker|writer|author|split).*|name|email|date|id|idx|files?")
 _METADATA_WORDS = re.compile(r"(annotat|rater|worker|licen[cs]e).*|source|url|uuid|hash")
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d*[.,])?\d+(e[-+]?\d+)?")
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "missing", "unknown", "?", "-", "."}  # in place of a number
+_MEASURES = {"mm", "cm", "km", "g", "mg", "kg", "ml", "ms", "seconds", "mass", "height", "width", "latency", "price"}
 _MAX_AXES = 8
 _MAX_GROUPS, _MAX_NUMERIC_GROUPS, _MAX_PAIRWISE_GROUPS = 100, 12, 12
 _MIN_ROWS_PER_GROUP = 3
@@ -93,12 +95,13 @@ def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str
         if name in taken or is_tags_field(name) or 2 * column.filled < survey.rows:
             continue
         groups, multi = _groups(column)
-        numeric = all(map(_NUMBER.fullmatch, groups))
+        known = groups - _MISSING
+        numeric = bool(known) and all(map(_NUMBER.fullmatch, known))
         max_groups = min(_MAX_NUMERIC_GROUPS if numeric else _MAX_GROUPS, column.filled // _MIN_ROWS_PER_GROUP)
         wordy = sum(len(group.split()) for group in groups) > 4 * len(groups)
         named_otherwise = any(_NOT_AXES.fullmatch(word) or word in _TEXT_WORDS for word in column.name_words[-1:])
-        fractions = numeric and not all(map(str.isdigit, groups))
-        if 2 <= len(groups) <= max_groups and not (wordy or fractions or named_otherwise or _is_numbered(column)):
+        measured = numeric and (not all(map(str.isdigit, known)) or not _MEASURES.isdisjoint(column.name_words[-1:]))
+        if 2 <= len(groups) <= max_groups and not (wordy or measured or named_otherwise or _is_numbered(column)):
             optional = column.filled < survey.rows or (multi and "[]" in (column.values or ()))
             candidates.append((numeric, name, _flags(multi=multi, optional=optional)))
     # Named groups come before numbers, and top-level fields before nested ones.

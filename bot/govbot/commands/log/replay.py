@@ -23,6 +23,7 @@ from govbot.row_engine.media import media_fields
 from govbot.scope.change import Scope
 from govbot.scope.policy import policy_at
 from govbot_rules.analysis.bump import infer_bump
+from govbot_rules.config.manifest import PATH
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.bump_table import Bump
 from govbot_rules.core.places import MANIFEST_FILE
@@ -146,6 +147,7 @@ def _row_events(reading: DatasetRows, row_id: str, todays_id: Sequence[str]) -> 
         for index in _indexes_with_id([new for _, new in part.modified], fields, row_id):
             old, new = rows_of(rebatch(part.modified[index]))
             edited = [*changed_fields(old, new, part.ignored), *part.replaced_media.get(part.modified[index][1], ())]
+            edited += [PATH] if part.is_moved(part.modified[index]) else []
             names = ("(not shown)" if is_private(name) else name for name in dict.fromkeys(edited))
             yield RowEvent("modified", part.part or None, tuple(names))
         yield from (RowEvent("removed", part.part or None) for _ in _indexes_with_id(part.removed, fields, row_id))

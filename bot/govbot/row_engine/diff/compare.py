@@ -17,7 +17,7 @@ from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, 
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.damage import damaged_values
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
-from govbot.row_engine.diff.moved_files import moved_files
+from govbot.row_engine.diff.moved_files import moved_files, moved_rows
 from govbot.row_engine.diff.part_diff import RowChanges, Side, added_in, diff_part, removed_in, sides_of
 from govbot.row_engine.diff.parts import Parts, batches_in, compared_parts, part_of, with_parts
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
@@ -114,6 +114,7 @@ def compare(
     id_fields = _pairing_id(base, head, (base_counted or counted).census.all_fields, census.all_fields)
     similar = max(base.manifest.pair_similar, head.manifest.pair_similar)
     old_names, new_names = set(base_parts.values()), set(head_parts.values())
+    find_moved = partial(moved_rows, base, head, id_fields)
     compared = []
     labels = [*labels, *base.manifest.labels, *head.manifest.labels]
     for part in sorted(old_names | new_names) or [""]:
@@ -127,7 +128,7 @@ def compare(
             new.rows - len(new.refs),
             partial(_unchanged_rows, head, head_parts, part, new),
         )
-        found = diff_part(part, old, new, shared, id_fields, similar, faults, around, base.id)
+        found = diff_part(part, old, new, shared, id_fields, similar, faults, around, base.id, find_moved)
         compared.append(_with_media_edits(*found, replaced))
     compared = _without_known_types(compared, base, base_parts)
     changes = tuple(rows for _, rows in compared)

@@ -39,7 +39,11 @@ _RETYPED = re.compile(
     re.VERBOSE,
 )
 _DEBRIS = "\ufffd", "dtype: object", "[object Object]", " object at 0x"  # printed in place of a value
-_ALWAYS_WRONG: set[Harm] = {"garbled", "cut"}  # even in one row
+_FORMULA_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!|N/A)")
+_CHOICE_FIELD = re.compile(r"(?i)(ans(wer)?|choice|opt(ion)?|ending|sol)[-_ ]?[a-h\d]|[a-h]")
+_IS_OFF = dict.fromkeys(("skip", "skipped", "disabled", "xfail"), "true") | {"enabled": "false"}
+_SEVERAL = 3  # rows that no correction gives the same long text
+_ALWAYS_WRONG: set[Harm] = {"garbled", "cut", "disabled", "wiped", "renumbered"}  # even in few rows, or in labels
 
 
 class _Difference(NamedTuple):
@@ -59,7 +63,24 @@ def damaged_values(changes: Sequence[RowChanges], labels: Collection[str]) -> tu
     found = _damage_in(pairs, _PROBED, ignored, label_keys)
     if found and len(pairs) > _PROBED:
         found = _damage_in(pairs, _MOST_EXAMINED, ignored, label_keys)
+    found += _renumbered(changes) if len(pairs) <= 2 * FEW_ROWS else ()
     return tuple(sorted(found, key=lambda damage: (-damage.rows, damage.field, damage.harm)))
+
+
+def _renumbered(changes: Sequence[RowChanges]) -> Iterator[Damage]:
+    """The rows that took another's id, where as many rows came as went, so that the ids show no removal."""
+    for part in changes:
+        if part.removed or len(part.id) != 1 or len(part.modified) < 2:
+            continue
+        left_out = {*part.id, *part.ignored}
+        old, new = (
+            [canonical({name: row[name] for name in row if name not in left_out}) for row in rows]
+            for rows in zip(*edited_rows(part.modified), strict=True)
+        )
+        before = set(old)
+        shifted = [edit for edit, was, now in zip(part.modified, old, new, strict=True) if was != now and now in before]
+        if shifted and not before.issubset(new) and min(map(len, old)) > 3 * _SHORTEST_TEXT:
+            yield Damage("renumbered", part.id[0], len(shifted), str(shifted[0][1].place))
 
 
 def _runs_of(pairs: list[Edit], most: int) -> list[Edit]:
@@ -70,6 +91,10 @@ def _runs_of(pairs: list[Edit], most: int) -> list[Edit]:
 
 def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], labels: Collection[str]) -> list[Damage]:
     """The damage in a sample of about `most` pairs."""
+
+    def is_label(path: FieldPath) -> bool:
+        return any(field_key(dotted(path[:end])) in labels for end in range(1, len(path) + 1))
+
     pairs = _runs_of(all_pairs, most)
     harmed = defaultdict[tuple[FieldPath, Harm], set[int]](set)
     by_path = defaultdict[FieldPath, list[tuple[int, _Difference]]](list)
@@ -82,6 +107,10 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
             by_path[difference.path].append((index, difference))
             if harm := _harm(difference, old, len(fields) == 1, only_numbers):
                 harmed[difference.path, harm].add(index)
+        for path in _switched_off(old, new):
+            harmed[path, "disabled"].add(index)
+        for name in _misanswered(old, new, fields):
+            harmed[(name,), "misanswered"].add(index)
         if (examined := examined + len(differences)) > _MOST_VALUES:
             break
     for path, edits in by_path.items():
@@ -92,15 +121,13 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
         else:
             harmed[path, "flattened"] = _flattened(edits)
             harmed[path, "replaced"] -= harmed[path, "flattened"]
+            if not is_label(path) or isinstance(edits[0][1].old, list):
+                harmed[path, "wiped"] = _wiped(edits, harmed[path, "replaced"])
         # Rows that lose the same words have lost boilerplate.
         shortened = harmed.get((path, "shortened"), set())
         texts = (edit for index, edit in edits if index in shortened and type(edit.old) is type(edit.new) is str)
         if len({edit.old.replace(_without_ellipsis(edit.new), "", 1) for edit in texts}) <= FEW_ROWS:
             shortened.clear()
-
-    def is_label(path: FieldPath) -> bool:
-        return any(field_key(dotted(path[:end])) in labels for end in range(1, len(path) + 1))
-
     return [
         Damage(
             harm,
@@ -111,7 +138,7 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
         )
         for (path, harm), indices in harmed.items()
         if len(indices) > (0 if harm in _ALWAYS_WRONG else FEW_ROWS)
-        if harm in _ALWAYS_WRONG or harm == "thinned" or not is_label(path)
+        if harm in _ALWAYS_WRONG or harm in ("thinned", "misanswered") or not is_label(path)
     ]
 
 
@@ -157,6 +184,39 @@ def _flattened(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
     filled = list(compress(edits, map(filler.__eq__, news)))
     is_flat = filler not in ("", "[]", "{}") and len({as_text(edit.old) for _, edit in filled}) > FEW_ROWS
     return {index for index, _ in filled} if is_flat else set()
+
+
+def _wiped(edits: Sequence[tuple[int, _Difference]], replaced: Collection[int]) -> set[int]:
+    """A few rows whose different long values become one other text, such as an error message, or an empty list."""
+    fillers = defaultdict[str, dict[str, int]](dict)
+    for index, edit in edits:
+        if (edit.new == [] or index in replaced) and len(was := as_text(edit.old)) >= _SHORTEST_TEXT:
+            fillers[as_text(edit.new)][was] = index
+    return {index for rows in fillers.values() if _SEVERAL <= len(rows) <= FEW_ROWS for index in rows.values()}
+
+
+def _switched_off(old: Row, new: Row, at: FieldPath = ()) -> Iterator[FieldPath]:
+    """The flags such as `skip` that an edit sets, in the row or its metadata."""
+    for name, value in new.items():
+        if (key := name.lower()) in _IS_OFF:
+            if as_text(value).lower() == _IS_OFF[key] != as_text(old.get(name)).lower():
+                yield (*at, name)
+        elif key in ("meta", "metadata") and isinstance(value, dict) and isinstance(was := old.get(name), dict):
+            yield from _switched_off(was, value, (*at, name))
+
+
+def _misanswered(old: Row, new: Row, edited: Collection[str]) -> Iterator[str]:
+    """The unedited answers whose choice, in a field such as `option_b`, is now in another such field."""
+    if not any(map(_CHOICE_FIELD.fullmatch, edited)):
+        return
+    choices = sorted(filter(_CHOICE_FIELD.fullmatch, old))
+    by_mark = {mark: name for at, name in enumerate(choices) for mark in (str(at), chr(ord("a") + at))}
+    by_mark |= {name[-1].lower(): name for name in choices}
+    for answer in filter(is_answer_name, old):
+        if answer not in edited and (named := by_mark.get(as_text(old[answer]).lower())):
+            text = old[named]
+            if any(new.get(name) == text != old[name] for name in choices):
+                yield answer
 
 
 def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> Harm | None:
@@ -228,6 +288,8 @@ def _is_garbled(old: str, new: str) -> bool:
     if old == new:  # only its type changed
         return False
     if old[:1].isdigit() and _RETYPED.fullmatch(f"{old}\t{new}"):
+        return True
+    if _FORMULA_ERROR.fullmatch(new) and not old.startswith("#"):
         return True
     if any(mark in new and new.count(mark) > old.count(mark) for mark in _DEBRIS):
         return True

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, product
 
 from govbot.formats.row_lists import holds_objects
-from govbot.formats.values import Row, canonical, differ, words_in
+from govbot.formats.values import Row, as_text, canonical, differ, words_in
 from govbot.row_engine.diff.corrections import is_touched_up, only_grew
 from govbot.row_engine.diff.word_counts import (
     CROWDED,
@@ -37,6 +37,7 @@ _SIBLING_SHARE = 0.45  # of their words, that rows from one template have in com
 _FEW_LEFT = 50  # unpaired rows, up to which each is compared with all others; more are a new batch, and no corrections
 _REMARKS = {"name", "title", "description", "desc", "comment", "comments", "note", "notes"}
 _SLOT = re.compile(r"\{\w+\}")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _OUTCOMES = {"error", "result"}  # what a test case expects, under names that are no answer's elsewhere
 _DISTINCT_SHARE, _FEWEST_SUBJECTS = 0.8, 16  # fewer subjects may differ by chance
 
@@ -77,6 +78,7 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
             take(in_place, lambda i, j: evidence.differs_only_by(successors, i, j))
     if old and new and len(old) <= _FEW_LEFT:
         take(evidence.best_first(set(_in_place(old, new, candidates))), evidence.is_reworded)
+        take(sorted(_in_place(old, new, candidates)), lambda i, j: evidence.corrects_a_measurement(before[i], after[j]))
     return pairs
 
 
@@ -294,6 +296,15 @@ class _Evidence:
                     return False
                 phrases -= self._counts.phrases(values)
         return bool(phrases)
+
+    def corrects_a_measurement(self, old: Row, new: Row) -> bool:
+        """Whether one number changed, and several others stay that, with the rest, no other row has."""
+        kept = {name: value for name, value in old.items() if not differ(value, new.get(name))}
+        numbers = {name for name, value in new.items() if _NUMBER.fullmatch(as_text(value))}
+        if len(changed := (old | new).keys() - kept.keys()) != 1 or not changed <= numbers:
+            return False
+        values = values_of(kept)
+        return len(numbers) > SEVERAL and sum(values <= row for row in self._counts.sample) == 1
 
     def replaced_throughout(self, edits: Iterable[Pair]) -> set[int]:
         """The words that several of the edits took out, as a search and replace does."""

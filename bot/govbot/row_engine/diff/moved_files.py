@@ -1,18 +1,22 @@
-"""Finds the files that were moved or renamed, where each file is a part.
+"""Finds the files that were moved or renamed, where each file is a part or gives a row its id.
 
 A lost part that is taken for a moved one needs no major bump, so a file that may be another benchmark is no match.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from posixpath import basename
+from collections.abc import Iterable, Iterator, Sequence
+from posixpath import basename, dirname
 
-from govbot.formats.batches import rows_of
+from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import Row, canonical
+from govbot.repo import moves
 from govbot.row_engine.diff.corrections import is_touched_up
-from govbot.row_engine.names import purpose_of
+from govbot.row_engine.diff.pairing import pair_by_key
+from govbot.row_engine.media import MediaFiles
+from govbot.row_engine.names import is_retirement, purpose_of, sense_of
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
+from govbot_rules.core.bump_table import FEW_ROWS
 
 _KEPT_SHARE = 0.9  # of the old file's rows; sibling benchmarks, such as two SQL dialects, may well share most
 
@@ -48,6 +52,47 @@ def moved_files(base: Source, head: Source) -> dict[str, str]:
             moved[old] = name
             taken.add(name)
     return moved
+
+
+def moved_rows(
+    base: Source, head: Source, id_fields: Sequence[str], removed: Sequence[RowRef], added: Sequence[RowRef]
+) -> list[tuple[int, int]]:
+    """The indices of the removed and added rows that are one row, whose id is the path of a file that only moved.
+
+    That is the row's own file, or its media file. A move to a name for disuse stays a removal, and so
+    do many moves into other folders that the base has, whose names may be labels.
+    """
+    if not (removed and added):
+        return []
+    if PATH in id_fields:
+        old, new = ([ref.file.name for ref in refs] for refs in (removed, added))
+        keys = [[(_digest(row), "") for row in rows_of(rebatch(refs))] for refs in (removed, added)]
+    elif len(id_fields) == 1 and base.layout.assets and head.layout.assets:
+        old_rows, new_rows = _with_media(base, id_fields[0], removed), _with_media(head, id_fields[0], added)
+        old, new = ([path for _, path in rows] for rows in (old_rows, new_rows))
+        target = moves.moved_files(base.tree, list(filter(None, old)), head.tree, list(filter(None, new)))
+        keys = [[(digest, target.get(path, "/")) for digest, path in old_rows], new_rows]  # no file's path is "/"
+    else:
+        return []
+    pairs: list[tuple[int, int]] = []
+    pair_by_key(list(range(len(old))), list(range(len(new))), keys[0], keys[1], pairs)
+    folders = set(map(dirname, base.layout.rows)) if PATH in id_fields else ()
+    refiled = {
+        i
+        for i, j in pairs
+        if (to := dirname(new[j])) in folders and sense_of(to + "/") != sense_of(dirname(old[i]) + "/")
+    }
+    relabelled = refiled if len(refiled) > FEW_ROWS else ()
+    return [(i, j) for i, j in pairs if not (i in relabelled or is_retirement(old[i], new[j]))]
+
+
+def _with_media(source: Source, field: str, refs: Sequence[RowRef]) -> list[tuple[int, str]]:
+    """For each row, a digest of its other fields, and the path of the media file that `field` names, or ""."""
+    media = MediaFiles(source, source.manifest.media)
+    return [
+        (_digest(row | {field: None}), path) if (path := media.path_of(row.get(field), ref.file, field)) else (0, "")
+        for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True)
+    ]
 
 
 def _can_follow_files(source: Source) -> bool:

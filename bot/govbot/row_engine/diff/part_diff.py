@@ -1,7 +1,7 @@
 """Compares one part, given the records that did not cancel."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, compress
 
@@ -17,6 +17,7 @@ from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, Shape, 
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.join import CONFLICT_SUFFIX
+from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import field_key, is_private, new_name
 from govbot_rules.facts.dataset import PartDiff
 
@@ -35,6 +36,10 @@ class RowChanges(Struct, frozen=True):
     written: list[RowRef]  # the head's rows that hold something new: added, edited, or given a new field
     paired: list[tuple[int, int]]  # the edited and the equal rows, by their indices in `Side.refs`
     replaced_media: Mapping[RowRef, Sequence[str]] = {}  # the head's rows whose files changed, with those fields
+
+    def is_moved(self, edit: Edit) -> bool:
+        """Whether an edit changes a row's id by renaming its file."""
+        return PATH in self.id and edit[0].file.name != edit[1].file.name
 
 
 def added_in(changes: Iterable[RowChanges]) -> list[RowRef]:
@@ -94,10 +99,12 @@ def diff_part(
     faults: Faults,
     around: Surroundings,
     base_id: Sequence[str],
+    find_moved: Callable[[list[RowRef], list[RowRef]], list[tuple[int, int]]],
 ) -> tuple[PartDiff, RowChanges]:
     """What changed in a part: the counts for the report, and the rows behind them. Adds to `faults`.
 
     `shared` gives the rows that cancelled. It is read only as far as it can change the answer.
+    `find_moved` pairs the removed and the added rows whose id only followed their file.
     """
     common = _common_shape(old.shape, new.shape, shared) if old.rows and new.rows else None
     base, head = (old.shape + common, new.shape + common) if common else (Shape(), Shape())
@@ -115,8 +122,15 @@ def diff_part(
     if not any(new.ids) and (new_id := [new_name(field, renamed) for field in base_id]) != list(base_id):
         ids = _shape_and_ids(old.refs, base_id)[1], _shape_and_ids(new.refs, new_id)[1]
     removed, added = pairing.pair(*ids, similar)
+    found = find_moved([old.refs[i] for i in removed], [new.refs[j] for j in added])
+    if moved := {removed[i]: added[j] for i, j in found}:
+        removed, added = sorted(set(removed).difference(moved)), sorted(set(added).difference(moved.values()))
+        pairing.pairs += moved.items()
     fields = sorted({*old.shape.kinds, *new.shape.kinds})
     modified, edits = _edits([(old.refs[i], new.refs[j]) for i, j in pairing.pairs], fields, ignored)
+    if moved and PATH in id_fields:  # their records are equal
+        modified += [(old.refs[i], new.refs[j]) for i, j in moved.items()]
+        edits[PATH] = len(moved)
     shown = _ShownNames(old.refs, new.refs)
     _report_missing(new, outermost(_missing_required(base, new.shape) & head.valued.keys()), shown, faults)
     diff = PartDiff(
