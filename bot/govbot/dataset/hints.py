@@ -142,7 +142,7 @@ def split_off_hints(base: Source, head: Source, counted: Counted, diff: Diff) ->
     named = [name for name in sorted(new - old) if sense_of(name) not in senses]
     if (moved := sum(counted.census.rows_by_file[name] for name in named) - diff.added) > 0:
         yield (
-            f"This change moves {count(moved, 'row')} to {some(map(code, named), 3)}, which counts as no change. "
+            f"This change moves {count(moved, 'row')} to {some(map(code, named), 3)}, which counts as no removal. "
             "If your evaluation does not read them there, delete them and give a reason."
         )
 
