@@ -42,6 +42,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     searches = [
         _renamed_files(base, head) if reading.problems else (),
         _converted_files(base, head),
+        _moved_out_of_glob(base, head) if reading.problems else (),
         () if reading.head else _renamed_list(base, head),
         _new_sibling(base, head),
         _new_header(base, head),
@@ -51,7 +52,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
         _new_side_files(base, head),
     ]
     if reading.base and reading.head and reading.comparison:
-        finders = _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts
+        finders = _wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts
         searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
     for search in searches:
         with suppress(Unreadable):
@@ -85,6 +86,29 @@ def _renamed_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
             found = same or (added if len(gone) == 1 else [])
             if len(found) == 1 and not (key[0] == "parts" and is_retirement(old, found[0])):  # that part is gone
                 yield ManifestEdit(f"{code(old)} is now {code(found[0])}", key, "replace", escape(found[0]), old)
+
+
+def _moved_out_of_glob(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
+    """For a glob that matches nothing any more, since its files moved with their content or their names."""
+    added = _gone_and_added(base, head)[1]
+    for key, globs in _file_patterns(head.manifest):
+        for glob in globs:
+            if glob.startswith("!") or any(selects([glob], name) for name in head.names):
+                continue
+            moves = [
+                (old, new)
+                for old in base.names
+                if selects([glob], old) and selects(globs, old)
+                for new in added
+                if basename(new) == basename(old) or head.tree.same_as(head.at(new), base.tree, base.at(old))
+                if not is_retirement(old, new)
+            ]
+            if moves:
+                cause = f"{code(moves[0][0])} is now {code(moves[0][1])}"
+                first, *others = sorted({escape(new) for _, new in moves})
+                yield ManifestEdit(cause, key, "replace", first, glob)
+                if others:
+                    yield ManifestEdit(cause, key, "add", others)
 
 
 def _converted_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
@@ -134,10 +158,28 @@ def _new_sibling(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
         return
     old, new = base.source(), head.source()
     for name in sorted(set(old.layout.rows).intersection(new.layout.rows)):
-        if (keys := old.list_keys(name)) and not new.list_keys(name) and (twin := new.structure(name).twin):
-            rows_at = keys[0] if len(keys) == 1 and not is_private(keys[0]) else EVERY_LIST
+        if old.list_keys(name) and not new.list_keys(name) and (twin := new.structure(name).twin):
+            key, *others = {key for side in (old, new) for file in side.layout.rows for key in side.list_keys(file)}
+            rows_at = EVERY_LIST if others or is_private(key) else key
             yield ManifestEdit(f"{code(twin)} lists its rows as {code(name)} does", ("rows_at",), "add", rows_at)
             return
+
+
+def _wrapped_lists(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For files that were lists of rows, and now hold those under a key. Each would be read as one row."""
+    if new.manifest.rows_at:
+        return
+    wrapped = [
+        name
+        for name in sorted(set(old.layout.rows).intersection(new.layout.rows))
+        if new.structure(name).inner_lists and not new.has_same(name, old)
+        if not (old.structure(name).is_one_row or old.structure(name).list_keys)
+    ]
+    keys = {key for name in new.layout.rows for key in new.structure(name).inner_lists} if wrapped else ()
+    if len(keys) != 1 or is_private(key := min(keys)):
+        return
+    if not any(key in batch.table.fields for batch in old.batches(wrapped)):  # else a lone row only left its list
+        yield ManifestEdit(f"{code(wrapped[0])} now lists its rows under {code(key)}", ("rows_at",), "add", key)
 
 
 def _rows_by_list(source: Source) -> dict[str, set[bytes]]:

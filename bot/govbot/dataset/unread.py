@@ -37,7 +37,7 @@ from govbot.repo.moves import file_size
 from govbot.row_engine.diff.schema import value_at
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
-from govbot_rules.core.text import code, some
+from govbot_rules.core.text import code, field_key, some
 from govbot_rules.facts.dataset import Profile, UnreadChange
 
 _FEW_LINES = 10
@@ -124,7 +124,7 @@ def _line_count(source: Source, name: str) -> int:
 
 
 def _holds_records(source: Source, name: str) -> bool:
-    """Whether a file in a format of rows has many, or is an object with a large collection in it."""
+    """Whether a file in a format of rows has many, or several that have the fields which the dataset requires."""
     if is_tool_metadata(name, source.layout.unclaimed):
         return False
     try:
@@ -132,9 +132,12 @@ def _holds_records(source: Source, name: str) -> bool:
         rows = list(islice(rows_of(read_batches(file, options)), MANY_VALUES + 1))
     except Unreadable:
         return _line_count(source, name) > MANY_VALUES and not is_document(name)
-    if len(rows) == 1:
-        return is_keyed_rows(rows[0]) or any(len(items) > MANY_VALUES for items in collections_in(rows[0]).values())
-    return len(rows) > MANY_VALUES
+    lists = list(collections_in(rows[0]).values()) if len(rows) == 1 else [rows]
+    if any(len(items) > MANY_VALUES for items in lists) or (len(rows) == 1 and is_keyed_rows(rows[0])):
+        return True
+    required = {field_key(field.partition(".")[0]) for field in source.manifest.required}
+    records = (item for items in lists for item in items if isinstance(item, dict))
+    return bool(required) and sum(required <= set(map(field_key, record)) for record in records) > 1
 
 
 def changes_inside_row_files(base: Source, head: Source) -> Iterator[UnreadChange]:

@@ -15,6 +15,7 @@ OTHER_PART = "other"  # the part of the files that no named part claims
 MANY_ROWS = 5  # a longer list holds rows, even if they are unlike the other lists'
 MANY_VALUES = 20  # a longer list of plain values is more than a list of classes or tags
 _MOST_ALIKE = 0.8
+INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
 _SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
@@ -70,8 +71,8 @@ def _are_alike(fields: Set[str], others: Set[str]) -> bool:
 def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) -> list[RowList]:
     """The object's lists of rows.
 
-    These are the `main` list of objects (by default the longest), those with similar fields, and any that is long or is
-    named like a split.
+    These are the `main` list of objects (by default the longest), those with similar fields or the same input field,
+    and any that is long or is named like a split.
     """
     found = {steps: list(_with_groups(key_of(steps), steps, items, has_id)) for steps, items in _lists_in(document, ())}
     rows = {steps: [row for row_list in lists for row in row_list.rows] for steps, lists in found.items()}
@@ -86,6 +87,7 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
         or len(rows[steps]) > MANY_ROWS
         or names[steps] in SPLIT_NAMES
         or _are_alike(fields[steps], fields.get(main, set()))
+        or INPUTS & fields[steps] & fields.get(main, set())
         for row_list in found[steps]
     ]
 

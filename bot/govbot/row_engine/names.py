@@ -11,7 +11,6 @@ from govbot.formats.splits import FILLERS
 from govbot_rules.core.text import field_key
 
 CHOICES = "choices", "options", "endings", "candidates"
-INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
 # Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
 _ANSWER = re.compile(
     r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"

@@ -22,11 +22,16 @@ from govbot_rules.facts.cards import Card
 from govbot_rules.facts.dataset import AxisFacts, Profile
 
 _TEXT_WORDS = {"text", "prompt", "question", "input", "query", "transcript", "sentence", "utterance", "soru", "metin"}
-_NOT_AXES = re.compile(r"ans|(choice|option|annotat|rater|worker|writer|author|split).*|name|email|date|id|idx|files?")
+_NOT_AXES = re.compile(
+    r"ans|(choice|option|annotat|rater|worker|writer|author|creator|contributor|split).*|by|name|email|date|id|idx|files?"
+)
 _METADATA_WORDS = re.compile(r"(annotat|rater|worker|licen[cs]e).*|source|url|uuid|hash")
 _NUMBER = re.compile(r"[-+]?(\d*[.,])?\d+(e[-+]?\d+)?")
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "missing", "unknown", "?", "-", "."}  # in place of a number
-_MEASURES = {"mm", "cm", "km", "g", "mg", "kg", "ml", "ms", "seconds", "mass", "height", "width", "latency", "price"}
+_MEASURES = {
+    *("mm", "cm", "km", "g", "mg", "kg", "ml", "ms", "seconds", "mass", "height", "width", "latency", "price"),
+    *("points", "marks", "weight", "timeout"),  # settings of the scoring or the run
+}
 _MAX_AXES = 8
 _MAX_GROUPS, _MAX_NUMERIC_GROUPS, _MAX_PAIRWISE_GROUPS = 100, 12, 12
 _MIN_ROWS_PER_GROUP = 3

@@ -48,7 +48,9 @@ class IdCandidates:
         self.rows: dict[str, int] = defaultdict(int)
         self.values: dict[str, dict[str, set[str]]] = {name: defaultdict(set) for name in candidates}
         self.fields: dict[str, set[str]] = defaultdict(set)
+        self.has_lists = False  # whether any file keeps its rows under a key, where more may follow
         for batch in map(skim, source.batches()):
+            self.has_lists |= bool(batch.file.key)
             self.rows[batch.file.name] += len(batch)
             self.fields[batch.file.name].update(batch.table.fields)
             # Each of a file's several lists is a part, with ids of its own.
@@ -105,7 +107,7 @@ def _id_and_parts(
     fields_differ = not parts and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
     if len(files) > 1 and not one_row_per_file and (fields_differ or (within_file and not found)):
         return {"parts": PATH, "id": within_file or []}
-    path_is_unique = len(files) > 1 and all(ids.rows[name] == 1 for name in files)
+    path_is_unique = len(files) > 1 and not ids.has_lists and all(ids.rows[name] == 1 for name in files)
     return {"id": found or (PATH if path_is_unique else [])}
 
 

@@ -17,8 +17,17 @@ from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_markdown, may_hold_rows
 from govbot.formats.json_rows import LIST_ITEMS, TEXT_FIELD, TEXT_ITEMS
 from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
-from govbot.formats.row_lists import CONVERSATIONS, MANY_ROWS, has_default_id, is_keyed_rows, row_lists
+from govbot.formats.row_lists import (
+    CONVERSATIONS,
+    INPUTS,
+    MANY_ROWS,
+    has_default_id,
+    is_keyed_rows,
+    row_lists,
+    without_rows,
+)
 from govbot.formats.values import Row, words_in
+from govbot.row_engine.names import answer_fields
 from govbot.row_engine.source import Source
 from govbot_rules.core.globs import selects
 from govbot_rules.core.places import MANIFEST_FILE, in_folder
@@ -97,10 +106,13 @@ def propose_files(folder: Folder) -> dict[str, Any]:
 def _lists_of_rows(source: Source, objects: Mapping[str, Row]) -> tuple[str | None, list[str]]:
     """The `rows_at` to propose, if any, and those of the files of one object that then hold rows in a list."""
     holders = [name for name, row in objects.items() if row and _holds_rows(source, name)]
-    # Files whose objects look alike are one row each, unless the lists in them are long.
+    # Files whose objects look alike are one row each, unless the lists in them are long or are all that they hold.
     twins = [name for name in objects if source.structure(name).twin]
     lists = [listed for name in twins for listed in row_lists(objects[name], has_default_id)]
-    if sum(len(listed.rows) for listed in lists) > MANY_ROWS * len(twins):
+    are_long = sum(len(listed.rows) for listed in lists) > MANY_ROWS * len(twins)
+    if are_long or (
+        twins and len(twins) == len(objects) and all(_only_lists_examples(objects[name]) for name in twins)
+    ):
         paths = {".".join(map(str, listed.steps)) for listed in lists}
         return lists[0].key if paths == {lists[0].key} and not holders else EVERY_LIST, holders + twins
     if source.manifest.rows_at is None and len(objects) == len(source.layout.rows):
@@ -109,6 +121,18 @@ def _lists_of_rows(source: Source, objects: Mapping[str, Row]) -> tuple[str | No
         if len(holders) == len(objects) == 1 and _is_named_suite(objects[holders[0]]):
             return EVERY_LIST, holders  # else a second file like it would turn each into one row
     return None, holders
+
+
+def _only_lists_examples(document: Row) -> bool:
+    """Whether an object is one list of inputs with their answers, and its other keys only describe that list."""
+    lists = row_lists(document, has_default_id)
+    beside = {field_key(key): value for key, value in without_rows(document, lists).items()}
+    return (
+        len(lists) == 1
+        and all(INPUTS.intersection(map(field_key, row)) and answer_fields(row) for row in lists[0].rows)
+        and not (INPUTS.intersection(beside) or answer_fields(beside))
+        and all(key.endswith("description") or len(words_in(value)) <= _TITLE_WORDS for key, value in beside.items())
+    )
 
 
 def _is_named_suite(document: Row) -> bool:

@@ -9,13 +9,20 @@ from govbot.formats.batches import Edit, RowRef, edited_rows, old_and_new, rebat
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
 from govbot.formats.registry import format_of
-from govbot.formats.row_lists import collections_in, default_id, has_default_id, holds_objects, large_collections
+from govbot.formats.row_lists import (
+    INPUTS,
+    collections_in,
+    default_id,
+    has_default_id,
+    holds_objects,
+    large_collections,
+)
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.corrections import is_respelled, reworded
 from govbot.row_engine.diff.part_diff import RowChanges, added_in, edits_in, removed_in
 from govbot.row_engine.diff.schema import EACH
-from govbot.row_engine.names import INPUTS, is_answer_name
+from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.core.bump_table import FEW_ROWS

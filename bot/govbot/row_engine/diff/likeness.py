@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from functools import cached_property, lru_cache
 from itertools import chain, product
 
-from govbot.formats.row_lists import holds_objects
+from govbot.formats.row_lists import INPUTS, holds_objects
 from govbot.formats.values import Row, as_text, canonical, differ, words_in
 from govbot.row_engine.diff.corrections import is_touched_up, only_grew
 from govbot.row_engine.diff.word_counts import (
@@ -22,7 +22,7 @@ from govbot.row_engine.diff.word_counts import (
     is_long,
     values_of,
 )
-from govbot.row_engine.names import INPUTS, is_answer_name
+from govbot.row_engine.names import is_answer_name
 from govbot_rules.core.text import field_key, words
 from govbot_rules.core.thresholds import reaches
 

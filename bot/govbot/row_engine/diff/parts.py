@@ -7,7 +7,7 @@ from govbot.formats.batches import Batch, RowFile
 from govbot.formats.row_lists import OTHER_PART, list_part
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
-from govbot.row_engine.names import purpose_of
+from govbot.row_engine.names import is_retirement, purpose_of
 from govbot.row_engine.source import Source
 
 Parts = Mapping[tuple[str, str], str]  # the part of each file, by its name and the key of its list of rows, if any
@@ -42,7 +42,18 @@ def compared_parts(
         may_have_moved = base.manifest.parts == head.manifest.parts and set(base.layout.rows).difference(identical)
         return (old, new) if may_have_moved and _gains_other_purpose(old, new) else _as_one_part(base, head)
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
-    return _as_one_part(base, head) if redefined else (old, new)
+    return _as_one_part(base, head) if redefined else (old, {**new, **_moved_lists(old, new)})
+
+
+def _moved_lists(old: Parts, new: Parts) -> Parts:
+    """The lists that were parts of one file, and keep their keys in new files that belong to no part."""
+    files, kept = {name for name, _ in old}, set(new.values())
+    lost = {key: name for (name, key), part in old.items() if part == key and part not in kept}
+    return {
+        (name, key): key
+        for (name, key), part in new.items()
+        if part == OTHER_PART and name not in files and key in lost and not is_retirement(f"{key}/{lost[key]}", name)
+    }
 
 
 def _gains_other_purpose(old: Parts, new: Parts) -> bool:
