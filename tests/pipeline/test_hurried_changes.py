@@ -162,6 +162,23 @@ def test_a_few_pictures_that_become_one_are_removed(project, page, is_lost):
     assert ("assets-removed" in project.change(pictures(), head).check().kinds) == is_lost
 
 
+PICTURE = "GIF89a\0" + LINES
+
+
+@pytest.mark.parametrize(
+    ("content", "is_lost"),
+    [
+        (PICTURE[:100], True),
+        ("<html>No img/3.png here</html>", True),
+        (PICTURE[:-5], False),
+        ("GIF89a\0 compressed", False),
+    ],
+    ids=["cut off", "error page", "trailer stripped", "compressed"],
+)
+def test_a_picture_that_a_failed_download_breaks_is_removed(project, content, is_lost):
+    assert ("assets-removed" in project.change(pictures(p3=PICTURE), pictures(p3=content)).check().kinds) == is_lost
+
+
 QUIZ = [
     {"id": i, "question": sentence(i), "option_a": f"x{i}", "option_b": f"y{i}", "option_c": f"z{i}", "answer": "A"}
     | {"expected_calls": [sentence(-i - 1)], "meta": {"skip": False}}

@@ -20,6 +20,8 @@ from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, UnreadChange
 
 _TELLING_LINE = 20  # bytes
+_MOST_OPENED = 30  # edited pictures or recordings, each of which may need a download
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
 _EMPTY = sha1(b"blob 0\0").hexdigest(), sha256(b"blob 0\0").hexdigest(), md5_of([])  # the ids of an empty file
 
@@ -72,20 +74,40 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
 
 
 def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[str, ...]:
-    """The edited assets that are now empty, or among many that now share one content, such as an error page.
+    """The edited assets that are now empty or broken, or among many that now share one content, such as an error page.
 
     Texts, such as expected outputs, may come to agree. A few pictures or recordings do not.
     """
     by_content = defaultdict[str, list[str]](list)
     for name in edited:
         by_content[_content_id(head.tree, head.path(name))].append(name)
-    return tuple(
+    media = list(filter(_MEDIA.search, edited))
+    broken = {name for name in media[:: -(-len(media) // _MOST_OPENED) or 1] if _is_broken(base, head, name)}
+    alike = (
         name
         for content, names in by_content.items()
         if content in _EMPTY
         or len({base.tree.oid(base.path(name)) for name in names}) > (2 if all(map(_MEDIA.search, names)) else FEW_ROWS)
         for name in names
     )
+    return tuple(sorted(broken.union(alike)))
+
+
+def _is_broken(base: Source, head: Source, name: str) -> bool:
+    """Whether a picture or recording is what a failed download leaves: its first part only, or an error's text."""
+    with suppress(Unreadable), base.tree.open(base.path(name)) as before, head.tree.open(head.path(name)) as after:
+        old, new = before.read(limits.MIB), after.read(limits.MIB)
+        if _is_media(old) and not _is_media(new):
+            return True
+        while new and old == new:
+            old, new = before.read(limits.MIB), after.read(limits.MIB)
+        # Cutting off a little is how trailing metadata is stripped.
+        return old.startswith(new) and head.tree.size(head.path(name)) < 0.9 * base.tree.size(base.path(name))
+    return False
+
+
+def _is_media(start: bytes) -> bool:
+    return start.startswith(b"%PDF") or bool(_CONTROL_BYTE.search(start))
 
 
 def _content_id(tree: Tree, path: str) -> str:

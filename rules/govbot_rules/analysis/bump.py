@@ -141,7 +141,7 @@ def _file_changes(facts: DatasetFacts) -> Iterator[Change]:
     for name in changes.removed:
         yield Change("assets-removed", f"{code(name)} was removed", [name])
     if wiped := changes.wiped:
-        yield Change("assets-removed", f"{some(map(code, wiped), 3)} became empty, or all alike", list(wiped))
+        yield Change("assets-removed", f"{some(map(code, wiped), 3)} became empty, broken or all alike", list(wiped))
     reported = {*changes.removed, *changes.wiped, *(change.name for change in changes.unread)}
     if others := [name for name in facts.changed_assets if name not in reported]:
         yield Change("other-file-changed", f"{some(map(code, others), 3)} changed", others)

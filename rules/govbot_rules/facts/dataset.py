@@ -245,7 +245,7 @@ class AssetChanges(Struct, frozen=True, kw_only=True):
     """The changes to files other than rows that need more than a patch."""
 
     removed: tuple[str, ...] = ()  # assets, and not those that only moved
-    wiped: tuple[str, ...] = ()  # assets that were emptied, or all overwritten with one content
+    wiped: tuple[str, ...] = ()  # assets that were emptied or broken, or all overwritten with one content
     unread: tuple[UnreadChange, ...] = ()
 
     @property

@@ -14,6 +14,7 @@ def example(n):
         "zip": f"0{1000 + 37 * n}",
         "account": f"{4 * 10**15 + 9970 * n + 1}",
         "position": n,
+        "height": f"{100 + 3 * n}.5",
         "weight": 0.311 + n,
         "choices": [sentence(f"{n}{letter}", 2) for letter in "abcd"],
         "answer": n % 4,
@@ -87,6 +88,9 @@ def test_plain_damage_needs_a_minor_bump(edited, edit, says):
     [
         (changing("passage", lambda text: text[:69]), "a third of its text"),
         (changing("passage", lambda text: text[70:]), "a third of its text"),
+        (changing("passage", lambda text: " ".join(text.split()[:11] + 9 * ["<unk>"])), "a third of its text"),
+        (changing("passage", lambda text: " ".join(text.split()[::2])), "a third of its text"),
+        (changing("height", lambda text: text.replace(".", ",")), "wholly different"),
         (changing("zip", lambda _: "nan"), "one value in place of many"),
         (changing("choices", lambda choices: choices[:3]), "lost items"),
         (changing("turns", lambda turns: [turns[0] | {"content": ""}, turns[1]]), "lost its value"),
@@ -108,6 +112,8 @@ def test_what_may_be_meant_only_warns(edited, edit, says):
         (changing("question", lambda text: text.removesuffix(" señor")), 20),
         (changing("passage", lambda text: text[:-1]), 20),
         (changing("passage", str.title), 20),
+        (changing("passage", lambda text: " ".join(text.split()[:17] + 3 * ["<name>"])), 20),
+        (changing("height", lambda text: f"{text}0"), 20),
         (changing("code", lambda text: text.replace("    ", "\t")), 20),
         (changing("weight", lambda weight: round(weight, 1)), 20),
         (shifting("position"), 20),
@@ -119,6 +125,25 @@ def test_what_may_be_meant_only_warns(edited, edit, says):
 def test_a_correction_stays_a_quiet_patch(edited, edit, rows):
     report = edited(edit, rows)
     assert (report.required, report.of("damaged-values")) == ("patch", [])
+
+
+@pytest.mark.parametrize(
+    "mark, is_marked, is_revealed",
+    [
+        ("{} *", lambda at, answer: at == answer, True),
+        ("**{}**", lambda at, answer: at == answer, True),
+        ("{}s", lambda at, answer: at == answer, False),
+        ("{}.", lambda at, answer: True, False),
+        ("{}.", lambda at, answer: at == 0, False),
+    ],
+)
+def test_marking_the_right_choice_reveals_it(edited, mark, is_marked, is_revealed):
+    def edit(row, _):
+        choices = enumerate(row["choices"])
+        return {"choices": [mark.format(text) if is_marked(at, row["answer"]) else text for at, text in choices]}
+
+    report = edited(edit, rows=48)
+    assert (report.required, "answers-revealed" in report.kinds) == ("minor" if is_revealed else "patch", is_revealed)
 
 
 def test_one_garbled_row_warns_without_its_content(edited):

@@ -126,7 +126,7 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
         # Rows that lose the same words have lost boilerplate.
         shortened = harmed.get((path, "shortened"), set())
         texts = (edit for index, edit in edits if index in shortened and type(edit.old) is type(edit.new) is str)
-        if len({edit.old.replace(_without_ellipsis(edit.new), "", 1) for edit in texts}) <= FEW_ROWS:
+        if len({_lost_words(edit.old, edit.new) for edit in texts}) <= FEW_ROWS:
             shortened.clear()
     return [
         Damage(
@@ -237,6 +237,8 @@ def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> 
     if _NUMBER.fullmatch(was) and _NUMBER.fullmatch(now):
         is_rounded = isclose(float(was), float(now), rel_tol=_ROUNDING, abs_tol=_ROUNDING)
         return "replaced" if only_numbers and not is_rounded else None
+    if _NUMBER.fullmatch(was) and _NUMBER.fullmatch(now.replace(",", ".")):  # a decimal comma
+        return "replaced" if "." in was else None
     return _harm_to_text(old, new, edit.beside) if isinstance(old, str) and isinstance(new, str) else None
 
 
@@ -275,8 +277,16 @@ def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
         return "replaced" if is_keyword and old.lower() != new.lower() and not is_typo(old, new) else None
     was, now = set(words(old)), set(words(new))
     if len(was & now) >= _KEPT_WORDS * len(was | now) or old in new:
-        return None
+        is_masked = len(was - now) >= _SEVERAL and len(now - was) <= 1  # words go, or give way to one like `<unk>`
+        return "shortened" if is_masked and 3 * len(_lost_words(old, new)) > len(old) else None
     return "swapped" if new in others else "replaced"
+
+
+def _lost_words(old: str, new: str) -> str:
+    """What an edit takes off a text's ends, or else the words that it takes out."""
+    if (kept := _without_ellipsis(new)) in old:
+        return old.replace(kept, "", 1)
+    return " ".join(sorted((Counter(words(old)) - Counter(words(new))).elements()))
 
 
 def _without_ellipsis(text: str) -> str:

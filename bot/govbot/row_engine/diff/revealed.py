@@ -1,4 +1,4 @@
-"""Finds the edits that give a row's answer away, by writing it into the row's own text."""
+"""Finds the edits that give a row's answer away, by writing it into the row's own text or marking its choice."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -43,6 +43,8 @@ def revealed_answers(
     label, rows = _most_revealed(probed, texts, labels, known) if texts and labels else ("", 0)
     if rows and len(probed) < len(pairs):
         label, rows = _most_revealed(pairs, texts, labels, known)
+    if rows <= FEW_ROWS and not edited.keys().isdisjoint((*CHOICES, *"abcd")) and _most_marked(probed, labels)[1]:
+        label, rows = _most_marked(pairs, labels)
     return ("label" if is_private(label) else label, rows) if rows > FEW_ROWS else None
 
 
@@ -75,6 +77,35 @@ def _most_revealed(
         if hits > max(misses, best[1]):
             best = label, hits
     return best
+
+
+def _most_marked(pairs: Sequence[Edit], labels: Collection[str]) -> tuple[str, int]:
+    """The label whose choice most of these edits single out with one mark, such as `*`, and the number of those edits.
+
+    A mark that wrong choices get as often gives nothing away.
+    """
+    originals, edited = old_and_new(pairs)
+    marks = list(map(_lone_mark, _choices(originals), _choices(edited)))
+    best = "", 0
+    for label in labels:
+        hits, misses = Counter[str](), Counter[str]()
+        for (mark, names), value in zip(marks, texts_of(edited, label), strict=True):
+            if mark:
+                (hits if fold(value) in names else misses)[mark] += 1
+        for mark, rows in hits.items():
+            if rows > max(misses[mark], best[1]):
+                best = label, rows
+    return best
+
+
+def _lone_mark(old: dict[str, str], new: dict[str, str]) -> tuple[str, list[str]]:
+    """What one choice gains that no other has, and the names of that choice. Letters that finish a word are no mark."""
+    names = [name for name in old if old[name] != new.get(name)]
+    if len({new.get(name) for name in names}) != 1 or old[names[0]] not in new.get(names[0], ""):
+        return "", []
+    mark = new[names[0]].replace(old[names[0]], "", 1)
+    is_shared = any(mark.strip() in text for name, text in new.items() if name not in names)
+    return "" if mark.isalnum() or is_shared else mark, names
 
 
 def _choices(refs: Sequence[RowRef]) -> list[dict[str, str]]:
