@@ -179,6 +179,11 @@ def test_a_picture_that_a_failed_download_breaks_is_removed(project, content, is
     assert ("assets-removed" in project.change(pictures(p3=PICTURE), pictures(p3=content)).check().kinds) == is_lost
 
 
+def test_a_picture_in_git_lfs_is_updated_without_its_content(project):
+    old, new = (f"version https://git-lfs.github.com/spec/v1\noid sha256:{64 * digit}\nsize 900\n" for digit in "12")
+    assert project.change(pictures(p3=old), pictures(p3=new)).check().required == "patch"
+
+
 QUIZ = [
     {"id": i, "question": sentence(i), "option_a": f"x{i}", "option_b": f"y{i}", "option_c": f"z{i}", "answer": "A"}
     | {"expected_calls": [sentence(-i - 1)], "meta": {"skip": False}}

@@ -20,7 +20,7 @@ from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, UnreadChange
 
 _TELLING_LINE = 20  # bytes
-_MOST_OPENED = 30  # edited pictures or recordings, each of which may need a download
+_MOST_OPENED = 30  # edited pictures or recordings, each of which a partial clone must fetch
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
 _EMPTY = sha1(b"blob 0\0").hexdigest(), sha256(b"blob 0\0").hexdigest(), md5_of([])  # the ids of an empty file
@@ -94,7 +94,12 @@ def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[st
 
 
 def _is_broken(base: Source, head: Source, name: str) -> bool:
-    """Whether a picture or recording is what a failed download leaves: its first part only, or an error's text."""
+    """Whether a picture or recording is what a failed download leaves: its first part only, or an error's text.
+
+    One in Git LFS or DVC is not opened: a clone seldom has its old content, and a download counts against a budget.
+    """
+    if any(side.tree.is_link(side.path(name)) or side.tree.pointer(side.path(name)) for side in (base, head)):
+        return False
     with suppress(Unreadable), base.tree.open(base.path(name)) as before, head.tree.open(head.path(name)) as after:
         old, new = before.read(limits.MIB), after.read(limits.MIB)
         if _is_media(old) and not _is_media(new):
