@@ -11,6 +11,8 @@ from govbot.formats.splits import FILLERS
 from govbot_rules.core.text import field_key
 
 CHOICES = "choices", "options", "endings", "candidates"
+SPLIT_NAME = re.compile(r"[\w -]{1,32}")  # a report shows it, so it must not be free text
+_SPLIT_FIELDS = "split", "data_split", "dataset_split", "partition", "subset", "set"
 # Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.
 _ANSWER = re.compile(
     r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"
@@ -52,6 +54,12 @@ def answer_fields(fields: Iterable[str]) -> list[str]:
     """The fields that are named like an answer. Beside another one, `output` is no answer, but what is judged."""
     answers = list(filter(is_answer_name, fields))
     return [name for name in answers if field_key(name) not in ("output", "outputs")] or answers
+
+
+def split_field(fields: Iterable[str]) -> str | None:
+    """The field by which rows may state their split, where files do not."""
+    by_key = {field_key(name): name for name in fields}
+    return next((by_key[key] for key in _SPLIT_FIELDS if key in by_key), None)
 
 
 def purpose_of(path: str) -> set[str]:

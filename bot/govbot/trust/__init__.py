@@ -16,6 +16,7 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
+from govbot.row_engine.names import split_field
 from govbot.row_engine.observers import Observer, observe_all
 from govbot.row_engine.source import Source
 from govbot.trust.personal import PersonalData
@@ -94,7 +95,8 @@ def assess(
         names_a_new_absent_field = not (audit or absent.issubset(named_by_base))
         if absent == set(manifest.text) or names_a_new_absent_field:
             result.trust = replace(result.trust, overlap=None)  # the text that was meant was not compared
-    if result.trust.split_leaks or not manifest.text:
+    may_state_splits = result.trust.copies and split_field(counted.census.all_fields)
+    if result.trust.split_leaks or may_state_splits or not manifest.text:
         with result.recording_problems():
             result.trust = replace(result.trust, new_split_leaks=_new_split_leaks(reading))
     if manifest.held_out_from and result.trust.overlap:
@@ -114,13 +116,15 @@ def assess(
 def _new_split_leaks(reading: DatasetRows) -> Mapping[tuple[str, str], Fault]:
     """The leaks between parts that the change makes. If it drops `text`, the base's is used, in a pass of its own."""
     base, head, comparison = reading.base, reading.head, reading.comparison
-    if not (base and head and comparison and comparison.written):
+    if not (base and head and comparison and any(rows.written or rows.modified for rows in comparison.changes)):
         return {}
-    if not (fields := head.manifest.text or base.manifest.text) or len(comparison.head.census.rows) < 2:
+    counted = comparison.head
+    if len(counted.census.rows) < 2 and not split_field(counted.census.all_fields):
         return {}
     from govbot.trust.duplicates import Duplicates
-    from govbot.trust.split_leaks import new_split_leaks
+    from govbot.trust.split_leaks import new_media_leaks, new_text_leaks
 
-    counted = comparison.head
+    if not (fields := head.manifest.text or base.manifest.text):
+        return new_media_leaks(comparison, base, head)
     texts = counted.observers[Duplicates] if head.manifest.text else observe_all(Duplicates(base), head.batches())
-    return new_split_leaks(comparison, fields, partial(texts.holders, counted.census.ids))
+    return new_text_leaks(comparison, fields, head, partial(texts.holders, counted.census.ids))

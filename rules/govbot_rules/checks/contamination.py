@@ -10,7 +10,7 @@ _EXACT = (
     "`existing_gaps: warn` makes a warning of a leak that the base has too, and a waiver lifts any leak."
 )
 _BETWEEN_SPLITS = (
-    "Keep each text in one split: leave these rows out, or remove them from the other part. If the overlap is meant, "
+    "Keep each example in one split: leave these rows out, or remove them from the other one. If the overlap is meant, "
     "add a waiver to `.govbot.yml`."
 )
 _NEAR = "Compare the two texts. If one is a copy of the other, remove it from the training files or replace the row."
@@ -18,7 +18,7 @@ _NEAR = "Compare the two texts. If one is a copy of the other, remove it from th
 
 def check(case: Case) -> Iterator[Finding]:
     for (part, other), rows in case.trust.new_split_leaks.items():
-        defect = f"a text that this change puts in {code(part)} although {code(other)} has it"
+        defect = f"a text or file that this change puts in {code(part)} although {code(other)} has it"
         yield RULE.fault_finding("error", rows, defect, _BETWEEN_SPLITS)
     for leak in case.trust.leaks:
         where = f"the held-out files, {'at' if leak.rows.rows == 1 else 'the first at'} {code(leak.found_in)}"

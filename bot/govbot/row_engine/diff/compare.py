@@ -22,7 +22,7 @@ from govbot.row_engine.diff.part_diff import RowChanges, Side, added_in, diff_pa
 from govbot.row_engine.diff.parts import Parts, batches_in, compared_parts, part_of, with_parts
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.diff.revealed import revealed_answers
-from govbot.row_engine.diff.routes import Routes, names_may_matter
+from govbot.row_engine.diff.routes import Routes, names_may_matter, retired_by_field
 from govbot.row_engine.diff.schema import Shape
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
@@ -141,6 +141,7 @@ def compare(
     )
     copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
     cases_added, cases_removed = grouped_cases(changes)
+    moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
     diff = Diff(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
@@ -156,7 +157,7 @@ def compare(
         records_dropped=max(dropped_records(changes), cases_removed),
         lines_cut=lines_cut(changes),
         cases_added=cases_added,
-        moves=Routes(base, head, counted, leftovers, changes).found() if follows_rows else (),
+        moves=(*moves, *retired_by_field(changes)),
         revealed=revealed_answers(changes, head, labels, sample),
         damage=damaged_values(changes, [*edited, *regrouping.fields]),
         copies=_as_fault(copies, head.id) if copies else None,
