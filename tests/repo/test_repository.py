@@ -12,6 +12,8 @@ from functools import partial
 import pytest
 
 from builders import FOLDER, PROGRAM, SOUND, Project, edited, jsonl, sound_rows
+from govbot.repo.repository import Repository
+from govbot.repo.trees import WorkingTree
 
 PATCH = SOUND.next("1.0.1", rows=edited(SOUND.rows))
 ROWS_FILE = f"{FOLDER}/rows.jsonl"
@@ -213,6 +215,14 @@ def test_a_sha256_repository(monkeypatch, tmp_path):
     sample = Project(tmp_path / "sample")
     assert len(sample.git("rev-parse", "HEAD").strip()) == 64
     assert sample.check("--base", "main").verdict == "fail"
+
+
+@pytest.mark.parametrize("algorithm", ["sha1", "sha256"])
+def test_a_file_on_disk_has_the_id_that_git_would_give_it(tmp_path, algorithm):
+    subprocess.run(["git", "init", "--quiet", f"--object-format={algorithm}", tmp_path], check=True)
+    (tmp_path / "a.png").write_bytes(b"GIF89a\0")
+    expected = Project(tmp_path).git("hash-object", "a.png").strip()
+    assert WorkingTree(Repository(tmp_path)).content_id("a.png") == expected
 
 
 @pytest.mark.parametrize("command", ["check", "init", "fix", "tag", "demo"])

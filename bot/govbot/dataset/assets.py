@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from hashlib import sha1, sha256
 from posixpath import basename
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.dataset.unread import changed_record_files, changes_inside_row_files
 from govbot.formats.filenames import is_dvc_pointer
+from govbot.repo.blobs import blob_id
 from govbot.repo.dvc import md5_of
 from govbot.repo.moves import file_size, moved_files
 from govbot.repo.trees import Tree
@@ -23,7 +23,7 @@ _TELLING_LINE = 20  # bytes
 _MOST_OPENED = 30  # edited pictures or recordings, each of which a partial clone must fetch
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
-_EMPTY = sha1(b"blob 0\0").hexdigest(), sha256(b"blob 0\0").hexdigest(), md5_of([])  # the ids of an empty file
+_EMPTY = blob_id("sha1", 0, []), blob_id("sha256", 0, []), md5_of([])  # the ids of an empty file
 
 
 def changed_assets(base: Source, head: Source, also: Collection[str] = ()) -> Iterator[str]:
@@ -80,7 +80,7 @@ def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[st
     """
     by_content = defaultdict[str, list[str]](list)
     for name in edited:
-        by_content[_content_id(head.tree, head.path(name))].append(name)
+        by_content[head.tree.content_id(head.path(name))].append(name)
     media = list(filter(_MEDIA.search, edited))
     broken = {name for name in media[:: -(-len(media) // _MOST_OPENED) or 1] if _is_broken(base, head, name)}
     alike = (
@@ -113,14 +113,6 @@ def _is_broken(base: Source, head: Source, name: str) -> bool:
 
 def _is_media(start: bytes) -> bool:
     return start.startswith(b"%PDF") or bool(_CONTROL_BYTE.search(start))
-
-
-def _content_id(tree: Tree, path: str) -> str:
-    """What equal files share: the blob's id, which needs no download, or the MD5 of a file that is not in git."""
-    if (oid := tree.oid(path)) or tree.is_link(path):
-        return oid
-    with tree.open(path) as stream:
-        return md5_of(iter(lambda: stream.read(limits.MIB), b""))
 
 
 def renamed_files(base: Tree, patterns: Sequence[str], head: Tree) -> list[str]:

@@ -20,12 +20,16 @@ _CACHE_SIZE = 32 << 20  # bytes
 _SLOW_TO_REBUILD = 8 << 20  # bytes
 
 
-def is_blob(oid: str, size: int, chunks: Iterable[bytes]) -> bool:
-    """Whether git would give the id `oid` to this content, of `size` bytes in all."""
-    digest = hashlib.new("sha1" if len(oid) == 40 else "sha256", b"blob %d\0" % size)
+def blob_id(algorithm: str, size: int, chunks: Iterable[bytes]) -> str:
+    """The id that git would give to this content, of `size` bytes in all."""
+    digest = hashlib.new(algorithm, b"blob %d\0" % size)
     for chunk in chunks:
         digest.update(chunk)
-    return digest.hexdigest() == oid
+    return digest.hexdigest()
+
+
+def is_blob(oid: str, content: bytes) -> bool:
+    return blob_id("sha1" if len(oid) == 40 else "sha256", len(content), [content]) == oid
 
 
 class Supplier(Protocol):

@@ -28,10 +28,11 @@ class Repository(GitRunner):
         self._env |= self._hook_work_tree()
         self.close()
         try:
-            bare, shallow, common_dir, worktree_dir, *to_root = self.run(
+            bare, shallow, self.hash_algorithm, common_dir, worktree_dir, *to_root = self.run(
                 "rev-parse",
                 "--is-bare-repository",
                 "--is-shallow-repository",
+                "--show-object-format",
                 "--git-common-dir",
                 "--git-dir",
                 "--show-cdup",

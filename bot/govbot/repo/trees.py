@@ -11,7 +11,7 @@ from typing import BinaryIO
 from govbot.base import limits
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.repo import dvc
-from govbot.repo.blobs import SMALL_BLOB, is_blob
+from govbot.repo.blobs import SMALL_BLOB, blob_id
 from govbot.repo.line_endings import LineEndings
 from govbot.repo.listing import FILE, LINK, SUBMODULE, Listing, entry_of
 from govbot.repo.repository import Repository
@@ -83,6 +83,14 @@ class Tree:
         if entry is None and (tracked := self._tracked(path)):
             return tracked.md5
         return (entry or self.entries[path]).rpartition(" ")[2]
+
+    def content_id(self, path: str) -> str:
+        """What equal files share: their `oid`, which is computed for a file that is not yet in git."""
+        if (oid := self.oid(path)) or self.is_link(path):
+            return oid
+        with self._open_stored(path) as stream:
+            chunks = iter(lambda: stream.read(limits.MIB), b"")
+            return blob_id(self.repository.hash_algorithm, self._stored_size(path), chunks)
 
     def is_link(self, path: str) -> bool:
         return self.entries.mode(path) == LINK
@@ -274,8 +282,7 @@ class WorkingTree(Tree):
         if size != other._stored_size(other_path):
             pointer = other.pointer(other_path)
             return pointer is not None and pointer.describes(file)
-        with self._open_stored(path) as stream:
-            return is_blob(other.oid(other_path), size, iter(lambda: stream.read(limits.MIB), b""))
+        return self.content_id(path) == other.oid(other_path)
 
 
 def _peek(stream: BinaryIO, size: int) -> bytes:

@@ -3,11 +3,9 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from hashlib import sha1
 from posixpath import dirname, join, normpath
 from typing import Any
 
-from govbot.base import limits
 from govbot.formats.batches import Batch, RowFile, RowRef
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.source import Source
@@ -72,18 +70,8 @@ class MediaFiles:
         for field in media_fields(self._declared, batch.file.path):
             for index, value in enumerate(batch.column(field) or ()):
                 paths = filter(None, (self._find(name, batch.file_at(index).path) for name in _names_in(value)))
-                found[index] += "".join(map(self._blob_id, paths)).encode()
+                found[index] += "".join(map(self._source.tree.content_id, paths)).encode()
         return found
-
-    def _blob_id(self, path: str) -> str:
-        tree = self._source.tree
-        if (oid := tree.oid(path)) or tree.is_link(path):
-            return oid
-        with tree.open(path) as stream:  # a file that is not yet in git
-            digest = sha1(b"blob %d\0" % tree.size(path), usedforsecurity=False)
-            while chunk := stream.read(limits.MIB):
-                digest.update(chunk)
-        return digest.hexdigest()
 
     def _find(self, name: str, rows_path: str) -> str | None:
         """The file's path: from its rows' file, the dataset's folder or the root. "" if it cannot be known."""

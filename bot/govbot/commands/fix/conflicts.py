@@ -96,7 +96,7 @@ class Conflicts:
         if file.is_symlink() or not file.is_file():
             return "untouched"
         content = file.read_bytes()
-        if path in automatic and is_blob(automatic.oid(path), len(content), [content]):
+        if path in automatic and is_blob(automatic.oid(path), content):
             return "untouched"
         if OPENING_MARKER in content.replace(b"\0", b""):
             return "edited"
@@ -165,4 +165,4 @@ def _stored(tree: Tree, path: str) -> bytes:
 
 def _holds(draft: Draft, path: str, content: bytes | None) -> bool:
     """Whether git's own merge gave this content."""
-    return content is None or path not in draft or is_blob(draft.oid(path), len(content), [content])
+    return content is None or path not in draft or is_blob(draft.oid(path), content)
