@@ -142,7 +142,9 @@ class Blobs:
                 _end(process)
 
     def _start_git(self, oid: str) -> Any:
-        process = self._runner.git.cat_file("blob", oid, as_process=True)
+        # By default git holds a packed blob of up to 512 MiB in memory. The setting is for this command alone, since
+        # it also makes git compress a file on disk that it only needs to hash.
+        process = self._runner.git(c=f"core.bigFileThreshold={LARGE_BLOB}").cat_file("blob", oid, as_process=True)
         if sys.platform == "linux":
             import fcntl
 

@@ -26,8 +26,8 @@ _READ_ONLY = {
 }
 # The LFS filter would write objects into the repository.
 _CONFIG = ["core.fsmonitor=false", "filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"]
-# By default git holds a packed blob of up to 512 MiB in memory, and keeps all that it has read of the pack mapped.
-_CONFIG += [f"core.bigFileThreshold={LARGE_BLOB}", "core.packedGitWindowSize=16m", "core.packedGitLimit=64m"]
+# By default git keeps all that it has read of a pack mapped.
+_CONFIG += ["core.packedGitWindowSize=16m", "core.packedGitLimit=64m"]
 # For a git without `--refetch`. If it negotiated, the server would assume that we have the files of our commits.
 _FETCH_MISSING = (
     "git rev-list --objects --all --missing=print | sed -n 's/^?//p' "
