@@ -88,3 +88,29 @@ def test_rows_that_leave_the_only_part_for_another_purpose_are_removed(project, 
 )
 def test_dividing_a_pool_of_rows_removes_none(project, before, after):
     assert project.change(files(before), files(after)).check().diff == (0, 0, 0)
+
+
+def split_into_files(project, key, shards):
+    before = files({"qa.json": {key: MOVED, "test": OTHERS}})
+    after = files({f"{name}.jsonl": jsonl(rows) for name, rows in shards.items()})
+    return project.change(before, after).check()
+
+
+@pytest.mark.parametrize("key", ["dev", "val", "Train"])
+def test_a_split_that_gets_its_own_file_is_the_same_part(project, key):
+    report = split_into_files(project, key, {key: MOVED, "test": OTHERS})
+    assert (report.diff, report.kinds - {"other-file-changed"}) == ((0, 0, 0), set())
+
+
+@pytest.mark.parametrize(
+    "shards, removed, bump",
+    [
+        ({"dev": MOVED[1:], "test": OTHERS}, 1, "minor"),
+        ({"dev": MOVED + OTHERS[:2], "test": OTHERS[2:]}, 2, "minor"),
+        ({"train": MOVED, "test": OTHERS}, 20, "major"),
+        ({"archive/dev": MOVED, "test": OTHERS}, 20, "major"),
+    ],
+)
+def test_rows_that_leave_a_split_as_it_gets_its_own_file_are_removed(project, shards, removed, bump):
+    report = split_into_files(project, "dev", shards)
+    assert (report.diff[1], report.required, report.levels("deletion-reason")) == (removed, bump, {"error"})

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from govbot.formats.batches import Batch, RowFile
-from govbot.formats.row_lists import OTHER_PART, list_part
+from govbot.formats.row_lists import OTHER_PART, SPLIT_NAMES, list_part
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
 from govbot.row_engine.names import is_retirement, purpose_of
@@ -42,7 +42,9 @@ def compared_parts(
         may_have_moved = base.manifest.parts == head.manifest.parts and set(base.layout.rows).difference(identical)
         return (old, new) if may_have_moved and _gains_other_purpose(old, new) else _as_one_part(base, head)
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
-    return _as_one_part(base, head) if redefined else (old, {**new, **_moved_lists(old, new)})
+    return (
+        _as_one_part(base, head) if redefined else (old, {**new, **_moved_lists(old, new), **_lists_as_files(old, new)})
+    )
 
 
 def _moved_lists(old: Parts, new: Parts) -> Parts:
@@ -53,6 +55,21 @@ def _moved_lists(old: Parts, new: Parts) -> Parts:
         (name, key): key
         for (name, key), part in new.items()
         if part == OTHER_PART and name not in files and key in lost and not is_retirement(f"{key}/{lost[key]}", name)
+    }
+
+
+def _lists_as_files(old: Parts, new: Parts) -> Parts:
+    """The files of a split that was a list. The key `dev` names the part `dev`, but `dev.jsonl` is in `validation`."""
+    before, after = set(old.values()), set(new.values())
+    lost = {
+        split: (key, f"{key}/{name}")
+        for (name, key), part in old.items()
+        if part == key and part not in after and (split := SPLIT_NAMES.get(key.lower())) and split not in before
+    }
+    return {
+        (name, key): lost[part][0]
+        for (name, key), part in new.items()
+        if not key and part in lost and not is_retirement(lost[part][1], name)
     }
 
 
