@@ -114,3 +114,9 @@ def test_a_split_that_gets_its_own_file_is_the_same_part(project, key):
 def test_rows_that_leave_a_split_as_it_gets_its_own_file_are_removed(project, shards, removed, bump):
     report = split_into_files(project, "dev", shards)
     assert (report.diff[1], report.required, report.levels("deletion-reason")) == (removed, bump, {"error"})
+
+
+@pytest.mark.parametrize("folder, is_retired", [("archive", True), ("data", False)])
+def test_a_split_whose_new_file_is_out_of_use_needs_a_reason(project, folder, is_retired):
+    report = split_into_files(project, "train", {"train": MOVED, f"{folder}/test": OTHERS})
+    assert ("content-removed" in report.kinds, bool(report.levels("deletion-reason"))) == (is_retired, is_retired)

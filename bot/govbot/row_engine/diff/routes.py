@@ -134,6 +134,7 @@ def names_may_matter(base: Source, head: Source, parts: Sequence[Mapping[tuple[s
         for side, part_of in zip((base, head), parts, strict=True)
         for name in side.layout.rows
     }
+    files.update((name, part) for part_of in parts for (name, key), part in part_of.items() if key)
     return any(sense_by_part.setdefault(part, sense := sense_of(name)) != sense for name, part in files)
 
 
