@@ -12,7 +12,7 @@ from govbot.dataset.unread import changed_record_files, changes_inside_row_files
 from govbot.formats.filenames import is_dvc_pointer
 from govbot.repo.blobs import blob_id
 from govbot.repo.dvc import md5_of
-from govbot.repo.moves import file_size, moved_files
+from govbot.repo.moves import file_size, new_paths
 from govbot.repo.trees import Tree
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS
@@ -53,7 +53,7 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
     old, new = ({*side.layout.assets, *side.layout.unclaimed} for side in (base, head))
     gone = [name for name in sorted({*base.layout.assets, *unread}) if head.path(name) not in head.tree]
     arrived = [head.path(name) for name in sorted({*new, *head.layout.rows} - old - {*base.layout.rows})]
-    moved = moved_files(base.tree, list(map(base.path, gone)), head.tree, arrived)
+    moved = new_paths(base.tree, list(map(base.path, gone)), head.tree, arrived)
     changes = []
     for name in sorted(unread):
         before, after = base.path(name), head.path(name)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from govbot.repo.trees import Tree
 
 
-def moved_files(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[str]) -> dict[str, str]:
+def new_paths(base: Tree, gone: Sequence[str], head: Tree, arrived: Sequence[str]) -> dict[str, str]:
     """For each path in `gone`, the one in `arrived` that has its content, if any. None serves twice."""
     by_oid, by_size = defaultdict[str, list[str]](list), defaultdict[int, list[str]](list)
     for path in arrived if gone else ():

@@ -8,7 +8,7 @@ from govbot.dataset.discovery import (
     is_selected,
 )
 from govbot.formats.filenames import is_data, is_unread_format, is_versioned
-from govbot.repo.moves import moved_files
+from govbot.repo.moves import new_paths
 from govbot.repo.trees import Tree, link_error
 from govbot.scope.policy import GoverningPolicy
 from govbot_rules.core.places import ancestors
@@ -44,7 +44,7 @@ def facts_outside_datasets(
             matching = (folder for folder in ancestors(path) if folder and is_selected(governing.globs, folder))
             if folder := next(matching, None):
                 unread.setdefault(folder, path)
-    moved = moved_files(base, gone, head, [path for path in changed if path not in base])
+    moved = new_paths(base, gone, head, [path for path in changed if path not in base])
     return RepositoryFacts(
         loose_files=loose,
         deleted_loose_files=[path for path in gone if path not in moved],

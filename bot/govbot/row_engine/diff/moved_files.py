@@ -9,7 +9,7 @@ from posixpath import basename, dirname
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.values import Row, canonical
-from govbot.repo import moves
+from govbot.repo.moves import new_paths
 from govbot.row_engine.diff.corrections import is_touched_up
 from govbot.row_engine.diff.pairing import pair_by_key
 from govbot.row_engine.media import MediaFiles
@@ -70,7 +70,7 @@ def moved_rows(
     elif len(id_fields) == 1 and base.layout.assets and head.layout.assets:
         old_rows, new_rows = _with_media(base, id_fields[0], removed), _with_media(head, id_fields[0], added)
         old, new = ([path for _, path in rows] for rows in (old_rows, new_rows))
-        target = moves.moved_files(base.tree, list(filter(None, old)), head.tree, list(filter(None, new)))
+        target = new_paths(base.tree, list(filter(None, old)), head.tree, list(filter(None, new)))
         keys = [[(digest, target.get(path, "/")) for digest, path in old_rows], new_rows]  # no file's path is "/"
     else:
         return []

@@ -42,9 +42,9 @@ def compared_parts(
         may_have_moved = base.manifest.parts == head.manifest.parts and set(base.layout.rows).difference(identical)
         return (old, new) if may_have_moved and _gains_other_purpose(old, new) else _as_one_part(base, head)
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
-    return (
-        _as_one_part(base, head) if redefined else (old, {**new, **_moved_lists(old, new), **_lists_as_files(old, new)})
-    )
+    if redefined:
+        return _as_one_part(base, head)
+    return old, {**new, **_moved_lists(old, new), **_lists_as_files(old, new)}
 
 
 def _moved_lists(old: Parts, new: Parts) -> Parts:
