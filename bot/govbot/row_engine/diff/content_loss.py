@@ -30,7 +30,7 @@ from govbot_rules.core.text import field_key, words
 
 _Case = Row | str | list[object]
 
-_SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
+SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
 # Keys of lists that hold cases. Those that `_ITEMS` adds are vaguer, and count only in a bare group.
 _TESTS = {"cases", "tests", "test_cases", "testcases"}
 _CASES = _TESTS | {"qas", "questions", "samples", "sentences"}
@@ -87,10 +87,10 @@ def _lost_and_replaced(pairs: Sequence[Edit], field: str) -> tuple[set[int], set
     for index, (old, new) in enumerate(zip(before, after, strict=True)):
         if _is_commented_out(old, new) and _format(pairs[index][0].file.name) in _BY_LINE:
             lost.add(index)
-        elif len(old) >= _SHORTEST_TEXT and old != new:
+        elif len(old) >= SHORTEST_TEXT and old != new:
             by_text[new].append(index)
             if len(new) <= _STUB_SHARE * len(old) and old.startswith(new):
-                stubs[old.removeprefix(new) if len(new) >= _SHORTEST_TEXT else index] = index
+                stubs[old.removeprefix(new) if len(new) >= SHORTEST_TEXT else index] = index
     for new, indices in by_text.items():
         wordings = {before[index] for index in indices}
         if len(wordings) == len(indices):  # else rows that were alike have been edited alike

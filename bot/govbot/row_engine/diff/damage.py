@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from govbot.formats.batches import Edit, edited_rows
 from govbot.formats.values import Row, as_text, canonical, has_value
+from govbot.row_engine.diff.content_loss import SHORTEST_TEXT
 from govbot.row_engine.diff.corrections import is_typo
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted
@@ -22,7 +23,6 @@ from govbot_rules.facts.dataset import Damage, Harm
 
 _PROBED, _MOST_EXAMINED, _RUN = 1000, 50_000, 100  # edited rows
 _MOST_VALUES = 200_000  # one row may hold thousands, as an embedding does
-_SHORTEST_TEXT = 16  # characters; shorter values are often alike by chance
 _KEPT_WORDS = 0.25  # a text that keeps a smaller share of its words is another text
 _ROUNDING = 0.05  # a number that moves by less, or by a smaller share of itself, is the same number
 _CODE_PAGES = "cp1252", "latin-1", "cp1250", "cp1251", "cp1254", "cp437", "mac-roman"
@@ -79,7 +79,7 @@ def _renumbered(changes: Sequence[RowChanges]) -> Iterator[Damage]:
         )
         before = set(old)
         shifted = [edit for edit, was, now in zip(part.modified, old, new, strict=True) if was != now and now in before]
-        if shifted and not before.issubset(new) and min(map(len, old)) > 3 * _SHORTEST_TEXT:
+        if shifted and not before.issubset(new) and min(map(len, old)) > 3 * SHORTEST_TEXT:
             yield Damage("renumbered", part.id[0], len(shifted), str(shifted[0][1].place))
 
 
@@ -114,20 +114,7 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
         if (examined := examined + len(differences)) > _MOST_VALUES:
             break
     for path, edits in by_path.items():
-        if moved := _moved(edits):
-            for harm in [harm for at, harm in harmed if at == path]:
-                harmed[path, harm] -= moved
-            harmed[path, "moved"] = moved
-        else:
-            harmed[path, "flattened"] = _flattened(edits)
-            harmed[path, "replaced"] -= harmed[path, "flattened"]
-            if not is_label(path) or isinstance(edits[0][1].old, list):
-                harmed[path, "wiped"] = _wiped(edits, harmed[path, "replaced"])
-        # Rows that lose the same words have lost boilerplate.
-        shortened = harmed.get((path, "shortened"), set())
-        texts = (edit for index, edit in edits if index in shortened and type(edit.old) is type(edit.new) is str)
-        if len({_lost_words(edit.old, edit.new) for edit in texts}) <= FEW_ROWS:
-            shortened.clear()
+        _judge_together(path, edits, harmed, is_label=is_label(path))
     return [
         Damage(
             harm,
@@ -140,6 +127,30 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
         if len(indices) > (0 if harm in _ALWAYS_WRONG else FEW_ROWS)
         if harm in _ALWAYS_WRONG or harm in ("thinned", "misanswered") or not is_label(path)
     ]
+
+
+def _judge_together(
+    path: FieldPath,
+    edits: Sequence[tuple[int, _Difference]],
+    harmed: defaultdict[tuple[FieldPath, Harm], set[int]],
+    *,
+    is_label: bool,
+) -> None:
+    """Corrects `harmed` by what only all the edits of one field show, such as a shift or a shared filler."""
+    if moved := _moved(edits):
+        for harm in [harm for at, harm in harmed if at == path]:
+            harmed[path, harm] -= moved
+        harmed[path, "moved"] = moved
+    else:
+        harmed[path, "flattened"] = _flattened(edits)
+        harmed[path, "replaced"] -= harmed[path, "flattened"]
+        if not is_label or isinstance(edits[0][1].old, list):
+            harmed[path, "wiped"] = _wiped(edits, harmed[path, "replaced"])
+    # Rows that lose the same words have lost boilerplate.
+    shortened = harmed.get((path, "shortened"), set())
+    texts = (edit for index, edit in edits if index in shortened and type(edit.old) is type(edit.new) is str)
+    if len({_lost_words(edit.old, edit.new) for edit in texts}) <= FEW_ROWS:
+        shortened.clear()
 
 
 def _differences(old_row: Row, new_row: Row) -> Iterator[_Difference]:
@@ -167,7 +178,7 @@ def _moved(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
     dealt = Counter(olds) & Counter(news)
     if len(dealt) <= FEW_ROWS or 2 * dealt.total() <= len(edits):
         return set()
-    if all(value.isdecimal() and len(value) < _SHORTEST_TEXT for value in dealt):
+    if all(value.isdecimal() and len(value) < SHORTEST_TEXT for value in dealt):
         numbers = list(map(int, dealt))
         if max(numbers) - min(numbers) < 2 * len(numbers):  # row numbers or counts, which a sort or an edit renews
             return set()
@@ -190,7 +201,7 @@ def _wiped(edits: Sequence[tuple[int, _Difference]], replaced: Collection[int]) 
     """A few rows whose different long values become one other text, such as an error message, or an empty list."""
     fillers = defaultdict[str, dict[str, int]](dict)
     for index, edit in edits:
-        if (edit.new == [] or index in replaced) and len(was := as_text(edit.old)) >= _SHORTEST_TEXT:
+        if (edit.new == [] or index in replaced) and len(was := as_text(edit.old)) >= SHORTEST_TEXT:
             fillers[as_text(edit.new)][was] = index
     return {index for rows in fillers.values() if _SEVERAL <= len(rows) <= FEW_ROWS for index in rows.values()}
 
@@ -264,16 +275,16 @@ def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
     if (kept := _without_ellipsis(new)) and kept in old:
         start, _, rest = old.partition(kept)
         ends_within_word = not start and rest[:1].islower() and kept[-1].isalpha() and " " in rest.strip()
-        if ends_within_word and len(kept) >= _SHORTEST_TEXT:
+        if ends_within_word and len(kept) >= SHORTEST_TEXT:
             return "cut"
         return "shortened" if 2 * len((start + rest).strip()) > len(kept) else None
-    others = [text for text in beside.values() if isinstance(text, str) and len(text) >= _SHORTEST_TEXT and text != old]
+    others = [text for text in beside.values() if isinstance(text, str) and len(text) >= SHORTEST_TEXT and text != old]
     if any(text in new and text not in old and len(new) - len(old) >= len(text) for text in others if text != new):
         return "pasted"
     if old in new and " " in new:
         return None
     if " " not in old and " " not in new:  # a keyword, or else a date, a hash or a text without spaces
-        is_keyword = old.isascii() and not any(map(str.isdigit, old)) and len(old) < _SHORTEST_TEXT
+        is_keyword = old.isascii() and not any(map(str.isdigit, old)) and len(old) < SHORTEST_TEXT
         return "replaced" if is_keyword and old.lower() != new.lower() and not is_typo(old, new) else None
     was, now = set(words(old)), set(words(new))
     if len(was & now) >= _KEPT_WORDS * len(was | now) or old in new:
