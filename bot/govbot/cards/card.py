@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from posixpath import basename, dirname
 
+from govbot.base.conflict_markers import UNRESOLVED, conflict_line
 from govbot.base.errors import Unreadable
 from govbot.cards.changelog import entries_in, is_entry_heading, waiting_reasons
 from govbot.cards.markdown import Block, blocks_of
@@ -15,7 +16,6 @@ from govbot_rules.facts.cards import FIELDS, SECTIONS, Card, Entry, Section, Sta
 
 _TABLE_COLUMNS = 6  # of the representation table
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(---|\.\.\.)[ \t]*\n", re.DOTALL)
-_CONFLICT = re.compile("^<{7} ", re.MULTILINE)
 _VERSION_KEY = re.compile(r"^version[ \t]*:([^#\n]*)", re.MULTILINE | re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"<[^\W\d_][^<>=]{0,300}(?<!\s)>")
 # Several fields may share a line, as in "Version: 1.2.0 · Owner: Ada".
@@ -28,9 +28,8 @@ _SECTION_KEYS = {" ".join(words(name)): key for key, names in SECTIONS.items() f
 def parse_card(text: str, path: str, changelog: tuple[str, str] | None = None) -> Card:
     """What a card states. `changelog` is the text and the path of the CHANGELOG.md beside it, if there is one."""
     for content, file in filter(None, [(text, path), changelog]):
-        if (marker := _CONFLICT.search(content)) and "\n>>>>>>> " in content:
-            line = content.count("\n", 0, marker.start()) + 1
-            raise Unreadable("This line is a merge conflict's marker.", "Resolve the conflict.", file, line)
+        if line := conflict_line(content.encode(errors="replace")):
+            raise Unreadable(*UNRESOLVED, file, line)
     front, name = front_matter(text), basename(dirname(path))
     blocks = list(blocks_of("\n" * front.count("\n") + text[len(front) :]))
     title = _title(blocks)

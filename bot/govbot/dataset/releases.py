@@ -7,6 +7,7 @@ from itertools import groupby
 from posixpath import dirname
 from typing import NamedTuple
 
+from govbot.base.conflict_markers import OPENING
 from govbot.base.errors import Unreadable
 from govbot.dataset.discovery import Globs, dataset_at, split_version
 from govbot.dataset.folder import Folder
@@ -79,7 +80,7 @@ def version_at_top(card: str, changelog: str) -> str | None:
 
     top = card.partition("\n## ")[0] + "\n"
     # A link may be defined further down, and a conflict anywhere makes the card unreadable.
-    if "[" in top or "<<<<<<< " in card + changelog:
+    if "[" in top or OPENING.decode() in card + changelog:
         return None
     return next(
         (stated.version for stated in parse_card(top, "").versions[:1] if stated.where == "Version field"), None

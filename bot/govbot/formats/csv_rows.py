@@ -9,6 +9,7 @@ from itertools import chain, compress, repeat
 from typing import Any, BinaryIO, NamedTuple
 
 from govbot.base import limits
+from govbot.base.conflict_markers import OPENING, UNRESOLVED
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, Table
 from govbot.formats.csv_header import UNNAMED, Header, field_names, find_header
@@ -79,8 +80,8 @@ class CsvCodec(NamedTuple):
         cells, width = self.cells(records), len(self.names)
         if width == 1 or set(map(len, cells)) != {width}:
             for index, row in enumerate(cells):
-                if records[index].startswith(b"<<<<<<< "):
-                    raise BadRecord(index, "This line is a merge conflict's marker.", "Resolve the conflict.")
+                if records[index].startswith(OPENING):
+                    raise BadRecord(index, *UNRESOLVED)
                 if len(row) > width and any(map(str.strip, row[self._named_width :])):
                     message = f"This record has {len(row)} cells, but the header has {width}."
                     raise BadRecord(index, message, "Put quotes around each cell that holds the separator.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from govbot.base import limits
+from govbot.base.conflict_markers import CLOSING, OPENING, UNRESOLVED
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch, Table
 from govbot.formats.json_rows import JSON, TEXT_FIELD, line_batches
@@ -39,12 +40,12 @@ def _without_conflicts(batches: Iterator[Batch], path: str) -> Iterator[Batch]:
     """The batches. Raises `Unreadable` at a merge conflict, whose markers would otherwise be rows."""
     opened = None
     for batch in batches:
-        if opened or b"<<<<<<< " in b"".join(batch.records):
+        if opened or OPENING in b"".join(batch.records):
             for record, line in zip(batch.records, batch.lines, strict=True):
-                if record.startswith(b"<<<<<<< "):
+                if record.startswith(OPENING):
                     opened = line
-                elif opened and record.startswith(b">>>>>>> "):
-                    raise Unreadable("This line is a merge conflict's marker.", "Resolve the conflict.", path, opened)
+                elif opened and record.startswith(CLOSING):
+                    raise Unreadable(*UNRESOLVED, path, opened)
         yield batch
 
 

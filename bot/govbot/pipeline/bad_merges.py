@@ -1,10 +1,10 @@
 """Finds what a badly resolved merge leaves behind, and what would otherwise pass for ordinary edits."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from govbot.base import limits
+from govbot.base.conflict_markers import conflict_line
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.folder import Folder
 from govbot.repo.trees import Tree
@@ -14,7 +14,6 @@ from govbot_rules.facts.dataset import Diff, MergeFaults
 
 # Other files of rows do not parse with a conflict in them, and other assets may be large downloads.
 _TEXT_SUFFIXES = ".md", ".txt", ".html", ".j2", ".jinja", ".jinja2", ".prompt", ".sql", ".json", ".yaml", ".yml"
-_MARKERS = re.compile(rb"(?m)^<{7} "), re.compile(rb"(?m)^>{7} ")
 
 
 def merge_faults(base: Folder, head: Folder, old: Source, new: Source, diff: Diff) -> MergeFaults:
@@ -56,6 +55,5 @@ def _newly_marked(base: Source, head: Source) -> Iterator[str]:
 
 def _has_markers(source: Source, name: str) -> bool:
     with suppress(Unreadable, CannotRun):  # a link, a large file, or one in a store that is not at hand
-        content = source.tree.read(source.path(name), limits.MIB)
-        return all(marker.search(content) for marker in _MARKERS)
+        return conflict_line(source.tree.read(source.path(name), limits.MIB)) is not None
     return False

@@ -107,6 +107,8 @@ class Repository(GitRunner):
 
     def newer_remote_branch(self, branch: str) -> str | None:
         """The remote's copy of a local branch, if it had commits at the last fetch that the local one lacks."""
+        if branch.startswith("refs/"):  # a full ref names no local branch by its short name
+            return None
         tracked = self._newer_tracked(branch)
         return self._newer_at_upstream(branch, tracked or f"refs/heads/{branch}") or tracked
 
