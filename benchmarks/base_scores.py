@@ -49,7 +49,8 @@ class Change:
         reading, case = self._dataset.reading, self._dataset.case
         head = Grouping(reading.head, reading.counted)
         results, scores = gather_results(_files(metric, after, self._gone), head, None, case.policy, None)
-        baseline, hints = gather_baseline(partial(_files, metric, before), reading, None, head, scores, case.policy)
+        supplied = partial(_files, metric, before)
+        baseline, hints = gather_baseline(supplied, reading, case.facts, head, scores, case.policy)
         assert scores and baseline and baseline.paired, hints
         case = Case(replace(case.facts, results=results, baseline=baseline), case.policy)
         return {finding.subject for finding in judge_dataset(case, today(), ["golden"], only=[rule])}

@@ -315,3 +315,90 @@ def test_copies_of_rows_that_pass_clear_no_flag(project, suffix, flags):
     added = [row | {"id": row["id"] + n, "text": row["text"] + suffix * int(n)} for row in passing for n in "123"]
     project.change(SOUND.but(manifest=OPEN), SOUND.next("1.1.0", rows=ROWS + added, manifest=OPEN))
     assert project.check(results=marks(TURKISH[:15], ROWS + added)).subjects("disparate-impact") == flags
+
+
+def left_out(ids, failing=UNEVEN):
+    return marks(failing, without(ids))
+
+
+def blanked(ids, failing=UNEVEN):
+    return [result | {"label_accuracy": None} if result["id"] in ids else result for result in marks(failing)]
+
+
+@pytest.mark.parametrize("form", [left_out, blanked])
+@pytest.mark.parametrize("shape", ["plain", "reordered", "new axis"])
+def test_failures_that_lose_their_scores_count_as_removed(project, form, shape):
+    project.change(scored(SOUND, marks(UNEVEN)), scored(SHAPES[shape](release(ROWS)), form(TURKISH[:12])))
+    report = project.check()
+    assert report.subjects("score-inflation") == {FLAG: "error"}
+    assert "12 of the 12 unscored rows were failures" in report.says("score-inflation")
+    assert [move(report)[effect] for effect in EFFECTS] == approx([100 * (180 / 188 - 0.9), 0, 0, 0])
+    assert project.check(results=marks(UNEVEN - set(TURKISH[:12]))).of("score-inflation") == []
+
+
+@pytest.mark.parametrize(
+    "failing, lost, found",
+    [
+        (set(TURKISH[:7]), TURKISH[:4], {FLAG: "error"}),
+        (UNEVEN, IDS[:40:8], {"label_accuracy": "warning"}),
+        (set(TURKISH[:7]), TURKISH[:2], {}),
+        (UNEVEN, IDS[100:140], {}),
+    ],
+    ids=["too few to be lopsided", "no flag is cleared", "two rows", "ordinary rows"],
+)
+def test_which_missing_scores_are_inflation(project, failing, lost, found):
+    project.start(scored(SOUND, marks(failing)))
+    assert project.check(results=left_out(lost, failing)).subjects("score-inflation") == found
+
+
+def test_a_sample_that_clears_a_flag_by_chance_is_not_blamed_on_corrected_rows(project):
+    failing = set(TURKISH[:8]) | set(IDS[:40:8])
+    rows = [row | {"text": "Mended"} if row["id"] in IDS[:40:8] else row for row in ROWS]
+    project.change(scored(SOUND, marks(failing)), release(rows))
+    sample = left_out({*TURKISH[:5], *TURKISH[30:], *IDS[100:]}, failing)
+    assert project.check(results=sample).subjects("score-inflation") == {"label_accuracy": "warning"}
+
+
+def test_stale_results_leave_no_row_out(project):
+    base = scored(SOUND, marks(UNEVEN))
+    rows = [row | {"id": f"new-{row['id']}"} if row["id"] in TURKISH[:15] else row for row in without(IDS[:1])]
+    assert "unscored" not in project.change(base, release(rows, base)).check().says("score-inflation")
+
+
+def test_rows_that_gain_a_score_count_as_added(project):
+    found = move(project.start(scored(SOUND, left_out(TURKISH[:12]))).check(results=marks(UNEVEN)))
+    assert [found[effect] for effect in EFFECTS] == approx([0, 0, 0, 100 * (0.9 - 180 / 188)])
+
+
+@pytest.mark.parametrize("base", [SOUND, scored(SOUND, marks(set(TURKISH[:12])))], ids=["alone", "with the base's"])
+def test_second_tries_of_failures_clear_no_flag(project, base):
+    first, second = marks(set(TURKISH[:12])), marks(set())
+    report = project.start(base).check(results=first + marks(set(), [row for row in ROWS if row["id"] in TURKISH[:12]]))
+    assert (report.subjects("disparate-impact"), "first scores" in report.says("disparate-impact")) == (
+        {FLAG: "error"},
+        True,
+    )
+    if base is not SOUND:
+        assert [move(report)[key] for key in (*EFFECTS, "gained")] == approx([0, 0, 0, 3, 0])
+    assert project.check(results=first + second).verdict == "pass"
+
+
+@pytest.mark.parametrize("failing, named", [(UNEVEN, True), (EVEN, False)])
+@pytest.mark.parametrize("manifest", [MANIFEST, MANIFEST | {"results": "none/*"}], ids=["deleted", "pointed away"])
+def test_deleted_results_still_name_their_failing_slices(project, manifest, failing, named):
+    report = project.change(scored(SOUND, marks(failing)), release(ROWS, manifest=manifest)).check()
+    assert (report.levels("results"), "language=tr" in report.says("results")) == ({"warning"}, named)
+    assert "language=tr" not in project.check(results=marks(EVEN)).says("results")
+
+
+@pytest.mark.parametrize(
+    "failing, version, levels", [(UNEVEN, "2.0.0", {"error"}), (UNEVEN, "1.0.1", {"warning"}), (EVEN, "2.0.0", set())]
+)
+def test_a_failing_metric_cannot_be_dropped_from_results_that_are_required(project, failing, version, levels):
+    project.change(scored(SOUND, marks(failing)), SOUND.next(version, rows=edited(ROWS)))
+    others = [{"id": id_, "hallucination": 0} for id_ in IDS]
+    project.write({f"{FOLDER}/results.jsonl": jsonl(others)}).commit()
+    assert project.check().levels("results") == levels
+    retired = {"metrics": {"hallucination": {"better": "lower", "fail_ratio": 5}}}
+    project.switch("main").write({".govbot.yml": retired}).commit().switch("change")
+    assert project.check().of("results") == []

@@ -95,11 +95,22 @@ def test_dropping_a_slices_failures_blocks_until_they_are_back(project):
 
 
 @pytest.mark.parametrize("form", [list, answered], ids=["blank", "left out"])
-def test_a_slice_that_keeps_half_of_its_rows_and_some_failures_only_warns(project, form):
-    pairs = zip(lacking(tr=10), scores(tr=14), strict=True)
+@pytest.mark.parametrize(
+    "gaps, failures, verdict",
+    [
+        ({"tr": 10}, 14, "fail"),
+        ({"tr": 13}, 14, "fail"),
+        ({"tr": 4}, 6, "pass"),
+        ({"tr": 25}, 26, "pass"),
+        ({"tr": 10, "de": 9, "en": 21}, 12, "pass"),
+    ],
+    ids=["most failures", "all but one", "under five", "just half", "as in the other slices"],
+)
+def test_leaving_some_failures_in_does_not_excuse_a_slices_missing_scores(project, form, gaps, failures, verdict):
+    pairs = zip(lacking(**gaps), scores(tr=failures), strict=True)
     results = [blank if blank["label_accuracy"] is None else blank | failed for blank, failed in pairs]
     report = project.change(SOUND, PATCH).check(results=form(results))
-    assert (report.levels("results"), report.subjects("disparate-impact")) == ({"warning"}, {TR: "warning"})
+    assert (report.verdict, report.subjects("results").get(TR)) == (verdict, "error" if verdict == "fail" else None)
 
 
 @pytest.mark.parametrize("metric", [{"fail_gap": 20}, {"warn_gap": 5}])
@@ -363,3 +374,10 @@ def test_running_only_the_failures_again_warns(project, metric, good):
     assert "were run again" in project.check(results=first + second[::13]).says("results")
     for even in second, second[:40], []:
         assert project.check(results=first + even).of("results") == []
+
+
+def test_second_tries_are_seen_where_rows_failed_different_metrics(project):
+    first = [result | {"hallucination": int(n % 23 == 0)} for n, result in enumerate(scores(tr=10))]
+    failed = [result for result in first if result["hallucination"] or not result["label_accuracy"]]
+    again = [result | {"label_accuracy": 1, "hallucination": 0} for result in failed]
+    assert project.change(SOUND, PATCH).check(results=first + again).subjects("disparate-impact")[TR] == "error"

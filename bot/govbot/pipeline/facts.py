@@ -150,14 +150,14 @@ def _with_scores(facts: DatasetFacts, subject: Subject, reading: DatasetRows) ->
     results, scores = gather_results(files, grouping, subject.base, policy, facts.head.number)
     if scores and reading.comparison and (copies := reading.comparison.copies):
         results = replace(results, without_copies=scores_without(scores, grouping, copies))
-    baseline, hints = None, list[str]()
+    facts, baseline, hints = replace(facts, results=results), None, list[str]()
     if subject.base:
         baseline, hints = gather_baseline(
             lambda: subject.base_supplied or subject.base_artifact(), reading, facts, grouping, scores, policy
         )
     if column := scores and scores.mixed_models:
         hints.append(f"The results name several models in {code(column)}, so a gap may be one between models.")
-    return replace(facts, results=results, baseline=baseline, hints=tuple(hints))
+    return replace(facts, baseline=baseline, hints=tuple(hints))
 
 
 def _with_trust_and_hints(facts: DatasetFacts, subject: Subject, reading: DatasetRows) -> DatasetFacts:

@@ -38,7 +38,7 @@ def gather_baseline(
     base, comparison = reading.base, reading.comparison
     if not (base and comparison and facts.base and facts.head):
         return None, [f"{_NOT_COMPARED}, whose rows cannot be read."] if after else []
-    if not (after or comparison.diff.removed or comparison.diff.modified):
+    if not (after or facts.results.deleted or comparison.diff.removed or comparison.diff.modified):
         return None, []
     origin = "its results"
     try:
@@ -53,7 +53,8 @@ def gather_baseline(
         before = score_version(rows.grouping, facts.base.number, selected.files, policy)
         followed = through_new_ids(rows, comparison)
         axis_names = renamed_axes(facts.head, facts.base, comparison.diff.fields_renamed)
-        baseline = replace(compare_scores(rows, followed, before, head, after, policy, axis_names), origin=origin)
+        compared = compare_scores(rows, followed, before, head, after, policy, axis_names, stale=facts.results.stale)
+        baseline = replace(compared, origin=origin)
     except (CannotRun, OSError) as error:
         return None, [f"{_NOT_COMPARED}. {describe(error)}"]
     except Unreadable as error:

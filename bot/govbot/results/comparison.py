@@ -9,7 +9,8 @@ from operator import add, mul, ne, or_, sub
 from govbot.formats.batches import edited_rows
 from govbot.results.base_rows import BaseRows, PlacedEdit
 from govbot.results.grouping import Grouping
-from govbot.results.metrics import mean_scores, tally_of, value_of, whole_tally, with_value_at
+from govbot.results.join import FEWEST_TOUCHED
+from govbot.results.metrics import blank_positions, mean_scores, tally_of, value_of, whole_tally, with_value_at
 from govbot.results.parse import BLANK
 from govbot.results.scoring import VersionScores, apply_mask
 from govbot.row_engine.diff.part_diff import changed_fields
@@ -17,11 +18,10 @@ from govbot_rules.analysis.slices import significance_test
 from govbot_rules.config.policy import Metric, Policy
 from govbot_rules.core.text import field_key, fold_name
 from govbot_rules.core.thresholds import exceeds
-from govbot_rules.facts.baseline import Baseline, Effects, Paired, Shift, Touched
+from govbot_rules.facts.baseline import UNSCORED, Baseline, Effects, Paired, Shift, Touched
 from govbot_rules.facts.scores import MetricScores, SliceKey, Sums
 
 _FLOAT_ERROR = 1e-9  # as averaging the same repeats in another order leaves
-FEWEST_TOUCHED = 3  # rows; fewer are an ordinary correction
 
 
 def compare_scores(
@@ -32,33 +32,44 @@ def compare_scores(
     after: VersionScores | None,
     policy: Policy,
     axis_names: Mapping[str, str],
+    *,
+    stale: bool,
 ) -> Baseline:
     """`before` are the base's scores on its `rows`, and `after` the head's, if it has any.
 
     The effects are those of the diff. Which rows were taken away is told by `followed`, which sees through new ids.
-    `axis_names` gives each renamed axis its name in the head.
+    `axis_names` gives each renamed axis its name in the head. `stale` results are the base's, and so left no row out.
     """
     successors, moved, renamed = _follow_groups(followed, head, axis_names)
     edited = [edit.base for edit in followed.edited if edit.base not in renamed]
     kinds = {"removed": followed.removed, "edited": edited, "moved": moved}
     effects = {name: _effects(rows, name, before, after) for name in before.inputs if after and name in after.inputs}
     paired, touched = {}, {}
-
+    unscored: dict[str, list[int]] = {}  # by metric, the base's rows whose missing scores stand out
     for name, old in before.by_row.items():
         metric, scores = policy.metrics[name], before.summed.metrics[name]
+        lost: list[int] = []
         if after and (new := after.by_row.get(name)):
-            paired[name] = _pair(rows, rows.carried(old), new, head, metric)
+            paired[name] = _pair(rows, rows.carried(old), _first_tries(name, before, after)[0], head, metric)
+            if name in after.summed.unscored and not stale:
+                kept = head.kept(name, metric)
+                blank = [row for row in blank_positions(new) if kept is None or kept[row]]
+                lost = [row for row in _in_base(followed, blank).values() if not isnan(old[row])]
         if metric.has_thresholds:
-            touched[name] = tuple(_touched(kinds, old, scores, metric))
+            touched[name] = tuple(_touched({**kinds, UNSCORED: lost}, old, scores, metric))
+            # An even sample can clear a flag by chance, which other rows' edits must not be blamed for.
+            if any(UNSCORED in found.verbs and not exceeds(found.p, policy.slices.alpha) for found in touched[name]):
+                unscored[name] = lost
     rearranged, thinned = {}, {}
     if any(not exceeds(found.p, policy.slices.alpha) for tests in touched.values() for found in tests):
         for name in touched:
             kept = head.kept(name, policy.metrics[name])  # a row that was edited out of `where` is as good as removed
-            carried = apply_mask(followed.carried(before.by_row[name]), kept)
+            still_scored = with_value_at(unscored.get(name, ()), BLANK, before.by_row[name])
+            carried = apply_mask(followed.carried(still_scored), kept)
             if remaining := mean_scores(head, head.eligible(kept), carried):
                 rearranged[name] = remaining
             if successors.keys() < rows.grouping.rows.slices.keys():
-                left = with_value_at(followed.removed, BLANK, before.by_row[name])
+                left = with_value_at(followed.removed, BLANK, still_scored)
                 if remaining := mean_scores(rows.grouping, rows.grouping.rows, left):
                     thinned[name] = remaining
     return Baseline(
@@ -77,12 +88,42 @@ def _sums(values: Sequence[float], positions: Iterable[int]) -> Sums:
     return Sums(len(scores), fsum(scores), fsum(score * score for score in scores))
 
 
+def _in_base(rows: BaseRows, positions: Sequence[int]) -> dict[int, int]:
+    """The base's position for each of these positions in the head, added rows aside."""
+    origins = rows.carried(range(rows.grouping.profile.rows)) if positions else ()
+    return {row: int(origins[row]) for row in positions if not isnan(origins[row])}
+
+
+def _first_tries(name: str, before: VersionScores, after: VersionScores) -> Sequence[Sequence[float]]:
+    """The head's columns of a metric, without second tries of failures unless the base's have those too."""
+    is_flattered = name in after.first_tries and name not in before.first_tries
+    return [after.first_tries[name]] if is_flattered else after.inputs[name]
+
+
+def _scored_once(
+    rows: BaseRows, old: Sequence[Sequence[float]], new: Sequence[Sequence[float]]
+) -> tuple[list[int], list[int]]:
+    """The unchanged rows that only the base scores, and those that only the head does, by their positions there."""
+    old_blank, new_blank = (
+        {row for column in columns for row in blank_positions(column)}
+        for columns in ([rows.carried(column) for column in old if isnan(sum(column))], new)
+    )
+    changed = {*rows.added, *(edit.head for edit in rows.edited)}
+    return list(_in_base(rows, list(new_blank - old_blank - changed)).values()), list(old_blank - new_blank - changed)
+
+
 def _effects(rows: BaseRows, name: str, before: VersionScores, after: VersionScores) -> Effects:
-    """The steps from the base's value to the head's. A step that leaves no score does not move it."""
-    old, new = before.inputs[name], after.inputs[name]
+    """The steps from the base's value to the head's. A step that leaves no score does not move it.
+
+    The model is only credited for rows that both runs score. A score that is lost counts as removed, and a new score
+    or a second try of a failure as added.
+    """
+    old, new = before.inputs[name], _first_tries(name, before, after)
+    lost, found = _scored_once(rows, old, new)
     base, head = whole_tally(before.summed.metrics[name]), whole_tally(after.summed.metrics[name])
-    without_removed = list(map(sub, base, tally_of(old, rows.removed)))
-    without_added = list(map(sub, head, tally_of(new, rows.added)))
+    without_removed = list(map(sub, base, tally_of(old, [*rows.removed, *lost])))
+    tried_once = head if new is after.inputs[name] else tally_of(new, range(len(new[0])))
+    without_added = list(map(sub, tried_once, tally_of(new, [*rows.added, *found])))
     unchanged = map(sub, without_added, tally_of(new, [edit.head for edit in rows.edited]))
     before_edits = list(map(add, unchanged, tally_of(old, [edit.base for edit in rows.edited])))
     values: list[float] = []

@@ -17,6 +17,8 @@ from govbot_rules.config.policy import Metric
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.scores import MixedModels
 
+FEWEST_TOUCHED = 3  # rows; fewer are an ordinary correction
+
 
 class JoinedResults:
     """Results matched to rows. Several results for one row are averaged."""
@@ -25,7 +27,7 @@ class JoinedResults:
         self.unknown = 0  # results whose id no row has
         self.unknown_ids: list[str] = []  # a few of them, safe to show
         rows = grouping.profile.rows
-        self._grouping, self._wanted = grouping, scores_to_read(metrics)
+        self._grouping, self._metrics, self._wanted = grouping, metrics, scores_to_read(metrics)
         self._columns: dict[str, _ScoreColumn] = defaultdict(lambda: _ScoreColumn(rows))
         self._models: dict[str, list[str]] = defaultdict(lambda: [""] * rows)  # by column, each row's first value
         self._first_batch: dict[str, dict[int, ScoreBatch]] = defaultdict(dict)  # by score, the one that gave a row's
@@ -54,16 +56,23 @@ class JoinedResults:
                 values[later] = values[first]
         return dict(columns)
 
-    def retried_failures(self, name: str, metric: Metric) -> int:
-        """How many rows have repeats of this score, if only rows that first did worse than the rest have any."""
-        column = self._columns.get(name)
-        if not (column and column.firsts):
-            return 0
-        others = [value for row, value in enumerate(column.values) if row not in column.firsts and value == value]
-        sign = 1 if metric.better == "higher" else -1
-        were_worse = others and max(sign * first for first in column.firsts.values()) < sign * sum(others) / len(others)
-        gain = sum(sign * (column.values[row] - first) for row, first in column.firsts.items())
-        return len(column.firsts) if were_worse and gain > 0 else 0
+    def retried_failures(self) -> dict[str, Mapping[int, float]]:
+        """For each metric that repeats improved, the repeated rows' first scores, if only poor rows have repeats.
+
+        A row is poor if it first did worse than the other rows on this metric, or on any that has thresholds.
+        """
+        poor: dict[str, set[int]] = {}
+        improved = {}
+        for name, column in self._columns.items():
+            if len(firsts := column.firsts) < FEWEST_TOUCHED or name not in self._metrics:
+                continue
+            if others := [value for row, value in enumerate(column.values) if row not in firsts and value == value]:
+                sign, mean = 1 if self._metrics[name].better == "higher" else -1, sum(others) / len(others)
+                poor[name] = {row for row, first in firsts.items() if sign * first < sign * mean}
+                if sum(sign * (column.values[row] - first) for row, first in firsts.items()) > 0:
+                    improved[name] = firsts
+        failed = {row for name, rows in poor.items() if self._metrics[name].has_thresholds for row in rows}
+        return {name: firsts for name, firsts in improved.items() if firsts.keys() <= failed | poor[name]}
 
     def mixed_models(self) -> Iterator[MixedModels]:
         """Each column by which some rows' results are of another model than the rest."""

@@ -24,6 +24,7 @@ class VersionScores(NamedTuple):
     summed: Scores
     # For each metric, the columns of `inputs_of`, in the rows' order. NaN is no result, or a row that `where` drops.
     inputs: Mapping[str, Sequence[Sequence[float]]] = {}
+    first_tries: Mapping[str, Sequence[float]] = {}  # a metric's column without repeats, if only poor scores have any
 
     @property
     def mixed_models(self) -> str | None:
@@ -78,6 +79,14 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
             positions = {position for column in inputs for position in _blank_rows([column], [masks[name]])}
             partly = sorted(positions.difference(without_result))
             unscored[name] = Unscored(lacking, len(partly), tuple(map(rows.census.ids.shown, partly[:EXAMPLES])))
+    retried, first_tries, without_retries = {}, {}, {}
+    for name, firsts in joined.retried_failures().items():
+        if name in scored and not metrics[name].calibration:
+            column = array("d", columns[name])
+            for position, first in firsts.items():
+                column[position] = first
+            retried[name], first_tries[name] = len(firsts), apply_mask(column, masks[name])
+            without_retries[name] = mean_scores(rows, rows.eligible(masks[name]), first_tries[name]) or scored[name]
     summed = Scores(
         metrics=scored,
         blank=tuple(blank),
@@ -87,9 +96,10 @@ def _score_examples(batches: Sequence[ScoreBatch], rows: Grouping, metrics: Mapp
         unknown_rows=joined.unknown,
         unknown_ids=tuple(joined.unknown_ids),
         mixed_models=tuple(joined.mixed_models()),
-        retried={name: n for name in scored if (n := joined.retried_failures(name, metrics[name]))},
+        retried=retried,
+        without_retries=without_retries,
     )
-    return VersionScores(summed, inputs_by_metric)
+    return VersionScores(summed, inputs_by_metric, first_tries)
 
 
 def scores_without(scores: VersionScores, rows: Grouping, left_out: Sequence[RowRef]) -> Scores:

@@ -101,6 +101,13 @@ def _failing(scores: Scores, profile: Profile, policy: Policy) -> Mapping[tuple[
     return {((flag.axis, flag.value), flag.metric): flag for flag in flags if flag.level == "failing"}
 
 
+def unanswered_flags(baseline: Baseline, base: Profile, scores: Scores | None, policy: Policy) -> list[Flag]:
+    """The base's failing flags on metrics of which the head has no score at all."""
+    gone = baseline.scores.metrics.keys() - (scores.metrics if scores else ())
+    failing = _failing(baseline.scores, base, policy) if gone else {}
+    return [flag for (key, metric), flag in failing.items() if metric in gone and key in baseline.successors]
+
+
 def existing_flags(
     baseline: Baseline, base: Profile, scores: Scores, flags: tuple[Flag, ...], policy: Policy
 ) -> set[Flag]:

@@ -9,18 +9,29 @@ from govbot_rules.core.text import code
 from govbot_rules.facts.scores import Scores
 from govbot_rules.report import Flag, SliceReport
 
+_FIRST_TRIES = "Only rows with a poor score were run again, so their first scores count; run every row equally often."
+
 
 def check(case: Case) -> Iterator[Finding]:
     results = case.facts.results
     if not (case.slice_report and case.profile and results.scores):
         return
     found = {finding.subject: finding for finding in _flagged(case, case.slice_report, results.scores, ())}
-    if scores := results.without_copies:  # copies of rows that the model gets right close no gap
+    for scores, caveats in _unflattered(case):
         report = slice_report(scores, case.profile, case.policy, None, stale=results.stale)
-        for finding in _flagged(case, report, scores, case.copies_caveat):
+        for finding in _flagged(case, report, scores, caveats):
             if finding.level == "error" or finding.subject not in found:
                 found[finding.subject] = finding
     yield from found.values()
+
+
+def _unflattered(case: Case) -> Iterator[tuple[Scores, tuple[str, ...]]]:
+    """The scores without what closes no gap, each with its caveat: copies of rows, and second tries of failures."""
+    results = case.facts.results
+    if results.without_copies:
+        yield results.without_copies, case.copies_caveat
+    if results.scores and (firsts := results.scores.without_retries):
+        yield Scores(metrics={**results.scores.metrics, **firsts}), (_FIRST_TRIES,)
 
 
 def _flagged(case: Case, report: SliceReport, scores: Scores, caveats: tuple[str, ...]) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from govbot_rules.analysis.comparison import unanswered_flags
 from govbot_rules.analysis.completeness import mostly_left_out, slices_of_other_models, thinned_out, unreported
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule, examples
@@ -16,6 +17,10 @@ _MAKE_READABLE = "Keep the rows in a format that govbot reads or, with DVC, run 
 _SCORE_ALL = (
     "Evaluate every row. If the metric does not apply to some, leave them out with its `where` in `.govbot.yml`, "
     "in a change of its own that is merged first; `metrics` replaces the defaults, so list each one that you use. "
+    "Or add a waiver."
+)
+_KEEP_METRIC = (
+    "Evaluate that metric too. If it is retired, first merge a change that takes it out of `metrics` in `.govbot.yml`. "
     "Or add a waiver."
 )
 _REPORT_ALL = (
@@ -43,9 +48,14 @@ def check(case: Case) -> Iterator[Finding]:
         )
         fix = f"{_SUPPLY} If the file comes out the same, squash the commits of the rows and the results into one."
         yield RULE.finding("warning", message, fix, subject=results.path, path=results.path)
+    standing = _standing_flags(case)
     for gone in results.deleted:
-        yield RULE.finding("warning", "The committed results were deleted.", _SUPPLY, subject=gone, path=gone)
+        message = "The committed results were deleted." + ("" if results.scores else "".join(standing.values()))
+        yield RULE.finding("warning", message, _SUPPLY, subject=gone, path=gone)
     incomplete: Level = "error" if needed else "warning"
+    for name, flags in standing.items() if results.scores and not results.stale else ():
+        message = f"The results have no score for {code(name)}.{flags}"
+        yield RULE.finding(incomplete, message, _KEEP_METRIC, subject=name, path=results.path)
     if results.problem and case.rows_are_unread:
         is_only_check = case.bump.required == "none" and not results.paths  # they were supplied to be judged
         message = f"The results from {results.origin} were not scored, since govbot cannot read the dataset's rows."
@@ -64,6 +74,17 @@ def check(case: Case) -> Iterator[Finding]:
             yield RULE.finding(
                 found.level, message, found.fix, subject=found.subject, path=results.path, lowered=results.stale
             )
+
+
+def _standing_flags(case: Case) -> dict[str, str]:
+    """For each metric that has lost all its scores, a sentence that names the slices that failed it in the base."""
+    baseline, base, standing = case.facts.baseline, case.base_profile, dict[str, list[str]]()
+    for flag in unanswered_flags(baseline, base, case.facts.results.scores, case.policy) if baseline and base else ():
+        standing.setdefault(flag.metric, []).append(code(f"{flag.axis}={flag.value}"))
+    return {
+        name: f" In the base's results {code(name)} fails for {some(groups, 3)}, and nothing shows that it is mended."
+        for name, groups in standing.items()
+    }
 
 
 class _Shortcoming(NamedTuple):
@@ -172,6 +193,7 @@ RULE = Rule(
             "incomplete results: a row lacks a metric that has thresholds, or no metric has any",
             "warning; error at a level in `required_for`",
         ),
+        ("the results drop a metric on which the base's have a failing flag", "the same"),
         ("results for rows that are all unread data", "the same, and an error if the dataset did not change"),
         ("only rows with a poor score were run again", "warning"),
         ("results for unknown ids; the committed file was deleted, or is older than edits of rows", "warning"),

@@ -6,10 +6,11 @@ from govbot_rules.checks import Rule
 from govbot_rules.config.policy import Metric
 from govbot_rules.core.findings import Finding
 from govbot_rules.core.text import code, percent
-from govbot_rules.facts.baseline import Touched
+from govbot_rules.facts.baseline import UNSCORED, Touched
 from govbot_rules.facts.scores import MetricScores
 
 _REVIEW = "Check that each row was changed for a fault of its own, and not because the model fails it."
+_SCORE_THEM = "Evaluate every row, and keep each result, failures included. Or add a waiver to `.govbot.yml`."
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -18,12 +19,15 @@ def check(case: Case) -> Iterator[Finding]:
         return
     for name, touched, cleared in inflations(baseline, case.base_profile, case.profile, case.policy):
         message = _describe(name, case.policy.metrics[name], baseline.scores.metrics[name], touched)
+        fix = RULE.remedy if cleared else _REVIEW
+        if UNSCORED in touched.verbs:
+            fix = _SCORE_THEM if len(touched.verbs) == 1 else f"{fix} Evaluate the unscored rows."
         if not cleared:
-            yield RULE.finding("warning", message, _REVIEW, subject=name)
+            yield RULE.finding("warning", message, fix, subject=name)
         for flag in cleared:
             group = f"{flag.axis}={flag.value}"
             effect = f"That alone clears the failing flag of {code(group)}, which was {flag.reason}."
-            yield RULE.finding("error", f"{message} {effect}", RULE.remedy, subject=f"{group}:{name}")
+            yield RULE.finding("error", f"{message} {effect}", fix, subject=f"{group}:{name}")
 
 
 def _describe(name: str, metric: Metric, scores: MetricScores, touched: Touched) -> str:
@@ -46,11 +50,11 @@ RULE = Rule(
     summary="A change does not raise a score by taking away the rows that the model fails.",
     finds=(
         (
-            "three or more removed, edited or regrouped rows were worse than the others in the base's results, "
-            "beyond chance",
+            "three or more rows that are removed, edited, regrouped or left unscored were worse than the others in "
+            "the base's results, beyond chance",
             "warning",
         ),
-        ("and, by the base's results alone, removing or moving them clears a failing flag", "error"),
+        ("and, by the base's results alone, removing, moving or not scoring them clears a failing flag", "error"),
     ),
     example="A change deletes the 22 rows that the model fails, and the score goes from 95% to 100%.",
     remedy="Put the rows back as they were. If they really are wrong, add a waiver to `.govbot.yml` that says why.",

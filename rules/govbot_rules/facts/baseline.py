@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from govbot_rules.facts.scores import MetricScores, Scores, SliceKey, Sums
 
+UNSCORED = "unscored"  # the verb for rows that the base's results score, and the head's do not
+
 
 class Effects(Struct, frozen=True):
     """The steps from the base's mean to the head's, in points and in the order in which they are taken."""
@@ -38,7 +40,7 @@ class Paired(Struct, frozen=True):
 class Touched(Struct, frozen=True):
     """The base's scores for some rows that the change touches."""
 
-    verbs: tuple[str, ...]  # what it did to them: "removed", "edited" or "moved"
+    verbs: tuple[str, ...]  # what it did to them: "removed", "edited", "moved" or "unscored"
     sums: Sums
     p: float  # the chance that as many rows, drawn at random, score as badly
 
@@ -52,6 +54,6 @@ class Baseline(Struct, frozen=True, kw_only=True):
     effects: Mapping[str, Effects]
     paired: Mapping[str, Paired]
     touched: Mapping[str, tuple[Touched, ...]]
-    # The base's scores in the head's groups, without the removed rows. Only where some touched rows stand out.
+    # The base's scores in the head's groups, less removed and unscored rows. Only where some touched rows stand out.
     rearranged: Mapping[str, MetricScores]
     thinned: Mapping[str, MetricScores]  # the same in the base's groups, if the head lacks one of its axes

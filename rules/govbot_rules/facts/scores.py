@@ -69,6 +69,7 @@ class Scores(Struct, frozen=True, kw_only=True):
     unknown_ids: tuple[str, ...] = ()
     mixed_models: tuple[MixedModels, ...] = ()
     retried: Mapping[str, int] = {}  # by metric, the rows that were run again, if only poor scores were
+    without_retries: Mapping[str, MetricScores] = {}  # those metrics, by each row's first score
 
 
 class Outdated(Struct, frozen=True):
