@@ -21,7 +21,7 @@ inputs:
     description: A path for an HTML page. With it, the Action runs `govbot audit` on the checkout, and checks no pull request.
     default: ""
   recheck:
-    description: With `true`, a push checks the open pull requests into its branch again, and tags nothing.
+    description: With `true`, a push checks the open pull requests into its branch again, and tags nothing. A schedule checks those whose waiver has expired.
     default: "false"
   python-version:
     description: The Python that govbot runs on, 3.11 or later. The job's other steps keep their own.

@@ -14,7 +14,7 @@ from govbot_rules.analysis.ranking import worst_slices
 from govbot_rules.case import Case
 from govbot_rules.checks import Rule, registry
 from govbot_rules.config.policy import Policy, Waiver
-from govbot_rules.core.findings import Finding, RuleId
+from govbot_rules.core.findings import BLOCKING, Finding, RuleId
 from govbot_rules.core.text import code, fold
 from govbot_rules.facts.repository import RepositoryFacts
 from govbot_rules.report import Approvals, DatasetReport, FieldChanges, RowCounts, Versions
@@ -78,7 +78,9 @@ def _apply_policy(
             level = chosen
         if waivers and (waiver := next((waiver for waiver in waivers if _waives(waiver, finding)), None)):
             caveat = f"Waived until {waiver.expires}: {code(waiver.reason.strip())}"
-            level, message, data = "notice", f"{message} {caveat}", replace(data, caveats=(*data.caveats, caveat))
+            until = waiver.expires if level in BLOCKING else None
+            data = replace(data, caveats=(*data.caveats, caveat), waived_until=until)
+            level, message = "notice", f"{message} {caveat}"
         yield replace(finding, level=level, message=message, data=data, dataset=dataset, folder=place)
 
 

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from govbot.app.cache import RepoCache, size_of, trim
@@ -119,3 +120,26 @@ def test_a_check_that_outgrows_the_cache_is_ended_and_its_files_are_dropped(hub,
         app.tell(pull).settle()
     assert state(pull) == "error" and "1 MiB of disk" in comments(pull)[0]
     until(lambda: size_of(app.folder / "govbot-cache") < 2**20)
+
+
+def test_a_pass_that_rests_on_a_waiver_is_checked_again_when_that_expires(repo, serve):
+    def waive(until_day):
+        rules = "version-bump", "deletion-reason"
+        waivers = [{"rule": rule, "reason": "Agreed for now.", "expires": str(until_day)} for rule in rules]
+        repo.commit(sample.policy(waivers=waivers))
+
+    def scheduled():
+        return sql(app, "select delay_until_epoch_ms / 1000 from workflow_status where status = 'DELAYED'")
+
+    today = datetime.now(UTC).date()
+    waive(today + timedelta(days=2))
+    app, pull = serve(), repo.open_pull(sample.UNDERSTATED).approve("ada", "bo")
+    app.tell(repo.open_pull(sample.PATCH).approve("ada"))
+    for _ in range(2):
+        app.tell(pull).settle()
+    [(due,)] = scheduled()
+    assert (state(pull), f"{datetime.fromtimestamp(due, UTC):%F %H}") == ("success", f"{today + timedelta(days=3)} 00")
+    waive(today - timedelta(days=1))  # with no delivery, as when the days pass
+    sql(app, "update workflow_status set delay_until_epoch_ms = 1 where status = 'DELAYED'")
+    until(lambda: state(pull) == "failure")
+    assert scheduled() == []

@@ -67,9 +67,10 @@ def test_a_malformed_address_writes_nothing(init):
     assert (done.exit_code, used) == (2, set())
 
 
-def test_running_init_again_adds_only_the_missing_recheck(project, init):
+@pytest.mark.parametrize("job", ["recheck", "waivers"])
+def test_running_init_again_adds_only_the_missing_recheck(project, init, job):
     init({})
     written = sorted(project.path.glob(".github/workflows/*"))
-    (project.path / ".github/workflows/govbot-recheck.yml").unlink()
+    (project.path / f".github/workflows/govbot-{job}.yml").unlink()
     init({})
     assert sorted(project.path.glob(".github/workflows/*")) == written

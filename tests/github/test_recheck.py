@@ -1,11 +1,13 @@
-"""The Action checks open pull requests again when their base branch moves."""
+"""The Action checks open pull requests again when their base branch moves, or a waiver expires."""
 
 import json
+from datetime import datetime
 from importlib.resources import files
 
 import pytest
 from ruamel.yaml import YAML
 
+from govbot.pipeline import check
 from tests.github import sample
 from tests.github.composite import run_composite
 from tests.github.fake import shapes
@@ -95,3 +97,49 @@ def test_a_dismissal_that_another_run_publishes_meanwhile_is_not_overwritten(rep
 def test_a_token_that_cannot_set_the_status_fails_the_job(act, passed, pushed):
     job = act(pushed(passed, STRICTER, permissions=["contents:read", "pull-requests:write"]), args=["--recheck"])
     assert (job.exit, "`statuses: write`" in job.log) == (2, True)
+
+
+def waiver(expires):
+    rules = "version-bump", "deletion-reason"
+    return sample.policy(waivers=[{"rule": rule, "reason": "Agreed for now.", "expires": expires} for rule in rules])
+
+
+@pytest.fixture
+def nightly(repo, act, monkeypatch):
+    """Runs the shipped workflow's step on a day, and returns how many statuses it wrote."""
+    workflow = YAML(typ="safe").load((files("govbot.github") / "workflows/govbot-waivers.yml").read_text())
+    (job,) = workflow["jobs"].values()
+    assert job["steps"][0]["with"]["recheck"] is True
+    token = repo.hub.token([f"{name}:{level}" for name, level in job["permissions"].items()])
+
+    def run(pull, day):
+        class Clock:
+            now = staticmethod(lambda zone: datetime.fromisoformat(day).replace(tzinfo=zone))
+
+        monkeypatch.setattr(check, "datetime", Clock)
+        written = len(repo.statuses)
+        payload = {"schedule": workflow["on"]["schedule"][0]["cron"]}
+        assert act(pull, "schedule", ["--recheck"], payload=payload, token=token).exit == 0
+        return len(repo.statuses) - written
+
+    return run
+
+
+@pytest.mark.parametrize("day", ["2090-05-01", "2090-05-09"], ids=["the next day", "after missed runs"])
+@pytest.mark.parametrize("in_base", [True, False], ids=["the base's waiver", "its own"])
+def test_a_pass_ends_with_its_waiver(repo, act, nightly, in_base, day):
+    policy = waiver("2090-04-30")
+    repo.commit(policy if in_base else sample.policy())
+    pull = repo.open_pull(sample.UNDERSTATED | policy).approve("ada", "bo")
+    assert (act(pull).state, "Waived until 2090-04-30" in pull.status()["description"]) == ("success", True)
+    assert nightly(pull, "2090-04-30") == 0
+    assert (nightly(pull, day) > 0, pull.status()["state"]) == (True, "failure")
+    assert nightly(pull, "2090-05-10") == 0
+    repo.commit(waiver("2091-01-01"))
+    assert act(pull).state == "success"
+
+
+def test_a_pass_that_needs_no_waiver_is_left_alone(repo, act, nightly):
+    repo.commit(waiver("2090-04-30"))
+    assert act(pull := repo.open_pull(sample.PATCH).approve("ada")).state == "success"
+    assert nightly(pull, "2090-05-01") == 0

@@ -23,6 +23,7 @@ _APP, _QUEUE, _WORKFLOW, _VERSION = "govbot", "tasks", "task", "1"
 _KEEP_FINISHED = timedelta(hours=1)
 _BATCH = 500
 _POLL_SECONDS = 0.1
+_URGENT, _ROUTINE, _SCHEDULED = 1, 2, 3  # priorities
 _STATES = {"ENQUEUED": "waiting", "PENDING": "running", "DELAYED": "retrying"}
 
 
@@ -72,9 +73,15 @@ class TaskQueue:
 
     def add(self, task: Task, delay: float = 0, urgent: bool = True) -> None:
         """Queues a task, and returns once it is committed. It blocks while the database is unreachable."""
-        self._enqueue(task.subject, task.repository_key, msgspec.to_builtins(task), delay, urgent)
+        self._enqueue(
+            task.subject, task.repository_key, msgspec.to_builtins(task), delay, _URGENT if urgent else _ROUTINE
+        )
 
-    def _enqueue(self, subject: str, repository_key: str, stored: object, delay: float, urgent: bool) -> None:
+    def schedule(self, task: Task, delay: float) -> None:
+        """Queues a task for a later day. It is no backlog, and an earlier task on its subject takes its place."""
+        self._enqueue(task.subject, task.repository_key, msgspec.to_builtins(task), delay, _SCHEDULED)
+
+    def _enqueue(self, subject: str, repository_key: str, stored: object, delay: float, priority: int) -> None:
         options: EnqueueOptions = {
             "workflow_name": _WORKFLOW,
             "queue_name": _QUEUE,
@@ -82,7 +89,7 @@ class TaskQueue:
             # Not the delivery's id, or DBOS would drop a redelivery as a duplicate.
             "workflow_id": f"{subject}.{uuid4().hex}",
             "queue_partition_key": repository_key,
-            "priority": 1 if urgent else 2,
+            "priority": priority,
         }
         if delay:
             options["delay_seconds"] = delay
@@ -120,7 +127,7 @@ class TaskQueue:
         for row in self._client.list_workflows(queue_name=_QUEUE, status="ERROR", limit=_BATCH, load_output=False):
             if row.input:
                 subject = row.workflow_id.partition(".")[0]
-                self._enqueue(subject, str(row.queue_partition_key), row.input["args"][0], 0, urgent=False)
+                self._enqueue(subject, str(row.queue_partition_key), row.input["args"][0], 0, _ROUTINE)
             self._delete([row.workflow_id])
         while finished := self._client.list_workflows(
             status=["SUCCESS", "CANCELLED"],
@@ -134,10 +141,11 @@ class TaskQueue:
     def counts(self) -> dict[str, float]:
         """The number of tasks in each state, and the longest wait. It uses SQL: DBOS can only list, which is slow."""
         status, created = sa.column("status", sa.Text), sa.column("created_at", sa.BigInteger)
+        priority = sa.column("priority", sa.Integer)
         table = sa.table("workflow_status", status, created, schema=None if is_sqlite(self._engine) else "dbos")
         query = sa.select(status, sa.func.count(), sa.func.min(created)).where(status.in_(_STATES)).group_by(status)
         with self._engine.connect() as connection:
-            rows = {row[0]: row for row in connection.execute(query.select_from(table))}
+            rows = {row[0]: row for row in connection.execute(query.where(priority != _SCHEDULED).select_from(table))}
         oldest = time.time() - rows["ENQUEUED"][2] / 1000 if "ENQUEUED" in rows else 0
         counts = {name: rows[state][1] if state in rows else 0 for state, name in _STATES.items()}
         return counts | {"oldest_waiting_seconds": max(0, round(oldest, 1))}

@@ -1,6 +1,7 @@
 """Runs one task, in the limited process: it checks a change, or finds the pull requests to queue checks for."""
 
 from contextlib import closing, suppress
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from govbot.github.reports import Setup
 from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree
 from govbot.scope.policy import current_policy
+from govbot_rules.core.findings import waived_until
 from govbot_rules.core.places import POLICY_FILE
 
 WAIT_BUDGET = 3  # seconds that a task waits for a rate limit; for a longer one it goes back in the queue
@@ -61,6 +63,7 @@ class Done(Struct, frozen=True):
 
     published: tuple[dict[str, object], ...] = ()  # for the log
     next_jobs: tuple[PullJob, ...] = ()
+    waived_until: date | None = None  # the last day of a pull request's pass that rests on a waiver
 
 
 def run_task(request: TaskRequest) -> Done | Failure:
@@ -134,7 +137,11 @@ def _result_of(outcomes: list[Outcome]) -> Done | Failure:
     for outcome in outcomes:
         if not outcome.published:
             return Failure(outcome.description if outcome.state == "error" else outcome.warnings[-1])
-    return Done(tuple({"state": each.state, "says": each.description, "warnings": each.warnings} for each in outcomes))
+    passes = (each.report for each in outcomes if each.pull and each.report and each.state == "success")
+    return Done(
+        tuple({"state": each.state, "says": each.description, "warnings": each.warnings} for each in outcomes),
+        waived_until=waived_until(finding for report in passes for finding in report.findings),
+    )
 
 
 def _is_governed(cache: RepoCache) -> bool:

@@ -4,6 +4,7 @@ import logging
 import random
 import time
 from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
 import msgspec
@@ -23,6 +24,9 @@ from govbot.github.command import CommandJob
 # Seconds before each new try. Together they outlast a day's outage.
 _BACKOFF = (1, 3, 30, 120, 480, 1800, 3600, 7200, 14400, 28800, 43200)
 _GIVE_UP_SECONDS = 60
+_LONGEST_WAIT = timedelta(
+    days=30
+)  # for a waiver to expire, so that a closed pull request's task does not stay for years
 
 
 class Worker:
@@ -50,6 +54,8 @@ class Worker:
             return
         for job in result.next_jobs:
             self._queue.add(replace(task, job=job, failures=0), urgent=not isinstance(task.job, BranchJob))
+        if result.waived_until:
+            self._queue.schedule(replace(task, failures=0), _seconds_until_after(result.waived_until))
         seconds = round(time.monotonic() - started, 3)
         _log("finished", task, seconds=seconds, published=result.published, queued=len(result.next_jobs))
 
@@ -112,6 +118,12 @@ class Worker:
         delay = _with_jitter(max(failure.wait, _BACKOFF[task.failures]))
         self._queue.add(replace(task, failures=task.failures + 1), delay)
         _log("retrying", task, logging.WARNING, cause=failure.cause, in_seconds=round(delay, 1))
+
+
+def _seconds_until_after(day: date) -> float:
+    """The wait until a minute after that day has ended in UTC, or the longest wait."""
+    wait = datetime(day.year, day.month, day.day, tzinfo=UTC) - datetime.now(UTC) + timedelta(days=1, minutes=1)
+    return max(1, min(wait, _LONGEST_WAIT).total_seconds())
 
 
 def _with_jitter(seconds: float) -> float:

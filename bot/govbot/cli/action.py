@@ -9,7 +9,10 @@ import click
 @click.option("--results", metavar="[DATASET=]PATH", multiple=True, help="Evaluation results, as for `check`.")
 @click.option("--base-results", metavar="[DATASET=]PATH", multiple=True, help="The base's results, as for `check`.")
 @click.option(
-    "--recheck", is_flag=True, help="On a push, check the branch's open pull requests again, and tag nothing."
+    "--recheck",
+    is_flag=True,
+    help="On a push, check the branch's open pull requests again, and tag nothing. "
+    "On a schedule, check those whose waiver has expired.",
 )
 def command(results: tuple[str, ...], base_results: tuple[str, ...], recheck: bool) -> None:
     """Run as the GitHub Action.

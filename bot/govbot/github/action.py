@@ -1,6 +1,7 @@
 """`govbot action`: reads the workflow's event, checks what it concerns and publishes the verdict.
 
-On a push, it tags new versions instead or, with `--recheck`, checks the branch's open pull requests again.
+On a push, it tags new versions instead or, with `--recheck`, checks the branch's open pull requests again. On a
+schedule, `--recheck` checks those whose pass rests on a waiver that has expired.
 """
 
 import json
@@ -19,9 +20,11 @@ from govbot.github.client import Client, client_from_env
 from govbot.github.command import CommandJob, command_of, pull_to_serve, serve_fix
 from govbot.github.events import PullJob, job_of, pushed_branch, reading_payload
 from govbot.github.publish import Outcome, check_job, check_layers_above
-from govbot.github.pulls import open_pulls
+from govbot.github.pulls import Pull, open_pulls
 from govbot.github.reports import Setup
+from govbot.github.status import Status
 from govbot.github.tags import tag_push
+from govbot.pipeline.check import today
 from govbot.render import render
 from govbot.render.annotations import annotation
 from govbot.render.commands import tag_lines
@@ -34,6 +37,8 @@ _WORST_FIRST = ("error", "failure", "pending", "success")
 def run(results: tuple[str, ...], base_results: tuple[str, ...] = (), *, recheck: bool = False) -> int:
     """Runs the Action and returns its exit status. The arguments are the values of the options so named."""
     try:
+        if recheck and os.environ.get("GITHUB_EVENT_NAME") == "schedule":
+            return _recheck_expired()
         if os.environ.get("GITHUB_EVENT_NAME") == "push":
             return _recheck_outdated() if recheck else _tag_versions()
         outcomes = _check_event(results, base_results)
@@ -72,7 +77,8 @@ def _connected(results: tuple[str, ...] = (), base_results: tuple[str, ...] = ()
     client = client_from_env(env, name, _required_env("GITHUB_TOKEN"))
     server, run_id = env.get("GITHUB_SERVER_URL", ""), env.get("GITHUB_RUN_ID")
     run_url = f"{server}/{name}/actions/runs/{run_id}" if run_id and server.startswith("http") else None
-    by_comment, by_push = (env.get("GITHUB_EVENT_NAME") == event for event in ("issue_comment", "push"))
+    event = env.get("GITHUB_EVENT_NAME")
+    by_comment, by_push = event == "issue_comment", event in ("push", "schedule")
     with closing(client), TemporaryDirectory(prefix="govbot-", ignore_cleanup_errors=True) as scratch:
         setup = Setup(
             Path(scratch), _checkout(), server, run_url, results, base_results, by_comment=by_comment, by_push=by_push
@@ -92,25 +98,38 @@ def _tag_versions() -> int:
 
 
 def _recheck_outdated() -> int:
-    """Checks the pull requests that a push concerns. Their verdicts are theirs, so only a fault fails this job."""
+    """Checks the pull requests that a push concerns."""
     from govbot.github.outdated import outdated_pulls
 
     payload = _payload()
     with reading_payload("push"):
         branch, before = pushed_branch(payload), payload["before"]
-    exit_status = 0
     with _connected() as (client, setup):
         pulls = open_pulls(client, branch) if branch else []
         if branch and pulls and before.strip("0"):  # all zeros for a new branch
             pulls = outdated_pulls(client, setup, pulls, branch, before)
         click.echo(f"govbot: this push concerns {count(len(pulls), 'open pull request')}.")
-        for pull in pulls:
-            for outcome in check_job(client, PullJob(pull.number, pull.head, pull.context), setup):
-                click.echo(f"govbot: pull request {pull.number}: {outcome.state}: {inert(outcome.description)}")
-                for warning in outcome.warnings:
-                    click.echo(annotation("warning", warning, title="govbot"))
-                if outcome.state == "error" or not outcome.published:
-                    exit_status = 2
+        return _recheck(client, setup, pulls)
+
+
+def _recheck_expired() -> int:
+    """Checks the pull requests whose pass has outlived a waiver, on whichever day that expired."""
+    with _connected() as (client, setup):
+        pulls = [pull for pull in open_pulls(client) if Status(client, pull.head, pull.context).has_expired(today())]
+        click.echo(f"govbot: a waiver has expired for {count(len(pulls), 'open pull request')}.")
+        return _recheck(client, setup, pulls)
+
+
+def _recheck(client: Client, setup: Setup, pulls: list[Pull]) -> int:
+    """Checks pull requests, and returns the exit status. Their verdicts are theirs, so only a fault fails this job."""
+    exit_status = 0
+    for pull in pulls:
+        for outcome in check_job(client, PullJob(pull.number, pull.head, pull.context), setup):
+            click.echo(f"govbot: pull request {pull.number}: {outcome.state}: {inert(outcome.description)}")
+            for warning in outcome.warnings:
+                click.echo(annotation("warning", warning, title="govbot"))
+            if outcome.state == "error" or not outcome.published:
+                exit_status = 2
     return exit_status
 
 

@@ -15,12 +15,12 @@ from govbot.github.events import HeadJob, Job, PullJob, QueueJob
 from govbot.github.holds import Checked, check_pull, check_queued
 from govbot.github.pulls import Pull, load_pull, open_pulls
 from govbot.github.reports import Setup
-from govbot.github.status import State, Status, context_for
+from govbot.github.status import State, Status, context_for, with_last_day
 from govbot.pipeline.check import Request
 from govbot.render import render
 from govbot.render.comment import page
 from govbot.results.supplied import Supplied
-from govbot_rules.core.findings import Verdict
+from govbot_rules.core.findings import Verdict, waived_until
 from govbot_rules.report import Report
 
 _STATES: dict[Verdict, State] = {"pass": "success", "pending": "pending", "fail": "failure"}
@@ -134,6 +134,8 @@ def _check_and_publish(
     if hold:
         report = replace(report, verdict=hold.verdict, cautions=(hold.reason, *report.cautions))
         body, description = page.render_held(hold.verdict, hold.reason), hold.reason
+    elif report.verdict == "pass":
+        description = with_last_day(description, waived_until(report.findings))
     try:
         link = publish_comment(client, pull, body, create=not report.is_empty) if pull else None
     except Refused as error:

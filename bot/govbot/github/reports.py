@@ -40,7 +40,7 @@ class Setup(Struct, frozen=True):
     lfs_elsewhere: bool = True  # whether the base's `.lfsconfig` may name another host
     by_workflow: bool = True  # whether a review reaches govbot only through a workflow, unlike in the App
     by_comment: bool = False  # whether a comment started this workflow
-    by_push: bool = False  # whether a push to the base did, so that the pull request's own runs may overlap with it
+    by_push: bool = False  # whether a push or a schedule did, so that the pull request's own runs may overlap with it
     app_may_push: bool = False  # whether the App has been given write access to contents
 
 

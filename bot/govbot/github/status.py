@@ -1,5 +1,7 @@
 """Reads and sets govbot's commit status."""
 
+import re
+from datetime import date
 from typing import Literal
 
 from github.CommitStatus import CommitStatus
@@ -11,11 +13,17 @@ from govbot.github.client import Client
 State = Literal["success", "pending", "failure", "error"]
 
 _MAX_DESCRIPTION = 140
+_WAIVED_UNTIL = re.compile(r"Waived until (\d{4}-\d\d-\d\d)\. ")
 
 
 def context_for(branch: str, default_branch: str) -> str:
     """The status's name. It names any other branch, so that a pass under a laxer policy counts only there."""
     return "govbot" if branch == default_branch else f"govbot ({branch})"
+
+
+def with_last_day(description: str, day: date | None) -> str:
+    """The description of a pass that rests on a waiver. The day comes first, where it is never cut off."""
+    return f"Waived until {day}. {description}" if day else description
 
 
 def _fit_description(description: str) -> str:
@@ -46,6 +54,12 @@ class Status:
             return self._client.call("show the commit's status", latest)
         except Refused:
             return None
+
+    def has_expired(self, today: date) -> bool:
+        """Whether it is a pass that rests on a waiver whose last day is over."""
+        state, description = self.read() or (None, None)
+        waived = _WAIVED_UNTIL.match(description or "")
+        return state == "success" and waived is not None and waived[1] < today.isoformat()
 
     def withdraw_success(self) -> None:
         """Turns an earlier success into pending, so that it does not stand if this check is killed."""

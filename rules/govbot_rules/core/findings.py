@@ -1,6 +1,7 @@
 """A finding: one thing that a rule reports."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Literal
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ class FindingData(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fals
     owners: tuple[str, ...] = ()  # the code owners, one of whom must approve
     not_counted: tuple[str, ...] = ()  # the logins whose approvals the message says were not counted
     brief_fix: str | None = None  # the fix without the advice that all findings about reviews share
+    waived_until: date | None = None  # the last day of the waiver without which it would block
 
 
 NO_DATA = FindingData()
@@ -45,6 +47,11 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     lowered: bool = False
     cause: RuleId | None = None  # the rule whose error it repeats; a waiver of that rule applies too
     data: FindingData = NO_DATA
+
+
+def waived_until(findings: Iterable[Finding]) -> date | None:
+    """The last day on which waivers keep all of these findings from blocking; None if they need no waiver."""
+    return min(filter(None, (finding.data.waived_until for finding in findings)), default=None)
 
 
 def verdict_of(findings: Iterable[Finding]) -> Verdict:

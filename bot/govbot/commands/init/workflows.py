@@ -22,11 +22,13 @@ _PLACEHOLDER = "OWNER/govbot@main"
 _UPLOAD_STEP = "      - name: Keep the page"  # the last of its workflow
 
 _ACTION = rb"uses:[^\n#]*/govbot\b|govbot action|teams-token:"
+_RECHECK = rb"\brecheck: *[\"']?true|govbot action[^\n]* --recheck"
 # For each job, what a workflow that does it must contain.
 _RUNS = {
     "check": (_ACTION, rb"(?<![.\w])(pull_request\w*|workflow_run|workflow_call)\b"),
     "fix": (_ACTION, rb"\bissue_comment\b"),
-    "recheck": (rb"\brecheck: *[\"']?true|govbot action[^\n]* --recheck",),
+    "recheck": (_RECHECK, rb"\bpush\b"),
+    "waivers": (_RECHECK, rb"\bschedule:"),
     "tags": (rb"govbot tag|" + _ACTION, rb"\bpush\b", rb"contents: *write"),
     "audit": (rb"govbot audit|/govbot\b[^\n]*\s+with:\s+audit:",),
 }
@@ -36,7 +38,7 @@ _ARCHIVE = re.compile(r"(.+)/archive/(?:refs/(?:heads|tags)/)?(.+)\.(?:zip|tar\.
 
 
 def has_workflow(job: str, draft: Draft) -> bool:
-    """Whether some workflow runs this job, which is `check`, `fix`, `recheck`, `tags` or `audit`."""
+    """Whether some workflow runs this job, which is `check`, `fix`, `recheck`, `waivers`, `tags` or `audit`."""
     paths = [path for path in draft.below(_FOLDER) if not draft.is_link(path)]
     texts = (draft.read(path, limits.SETTINGS_FILE) for path in paths)
     return any(all(re.search(pattern, text) for pattern in _RUNS[job]) for text in texts)
@@ -51,7 +53,7 @@ def add_workflows(draft: Draft, *, forks: bool, tags: bool, action: str | None) 
     address = _parse_address(action) if action is not None else _installed_address(host)
     has_placeholder = False
     checking = ["govbot-signal.yml", "govbot-forks.yml"] if forks else ["govbot.yml"]
-    others = ["fix", "recheck", "audit", *(["tags"] if tags else [])]
+    others = ["fix", "recheck", "waivers", "audit", *(["tags"] if tags else [])]
     for job, names in ("check", checking), *((job, [f"govbot-{job}.yml"]) for job in others):
         if not has_workflow(job, draft) and not any(f"{_FOLDER}/{name}" in draft for name in names):
             for name in names:
