@@ -527,3 +527,16 @@ def test_groups_without_an_id_count_their_cases_beside_a_part_that_has_ids(proje
 def test_a_name_without_spaces_stays_required(project):
     rows = [row | {"name": prose(i // 2, 5).replace(" ", "-")} for i, row in enumerate(questions(60))]
     assert errors(replay(project, {"a.jsonl": rows}, {"a.jsonl": edited(rows, 3, name=None)}))
+
+
+@pytest.mark.parametrize(
+    "number, values, diff",
+    [
+        ("column", {"column": 5}, (0, 0, 1)),
+        ("column", {"variable": "w"}, (1, 1, 0)),
+        ("input", {"input": 5}, (1, 1, 0)),
+    ],
+)
+def test_one_corrected_number_among_short_values_is_an_edit(project, number, values, diff):
+    rows = [{"line": 10 + i % 11, number: i % 4, "variable": "abcdefg"[i % 7], "type": "xy"[i % 2]} for i in range(70)]
+    assert replay(project, {"a.jsonl": rows}, {"a.jsonl": edited(rows, 6, **values)}).diff == diff

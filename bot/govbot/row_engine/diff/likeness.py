@@ -298,13 +298,17 @@ class _Evidence:
         return bool(phrases)
 
     def corrects_a_measurement(self, old: Row, new: Row) -> bool:
-        """Whether one number changed, and several others stay that, with the rest, no other row has."""
+        """Whether one number changed, and several values stay that, taken together, no other row has.
+
+        Where the number is the row's input, labels alone do not show it to be the same example.
+        """
         kept = {name: value for name, value in old.items() if not differ(value, new.get(name))}
         numbers = {name for name, value in new.items() if _NUMBER.fullmatch(as_text(value))}
         if len(changed := (old | new).keys() - kept.keys()) != 1 or not changed <= numbers:
             return False
         values = values_of(kept)
-        return len(numbers) > SEVERAL and sum(values <= row for row in self._counts.sample) == 1
+        telling = numbers - changed if _fields(new, INPUTS).keys() & changed else kept
+        return len(telling) >= SEVERAL and sum(values <= row for row in self._counts.sample) == 1
 
     def replaced_throughout(self, edits: Iterable[Pair]) -> set[int]:
         """The words that several of the edits took out, as a search and replace does."""
