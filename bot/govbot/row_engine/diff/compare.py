@@ -175,10 +175,12 @@ def _added_copies(
     """
     text = {field_key(name.partition(".")[0]) for name in head.manifest.text or ()}
     remarks = {name for rows in changes for name in rows.ignored if text and field_key(name) not in text}
-    added = added_in(changes)
-    copies = finder.copies(head, added, removed_in(changes), remarks)
-    relabelled = finder.relabelled_copies(head, added, [*labels, *answer_fields(fields), *remarks])
-    return copies, list(dict.fromkeys([*copies, *relabelled]))
+    added, removed, answers = added_in(changes), removed_in(changes), [*labels, *answer_fields(fields), *remarks]
+    marked = finder.marked_copies(head, added, removed, answers, regrouped=True)
+    alike = {*finder.copies(head, added, removed, remarks)}
+    alike.update(finder.marked_copies(head, marked, removed, remarks, regrouped=False))
+    copies = list(filter(alike.__contains__, added)) if alike else []
+    return copies, list(dict.fromkeys([*copies, *marked, *finder.relabelled_copies(head, added, answers)]))
 
 
 def _without_known_types(

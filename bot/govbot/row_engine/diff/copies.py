@@ -1,11 +1,13 @@
-"""Finds the added rows that equal another row in everything but the id."""
+"""Finds the added rows that equal another row in everything but the id, or but the id and a mark such as `(1)`."""
 
+import re
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from hashlib import blake2b
-from itertools import compress, count
+from itertools import chain, compress, count, islice, repeat
+from typing import Any
 
 from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
 from govbot.formats.json_skim import skim
@@ -14,12 +16,23 @@ from govbot.row_engine.count import Census
 from govbot.row_engine.row_ids import repeats_in
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import Tag
-from govbot_rules.core.text import field_key, fold_names
+from govbot_rules.core.text import field_key, fold, fold_names
 
 _Content = tuple[int, Hashable]  # a row's combination of groups, and a digest of its other fields but the id
 _NO_TEXT = hash("")
 _SAMPLE = 200  # rows
 _BY_DESIGN = 0.05  # where this share of the rows repeat a text, as in a counterfactual set, another repeat is no copy
+
+_STOPS = " .!?…。"
+# What people and programs add to tell a copy from its original: `(1)`, `#2`, `v2`, `_2`, `- copy`, `[variant b]`.
+_VERSION = r"(?:copy|dup|duplicate|v|ver|version|variant|alt|rev)[ ._#-]*"
+_TAG = rf"[(\[](?:#?\d{{1,3}}|(?:{_VERSION})?[a-z]|{_VERSION}\d*)[)\]]|#\d+|(?<![^\W_])(?:{_VERSION}\d+|copy|dup)\b"
+_SUFFIX = re.compile(rf"(?:{_TAG}|(?:(?<=_)|(?<=\D[ -]))\d{{1,3}})$")
+_PREFIX = re.compile(rf"(?:copy of |{_TAG}|\d{{1,3}}[.)] )[ :_-]*")
+_LONGEST_MARK = 20  # characters
+_MOST_MARKS = 3  # on one text
+_SENTENCE = 4  # words; after fewer, a bare number is part of a name, as in `Apollo 11`
+_MOST_ORIGINALS = 16  # that are tried for one row
 
 
 class CopyFinder:
@@ -50,11 +63,11 @@ class CopyFinder:
         return max(variety, key=variety.__getitem__, default=None)
 
     def _hashes_of(self, batch: Batch) -> list[int]:
+        return list(map(hash, self._texts_of(batch)))
+
+    def _texts_of(self, batch: Batch) -> list[str]:
         column = batch.values(self._field) if self._field else [""] * len(batch)
-        try:
-            return list(map(hash, map(str.strip, column)))
-        except TypeError:
-            return [hash(value.strip() if type(value) is str else "") for value in column]
+        return [_plain(value) if type(value) is str else "" for value in column]
 
     def copies(
         self, head: Source, added: Sequence[RowRef], removed: Sequence[RowRef], ignored: Collection[str] = ()
@@ -102,6 +115,50 @@ class CopyFinder:
         )
         originals = Counter(in_head) - Counter(contents)
         return [ref for ref, content in zip(suspects, contents, strict=True) if content and content in originals]
+
+    def marked_copies(
+        self,
+        head: Source,
+        added: Sequence[RowRef],
+        removed: Sequence[RowRef],
+        ignored: Collection[str],
+        *,
+        regrouped: bool,
+    ) -> list[RowRef]:
+        """The added rows that equal another row once a mark is taken off their texts; if `regrouped`, in any group.
+
+        The text without the mark must be a row's, so `Ticket #17` is no copy of `Ticket #16`.
+        """
+        texts = (text for batch in rebatch(added) for text in self._texts_of(skim(batch)))
+        hashes = [(hash(text), *map(hash, _unmarked(text))) for text in texts]
+        wanted = set(chain(*hashes))
+        rows_with = Counter(filter(wanted.__contains__, self._hashes) if wanted else ())
+        suspects = {
+            ref: found for ref, found in zip(added, hashes, strict=True) if sum(map(rows_with.__getitem__, found)) > 1
+        }
+        refs, skipped = list(suspects), self._skipped(ignored)
+        originals = {
+            ref: [
+                (group, self._digest(original))
+                for original in islice(_originals(_without(row, skipped)), _MOST_ORIGINALS)
+            ]
+            for ref, group, row in zip(refs, self._groups_of(refs), rows_of(rebatch(refs)), strict=True)
+        }
+        if not (refs := [ref for ref in refs if originals[ref]]):
+            return []
+        wanted = {value for ref in refs for value in suspects[ref]}
+        positions = list(compress(count(), map(wanted.__contains__, self._hashes)))
+
+        def key(content: _Content | None) -> Hashable:
+            return content[1] if content and regrouped else content
+
+        in_head = set(map(key, self._contents_at(head, positions, ignored)))
+        in_base = set(map(key, self._contents(removed, ignored)))  # such a row only has a new id
+        return [
+            ref
+            for ref, content in zip(refs, self._contents(refs, ignored), strict=True)
+            if key(content) not in in_base and not in_head.isdisjoint(map(key, originals[ref]))
+        ]
 
     def _keys(self, refs: Sequence[RowRef]) -> list[tuple[int, int]]:
         """Each row's hash and combination of groups. Only rows with equal keys can be copies."""
@@ -158,15 +215,52 @@ class CopyFinder:
 
 
 def _without(row: Row, fields: frozenset[str]) -> Row:
-    """The row without its blank values, the spaces around its texts, and these fields, which may be dotted paths."""
+    """The row without its blank values and these fields, which may be dotted paths. Its texts are `_plain`."""
     rest = {}
     for name, value in row.items():
         key = field_key(name)
         if isinstance(value, dict) and (inner := [path for path in fields if path.startswith(f"{key}.")]):
             value = _without(value, frozenset(path.removeprefix(f"{key}.") for path in inner))
         if key not in fields and has_value(value):
-            rest[name] = value.strip() if isinstance(value, str) else value
+            rest[name] = _with_texts(value, lambda text: _plain(text) or text.strip())
     return rest
+
+
+def _plain(text: str) -> str:
+    """The text without its letter case, the spaces around it and its closing punctuation."""
+    return fold(text).strip().rstrip(_STOPS)
+
+
+def _unmarked(text: str) -> list[str]:
+    """What is left of a plain text as each mark of a copy is taken off."""
+    found: list[str] = []
+    while len(found) < _MOST_MARKS:
+        suffix = _SUFFIX.search(text, max(len(text) - _LONGEST_MARK, 0))
+        if suffix and not (suffix[0].isdigit() and text[suffix.start() - 1] == " " and text.count(" ") < _SENTENCE):
+            text = text[: suffix.start()].rstrip(f"{_STOPS}_-")
+        elif prefix := _PREFIX.match(text):
+            text = text[prefix.end() :]
+        else:
+            break
+        found.append(text)
+    return list(filter(None, found))
+
+
+def _originals(row: Row) -> Iterator[Row]:
+    """The rows that this one may be a marked copy of: it without a mark on all its texts, or without those on one."""
+    marked = {text: found for text in scalars(row) if type(text) is str and (found := _unmarked(text))}
+    at_once = [{text: found[0] for text, found in marked.items()}] if len(marked) > 1 else []
+    for new in chain(at_once, ({text: original} for text, found in marked.items() for original in found)):
+        yield _with_texts(row, lambda text: new.get(text, text))  # noqa: B023
+
+
+def _with_texts(value: Any, rewritten: Callable[[str], str]) -> Any:
+    """The value with each text in it rewritten, at any depth."""
+    if isinstance(value, dict):
+        return dict(zip(value, map(_with_texts, value.values(), repeat(rewritten)), strict=True))
+    if isinstance(value, list):
+        return list(map(_with_texts, value, repeat(rewritten)))
+    return rewritten(value) if isinstance(value, str) else value
 
 
 def _rows_at(source: Source, positions: Sequence[int]) -> Iterator[list[RowRef]]:
