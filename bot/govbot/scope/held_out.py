@@ -6,6 +6,7 @@ from posixpath import basename
 
 from govbot.dataset.discovery import containing_dataset
 from govbot.dataset.folder import Folder
+from govbot.dataset.near_misses import is_narrowly_missed
 from govbot.formats.filenames import is_versioned, may_quote_rows
 from govbot.repo.overlay import Overlay
 from govbot.repo.trees import Tree
@@ -21,7 +22,7 @@ def may_be_held_out(path: str) -> bool:
 def datasets_with_changed_held_out(
     tree: Tree, datasets: Mapping[str, Folder], changed: Sequence[str]
 ) -> Iterator[Folder]:
-    """Those of the tree's `datasets` whose `held_out_from` files changed."""
+    """Those of the tree's `datasets` whose `held_out_from` files changed, or files that those narrowly miss."""
     candidates = list(filter(may_be_held_out, changed))
     if not candidates:
         return
@@ -29,7 +30,10 @@ def datasets_with_changed_held_out(
     tree.prefetch(folder.at(MANIFEST_FILE) for folder in with_manifest)
     for folder in with_manifest:
         manifest = folder.manifest_if(re.compile(b"held_out_from"))
-        if manifest and any(selects(manifest.held_out_from, path) for path in candidates):
+        if manifest and any(
+            selects(manifest.held_out_from, path) or is_narrowly_missed(manifest.held_out_from, path)
+            for path in candidates
+        ):
             yield folder
 
 

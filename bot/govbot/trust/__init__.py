@@ -16,6 +16,7 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
+from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.names import split_field
 from govbot.row_engine.observers import Observer, observe_all
 from govbot.row_engine.source import Source
@@ -23,7 +24,7 @@ from govbot.trust.personal import PersonalData
 from govbot_rules.config.policy import Policy
 from govbot_rules.core.places import Problem
 from govbot_rules.facts.faults import Fault
-from govbot_rules.facts.trust import Trust
+from govbot_rules.facts.trust import PaddedLeak, Trust
 
 
 class Assessment(Struct):
@@ -99,28 +100,52 @@ def assess(
     if result.trust.split_leaks or may_state_splits or not manifest.text:
         with result.recording_problems():
             result.trust = replace(result.trust, new_split_leaks=_new_split_leaks(reading))
+    with result.recording_problems():
+        result.trust = replace(result.trust, padded_leaks=_padded_leaks(reading))
     if manifest.held_out_from and result.trust.overlap:
         from govbot.trust.leaks import RowTexts, find_leaks, find_upstream_leaks, with_leaks
 
         with result.recording_problems():
             excuse_existing = policy.existing_gaps == "warn"
-            base = reading.base.within(merged(reading.base.tree)) if reading.base and excuse_existing else None
             after, texts = merged(head.tree), counted.observers[RowTexts]
-            leaks = find_leaks(head.within(after), texts, base, result.notes, all_existing=audit and excuse_existing)
+            earlier = reading.base.within(merged(reading.base.tree)) if reading.base else None
+            leaks = find_leaks(
+                head.within(after),
+                texts,
+                earlier if excuse_existing else None,
+                result.notes,
+                all_existing=audit and excuse_existing,
+                changed_since=earlier,
+            )
             if latest and reading.base:
                 leaks += find_upstream_leaks(head, reading.base, latest, after)
             result.trust = with_leaks(result.trust, leaks)
     return result
 
 
+def _writes_to_splits(comparison: Comparison) -> bool:
+    """Whether the change adds or edits rows in a dataset that may have splits."""
+    census = comparison.head.census
+    has_splits = len(census.rows) > 1 or split_field(census.all_fields) is not None
+    return has_splits and any(rows.written or rows.modified for rows in comparison.changes)
+
+
+def _padded_leaks(reading: DatasetRows) -> tuple[PaddedLeak, ...]:
+    base, head, comparison = reading.base, reading.head, reading.comparison
+    if not (base and head and comparison and _writes_to_splits(comparison)):
+        return ()
+    from govbot.trust.padded_leaks import padded_leaks
+
+    fields = head.manifest.text or base.manifest.text
+    return tuple(padded_leaks(comparison, fields, head)) if fields else ()
+
+
 def _new_split_leaks(reading: DatasetRows) -> Mapping[tuple[str, str], Fault]:
     """The leaks between parts that the change makes. If it drops `text`, the base's is used, in a pass of its own."""
     base, head, comparison = reading.base, reading.head, reading.comparison
-    if not (base and head and comparison and any(rows.written or rows.modified for rows in comparison.changes)):
+    if not (base and head and comparison and _writes_to_splits(comparison)):
         return {}
     counted = comparison.head
-    if len(counted.census.rows) < 2 and not split_field(counted.census.all_fields):
-        return {}
     from govbot.trust.duplicates import Duplicates
     from govbot.trust.split_leaks import new_media_leaks, new_text_leaks
 

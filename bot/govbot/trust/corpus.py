@@ -6,6 +6,7 @@ from posixpath import basename
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
+from govbot.dataset.near_misses import is_narrowly_missed
 from govbot.formats import Input, ReadOptions, read_batches
 from govbot.formats.batches import Batch, RowFile
 from govbot.formats.documents import in_batches
@@ -39,6 +40,18 @@ def corpus_paths(source: Source) -> list[str]:
     outside = [path for path in selected if not (source.folder and path.startswith(source.path("")))]
     paths += [path for path in outside if may_quote_rows(basename(path)) and not source.tree.is_link(path)]
     source.tree.prefetch(paths)
+    return paths
+
+
+def narrowly_missed_paths(source: Source, base: Source) -> list[str]:
+    """The files outside the dataset that changed since `base`, and that `held_out_from` plainly means but misses."""
+    patterns, layout, tree = source.manifest.held_out_from, source.layout, source.tree
+    own = set(map(source.path, (*layout.rows, *layout.joined, *layout.ratings, *layout.results)))
+    outside = (
+        path for path in tree.below("") if not (path in own or (source.folder and path.startswith(source.path(""))))
+    )
+    paths = [path for path in outside if is_narrowly_missed(patterns, path) and not tree.same_as(path, base.tree)]
+    tree.prefetch(paths)
     return paths
 
 

@@ -14,9 +14,9 @@ from govbot.row_engine.faults import EXAMPLES
 from govbot.row_engine.observers import observe_all
 from govbot.row_engine.row_ids import PackedIds
 from govbot.row_engine.source import Source
-from govbot.trust.corpus import corpus_paths, refuse_unmatched_patterns
+from govbot.trust.corpus import corpus_paths, narrowly_missed_paths, refuse_unmatched_patterns
 from govbot.trust.search import CorpusSearch
-from govbot.trust.texts import normalised_fields, row_text
+from govbot.trust.texts import asked_texts, normalised_fields, row_text
 from govbot_rules.core.places import MANIFEST_FILE, Place
 from govbot_rules.core.text import code, some
 from govbot_rules.facts.faults import Fault
@@ -30,6 +30,7 @@ class RowTexts:
         self._source, self._among = source, among
         self.by_path: dict[str, dict[bytes, tuple[bytes, ...]]] = defaultdict(dict)  # each text, with its fields
         self.batches: list[tuple[PackedIds, list[bytes]]] = []  # each row's id and text; not kept with `among`
+        self.asked: dict[bytes, bytes] = {}  # for a chat's text, that of its user's turns
 
     def observe(self, batch: Batch) -> None:
         rows = normalised_fields(batch, self._source.manifest.text or ())
@@ -39,15 +40,38 @@ class RowTexts:
                 self.by_path[file.path][text] = fields
         if self._among is None:
             self.batches.append((PackedIds.of(batch, batch.ids(self._source.id)), texts))
+            self.asked.update(zip(texts, asked_texts(batch, self._source.manifest.text or ()), strict=False))
 
 
 def find_leaks(
-    head: Source, texts: RowTexts, base: Source | None, notes: list[str], *, all_existing: bool
+    head: Source,
+    texts: RowTexts,
+    base: Source | None,
+    notes: list[str],
+    *,
+    all_existing: bool,
+    changed_since: Source | None = None,
 ) -> tuple[Leak, ...]:
-    """The leaks among the head's `texts`. An exact one is new, unless `base` has it too or `all_existing` is set."""
+    """The leaks among the head's `texts`. An exact one is new, unless `base` has it too or `all_existing` is set.
+
+    Files that the patterns narrowly miss are searched too, if they have `changed_since` that version.
+    """
     paths = corpus_paths(head)
     refuse_unmatched_patterns(head, paths)
-    matches = _Matches(head, texts, paths)
+    missed = narrowly_missed_paths(head, changed_since) if changed_since else []
+    matches = _Matches(head, texts, paths, missed)
+    if changed_since and (exports := _exports(changed_since, matches.files_with_leaks.intersection(missed))):
+        missed = [path for path in missed if path not in exports]
+        matches = _Matches(head, texts, paths, missed)
+    for state, named in (
+        ("was searched only because it changed", set(missed) - matches.unread),
+        ("cannot be read, so it was not searched", matches.unread),
+    ):
+        if named:
+            notes.append(
+                f"`held_out_from` narrowly misses {some(map(code, sorted(named)), 3)}, which {state}. "
+                "If it is training data, add a pattern for it; if not, a `!` pattern."
+            )
     if not any(search.found_any_text for search in matches.searches):
         message = f"The files that `held_out_from` matches hold no text to compare ({some(map(code, paths), 3)})."
         raise Unreadable(message, "Correct or remove the pattern.", head.path(MANIFEST_FILE))
@@ -58,6 +82,15 @@ def find_leaks(
         )
     existing = matches.exact if all_existing else _leaked_in_base(base, matches) if base else set()
     return _leaks_among(texts, matches, existing)
+
+
+def _exports(base: Source, paths: Collection[str]) -> set[str]:
+    """The files that already held most of the base's rows, and so are copies of the dataset, not training data."""
+    if not (paths := [path for path in paths if path in base.tree]):
+        return set()
+    texts = observe_all(RowTexts(base), base.batches())
+    total = len(set().union(*texts.by_path.values()))
+    return {path for path in paths if 2 * len(_Matches(base, texts, (), [path]).exact) > total}
 
 
 def find_upstream_leaks(head: Source, base: Source, latest: Folder, merged: Tree) -> tuple[Leak, ...]:
@@ -106,27 +139,36 @@ def with_leaks(trust: Trust, leaks: tuple[Leak, ...]) -> Trust:
 
 
 class _Matches:
-    """Where one version's texts occur in the held-out files at `paths`."""
+    """Where one version's texts occur in the held-out files at `paths`, and in those `missed` that can be read."""
 
-    def __init__(self, source: Source, texts: RowTexts, paths: Sequence[str]) -> None:
+    def __init__(self, source: Source, texts: RowTexts, paths: Sequence[str], missed: Sequence[str] = ()) -> None:
         self.source, self.paths, self._texts = source, paths, texts
+        self._missed, self.unread = set(missed), set[str]()
         # Some of the dataset's own files may be held out, such as its train split. Their rows are sought in the rest
         # of the corpus, never among themselves, and the dataset's other rows are sought in them.
         row_paths = list(map(source.path, source.layout.rows))
         self._held_out_rows = set(paths).intersection(row_paths)
-        self.searches = [self._search(row_paths, [path for path in paths if path not in self._held_out_rows])]
+        self.searches = [
+            self._search(row_paths, [path for path in (*paths, *missed) if path not in self._held_out_rows])
+        ]
         if self._held_out_rows:
             other_rows = [path for path in row_paths if path not in self._held_out_rows]
             self.searches.append(self._search(other_rows, sorted(self._held_out_rows)))
         self.exact = {text for search in self.searches for text in search.exact}
+        self.files_with_leaks = {path for search in self.searches for path in search.files_with_leaks}
 
     def _search(self, row_paths: Sequence[str], corpus: Collection[str]) -> CorpusSearch:
         texts: dict[bytes, tuple[bytes, ...]] = {}
         for path in row_paths if corpus else ():
             texts |= self._texts.by_path[path]
-        search = CorpusSearch(self.source, texts)
+        search = CorpusSearch(self.source, texts, self._texts.asked)
         for path in corpus:
-            search.search_file(path)
+            try:
+                search.search_file(path)
+            except Unreadable:
+                if path not in self._missed:
+                    raise
+                self.unread.add(path)
         return search
 
     def among(self, texts: Sequence[bytes], indices: range, path: str) -> Iterator[tuple[int, bool, Place]]:
@@ -147,7 +189,7 @@ def _leaked_in_base(base: Source, head: _Matches) -> set[bytes]:
         return set()
     # An unchanged held-out file that holds none of the head's texts need not be searched again.
     clean = set(head.paths if base.manifest.text == head.source.manifest.text else ())
-    clean.difference_update(map(base.path, base.layout.rows), *(search.files_with_leaks for search in head.searches))
+    clean.difference_update(map(base.path, base.layout.rows), head.files_with_leaks)
     paths = [path for path in corpus_paths(base) if not (path in clean and head.source.tree.same_as(path, base.tree))]
     try:
         return _Matches(base, observe_all(RowTexts(base, among=head.exact), base.batches()), paths).exact

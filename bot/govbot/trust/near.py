@@ -4,7 +4,7 @@ Each of the dataset's texts is indexed by some of its shingles (runs of a few wo
 text is compared only with texts whose anchors it has, and with a bounded number of them, so the time is linear.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -41,6 +41,12 @@ def is_near_duplicate(text: bytes, other: bytes) -> bool:
     return _is_quoted(text, other) or _share_most_words(text.split(), other.split())
 
 
+def is_padded_copy(text: bytes, other: bytes) -> bool:
+    """Whether `other` has all the words of `text` in their order, perhaps among more. Both are normalised."""
+    words = text.split()
+    return LCSseq.similarity(words, other.split(), score_cutoff=len(words)) > 0
+
+
 def _share_most_words(words: list[bytes], other_words: list[bytes]) -> bool:
     shorter, longer = sorted((len(words), len(other_words)))
     needed = max(-(-SHARED_PERCENT * longer // 100), min(shorter, MIN_WORDS))
@@ -62,8 +68,14 @@ def _is_quoted(text: bytes, other: bytes) -> bool:
 class NearIndex:
     """An index of texts by their anchors, held in arrays so that a whole batch is looked up at once."""
 
-    def __init__(self, texts: Sequence[bytes]) -> None:
-        self._texts = texts
+    def __init__(
+        self,
+        texts: Sequence[bytes],
+        is_match: Callable[[bytes, bytes], bool] = is_near_duplicate,
+        shortest_quote: int = MIN_WORDS,
+    ) -> None:
+        """A text of fewer words than `shortest_quote` is not sought inside much longer ones."""
+        self._texts, self._is_match, self._shortest_quote = texts, is_match, shortest_quote
         for self._width in _SHINGLE_WIDTHS:
             holders = _anchors(texts, self._width)
             if sum(len(numbers) for numbers in holders.values() if len(numbers) > 2) < 3 * len(holders) + 1000:
@@ -85,7 +97,7 @@ class NearIndex:
         misses = [0] * len(others)
         for other, number in self._candidates(others) if others and len(self._holders) else ():
             if misses[other] < _MAX_MISSES and self._thresholds[number] < 1:
-                if is_near_duplicate(self._texts[number], others[other]):
+                if self._is_match(self._texts[number], others[other]):
                     self._thresholds[number] = 1
                     yield other, number
                 else:
@@ -109,7 +121,7 @@ class NearIndex:
         share = shared / self._anchor_counts[text]
         words, other_words = self._word_counts[text], numpy.diff(bounds)[other]
         similar_length = 100 * numpy.minimum(words, other_words) >= SHARED_PERCENT * numpy.maximum(words, other_words)
-        may_be_quoted = (share == 1) & (words >= MIN_WORDS)
+        may_be_quoted = (share == 1) & (words >= self._shortest_quote)
         kept = numpy.flatnonzero((similar_length | may_be_quoted) & (share > self._thresholds[text]))
         kept = kept[numpy.lexsort([-share[kept], other[kept]])]
         return zip(other[kept].tolist(), text[kept].tolist(), strict=True)

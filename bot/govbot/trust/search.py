@@ -12,7 +12,7 @@ from govbot.formats.values import Row, has_value, scalars
 from govbot.row_engine.source import Source
 from govbot.trust.corpus import held_out_records
 from govbot.trust.near import NearIndex
-from govbot.trust.texts import normalise, normalised_fields, row_text
+from govbot.trust.texts import SHORTEST_ASKED, normalise, normalised_fields, row_text
 from govbot_rules.core.places import Place
 
 
@@ -21,12 +21,18 @@ def _is_plain_text(value: object) -> bool:
 
 
 class CorpusSearch:
-    """A search for `texts`, which maps each row's normalised text to its normalised fields."""
+    """A search for `texts`, which maps each row's normalised text to its normalised fields.
 
-    def __init__(self, source: Source, texts: Mapping[bytes, Collection[bytes]]) -> None:
+    A chat is a near match too where only what its user `asked` is found.
+    """
+
+    def __init__(self, source: Source, texts: Mapping[bytes, Collection[bytes]], asked: Mapping[bytes, bytes]) -> None:
         self._source, self._texts, self._fields = source, texts, source.manifest.text or ()
-        self._numbered = list(texts)
-        self._index = NearIndex(self._numbered)
+        chats = [
+            text for text in texts if asked.get(text, text) != text and asked[text].count(b" ") >= SHORTEST_ASKED - 1
+        ]
+        self._numbered = [*texts, *chats]
+        self._index = NearIndex([*texts, *map(asked.__getitem__, chats)])
         self._by_longest_field: dict[bytes, list[bytes]] = defaultdict(list)  # only the texts of several fields
         for text, fields in texts.items():
             if sum(map(bool, fields)) > 1:

@@ -57,7 +57,7 @@ def new_media_leaks(comparison: Comparison, base: Source, head: Source) -> dict[
     return _new_leaks(comparison, (), examples_in(base), new, partial(_holders, head.batches(), new))
 
 
-def _splits(batch: Batch) -> list[str]:
+def splits_in(batch: Batch) -> list[str]:
     """Each row's split: its file's part, or else what the row states."""
     if side_of(batch.file.part) or not (field := split_field(batch.table.fields)):
         return [batch.file.part] * len(batch)
@@ -65,7 +65,7 @@ def _splits(batch: Batch) -> list[str]:
 
 
 def _holders(batches: Iterable[Batch], examples: Examples, wanted: set[int] | None = None) -> Holders:
-    rows = (row for batch in batches for row in zip(examples(batch), _splits(batch), strict=True))
+    rows = (row for batch in batches for row in zip(examples(batch), splits_in(batch), strict=True))
     return Counter(row for row in rows if wanted is None or row[0] in wanted)
 
 
@@ -103,7 +103,7 @@ def _new_leaks(
     may_be_chance = bool(fields) and len(leaked) <= _BY_CHANCE * len(added)
     for batch in rebatch([*added, *edited] if len(edited) > FEW_ROWS or not fields else added):
         by_splits = defaultdict[tuple[str, str], list[int]](list)
-        for index, (text, split) in enumerate(zip(new_examples(batch), _splits(batch), strict=True)):
+        for index, (text, split) in enumerate(zip(new_examples(batch), splits_in(batch), strict=True)):
             if text in leaked and (side := side_of(split)) and side not in in_base[text]:
                 if may_be_chance and _is_short([batch.values(name)[index] for name in fields]):
                     continue

@@ -4,10 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from govbot.formats.batches import Batch
 from govbot.formats.values import as_text
 from govbot_rules.core.text import fold, is_unspaced, usual_width, words
+
+SHORTEST_ASKED = 3  # words; a shorter text, such as "Thank you", is in others by chance
 
 _ASCII = bytes(range(128))
 # Lowers ASCII letters, turns ASCII punctuation into spaces, and leaves the bytes of other characters alone.
@@ -192,3 +195,19 @@ def normalised_fields(batch: Batch, fields: Sequence[str]) -> list[tuple[bytes, 
 def row_text(fields: Sequence[bytes]) -> bytes:
     """A row's whole text: its normalised fields, one after the other."""
     return fields[0] if len(fields) == 1 else b" ".join(filter(None, fields))
+
+
+def asked_texts(batch: Batch, fields: Sequence[str]) -> list[bytes]:
+    """Each row's normalised text without a chat's system prompt and replies. Empty if the batch has no chats."""
+    columns = [batch.values(name) for name in fields if not name.lower().startswith("system")]
+    if len(columns) == len(fields) and list not in map(type, chain(*columns)):
+        return []
+    return list(map(row_text, zip(*(normalise_all(list(map(_user_turns, column))) for column in columns), strict=True)))
+
+
+def _user_turns(value: object) -> object:
+    """What the user says in a chat. Any other value is returned as it is."""
+    turns = [turn for turn in value if isinstance(turn, dict)] if isinstance(value, list) else []
+    by_user = (turn for turn in turns if turn.get("role", turn.get("from")) in ("user", "human"))
+    said = [turn.get("content", turn.get("value")) for turn in by_user]
+    return said if any(said) else value

@@ -20,6 +20,12 @@ def check(case: Case) -> Iterator[Finding]:
     for (part, other), rows in case.trust.new_split_leaks.items():
         defect = f"a text or file that this change puts in {code(part)} although {code(other)} has it"
         yield RULE.fault_finding("error", rows, defect, _BETWEEN_SPLITS)
+    for padded in case.trust.padded_leaks:
+        defect = (
+            f"a text of {code(padded.other)} among other words, out of {padded.new_rows:,} that this change puts in "
+            f"{code(padded.split)}, which is too many for chance"
+        )
+        yield RULE.fault_finding("error", padded.rows, defect, _BETWEEN_SPLITS)
     for leak in case.trust.leaks:
         where = f"the held-out files, {'at' if leak.rows.rows == 1 else 'the first at'} {code(leak.found_in)}"
         if leak.upstream:
@@ -42,6 +48,7 @@ RULE = Rule(
         ("a row's text is in `held_out_from`", "error"),
         ("it nearly is", "warning"),
         ("the change puts the `text` of an evaluation part in a training part, or the reverse", "error"),
+        ("it does so with more words around the texts, far more often than the base's rows show", "error"),
     ),
     example="A batch of support tickets is added to `training/`, and 25 of them are already test rows.",
     remedy="Remove the text from the training files; if a model was already trained on it, replace the row. "

@@ -90,6 +90,15 @@ class Leak(Struct, frozen=True, kw_only=True):
     upstream: bool = False  # the base branch gained these rows after the merge base
 
 
+class PaddedLeak(Struct, frozen=True, kw_only=True):
+    """New rows of one split that hold a text of the other among more words, far more often than its earlier rows do."""
+
+    split: str
+    other: str
+    rows: Fault
+    new_rows: int  # all that the change adds to the split, or rewords
+
+
 class Trust(Struct, frozen=True, kw_only=True):
     """Rater agreement, leaks, duplicates and personal data in the head's rows."""
 
@@ -103,5 +112,6 @@ class Trust(Struct, frozen=True, kw_only=True):
     copies: Fault | None = None  # the rows that repeat an earlier row's text
     split_leaks: Mapping[tuple[str, str], Fault] = {}  # those of one part that repeat an earlier part's, by both
     new_split_leaks: Mapping[tuple[str, str], Fault] = {}  # the rows by which the change makes such a leak
+    padded_leaks: tuple[PaddedLeak, ...] = ()
     conflicts: Fault | None = None  # for each text whose labels differ, the first row that disagrees
     personal: Mapping[PersonalKind, Fault] = {}

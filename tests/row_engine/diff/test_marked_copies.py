@@ -60,3 +60,13 @@ def test_a_marked_row_that_only_gets_a_new_id_is_no_copy(project):
     rows = [*ROWS, marked("{} ({})")[0] | {"id": "twin"}]
     head = SOUND.but(rows=[row | {"id": f"new-{row['id']}"} for row in rows])
     assert project.change(SOUND.but(rows=rows), head).check().of("duplicate-rows") == []
+
+
+def test_a_deeply_nested_row_is_compared(project):
+    nested = ["x"]
+    for _ in range(480):
+        nested = [nested]
+    row = RARE[0] | {"tree": nested}
+    assert (
+        refilled(project, marked("{} ({})", row), [*KEPT, row | {"id": "deep"}]).says("duplicate-rows")[:7] == "24 rows"
+    )
