@@ -207,10 +207,9 @@ def test_a_second_like_file_adds_rows_to_an_adopted_suite(project):
 BY_COLUMN = {name: {i: row[name] for i, row in KEYED.items()} for name in ROWS[0]}
 
 
-@pytest.mark.parametrize("content", [KEYED, BY_COLUMN, {"version": 2, "defaults": {"retries": 3}, **KEYED}])
-def test_init_says_that_keyed_rows_are_not_read(project, content):
-    run = project.write({f"{FOLDER}/r.json": content}).commit().run("init", FOLDER, "--owner", "@me")
-    assert (run.exit_code, "keyed by id or by column" in run.output) == (2, True)
+def test_init_says_that_a_table_by_column_is_not_read(project):
+    run = project.write({f"{FOLDER}/r.json": BY_COLUMN}).commit().run("init", FOLDER, "--owner", "@me")
+    assert (run.exit_code, "stored by column" in run.output) == (2, True)
 
 
 def test_the_remedy_for_an_emptied_cell_works_in_a_change_of_its_own(project):

@@ -1,13 +1,13 @@
 """Decides whether a file that is one JSON or YAML object is a row, or holds lists of rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import islice
 from operator import getitem
 from typing import Any
 
 from govbot.formats.batches import Batch, RowFile, Table
-from govbot.formats.reading import Input, ReadOptions, Structure
+from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.row_lists import (
     CONVERSATIONS,
     MANY_ROWS,
@@ -24,6 +24,8 @@ from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import field_key, fold
 
 EVERY_LIST = "*"  # the value of `rows_at` that takes every list of rows
+BY_KEY = "$keys"  # the value of `rows_at` for objects whose values are the rows
+KEY_FIELD = "$key"  # the field in which such a row has its key
 _BATCH_ROWS = 1000
 
 
@@ -100,6 +102,24 @@ def _is_suite(document: Row, lists: Sequence[RowList], id_fields: Sequence[str] 
     keys = [field_key(key) for key, value in document.items() if holds_objects(value)]
     with_id = (row for row_list in lists for row in row_list.rows if _has_id(id_fields, row))
     return (len(keys) == 1 and keys[0] not in CONVERSATIONS) or any(islice(with_id, MANY_ROWS, None))
+
+
+def is_keyed(document: Row, options: ReadOptions) -> bool:
+    """Whether the document's values are its rows: `rows_at` says so, and it has no other place for them."""
+    if options.rows_at != BY_KEY:
+        return False
+    others = [value for value in document.values() if not isinstance(value, dict)]
+    return 2 * len(others) <= len(document) and not any(map(holds_objects, others))
+
+
+def keyed_rows(document: Row, lines: Mapping[str, int], file: RowFile) -> Reading:
+    """The objects among the document's values, each with its key. `lines` has the line of each key."""
+    rows = {key: row | {KEY_FIELD: key} for key, row in document.items() if isinstance(row, dict)}
+    records, starts = list(map(canonical, rows.values())), [lines.get(key, 0) for key in rows]
+    metadata = canonical({key: value for key, value in document.items() if key not in rows})
+    return Reading(
+        in_batches(file._replace(key=BY_KEY), records, starts), Structure(list_keys=[BY_KEY], metadata=metadata)
+    )
 
 
 def row_files_of(file: RowFile, lists: Sequence[RowList]) -> list[RowFile]:

@@ -15,7 +15,7 @@ from govbot.base import limits
 from govbot.base.errors import NotAnObject, Unreadable
 from govbot.formats.batches import BadRecord, Batch, Codec, RowFile, Table
 from govbot.formats.causes import json_remedy
-from govbot.formats.documents import in_batches, locate_rows, row_files_of
+from govbot.formats.documents import in_batches, is_keyed, keyed_rows, locate_rows, row_files_of
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.row_lists import RowList, Steps, without_rows
 from govbot.formats.streams import NOT_UTF8, SET_ENCODING, decoded, text_chunks, too_long, whole
@@ -30,6 +30,7 @@ TEXT_FIELD = "text"  # the field of a row that is only a text
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for bad content
 _FIRST_LINE = re.compile(rb"\s*(\S[^\n]*)\s*")
+_VALUE_START = re.compile(r"[^\s:]")
 _LINES_OF_ITEMS = re.compile(rb'\s*(["[])[^\n]*\n\s*\1')
 # Makes every opening bracket `[` and every digit `0`, so that both can be counted without parsing.
 _SHAPES = bytes.maketrans(b"{123456789", b"[000000000")
@@ -220,6 +221,8 @@ def _read_document(content: bytes, file: Input, options: ReadOptions) -> Reading
     line = content.count(b"\n", 0, opening) + 1
     document = load_document(content, file.path)
     try:
+        if isinstance(document, dict) and is_keyed(document, options):
+            return keyed_rows(document, _lines_of_keys(decoded(content, file.path), file.path), row_file)
         lists, structure = locate_rows(document, file, options) if isinstance(document, dict) else ([], Structure())
         deepest = max((len(row_list.steps) for row_list in lists), default=0)
         if deepest >= limits.NESTING or (lists and is_too_deep(without_rows(document, lists))):
@@ -228,6 +231,20 @@ def _read_document(content: bytes, file: Input, options: ReadOptions) -> Reading
         raise Unreadable(*TOO_DEEP, file.path, line) from None
     batches = _list_batches(content, row_file, lists) if lists else iter([Batch(row_file, [content], [line])])
     return Reading(batches, structure)
+
+
+def _lines_of_keys(text: str, path: str) -> dict[str, int]:
+    """The line of each key of a valid JSON object. Raises for a repeated key, whose earlier row parsers drop."""
+    lines: dict[str, int] = {}
+    scan, line, counted, end = json.JSONDecoder().raw_decode, 1, 0, text.index("{")
+    while (start := text.find('"', end)) >= 0:
+        line, counted = line + text.count("\n", counted, start), start
+        key, end = scan(text, start)
+        if key in lines:
+            raise Unreadable(f"This key is also on line {lines[key]}.", "Give each row its own key.", path, line)
+        lines[key] = line
+        end = scan(text, next(_VALUE_START.finditer(text, end)).start())[1]
+    return lines
 
 
 def _list_batches(content: bytes, file: RowFile, lists: Sequence[RowList]) -> Iterator[Batch]:

@@ -108,15 +108,15 @@ def collections_in(mapping: Row, steps: Steps = ()) -> dict[str, Any]:
     return found
 
 
-def is_keyed_rows(value: object) -> bool:
-    """Whether the value is an object of many like objects, as in `{"r0": {...}, "r1": {...}}`.
+def is_keyed_rows(value: object, many: int = MANY_VALUES) -> bool:
+    """Whether the value is an object of over `many` like objects, as in `{"r0": {...}, "r1": {...}}`.
 
     A few may be unlike the rest, such as shared defaults, and each may have optional fields.
     """
     if not isinstance(value, dict):
         return False
     rows = [row for row in value.values() if isinstance(row, dict)]
-    if len(rows) <= MANY_VALUES and not (len(rows) > 1 and len(rows[0]) > MANY_VALUES):  # pandas keys by column
+    if len(rows) <= many and not (len(rows) > 1 and len(rows[0]) > MANY_VALUES):  # pandas keys by column
         return False
     usual = {field for field, n in Counter(chain(*rows)).items() if 2 * n > len(rows)}
     return sum(_are_alike(row.keys(), usual) for row in rows) >= _MOST_ALIKE * len(value)

@@ -6,12 +6,12 @@ from typing import Any, BinaryIO
 
 from govbot.base import limits
 from govbot.formats.batches import Batch, RowFile
-from govbot.formats.documents import in_batches, locate_rows, row_files_of
+from govbot.formats.documents import in_batches, is_keyed, keyed_rows, locate_rows, row_files_of
 from govbot.formats.json_rows import JSON, item_batches
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.row_lists import RowList
 from govbot.formats.streams import decoded, text_chunks, whole
-from govbot.formats.yaml_values import load_documents
+from govbot.formats.yaml_values import MappingWithLines, load_documents
 
 _encode = json.JSONEncoder(default=float).encode
 
@@ -20,6 +20,8 @@ def read_yaml(file: Input, stream: BinaryIO, options: ReadOptions) -> Reading:
     content = whole(text_chunks(stream, file.path, options.encoding), limits.YAML_DOCUMENT, file.path)
     documents = load_documents(decoded(content, file.path), file.path)
     only = documents[0] if len(documents) == 1 else None
+    if isinstance(only, MappingWithLines) and is_keyed(only, options):
+        return keyed_rows(only, only.lines, file.row_file(JSON))
     lists, structure = locate_rows(only, file, options) if isinstance(only, dict) else ([], Structure())
     lists = lists or [RowList("", (), only if isinstance(only, list) else documents)]
     return Reading(_batches(file.row_file(JSON), lists, documents), structure)

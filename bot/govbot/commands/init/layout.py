@@ -13,7 +13,7 @@ from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions, open_rows, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import field_names
-from govbot.formats.documents import EVERY_LIST
+from govbot.formats.documents import BY_KEY, EVERY_LIST
 from govbot.formats.filenames import is_markdown, may_hold_rows
 from govbot.formats.json_rows import LIST_ITEMS, TEXT_FIELD, TEXT_ITEMS
 from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
@@ -21,6 +21,7 @@ from govbot.formats.row_lists import (
     CONVERSATIONS,
     INPUTS,
     MANY_ROWS,
+    MANY_VALUES,
     has_default_id,
     is_keyed_rows,
     row_lists,
@@ -75,13 +76,9 @@ def propose_files(folder: Folder) -> dict[str, Any]:
     names = source.layout.rows
     objects = {name: row for name in names if (row := _only_object(folder, name, given.encoding)) is not None}
     rows_at, holders = _lists_of_rows(source, objects)
+    if given.rows_at is None and (keyed := _keyed_files(folder, names, objects, holders)):
+        rows_at, holders = BY_KEY, keyed
     keys: dict[str, Any] = {"rows_at": rows_at} if rows_at else {}
-    if len(names) <= MANY_ROWS and names and all(is_keyed_rows(objects.get(name)) for name in names):
-        raise Unreadable(
-            "The file is an object keyed by id or by column, and govbot does not read rows in that layout.",
-            'Save the rows as a list of objects, each with its id. In pandas, use `to_json(orient="records")`.',
-            folder.at(names[0]),
-        )
     not_rows = [name for name in objects if name not in holders]
     # Many single-object files are one row each. A few of them beside real tables are settings or notes.
     if len(not_rows) == len(names) or len(not_rows) > max(MANY_ROWS, len(names) - len(not_rows)):
@@ -101,6 +98,24 @@ def propose_files(folder: Folder) -> dict[str, Any]:
     if rows and set(rows) != set(names):
         keys["files"] = globs_for(rows, sorted({*_candidates(folder.names)} - {*rows}))
     return keys
+
+
+def _keyed_files(folder: Folder, names: Sequence[str], objects: Mapping[str, Row], holders: Sequence[str]) -> list[str]:
+    """The files of rows keyed by id, if no other file holds rows. Raises for a table that is stored by column."""
+    is_alone = len(_candidates(folder.names)) == 1 and not holders  # else a small object may well be settings
+    keyed = [name for name, row in objects.items() if is_keyed_rows(row, MANY_ROWS if is_alone else MANY_VALUES)]
+    if len(objects) < len(names) or set(holders) - set(keyed) or len(names) > MANY_ROWS:
+        return []
+    for name in keyed:
+        members = [member for member in objects[name].values() if isinstance(member, dict)]
+        if len(members[0]) > max(len(members), MANY_VALUES) or all(map(str.isdigit, members[0] or "-")):
+            raise Unreadable(
+                "The file looks like a table that is stored by column, and govbot does not read rows in that layout.",
+                f'Save the rows as a list of objects; in pandas, use `to_json(orient="records")`. If each value '
+                f'is a row, write `rows_at: "{BY_KEY}"` in `{MANIFEST_FILE}`.',
+                folder.at(name),
+            )
+    return keyed
 
 
 def _lists_of_rows(source: Source, objects: Mapping[str, Row]) -> tuple[str | None, list[str]]:
