@@ -73,7 +73,8 @@ def test_a_first_policy_is_eased_only_as_far_as_needed(project):
 
 
 def test_new_data_gets_narrow_waivers_that_expire(project):
-    proposed(project, {"set.csv": table(FLAWED)})
+    manifest = "axes: {language: {optional: true}, channel: {optional: true}, label: {optional: true}}\n"
+    proposed(project, {"set.csv": table(FLAWED), "dataset.yml": manifest})
     waivers = loaded(project, ".govbot.yml")["waivers"]
     assert [(waiver["rule"], waiver.get("subject")) for waiver in waivers] == [
         ("row-ids", None),

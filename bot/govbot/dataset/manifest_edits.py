@@ -17,7 +17,7 @@ from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
-from govbot.formats.row_lists import collections_in
+from govbot.formats.row_lists import INPUTS, collections_in
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.id_runs import files_with_own_ids
@@ -39,10 +39,12 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     """The next edits to make. Those that decide which rows are read come alone, and may bring others to light."""
     if not (base and head and base.valid_manifest and head.has_manifest and head.valid_manifest):
         return ()
+    is_guessed = base.manifest.guessed and head.manifest.guessed
     searches = [
         _renamed_files(base, head) if reading.problems else (),
         _converted_files(base, head),
-        _moved_out_of_glob(base, head) if reading.problems else (),
+        _moved_out_of_glob(base, head, is_guessed=is_guessed) if reading.problems or is_guessed else (),
+        _unused_keys(base, head, reading, is_guessed=is_guessed) if reading.problems else (),
         () if reading.head else _renamed_list(base, head),
         _new_sibling(base, head),
         _new_header(base, head),
@@ -50,9 +52,11 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
         _wider_table(base, head) if reading.problems else (),
         _dropped_header(base, head, reading.head),
         _new_side_files(base, head),
+        _second_answers(head, reading) if is_guessed else (),
     ]
     if reading.base and reading.head and reading.comparison:
-        finders = _wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts
+        finders = [_wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts]
+        finders += [_dropped_fields] if is_guessed else []
         searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
     for search in searches:
         with suppress(Unreadable):
@@ -88,27 +92,44 @@ def _renamed_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
                 yield ManifestEdit(f"{code(old)} is now {code(found[0])}", key, "replace", escape(found[0]), old)
 
 
-def _moved_out_of_glob(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
-    """For a glob that matches nothing any more, since its files moved with their content or their names."""
-    added = _gone_and_added(base, head)[1]
-    for key, globs in _file_patterns(head.manifest):
-        for glob in globs:
-            if glob.startswith("!") or any(selects([glob], name) for name in head.names):
+def _moved_out_of_glob(base: Folder, head: Folder, *, is_guessed: bool) -> Iterator[ManifestEdit]:
+    """For files that left a glob with their content or their names. Unless it is guessed, all must have left it."""
+    gone, added = _gone_and_added(base, head)
+    for key, globs in _file_patterns(head.manifest) if gone and added else ():
+        for glob in (glob for glob in globs if not glob.startswith("!")):
+            still_matches = any(selects([glob], name) for name in head.names)
+            if still_matches and not (is_guessed and key == ("files",)):
                 continue
+            # A file that a pattern names, if only to exclude it, has been placed on purpose.
+            named = [pattern.lstrip("!") for pattern in (*globs, *head.manifest.join, *(head.manifest.assets or ()))]
+            strays = [name for name in added if not (still_matches and selects(named, name))]
             moves = [
                 (old, new)
-                for old in base.names
+                for old in sorted(gone)
                 if selects([glob], old) and selects(globs, old)
-                for new in added
+                for new in strays
                 if basename(new) == basename(old) or head.tree.same_as(head.at(new), base.tree, base.at(old))
                 if not is_retirement(old, new)
             ]
             if moves:
                 cause = f"{code(moves[0][0])} is now {code(moves[0][1])}"
-                first, *others = sorted({escape(new) for _, new in moves})
-                yield ManifestEdit(cause, key, "replace", first, glob)
-                if others:
-                    yield ManifestEdit(cause, key, "add", others)
+                names = sorted({escape(new) for _, new in moves})
+                if not still_matches:
+                    yield ManifestEdit(cause, key, "replace", names.pop(0), glob)
+                if names:
+                    yield ManifestEdit(cause, key, "add", names)
+
+
+def _unused_keys(base: Folder, head: Folder, reading: DatasetRows, *, is_guessed: bool) -> Iterator[ManifestEdit]:
+    """For a `rows_at` whose documents all became tables, and a guessed `join` whose records all went into the rows."""
+    if not (reading.head and reading.comparison) or base.manifest != head.manifest:
+        return
+    layout, diff = reading.head.layout, reading.comparison.diff
+    if head.manifest.rows_at and not any(map(is_document, (*layout.rows, *layout.joined))):
+        yield ManifestEdit("no file keeps its rows under a key any more", ("rows_at",), "remove")
+    has_loss = diff.modified or any(part.fields_removed for part in diff.parts)
+    if is_guessed and head.manifest.join and not (layout.joined or has_loss):
+        yield ManifestEdit("the rows now hold their joined fields", ("join",), "remove")
 
 
 def _converted_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
@@ -143,12 +164,12 @@ def _renamed_list(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     before, after = (_rows_by_list(_source_with(folder, rows_at=EVERY_LIST)) for folder in (base, head))
     rows = set(map(canonical, rows_of(base.source().batches())))
     new = {key: len(rows & found) for key, found in after.items() if key not in before}
-    if new and (len(new) == 1 or any(new.values())):
+    if new and (len(new) == 1 or any(new.values()) or rows_at in after):
         key = max(new, key=new.__getitem__)
         cause = f"the list {code(rows_at)} is now {code(key)}"
         if rows_at not in after:
             yield ManifestEdit(cause, ("rows_at",), "replace", key, rows_at)
-        elif after.keys() == {rows_at, key}:  # only some of the files renamed it
+        elif after.keys() == {rows_at, *new}:  # only some of the files have other keys
             yield ManifestEdit(cause, ("rows_at",), "replace", EVERY_LIST, rows_at)
 
 
@@ -302,16 +323,45 @@ def _new_side_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     known = set(map(field_key, fields))
     if strangers := [name for name, row in objects.items() if known.isdisjoint(map(field_key, row))]:
         cause = f"{some(map(code, strangers), 3)} {'hold' if strangers[1:] else 'holds'} no rows"
-        everything = ["**"] if source.manifest.files is None else []
-        selected = _source_with(head, files=everything).layout.rows if everything else ()
-        left_out = sorted({*strangers, *set(selected).difference(source.layout.rows)})
-        yield ManifestEdit(cause, ("files",), "add", [*everything, *(f"!{escape(name)}" for name in left_out)])
+        yield _leave_out(cause, strangers, head)
+
+
+def _leave_out(cause: str, names: Iterable[str], head: Folder) -> ManifestEdit:
+    """The edit of `files` by which these files, and no others, stop holding rows."""
+    everything = ["**"] if head.manifest.files is None else []
+    selected = _source_with(head, files=everything).layout.rows if everything else ()
+    left_out = sorted({*names, *set(selected).difference(head.source().layout.rows)})
+    return ManifestEdit(cause, ("files",), "add", [*everything, *(f"!{escape(name)}" for name in left_out)])
+
+
+def _second_answers(head: Folder, reading: DatasetRows) -> Iterator[ManifestEdit]:
+    """For a new file that a guessed `join` matches, and that gives the same fields for the same rows as an old one."""
+    old, new = reading.base, reading.head
+    if not (old and new and any(kind == "join-conflict" for kind, _, _ in new.join_faults)):
+        return
+
+    def cells(name: str) -> set[tuple[str, str]]:
+        rows = (pair for batch in new.read(name) for pair in zip(batch.ids(new.id), batch.table.rows, strict=True))
+        return {(row_id, field) for row_id, row in rows for field in row if field not in new.id}
+
+    by_file = {name: cells(name) for name in new.layout.joined}
+    kept = [by_file[name] for name in old.layout.joined if name in by_file]
+    if seconds := [
+        name
+        for name, ours in by_file.items()
+        if name not in old.layout.joined and any(2 * len(ours & theirs) > len(theirs) for theirs in kept)
+    ]:
+        cause = f"{some(map(code, seconds), 3)} would give the rows a second set of joined values"
+        yield ManifestEdit(cause, ("join",), "add", [f"!{escape(name)}" for name in seconds])
+        yield _leave_out(cause, seconds, head)
 
 
 def _lone_object(source: Source, name: str) -> Row | None:
-    """The file's content, if it is one object with no list of objects."""
+    """The file's content, if it is one object with no list of rows."""
     with open_rows(*source.input_for(name)) as reading:
-        is_lone = reading.structure.is_one_row and not (reading.structure.inner_lists or reading.structure.twin)
+        structure = reading.structure
+        has_lists = structure.inner_lists and not structure.lacks_rows_at  # else those only hold settings
+        is_lone = structure.is_one_row and not (has_lists or structure.twin)
         return next(rows_of(reading.batches), None) if is_lone else None
 
 
@@ -360,6 +410,32 @@ def _renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterato
     for key, fields in _implied_fields(old, new, renamed).items():
         if (names := [new_name(field, renamed) for field in fields]) != fields:
             yield ManifestEdit(_cause(fields, renamed), key, "add", names if names[1:] else names[0])
+
+
+def _dropped_fields(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For a guessed id, `required` field or axis that left every row, which is major. Inputs and answers stay."""
+    manifest = new.manifest
+    removed = {field_key(name) for part in comparison.diff.parts for name in part.required_removed}
+
+    def is_dropped(field: str) -> bool:
+        leaf = field.rpartition(".")[2]
+        if field_key(field) not in removed or is_answer_name(leaf) or field_key(leaf) in INPUTS:
+            return False
+        return not any(any(map(has_value, batch.values(field))) for batch in new.batches())
+
+    if manifest.id and not manifest.join and all(map(is_dropped, manifest.id)):
+        yield ManifestEdit(f"no row has {some(map(code, manifest.id))} any more", ("id",), "remove")
+    dropped = list(filter(is_dropped, manifest.required))
+    for field in dropped if len(dropped) < len(manifest.required) else ():
+        yield ManifestEdit(f"no row has {code(field)} any more", ("required",), "remove", old=field)
+    axes = dict(manifest.axes or {})
+    for name in manifest.guessed_axes:
+        if is_dropped(field := axes[name].field or name):
+            cause = f"no row has {code(field)} any more"
+            del axes[name]
+            yield ManifestEdit(cause, ("axes", name), "remove")
+            for other in (other for other, axis in axes.items() if name in axis.pairwise.without):
+                yield ManifestEdit(cause, ("axes", other, "pairwise", "except"), "remove", old=name)
 
 
 def _implied_fields(old: Source, new: Source, renamed: Mapping[str, str]) -> dict[tuple[str, ...], list[str]]:

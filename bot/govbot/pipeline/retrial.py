@@ -54,7 +54,7 @@ def run_retrial(
     removed = removed_in(changes)
     added = added_in(changes)
     before_edits, edited = old_and_new(edits_in(changes))
-    before = count_rows(strict, masks).profile
+    before, spared = count_rows(strict, masks).profile, comparison.head.census.spared()
     removed_axes = set(map(fold_name, comparison.base.axes)).difference(map(fold_name, comparison.head.profile.axes))
     before = replace(
         before, axes={name: axis for name, axis in before.axes.items() if fold_name(name) not in removed_axes}
@@ -63,7 +63,7 @@ def run_retrial(
     def count_under(refs: Sequence[RowRef], manifest: Manifest) -> tuple[Profile, list[Groups]]:
         """The profile of just these rows under `manifest`, and each row's groups."""
         census = observe_all(Census(manifest, head.id), rebatch(refs))
-        profile = census.profile(masks)
+        profile = census.profile(masks, spared=spared)
         return profile, list(map(_groups_by_combination(profile).__getitem__, census.combination_of))
 
     # The head's manifest knows where its rows keep their groups, and the strict one what to ask of them.
@@ -197,6 +197,7 @@ def _adapted_manifest(strict: Manifest, head: Manifest, is_dropped: Callable[[st
         update={
             "required": tuple(name for name in strict.required if not is_dropped(name)),
             "text": text if text == strict.text else head.text or text,
+            "guessed": strict.guessed,
             "labels": strict.labels,
             "held_out_from": strict.held_out_from,
             "media": strict.media,

@@ -53,7 +53,9 @@ def init_lines(result: InitResult) -> Iterator[str]:
         yield from ("", "Then run `govbot check`, commit, and open a pull request.")
 
 
-def _proposed_value(key: str, value: str | Sequence[str]) -> str:
+def _proposed_value(key: str, value: bool | str | Sequence[str]) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     if key == "parts" and value == PATH:
         return "each file"
     return (value if isinstance(value, str) else ", ".join(value)) or "none"

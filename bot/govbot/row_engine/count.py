@@ -10,6 +10,7 @@ from msgspec import Struct
 from govbot.formats.batches import Batch, RowRef, rebatch
 from govbot.formats.json_skim import skim
 from govbot.formats.values import has_value
+from govbot.row_engine.absences import Absences, Spared
 from govbot.row_engine.combinations import Combinations
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.media import MediaFiles
@@ -20,6 +21,9 @@ from govbot.row_engine.row_schema import add_schema_faults
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import Manifest
 from govbot_rules.facts.dataset import Profile
+from govbot_rules.facts.faults import FaultKey
+
+_MISSING_ID: FaultKey = "missing-id", "", ""
 
 
 class Census:
@@ -28,12 +32,19 @@ class Census:
     def __init__(self, manifest: Manifest, id_fields: Sequence[str], media: MediaFiles | None = None) -> None:
         self.manifest, self.id = manifest, tuple(id_fields)
         self.ids = RowIds(has_id=bool(id_fields), declared=bool(manifest.id))
-        self.combinations = Combinations(manifest)
+        # Which rows may lack a guessed axis depends on their files, which a combination does not know.
+        self._guessed_axes = {
+            name: axis.model_copy(update={"optional": True})
+            for name, axis in (manifest.axes or {}).items()
+            if name in manifest.guessed_axes and not axis.optional
+        }
+        axes = manifest.axes and manifest.axes | self._guessed_axes
+        self.combinations = Combinations(manifest.model_copy(update={"axes": axes}))
         self.combination_of = array("I")  # by row position
         self.rows: Counter[str] = Counter()  # by part
         self.fields: dict[str, set[str]] = {}  # by file
         self.rows_by_file: Counter[str] = Counter()
-        self._missing_fields, self._schema_faults = Faults(), Faults()
+        self._absences, self._schema_faults = Absences(), Faults()
         self._media, self._schema = media, manifest.row_schema
 
     def observe(self, batch: Batch) -> None:
@@ -43,11 +54,9 @@ class Census:
             add_schema_faults(self._schema_faults, self._schema, batch, ids)
         if self._media:
             self._media.observe(batch, ids)
-        for name in self.manifest.required:
-            self._missing_fields.add_rows(
-                ("missing-field", name, ""), batch, rows_without_value(batch.values(name)), ids
-            )
-        self.combination_of.fromlist(self.combinations.of(batch, ids))
+        numbers = self.combinations.of(batch, ids)
+        self._absences.add(batch, ids, self.lacking(batch, ids, numbers))
+        self.combination_of.fromlist(numbers)
         self.rows[batch.file.part] += len(batch)
         spans = batch.spans()
         for file, start, end in spans:
@@ -55,13 +64,42 @@ class Census:
             with_fields = batch.table.rows[start:end] if len(spans) > 1 else [batch.table.fields]
             self.fields.setdefault(file.name, set()).update(*with_fields)
 
+    def lacking(self, batch: Batch, ids: Sequence[str], numbers: Sequence[int] = ()) -> dict[FaultKey, list[int]]:
+        """The indices of the rows without each required field, guessed axis and guessed id.
+
+        `numbers` are the rows' combinations, if they are at hand.
+        """
+        found: dict[FaultKey, list[int]] = {
+            ("missing-field", name, ""): rows_without_value(batch.values(name)) for name in self.manifest.required
+        }
+        if self.manifest.guessed and self.manifest.id:
+            found[_MISSING_ID] = [] if all(ids) else rows_without_value(ids)
+        if self._guessed_axes:
+            numbers = numbers or self.combinations.of(batch, ids)
+            columns, distinct = self.combinations.columns(), set(numbers)
+            for name in self._guessed_axes:
+                blank = {number for number in distinct if name not in columns or not columns[name][number]}
+                found["missing-axis", name, ""] = [i for i, n in enumerate(numbers) if n in blank] if blank else []
+        return found
+
+    def spared(self) -> Spared:
+        """The sets of files that may lack a field, each with the fault that it is spared."""
+        return self._absences.spared() if self.manifest.guessed else ()
+
     @property
     def all_fields(self) -> set[str]:
         return set().union(*self.fields.values())
 
-    def profile(self, masks: Masks, other_faults: Faults | None = None) -> Profile:
-        """The counts by axis and group of the rows that were observed, with their faults."""
-        faults = Faults(self._missing_fields | self.ids.faults | (other_faults or {}))
+    def profile(self, masks: Masks, other_faults: Faults | None = None, spared: Spared | None = None) -> Profile:
+        """The counts by axis and group of the rows that were observed, with their faults.
+
+        Give `spared` if those are only some of a version's rows, which cannot show what a whole file lacks.
+        """
+        id_faults = self.ids.faults
+        if self.manifest.guessed and self.manifest.id:
+            id_faults.pop(_MISSING_ID, None)
+        absent = self._absences.faults(self.spared() if spared is None else spared)
+        faults = Faults(absent | id_faults | (other_faults or {}))
         faults |= self._schema_faults | (self._media.faults if self._media else {})
         return build_profile(self.combinations, self.id, Counter(self.combination_of), faults, masks)
 

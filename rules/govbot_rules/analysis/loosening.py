@@ -19,6 +19,8 @@ def loosened_fields(old: Manifest, new: Manifest, is_dropped: Callable[[str], bo
 
     if names := lost(old.required, new.required):
         yield Loosening("required", f"`required` no longer has {names}")
+    if new.guessed and not old.guessed and (old.id or old.required or old.axes):
+        yield Loosening("guessed", "`guessed` is now set, so new files may lack fields, and cells may be thin")
     if names := lost(old.text or (), new.text or ()):
         yield Loosening("text", f"`text` no longer has {names}")
     elif old.text and (names := lost(new.text or (), old.text)) and not any(map(is_dropped, old.text)):

@@ -33,17 +33,23 @@ def check(case: Case) -> Iterator[Finding]:
     before = {_key(cell): cell.n for cell in base_cells or ()}
     level, least = case.strict_level, case.policy.pairwise.min
     diff, caveats = case.facts.diff, case.copies_caveat
-    emptied = dict(_emptied(case)) if level != "error" and diff and diff.modified else {}
+    guessed = set(case.facts.head.manifest.guessed_axes if case.facts.head else ())
+    may_empty = level != "error" and bool(diff and diff.modified)
+    full = dict(_full_in_base(case)) if may_empty or guessed else {}
     fix = _FIX_AFTER_LOSS if diff and (diff.removed or diff.modified) else _FIX
     new_gap, old_gap = FindingData(limit=least, caveats=caveats), FindingData(limit=least, caveats=(*caveats, EXISTING))
     for cell in case.cells:
         subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
         message = f"{code(subject)} has {count(cell.n, 'row')}; the minimum is {least:,}."
         data = old_gap if existing else new_gap
-        if had := emptied.get(subject):
+        had = full.get(subject, 0)
+        if is_emptied := may_empty and had > 0 and not cell.n:
             data = replace(data, caveats=(*data.caveats, f"It had {had:,}, and even a patch may not empty it."))
+        # Nobody asked for the cells of a guessed axis to be filled. The removal of a part is major by itself.
+        is_gutted = had > 2 * cell.n and not (diff and diff.parts_removed)
+        is_spared = not (is_emptied or is_gutted or guessed.isdisjoint(cell.groups))
         yield RULE.finding(
-            "error" if had else level,
+            "error" if is_emptied else "warning" if is_spared else level,
             message,
             fix,
             subject=subject,
@@ -53,15 +59,15 @@ def check(case: Case) -> Iterator[Finding]:
         )
 
 
-def _emptied(case: Case) -> Iterator[tuple[str, int]]:
-    """Each empty cell that met the minimum in the base, with the rows that it had.
+def _full_in_base(case: Case) -> Iterator[tuple[str, int]]:
+    """Each thin cell that met the minimum in the base, with the rows that it had.
 
     A cell of one row is left out, since moving one row is an ordinary correction.
     """
-    base = case.base_profile
+    base = case.renamed_base
     sizes: dict[tuple[str, ...], Mapping[tuple[str, ...], int]] = {}
     for cell in case.cells or ():
-        if base and not cell.n and base.axes.keys() >= set(axes := tuple(cell.groups)):
+        if base and base.axes.keys() >= set(axes := tuple(cell.groups)):
             if axes not in sizes:
                 sizes[axes] = cell_sizes([base.axes[name] for name in axes], base.sizes)
             if (had := sizes[axes].get(tuple(cell.groups.values()), 0)) >= max(case.policy.pairwise.min, 2):
@@ -80,6 +86,7 @@ RULE = Rule(
     finds=(
         ("a cell with fewer than `pairwise.min` rows, or more cells than the limits allow", "strict"),
         ("a cell that had `pairwise.min` rows, and at least two, loses them all", "error"),
+        ("a thin cell of a `guessed` axis, unless it had `pairwise.min` rows and loses over half", "warning"),
     ),
     example="`55+` and `K` each have enough rows, but only three rows are both.",
     remedy="`govbot plan` gives the fewest rows to add. For cells that cannot exist, give an axis `pairwise: false` or "

@@ -21,7 +21,9 @@ def check(case: Case) -> Iterator[Finding]:
         what, fix = words[kind]
         if kind == "join-conflict":
             what += f" for {code(field) if field else 'one field'}"
-        yield RULE.fault_finding("error", fault, what, case.remedy(fix), existing=existing)
+        # Such a record is joined to each row with its id, so no edit of it goes unseen.
+        is_shared = kind == "ambiguous-record" and bool(case.facts.head and case.facts.head.manifest.guessed)
+        yield RULE.fault_finding("warning" if is_shared else "error", fault, what, case.remedy(fix), existing=existing)
 
 
 RULE = Rule(

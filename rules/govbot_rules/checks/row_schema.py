@@ -47,6 +47,14 @@ def check(case: Case) -> Iterator[Finding]:
         )
         what = f"a missing file in {code(name)}"
         yield RULE.fault_finding("error", fault, what, fix, existing=existing, subject=name)
+    for (_, name, _), fault, _ in case.faults("lost-field"):
+        reported.add(fold(name))
+        fix = "Restore the values. Or loosen `dataset.yml` in a change of its own, and merge that first."
+        yield RULE.fault_finding("error", fault, f"a value in {code(name)} that is now gone", fix)
+    for (_, name, _), fault, _ in case.faults("spared-field"):
+        reported.add(fold(name))
+        fix = "Fill it in, unless these rows are a benchmark or a split that has no such field."
+        yield RULE.fault_finding("warning", fault, f"no value in {code(name)}, which other files have", fix)
     for (_, name, _), fault, _ in case.faults("lacks-field"):
         if fold(name) not in reported:
             what = f"no value in {code(name)}, which had one in every row of the base"
@@ -62,6 +70,7 @@ RULE = Rule(
         ("a `required` field or an axis without a value, two values on one axis, an undeclared group", "error"),
         ("a row does not fit the manifest's `schema`, or a file that its `media` fields name is missing", "error"),
         ("a new or edited row lacks a field that had a value in every base row", "warning"),
+        ("under `guessed`, rows are added to a benchmark or a split that wholly lacks a field or an axis", "warning"),
     ),
     example="A new row is tagged `gender:F`, while the manifest declares `K`, `E` and `Belirtilmemiş`.",
     remedy="Correct the rows, or the manifest: declare the group, or give the axis `optional: true` or `multi: true`.",

@@ -126,6 +126,7 @@ class Manifest(Settings):
     files: Texts | None = None
     id: Texts | None = None
     required: Texts = ()
+    guessed: bool = False
     encoding: str = "utf-8"
     header: Texts | None = None
     pair_similar: Gap = 60
@@ -198,6 +199,11 @@ class Manifest(Settings):
             for pattern in filter(is_rooted, [*(self.assets or ()), self.schema_file or ""])
             for below in ("", "/**")
         )
+
+    @property
+    def guessed_axes(self) -> list[str]:
+        """The axes that `guessed` covers. One with `targets` or `groups` was chosen by a person."""
+        return [name for name, axis in (self.axes or {}).items() if self.guessed and not axis.declared]
 
     def uses(self, pseudo_field: str) -> bool:
         """Whether the id or an axis reads `$path` or `$part`."""

@@ -18,6 +18,8 @@ FaultKind = Literal[
     "two-values",
     "undeclared-group",
     "lacks-field",
+    "spared-field",
+    "lost-field",
     "schema",
     "beyond-schema",
     "missing-media",

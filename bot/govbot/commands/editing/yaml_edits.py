@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
@@ -89,20 +90,27 @@ def replace_in_yaml(document: Document, path: Sequence[str], old: str, new: str,
             _splice(document, item.start_mark, item.end_mark, anchor + inline_yaml(new, as_json=item.style == '"'))
 
 
-def remove_from_yaml(document: Document, name: str) -> None:
-    """Removes a key at the top level, with its value. Comments stay."""
-    root, key, value, _ = _follow(document, [name])
-    index, start, end = root.value.index((key, value)), key.start_mark, value.end_mark
-    if root.flow_style and root.value[index + 1 :]:
-        end = root.value[index + 1][0].start_mark
-    elif root.flow_style and index:
-        start = root.value[index - 1][1].end_mark
-    elif isinstance(value, SequenceNode) and not value.flow_style:
-        end = value.value[-1].end_mark
+def remove_from_yaml(document: Document, path: Sequence[str], item: str = "") -> None:
+    """Removes the key at `path` with its value, or only an `item` of its list if that has others."""
+    root, key, value, _ = _follow(document, path)
+    members, member = root.value, (key, value)
+    if item and isinstance(value, SequenceNode) and len(value.value) > 1:
+        root, members = value, [(node, node) for node in value.value]
+        key, value = member = next(member for member in members if member[0].value == item)
+    index, start = members.index(member), key.start_mark
+    while isinstance(value, MappingNode | SequenceNode) and not value.flow_style:
+        value = value.value[-1][1] if isinstance(value, MappingNode) else value.value[-1]
+    end = value.end_mark
+    if (root.flow_style or key is value) and members[index + 1 :]:
+        end = members[index + 1][0].start_mark
+    elif (root.flow_style or key is value) and index:
+        start = members[index - 1][1].end_mark
     comments = [line for line in document.lines[start.line + 1 : end.line] if line.lstrip().startswith("#")]
     before, after = document[start.line + 1][: start.column], document[end.line + 1][end.column :]
     rest = before + (after if root.flow_style else after.lstrip())
-    document.remove(range(start.line + 1, end.line + 2))
+    # Comments that are indented under the key, such as an axis's suggested targets, go with it.
+    inner = takewhile(re.compile(rf" {{{start.column + 1},}}#").match, document.lines[end.line + 1 :])
+    document.remove(range(start.line + 1, end.line + 2 + (len(list(inner)) if path[1:] and not rest.strip() else 0)))
     document.insert(start.line, [*comments, rest] if rest.strip() else comments)
 
 

@@ -154,7 +154,7 @@ def edit_manifest(draft: Draft, case: Case) -> list[str]:
     document = draft.document(case.manifest_path)
     for edit in case.facts.manifest_edits:
         if edit.action == "remove":
-            remove_from_yaml(document, edit.key[0])
+            remove_from_yaml(document, edit.key, edit.old)
         elif edit.action != "add":
             replace_in_yaml(document, edit.key, edit.old, str(edit.new), in_keys=edit.action == "rename")
         elif not add_to_yaml(document, edit.key, edit.new):

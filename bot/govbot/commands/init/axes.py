@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, product
 from typing import Any
 
@@ -32,6 +32,10 @@ _MEASURES = {
     *("mm", "cm", "km", "g", "mg", "kg", "ml", "ms", "seconds", "mass", "height", "width", "latency", "price"),
     *("points", "marks", "weight", "timeout"),  # settings of the scoring or the run
 }
+_REMARK = re.compile(r"(note|comment|remark|hint|todo)s?")
+_ADDRESS = re.compile(r"(\w+:/|\.{0,2})/\S+")
+_FULL_BY_DESIGN = 20  # rows; in fewer, an optional field may well have a value in each
+_FEWEST_ROWS = 3  # fewer do not show even that every row must have an input
 _MAX_AXES = 8
 _MAX_GROUPS, _MAX_NUMERIC_GROUPS, _MAX_PAIRWISE_GROUPS = 100, 12, 12
 _MIN_ROWS_PER_GROUP = 3
@@ -49,13 +53,23 @@ def text_fields(survey: Survey, taken: Collection[str]) -> Iterator[str]:
             yield name
 
 
-def is_detail(column: Column) -> bool:
-    """Whether a field holds addresses, paths or a few wordy categories, and is named as neither input nor answer.
+def required_fields(survey: Survey, text: Sequence[str]) -> list[str]:
+    """Those of the `text` fields that the rows show to be needed. A name such as `prompt` is evidence too."""
+    full = [survey.columns[name] for name in text if survey.columns[name].filled == survey.rows >= _FEWEST_ROWS]
+    named = [column for column in full if _TEXT_WORDS.intersection(column.name_words) or is_answer_name(column.name)]
+    others = [column for column in full if column not in named and not _is_detail(column)]
+    if survey.rows < _FULL_BY_DESIGN:
+        others = [] if named else others[:1]
+    return [column.name for column in full if column in named or column in others]
+
+
+def _is_detail(column: Column) -> bool:
+    """Whether a field holds remarks, addresses, paths or a few wordy categories.
 
     These have as many words as prose has, but a new row may well lack them.
     """
-    if _TEXT_WORDS.intersection(column.name_words) or is_answer_name(column.name):
-        return False
+    if any(map(_REMARK.fullmatch, column.name_words[-1:])):
+        return True
     few = min(MOST_CLASSES, column.filled // _MIN_ROWS_PER_GROUP)
     if column.values and len(column.values) <= few and max(map(len, column.values)) <= LONGEST_NAME:
         return True
@@ -107,7 +121,8 @@ def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str
         named_otherwise = any(_NOT_AXES.fullmatch(word) or word in _TEXT_WORDS for word in column.name_words[-1:])
         measured = numeric and (not all(map(str.isdigit, known)) or not _MEASURES.isdisjoint(column.name_words[-1:]))
         if 2 <= len(groups) <= max_groups and not (wordy or measured or named_otherwise or _is_numbered(column)):
-            optional = column.filled < survey.rows or (multi and "[]" in (column.values or ()))
+            may_be_chance = survey.rows < _FULL_BY_DESIGN and not is_answer_name(name)
+            optional = may_be_chance or column.filled < survey.rows or (multi and "[]" in (column.values or ()))
             candidates.append((numeric, name, _flags(multi=multi, optional=optional)))
     # Named groups come before numbers, and top-level fields before nested ones.
     chosen = sorted(candidates, key=lambda candidate: (candidate[0], "." in candidate[1]))[:_MAX_AXES]
@@ -127,14 +142,14 @@ def _is_numbered(column: Column) -> bool:
 
 
 def _groups(column: Column) -> tuple[set[str], bool]:
-    """The column's groups, and whether a row can have several. No groups if a value is personal or structured."""
+    """The column's groups, and whether a row can have several. None of personal or structured values, or URLs."""
     whole = set(map(fold, column.values or ()))
     reader = TagReader({"axis": Axis.parse({"multi": True})})
     split = {fold(group) for value in column.values or () for _, group in reader.of_axis("axis", value)}
     multi = "list" in column.kinds or len(split) < len(whole) or all(value.startswith("[") for value in whole)
     groups = split if multi else whole
     unfit = any(is_private(group) or group.startswith(("[", "{")) for group in groups)
-    return set() if unfit else groups, multi
+    return set() if unfit or all(map(_ADDRESS.fullmatch, whole)) else groups, multi
 
 
 def targets_in_card(card: Card | None, axis: AxisFacts) -> dict[str, Any]:

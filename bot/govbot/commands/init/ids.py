@@ -18,6 +18,12 @@ from govbot_rules.core.text import is_private
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "qid", "idx", "index", "key", "no", "kimlik", "unnamed"}
 _CODE = re.compile(r"[^\W\d_][\w.:/-]*\d[\w.:/-]*|[0-9a-f-]{16,}")
+# What several rows may share, so that its id is unique only by chance unless the rows are many.
+_SHARED = re.compile(
+    r"user|author|annotator|rater|worker|customer|account|patient|speaker|db|database|table|doc|document|article|passage"
+    r"|context|source|category|class|label|topic|group|parent|template|model|product|repo|version|batch"
+)
+_UNIQUE_BY_DESIGN = 100  # rows
 _NEARLY_ALL = 0.9
 
 
@@ -31,12 +37,15 @@ def id_candidates(columns: Collection[Column]) -> list[str]:
         texts = list(map(as_text, column.sample))
         if not (column.kinds <= {"text", "number"} and texts) or any(map(is_private, texts)):
             continue
+        may_repeat = column.filled < _UNIQUE_BY_DESIGN and any(map(_SHARED.fullmatch, column.name_words))
+        if may_repeat or is_answer_name(column.name):
+            continue
         has_codes = len(texts) >= 10 and all(map(_CODE.fullmatch, texts))
         if default_id([column.name]):
             usual.append(column.name)
         elif _ID_WORDS.intersection(column.name_words[-1:]):
             by_name.append(column.name)
-        elif has_codes and len(columns) > 1 and not is_answer_name(column.name):
+        elif has_codes and len(columns) > 1:
             by_values.append(column.name)
     return [*usual, *by_name, *by_values][:6]
 

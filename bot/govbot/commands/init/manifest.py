@@ -7,9 +7,9 @@ from govbot.commands.editing.yaml_edits import inline_yaml
 from govbot.commands.init.axes import (
     axes_in_fields,
     axes_in_tags,
-    is_detail,
     is_tags_field,
     propose_media,
+    required_fields,
     targets_in_card,
     text_fields,
     without_impossible_cells,
@@ -32,6 +32,8 @@ _COMMENTS = {
     "header": "The tables have no header line, so these name their columns. Choose better names now.",
     "parts": "Each file is compared by itself, and has its own ids.",
     "join": "These files hold more fields for the same rows.",
+    "guessed": "A new benchmark or split may lack the fields below, and new groups need not fill every cell.\n"
+    "# Remove this once the keys say what you require.",
     "id": "What tells rows apart. With none, or [], they are paired by their content.",
     "required": "Fields that every row must have.",
     "text": "Free text, which is checked for duplicates and personal data.",
@@ -45,7 +47,6 @@ _EXAMPLES = {
     "axes": "axes:\n#   language: {targets: {en: 60, tr: 40}}",
 }
 _MAX_GROUPS_SHOWN = 12
-_FEWEST_ROWS = 3  # fewer do not show that every row must have a field
 
 
 class Proposal(NamedTuple):
@@ -88,8 +89,7 @@ def propose_manifest(folder: Folder) -> Proposal:
     axes = (axes_in_tags(count_rows(source()).profile) if tagged else {}) or axes_in_fields(survey, taken)
     media = propose_media(rows, survey)
     text = list(text_fields(survey, [*taken, *media, *(axis.get("field", name) for name, axis in axes.items())]))
-    in_every_row = (name for name in text if survey.columns[name].filled == survey.rows >= _FEWEST_ROWS)
-    required = [name for name in in_every_row if not is_detail(survey.columns[name])]
+    required = required_fields(survey, text)
     profile = count_rows(source(axes=axes)).profile
     axes = {name: axis | targets_in_card(folder.readable_card, profile.axes[name]) for name, axis in axes.items()}
     found = {"required": required, "text": text, "media": media, "axes": without_impossible_cells(axes, profile)}

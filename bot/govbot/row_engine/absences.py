@@ -1,0 +1,62 @@
+"""The rows that lack a required field, an id or a group, where a manifest is `guessed`.
+
+There a whole benchmark or split may lack one, as a blind test set lacks its answers. Single rows may not.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from govbot.formats.batches import Batch, RowFile
+from govbot.row_engine.faults import Faults
+from govbot.row_engine.names import Sense, sense_of
+from govbot_rules.facts.faults import FaultKey
+
+_FEWEST_ROWS = 3  # fewer are single rows, whatever file they are in
+
+FileSet = tuple[str, Sense]  # the files of a part whose names differ only as those of shards do
+Spared = Collection[tuple[FileSet, FaultKey]]
+
+
+def set_of(file: RowFile) -> FileSet:
+    return file.part, sense_of(file.name)
+
+
+class Absences:
+    """What the rows of each set of files lack."""
+
+    def __init__(self) -> None:
+        self._rows = Counter[tuple[str, str]]()  # by part and file
+        self._lacking = defaultdict[FileSet, Faults](Faults)
+
+    def add(self, batch: Batch, ids: Sequence[str], lacking: Mapping[FaultKey, Sequence[int]]) -> None:
+        """`lacking` has, for each fault, the indices of the batch's rows that have it."""
+        for file, start, end in batch.spans():
+            self._rows[file.part, file.name] += end - start
+        for key, indices in lacking.items():
+            by_file = defaultdict(list)
+            for index in indices:
+                by_file[batch.file_at(index).name].append(index)
+            for found in by_file.values():
+                self._lacking[set_of(batch.file_at(found[0]))].add_rows(key, batch, found, ids)
+
+    def spared(self) -> Spared:
+        """Each set of files with what none of its rows has, provided that some other row has it."""
+        sizes = Counter[FileSet]()
+        for (part, name), rows in self._rows.items() if self._lacking else ():
+            sizes[part, sense_of(name)] += rows
+        everywhere = {key for key, fault in self.faults(()).items() if fault.rows == sizes.total()}
+        return {
+            (files, key)
+            for files, faults in self._lacking.items()
+            for key, fault in faults.items()
+            if fault.rows == sizes[files] >= _FEWEST_ROWS and key not in everywhere
+        }
+
+    def faults(self, spared: Spared) -> Faults:
+        """The faults of all rows but the `spared` ones."""
+        found = Faults()
+        for files, faults in self._lacking.items():
+            for key, fault in faults.items():
+                if (files, key) not in spared:
+                    found.add(key, fault.rows, fault.first, fault.ids)
+        return found
