@@ -540,3 +540,86 @@ def test_a_name_without_spaces_stays_required(project):
 def test_one_corrected_number_among_short_values_is_an_edit(project, number, values, diff):
     rows = [{"line": 10 + i % 11, number: i % 4, "variable": "abcdefg"[i % 7], "type": "xy"[i % 2]} for i in range(70)]
     assert replay(project, {"a.jsonl": rows}, {"a.jsonl": edited(rows, 6, **values)}).diff == diff
+
+
+def kinds(report):
+    return {reason["kind"] for reason in report.dataset["bump"]["reasons"]} - {"rows-modified", "rows-added"}
+
+
+def rasa(intents):
+    blocks = (
+        f"- intent: ask_{name}\n  examples: |\n" + "".join(f"    {line}\n" for line in lines)
+        for name, lines in intents.items()
+    )
+    return {"nlu.yml": 'version: "3.1"\nnlu:\n' + "".join(blocks)}
+
+
+INTENTS = {name: [f"- {prose(f'{name}{i}')}" for i in range(15)] for name in WORDS}
+HERON, ANVIL = INTENTS["heron"], INTENTS["anvil"]
+
+
+@pytest.mark.parametrize(
+    "changed, expected",
+    [
+        ({"heron": HERON[1:]}, {"content-removed"}),
+        ({"heron": [f"# {HERON[0]}", *HERON[1:]]}, {"content-removed"}),
+        ({"heron": [*HERON, "- hello", "- good day"]}, {"many-rows-added"}),
+        ({"fresh": ["- hello", "- good day"]}, {"many-rows-added"}),
+        ({"heron": HERON[6:] + ANVIL[:6], "anvil": ANVIL[6:] + HERON[:6]}, {"many-labels-changed"}),
+        ({"heron": [*HERON, "- hello"]}, set()),
+        ({"heron": [f"{line}!" for line in reversed(HERON)]}, set()),
+        ({"heron": HERON[3:], "anvil": ANVIL + HERON[:3]}, set()),
+    ],
+    ids=["removed", "commented", "added", "new intent", "relabelled", "one added", "corrected", "few relabelled"],
+)
+def test_the_lines_of_an_intent_are_cases(project, changed, expected):
+    report = replay(project, rasa(INTENTS), rasa(INTENTS | changed))
+    assert (kinds(report), errors(report)) == (expected, [])
+
+
+def test_a_text_that_only_has_a_list_in_it_is_no_group(project):
+    rows = [{"name": name, "examples": "Answer like this:\n" + "\n".join(INTENTS[name])} for name in WORDS]
+    after = [rows[0] | {"examples": rows[0]["examples"].rpartition("\n")[0]}, *rows[1:]]
+    assert replay(project, {"a.json": rows}, {"a.json": after}).required == "patch"
+
+
+def exchange(seed):
+    return [prose(f"q{seed}"), prose(f"a{seed}")]
+
+
+def chat(seed):
+    return {"turns": exchange(seed)}
+
+
+def turn(seed):
+    return {"from": "human", "value": prose(seed)}
+
+
+@pytest.mark.parametrize("key, case", [("conversations", exchange), ("examples", exchange), ("conversations", chat)])
+@pytest.mark.parametrize("n, expected", [(3, {"content-removed"}), (5, set()), (6, {"many-rows-added"})])
+def test_a_file_of_exchanges_groups_cases(project, key, case, n, expected):
+    def topic(name, size):
+        return {"categories": [name], key: [case(f"{name}{i}") for i in range(size)]}
+
+    report = replay(project, {f"{name}.json": topic(name, 4) for name in WORDS}, {"heron.json": topic("heron", n)})
+    assert (kinds(report), errors(report)) == (expected, [])
+
+
+@pytest.mark.parametrize("item", [exchange, turn])
+def test_the_turns_of_one_row_among_many_are_no_cases(project, item):
+    rows = [{"conversations": [item(f"{i}-{n}") for n in range(4)]} for i in range(21)]
+    assert replay(project, {"a.jsonl": rows[:20]}, {"a.jsonl": rows}).required == "patch"
+
+
+@pytest.mark.parametrize("folder, expected", [("flaky", {"content-removed"}), ("billing", set())])
+def test_a_case_that_moves_out_of_use_is_lost(project, folder, expected):
+    before = {f"cards/{name}.json": {"test_cases": questions(2, 2 * i)} for i, name in enumerate(WORDS)}
+    after = {"cards/heron.json": {"test_cases": questions(1)}, f"{folder}/heron.json": {"test_cases": questions(1, 1)}}
+    report = replay(project, before, after)
+    assert (kinds(report), errors(report)) == (expected, [])
+
+
+def test_an_intent_that_is_the_id_still_groups_its_lines(project):
+    manifest = {"dataset.yml": "rows_at: nlu\nid: intent\n"}
+    report = replay(project, rasa(INTENTS) | manifest, rasa(INTENTS | {"heron": HERON[1:]}))
+    assert kinds(report) == {"content-removed"}

@@ -13,9 +13,10 @@ from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
 from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
-from govbot.row_engine.diff.content_loss import dropped_records, grouped_cases, lines_cut, wiped_rows
+from govbot.row_engine.diff.content_loss import dropped_records, lines_cut, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.damage import damaged_values
+from govbot.row_engine.diff.grouped_cases import grouped_cases
 from govbot.row_engine.diff.labels import edited_labels, with_label_changes
 from govbot.row_engine.diff.moved_files import moved_files, moved_rows
 from govbot.row_engine.diff.part_diff import RowChanges, Side, added_in, diff_part, removed_in, sides_of
@@ -140,7 +141,7 @@ def compare(
         with_label_changes(diff, rows, edited, regrouping, base, leftovers.shared[rows.part]) for diff, rows in compared
     )
     copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
-    cases_added, cases_removed = grouped_cases(changes)
+    cases = grouped_cases(changes, base, head)
     moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
     diff = Diff(
         parts=diffs,
@@ -154,10 +155,10 @@ def compare(
         faults=faults,
         emptied=tuple(regrouping.emptied(removed_in(changes))),
         wiped=wiped_rows(changes, head, finder),
-        records_dropped=max(dropped_records(changes), cases_removed),
+        records_dropped=max(dropped_records(changes), cases.removed),
         lines_cut=lines_cut(changes),
-        cases_added=cases_added,
-        moves=(*moves, *retired_by_field(changes)),
+        cases_added=cases.added,
+        moves=(*moves, *cases.moves, *retired_by_field(changes)),
         revealed=revealed_answers(changes, head, labels, sample),
         damage=damaged_values(changes, [*edited, *regrouping.fields]),
         copies=_as_fault(copies, head.id) if copies else None,

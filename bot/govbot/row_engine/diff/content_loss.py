@@ -1,45 +1,29 @@
-"""Finds the edits that take content out of rows, or that change the number of cases which a row groups."""
+"""Finds the edits that take content out of rows."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from functools import lru_cache
 
 from govbot.formats.batches import Edit, RowRef, edited_rows, old_and_new, rebatch, rows_of
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_values
 from govbot.formats.registry import format_of
 from govbot.formats.row_lists import (
-    INPUTS,
     collections_in,
-    default_id,
-    has_default_id,
     holds_objects,
     large_collections,
 )
-from govbot.formats.values import Row, as_text, canonical, has_value
+from govbot.formats.values import as_text, has_value
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.corrections import is_respelled, reworded
-from govbot.row_engine.diff.part_diff import RowChanges, added_in, edits_in, removed_in
+from govbot.row_engine.diff.part_diff import RowChanges, added_in, edits_in
 from govbot.row_engine.diff.schema import EACH
-from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
-from govbot_rules.config.manifest import PATH
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, words
 
-_Case = Row | str | list[object]
-
 SHORTEST_TEXT = 16  # characters; shorter values, such as answers, are often alike
-# Keys of lists that hold cases. Those that `_ITEMS` adds are vaguer, and count only in a bare group.
-_TESTS = {"cases", "tests", "test_cases", "testcases"}
-_CASES = _TESTS | {"qas", "questions", "samples", "sentences"}
-_ITEMS = _CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
-_ITEMS |= {"problems", "scenarios", "evals", "data"}
-# The last words of the fields that describe a group.
-_GROUP_FIELDS = {"id", "name", "title", "description", "category", "topic", "group", "suite", "section", "intent"}
-_GROUP_FIELDS |= {"subject", "domain", "type", "level", "difficulty", "language", "lang", "version", "comment", "tags"}
-_INTENT_OUTCOMES = {"response", "responses", "slots", "entities"}  # what all sentences of an intent lead to
 _STUB_SHARE = 0.25  # a text that is cut off after so little of it is lost, not corrected
 _MOST_MERGED = 2  # a correction may give so many different texts the same wording
 _COMMENT = re.compile(r"#|//|/\*|<!--|--|;|%")
@@ -167,74 +151,3 @@ def _bodies(refs: Sequence[RowRef]) -> list[str]:
 def _wording(line: str) -> str:
     """A line's words, without its bullet or number."""
     return " ".join(words(line[found.end() :] if (found := _LIST_ITEM.match(line)) else line))
-
-
-def grouped_cases(changes: Sequence[RowChanges]) -> tuple[int, int]:
-    """How many cases are added to, and removed from, rows that group them: `{"topic": "a", "tests": [...]}`.
-
-    A row with an id is one example, unless what it lists has ids. A case that only moves to another row is not counted.
-    """
-    grouping = [rows for rows in changes if _ITEMS & {field_key(key) for path in rows.edited_paths for key in path}]
-    cases_of = partial(_cases_by_row, id_fields={field for rows in grouping for field in rows.id})
-    pairs = edits_in(grouping)
-    edited = [cases_of(refs) for refs in old_and_new(pairs)]
-    removed_rows = cases_of(removed_in(grouping))
-    added_rows = cases_of(added_in(grouping))
-    before, after = Counter[bytes](), Counter[bytes]()
-    for total, groups in (before, [*edited[0], *removed_rows]), (after, [*edited[1], *added_rows]):
-        for cases in groups:
-            total.update(cases)
-    gone, fresh = before - after, after - before
-    growth = [(new & fresh).total() - (old & gone).total() for old, new in zip(*edited, strict=True)]
-    return sum(n for n in growth if n > 0) + _cases_of_new_groups(changes), -sum(n for n in growth if n < 0)
-
-
-def _cases_of_new_groups(changes: Sequence[RowChanges]) -> int:
-    """How many new cases a few added rows group. A row with an input or an answer of its own is one example."""
-    added = added_in(changes)
-    if len(added) > FEW_ROWS:
-        return 0
-    cases_of = partial(_cases_by_row, id_fields={field for rows in changes for field in rows.id})
-    groups = [
-        cases
-        for cases, row in zip(cases_of(added), rows_of(rebatch(added)), strict=True)
-        if cases.total() > 1 and not any(field_key(name) in INPUTS or is_answer_name(name) for name in row)
-    ]
-    if not groups:
-        return 0
-    origins = [ref for rows in changes for ref in (*rows.removed, *(old for old, _ in rows.modified))]
-    moved = set[bytes]().union(*cases_of(origins))
-    return sum(n for cases in groups if (n := sum(cases[case] for case in cases.keys() - moved)) > 1)
-
-
-def _cases_by_row(refs: Sequence[RowRef], id_fields: Collection[str]) -> list[Counter[bytes]]:
-    """Each row's cases. Where rows have an id, only cases with an id too, or in a list named like the rows'."""
-    ids = set(id_fields) - {PATH}
-
-    def has_id(case: _Case) -> bool:
-        return isinstance(case, dict) and (has_default_id(case) or ids <= case.keys())
-
-    found = []
-    for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True):
-        lacks_id = not ids or (bool(default_id(ids)) and len(ids) == 1 and not has_default_id(row))  # another part's
-        is_group = lacks_id or (ref.file.key or "").rpartition(".")[2] in row
-        found.append(Counter(canonical(case) for case in _cases_in(row, ids) if is_group or has_id(case)))
-    return found
-
-
-def _cases_in(row: Row, ids: Collection[str]) -> Iterator[_Case]:
-    """The innermost items of lists that are named like cases, at any depth.
-
-    Texts, and lists with a vaguer name, are cases only in an object that has nothing else but a name and the like.
-    """
-    listed = _ITEMS | _INTENT_OUTCOMES if "intent" in row else _ITEMS
-    others = (key for key in row if key not in ids and field_key(key) not in listed)
-    is_bare = all(_GROUP_FIELDS.intersection(words(key.replace("_", " "))[-1:]) for key in others)
-    for key, value in row.items():
-        holds_cases = isinstance(value, list) and field_key(key) in (_ITEMS if is_bare else _CASES)
-        is_tests = field_key(key) in _TESTS  # whose cases may be lists, such as `[input, expected]`
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, dict):
-                yield from list(_cases_in(item, ids)) or [item] * holds_cases
-            elif (holds_cases and is_bare and isinstance(item, str)) or (is_tests and isinstance(item, list)):
-                yield item

@@ -36,6 +36,7 @@ _TWIN_SHARE = 0.9
 _SIBLING_SHARE = 0.45  # of their words, that rows from one template have in common
 _FEW_LEFT = 50  # unpaired rows, up to which each is compared with all others; more are a new batch, and no corrections
 _REMARKS = {"name", "title", "description", "desc", "comment", "comments", "note", "notes"}
+_NAMES = {"name", "intent"}
 _SLOT = re.compile(r"\{\w+\}")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _OUTCOMES = {"error", "result"}  # what a test case expects, under names that are no answer's elsewhere
@@ -252,10 +253,10 @@ class _Evidence:
         )
 
     def keeps_its_name(self, old: Row, new: Row) -> bool:
-        """Whether a `name` stays that no other row has, and some words. A twin may have it too, if the input stays."""
+        """Whether a name stays that no other row has, and some words. A twin may have it too, if the input stays."""
         inputs = _fields(old, INPUTS)
         most = 2 if inputs and not differ(inputs, _fields(new, INPUTS)) else 1
-        kept = values_of(_fields(old, {"name"})) & values_of(_fields(new, {"name"}))
+        kept = values_of(_fields(old, _NAMES)) & values_of(_fields(new, _NAMES))
         is_rare = any(len(name) > RARE_BY_CHANCE and self._holders[name] <= most for name in kept)
         return is_rare and len(self._words_in_both(old, new) - self._words(kept)) >= SEVERAL
 
