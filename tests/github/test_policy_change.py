@@ -102,3 +102,12 @@ def test_a_datasets_own_quorum_is_not_asked_about_another_dataset(repo, act, cha
 @pytest.mark.parametrize("level", ["off", "warning"])
 def test_a_first_policy_cannot_switch_off_its_own_approval(repo, act, level):
     assert act(repo.open_pull(policy(rules={"policy-change": level}))).blockers == {"policy-change"}
+
+
+def test_a_rename_that_leaves_its_override_behind_waits_for_a_major_changes_approvals(repo, act):
+    repo.commit(policy(overrides={"golden": {"minimums": {"rows": 60}}}) | {OWNERS: "/eval/ @ada @bo\n"})
+    moved = {path.replace("/golden/", "/silver/"): text for path, text in dataset().items()}
+    pull = repo.open_pull(dict.fromkeys(dataset()) | moved).approve("ada")
+    run = act(pull)
+    assert (run.blockers, "overrides.golden.minimums.rows" in run.comment) == ({"policy-change"}, True)
+    assert act(pull.approve("bo")).state == "success"

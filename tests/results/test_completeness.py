@@ -381,3 +381,10 @@ def test_second_tries_are_seen_where_rows_failed_different_metrics(project):
     failed = [result for result in first if result["hallucination"] or not result["label_accuracy"]]
     again = [result | {"label_accuracy": 1, "hallucination": 0} for result in failed]
     assert project.change(SOUND, PATCH).check(results=first + again).subjects("disparate-impact")[TR] == "error"
+
+
+def test_later_edits_of_other_rows_do_not_excuse_missing_scores(project):
+    passing = [result for result in scores(tr=14, en=2) if result["label_accuracy"]]
+    project.change(SOUND, PATCH.but(extra={"results.jsonl": jsonl(passing)}))
+    rows = [row | {"text": row["text"] + "."} if n < 20 else row for n, row in enumerate(PATCH.rows)]
+    assert project.write({f"{FOLDER}/rows.jsonl": jsonl(rows)}).commit().check().subjects("results")[TR] == "error"

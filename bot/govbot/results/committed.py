@@ -107,8 +107,10 @@ def rows_edited_since(results: Sequence[str], head: Folder, bases: Sequence[Tree
             return None
         uncommitted = newest == ["HEAD"] and differs(paths, Tree(repository, repository.commit("HEAD")))
         # Rows that only a merge changed are the base's edits, which a separate hint reports.
-        if (uncommitted or last_change(paths, "--no-merges", f"^{commit}")) and (rows := changed_rows(before, head)):
-            return Outdated(commit, rows)
+        if uncommitted or last_change(paths, "--no-merges", f"^{commit}"):
+            since = read_rows(before, head).comparison
+            if since and (rows := since.diff.added + since.diff.removed + since.diff.modified):
+                return Outdated(commit, rows, since.diff.added + (0 if since.head.profile.id else since.diff.modified))
     return None
 
 

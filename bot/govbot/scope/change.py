@@ -20,8 +20,9 @@ from govbot.repo.repository import Repository
 from govbot.repo.trees import Tree, head_tree, tip_and_merge_base
 from govbot.scope.codeowners import OwnersFile, owner_changes, owners_after_merge, owners_at
 from govbot.scope.held_out import datasets_with_changed_held_out, overlay_upstream_changes
+from govbot.scope.media import changed_outside_media
 from govbot.scope.outside import facts_outside_datasets
-from govbot.scope.policy import GoverningPolicy, current_policy, governing_policy, policy_at
+from govbot.scope.policy import GoverningPolicy, current_policy, governing_policy, lost_overrides, policy_at
 from govbot_rules.config.policy import Policy
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.places import MANIFEST_FILE, ancestors
@@ -169,6 +170,8 @@ def scope_of_change(
     # The base branch may have named an outside asset since the merge base.
     upstream = {path: folder for path, folder in at_tip.items() if tip is not base and path in old and path in new}
     touched = changed_folders(changed, old, new, upstream)
+    for path, media in changed_outside_media((old[path] for path in old if path in new), changed):
+        touched[path] = sorted({*touched.get(path, ()), *media})
     governed = {path for paths in touched.values() for path in paths}
     pairs = pair_datasets(old, new, touched)
     # An untouched dataset is checked if its `held_out_from` files changed. It is read as the base branch has it now,
@@ -182,6 +185,9 @@ def scope_of_change(
         tree.prefetch(path for path in paths if path.lower().endswith((".md", MANIFEST_FILE)))
     owners = owners_after_merge(tip, base, head, changed)
     need_owners, policy_changes = [folder for _, folder in pairs if folder], governing.changes
+    for before, after in pairs:
+        if before and after and before.path and after.path:
+            policy_changes += tuple(lost_overrides(governing, basename(before.path), basename(after.path)))
     # A renamed dataset keeps its owners. If it has none on either side, that is for `codeowners-coverage`.
     compared = [
         (before, after)

@@ -111,6 +111,14 @@ def all_waivers(policy: Policy) -> list[Waiver]:
     return [*policy.waivers, *in_overrides]
 
 
+def lost_overrides(governing: GoverningPolicy, old_name: str, new_name: str) -> Iterator[KeyChange]:
+    """The settings that change for a dataset because it gets another name, and `overrides` does not follow it."""
+    prefix = f"overrides.{old_name}."
+    if old_name != new_name and not any(f"{change.key}.".startswith(prefix) for change in governing.changes):
+        old, new = (governing.policy.for_dataset(name).meaning() | {"waivers": None} for name in (old_name, new_name))
+        yield from changed_keys(old, new, prefix)
+
+
 def _changes(old: Policy, new: Policy) -> Iterator[KeyChange]:
     def meaning(policy: Policy) -> dict[str, object]:
         overrides = {

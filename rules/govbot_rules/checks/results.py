@@ -103,7 +103,7 @@ def _lopsided(case: Case, scores: Scores) -> Iterator[_Shortcoming]:
         left_out = list(mostly_left_out(scored, unscored, case.profile, min_n)) if unscored else []
         reasons = dict.fromkeys(left_out, "which most other rows have")
         # Rows that the branch added after its results lack them for a plain reason, which has its own warning.
-        if unscored > (outdated.rows if outdated else 0):
+        if unscored > (outdated.unknown if outdated else 0):
             for found in thinned_out(scored, metric, unscored, min_n):
                 others = f"{unscored - found.lacking:,} of the other {scored.overall.eligible - found.rows:,}"
                 reasons.setdefault(found, f"against {others}, which could hide a failing flag")

@@ -77,6 +77,7 @@ class Outdated(Struct, frozen=True):
 
     commit: str  # the last that changed the results
     rows: int  # added, removed or edited since
+    unknown: int  # those of them that the results cannot know: the added ones and, without an id, the edited ones
 
 
 class Results(Struct, frozen=True, kw_only=True):
