@@ -186,7 +186,7 @@ def test_a_picture_in_git_lfs_is_updated_without_its_content(project):
 
 QUIZ = [
     {"id": i, "question": sentence(i), "option_a": f"x{i}", "option_b": f"y{i}", "option_c": f"z{i}", "answer": "A"}
-    | {"expected_calls": [sentence(-i - 1)], "meta": {"skip": False}}
+    | {"expected_calls": [sentence(-i - 1)]}
     for i in range(100)
 ]
 
@@ -197,8 +197,6 @@ QUIZ = [
         (11, lambda row: {"option_a": row["option_b"], "option_b": row["option_a"]}, "answer", "minor"),
         (11, lambda row: {"option_b": row["option_a"]}, "answer", "minor"),
         (11, lambda row: {"option_c": row["option_b"], "option_b": row["option_c"]}, None, "patch"),
-        (1, lambda row: {"meta": {"skip": True}}, "meta.skip", "patch"),
-        (11, lambda row: {"meta": {"skip": True}}, "meta.skip", "minor"),
         (1, lambda row: {"question": "#REF!"}, "question", "patch"),
         (3, lambda row: {"question": "Error 429: quota exceeded"}, "question", "patch"),
         (3, lambda row: {"question": sentence(row["id"] + 5000)}, None, "patch"),
@@ -211,12 +209,6 @@ def test_a_slip_in_a_few_values_is_named(project, rows, edit, field, bump):
     head = [row | edit(row) for row in QUIZ[:rows]] + QUIZ[rows:]
     report = project.change(*(files({"quiz.jsonl": jsonl(side)}) for side in (QUIZ, head))).check()
     assert (list(report.subjects("damaged-values")), report.required) == ([field] if field else [], bump)
-
-
-def test_a_case_may_be_switched_on_again(project):
-    base = [row | {"meta": {"skip": True}} for row in QUIZ[:3]] + QUIZ[3:]
-    report = project.change(*(files({"quiz.jsonl": jsonl(side)}) for side in (base, QUIZ))).check()
-    assert (report.of("damaged-values"), report.required) == ([], "patch")
 
 
 @pytest.mark.parametrize(("order", "subjects"), [((97, 98, 99, 100), ["id"]), ((97, 96, 98, 99), [])])

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from posixpath import basename
 
 from govbot.base import limits
@@ -14,6 +15,7 @@ from govbot.repo.blobs import blob_id
 from govbot.repo.dvc import md5_of
 from govbot.repo.moves import file_size, new_paths
 from govbot.repo.trees import Tree
+from govbot.row_engine.media import MOST_ALIKE, is_media_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.globs import selects
@@ -22,8 +24,10 @@ from govbot_rules.facts.dataset import AssetChanges, UnreadChange
 _TELLING_LINE = 20  # bytes
 _MOST_OPENED = 30  # edited pictures or recordings, each of which a partial clone must fetch
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
-_MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
-_EMPTY = blob_id("sha1", 0, []), blob_id("sha256", 0, []), md5_of([])  # the ids of an empty file
+_EMPTY_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{sha256().hexdigest()}\nsize 0\n".encode()
+# The ids of an empty file, in git, Git LFS and DVC.
+_EMPTY = {blob_id(kind, len(text), [text]) for kind in ("sha1", "sha256") for text in (b"", _EMPTY_POINTER)}
+_EMPTY.add(md5_of([]))
 
 
 def changed_assets(base: Source, head: Source, also: Collection[str] = ()) -> Iterator[str]:
@@ -66,9 +70,11 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
             changes.append(UnreadChange(name, "shrunk" if sizes[1] < sizes[0] else "edited", sizes))
     removed = (name for name in gone if name not in unread and base.path(name) not in moved)
     kept = sorted({*base.layout.assets}.intersection(head.layout.assets) - unread)
+    wiped = _wiped_assets(base, head, [name for name in kept if not head.has_same(name, base)])
     return AssetChanges(
         removed=tuple(removed),
-        wiped=_wiped_assets(base, head, [name for name in kept if not head.has_same(name, base)]),
+        wiped=wiped,
+        wiped_media=tuple(filter(is_media_name, wiped)),
         unread=(*changes, *changes_inside_row_files(base, head)),
     )
 
@@ -81,13 +87,14 @@ def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[st
     by_content = defaultdict[str, list[str]](list)
     for name in edited:
         by_content[head.tree.content_id(head.path(name))].append(name)
-    media = list(filter(_MEDIA.search, edited))
+    media = list(filter(is_media_name, edited))
     broken = {name for name in media[:: -(-len(media) // _MOST_OPENED) or 1] if _is_broken(base, head, name)}
     alike = (
         name
         for content, names in by_content.items()
         if content in _EMPTY
-        or len({base.tree.oid(base.path(name)) for name in names}) > (2 if all(map(_MEDIA.search, names)) else FEW_ROWS)
+        or len({base.tree.oid(base.path(name)) for name in names})
+        > (MOST_ALIKE if all(map(is_media_name, names)) else FEW_ROWS)
         for name in names
     )
     return tuple(sorted(broken.union(alike)))
@@ -97,9 +104,10 @@ def _is_broken(base: Source, head: Source, name: str) -> bool:
     """Whether a picture or recording is what a failed download leaves: its first part only, or an error's text.
 
     One in Git LFS or DVC is not opened: a clone seldom has its old content, and a download counts against a budget.
+    Only the size that its pointer states can tell.
     """
     if any(side.tree.is_link(side.path(name)) or side.tree.pointer(side.path(name)) for side in (base, head)):
-        return False
+        return not head.tree.is_link(head.path(name)) and not head.tree.size(head.path(name))
     with suppress(Unreadable), base.tree.open(base.path(name)) as before, head.tree.open(head.path(name)) as after:
         old, new = before.read(limits.MIB), after.read(limits.MIB)
         if _is_media(old) and not _is_media(new):

@@ -37,6 +37,11 @@ def _mentions(path: str, spellings: Mapping[str, str]) -> Iterator[_Mention]:
                 )
 
 
+def split_named(name: str) -> str | None:
+    """The split that a name is a spelling of: `validation` for `Dev`."""
+    return _SPELLINGS.get(name.lower()) or _LOOSE_SPELLINGS.get(name.lower())
+
+
 def splits_of(paths: Iterable[str]) -> dict[str, str]:
     """Each file's split, or `other`.
 

@@ -1,5 +1,6 @@
 """The manifest's `media`: fields that name files, such as a row's recording."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,11 +8,20 @@ from posixpath import dirname, join, normpath
 from typing import Any
 
 from govbot.formats.batches import Batch, RowFile, RowRef
+from govbot.formats.values import Row
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import DEFAULT_MEDIA
 
+MOST_ALIKE = 2  # a correction may give so many different pictures or recordings the content of another
 _LONGEST_NAME = 300  # characters; a longer text is not tried as a path
+_DEEPEST_NAME = 20  # levels of lists and objects; a row may have more than Python's stack can take
+_SUFFIX = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
+
+
+def is_media_name(name: str) -> bool:
+    """Whether a file is a picture, a recording or a PDF, by its suffix."""
+    return len(name) < _LONGEST_NAME and _SUFFIX.search(name) is not None
 
 
 def media_fields(declared: Sequence[str] | None, path: str) -> Sequence[str]:
@@ -59,10 +69,26 @@ class MediaFiles:
         found = assets.intersection(self._find(name, rows_path) for name in names)
         return 2 * len(found) > max(len(names), len(values), 2)
 
-    def path_of(self, value: Any, file: RowFile, field: str) -> str | None:
-        """The path of the one file that a row of `file` names in `field`, if that is a field of media."""
-        is_media = isinstance(value, str) and field in media_fields(self._declared, file.path)
-        return self._find(value.strip(), file.path) if is_media else None
+    def split_off(self, row: Row, file: RowFile) -> tuple[Row, list[str]]:
+        """The row without its files' names, and their paths. Outside the fields of media, a name's suffix must tell."""
+        paths: list[str] = []
+        declared = media_fields(self._declared, file.path)
+
+        def without_names(value: Any, field: str, depth: int) -> Any:
+            if depth > _DEEPEST_NAME:
+                return value
+            if isinstance(value, dict):
+                prefix = field and f"{field}."
+                return {key: without_names(value[key], prefix + key, depth + 1) for key in sorted(value)}
+            if isinstance(value, list):
+                return [without_names(item, field, depth + 1) for item in value]
+            is_name = isinstance(value, str) and (field in declared or is_media_name(value))
+            if is_name and (path := self._find(value.strip(), file.path)):
+                paths.append(path)
+                return None
+            return value
+
+        return without_names(row, "", 0), paths
 
     def contents(self, batch: Batch) -> list[bytes]:
         """For each row, the blob ids of the files that it names, which equal files share. Empty if it names none."""

@@ -1,7 +1,7 @@
 """What the names of fields and files say about their rows. Only common English words are known."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import filterfalse
 from posixpath import splitext
@@ -34,6 +34,29 @@ _SET_ASIDE = re.compile(
 )
 _PURPOSE = re.compile("|".join(words.pattern for words in (_TRAINING, _EVALUATION, _DISUSE)))
 
+# Switches, by their names in snake case, and their values.
+_OFF_IF_TRUE = re.compile(
+    r"(is_|should_)?(skip(ped)?|xfail|(disable|ignore|exclude|deprecate|retire|archive|quarantine)d?|inactive|obsolete"
+    r"|deleted|removed|unused|do_not_use)(_(from|in|for))?(_(eval|evaluation|scoring|test|case))?"
+)
+_OFF_IF_FALSE = re.compile(
+    r"(is_)?(active|enabled?|included?|in_use)|(included?|used?)_(in|for)_(eval|evaluation|scoring)"
+)
+_STATUS = re.compile(r"((row|case|test|eval|review)_)?(status|state|lifecycle)")
+_WEIGHT = re.compile(r"((row|case|test|eval|sample|example|score)_)?weight")
+_SWITCH = re.compile("|".join(names.pattern for names in (_OFF_IF_TRUE, _OFF_IF_FALSE, _STATUS, _WEIGHT)))
+_TRUE, _FALSE = ("true", "yes", "y", "on", "x", "1", "1.0"), ("false", "no", "n", "off", "0", "0.0")
+_OFF_STATUS = re.compile(
+    r"(deprecat|retir|disabl|archiv|skipp|ignor|exclud|remov|delet|dropp|discard|quarantin|supersed|deactivat)ed"
+    r"|obsolete|inactive|unused|skip|ignore|exclude|off|withdrawn|do_not_use"
+)
+_LIVE_STATUS = re.compile(
+    r"active|enabled|on|live|ok|current|stable|ready|final|new|draft|gold(en)?|in_use|(needs|in)_review|pending(_review)?"
+    r"|((un)?(review|verifi)|approv|accept|validat|publish|includ)ed"
+)
+_NUMBER = re.compile(r"\d+([.,]\d+)?")
+_MOST_WEIGHTS = 10  # more different numbers above 1 are measurements
+
 Sense = frozenset[str]  # the words of a path that say something about its rows
 
 # Shards' digests and letters, and `key=value/` folders, which give a field.
@@ -60,6 +83,40 @@ def split_field(fields: Iterable[str]) -> str | None:
     """The field by which rows may state their split, where files do not."""
     by_key = {field_key(name): name for name in fields}
     return next((by_key[key] for key in _SPLIT_FIELDS if key in by_key), None)
+
+
+@lru_cache(maxsize=1024)
+def _snake_case(name: str) -> str:
+    return field_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_")
+
+
+def is_switch_name(field: str) -> bool:
+    """Whether a field is named like one that decides if its row is evaluated."""
+    return _SWITCH.fullmatch(_snake_case(field)) is not None
+
+
+def may_name_a_class(switch: str) -> bool:
+    """Whether a switch's name may as well be that of what rows are about, as `active` may and `skip` may not."""
+    return not re.search(r"skip|xfail|abled|_weight|eval|scoring", _snake_case(switch))
+
+
+def says_off(switch: str, value: str) -> bool:
+    """Whether this value of a field with a switch's name takes the row out of use. `skip` may hold the reason."""
+    name, value = _snake_case(switch), value.lower()
+    if _OFF_IF_TRUE.fullmatch(name):
+        is_reason = name in ("skip", "xfail") and value[:1].isalpha() and value not in (*_FALSE, "none", "nan", "null")
+        return is_reason or value in _TRUE
+    if _WEIGHT.fullmatch(name):
+        return bool(_NUMBER.fullmatch(value)) and not value.strip("0.,")
+    return bool(_OFF_STATUS.fullmatch(field_key(value))) if _STATUS.fullmatch(name) else value in _FALSE
+
+
+def says_in_use(switch: str, values: Collection[str]) -> bool:
+    """Whether these are the values that such a switch has for rows in use, as `draft` and `approved` are."""
+    name = _snake_case(switch)
+    if _WEIGHT.fullmatch(name) and all(map(_NUMBER.fullmatch, values)):
+        return name != "weight" or sum(float(value.replace(",", ".")) > 1 for value in values) <= _MOST_WEIGHTS
+    return all(_LIVE_STATUS.fullmatch(value) or value in (*_TRUE, *_FALSE) for value in map(field_key, values))
 
 
 def purpose_of(path: str) -> set[str]:

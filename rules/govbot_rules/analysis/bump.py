@@ -23,7 +23,6 @@ _PLAIN_HARMS: dict[Harm, str] = {
     "swapped": "has another field's value",
     "reordered": "has its turns, or the choices that its answer numbers, in another order",
     "misanswered": "stays, although the choice that it names went to another field,",
-    "disabled": "switches the case off",
 }
 # An intended edit may do these too, so they only warn.
 _POSSIBLE_HARMS: dict[Harm, str] = {
@@ -34,6 +33,7 @@ _POSSIBLE_HARMS: dict[Harm, str] = {
     "flattened": "has one value in place of many",
     "replaced": "has a wholly different value",
     "wiped": "lost its whole content to one filler",
+    "swallowed": "has swallowed other rows",
     "renumbered": "passed to another row, which hides a removal,",
 }
 
@@ -305,6 +305,12 @@ def _changes_inside_rows(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         yield Change("content-removed", f"{count(diff.records_dropped, 'object')} removed from lists inside rows")
     if diff.lines_cut:
         yield Change("content-removed", f"{count(diff.lines_cut, 'line')} cut from Markdown bodies")
+    for field, n in diff.switched_off.items():
+        yield Change("content-removed", f"{count(n, 'row')} switched off by {code(field)}", [field])
+    if diff.media.lost:
+        yield Change("content-removed", f"{count(diff.media.lost, 'media file')} replaced by another row's")
+    if len(diff.media.exchanged) > FEW_ROWS:
+        yield Change("values-damaged", describe_exchange(diff.media.exchanged))
     if diff.revealed:
         label, n = diff.revealed
         yield Change(
@@ -313,6 +319,10 @@ def _changes_inside_rows(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
     for damage in diff.damage:
         if damage.harm in _PLAIN_HARMS and damage.rows > FEW_ROWS:
             yield Change("values-damaged", describe_damage(damage), [damage.field])
+
+
+def describe_exchange(files: Sequence[str]) -> str:
+    return f"{count(len(files), 'file')} went to another row or name ({some(map(code, dict.fromkeys(files)), 3)})"
 
 
 def describe_damage(damage: Damage) -> str:
@@ -345,9 +355,10 @@ def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
         ids = some(map(code, part.removed_ids), 3, part.removed)
         origin = f" from {code(part.name)}" if part.name else ""
         yield Change("rows-removed", f"{count(part.removed, 'row')} removed{origin} ({ids})")
-    if part.modified > FEW_ROWS and exceeds(100 * part.modified / part.base, policy.patch_max_modified):
+    edited = part.modified - part.repointed
+    if edited > FEW_ROWS and exceeds(100 * edited / part.base, policy.patch_max_modified):
         limit = f"a patch may edit {figure(policy.patch_max_modified)}%"
-        yield Change("many-rows-modified", f"{part.modified:,} of {part.base:,} rows edited{where}; {limit}")
+        yield Change("many-rows-modified", f"{edited:,} of {part.base:,} rows edited{where}; {limit}")
     if part.modified:
         yield Change(
             "rows-modified",

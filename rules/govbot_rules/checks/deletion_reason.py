@@ -34,6 +34,12 @@ def losses(facts: DatasetFacts) -> list[str]:
         rows.append(f"removing {count(facts.diff.records_dropped, 'object')} from lists inside rows")
     if facts.diff and facts.diff.lines_cut:
         rows.append(f"cutting {count(facts.diff.lines_cut, 'line')} from Markdown bodies")
+    switched_off = facts.diff.switched_off if facts.diff else {}
+    rows += (f"switching {count(n, 'row')} off by {code(field)}" for field, n in switched_off.items())
+    if wiped := facts.asset_changes.wiped_media:
+        rows.append(f"emptying or overwriting {some(map(code, wiped), 3)}")
+    elif facts.diff and facts.diff.media.lost:
+        rows.append(f"replacing {count(facts.diff.media.lost, 'media file')} by another row's")
     retired = [move for move in facts.diff.moves if move.how == "retired"] if facts.diff else []
     rows += (
         f"moving {count(move.rows, 'row')} from {code(move.origin)} to {code(move.destination)}" for move in retired
@@ -63,7 +69,7 @@ RULE = Rule(
     summary="A change that removes rows says why.",
     finds=(
         ("rows were removed, and the new entry has no text after `Reason:`, `Gerekçe:` or `Neden:`", "error"),
-        ("the same, where unread data was removed or shrank", "error"),
+        ("the same, where unread data was removed or shrank, or a picture or recording was emptied or broken", "error"),
         ("the same, for `content-removed`, or a repair that leaves fewer rows than the base's card states", "error"),
         ("that text is a placeholder, such as `why`, `TODO` or `<reason>`", "error"),
     ),

@@ -117,6 +117,7 @@ class PartDiff(Struct, frozen=True, kw_only=True):
     required_removed: tuple[str, ...] = ()
     retyped: Mapping[str, tuple[tuple[Kind, ...], tuple[Kind, ...]]] = {}  # the base's kinds, and the new ones
     removed_ids: tuple[str, ...] = ()  # a few, safe to show
+    repointed: int = 0  # the edited rows that only follow a media file to its new path
     relabelled: int = 0  # the edited rows in which a label or a group was replaced; once for each answer inside a text
     label_changes: tuple[LabelChange, ...] = ()
 
@@ -143,7 +144,7 @@ Harm = Literal[
     "flattened",
     "replaced",
     "misanswered",
-    "disabled",
+    "swallowed",
     "wiped",
     "renumbered",
 ]
@@ -157,6 +158,13 @@ class Damage(Struct, frozen=True):
     rows: int
     place: str  # of the first such row
     is_sampled: bool = False  # the edit is very large, and more rows may be damaged
+
+
+class MediaChanges(Struct, frozen=True, kw_only=True):
+    """The pictures, recordings and other files of rows that were replaced by those of other rows."""
+
+    exchanged: tuple[str, ...] = ()  # for each such row or file, the file that it has now
+    lost: int = 0  # the files that gave way to a copy of another row's; 0 if they are few
 
 
 class Diff(Struct, frozen=True, kw_only=True):
@@ -175,6 +183,8 @@ class Diff(Struct, frozen=True, kw_only=True):
     revealed: tuple[str, int] | None = None  # a label, and the many edited rows whose text now holds its value
     damage: tuple[Damage, ...] = ()  # the most widespread first
     moves: tuple[RowMove, ...] = ()  # the largest first
+    switched_off: Mapping[str, int] = {}  # the rows that a field such as `skip` takes out of use, by that field
+    media: MediaChanges = MediaChanges()
     cases_added: int = 0  # to edited rows that group cases
 
     @property
@@ -246,6 +256,7 @@ class AssetChanges(Struct, frozen=True, kw_only=True):
 
     removed: tuple[str, ...] = ()  # assets, and not those that only moved
     wiped: tuple[str, ...] = ()  # assets that were emptied or broken, or all overwritten with one content
+    wiped_media: tuple[str, ...] = ()  # the pictures and recordings among those
     unread: tuple[UnreadChange, ...] = ()
 
     @property

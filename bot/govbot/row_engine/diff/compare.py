@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from govbot.formats.batches import Batch, RowFile, RowRef, rebatch, rows_of
+from govbot.formats.batches import Batch, Edit, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
 from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
@@ -16,14 +16,16 @@ from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
 from govbot.row_engine.diff.content_loss import dropped_records, lines_cut, wiped_rows
 from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.damage import damaged_values
+from govbot.row_engine.diff.disuse import emptied_splits, retired_by_field, switched_off
 from govbot.row_engine.diff.grouped_cases import grouped_cases
-from govbot.row_engine.diff.labels import edited_labels, with_label_changes
+from govbot.row_engine.diff.labels import edited_labels, edited_vocabularies, with_label_changes
+from govbot.row_engine.diff.media_edits import media_edits
 from govbot.row_engine.diff.moved_files import moved_files, moved_rows
 from govbot.row_engine.diff.part_diff import RowChanges, Side, added_in, diff_part, removed_in, sides_of
 from govbot.row_engine.diff.parts import Parts, batches_in, compared_parts, part_of, with_parts
 from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.diff.revealed import revealed_answers
-from govbot.row_engine.diff.routes import Routes, names_may_matter, retired_by_field
+from govbot.row_engine.diff.routes import Routes, names_may_matter
 from govbot.row_engine.diff.schema import Shape
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
@@ -136,17 +138,27 @@ def compare(
     base_counted = base_counted or Counted(census, _derived_profile(census, counted.profile, leftovers, changes, masks))
     regrouping = Regrouping(base_counted, counted)
     sample = [ref for refs in leftovers.shared.values() for ref in refs]
+    followed, media_changes = media_edits(base, head, changes)
+    compared = [_without_edits(diff, rows, followed) for diff, rows in compared]
+    judged = [rows for _, rows in compared]
     edited = edited_labels(base, compared, labels, sample, regrouping.fields)
+    vocabularies = edited_vocabularies(base, [diff for diff, _ in compared], [*edited, *regrouping.fields])
     diffs = tuple(
-        with_label_changes(diff, rows, edited, regrouping, base, leftovers.shared[rows.part]) for diff, rows in compared
+        with_label_changes(diff, rows, edited, vocabularies, regrouping, base, leftovers.shared[rows.part])
+        for diff, rows in compared
     )
+    emptied = {diff.name for diff in diffs if diff.name and diff.base and not diff.head}
+    content = [*labels, *regrouping.fields, *(base.manifest.text or ())]
     copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
     cases = grouped_cases(changes, base, head)
     moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
     diff = Diff(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
-        parts_removed=tuple(sorted(old_names - new_names)),
+        parts_removed=(
+            *sorted(old_names - new_names | emptied),
+            *emptied_splits(base, head, changes, census.all_fields),
+        ),
         parts_renamed={
             moved_part.replace(moved[name], name, 1): moved_part
             for (name, _), moved_part in base_parts.items()
@@ -154,13 +166,15 @@ def compare(
         },
         faults=faults,
         emptied=tuple(regrouping.emptied(removed_in(changes))),
-        wiped=wiped_rows(changes, head, finder),
+        wiped=wiped_rows(judged, head, finder),
         records_dropped=max(dropped_records(changes), cases.removed),
         lines_cut=lines_cut(changes),
         cases_added=cases.added,
         moves=(*moves, *cases.moves, *retired_by_field(changes)),
-        revealed=revealed_answers(changes, head, labels, sample),
-        damage=damaged_values(changes, [*edited, *regrouping.fields]),
+        switched_off=switched_off(base, head, leftovers, changes, content),
+        media=media_changes,
+        revealed=revealed_answers(judged, head, labels, sample),
+        damage=damaged_values(judged, [*edited, *regrouping.fields]),
         copies=_as_fault(copies, head.id) if copies else None,
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(uncounted)))
@@ -220,6 +234,12 @@ def _with_media_edits(
         replace(diff, modified=diff.modified + len(pairs), fields_modified=dict(fields.most_common())),
         replace(rows, modified=[*rows.modified, *pairs], replaced_media=replaced),
     )
+
+
+def _without_edits(diff: PartDiff, rows: RowChanges, followed: Collection[Edit]) -> tuple[PartDiff, RowChanges]:
+    """A part's changes, without the edits that only `followed` a file to its new path."""
+    others = [edit for edit in rows.modified if edit not in followed] if followed else rows.modified
+    return replace(diff, repointed=len(rows.modified) - len(others)), replace(rows, modified=others)
 
 
 def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:

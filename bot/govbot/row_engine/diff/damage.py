@@ -10,7 +10,7 @@ from itertools import compress
 from math import isclose
 from typing import Any, NamedTuple
 
-from govbot.formats.batches import Edit, edited_rows
+from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch, rows_of
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.content_loss import SHORTEST_TEXT
 from govbot.row_engine.diff.corrections import is_typo
@@ -41,9 +41,8 @@ _RETYPED = re.compile(
 _DEBRIS = "\ufffd", "dtype: object", "[object Object]", " object at 0x"  # printed in place of a value
 _FORMULA_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!|N/A)")
 _CHOICE_FIELD = re.compile(r"(?i)(ans(wer)?|choice|opt(ion)?|ending|sol)[-_ ]?[a-h\d]|[a-h]")
-_IS_OFF = dict.fromkeys(("skip", "skipped", "disabled", "xfail"), "true") | {"enabled": "false"}
 _SEVERAL = 3  # rows that no correction gives the same long text
-_ALWAYS_WRONG: set[Harm] = {"garbled", "cut", "disabled", "wiped", "renumbered"}  # even in few rows, or in labels
+_ALWAYS_WRONG: set[Harm] = {"garbled", "cut", "wiped", "renumbered"}  # even in few rows, or in labels
 
 
 class _Difference(NamedTuple):
@@ -64,6 +63,7 @@ def damaged_values(changes: Sequence[RowChanges], labels: Collection[str]) -> tu
     if found and len(pairs) > _PROBED:
         found = _damage_in(pairs, _MOST_EXAMINED, ignored, label_keys)
     found += _renumbered(changes) if len(pairs) <= 2 * FEW_ROWS else ()
+    found += _swallowed(changes)
     return tuple(sorted(found, key=lambda damage: (-damage.rows, damage.field, damage.harm)))
 
 
@@ -81,6 +81,32 @@ def _renumbered(changes: Sequence[RowChanges]) -> Iterator[Damage]:
         shifted = [edit for edit, was, now in zip(part.modified, old, new, strict=True) if was != now and now in before]
         if shifted and not before.issubset(new) and min(map(len, old)) > 3 * SHORTEST_TEXT:
             yield Damage("renumbered", part.id[0], len(shifted), str(shifted[0][1].place))
+
+
+def _swallowed(changes: Sequence[RowChanges]) -> Iterator[Damage]:
+    """The rows of a table that two stray quotes have made lines of another row's cell.
+
+    The reader refuses what plainly looks so. Here the base proves it: the line was a row, or starts with a lost id.
+    """
+
+    def separator_of(ref: RowRef) -> bytes:
+        return getattr(ref.file.codec, "separator", "").encode()  # only a table's codec has one
+
+    def lines(ref: RowRef) -> list[bytes]:
+        return ref.record.replace(b'"', b"").splitlines() if separator_of(ref) else []
+
+    for part in (part for part in changes if any(map(separator_of, part.removed))):
+        if not (long := [ref for ref in part.written if len(lines(ref)) > 1]):
+            continue
+        old = [found for ref in (*part.removed, *(ref for ref, _ in part.modified)) if (found := lines(ref))]
+        starts, inner = {found[0] for found in old}, {line for found in old for line in found[1:]}
+        ids = {row_id.encode() for batch in rebatch(part.removed) for row_id in batch.ids(part.id)} - {b""}
+        for ref, row in zip(long, rows_of(rebatch(long)), strict=True):
+            separator = separator_of(ref)
+            rows = [line for line in lines(ref)[1:] if separator in line and line not in inner]
+            if n := sum(line in starts or line.partition(separator)[0] in ids for line in rows):
+                field = max(row, key=lambda name: as_text(row[name]).count("\n"))
+                yield Damage("swallowed", HIDDEN_FIELD if is_private(field) else field, n, str(ref.place))
 
 
 def _runs_of(pairs: list[Edit], most: int) -> list[Edit]:
@@ -107,8 +133,6 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
             by_path[difference.path].append((index, difference))
             if harm := _harm(difference, old, len(fields) == 1, only_numbers):
                 harmed[difference.path, harm].add(index)
-        for path in _switched_off(old, new):
-            harmed[path, "disabled"].add(index)
         for name in _misanswered(old, new, fields):
             harmed[(name,), "misanswered"].add(index)
         if (examined := examined + len(differences)) > _MOST_VALUES:
@@ -204,16 +228,6 @@ def _wiped(edits: Sequence[tuple[int, _Difference]], replaced: Collection[int]) 
         if (edit.new == [] or index in replaced) and len(was := as_text(edit.old)) >= SHORTEST_TEXT:
             fillers[as_text(edit.new)][was] = index
     return {index for rows in fillers.values() if _SEVERAL <= len(rows) <= FEW_ROWS for index in rows.values()}
-
-
-def _switched_off(old: Row, new: Row, at: FieldPath = ()) -> Iterator[FieldPath]:
-    """The flags such as `skip` that an edit sets, in the row or its metadata."""
-    for name, value in new.items():
-        if (key := name.lower()) in _IS_OFF:
-            if as_text(value).lower() == _IS_OFF[key] != as_text(old.get(name)).lower():
-                yield (*at, name)
-        elif key in ("meta", "metadata") and isinstance(value, dict) and isinstance(was := old.get(name), dict):
-            yield from _switched_off(was, value, (*at, name))
 
 
 def _misanswered(old: Row, new: Row, edited: Collection[str]) -> Iterator[str]:

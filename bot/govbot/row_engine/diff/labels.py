@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,20 +12,21 @@ from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_ids, bare_values, skim
 from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id
-from govbot.row_engine.diff.labels_in_text import (
-    MOST_CLASSES,
-    relabelled_texts,
-)
+from govbot.row_engine.diff.corrections import is_respelled
+from govbot.row_engine.diff.labels_in_text import MOST_CLASSES, relabelled_texts
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, outermost, values_at
 from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
-from govbot_rules.core.bump_table import most_label_changes
+from govbot_rules.core.bump_table import FEW_ROWS, most_label_changes
 from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private
 from govbot_rules.facts.dataset import LabelChange, PartDiff
 
 _QUICK_TO_READ = 10_000  # rows
+_LARGEST_VOCABULARY = 2000  # values
+_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\d*$(?<!Z)")  # which a number, a date or a time lacks
+_CLASS_NAME = re.compile(r"(?i)intent|class|categor|topic|label")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -58,17 +59,43 @@ def edited_labels(
     return named + categorical
 
 
+def edited_vocabularies(
+    base: Source, parts: Sequence[PartDiff], settled: Collection[str]
+) -> dict[str, Collection[str]]:
+    """The classes of each much edited field that has too many to be `settled` as a label, yet repeats them.
+
+    Numbers and dates repeat too, so they are classes only under a name such as `intent`.
+    """
+    edits = sum((Counter(part.fields_modified) for part in parts), Counter[str]())
+    fields = [name for name, n in edits.items() if n > FEW_ROWS and field_key(name) not in map(field_key, settled)]
+    return {
+        name: values.keys()
+        for name, values in _short_values(fields, base.batches(parsed=False), _LARGEST_VOCABULARY).items()
+        if 2 * len(values) <= values.total()
+        if _CLASS_NAME.search(name) or 2 * sum(bool(_WORD.search(value)) for value in values) > len(values)
+    }
+
+
 def with_label_changes(
     diff: PartDiff,
     rows: RowChanges,
     labels: Sequence[str],
+    vocabularies: Mapping[str, Collection[str]],
     regrouping: Regrouping,
     base: Source,
     sample: Sequence[RowRef],
 ) -> PartDiff:
-    """The part's diff, with the edits that replace one of these labels, a group, or a label inside a line or a body."""
+    """The part's diff, with the edits that replace one of these labels, a group, or a label inside a line or a body.
+
+    In a field with one of the `vocabularies`, only another of its classes replaces a class: a new value may correct it.
+    """
     regrouped = regrouping.follow(rows.modified, diff.fields_modified)
     replacements = [*_replaced_labels(rows.modified, labels), *regrouped]
+    replacements += (
+        (index, name, old, new)
+        for index, name, old, new in _replaced_labels(rows.modified, list(vocabularies))
+        if old and new and new in vocabularies[name] and not is_respelled(old.replace("_", " "), new.replace("_", " "))
+    )
     has_text = TEXT_FIELD in rows.edited and TEXT_FIELD not in labels
     inside = Counter(relabelled_texts(rows.modified, sample, base) if has_text else ())
     replacements += ((index, TEXT_FIELD, None, None) for index in inside)
@@ -87,16 +114,21 @@ def named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[st
 
 
 def with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
-    """Those of the fields that hold at most 20 short values. Reading stops once none is left."""
-    values = {name: set[str]() for name in fields}
+    """Those of the fields that hold at most 20 short values."""
+    return list(_short_values(fields, batches, MOST_CLASSES))
+
+
+def _short_values(fields: Collection[str], batches: Iterable[Batch], most: int) -> dict[str, Counter[str]]:
+    """The rows with each value, for the fields that hold at `most` so many short ones. Reading stops with the last."""
+    values = {name: Counter[str]() for name in fields}
     for batch in map(skim, batches) if values else ():
         for name, seen in list(values.items()):
             seen.update(filter(None, as_texts(batch.values(name))))
-            if len(seen) > MOST_CLASSES or max(map(len, seen), default=0) > LONGEST_NAME:
+            if len(seen) > most or max(map(len, seen), default=0) > LONGEST_NAME:
                 del values[name]
         if not values:
             break
-    return list(values)
+    return values
 
 
 def _replaced_labels(pairs: Sequence[Edit], labels: Sequence[str]) -> Iterator[Replacement]:

@@ -59,16 +59,16 @@ def moved_rows(
 ) -> list[tuple[int, int]]:
     """The indices of the removed and added rows that are one row, whose id is the path of a file that only moved.
 
-    That is the row's own file, or its media file. A move to a name for disuse stays a removal, and so
-    do many moves into other folders that the base has, whose names may be labels.
+    That is the row's own file, or its media file, which also tells a row that has no id. A move to a name for disuse
+    stays a removal, and so do many moves into other folders that the base has, whose names may be labels.
     """
     if not (removed and added):
         return []
     if PATH in id_fields:
         old, new = ([ref.file.name for ref in refs] for refs in (removed, added))
         keys = [[(_digest(row), "") for row in rows_of(rebatch(refs))] for refs in (removed, added)]
-    elif len(id_fields) == 1 and base.layout.assets and head.layout.assets:
-        old_rows, new_rows = _with_media(base, id_fields[0], removed), _with_media(head, id_fields[0], added)
+    elif len(id_fields) <= 1 and base.layout.assets and head.layout.assets:
+        old_rows, new_rows = _with_media(base, removed), _with_media(head, added)
         old, new = ([path for _, path in rows] for rows in (old_rows, new_rows))
         target = new_paths(base.tree, list(filter(None, old)), head.tree, list(filter(None, new)))
         keys = [[(digest, target.get(path, "/")) for digest, path in old_rows], new_rows]  # no file's path is "/"
@@ -86,13 +86,11 @@ def moved_rows(
     return [(i, j) for i, j in pairs if not (i in relabelled or is_retirement(old[i], new[j]))]
 
 
-def _with_media(source: Source, field: str, refs: Sequence[RowRef]) -> list[tuple[int, str]]:
-    """For each row, a digest of its other fields, and the path of the media file that `field` names, or ""."""
+def _with_media(source: Source, refs: Sequence[RowRef]) -> list[tuple[int, str]]:
+    """For each row, a digest of its other values, and the path of its one media file, or ""."""
     media = MediaFiles(source, source.manifest.media)
-    return [
-        (_digest(row | {field: None}), path) if (path := media.path_of(row.get(field), ref.file, field)) else (0, "")
-        for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True)
-    ]
+    rows = (media.split_off(row, ref.file) for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True))
+    return [(_digest(rest), paths[0]) if len(paths) == 1 else (0, "") for rest, paths in rows]
 
 
 def _can_follow_files(source: Source) -> bool:

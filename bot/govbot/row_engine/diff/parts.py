@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from posixpath import basename
 
 from govbot.formats.batches import Batch, RowFile
-from govbot.formats.row_lists import OTHER_PART, SPLIT_NAMES, list_part
+from govbot.formats.row_lists import OTHER_PART, list_part
+from govbot.formats.splits import split_named
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
 from govbot.row_engine.names import is_retirement, purpose_of
@@ -44,7 +46,7 @@ def compared_parts(
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
     if redefined:
         return _as_one_part(base, head)
-    return old, {**new, **_moved_lists(old, new), **_lists_as_files(old, new)}
+    return old, {**new, **_moved_lists(old, new), **_respelled_splits(old, new)}
 
 
 def _moved_lists(old: Parts, new: Parts) -> Parts:
@@ -58,18 +60,22 @@ def _moved_lists(old: Parts, new: Parts) -> Parts:
     }
 
 
-def _lists_as_files(old: Parts, new: Parts) -> Parts:
-    """The files of a split that was a list. The key `dev` names the part `dev`, but `dev.jsonl` is in `validation`."""
+def _respelled_splits(old: Parts, new: Parts) -> Parts:
+    """The new parts that are a lost split by another name: the key `dev` is `dev`, but `dev.jsonl` is `validation`."""
+
+    def split(part: str, file: str) -> tuple[str, str]:
+        outer, _, name = part.rpartition("/")
+        spelling = basename(file).partition(".")[0] if part == OTHER_PART else name
+        return outer, split_named(spelling) or name
+
     before, after = set(old.values()), set(new.values())
-    lost = {
-        split: (key, f"{key}/{name}")
-        for (name, key), part in old.items()
-        if part == key and part not in after and (split := SPLIT_NAMES.get(key.lower())) and split not in before
-    }
+    lost = {split(part, name): (part, f"{key}/{name}") for (name, key), part in old.items() if part not in after}
     return {
-        (name, key): lost[part][0]
+        (name, key): found[0]
         for (name, key), part in new.items()
-        if not key and part in lost and not is_retirement(lost[part][1], name)
+        if part not in before
+        and (found := lost.get(split(part, name)))
+        and not is_retirement(found[1], f"{key}/{name}")
     }
 
 

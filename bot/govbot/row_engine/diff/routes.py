@@ -8,20 +8,17 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from posixpath import dirname
 
-from govbot.formats.batches import edited_rows, rows_of
-from govbot.formats.values import as_text, canonical
+from govbot.formats.batches import rows_of
+from govbot.formats.values import canonical
 from govbot.row_engine.count import Counted
 from govbot.row_engine.diff.cancel import Leftovers, Route, route
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.names import (
-    SPLIT_NAME,
     Sense,
     are_named_as_partners,
     is_retirement,
     name_differences,
     sense_of,
-    side_of,
-    split_field,
 )
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
@@ -108,22 +105,6 @@ class Routes:
         ours, theirs = map(set, before)
         fresh = Counter(zip(*after, strict=False)) - Counter(zip(*before, strict=False))
         return sum(n for (one, other), n in fresh.items() if one in ours and other in theirs)
-
-
-def retired_by_field(changes: Sequence[RowChanges]) -> list[RowMove]:
-    """The rows that an edit takes out of use or out of evaluation, as from `split=test` to `split=train`."""
-    moves = Counter[tuple[str, str, str]]()
-    for rows in changes:
-        if field := split_field(rows.edited):
-            edits = edited_rows(rows.modified)
-            moves.update((field, as_text(old.get(field, "")), as_text(new.get(field, ""))) for old, new in edits)
-    return [
-        RowMove("retired", f"{field}={origin}", f"{field}={destination}", n)
-        for (field, origin, destination), n in moves.most_common()
-        if all(map(SPLIT_NAME.fullmatch, (origin, destination)))
-        and side_of(origin)
-        and is_retirement(origin, destination)
-    ]
 
 
 def names_may_matter(base: Source, head: Source, parts: Sequence[Mapping[tuple[str, str], str]]) -> bool:
