@@ -99,6 +99,7 @@ def test_it_proposes_the_id_the_text_and_the_axes(project):
         for i, row in enumerate(ROWS)
     ]
     assert proposed(project, {"rows.jsonl": jsonl(rows)}) == {
+        "guessed": True,
         "id": "case_id",
         "required": ["prompt"],
         "text": ["prompt"],

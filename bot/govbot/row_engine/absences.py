@@ -3,6 +3,7 @@
 There a whole benchmark or split may lack one, as a blind test set lacks its answers. Single rows may not.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
@@ -29,15 +30,13 @@ class Absences:
         self._lacking = defaultdict[FileSet, Faults](Faults)
 
     def add(self, batch: Batch, ids: Sequence[str], lacking: Mapping[FaultKey, Sequence[int]]) -> None:
-        """`lacking` has, for each fault, the indices of the batch's rows that have it."""
+        """`lacking` has, for each fault, the indices of the batch's rows that have it, in order."""
+        faults = [(key, indices) for key, indices in lacking.items() if indices]
         for file, start, end in batch.spans():
             self._rows[file.part, file.name] += end - start
-        for key, indices in lacking.items():
-            by_file = defaultdict(list)
-            for index in indices:
-                by_file[batch.file_at(index).name].append(index)
-            for found in by_file.values():
-                self._lacking[set_of(batch.file_at(found[0]))].add_rows(key, batch, found, ids)
+            for key, indices in faults:
+                if found := indices[bisect_left(indices, start) : bisect_left(indices, end)]:
+                    self._lacking[set_of(file)].add_rows(key, batch, found, ids)
 
     def spared(self) -> Spared:
         """Each set of files with what none of its rows has, provided that some other row has it."""
@@ -45,16 +44,16 @@ class Absences:
         for (part, name), rows in self._rows.items() if self._lacking else ():
             sizes[part, sense_of(name)] += rows
         everywhere = {key for key, fault in self.faults(()).items() if fault.rows == sizes.total()}
-        return {
+        return [
             (files, key)
             for files, faults in self._lacking.items()
             for key, fault in faults.items()
             if fault.rows == sizes[files] >= _FEWEST_ROWS and key not in everywhere
-        }
+        ]
 
     def faults(self, spared: Spared) -> Faults:
         """The faults of all rows but the `spared` ones."""
-        found = Faults()
+        found, spared = Faults(), set(spared)
         for files, faults in self._lacking.items():
             for key, fault in faults.items():
                 if (files, key) not in spared:

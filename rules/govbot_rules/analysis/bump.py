@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from govbot_rules.config.policy import BumpPolicy, Policy
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.bump_table import BUMPS, FEW_ROWS, KINDS, Bump, highest, most_label_changes
+from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.core.text import code, count, figure, fold_name, some
 from govbot_rules.core.thresholds import exceeds
 from govbot_rules.core.versions import bumped, is_above, step
@@ -127,7 +128,7 @@ def _changes(facts: DatasetFacts, policy: Policy) -> Iterator[Change]:
         yield from _lost_groups(base, head, diff, policy)
         yield from _label_changes(diff)
         yield from _moves(diff)
-        yield from _manifest_changes(base, head, facts.manifest_changes, {change.kind for change in structure})
+        yield from _manifest_changes(base, head, diff, facts.manifest_changes, {change.kind for change in structure})
     yield from _file_changes(facts)
 
 
@@ -366,11 +367,15 @@ def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:
         )
 
 
-def _manifest_changes(base: Version, head: Version, changes: Iterable[KeyChange], kinds: set[str]) -> Iterator[Change]:
+def _manifest_changes(
+    base: Version, head: Version, diff: Diff, changes: Iterable[KeyChange], kinds: set[str]
+) -> Iterator[Change]:
     if base.has_manifest != head.has_manifest:
         yield Change("manifest-changed", "`dataset.yml` is new" if head.has_manifest else "`dataset.yml` is gone")
     for change in changes:
-        if not (base.has_manifest and head.has_manifest and _is_already_reported(change, kinds)):
+        if change.key == "files" and base.manifest.guessed and not diff.removed:  # it only follows the files
+            yield Change("other-file-changed", change.describe(), [MANIFEST_FILE])
+        elif not (base.has_manifest and head.has_manifest and _is_already_reported(change, kinds)):
             yield Change("manifest-changed", change.describe(), [change.key])
 
 

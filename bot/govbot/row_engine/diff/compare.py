@@ -27,6 +27,7 @@ from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
 from govbot.row_engine.diff.revealed import revealed_answers
 from govbot.row_engine.diff.routes import Routes, names_may_matter
 from govbot.row_engine.diff.schema import Shape
+from govbot.row_engine.diff.spared import spared_faults
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.media import MediaFiles
@@ -164,7 +165,7 @@ def compare(
             for (name, _), moved_part in base_parts.items()
             if name in moved and moved_part in new_names
         },
-        faults=faults,
+        faults=faults | spared_faults(census, leftovers, changes),
         emptied=tuple(regrouping.emptied(removed_in(changes))),
         wiped=wiped_rows(judged, head, finder),
         records_dropped=max(dropped_records(changes), cases.removed),

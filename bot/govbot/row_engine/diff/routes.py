@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from posixpath import dirname
 
 from govbot.formats.batches import rows_of
+from govbot.formats.row_lists import INPUTS
 from govbot.formats.values import canonical
 from govbot.row_engine.count import Counted
 from govbot.row_engine.diff.cancel import Leftovers, Route, route
@@ -16,13 +17,18 @@ from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.names import (
     Sense,
     are_named_as_partners,
+    is_answer_name,
     is_retirement,
     name_differences,
     sense_of,
 )
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
+from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import RowMove
+
+_ROUND_SIZE = 50  # rows
+_FEW_FIELDS = 2
 
 
 class Routes:
@@ -91,7 +97,8 @@ class Routes:
             by_size[self._base_rows[name]].append(name)
         seen: set[frozenset[str]] = set()
         for name in sorted(name for name in shifted if self._base_rows[name] > 1):
-            for other in _partners(name, by_size[self._base_rows[name]], self._counted.census.fields):
+            size = self._base_rows[name]
+            for other in _partners(name, size, by_size[size], self._counted.census.fields):
                 if (both := frozenset((name, other))) not in seen and (n := self._broken_pairs(name, other)):
                     yield RowMove("misaligned", name, other, n)
                 seen.add(both)
@@ -119,11 +126,22 @@ def names_may_matter(base: Source, head: Source, parts: Sequence[Mapping[tuple[s
     return any(sense_by_part.setdefault(part, sense := sense_of(name)) != sense for name, part in files)
 
 
-def _partners(name: str, same_size: Collection[str], fields: Mapping[str, set[str]]) -> list[str]:
-    """The files that line up with this one: of those that complete its rows, the ones with the closest names."""
+def _is_half(fields: Collection[str]) -> bool:
+    """Whether rows with these fields seem to need another file's: they are very few, or answer no input."""
+    has_input = not INPUTS.isdisjoint(map(field_key, fields))
+    return len(fields) <= _FEW_FIELDS or (any(map(is_answer_name, fields)) and not has_input)
+
+
+def _partners(name: str, size: int, same_size: Collection[str], fields: Mapping[str, set[str]]) -> list[str]:
+    """The files that line up with this one: of those that complete its rows, the ones with the closest names.
+
+    Unrelated tables often have one round size, so at such a size their names or fields must show a link.
+    """
     distances = {}
     for other in same_size:
         ours, theirs = fields.get(name, set()), fields.get(other, set())
-        if ours.isdisjoint(theirs) or (len(ours) == len(theirs) == 1 and are_named_as_partners(name, other)):
+        are_named = are_named_as_partners(name, other)
+        by_chance = size % _ROUND_SIZE == 0 and not (are_named or _is_half(ours) or _is_half(theirs))
+        if (ours.isdisjoint(theirs) and not by_chance) or (len(ours) == len(theirs) == 1 and are_named):
             distances[other] = sum(map(len, name_differences(name, other)))
     return [other for other, distance in distances.items() if distance == min(distances.values())]
