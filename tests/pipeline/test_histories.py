@@ -275,6 +275,13 @@ def test_a_side_file_may_share_the_name_of_an_optional_text(project):
     assert (report.diff, errors(report)) == ((0, 0, 0), [])
 
 
+@pytest.mark.parametrize("n, added", [(3, 0), (8, 8)])
+def test_many_like_objects_beside_a_table_are_rows_and_no_side_files(project, n, added):
+    cases = {f"case_{i}.json": {"drug": prose(i), "treats": prose(-i)} for i in range(n)}
+    report = replay(project, {"a.jsonl": questions(30)}, cases | {"ontology.json": {"kinds": {"free": 1}}})
+    assert report.diff == (added, 0, 0)
+
+
 PAIRS = [[prose(i), "ab"[i % 2]] for i in range(30)]
 
 

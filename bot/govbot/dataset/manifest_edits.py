@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from glob import escape
 from itertools import count, islice
-from posixpath import basename
+from posixpath import basename, dirname
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
@@ -17,7 +17,7 @@ from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
-from govbot.formats.row_lists import INPUTS, collections_in
+from govbot.formats.row_lists import INPUTS, MANY_ROWS, collections_in
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.id_runs import files_with_own_ids
@@ -309,7 +309,10 @@ def _is_names(header: Header) -> bool:
 
 
 def _new_side_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
-    """For a new file beside tables that is one object unlike any row, such as an ontology or a list of splits."""
+    """For a new file beside tables that is one object unlike any row, such as an ontology or a list of splits.
+
+    Many files with the same keys in one folder are rows of another kind, which must not go ungoverned.
+    """
     new = list(filter(is_document, _gone_and_added(base, head)[1]))
     if not new:
         return
@@ -321,7 +324,13 @@ def _new_side_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     named = (*old.id, *old.manifest.required) or old.manifest.text or ()
     fields = {name.partition(".")[0] for name in named} or set().union(*(batch.table.fields for batch in firsts))
     known = set(map(field_key, fields))
-    if strangers := [name for name, row in objects.items() if known.isdisjoint(map(field_key, row))]:
+    sharing = Counter((dirname(name), key) for name, row in objects.items() for key in row)
+    if strangers := [
+        name
+        for name, row in objects.items()
+        if known.isdisjoint(map(field_key, row))
+        and 2 * sum(sharing[dirname(name), key] > MANY_ROWS for key in row) <= len(row)
+    ]:
         cause = f"{some(map(code, strangers), 3)} {'hold' if strangers[1:] else 'holds'} no rows"
         yield _leave_out(cause, strangers, head)
 
