@@ -51,6 +51,15 @@ def test_a_word_inside_the_text_hides_no_leak(project):
     assert leaks(project, splits(TRAIN + longer)).startswith(f"{len(longer)} rows")
 
 
+def test_a_text_leaks_without_its_splits_template(project):
+    test = padded(TEST, "Route this ticket: {} Team:")
+    assert leaks(project, splits(TRAIN + TEST[:20], test), splits(test=test)).startswith("20 rows")
+
+
+def test_a_text_leaks_if_one_change_adds_it_to_both_splits(project):
+    assert leaks(project, splits(TRAIN + padded(NEW[:20]), TEST + NEW[:20])).startswith("20 rows")
+
+
 def test_a_waiver_lifts_it(project):
     waiver = {"rule": "contamination", "reason": "The overlap is meant.", "expires": "2099-01-01"}
     report = project.change(splits(), splits(TRAIN + padded(TEST)), {"waivers": [waiver]}).check()

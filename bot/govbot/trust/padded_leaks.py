@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch
@@ -76,6 +77,9 @@ def padded_leaks(comparison: Comparison, fields: Sequence[str], head: Source) ->
         if len(written) < fewest:
             continue
         others, replaced = kept(other_side), [text for text in gone if _side_of(text.split) == side]
+        if not any(_side_of(text.split) == other_side for text in gone):  # else its new texts may be rewritten ones
+            others += [text for text in new.values() if _side_of(text.split) == other_side]
+        others = _without_template(others)
         found = {written[at]: match for at, match in _matches([new[ref] for ref in written], others, replaced).items()}
         if len(found := _without_corrections(found, edits, fields)) < _FEWEST:
             continue
@@ -88,6 +92,13 @@ def padded_leaks(comparison: Comparison, fields: Sequence[str], head: Source) ->
                 faults.add_rows(_KEY, batch, range(len(batch)), batch.ids(head.id))
             split, other = new[leaked[0]].split, found[leaked[0]].split
             yield PaddedLeak(split=split, other=other, rows=faults[_KEY], new_rows=len(written))
+
+
+def _without_template(texts: list[_Text]) -> list[_Text]:
+    """The texts without the words that all of them start and end with, which a leak need not take along."""
+    shared = (commonprefix([text.asked[::step] for text in texts]) or b"" for step in (1, -1))  # noqa: RUF071
+    start, end = (words.rfind(b" ") + 1 for words in shared)
+    return [text._replace(asked=text.asked[start : -end or None]) for text in texts] if start or end else texts
 
 
 def _without_corrections(
