@@ -402,3 +402,16 @@ def test_a_failing_metric_cannot_be_dropped_from_results_that_are_required(proje
     retired = {"metrics": {"hallucination": {"better": "lower", "fail_ratio": 5}}}
     project.switch("main").write({".govbot.yml": retired}).commit().switch("change")
     assert project.check().of("results") == []
+
+
+def test_even_samples_of_a_mended_model_are_no_inflation(project):
+    project.start(scored(SOUND, marks(UNEVEN)))
+    for seed in range(60):
+        chance = random.Random(seed)
+        sample = chance.sample(marks(EVEN), chance.choice([60, 100, 160, 190]))
+        assert project.check(results=sample).of("score-inflation") == []
+
+
+def test_a_few_passing_rows_do_not_hide_unscored_failures(project):
+    report = project.start(scored(SOUND, marks(UNEVEN))).check(results=left_out([*TURKISH[:12], *IDS[100:120]]))
+    assert report.subjects("score-inflation") == {FLAG: "error"}

@@ -14,7 +14,8 @@ from govbot.results.metrics import blank_positions, mean_scores, tally_of, value
 from govbot.results.parse import BLANK
 from govbot.results.scoring import VersionScores, apply_mask
 from govbot.row_engine.diff.part_diff import changed_fields
-from govbot_rules.analysis.slices import significance_test
+from govbot_rules.analysis.completeness import CHANCE
+from govbot_rules.analysis.slices import gap, significance_test
 from govbot_rules.config.policy import Metric, Policy
 from govbot_rules.core.text import field_key, fold_name
 from govbot_rules.core.thresholds import exceeds
@@ -48,18 +49,15 @@ def compare_scores(
     unscored: dict[str, list[int]] = {}  # by metric, the base's rows whose missing scores stand out
     for name, old in before.by_row.items():
         metric, scores = policy.metrics[name], before.summed.metrics[name]
-        lost: list[int] = []
         if after and (new := after.by_row.get(name)):
             paired[name] = _pair(rows, rows.carried(old), _first_tries(name, before, after)[0], head, metric)
             if name in after.summed.unscored and not stale:
                 kept = head.kept(name, metric)
                 blank = [row for row in blank_positions(new) if kept is None or kept[row]]
                 lost = [row for row in _in_base(followed, blank).values() if not isnan(old[row])]
+                unscored[name] = lost if _is_no_sample(lost, old, scores, metric) else []
         if metric.has_thresholds:
-            touched[name] = tuple(_touched({**kinds, UNSCORED: lost}, old, scores, metric))
-            # An even sample can clear a flag by chance, which other rows' edits must not be blamed for.
-            if any(UNSCORED in found.verbs and not exceeds(found.p, policy.slices.alpha) for found in touched[name]):
-                unscored[name] = lost
+            touched[name] = tuple(_touched({**kinds, UNSCORED: unscored.get(name, [])}, old, scores, metric))
     rearranged, thinned = {}, {}
     if any(not exceeds(found.p, policy.slices.alpha) for tests in touched.values() for found in tests):
         for name in touched:
@@ -92,6 +90,14 @@ def _in_base(rows: BaseRows, positions: Sequence[int]) -> dict[int, int]:
     """The base's position for each of these positions in the head, added rows aside."""
     origins = rows.carried(range(rows.grouping.profile.rows)) if positions else ()
     return {row: int(origins[row]) for row in positions if not isnan(origins[row])}
+
+
+def _is_no_sample(lost: Sequence[int], old: Sequence[float], scores: MetricScores, metric: Metric) -> bool:
+    """Whether the rows that lost their score were all poor, or poorer than an even sample would leave out."""
+    mean, test = scores.overall.value or 0.0, significance_test(scores, lower=metric.better == "higher")
+    if all(gap(metric, old[row], mean) > 0 for row in lost):
+        return True
+    return test is not None and len(lost) < scores.overall.scored and test(_sums(old, lost)) <= CHANCE
 
 
 def _first_tries(name: str, before: VersionScores, after: VersionScores) -> Sequence[Sequence[float]]:

@@ -90,13 +90,18 @@ class MediaFiles:
 
         return without_names(row, "", 0), paths
 
+    def paths(self, batch: Batch) -> Iterator[tuple[int, str]]:
+        """The path of each file that is named in a field of media, after the index of its row."""
+        for field in media_fields(self._declared, batch.file.path):
+            for index, value in enumerate(batch.column(field) or ()):
+                found = (self._find(name, batch.file_at(index).path) for name in _names_in(value))
+                yield from ((index, path) for path in found if path)
+
     def contents(self, batch: Batch) -> list[bytes]:
         """For each row, the blob ids of the files that it names, which equal files share. Empty if it names none."""
         found = [b""] * len(batch)
-        for field in media_fields(self._declared, batch.file.path):
-            for index, value in enumerate(batch.column(field) or ()):
-                paths = filter(None, (self._find(name, batch.file_at(index).path) for name in _names_in(value)))
-                found[index] += "".join(map(self._source.tree.content_id, paths)).encode()
+        for index, path in self.paths(batch):
+            found[index] += self._source.tree.content_id(path).encode()
         return found
 
     def _find(self, name: str, rows_path: str) -> str | None:

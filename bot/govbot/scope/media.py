@@ -33,13 +33,9 @@ def _has_media(folder: Folder) -> bool:
     return any(basename(name).startswith("metadata.") for name in folder.each_name())
 
 
-def _media_paths(folder: Folder) -> Iterator[str | None]:
-    from govbot.row_engine.media import MediaFiles, media_fields
+def _media_paths(folder: Folder) -> Iterator[str]:
+    from govbot.row_engine.media import MediaFiles
 
     source = folder.source()
     files = MediaFiles(source, source.manifest.media)
-    for batch in source.batches():
-        for field in media_fields(source.manifest.media, batch.file.path):
-            for value in batch.column(field) or ():
-                names = value if isinstance(value, list) else [value]
-                yield from (files.path_of(name, batch.file, field) for name in names)
+    return (path for batch in source.batches() for _, path in files.paths(batch))

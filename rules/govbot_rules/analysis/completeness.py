@@ -12,7 +12,7 @@ from govbot_rules.facts.scores import MetricScores, MixedModels, Score, SliceKey
 
 _FEWEST_LACKING = 5  # rows
 _OTHERS_HAVE = 90  # percent
-_CHANCE = 0.001  # that an even sample, or an even mix of models, looks uneven in one direction
+CHANCE = 0.001  # that an even sample, or an even mix of models, looks uneven in one direction
 _UNLIKE_SIZES = 1.25  # the ratio of two groups' rows
 _MIX_DIFFERS = 0.1  # between a model's shares of a slice and of the other rows
 
@@ -149,4 +149,4 @@ def slices_of_other_models(mix: MixedModels) -> Iterator[SliceKey]:
 def _is_smaller(share: _Share, other: _Share, tests: int) -> bool:
     """Whether a share is smaller than another beyond chance, among so many tests."""
     first, second = (Sums(rows, some, some) for some, rows in (share, other))
-    return bool(first.n and second.n) and tests * fisher(first, second, lower=True) <= _CHANCE
+    return bool(first.n and second.n) and tests * fisher(first, second, lower=True) <= CHANCE
