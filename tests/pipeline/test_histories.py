@@ -308,7 +308,7 @@ def test_an_object_among_lists_is_an_error(project):
 def test_guessed_axes_form_cells_only_where_the_rows_could_fill_them(project, n, is_checked):
     rows = [row | {"topic": "abc"[i % 3], "level": "xy"[i % 2]} for i, row in enumerate(questions(n))]
     report = replay(project, {"a.jsonl": rows}, {"a.jsonl": [*rows, rows[0] | questions(1, 900)[0] | {"topic": "d"}]})
-    assert ("error" in report.levels("pairwise-minimum")) == is_checked
+    assert report.levels("pairwise-minimum") == ({"warning"} if is_checked else set())
 
 
 def test_rows_may_leave_out_their_last_empty_cells_though_others_hold_commas(project):
