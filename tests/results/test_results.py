@@ -172,8 +172,15 @@ OLD = SOUND.but(extra={"results.jsonl": jsonl(UNFAIR)})
 
 @pytest.mark.parametrize(
     "extra",
-    [OLD.extra, {"results.jsonl": jsonl(UNFAIR[::-1])}, {"results.json": UNFAIR}],
-    ids=["same", "reordered", "renamed"],
+    [
+        OLD.extra,
+        {"results.jsonl": jsonl(UNFAIR[::-1])},
+        {"results.json": UNFAIR},
+        {"results.csv": table(UNFAIR)},
+        {"results.jsonl": jsonl([record | {"label_accuracy": bool(record["label_accuracy"])} for record in UNFAIR])},
+        {"results.jsonl": jsonl(UNFAIR + UNFAIR[:1])},
+    ],
+    ids=["same", "reordered", "renamed", "as csv", "as booleans", "a line repeated"],
 )
 def test_stale_results_only_warn_and_are_not_enough(project, extra):
     report = project.change(OLD, MAJOR.but(extra=extra), {"rules": {"disparate-impact": "error"}}).check()

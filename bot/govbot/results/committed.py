@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, compress
 
 from govbot.base.errors import CannotRun, Unreadable
 from govbot.dataset.folder import Folder
 from govbot.dataset.versions import read_rows
 from govbot.formats import Input, read_batches
-from govbot.formats.values import canonicals
+from govbot.formats.values import as_texts
 from govbot.repo.trees import Tree
 from govbot.row_engine.layout import SLICE_REPORT, results_among
 from govbot.row_engine.source import Source
 from govbot_rules.core.places import MANIFEST_FILE
 from govbot_rules.facts.scores import Outdated
+
+# A pass or a failure, as JSON, Python, pandas and spreadsheets write it.
+_SCORE_SPELLINGS = dict.fromkeys(("true", "True", "TRUE", "1.0"), "1") | dict.fromkeys(
+    ("false", "False", "FALSE", "0.0"), "0"
+)
 
 
 def committed_result_files(folder: Folder) -> list[str]:
@@ -38,7 +43,7 @@ def choose_committed(head: Source, base: Folder | None) -> tuple[list[str], bool
 
 
 def _fresh_files(names: list[str], head: Source, base_names: list[str], base: Folder) -> list[str]:
-    """Those of `names` that hold new results. Renaming, reordering, re-saving or splitting a file makes none."""
+    """Those of `names` that hold new results. Renaming, reordering, converting or splitting a file makes none."""
 
     def is_copy(name: str, base_name: str) -> bool:
         return head.tree.same_as(head.path(name), base.tree, base.at(base_name))
@@ -61,8 +66,8 @@ def _fresh_files(names: list[str], head: Source, base_names: list[str], base: Fo
 def _starts_with_new_record(file: Input, others: Iterable[Input]) -> bool:
     """Whether one of the file's first records is in none of the `others`, which proves it new without reading on."""
     with suppress(Unreadable):
-        unmatched = set(next(_canonical_batches(file), ()))
-        for records in chain.from_iterable(map(_canonical_batches, others)):
+        unmatched = set(next(_record_hashes(file), ()))
+        for records in chain.from_iterable(map(_record_hashes, others)):
             unmatched.difference_update(records)
             if not unmatched:
                 break
@@ -70,14 +75,19 @@ def _starts_with_new_record(file: Input, others: Iterable[Input]) -> bool:
     return False
 
 
-def _canonical_batches(file: Input) -> Iterator[list[bytes]]:
-    return (canonicals(batch.table.rows) for batch in read_batches(file, default_suffix=".json"))
+def _record_hashes(file: Input) -> Iterator[list[int]]:
+    """A hash of each record's values as text, a batch at a time. It is the same in every format."""
+    for batch in read_batches(file, default_suffix=".json"):
+        names = sorted(batch.table.fields)
+        columns = [as_texts(batch.table.exactly(name)) for name in names]
+        records = zip(*(map(_SCORE_SPELLINGS.get, texts, texts) for texts in columns), strict=True)
+        yield [hash(tuple(compress(zip(names, values, strict=True), values))) for values in records]
 
 
 def _hash_records(file: Input) -> int | None:
-    """The sum of the records' hashes, which ignores their order; None if the file is unreadable."""
+    """The sum of the records' hashes, which ignores their order and repeats; None if the file is unreadable."""
     try:
-        return sum(map(hash, chain.from_iterable(_canonical_batches(file))))
+        return sum(set(chain.from_iterable(_record_hashes(file))))
     except Unreadable:
         return None
 
