@@ -415,3 +415,17 @@ def test_even_samples_of_a_mended_model_are_no_inflation(project):
 def test_a_few_passing_rows_do_not_hide_unscored_failures(project):
     report = project.start(scored(SOUND, marks(UNEVEN))).check(results=left_out([*TURKISH[:12], *IDS[100:120]]))
     assert report.subjects("score-inflation") == {FLAG: "error"}
+
+
+@pytest.mark.parametrize(
+    ("failing", "diluted"),
+    [(UNEVEN, {FLAG: "warning"}), (EVEN, {}), (UNEVEN | {f"n{n}" for n in range(60)}, {})],
+    ids=["easy rows", "a better model", "hard rows"],
+)
+def test_a_flag_that_only_added_rows_clear_is_named(project, failing, diluted):
+    base = scored(SOUND.but(manifest=OPEN), marks(UNEVEN))
+    turkish = next(row for row in ROWS if row["language"] == "tr")
+    rows = [*ROWS, *(turkish | {"id": f"n{n}", "text": f"deneme sorusu {n}"} for n in range(150))]
+    report = project.change(base, scored(release(rows, base), marks(failing, rows))).check()
+    assert report.subjects("diluted-flag") == diluted
+    assert (FLAG in report.subjects("disparate-impact")) == ("n0" in failing)

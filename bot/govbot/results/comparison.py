@@ -1,7 +1,7 @@
 """Lays the base's scores beside the head's, row by row, and sums what the rules need of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableSequence, Sequence
 from itertools import compress, count, filterfalse, pairwise
 from math import fsum, isnan
 from operator import add, mul, ne, or_, sub
@@ -78,7 +78,19 @@ def compare_scores(
         touched=touched,
         rearranged=rearranged,
         thinned=thinned,
+        without_added=dict(_without_added(followed.added, head, after, policy)) if after and not stale else {},
     )
+
+
+def _without_added(
+    added: Collection[int], head: Grouping, after: VersionScores, policy: Policy
+) -> Iterator[tuple[str, MetricScores]]:
+    """The head's scores for each metric with thresholds, as they would be without the `added` rows."""
+    for name, column in after.by_row.items() if len(added) >= FEWEST_TOUCHED else ():
+        if (metric := policy.metrics[name]).has_thresholds:
+            eligible = head.eligible(head.kept(name, metric))
+            if scores := mean_scores(head, eligible, with_value_at(added, BLANK, column)):
+                yield name, scores
 
 
 def _sums(values: Sequence[float], positions: Iterable[int]) -> Sums:

@@ -96,6 +96,16 @@ def inflations(baseline: Baseline, base: Profile, head: Profile, policy: Policy)
         yield Inflation(name, touched, [flag for flag in cleared if flag.metric == name])
 
 
+def diluted_flags(baseline: Baseline, base: Profile, head: Profile, scores: Scores, policy: Policy) -> list[Flag]:
+    """The base's failing flags that the head's `scores` lack, but would have without the added rows."""
+    failed = _failing(baseline.scores, base, policy) if baseline.without_added else {}
+    cleared = {(baseline.successors.get(key), metric) for key, metric in failed}
+    if cleared:
+        cleared -= _failing(scores, head, policy).keys()
+    undiluted = _failing(Scores(metrics=baseline.without_added), head, policy) if cleared else {}
+    return [flag for key, flag in undiluted.items() if key in cleared]
+
+
 def _failing(scores: Scores, profile: Profile, policy: Policy) -> Mapping[tuple[SliceKey, str], Flag]:
     flags = slice_report(scores, profile, policy, None, stale=False).disparate_impact_flags
     return {((flag.axis, flag.value), flag.metric): flag for flag in flags if flag.level == "failing"}

@@ -57,3 +57,4 @@ class Baseline(Struct, frozen=True, kw_only=True):
     # The base's scores in the head's groups, less removed and unscored rows. Only where some touched rows stand out.
     rearranged: Mapping[str, MetricScores]
     thinned: Mapping[str, MetricScores]  # the same in the base's groups, if the head lacks one of its axes
+    without_added: Mapping[str, MetricScores] = {}  # the head's scores less the added rows, if those are not few
