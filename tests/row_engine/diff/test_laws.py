@@ -33,7 +33,7 @@ POLICY = Policy.parse({})
 class Files(Tree):
     """A tree in memory: thousands of commits would take minutes."""
 
-    repository, commit = SimpleNamespace(stores=(), attempt=lambda *_: None), None
+    repository, commit = SimpleNamespace(stores=(), hash_algorithm="sha1", attempt=lambda *_: None), None
 
     def __init__(self, contents):
         self.contents = {

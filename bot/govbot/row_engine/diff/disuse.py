@@ -10,6 +10,7 @@ from govbot.formats.splits import split_named
 from govbot.formats.values import Row, as_text
 from govbot.row_engine.diff.cancel import Leftovers
 from govbot.row_engine.diff.corrections import is_misspelt
+from govbot.row_engine.diff.grouped_cases import CASES
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in, removed_in
 from govbot.row_engine.diff.schema import EACH, FieldPath, dotted, values_at
 from govbot.row_engine.names import (
@@ -28,8 +29,7 @@ from govbot_rules.core.text import field_key, fold
 from govbot_rules.facts.dataset import RowMove
 
 _ABOUT_THE_ROW = "meta", "metadata"  # a switch in any other object is part of an input or an answer
-_CASES = "cases", "tests", "test_cases", "qas", "questions", "examples", "samples"
-_HOLDERS = *_ABOUT_THE_ROW, *_CASES
+_HOLDERS = *_ABOUT_THE_ROW, *CASES
 _USUAL_SHARE = 0.8  # of the rows in use, which have a switch in the same position
 
 
@@ -65,7 +65,7 @@ def _saying_off(row: Row, at: FieldPath = ()) -> list[list[FieldPath]]:
         if isinstance(value, dict):
             fields += _saying_off(value, (*at, name))[0] if field_key(name) in _ABOUT_THE_ROW else ()
         elif isinstance(value, list):
-            for case in value if field_key(name) in _CASES else ():
+            for case in value if field_key(name) in CASES else ():
                 cases += _saying_off(case, (*at, name, EACH)) if isinstance(case, dict) else ()
         elif is_switch_name(name) and says_off(name, as_text(value)):
             fields.append((*at, name))

@@ -20,8 +20,8 @@ _Case = Row | str | list[object]
 
 # Keys of lists that hold cases. Those that `_ITEMS` adds are vaguer, and count only in a bare group.
 _TESTS = {"cases", "tests", "test_cases", "testcases"}
-_CASES = _TESTS | {"qas", "questions", "samples", "sentences"}
-_ITEMS = _CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
+CASES = _TESTS | {"qas", "questions", "samples", "sentences"}
+_ITEMS = CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
 _ITEMS |= {"problems", "scenarios", "evals", "data"}
 _CHATS = {"conversations", "dialogues", "dialogs", "chats"}  # whole chats, or the turns of one
 # The last words of the fields that describe a group.
@@ -140,7 +140,7 @@ def _cases_in(row: Row, ids: Collection[str], is_file: bool = False) -> Iterator
         name = field_key(key)
         if is_bare and name in _ITEMS and isinstance(value, str):
             yield from _bullets(value)
-        holds_cases = isinstance(value, list) and name in (_ITEMS if is_bare else _CASES)
+        holds_cases = isinstance(value, list) and name in (_ITEMS if is_bare else CASES)
         holds_chats = isinstance(value, list) and is_bare and name in _CHATS
         holds_lists = name in _TESTS or (is_file and is_bare and (holds_cases or holds_chats))
         for item in value if isinstance(value, list) else [value]:
