@@ -282,6 +282,23 @@ def test_many_like_objects_beside_a_table_are_rows_and_no_side_files(project, n,
     assert report.diff == (added, 0, 0)
 
 
+@pytest.mark.parametrize("name", ["a_more.jsonl", "z_more.jsonl", "test.jsonl"])
+def test_a_new_file_with_ids_does_not_make_the_old_rows_lack_theirs(project, name):
+    before = (
+        {"train.jsonl": questions(30), "dev.jsonl": questions(9, 30)}
+        if "test" in name
+        else {"rows.jsonl": questions(30)}
+    )
+    report = replay(project, before, {name: numbered(questions(8, 50))})
+    assert (report.required, report.diff, errors(report)) == ("minor", (8, 0, 0), [])
+
+
+def test_ids_on_only_some_of_the_old_rows_stay_an_error(project):
+    rows = questions(30)
+    report = replay(project, {"rows.jsonl": rows}, {"rows.jsonl": numbered(rows[:8]) + rows[8:]})
+    assert "error" in report.levels("row-ids")
+
+
 PAIRS = [[prose(i), "ab"[i % 2]] for i in range(30)]
 
 

@@ -17,7 +17,7 @@ from govbot.formats.csv_header import Header, field_names
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
-from govbot.formats.row_lists import INPUTS, MANY_ROWS, collections_in
+from govbot.formats.row_lists import INPUTS, MANY_ROWS, collections_in, default_id
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.id_runs import files_with_own_ids
@@ -55,7 +55,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
         _second_answers(head, reading) if is_guessed else (),
     ]
     if reading.base and reading.head and reading.comparison:
-        finders = [_wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts]
+        finders = [_wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts, _ids_of_new_files]
         finders += [_dropped_fields] if is_guessed else []
         searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
     for search in searches:
@@ -520,3 +520,14 @@ def _new_parts(old: Source, new: Source, comparison: Comparison) -> Iterator[Man
             if selects(globs, name):
                 yield ManifestEdit(cause, ("parts", part), "add", [f"!{escape(name)}"])
         yield ManifestEdit(cause, ("parts", name), "add", [escape(name)])
+
+
+def _ids_of_new_files(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For new files whose `id` would become the default id of a dataset whose other rows have none."""
+    if new.manifest.id is not None or old.id or not new.id:
+        return
+    kept = set(old.layout.rows).intersection(new.layout.rows)
+    fields = comparison.head.census.fields
+    others = set[str]().union(*(fields.get(name, ()) for name in kept))
+    if others and not default_id(others):
+        yield ManifestEdit(f"only the new files have {code(new.id[0])}", ("id",), "add", [])
