@@ -22,7 +22,8 @@ from govbot_rules.core.globs import selects
 from govbot_rules.facts.dataset import AssetChanges, UnreadChange
 
 _TELLING_LINE = 20  # bytes
-_MOST_OPENED = 30  # edited pictures or recordings, each of which a partial clone must fetch
+_SMALL_FILE, _STUB_SHARE = 100, 0.1  # bytes, and the share of a larger one's that is only a stub
+_MOST_OPENED = 30  # edited files of a kind, each of which a partial clone must fetch
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _EMPTY_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{sha256().hexdigest()}\nsize 0\n".encode()
 # The ids of an empty file, in git, Git LFS and DVC.
@@ -80,7 +81,7 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
 
 
 def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[str, ...]:
-    """The edited assets that are now empty or broken, or among many that now share one content, such as an error page.
+    """The edited assets that are now empty, a stub or broken, or among many that now share one content.
 
     Texts, such as expected outputs, may come to agree. A few pictures or recordings do not.
     """
@@ -88,7 +89,9 @@ def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[st
     for name in edited:
         by_content[head.tree.content_id(head.path(name))].append(name)
     media = list(filter(is_media_name, edited))
-    broken = {name for name in media[:: -(-len(media) // _MOST_OPENED) or 1] if _is_broken(base, head, name)}
+    broken = {name for name in _some_of(media) if _is_broken(base, head, name)}
+    others = [name for name in edited if not is_media_name(name)]
+    broken.update(name for name in _some_of(others) if _is_stub(base, head, name))
     alike = (
         name
         for content, names in by_content.items()
@@ -98,6 +101,16 @@ def _wiped_assets(base: Source, head: Source, edited: Sequence[str]) -> tuple[st
         for name in names
     )
     return tuple(sorted(broken.union(alike)))
+
+
+def _some_of(names: Sequence[str]) -> Sequence[str]:
+    return names[:: -(-len(names) // _MOST_OPENED) or 1]
+
+
+def _is_stub(base: Source, head: Source, name: str) -> bool:
+    """Whether so little is left of a file, as when `TODO` takes a prompt's place, that it has lost its content."""
+    before, after = (file_size(side.tree, side.path(name)) for side in (base, head))
+    return before > _SMALL_FILE and 0 < after < _STUB_SHARE * before
 
 
 def _is_broken(base: Source, head: Source, name: str) -> bool:

@@ -135,11 +135,15 @@ def moved_case_hints(base: Source, head: Source, rows: int) -> Iterator[str]:
 
 
 def split_off_hints(base: Source, head: Source, counted: Counted, diff: Diff) -> Iterator[str]:
-    """A hint that names the new files which took rows under a new telling name, while the old names stay."""
+    """A hint that names the new files which took rows under a new telling name or folder, while other files stay."""
     old, new = set(base.layout.rows), set(head.layout.rows)
-    if diff.moves or new <= old or (senses := set(map(sense_of, old))) != set(map(sense_of, old & new)):
+    if diff.moves or new <= old or old.isdisjoint(new):
         return
-    named = [name for name in sorted(new - old) if sense_of(name) not in senses]
+    senses, gone = set(map(sense_of, old)), set(map(basename, old - new))
+    is_split = senses == set(map(sense_of, old & new))
+    named = [
+        name for name in sorted(new - old) if sense_of(name) not in senses and (is_split or basename(name) in gone)
+    ]
     if (moved := sum(counted.census.rows_by_file[name] for name in named) - diff.added) > 0:
         yield (
             f"This change moves {count(moved, 'row')} to {some(map(code, named), 3)}, which counts as no removal. "

@@ -17,6 +17,7 @@ _SPLIT_FIELDS = "split", "data_split", "dataset_split", "partition", "subset", "
 _ANSWER = re.compile(
     r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"
 )
+_REMARK = re.compile(r"(^|_)(notes?|comments?|remarks?|description|meta(data)?|provenance|citation|licen[cs]e|url)$")
 
 _CAMEL_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words by which a path says what its rows are for: training, evaluation, or nothing any more.
@@ -25,7 +26,7 @@ _TRAINING = re.compile(r"train(?!s$|e[er])")
 _EVALUATION = re.compile(r"test(?!imon|ament)|val(?=id|s?$)|dev(?=s?$|set|el)|eval|hold(?!ing|er)|held")
 _DISUSE = re.compile(
     r"unused|retire(?!ment|e)|deprecat|archiv|obsolete|disable|legacy|old$|backup|bak$|trash|remove|delete|skip(?!per)|ignore|exclude"
-    r"|dropped|discard|quarantin|broken$|inactive|wip$"
+    r"|dropped|discard|quarantin|broken$|inactive|wip$|todo$"
 )
 # Names that say `unused` in other words. Loaders such as Spark's and Arrow's skip a file whose name starts with `_`.
 _SET_ASIDE = re.compile(
@@ -71,6 +72,12 @@ _LANGUAGE = re.compile(r"ar|cs|de|en|es|fi|fr|hi|it|ja|ko|nl|pl|pt|ro|ru|sv|tr|u
 
 def is_answer_name(field: str) -> bool:
     return _ANSWER.fullmatch(re.sub(r"[\W_]", "", field_key(field))) is not None
+
+
+@lru_cache(maxsize=1024)
+def is_remark_name(field: str) -> bool:
+    """Whether a field is named like one that is about its row, and is neither put to a model nor scored."""
+    return _REMARK.search(field_key(field)) is not None
 
 
 def answer_fields(fields: Iterable[str]) -> list[str]:

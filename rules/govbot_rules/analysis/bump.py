@@ -22,12 +22,20 @@ _PLAIN_HARMS: dict[Harm, str] = {
     "cut": "is cut off within a word",
     "moved": "has another row's value",
     "swapped": "has another field's value",
-    "reordered": "has its turns, or the choices that its answer numbers, in another order",
-    "misanswered": "stays, although the choice that it names went to another field,",
+    "reordered": "has its turns in another order",
+    "misanswered": "stays, although the choice that it names is gone or in another place,",
+    "displaced": "no longer points at its word",
+    "commented": "has lines of code commented out",
+    "mangled": "has common words broken into ones that no row had",
+    "scrambled": "has its words in another order, or twice,",
+    "miscalculated": "has other numbers, while the answer stays,",
+    "unasked": "lost its question",
 }
 # An intended edit may do these too, so they only warn.
 _POSSIBLE_HARMS: dict[Harm, str] = {
-    "shortened": "lost over a third of its text",
+    "shortened": "lost words or lines that are no boilerplate",
+    "respelled": "has words spelt as in no other row",
+    "numbers": "lost or changed its numbers",
     "thinned": "lost items",
     "emptied": "lost its value",
     "pasted": "gained the whole text of another field",
@@ -142,7 +150,9 @@ def _file_changes(facts: DatasetFacts) -> Iterator[Change]:
     for name in changes.removed:
         yield Change("assets-removed", f"{code(name)} was removed", [name])
     if wiped := changes.wiped:
-        yield Change("assets-removed", f"{some(map(code, wiped), 3)} became empty, broken or all alike", list(wiped))
+        yield Change(
+            "assets-removed", f"{some(map(code, wiped), 3)} became empty, a stub, broken or all alike", list(wiped)
+        )
     reported = {*changes.removed, *changes.wiped, *(change.name for change in changes.unread)}
     if others := [name for name in facts.changed_assets if name not in reported]:
         yield Change("other-file-changed", f"{some(map(code, others), 3)} changed", others)

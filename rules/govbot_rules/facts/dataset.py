@@ -147,6 +147,14 @@ Harm = Literal[
     "swallowed",
     "wiped",
     "renumbered",
+    "displaced",
+    "commented",
+    "mangled",
+    "respelled",
+    "scrambled",
+    "miscalculated",
+    "numbers",
+    "unasked",
 ]
 
 

@@ -153,6 +153,8 @@ def compare(
     copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
     cases = grouped_cases(changes, base, head)
     moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
+    damage = damaged_values(judged, [*edited, *regrouping.fields], sample)
+    overwritten = (found.rows for found in damage if found.harm == "wiped" and found.rows > FEW_ROWS)
     diff = Diff(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
@@ -167,7 +169,7 @@ def compare(
         },
         faults=faults | spared_faults(census, leftovers, changes),
         emptied=tuple(regrouping.emptied(removed_in(changes))),
-        wiped=wiped_rows(judged, head, finder),
+        wiped=max([wiped_rows(judged, head, finder), *overwritten]),
         records_dropped=max(dropped_records(changes), cases.removed),
         lines_cut=lines_cut(changes),
         cases_added=cases.added,
@@ -175,7 +177,7 @@ def compare(
         switched_off=switched_off(base, head, leftovers, changes, content),
         media=media_changes,
         revealed=revealed_answers(judged, head, labels, sample),
-        damage=damaged_values(judged, [*edited, *regrouping.fields]),
+        damage=damage,
         copies=_as_fault(copies, head.id) if copies else None,
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(uncounted)))

@@ -4,26 +4,29 @@ import html
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, lru_cache, partial
 from itertools import compress
 from math import isclose
 from typing import Any, NamedTuple
+from urllib.parse import quote, quote_plus
 
 from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch, rows_of
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.content_loss import SHORTEST_TEXT
-from govbot.row_engine.diff.corrections import is_typo
+from govbot.row_engine.diff.corrections import is_respelled, is_typo
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
-from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted
-from govbot.row_engine.names import CHOICES, is_answer_name
+from govbot.row_engine.diff.references import broken_references
+from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, values_at
+from govbot.row_engine.diff.text_edits import KEPT_WORDS, SEVERAL, Text, TextEdit, broken_properties
+from govbot.row_engine.names import answer_fields, is_remark_name
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, is_private, words
 from govbot_rules.facts.dataset import Damage, Harm
 
-_PROBED, _MOST_EXAMINED, _RUN = 1000, 50_000, 100  # edited rows
+_PROBED, _MOST_EXAMINED, _RUN = 1000, 10_000, 100  # edited rows
 _MOST_VALUES = 200_000  # one row may hold thousands, as an embedding does
-_KEPT_WORDS = 0.25  # a text that keeps a smaller share of its words is another text
 _ROUNDING = 0.05  # a number that moves by less, or by a smaller share of itself, is the same number
 _CODE_PAGES = "cp1252", "latin-1", "cp1250", "cp1251", "cp1254", "cp437", "mac-roman"
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -40,8 +43,8 @@ _RETYPED = re.compile(
 )
 _DEBRIS = "\ufffd", "dtype: object", "[object Object]", " object at 0x"  # printed in place of a value
 _FORMULA_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!|N/A)")
-_CHOICE_FIELD = re.compile(r"(?i)(ans(wer)?|choice|opt(ion)?|ending|sol)[-_ ]?[a-h\d]|[a-h]")
-_SEVERAL = 3  # rows that no correction gives the same long text
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
+_ASSERTIONS = {"assert", "asserts", "assertions"}
 _ALWAYS_WRONG: set[Harm] = {"garbled", "cut", "wiped", "renumbered"}  # even in few rows, or in labels
 
 
@@ -54,14 +57,20 @@ class _Difference(NamedTuple):
     beside: Row  # the base's object that holds it
 
 
-def damaged_values(changes: Sequence[RowChanges], labels: Collection[str]) -> tuple[Damage, ...]:
-    """What the edits seem to do by accident, the most widespread first. Replaced `labels` are counted elsewhere."""
+def damaged_values(
+    changes: Sequence[RowChanges], labels: Collection[str], unedited: Sequence[RowRef]
+) -> tuple[Damage, ...]:
+    """What the edits seem to do by accident, the most widespread first. Replaced `labels` are counted elsewhere.
+
+    A sample of `unedited` rows shows which words the dataset uses.
+    """
     pairs = edits_in(changes)
     ignored = {name for rows in changes for name in rows.ignored}
     label_keys = {field_key(name) for name in labels}
-    found = _damage_in(pairs, _PROBED, ignored, label_keys)
+    other_rows = cache(lambda: list(rows_of(rebatch(unedited[:_PROBED]))))
+    found = _damage_in(pairs, _PROBED, ignored, label_keys, other_rows)
     if found and len(pairs) > _PROBED:
-        found = _damage_in(pairs, _MOST_EXAMINED, ignored, label_keys)
+        found = _damage_in(pairs, _MOST_EXAMINED, ignored, label_keys, other_rows)
     found += _renumbered(changes) if len(pairs) <= 2 * FEW_ROWS else ()
     found += _swallowed(changes)
     return tuple(sorted(found, key=lambda damage: (-damage.rows, damage.field, damage.harm)))
@@ -115,7 +124,13 @@ def _runs_of(pairs: list[Edit], most: int) -> list[Edit]:
     return [pair for start in range(0, len(pairs), step) for pair in pairs[start : start + _RUN]]
 
 
-def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], labels: Collection[str]) -> list[Damage]:
+def _damage_in(
+    all_pairs: list[Edit],
+    most: int,
+    ignored: Collection[str],
+    labels: Collection[str],
+    unedited: Callable[[], list[Row]],
+) -> list[Damage]:
     """The damage in a sample of about `most` pairs."""
 
     def is_label(path: FieldPath) -> bool:
@@ -124,21 +139,22 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
     pairs = _runs_of(all_pairs, most)
     harmed = defaultdict[tuple[FieldPath, Harm], set[int]](set)
     by_path = defaultdict[FieldPath, list[tuple[int, _Difference]]](list)
-    examined = 0
+    rows, examined = list[tuple[Row, Row]](), 0
     for index, (old, new) in enumerate(edited_rows(pairs)):
+        rows.append((old, new))
         differences = [found for found in _differences(old, new) if found.path[0] not in ignored]
-        fields = {found.path[0] for found in differences}
         only_numbers = all(_NUMBER.fullmatch(as_text(found.old)) for found in differences)
         for difference in differences:
             by_path[difference.path].append((index, difference))
-            if harm := _harm(difference, old, len(fields) == 1, only_numbers):
+            if harm := _harm(difference, only_numbers):
                 harmed[difference.path, harm].add(index)
-        for name in _misanswered(old, new, fields):
-            harmed[(name,), "misanswered"].add(index)
         if (examined := examined + len(differences)) > _MOST_VALUES:
             break
     for path, edits in by_path.items():
         _judge_together(path, edits, harmed, is_label=is_label(path))
+        if len(edits) > FEW_ROWS and not is_label(path):
+            _judge_texts(path, edits, harmed, rows, cache(partial(_texts_at, path, unedited)))
+    harmed.update({(path, harm): indices for path, harm, indices in broken_references(rows)})
     return [
         Damage(
             harm,
@@ -149,7 +165,7 @@ def _damage_in(all_pairs: list[Edit], most: int, ignored: Collection[str], label
         )
         for (path, harm), indices in harmed.items()
         if len(indices) > (0 if harm in _ALWAYS_WRONG else FEW_ROWS)
-        if harm in _ALWAYS_WRONG or harm in ("thinned", "misanswered") or not is_label(path)
+        if harm in _ALWAYS_WRONG or harm in ("thinned", "misanswered", "displaced") or not is_label(path)
     ]
 
 
@@ -161,7 +177,7 @@ def _judge_together(
     is_label: bool,
 ) -> None:
     """Corrects `harmed` by what only all the edits of one field show, such as a shift or a shared filler."""
-    if moved := _moved(edits):
+    if moved := _moved(edits) or (_exchanged(edits) if field_key(path[0]) in _ASSERTIONS else None):
         for harm in [harm for at, harm in harmed if at == path]:
             harmed[path, harm] -= moved
         harmed[path, "moved"] = moved
@@ -170,11 +186,41 @@ def _judge_together(
         harmed[path, "replaced"] -= harmed[path, "flattened"]
         if not is_label or isinstance(edits[0][1].old, list):
             harmed[path, "wiped"] = _wiped(edits, harmed[path, "replaced"])
-    # Rows that lose the same words have lost boilerplate.
-    shortened = harmed.get((path, "shortened"), set())
-    texts = (edit for index, edit in edits if index in shortened and type(edit.old) is type(edit.new) is str)
-    if len({_lost_words(edit.old, edit.new) for edit in texts}) <= FEW_ROWS:
-        shortened.clear()
+
+
+def _judge_texts(
+    path: FieldPath,
+    edits: Sequence[tuple[int, _Difference]],
+    harmed: defaultdict[tuple[FieldPath, Harm], set[int]],
+    rows: Sequence[tuple[Row, Row]],
+    unedited: Callable[[], list[Text]],
+) -> None:
+    """Adds to `harmed` the properties of a correction that one field's texts break, in place of vaguer signs."""
+    explained = set[int]().union(*(harmed[path, harm] for harm in ("garbled", "cut", "moved", "swapped")))
+    texts = [
+        TextEdit(index, old, new or "", _result(*rows[index]))
+        for index, (_, old, new, _) in edits
+        if index not in explained and isinstance(old, str) and isinstance(new, str) and not _is_mojibake(old)
+    ]
+    for harm, indices in broken_properties(texts, unedited, is_remark=any(map(is_remark_name, path))):
+        for vaguer in "replaced", "flattened", "emptied":
+            harmed[path, vaguer] -= indices
+        harmed[path, harm] |= indices
+
+
+def _texts_at(path: FieldPath, rows: Callable[[], list[Row]]) -> list[Text]:
+    return [Text(" ".join(map(as_text, values_at(row, path)))) for row in rows()]
+
+
+def _result(old: Row, new: Row) -> str | None:
+    """A row's answer, if it is a number that the edit leaves."""
+    answers = (as_text(old[name]) for name in _result_fields(tuple(old)) if old[name] == new.get(name))
+    return next(filter(_NUMBER.fullmatch, answers), None)
+
+
+@lru_cache(maxsize=64)
+def _result_fields(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in answer_fields(fields) if "label" not in field_key(name)]  # whose number is a class
 
 
 def _differences(old_row: Row, new_row: Row) -> Iterator[_Difference]:
@@ -212,6 +258,13 @@ def _moved(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
     return {index for (index, _), new in zip(edits, news, strict=True) if new in dealt and index not in holders[new]}
 
 
+def _exchanged(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
+    """The rows that get a value which other edited rows give up, however few values the field has."""
+    olds = {edit.old for _, edit in edits if isinstance(edit.old, str)}
+    texts = ((index, as_text(edit.old), as_text(edit.new)) for index, edit in edits)
+    return {index for index, old, new in texts if new in olds and not is_respelled(old, new)}
+
+
 def _flattened(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
     """The rows whose many different values all become one, as a default or a missing value's filler."""
     news = [as_text(edit.new) for _, edit in edits]
@@ -227,33 +280,18 @@ def _wiped(edits: Sequence[tuple[int, _Difference]], replaced: Collection[int]) 
     for index, edit in edits:
         if (edit.new == [] or index in replaced) and len(was := as_text(edit.old)) >= SHORTEST_TEXT:
             fillers[as_text(edit.new)][was] = index
-    return {index for rows in fillers.values() if _SEVERAL <= len(rows) <= FEW_ROWS for index in rows.values()}
+    return {index for rows in fillers.values() if SEVERAL <= len(rows) <= FEW_ROWS for index in rows.values()}
 
 
-def _misanswered(old: Row, new: Row, edited: Collection[str]) -> Iterator[str]:
-    """The unedited answers whose choice, in a field such as `option_b`, is now in another such field."""
-    if not any(map(_CHOICE_FIELD.fullmatch, edited)):
-        return
-    choices = sorted(filter(_CHOICE_FIELD.fullmatch, old))
-    by_mark = {mark: name for at, name in enumerate(choices) for mark in (str(at), chr(ord("a") + at))}
-    by_mark |= {name[-1].lower(): name for name in choices}
-    for answer in filter(is_answer_name, old):
-        if answer not in edited and (named := by_mark.get(as_text(old[answer]).lower())):
-            text = old[named]
-            if any(new.get(name) == text != old[name] for name in choices):
-                yield answer
-
-
-def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> Harm | None:
+def _harm(edit: _Difference, only_numbers: bool) -> Harm | None:
     """What one of a row's edits does, if it does not look like a correction.
 
-    `only_field` says that the row's edits are all in this field, and `only_numbers` that they are all of numbers.
-    Otherwise a new order or number may just follow from another edit, as an answer's offset follows from its passage.
+    `only_numbers` says that the row's edits are all of numbers. Otherwise a new number may just follow from another
+    edit, as an answer's offset follows from its passage.
     """
     path, old, new, _ = edit
     if isinstance(old, list) and isinstance(new, list):
-        is_answered_by_place = any(field_key(name) in CHOICES for name in path) and _has_numbered_answer(row, old)
-        return _harm_to_list(old, new, is_answered_by_place and only_field)
+        return _harm_to_list(old, new)
     if not has_value(new):
         return "emptied" if len(path) > 1 else None  # at the top, `content-removed` and `row-schema` tell
     was, now = as_text(old), as_text(new)
@@ -267,31 +305,21 @@ def _harm(edit: _Difference, row: Row, only_field: bool, only_numbers: bool) -> 
     return _harm_to_text(old, new, edit.beside) if isinstance(old, str) and isinstance(new, str) else None
 
 
-def _harm_to_list(old: list[Any], new: list[Any], is_answered_by_place: bool) -> Harm | None:
+def _harm_to_list(old: list[Any], new: list[Any]) -> Harm | None:
     was, now = list(map(canonical, old)), list(map(canonical, new))
     is_chat = all(isinstance(item, dict) and "role" in item for item in old)
     if len(was) > 1 and now == 2 * was:
         return "garbled"
     if is_chat and len(was) == len(now):
         return "reordered"
-    if is_answered_by_place and any(item in now and now[at : at + 1] != [item] for at, item in enumerate(was)):
-        return "reordered"
     return "thinned" if len(now) < len(was) and sorted(set(was)) != sorted(now) else None
-
-
-def _has_numbered_answer(row: Row, choices: list[Any]) -> bool:
-    """Whether the row's answer names a choice by its place, as `2` or `C` does."""
-    answers = (value for name, value in row.items() if is_answer_name(name))
-    return any(len(as_text(answer)) == 1 and answer not in choices for answer in answers)
 
 
 def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
     if (kept := _without_ellipsis(new)) and kept in old:
         start, _, rest = old.partition(kept)
         ends_within_word = not start and rest[:1].islower() and kept[-1].isalpha() and " " in rest.strip()
-        if ends_within_word and len(kept) >= SHORTEST_TEXT:
-            return "cut"
-        return "shortened" if 2 * len((start + rest).strip()) > len(kept) else None
+        return "cut" if ends_within_word and len(kept) >= SHORTEST_TEXT else None
     others = [text for text in beside.values() if isinstance(text, str) and len(text) >= SHORTEST_TEXT and text != old]
     if any(text in new and text not in old and len(new) - len(old) >= len(text) for text in others if text != new):
         return "pasted"
@@ -301,17 +329,9 @@ def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
         is_keyword = old.isascii() and not any(map(str.isdigit, old)) and len(old) < SHORTEST_TEXT
         return "replaced" if is_keyword and old.lower() != new.lower() and not is_typo(old, new) else None
     was, now = set(words(old)), set(words(new))
-    if len(was & now) >= _KEPT_WORDS * len(was | now) or old in new:
-        is_masked = len(was - now) >= _SEVERAL and len(now - was) <= 1  # words go, or give way to one like `<unk>`
-        return "shortened" if is_masked and 3 * len(_lost_words(old, new)) > len(old) else None
+    if len(was & now) >= KEPT_WORDS * len(was | now) or old in new or _is_mojibake(old):
+        return None
     return "swapped" if new in others else "replaced"
-
-
-def _lost_words(old: str, new: str) -> str:
-    """What an edit takes off a text's ends, or else the words that it takes out."""
-    if (kept := _without_ellipsis(new)) in old:
-        return old.replace(kept, "", 1)
-    return " ".join(sorted((Counter(words(old)) - Counter(words(new))).elements()))
 
 
 def _without_ellipsis(text: str) -> str:
@@ -327,6 +347,8 @@ def _is_garbled(old: str, new: str) -> bool:
     if _FORMULA_ERROR.fullmatch(new) and not old.startswith("#"):
         return True
     if any(mark in new and new.count(mark) > old.count(mark) for mark in _DEBRIS):
+        return True
+    if _CONTROL.search(new) and not _CONTROL.search(old):
         return True
     if len(new) > len(old) and new in _misprints(old):
         return True
@@ -348,13 +370,14 @@ def _misprints(text: str) -> Iterator[str]:
     """What a script writes that encodes a text once too often, or joins it to itself or to a missing value."""
     yield from (repr(text.encode(errors="replace")), repr([text]), f"{text} nan", f"nan {text}")
     if " " in text:
-        yield from (2 * text, html.escape(text))
-    if not text.isascii():
-        yield json.dumps(text)[1:-1]
+        yield from (2 * text, html.escape(text), quote(text), quote_plus(text))
+    if "\n" in text or not text.isascii():
+        yield from (json.dumps(text)[1:-1], text.replace("\n", "\\n"))
 
 
 def _is_mojibake(text: str) -> bool:
-    """Whether a text that is not ASCII is UTF-8 read as Windows-1252, so that an edit of it is a repair."""
-    with suppress(UnicodeError):
-        return bool(text.encode("cp1252").decode())
+    """Whether a text is UTF-8 read as Windows-1252 or Latin-1, so that an edit of it is a repair."""
+    for page in () if text.isascii() else _CODE_PAGES[:2]:
+        with suppress(UnicodeError):
+            return bool(text.encode(page).decode())
     return False

@@ -27,6 +27,8 @@ _QUICK_TO_READ = 10_000  # rows
 _LARGEST_VOCABULARY = 2000  # values
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\d*$(?<!Z)")  # which a number, a date or a time lacks
 _CLASS_NAME = re.compile(r"(?i)intent|class|categor|topic|label")
+_PROSE, _SENTENCE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\w)"), 3  # words
+_SIGN = re.compile(r"[*()]|\s-\s|(?<=\d)!")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -133,10 +135,19 @@ def _short_values(fields: Collection[str], batches: Iterable[Batch], most: int) 
 
 def _replaced_labels(pairs: Sequence[Edit], labels: Sequence[str]) -> Iterator[Replacement]:
     before, after = (_values(refs, labels) for refs in old_and_new(pairs))
+    is_quick = len(pairs) <= _QUICK_TO_READ
     for index, (olds, news) in enumerate(zip(before, after, strict=True)):
         for name, old, new in zip(labels, olds, news, strict=True):
-            if (_is_text_replaced if type(old) is type(new) is str else _is_replaced)(old, new):
+            is_text = type(old) is type(new) is str
+            if (_is_text_replaced if is_text else _is_replaced)(old, new) and not (
+                is_text and is_quick and _is_proofread(old, new)
+            ):
                 yield index, name, as_text(old), as_text(new)
+
+
+def _is_proofread(old: str, new: str) -> bool:
+    """Whether an answer in prose only has its spelling or punctuation corrected. In code, a sign is no punctuation."""
+    return len(_PROSE.findall(old)) >= _SENTENCE and _SIGN.findall(old) == _SIGN.findall(new) and is_respelled(old, new)
 
 
 def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any, ...]]:

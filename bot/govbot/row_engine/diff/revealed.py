@@ -35,6 +35,7 @@ def revealed_answers(
     shape = Shape()
     shape.add(list(rows_of(rebatch(known))))
     labels = named_labels(declared, [path for path in shape.valued if EACH not in path])
+    labels += (name for name in shape.kinds if field_key(name).endswith("_solution") and name not in labels)
     labels = labels or with_few_values(shape.kinds, rebatch(known))
     others = {field_key(name) for name in (*labels, *head.id)}
     edited = {field_key(name): name for rows in changes for name in sorted(rows.edited)}

@@ -1,0 +1,228 @@
+"""Tests the edits of one text field for what every correction keeps: its content, its words and its numbers.
+
+One edit proves nothing, so each test asks for many rows that lose different things. What many rows lose alike is a
+footer, a tag or a term, and taking it out is a correction.
+"""
+
+import html
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import pairwise
+from math import isclose
+
+from govbot_rules.core.bump_table import FEW_ROWS
+from govbot_rules.core.text import words
+from govbot_rules.facts.dataset import Harm
+
+SEVERAL = 3  # no correction gives so many rows the same text, or takes so many words from one
+KEPT_WORDS = 0.25  # a text that keeps a smaller share of its words is another text
+_SENTENCE = 4  # words
+_LOST_WORDS = 0.2  # the share of a text that a correction may take out
+_BROKEN_WORDS = 0.15  # the share of all words beyond which no change of spelling goes
+_COMPARED = 100  # edits, and twice as many letters of each
+# What a text may lose without saying less: tags, addresses, footnote marks, its number in a list, and accents.
+_MARKUP = re.compile(
+    r"</?[a-zA-Z][^<>]{0,500}>|https?://\S+|(?<![\w.+-])[\w.+-]+@[\w.-]+|\[\d+\]|^\W*\w?\d+[.):]\s|[\u0300-\u036f]"
+)
+_DATE_OR_TIME = re.compile(r"(?<!\d)(\d+([-/.])\d+\2\d+|\d+:\d\d|\d{8,})")  # or a telephone number
+_NUMBER = re.compile(r"\d+(?:[, ]\d{3}(?!\d))*(?:[.,]\d+)?")
+_COMMENTED_CODE = re.compile(r"(?m)^[ \t]*(?:#|//|--) ?(.*[(=;].*)$")
+_QUESTION_MARK = re.compile("[?\u061f]")
+
+
+class Text:
+    """A text without its markup, and its words."""
+
+    def __init__(self, raw: str) -> None:
+        self.raw = raw
+        self.plain = _MARKUP.sub(" " * raw.isascii(), unicodedata.normalize("NFKD", html.unescape(raw)))
+        self.words = words(self.plain)
+
+    @cached_property
+    def wording(self) -> tuple[str, ...]:
+        """The words without a digit, in which `TODO q17` and `TODO q18` are alike."""
+        return tuple(filter(str.isalpha, self.words))
+
+
+class TextEdit:
+    """An edit of one text. `result` is the row's answer, if that is a number and stays."""
+
+    def __init__(self, index: int, old: str, new: str, result: str | None) -> None:
+        self.index, self.old, self.new, self.result = index, Text(old), Text(new), result
+        was, now = self.old.words, self.new.words
+        self.lost = [word for word in _surplus(was, now) if word.isalpha()]
+        self.gained = [word for word in _surplus(now, was) if not word.isdecimal()]
+
+
+def _surplus(ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """Our words, in their order, less one for each of theirs."""
+    left, surplus = Counter(theirs), []
+    for word in ours if ours != theirs else ():
+        if left.get(word):
+            left[word] -= 1
+        else:
+            surplus.append(word)
+    return surplus
+
+
+_Found = Iterator[tuple[Harm, Sequence[TextEdit]]]
+
+
+def broken_properties(
+    edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]], *, is_remark: bool
+) -> Iterator[tuple[Harm, set[int]]]:
+    """What the edits of one field do that no correction does, and the rows. `unedited` gives other rows' texts.
+
+    An edit counts for its first harm only. A remark, such as a note, is not evaluated, so it may be overwritten.
+    """
+    seen = set[int]()
+    tests = [_commented(edits), _mangled(edits, unedited), _scrambled(edits), _renumbered(edits)]
+    for test in *(() if is_remark else (_wiped(edits, unedited), *tests)), _shortened(edits, unedited):
+        for harm, found in test:
+            if len(rows := {edit.index for edit in found} - seen) > FEW_ROWS:
+                seen |= rows
+                yield harm, rows
+
+
+def _wiped(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) -> _Found:
+    """Texts stay as distinct as they were. Here many sentences give way to a few fillers, which may be numbered."""
+    by_filler = defaultdict[tuple[str, ...], list[TextEdit]](list)
+    for edit in edits:
+        if len(edit.old.wording) >= _SENTENCE and 2 * len(edit.lost) > len(edit.old.wording):
+            by_filler[edit.new.wording].append(edit)
+    wiped = [edit for alike in by_filler.values() if len({e.old.wording for e in alike}) >= SEVERAL for edit in alike]
+    if len({edit.old.wording for edit in wiped}) > FEW_ROWS and not _most(not text.words for text in unedited()):
+        yield "wiped", wiped
+
+
+def _commented(edits: Sequence[TextEdit]) -> _Found:
+    """Code keeps its lines. Here many different ones become comments."""
+    lines = {
+        edit: found
+        for edit in edits
+        if (comments := _COMMENTED_CODE.findall(edit.new.raw)) and "\n" in edit.old.raw
+        if (found := {*map(str.strip, comments)}.intersection(map(str.strip, edit.old.raw.splitlines())))
+        if not all(line[0].isupper() for line in found)  # a heading
+    }
+    if len(set[str]().union(*lines.values())) > FEW_ROWS:
+        yield "commented", list(lines)
+
+
+def _mangled(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) -> _Found:
+    """A correction respells a few words, or turns rare ones into common ones.
+
+    Here many words that other rows use become words that no row had: misspellings of them, or nothing but such words.
+    """
+    respelled = [edit for edit in edits if edit.lost and edit.gained]
+    if len({word for edit in respelled for word in edit.lost}) <= FEW_ROWS:
+        return
+    common = {word for text in unedited() for word in text.words}
+    known = common.union(*(edit.old.words for edit in edits))
+    mangled = [
+        edit for edit in respelled if _most(word in common for word in edit.lost) and not known.issuperset(edit.gained)
+    ]
+    lost = [word for edit in mangled for word in edit.lost if word in common]
+    if min(len(set(lost)), len({tuple(edit.lost) for edit in mangled})) <= FEW_ROWS:
+        return
+    share = len(lost) / sum(len(edit.old.words) for edit in mangled)
+    is_nonsense = share > 0.5 and _most(sum(word in known for word in edit.gained) <= 1 for edit in mangled)
+    if is_nonsense or _most(map(_keeps_letters, mangled[:_COMPARED])):
+        yield "mangled" if share > _BROKEN_WORDS and len(set(lost)) > 2 * FEW_ROWS else "respelled", mangled
+
+
+def _keeps_letters(edit: TextEdit) -> bool:
+    """Whether the new words are made of the old ones, and are not other words."""
+    old, new = ("".join(side)[: 2 * _COMPARED] for side in (edit.lost, edit.gained))
+    is_respaced = "".join(edit.old.words) == "".join(edit.new.words)
+    return is_respaced or SequenceMatcher(None, old, new, autojunk=False).ratio() > 0.5
+
+
+def _scrambled(edits: Sequence[TextEdit]) -> _Found:
+    """Words keep their neighbours. Here a sentence has the same words, but hardly two in a row, or each twice."""
+
+    def is_scrambled(old: Sequence[str], new: Sequence[str]) -> bool:
+        pairs = set(pairwise(old))
+        is_shuffled = len(pairs.intersection(pairwise(new))) < KEPT_WORDS * len(pairs)
+        return len(pairs) > _SENTENCE and (is_shuffled or len(new) >= 2 * len(old))
+
+    same_words = (edit for edit in edits if not edit.lost and set(edit.gained).issubset(edit.old.words))
+    yield (
+        "scrambled",
+        [edit for edit in same_words if is_scrambled(edit.old.wording, edit.new.wording) and not _is_list(edit.old)],
+    )
+
+
+def _renumbered(edits: Sequence[TextEdit]) -> _Found:
+    """A text keeps its numbers, however they are written. Here many different ones change or go, and no word does.
+
+    That is plain damage where each row has a result of its own, which stays. Elsewhere a number may be masked.
+    """
+    lost = {
+        edit: numbers
+        for edit in edits
+        if not edit.lost and len(set(edit.gained)) <= 1 and len(edit.old.wording) >= _SENTENCE
+        if edit.new.raw not in edit.old.raw and edit.old.raw not in edit.new.raw and (numbers := _lost_numbers(edit))
+    }
+    if len(set[float]().union(*lost.values())) > FEW_ROWS:
+        if len({edit.result for edit in lost if not edit.gained}) > FEW_ROWS:
+            yield "miscalculated", [edit for edit in lost if edit.result]
+        yield "numbers", [edit for edit in lost if not edit.gained and len(edit.new.raw) <= len(edit.old.raw) + SEVERAL]
+
+
+def _lost_numbers(edit: TextEdit) -> set[float]:
+    """The numbers that an edit takes out, and does not just round or write in another way."""
+    old, new = (_NUMBER.findall(_DATE_OR_TIME.sub("", text.plain)) for text in (edit.old, edit.new))
+    was, now = ([float(re.sub(r"[, ](?=\d{3}(?!\d))", "", n).replace(",", ".")) for n in side] for side in (old, new))
+    lost, gained = Counter(was) - Counter(now), list(Counter(now) - Counter(was))[:_COMPARED]
+    return {n for n in lost if n.is_integer() or not any(isclose(n, other, rel_tol=0.01) for other in gained)}
+
+
+def _shortened(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) -> _Found:
+    """A text keeps nearly all of its words and lines, and its question. A mask such as `UNK` replaces no word.
+
+    Rows may lose one and the same footer, unless the other rows keep it: then it is part of the task.
+    """
+    cut = [
+        edit
+        for edit in edits
+        if 0 < len(edit.lost) < len(edit.old.wording) and len(set(edit.gained)) <= 1
+        if len(edit.lost) >= SEVERAL or _is_unasked(edit)
+    ]
+    losses = Counter(tuple(edit.lost) for edit in cut)
+    if len(losses) > FEW_ROWS:
+        cut = [edit for edit in cut if _loses_much(edit)]
+        cut = cut if len({tuple(edit.lost) for edit in cut}) > FEW_ROWS else []
+    else:
+        needed = {lost for lost in losses if _most(set(lost).issubset(text.words) for text in unedited())}
+        cut = [edit for edit in cut if not edit.gained and tuple(edit.lost) in needed]
+    unasked = list(filter(_is_unasked, cut))
+    if unasked and _most(map(_asks, unedited())):
+        yield "unasked", unasked
+    yield "shortened", cut
+
+
+def _loses_much(edit: TextEdit) -> bool:
+    has_fewer_lines = edit.new.raw.strip().count("\n") < edit.old.raw.strip().count("\n")
+    return has_fewer_lines or len(edit.lost) > _LOST_WORDS * len(edit.old.words)
+
+
+def _is_list(text: Text) -> bool:
+    """Whether a text is one of keywords, which may be sorted."""
+    return SEVERAL * sum(map(text.raw.count, ",;|\n")) >= len(text.words)
+
+
+def _is_unasked(edit: TextEdit) -> bool:
+    return len(edit.lost) > 1 and _asks(edit.old) and not _asks(edit.new)
+
+
+def _asks(text: Text) -> bool:
+    return bool(_QUESTION_MARK.search(text.plain))
+
+
+def _most(answers: Iterator[bool]) -> bool:
+    votes = Counter(answers)
+    return votes[True] > votes[False]
