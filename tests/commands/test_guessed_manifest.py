@@ -28,6 +28,7 @@ def without(rows, *fields):
 
 SUMS, DATES = cases("sums", 40), cases("dates", 12)
 SPLITS = {"train.jsonl": SUMS, "dev.jsonl": DATES}
+BENCHMARKS = {"sums.jsonl": SUMS, "dates.jsonl": DATES}
 
 
 def put(project, files):
@@ -57,7 +58,7 @@ def manifest(project):
 
 
 @pytest.mark.parametrize("field", ["answer", "level", "id"])
-@pytest.mark.parametrize(("before", "name"), [(SPLITS, "test.jsonl"), ({"sums.jsonl": SUMS}, "riddles.jsonl")])
+@pytest.mark.parametrize(("before", "name"), [(SPLITS, "test.jsonl"), (BENCHMARKS, "riddles.jsonl")])
 def test_a_new_split_or_benchmark_may_lack_a_field(project, before, name, field):
     rows = without(cases("new", 9), field)
     report = change(adopt(project, before), {name: rows})
@@ -89,8 +90,14 @@ def test_rows_that_lose_or_alone_lack_a_field_fail(project, field, harm):
 
 def test_rows_do_not_lose_their_answers_by_moving_to_a_new_file(project):
     after = {"sums.jsonl": SUMS[9:], "riddles.jsonl": without(SUMS[:9], "answer")}
-    (error,) = messages(change(adopt(project, {"sums.jsonl": SUMS}), after))
+    (error,) = messages(change(adopt(project, BENCHMARKS), after))
     assert "9 rows with a value in `answer` that is now gone" in error
+
+
+def test_a_batch_beside_a_lone_table_needs_its_fields(project):
+    batch = [row | {"reply": row["answer"]} for row in cases("new", 9)]
+    report = change(adopt(project, {"sums.jsonl": SUMS}), {"january.jsonl": without(batch, "answer")})
+    assert "error" in report.levels("row-schema")
 
 
 @pytest.mark.parametrize(
@@ -107,18 +114,18 @@ def test_a_new_group_need_not_fill_its_cells(project):
     assert (report.required, messages(report), report.levels("pairwise-minimum")) == ("minor", [], {"warning"})
 
 
-@pytest.mark.parametrize(("rows", "kept", "level"), [(16, 3, "warning"), (40, 3, "error"), (40, 0, "error")])
-def test_a_guessed_cell_may_lose_a_row_but_not_most(project, rows, kept, level):
+@pytest.mark.parametrize(("rows", "kept"), [(16, 3), (40, 3), (40, 0)])
+def test_a_guessed_cell_may_not_fall_below_the_minimum(project, rows, kept):
     after = [row for i, row in enumerate(SUMS[:rows]) if i % 4 or i < 4 * kept]
     report = change(adopt(project, {"a.jsonl": SUMS[:rows]}), {"a.jsonl": after})
-    assert report.levels("pairwise-minimum") == {level}
+    assert report.levels("pairwise-minimum") == {"error"}
 
 
 def test_setting_guessed_does_not_hide_a_thinned_cell(project):
     strict = "axes: {level: {}, tone: {}}\n"
     adopt(project, {"a.jsonl": SUMS[:16], "dataset.yml": strict})
     report = change(project, {"a.jsonl": SUMS[1:16], "dataset.yml": f"guessed: true\n{strict}"})
-    assert report.levels("manifest-loosened") == {"warning", "error"}
+    assert (report.levels("manifest-loosened"), report.levels("pairwise-minimum")) == ({"warning"}, {"error"})
 
 
 @pytest.mark.parametrize("fields", [["rationale"], ["level"], ["tone"], ["level", "tone", "rationale"]])

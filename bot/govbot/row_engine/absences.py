@@ -39,7 +39,10 @@ class Absences:
                     self._lacking[set_of(file)].add_rows(key, batch, found, ids)
 
     def spared(self) -> Spared:
-        """Each set of files with what none of its rows has, provided that some other row has it."""
+        """Each set of files with what none of its rows has, provided that some other row has it.
+
+        Without parts, a second file beside a lone table is more likely a batch with a misnamed column than a benchmark.
+        """
         sizes = Counter[FileSet]()
         for (part, name), rows in self._rows.items() if self._lacking else ():
             sizes[part, sense_of(name)] += rows
@@ -47,6 +50,7 @@ class Absences:
         return [
             (files, key)
             for files, faults in self._lacking.items()
+            if files[0] or len(sizes) > 2
             for key, fault in faults.items()
             if fault.rows == sizes[files] >= _FEWEST_ROWS and key not in everywhere
         ]

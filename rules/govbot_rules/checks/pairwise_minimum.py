@@ -46,8 +46,8 @@ def check(case: Case) -> Iterator[Finding]:
         if is_emptied := may_empty and had > 0 and not cell.n:
             data = replace(data, caveats=(*data.caveats, f"It had {had:,}, and even a patch may not empty it."))
         # Nobody asked for the cells of a guessed axis to be filled. The removal of a part is major by itself.
-        is_gutted = had > 2 * cell.n and not (diff and diff.parts_removed)
-        is_spared = not (is_emptied or is_gutted or guessed.isdisjoint(cell.groups))
+        is_thinned = (had or before.get(_key(cell), 0)) > cell.n and not (diff and diff.parts_removed)
+        is_spared = not (is_thinned or guessed.isdisjoint(cell.groups))
         yield RULE.finding(
             "error" if is_emptied else "warning" if is_spared else level,
             message,
@@ -86,7 +86,7 @@ RULE = Rule(
     finds=(
         ("a cell with fewer than `pairwise.min` rows, or more cells than the limits allow", "strict"),
         ("a cell that had `pairwise.min` rows, and at least two, loses them all", "error"),
-        ("a thin cell of a `guessed` axis, unless it had `pairwise.min` rows and loses over half", "warning"),
+        ("a thin cell of a `guessed` axis, unless it loses rows", "warning"),
     ),
     example="`55+` and `K` each have enough rows, but only three rows are both.",
     remedy="`govbot plan` gives the fewest rows to add. For cells that cannot exist, give an axis `pairwise: false` or "
