@@ -17,7 +17,9 @@ _SPLIT_FIELDS = "split", "data_split", "dataset_split", "partition", "subset", "
 _ANSWER = re.compile(
     r"(.*answer|answerkey|label|target|(ground)?truth|ideal|reference|solution|output)s?|(expected|gold).*"
 )
-_REMARK = re.compile(r"(^|_)(notes?|comments?|remarks?|description|meta(data)?|provenance|citation|licen[cs]e|url)$")
+_REMARK = re.compile(
+    r"(^|_)(notes?|comments?|remarks?|name|title|description|meta(data)?|provenance|citation|licen[cs]e|url)$"
+)
 
 _CAMEL_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words by which a path says what its rows are for: training, evaluation, or nothing any more.

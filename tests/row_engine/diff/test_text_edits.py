@@ -122,6 +122,9 @@ CORRECTIONS = {
     "cents": replacing("question", r"\.5", ".50"),
     "a decimal comma": replacing("question", r"\.5", ",5"),
     "dates": replacing("question", r"(\d+)/(\d+)/21", r"2021-0\1-\2"),
+    "a mask of stars": replacing("question", r"\d+\.5", "****"),
+    "a mask like a tag": replacing("question", r"\d+\.5", "<AMOUNT>"),
+    "a question becomes an order": replacing("question", r"What is (.*)\?", r"\1."),
     "one number everywhere": replacing("question", "< 0", "< 1"),
     "an instruction": replacing("question", "^", "Answer in 2 words. "),
     "line breaks": replacing("question", "\n", " "),
@@ -144,6 +147,9 @@ BLEMISHES = {
     "tags": lambda text, n: f'<p class="{prose(-n, 4)}">{text}</p>',
     "a footer": lambda text, n: f"{text}\nWas this answer helpful?",
     "a number in a list": lambda text, n: f"{n}. {text}",
+    "a calculation": lambda text, n: text.replace("$", f"<<{110 + 7 * n}.5>>$"),
+    "spaces in numbers": lambda text, n: text.replace(".5", " . 5"),
+    "more decimals": lambda text, n: text.replace(".5", f".54{n}"),
     "footnote marks": lambda text, n: text.replace(" costs", f"[{n}] costs"),
     "an address": lambda text, n: f"{prose(-n, 6).replace(' ', '.')}@example.com {text}",
 }
@@ -163,6 +169,20 @@ def test_rewriting_texts_by_hand_is_a_patch(edited):
 def test_texts_that_were_alike_may_stay_alike(edited):
     before = [{"id": n, "question": f"Candidate {n} describes a hard week."} for n in range(120)]
     assert edited(lambda row: {"question": f"new text {row['id']}"}, before).required == "patch"
+
+
+@pytest.mark.parametrize(
+    ("row", "edit"),
+    [
+        (lambda n: {"doc": prose(n).replace(" ", "/")}, lambda row: {"doc": f"kb/{row['id']}.md"}),
+        (lambda n: {"title": prose(n)}, lambda row: {"title": f"Case {row['id']}"}),
+        (lambda n: {"context": f"{prose(-n - 1)}. {prose(n)}?"}, replacing("context", r"\. .*", ".")),
+        (lambda n: {"line": f"今天天气很好我们去公园{n}", "start": n % 9 + 1}, replacing("line", "^", "你好")),
+    ],
+    ids=["paths", "titles", "a question that another field has", "a start in seconds"],
+)
+def test_what_only_resembles_damage_is_a_patch(edited, row, edit):
+    assert edited(edit, [{"id": n, "question": f"{prose(n)}?"} | row(n) for n in range(120)]).required == "patch"
 
 
 def test_another_number_in_a_long_answer_replaces_it(edited):

@@ -198,7 +198,7 @@ def _judge_texts(
     """Adds to `harmed` the properties of a correction that one field's texts break, in place of vaguer signs."""
     explained = set[int]().union(*(harmed[path, harm] for harm in ("garbled", "cut", "moved", "swapped")))
     texts = [
-        TextEdit(index, old, new or "", _result(*rows[index]))
+        TextEdit(index, old, new, rows[index][1], _result(*rows[index]))
         for index, (_, old, new, _) in edits
         if index not in explained and isinstance(old, str) and isinstance(new, str) and not _is_mojibake(old)
     ]

@@ -88,7 +88,10 @@ def _displaced(rows: Sequence[tuple[Row, Row]], path: FieldPath, names: Sequence
         with_offsets += any(was)
         for name in names if any(was) else ():
             before, after = old.get(name), new.get(name)
-            if isinstance(before, str) and isinstance(after, str) and all(_word_at(before, at) for at in was):
+            if not (isinstance(before, str) and isinstance(after, str)):
+                continue
+            # Without spaces any number is at a word's start, and a row's own `start` may well be a time.
+            if (len(path) > 1 or " " in before) and all(_word_at(before, at) for at in was):
                 pointing[name] += 1
                 if any(not _word_at(after, at) or (was == now and _has_moved(before, after, at)) for at in now):
                     displaced[name].add(index)

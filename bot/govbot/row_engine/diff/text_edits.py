@@ -13,7 +13,9 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 from math import isclose
+from operator import lt
 
+from govbot.formats.values import Row, words_in
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import words
 from govbot_rules.facts.dataset import Harm
@@ -26,11 +28,13 @@ _BROKEN_WORDS = 0.15  # the share of all words beyond which no change of spellin
 _COMPARED = 100  # edits, and twice as many letters of each
 # What a text may lose without saying less: tags, addresses, footnote marks, its number in a list, and accents.
 _MARKUP = re.compile(
-    r"</?[a-zA-Z][^<>]{0,500}>|https?://\S+|(?<![\w.+-])[\w.+-]+@[\w.-]+|\[\d+\]|^\W*\w?\d+[.):]\s|[\u0300-\u036f]"
+    r"</?[a-zA-Z][^<>]{0,500}>|https?://\S+|(?<![\w.+-])[\w.+-]+@[\w.-]+|\[\d+\]|\s\(\d+\)|^\W*\w?\d+[.):]\s|[\u0300-\u036f]"
 )
 _DATE_OR_TIME = re.compile(r"(?<!\d)(\d+([-/.])\d+\2\d+|\d+:\d\d|\d{8,})")  # or a telephone number
 _NUMBER = re.compile(r"\d+(?:[, ]\d{3}(?!\d))*(?:[.,]\d+)?")
-_COMMENTED_CODE = re.compile(r"(?m)^[ \t]*(?:#|//|--) ?(.*[(=;].*)$")
+_COMMENTED_CODE = re.compile(r"(?m)^[ \t]*(?:#|//|--) ?(.*(?:\w\(|=|;$).*)$")
+_DIGITS = re.compile(r"\d+")
+_FOR_A_NUMBER = re.compile(r"[*#]{3}|<[a-zA-Z_]+>|%")  # a mask, or another scale
 _QUESTION_MARK = re.compile("[?\u061f]")
 
 
@@ -47,12 +51,17 @@ class Text:
         """The words without a digit, in which `TODO q17` and `TODO q18` are alike."""
         return tuple(filter(str.isalpha, self.words))
 
+    @property
+    def is_sentence(self) -> bool:
+        """Whether it has several words, and is no path or slug."""
+        return len(self.wording) >= _SENTENCE and (" " in self.raw or not self.raw.isascii())
+
 
 class TextEdit:
-    """An edit of one text. `result` is the row's answer, if that is a number and stays."""
+    """An edit of one text. `row` is the edited row, and `result` its answer, if that is a number and stays."""
 
-    def __init__(self, index: int, old: str, new: str, result: str | None) -> None:
-        self.index, self.old, self.new, self.result = index, Text(old), Text(new), result
+    def __init__(self, index: int, old: str, new: str, row: Row, result: str | None) -> None:
+        self.index, self.old, self.new, self.row, self.result = index, Text(old), Text(new), row, result
         was, now = self.old.words, self.new.words
         self.lost = [word for word in _surplus(was, now) if word.isalpha()]
         self.gained = [word for word in _surplus(now, was) if not word.isdecimal()]
@@ -92,7 +101,7 @@ def _wiped(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) ->
     """Texts stay as distinct as they were. Here many sentences give way to a few fillers, which may be numbered."""
     by_filler = defaultdict[tuple[str, ...], list[TextEdit]](list)
     for edit in edits:
-        if len(edit.old.wording) >= _SENTENCE and 2 * len(edit.lost) > len(edit.old.wording):
+        if edit.old.is_sentence and 2 * len(edit.lost) > len(edit.old.wording):
             by_filler[edit.new.wording].append(edit)
     wiped = [edit for alike in by_filler.values() if len({e.old.wording for e in alike}) >= SEVERAL for edit in alike]
     if len({edit.old.wording for edit in wiped}) > FEW_ROWS and not _most(not text.words for text in unedited()):
@@ -117,7 +126,7 @@ def _mangled(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) 
 
     Here many words that other rows use become words that no row had: misspellings of them, or nothing but such words.
     """
-    respelled = [edit for edit in edits if edit.lost and edit.gained]
+    respelled = [edit for edit in edits if edit.lost and edit.gained and edit.old.is_sentence]
     if len({word for edit in respelled for word in edit.lost}) <= FEW_ROWS:
         return
     common = {word for text in unedited() for word in text.words}
@@ -164,21 +173,29 @@ def _renumbered(edits: Sequence[TextEdit]) -> _Found:
     lost = {
         edit: numbers
         for edit in edits
-        if not edit.lost and len(set(edit.gained)) <= 1 and len(edit.old.wording) >= _SENTENCE
+        if not edit.lost and len(set(edit.gained)) <= 1 and edit.old.is_sentence
         if edit.new.raw not in edit.old.raw and edit.old.raw not in edit.new.raw and (numbers := _lost_numbers(edit))
     }
     if len(set[float]().union(*lost.values())) > FEW_ROWS:
         if len({edit.result for edit in lost if not edit.gained}) > FEW_ROWS:
             yield "miscalculated", [edit for edit in lost if edit.result]
-        yield "numbers", [edit for edit in lost if not edit.gained and len(edit.new.raw) <= len(edit.old.raw) + SEVERAL]
+        yield "numbers", [edit for edit in lost if not edit.gained]
 
 
 def _lost_numbers(edit: TextEdit) -> set[float]:
-    """The numbers that an edit takes out, and does not just round or write in another way."""
+    """The numbers that an edit takes out, and does not just round, mask or write in another way."""
+    if _DIGITS.findall(edit.old.plain) == _DIGITS.findall(edit.new.plain):
+        return set()
     old, new = (_NUMBER.findall(_DATE_OR_TIME.sub("", text.plain)) for text in (edit.old, edit.new))
     was, now = ([float(re.sub(r"[, ](?=\d{3}(?!\d))", "", n).replace(",", ".")) for n in side] for side in (old, new))
-    lost, gained = Counter(was) - Counter(now), list(Counter(now) - Counter(was))[:_COMPARED]
-    return {n for n in lost if n.is_integer() or not any(isclose(n, other, rel_tol=0.01) for other in gained)}
+    gained = sorted(set(now).difference(was))[:_COMPARED]
+    lost = {
+        number
+        for number in set(was).difference(now)
+        if number.is_integer() or not any(isclose(number, other, rel_tol=0.01, abs_tol=0.1) for other in gained)
+    }
+    marks = (len(_FOR_A_NUMBER.findall(text.raw)) for text in (edit.old, edit.new))
+    return set() if lt(*marks) and (now or len(lost) == 1) else lost
 
 
 def _shortened(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) -> _Found:
@@ -199,6 +216,7 @@ def _shortened(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]
     else:
         needed = {lost for lost in losses if _most(set(lost).issubset(text.words) for text in unedited())}
         cut = [edit for edit in cut if not edit.gained and tuple(edit.lost) in needed]
+    cut = [edit for edit in cut if not set(edit.lost).issubset(words_in(edit.row))]  # else another field has them
     unasked = list(filter(_is_unasked, cut))
     if unasked and _most(map(_asks, unedited())):
         yield "unasked", unasked
@@ -216,7 +234,10 @@ def _is_list(text: Text) -> bool:
 
 
 def _is_unasked(edit: TextEdit) -> bool:
-    return len(edit.lost) > 1 and _asks(edit.old) and not _asks(edit.new)
+    """Whether a text loses the end of its only question, and is not just put as an order."""
+    if len(edit.lost) < 2 or not _asks(edit.old) or _asks(edit.new):
+        return False
+    return any(word in edit.lost for word in words(_QUESTION_MARK.split(edit.old.plain)[0])[-1:])
 
 
 def _asks(text: Text) -> bool:
