@@ -62,6 +62,8 @@ def test_a_row_that_is_switched_off_costs_what_deleting_it_does(project, on, off
         ("weight", [50.5 + kilograms for kilograms in range(30)], 0, PATCH),
         ("status", ["shipped", "paid", "returned"], "archived", PATCH),
         ("active", [True, False], False, PATCH),
+        ("state", ["on", "on", "on", "off"], "off", PATCH),
+        ("active", [*[True] * 9, False], False, LOSS),
         ("input", [{"status": "active"}], {"status": "disabled"}, PATCH),
         ("skip", [0, 10, 20], 1, PATCH),
         ("skip", [True], False, PATCH),
@@ -263,3 +265,12 @@ def test_a_deeply_nested_row_may_name_a_recording(project):
     rows = [f'{{"id": 1, "audio": "{name}", "tree": {"[" * 490}{"]" * 490}}}\n' for name in ("a.wav", "b.wav")]
     before, after = {"rows.jsonl": rows[0], "a.wav": recording(0)}, {"rows.jsonl": rows[1], "b.wav": recording(0)}
     assert cost(project, before, after) == PATCH
+
+
+def test_correcting_two_files_of_common_answers_exchanges_nothing(project):
+    base, head = (
+        files({"rows.jsonl": jsonl(questions()), **{f"expected/{n}.txt": text for n, text in enumerate(answers)}})
+        for answers in (["yes", "no", "yes", "no"], ["no", "yes", "yes", "no"])
+    )
+    report = project.change(base, head).check()
+    assert report.kinds == {"other-file-changed"} and report.of("damaged-values") == []

@@ -36,6 +36,15 @@ def test_a_file_that_no_row_names_concerns_no_dataset(project, path):
     assert "no dataset to check" in project.write({path: "Other"}).run("check").stdout
 
 
+@pytest.mark.parametrize(("form", "path"), [("name", "datasets/other/rows.jsonl"), ("metadata", "package.json")])
+def test_a_change_elsewhere_needs_no_rows_from_git_lfs(project, form, path):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 500\n"
+    dataset = with_clips(form)
+    rows = "rows.jsonl" if form == "name" else "metadata.jsonl"
+    project.start(dataset.but(extra=dataset.extra | {rows: pointer}), others={path: '{"id": 1}\n'})
+    assert "LFS" not in project.write({path: '{"id": 2}\n'}).run("check").stderr
+
+
 STRICT = {"pairwise": {"min": 6}, "reviews": {"major": {"count": 3}}}
 
 

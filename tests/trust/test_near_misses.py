@@ -75,6 +75,9 @@ def test_an_existing_leak_stays_one_when_its_file_is_renamed(project):
             "training/a.jsonl training/results.csv training/lr.yml training/archive/a.jsonl training/a.py other/a.csv",
         ),
         ("training/*", "training/more/a.jsonl", "training/runs/1/a.jsonl training/more/README.txt"),
+        ("training/*.csv", "training/decontaminated.json", "training/eval/a.csv training/contaminated.json"),
+        ("sets/*.jsonl", "sets/a.csv", "sets/golden-v1/rows.jsonl"),
+        ("sets/train.jsonl", "sets/train/a.jsonl", "sets/golden-v1/rows.jsonl"),
         (
             "data/train.jsonl",
             "data/train_2.jsonl data/train/a.csv data/v2/train.csv",
@@ -87,4 +90,5 @@ def test_an_existing_leak_stays_one_when_its_file_is_renamed(project):
     ],
 )
 def test_what_a_pattern_means(pattern, missed, unmeant):
-    assert [path for path in f"{missed} {unmeant}".split() if is_narrowly_missed([pattern], path)] == missed.split()
+    paths = f"{missed} {unmeant}".split()
+    assert [path for path in paths if is_narrowly_missed([pattern], path, "sets/golden-v0")] == missed.split()

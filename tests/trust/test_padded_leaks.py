@@ -109,11 +109,26 @@ def numbered(start, end):
     return [f"Please tell me where my order number {n} is by now" for n in range(start, end)]
 
 
+def test_texts_that_differ_only_by_a_number_leak_too(project):
+    train, test = numbered(0, 200), numbered(200, 300)
+    assert leaks(project, splits(train + padded(test[:20]), test), splits(train, test)).startswith("20 rows")
+
+
+def filled(form, count=40):
+    return [form.format(n, n % 7, n % 3) for n in range(count)]
+
+
+SUMS, LOTS = filled("What is {} plus {}?"), filled("Price lot {} of aisle number {}")
 TYPOS, MENDED = padded(TEST[:20], "{} recieve"), padded(TEST[:20], "{} receive")
 HONEST = {
     "a template": (
         splits(numbered(0, 200), numbered(200, 300)),
         splits(numbered(0, 200) + numbered(300, 500), numbered(200, 300)),
+    ),
+    "longer sums": (splits(test=SUMS), splits(TRAIN + filled("What is {} plus {} minus {}?"), SUMS)),
+    "another template with the same numbers": (
+        splits(test=LOTS),
+        splits(TRAIN + filled("Find box {} of aisle number {}"), LOTS),
     ),
     "as often as in the base": (splits(TRAIN[:60] + padded(TEST[:40])), splits(TRAIN[:120] + padded(TEST[:80]))),
     "two rows": (splits(), splits(TRAIN + padded(TEST[:2]))),

@@ -24,9 +24,7 @@ from govbot.github.command import CommandJob
 # Seconds before each new try. Together they outlast a day's outage.
 _BACKOFF = (1, 3, 30, 120, 480, 1800, 3600, 7200, 14400, 28800, 43200)
 _GIVE_UP_SECONDS = 60
-_LONGEST_WAIT = timedelta(
-    days=30
-)  # for a waiver to expire, so that a closed pull request's task does not stay for years
+_LONGEST_WAIT = timedelta(days=30)  # for a waiver to expire, or a closed pull request's task would stay for years
 
 
 class Worker:

@@ -10,12 +10,12 @@ from posixpath import basename
 from govbot.base import limits
 from govbot.base.errors import Unreadable
 from govbot.dataset.unread import changed_record_files, changes_inside_row_files
-from govbot.formats.filenames import is_dvc_pointer
+from govbot.formats.filenames import is_dvc_pointer, is_media_name
 from govbot.repo.blobs import blob_id
 from govbot.repo.dvc import md5_of
 from govbot.repo.moves import file_size, new_paths
 from govbot.repo.trees import Tree
-from govbot.row_engine.media import MOST_ALIKE, is_media_name
+from govbot.row_engine.media import MOST_ALIKE
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.globs import selects

@@ -31,6 +31,7 @@ _DATA_SUFFIX = re.compile(
 # Text that is as often a prompt, a schema or settings as it is a list of records.
 _LISTING = re.compile(r"(?i)\.(txt|xml|sql|toml|jsonc|json5)$")
 _PICTURE = re.compile(r"(?i)\.(svg|eps|pdf)$")  # these may be text, and shrink when they are saved again
+_MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
 
 
 def is_data(name: str) -> bool:
@@ -60,6 +61,11 @@ def default_rows(names: Collection[str]) -> list[str]:
 def is_versioned(name: str) -> bool:
     """Whether a file is part of the dataset's content, unlike hidden files, code, Markdown and licences."""
     return is_data(name) or not (_HIDDEN.search(name) or _CODE_OR_PROSE.search(name))
+
+
+def is_media_name(name: str) -> bool:
+    """Whether a file is a picture, a recording or a PDF."""
+    return _MEDIA.search(name) is not None
 
 
 def may_quote_rows(name: str) -> bool:

@@ -4,6 +4,7 @@ Values are compared as canonical JSON, because Python holds `1 == 1.0 == True` a
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -29,6 +30,7 @@ KINDS: dict[type, Kind] = {
 }
 
 _ID_JOINER = "\x1f"
+_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 _encode = msgspec.json.Encoder(order="deterministic", decimal_format="number").encode
 
 
@@ -67,6 +69,11 @@ def as_text(value: object) -> str:
     if isinstance(value, str):
         return value.strip()
     return "" if value is None else canonical(value).decode()
+
+
+def without_zero_fraction(text: str) -> str:
+    """`1` for `1.0`, which is how a data frame writes a column of whole numbers once it has a blank."""
+    return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text
 
 
 def as_texts(column: Sequence[Any]) -> list[str]:

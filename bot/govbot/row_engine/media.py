@@ -1,6 +1,5 @@
 """The manifest's `media`: fields that name files, such as a row's recording."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from posixpath import dirname, join, normpath
 from typing import Any
 
 from govbot.formats.batches import Batch, RowFile, RowRef
+from govbot.formats.filenames import is_media_name
 from govbot.formats.values import Row
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.source import Source
@@ -16,12 +16,6 @@ from govbot_rules.config.manifest import DEFAULT_MEDIA
 MOST_ALIKE = 2  # a correction may give so many different pictures or recordings the content of another
 _LONGEST_NAME = 300  # characters; a longer text is not tried as a path
 _DEEPEST_NAME = 20  # levels of lists and objects; a row may have more than Python's stack can take
-_SUFFIX = re.compile(r"(?i)\.(png|jpe?g|gif|webp|tiff?|bmp|wav|mp[34]|m4a|flac|ogg|opus|webm|mov|pdf)$")
-
-
-def is_media_name(name: str) -> bool:
-    """Whether a file is a picture, a recording or a PDF, by its suffix."""
-    return len(name) < _LONGEST_NAME and _SUFFIX.search(name) is not None
 
 
 def media_fields(declared: Sequence[str] | None, path: str) -> Sequence[str]:
@@ -82,8 +76,12 @@ class MediaFiles:
                 return {key: without_names(value[key], prefix + key, depth + 1) for key in sorted(value)}
             if isinstance(value, list):
                 return [without_names(item, field, depth + 1) for item in value]
-            is_name = isinstance(value, str) and (field in declared or is_media_name(value))
-            if is_name and (path := self._find(value.strip(), file.path)):
+            may_be_name = isinstance(value, str) and len(value) < _LONGEST_NAME
+            if (
+                may_be_name
+                and (field in declared or is_media_name(value))
+                and (path := self._find(value.strip(), file.path))
+            ):
                 paths.append(path)
                 return None
             return value

@@ -170,9 +170,10 @@ def scope_of_change(
     # The base branch may have named an outside asset since the merge base.
     upstream = {path: folder for path, folder in at_tip.items() if tip is not base and path in old and path in new}
     touched = changed_folders(changed, old, new, upstream)
-    for path, media in changed_outside_media((old[path] for path in old if path in new), changed):
-        touched[path] = sorted({*touched.get(path, ()), *media})
     governed = {path for paths in touched.values() for path in paths}
+    for path, media in changed_outside_media((old[path] for path in old if path in new), changed, governed):
+        touched[path] = sorted({*touched.get(path, ()), *media})
+        governed |= media
     pairs = pair_datasets(old, new, touched)
     # An untouched dataset is checked if its `held_out_from` files changed. It is read as the base branch has it now,
     # because a row that was added there can leak too.

@@ -31,7 +31,7 @@ def datasets_with_changed_held_out(
     for folder in with_manifest:
         manifest = folder.manifest_if(re.compile(b"held_out_from"))
         if manifest and any(
-            selects(manifest.held_out_from, path) or is_narrowly_missed(manifest.held_out_from, path)
+            selects(manifest.held_out_from, path) or is_narrowly_missed(manifest.held_out_from, path, folder.path)
             for path in candidates
         ):
             yield folder

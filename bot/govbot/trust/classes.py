@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
+from govbot.formats.values import without_zero_fraction
 from govbot.row_engine.profile import Masks
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import fold, is_private
 
-# A data frame writes a column of whole numbers as `1.0` once it has a blank.
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")
 _LABEL_SEPARATOR = re.compile(r"[,;|\u3001\uff0c\uff1b]|(?<=')\s+(?=')")  # NumPy prints `['a' 'b']`
 _LIST = re.compile(r"\[.*\]|\('.*\)|\{[^:]*\}", re.DOTALL)  # or a tuple or a set, as Python prints it
 
@@ -53,7 +52,7 @@ class ClassNames:
         if not self._by_spelling.keys() >= set(answers):
             for index, answer in enumerate(answers):
                 if answer not in self._by_spelling:
-                    plain = number[1] if (number := _WHOLE_NUMBER.fullmatch(answer)) else answer
+                    plain = without_zero_fraction(answer)
                     name = self._masks.name("", plain, place(index)) if _is_row_content(plain) else plain
                     labels = None if self._ordered else _label_set(plain)
                     self._by_spelling[answer] = self._by_folded.setdefault(labels or fold(plain), name)

@@ -46,11 +46,10 @@ def corpus_paths(source: Source) -> list[str]:
 def narrowly_missed_paths(source: Source, base: Source) -> list[str]:
     """The files outside the dataset that changed since `base`, and that `held_out_from` plainly means but misses."""
     patterns, layout, tree = source.manifest.held_out_from, source.layout, source.tree
-    own = set(map(source.path, (*layout.rows, *layout.joined, *layout.ratings, *layout.results)))
-    outside = (
-        path for path in tree.below("") if not (path in own or (source.folder and path.startswith(source.path(""))))
-    )
-    paths = [path for path in outside if is_narrowly_missed(patterns, path) and not tree.same_as(path, base.tree)]
+    inside = set(map(source.path, (*layout.rows, *layout.joined, *layout.ratings, *layout.results)))
+    inside.update(tree.below(source.folder) if source.folder else ())
+    missed = (path for path in tree.below("") if is_narrowly_missed(patterns, path, source.folder))
+    paths = [path for path in missed if path not in inside and not tree.same_as(path, base.tree)]
     tree.prefetch(paths)
     return paths
 

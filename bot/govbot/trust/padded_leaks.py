@@ -95,7 +95,12 @@ def padded_leaks(comparison: Comparison, fields: Sequence[str], head: Source) ->
 
 
 def _without_template(texts: list[_Text]) -> list[_Text]:
-    """The texts without the words that all of them start and end with, which a leak need not take along."""
+    """The texts without the words that all of them start and end with, which a leak need not take along.
+
+    Texts that differ only by numbers stay whole, since another template may be filled with the same numbers.
+    """
+    if all(a == b for a, b in pairwise(text.asked.translate(None, b"0123456789") for text in texts)):
+        return texts
     shared = (commonprefix([text.asked[::step] for text in texts]) or b"" for step in (1, -1))  # noqa: RUF071
     start, end = (words.rfind(b" ") + 1 for words in shared)
     return [text._replace(asked=text.asked[start : -end or None]) for text in texts] if start or end else texts
@@ -144,10 +149,17 @@ def _matches(texts: Sequence[_Text], others: Sequence[_Text], earlier: Sequence[
     for start in range(0, len(stream), _AT_ONCE):
         for at, number in index.matches([text.asked for text in stream[start : start + _AT_ONCE]]):
             text, other = stream[start + at], numbered[number]
-            if start + at >= len(earlier) and text.whole not in equal:
-                padding = Counter(text.asked.split()) - Counter(other.split())
-                found.setdefault(start + at - len(earlier), _Match(splits[other], tuple(sorted(padding))))
+            padding = tuple(sorted(Counter(text.asked.split()) - Counter(other.split())))
+            if start + at >= len(earlier) and text.whole not in equal and not _extends_a_formula(other, padding):
+                found.setdefault(start + at - len(earlier), _Match(splits[other], padding))
     return found
+
+
+def _extends_a_formula(text: bytes, padding: Iterable[bytes]) -> bool:
+    """Whether a text that is largely numbers gains another, and so asks something else: `1 + 2` in `1 + 2 + 3`."""
+    words = text.split()
+    numbers = sum(map(bytes.isdigit, words))
+    return numbers > 1 and 3 * numbers >= len(words) and any(map(bytes.isdigit, padding))
 
 
 def _within_reach(others: Sequence[_Text], texts: Sequence[_Text]) -> list[_Text]:

@@ -17,7 +17,8 @@ def check(case: Case) -> Iterator[Finding]:
         yield replace(found, message=f"{found.message} That is a leak between splits.")
     if added:
         fix = "Remove each copy, or rewrite it as a new example. A copy counts towards no minimum, cell or target."
-        yield RULE.fault_finding("warning", added, "the same content as another row, apart from the id", fix)
+        defect = "the same content as another row, apart from the id or a mark such as `(1)`"
+        yield RULE.fault_finding("warning", added, defect, fix)
     reported = max(added.rows if added else 0, sum(rows.rows for rows in leaks.values()))
     if trust.copies and (trust.copies.rows > reported or trust.conflicts):
         found = RULE.fault_finding("warning", trust.copies, "the text of an earlier row", RULE.remedy)

@@ -7,7 +7,7 @@ from functools import cache
 from govbot.formats.batches import edited_rows, rebatch, rows_of
 from govbot.formats.json_skim import skim
 from govbot.formats.splits import split_named
-from govbot.formats.values import Row, as_text
+from govbot.formats.values import Row, as_text, as_texts
 from govbot.row_engine.diff.cancel import Leftovers
 from govbot.row_engine.diff.corrections import is_misspelt
 from govbot.row_engine.diff.grouped_cases import CASES
@@ -30,7 +30,7 @@ from govbot_rules.facts.dataset import RowMove
 
 _ABOUT_THE_ROW = "meta", "metadata"  # a switch in any other object is part of an input or an answer
 _HOLDERS = *_ABOUT_THE_ROW, *CASES
-_USUAL_SHARE = 0.8  # of the rows in use, which have a switch in the same position
+_USUAL_SHARE = 0.8  # of the rows, which have a switch in the same position
 
 
 def switched_off(
@@ -81,7 +81,7 @@ def _is_switch(path: FieldPath, base: Source, head: Source) -> bool:
     if is_new := not any(values):
         values = Counter(_values(head, path))
     in_use = Counter({value: n for value, n in values.items() if not says_off(name, value)})
-    if may_name_a_class(name) and not is_new and "" not in values and 3 * in_use.total() <= 2 * values.total():
+    if may_name_a_class(name) and not is_new and "" not in values and in_use.total() <= _USUAL_SHARE * values.total():
         return False
     del in_use[""]
     return max(in_use.values(), default=0) >= _USUAL_SHARE * in_use.total() or says_in_use(name, in_use.keys())
@@ -126,17 +126,20 @@ def emptied_splits(base: Source, head: Source, changes: Sequence[RowChanges], fi
     stated = (as_text(row.get(field)) for row in rows_of(rebatch(removed_in(changes))))
     moves.update((name, "") for name in stated if _is_split(name))
     left = {_split(origin) for origin, _ in moves}
-    for name in _values(head, (field,)) if left else ():
-        left.discard(_split(name))
-        if not left:
+    for splits in _splits_by_batch(head, field) if left else ():
+        if not (left := left - splits):
             break
-    known = set(map(_split, set(_values(base, (field,))))) if left else set()
+    known = set().union(*_splits_by_batch(base, field)) if left else set()
     lost = Counter[str]()  # by split: its rows that are lost, less those that are only renamed
     for (origin, destination), n in moves.items():
         is_merged = _split(destination) in known and n > FEW_ROWS and not is_misspelt(origin, destination)
         if _split(origin) in left:
             lost[origin] += n if not destination or is_merged or is_retirement(origin, destination) else -n
     return [f"{field}={name}" for name in +lost]
+
+
+def _splits_by_batch(source: Source, field: str) -> Iterator[set[str]]:
+    return (set(map(_split, set(as_texts(skim(batch).values(field))))) for batch in source.batches(parsed=False))
 
 
 def _split(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_ids, bare_values, skim
-from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id
+from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id, without_zero_fraction
 from govbot.row_engine.diff.corrections import is_respelled
 from govbot.row_engine.diff.labels_in_text import MOST_CLASSES, relabelled_texts
 from govbot.row_engine.diff.part_diff import RowChanges
@@ -29,7 +29,6 @@ _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\d*$(?<!Z)")  # which a number, a date 
 _CLASS_NAME = re.compile(r"(?i)intent|class|categor|topic|label")
 _PROSE, _SENTENCE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\w)"), 3  # words
 _SIGN = re.compile(r"[*()]|\s-\s|(?<=\d)!")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def edited_labels(
@@ -179,9 +178,8 @@ def _is_replaced(old: Any, new: Any) -> bool:
 _is_text_replaced = lru_cache(maxsize=1024)(_is_replaced)  # most labels have few values
 
 
-def _normalised(value: object) -> Hashable:
-    text = as_text(value)
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else fold(text)
+def _normalised(value: object) -> str:
+    return fold(without_zero_fraction(as_text(value)))
 
 
 def _label_changes(

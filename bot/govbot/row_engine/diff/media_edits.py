@@ -6,9 +6,10 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from govbot.formats.batches import Edit, edited_rows
+from govbot.formats.filenames import is_media_name
 from govbot.formats.values import canonical
 from govbot.row_engine.diff.part_diff import RowChanges
-from govbot.row_engine.media import MOST_ALIKE, MediaFiles, is_media_name
+from govbot.row_engine.media import MOST_ALIKE, MediaFiles
 from govbot.row_engine.names import is_retirement, sense_of
 from govbot.row_engine.source import Source
 from govbot_rules.facts.dataset import MediaChanges
@@ -63,14 +64,15 @@ def _judged(replaced: Sequence[_Replacement], base: Source, head: Source, files:
     if len(replaced) < 2:
         return MediaChanges()
     olds, news = {each.old for each in replaced}, Counter(each.new for each in replaced)
-    known = {base.tree.oid(base.path(name)) for name in base.layout.assets} | olds
+    known = Counter(base.tree.oid(base.path(name)) for name in base.layout.assets) | Counter(olds)
     reused = [each for each in replaced if each.new in known or news[each.new] > 1]
     holders = Counter(map(head.tree.content_id, _paths_in_use(head, files) if reused else ()))
     # Rows that shared a file may well share its successor.
     successors = Counter(new for _, new in {(each.old, each.new) for each in reused})
     copies = [each for each in reused if holders[each.new] > news[each.new] or successors[each.new] > 1]
     lost = {each.old for each in copies if holders[each.new] and not holders[each.old]}
-    taken = [each for each in reused if each.new in olds or (each.new in known and holders[each.new] > news[each.new])]
+    unique = (each for each in reused if known[each.new] == 1)  # what many files held, such as `yes`, is no one row's
+    taken = [each for each in unique if each.new in olds or holders[each.new] > news[each.new]]
     return MediaChanges(
         exchanged=tuple(each.path.removeprefix(head.path("")) for each in taken if each.old not in lost),
         lost=len(lost) if len(lost) > MOST_ALIKE else 0,
