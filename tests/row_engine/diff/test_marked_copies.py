@@ -51,6 +51,11 @@ def test_numbered_texts_are_no_copies_of_each_other(project, form):
     assert refilled(project, [RARE[0] | {"text": form.format(500 + n)} for n in range(24)], kept).findings == set()
 
 
+def test_two_sequels_get_no_warning_and_fill_no_cell(project):
+    report = refilled(project, marked("{} {}")[:2])
+    assert report.of("duplicate-rows") == [] and "(2 here)" in report.says("pairwise-minimum")
+
+
 def test_rows_that_gain_a_real_word_are_new_examples(project):
     added = [RARE[0] | {"text": f"{RARE[0]['text']} {sentence(n, 1)}"} for n in range(24)]
     assert refilled(project, added).findings == set()

@@ -41,6 +41,8 @@ from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import Diff, PartDiff, Profile
 from govbot_rules.facts.faults import Fault
 
+_MOST_SEQUELS = 2  # so few rows that only gain a mark may be `Toy Story 2`, and are not called copies
+
 
 class Comparison(Struct, frozen=True):
     """The counts of both versions, their difference, and the rows behind it."""
@@ -196,7 +198,8 @@ def _added_copies(
     added, removed, answers = added_in(changes), removed_in(changes), [*labels, *answer_fields(fields), *remarks]
     marked = finder.marked_copies(head, added, removed, answers, regrouped=True)
     alike = {*finder.copies(head, added, removed, remarks)}
-    alike.update(finder.marked_copies(head, marked, removed, remarks, regrouped=False))
+    if len(marked) > _MOST_SEQUELS:
+        alike.update(finder.marked_copies(head, marked, removed, remarks, regrouped=False))
     copies = list(filter(alike.__contains__, added)) if alike else []
     return copies, list(dict.fromkeys([*copies, *marked, *finder.relabelled_copies(head, added, answers)]))
 
