@@ -647,3 +647,61 @@ def test_an_intent_that_is_the_id_still_groups_its_lines(project):
     manifest = {"dataset.yml": "rows_at: nlu\nid: intent\n"}
     report = replay(project, rasa(INTENTS) | manifest, rasa(INTENTS | {"heron": HERON[1:]}))
     assert kinds(report) == {"content-removed"}
+
+
+def tsv(rows):
+    return {"pairs.tsv": "".join("\t".join(row) + "\n" for row in rows)}
+
+
+@pytest.mark.parametrize(
+    ("first", "edit", "edited_rows", "expected"),
+    [
+        ("t{}".format, lambda i: {2: prose(f"new{i}")}, 30, {"many-labels-changed"}),
+        ("t{}".format, lambda i: {2: prose(f"new{i}")}, 8, set()),
+        ("t{}".format, lambda i: {2: prose(f"a{i}") + "."}, 30, set()),
+        ("t{}".format, lambda i: {1: prose(f"q{i}") + " today"}, 30, set()),
+        (lambda i: "01"[i % 2], lambda i: {2: prose(f"a{i}") + " today"}, 30, set()),
+    ],
+    ids=["many replaced", "few replaced", "punctuated", "questions reworded", "classes come first"],
+)
+def test_the_last_unnamed_column_is_the_answer(project, first, edit, edited_rows, expected):
+    rows = [(first(i), prose(f"q{i}") + "?", prose(f"a{i}")) for i in range(200)]
+    after = [
+        [edit(i).get(at, cell) for at, cell in enumerate(row)] if i < edited_rows else row for i, row in enumerate(rows)
+    ]
+    manifest = {"dataset.yml": "header: [column_1, column_2, column_3]\n"}
+    report = replay(project, tsv(rows) | manifest, tsv(after))
+    assert (kinds(report), report.diff) == (expected, (0, 0, edited_rows))
+
+
+@pytest.mark.parametrize("page", ["cp1252", "latin-1"])
+def test_repairing_an_encoding_is_a_patch_without_ids(project, page):
+    def trip(stop):
+        return {"text": f"when is the next train to {stop}", "stop": stop, "answer": f"it leaves soon for {stop}"}
+
+    stops = [f"{word}{end}" for word in WORDS for end in ("straße", "brücke", "höhe", "gärten")]
+    garbled = [stop.encode().decode(page) for stop in stops[:15]] + stops[15:]
+    report = replay(project, {"a.jsonl": list(map(trip, garbled))}, {"a.jsonl": list(map(trip, stops))})
+    assert (report.required, report.diff) == ("patch", (0, 0, 15))
+
+
+@pytest.mark.parametrize("key", ["story", "rule", "test_case"])
+@pytest.mark.parametrize(("title", "expected"), [("Send heron form", (0, 0, 1)), ("Send zinc form", (1, 1, 0))])
+def test_a_story_is_known_by_its_title(project, key, title, expected):
+    def story(name, *actions):
+        return {key: name, "steps": [{"action": action} for action in actions]}
+
+    rows = [story(f"Send {word} form", f"{word} form", f"utter {word} finish", "survey start") for word in WORDS]
+    rows += [story(f"Open {word}", f"{word} form", f"ask {word}") for word in WORDS]
+    new = story(title, f"{title.split()[1]} form", "utter receipt", "survey start")
+    assert replay(project, {"a.json": rows}, {"a.json": [new, *rows[1:]]}).diff == expected
+
+
+@pytest.mark.parametrize(
+    ("columns", "passes"),
+    [(["prompt", "source", "licence"], True), (["q", "a"], False), (["question", "reply", "source"], False)],
+)
+def test_a_second_table_of_another_kind_needs_no_guessed_field(project, columns, passes):
+    new = [{name: prose(f"{name}{i}") for name in columns} for i in range(9)]
+    report = replay(project, {"pairs.jsonl": questions(30)}, {"prompts.jsonl": new})
+    assert (report.required, not errors(report)) == ("minor", passes)

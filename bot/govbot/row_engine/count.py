@@ -84,7 +84,7 @@ class Census:
 
     def spared(self) -> Spared:
         """The sets of files that may lack a field, each with the fault that it is spared."""
-        return self._absences.spared() if self.manifest.guessed else ()
+        return self._absences.spared(self.fields) if self.manifest.guessed else ()
 
     @property
     def all_fields(self) -> set[str]:

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import chain, compress, count, pairwise
 from operator import ne, not_
@@ -80,7 +81,7 @@ def reworded(edits: Sequence[Edit], fields: Collection[str]) -> list[Edit]:
 
 
 def is_respelled(old: str, new: str) -> bool:
-    """Whether two texts differ only in typos, doubled words, accents, letter case, spacing and punctuation."""
+    """Whether two texts differ only in typos, doubled words, accents, encoding, case, spacing and punctuation."""
     was, now = _plain_words(old), _plain_words(new)
     if "".join(was) == "".join(now):
         return True
@@ -110,11 +111,19 @@ def _is_short_typo(old: str, new: str) -> bool:
 
 def _plain_words(text: str) -> list[str]:
     """A text's words, without accents, HTML's escapes and the punctuation around them."""
-    plain = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", fold(html.unescape(text))))
+    plain = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", fold(html.unescape(ungarbled(text)))))
     found = (
         word.strip("*_`'\u2018\u2019,;:!?()").rstrip(".。") for word in unicodedata.normalize("NFC", plain).split()
     )
     return [word for word in found if word not in ("", "-")]
+
+
+def ungarbled(text: str) -> str:
+    """What a text said before its UTF-8 was read as Windows-1252 or Latin-1. Any other text stays as it is."""
+    for page in () if text.isascii() else ("cp1252", "latin-1"):
+        with suppress(UnicodeError):
+            return text.encode(page).decode()
+    return text
 
 
 def is_misspelt(old: str, new: str) -> bool:

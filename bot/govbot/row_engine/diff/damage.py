@@ -5,7 +5,6 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
 from functools import cache, lru_cache, partial
 from itertools import compress
 from math import isclose
@@ -15,7 +14,7 @@ from urllib.parse import quote, quote_plus
 from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch, rows_of
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.content_loss import SHORTEST_TEXT
-from govbot.row_engine.diff.corrections import is_respelled, is_typo
+from govbot.row_engine.diff.corrections import is_respelled, is_typo, ungarbled
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
 from govbot.row_engine.diff.references import broken_references
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, values_at
@@ -200,7 +199,7 @@ def _judge_texts(
     texts = [
         TextEdit(index, old, new, rows[index][1], _result(*rows[index]))
         for index, (_, old, new, _) in edits
-        if index not in explained and isinstance(old, str) and isinstance(new, str) and not _is_mojibake(old)
+        if index not in explained and isinstance(old, str) and isinstance(new, str) and ungarbled(old) == old
     ]
     for harm, indices in broken_properties(texts, unedited, is_remark=any(map(is_remark_name, path))):
         for vaguer in "replaced", "flattened", "emptied":
@@ -329,7 +328,7 @@ def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
         is_keyword = old.isascii() and not any(map(str.isdigit, old)) and len(old) < SHORTEST_TEXT
         return "replaced" if is_keyword and old.lower() != new.lower() and not is_typo(old, new) else None
     was, now = set(words(old)), set(words(new))
-    if len(was & now) >= KEPT_WORDS * len(was | now) or old in new or _is_mojibake(old):
+    if len(was & now) >= KEPT_WORDS * len(was | now) or old in new or ungarbled(old) != old:
         return None
     return "swapped" if new in others else "replaced"
 
@@ -354,7 +353,7 @@ def _is_garbled(old: str, new: str) -> bool:
         return True
     if _BLOCK.search(old) and not _BLOCK.search(new) and old.split() == new.split():
         return True
-    if old.isascii() or _is_mojibake(old):
+    if old.isascii() or ungarbled(old) != old:
         return False
     if new.count("?") > old.count("?") and len(old) == len(new):
         return all(a == b or (b == "?" and a.isalpha() and not a.isascii()) for a, b in zip(old, new, strict=True))
@@ -373,11 +372,3 @@ def _misprints(text: str) -> Iterator[str]:
         yield from (2 * text, html.escape(text), quote(text), quote_plus(text))
     if "\n" in text or not text.isascii():
         yield from (json.dumps(text)[1:-1], text.replace("\n", "\\n"))
-
-
-def _is_mojibake(text: str) -> bool:
-    """Whether a text is UTF-8 read as Windows-1252 or Latin-1, so that an edit of it is a repair."""
-    for page in () if text.isascii() else _CODE_PAGES[:2]:
-        with suppress(UnicodeError):
-            return bool(text.encode(page).decode())
-    return False

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -20,7 +20,7 @@ from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted,
 from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS, most_label_changes
-from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private
+from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private, words
 from govbot_rules.facts.dataset import LabelChange, PartDiff
 
 _QUICK_TO_READ = 10_000  # rows
@@ -28,6 +28,7 @@ _LARGEST_VOCABULARY = 2000  # values
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\d*$(?<!Z)")  # which a number, a date or a time lacks
 _CLASS_NAME = re.compile(r"(?i)intent|class|categor|topic|label")
 _PROSE, _SENTENCE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\w)"), 3  # words
+_UNNAMED = re.compile(r"column_\d+")
 _SIGN = re.compile(r"[*()]|\s-\s|(?<=\d)!")
 
 
@@ -97,6 +98,11 @@ def with_label_changes(
         for index, name, old, new in _replaced_labels(rows.modified, list(vocabularies))
         if old and new and new in vocabularies[name] and not is_respelled(old.replace("_", " "), new.replace("_", " "))
     )
+    replacements += (
+        (index, name, None, None)
+        for index, name, old, new in _replaced_labels(rows.modified, _unnamed_answers(rows, sample, labels))
+        if not is_respelled(old or "", new or "")
+    )
     has_text = TEXT_FIELD in rows.edited and TEXT_FIELD not in labels
     inside = Counter(relabelled_texts(rows.modified, sample, base) if has_text else ())
     replacements += ((index, TEXT_FIELD, None, None) for index in inside)
@@ -106,6 +112,29 @@ def with_label_changes(
         relabelled=len({index for index, _, _, _ in replacements}) + inside.total() - len(inside),
         label_changes=_label_changes(replacements, edited, rows.id, axes),
     )
+
+
+def _unnamed_answers(rows: RowChanges, sample: Sequence[RowRef], settled: Collection[str]) -> list[str]:
+    """The last of columns that have no names, if it follows a sentence, as an answer does its question.
+
+    If another column holds classes, those may be the answers, as in `entailment`, a premise and a hypothesis.
+    """
+    if not any(map(_UNNAMED.fullmatch, rows.edited)):
+        return []
+    batches = list(rebatch([*sample, *(old for old, _ in rows.modified[:_QUICK_TO_READ])]))
+    names = set[str]().union(*(batch.table.fields for batch in batches))
+    columns = {name: [text for batch in batches for text in as_texts(batch.values(name))] for name in names}
+
+    def are_most(name: str, test: Callable[[str], bool]) -> bool:
+        return 2 * sum(map(test, columns[name])) > len(columns[name])
+
+    filled = sorted((name for name in names if are_most(name, bool)), key=lambda name: (len(name), name))
+    earlier, last = filled[:-1], filled[-1:]
+    has_question = any(are_most(name, lambda text: len(words(text)) >= _SENTENCE) for name in earlier)
+    classes = _short_values(earlier, batches, MOST_CLASSES).values()
+    if not (has_question and all(map(_UNNAMED.fullmatch, names))) or any(2 < 2 * len(n) <= n.total() for n in classes):
+        return []
+    return [name for name in last if name in rows.edited and name not in settled]
 
 
 def named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[str]:

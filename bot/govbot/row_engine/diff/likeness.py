@@ -36,7 +36,7 @@ _TWIN_SHARE = 0.9
 _SIBLING_SHARE = 0.45  # of their words, that rows from one template have in common
 _FEW_LEFT = 50  # unpaired rows, up to which each is compared with all others; more are a new batch, and no corrections
 _REMARKS = {"name", "title", "description", "desc", "comment", "comments", "note", "notes"}
-_NAMES = {"name", "intent"}
+_NAMES = {"name", "intent", "story", "rule", "test_case", "test_name"}
 _SLOT = re.compile(r"\{\w+\}")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _OUTCOMES = {"error", "result"}  # what a test case expects, under names that are no answer's elsewhere
@@ -258,7 +258,12 @@ class _Evidence:
         most = 2 if inputs and not differ(inputs, _fields(new, INPUTS)) else 1
         kept = values_of(_fields(old, _NAMES)) & values_of(_fields(new, _NAMES))
         is_rare = any(len(name) > RARE_BY_CHANCE and self._holders[name] <= most for name in kept)
-        return is_rare and len(self._words_in_both(old, new) - self._words(kept)) >= SEVERAL
+        if not is_rare:
+            return False
+        was, now, title = self._words(values_of(old)), self._words(values_of(new)), self._words(kept)
+        # A script's steps may all be common words. Under a title, it is enough that most of them stay.
+        is_alike = len(title) >= SEVERAL and reaches(_share(len(was & now), len(was ^ now)), self._least)
+        return is_alike or len(self._words_in_both(old, new) - title) >= SEVERAL
 
     def _words_in_both(self, old: Row, new: Row) -> set[int]:
         return self._words(values_of(old)) & self._words(values_of(new)) - self._common

@@ -9,6 +9,7 @@ from string import digits
 from typing import NamedTuple
 
 from govbot.formats.values import Row, as_text, scalars
+from govbot.row_engine.diff.corrections import ungarbled
 from govbot_rules.core.text import words
 
 Values = frozenset[str]  # one row's
@@ -33,11 +34,13 @@ class Surroundings(NamedTuple):
 
 
 def values_of(row: Row) -> Values:
-    """A row's texts and numbers. A number is without its padding of zeros, which a spreadsheet drops."""
-    return frozenset(map(_unpadded, filter(None, map(as_text, scalars(row)))))
+    """A row's texts and numbers, less what tools change: a number's padding of zeros, and a text's broken encoding."""
+    return frozenset(map(_plain, filter(None, map(as_text, scalars(row)))))
 
 
-def _unpadded(value: str) -> str:
+def _plain(value: str) -> str:
+    if not value.isascii():
+        return ungarbled(value)
     number = "0" in (value[0], value[-1]) and len(value) < _LONG_VALUE and _PADDED_NUMBER.fullmatch(value)
     return "".join(number.groups("")) if number else value
 
