@@ -214,3 +214,25 @@ def test_a_style_far_from_the_table_is_harmless():
 def test_what_is_no_workbook_is_named(project, content):
     report = project.change(SOUND, files({"rows.xlsx": content})).check()
     assert "not a workbook" in report.says("dataset-readable") and "SECRET" not in report.text
+
+
+def book_of(**sheets):
+    return files({"rows.xlsx": saved(workbook(**sheets))}, id="id")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "rows"),
+    [
+        ("Summary", [["channel", "count"], ["chat", 20], ["voice", 20]], 40),
+        ("Dropdown lists", [["label"], *([name] for name in "abcdefgh")], 40),
+        ("Sheet2", [["column", "meaning"], ["id", "the row"], ["text", "the question"]], 40),
+        ("Summary", [["prompt", "summary"], ["A long story", "Short"]], 41),
+        ("Lists", [["text", "label"], ["Name three fruits", "other"]], 41),
+        ("Idioms", [["english", "turkish"], ["Break a leg", "Bol şans"]], 41),
+    ],
+)
+def test_a_helper_sheet_holds_no_rows_but_a_small_benchmark_does(project, name, content, rows):
+    cases = {"Cases": cells(sound_rows(40))}
+    report = project.change(book_of(**cases), book_of(**cases, **{name: content})).check()
+    assert report.dataset["rows"]["head"] == rows
+    assert (report.kinds == {"other-file-changed"}) == (rows == 40)

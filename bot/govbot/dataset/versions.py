@@ -89,6 +89,7 @@ def version_of(
         manifest=source.manifest if source else folder.manifest_or_defaults,
         has_manifest=folder.has_manifest,
         card=card,
+        has_unreadable_card=card is None and bool(folder.card_names[0]),
         profile=profile,
         problems=problems,
         unread=unread_files(source, profile) if source else (),

@@ -38,8 +38,9 @@ def _mentions(path: str, spellings: Mapping[str, str]) -> Iterator[_Mention]:
 
 
 def split_named(name: str) -> str | None:
-    """The split that a name is a spelling of: `validation` for `Dev`."""
-    return _SPELLINGS.get(name.lower()) or _LOOSE_SPELLINGS.get(name.lower())
+    """The split that a name is a spelling of: `validation` for `Dev` or `dev_set`."""
+    word = " ".join(word for word in re.split(r"[\s_-]+", name.lower()) if word not in FILLERS)
+    return _SPELLINGS.get(word) or _LOOSE_SPELLINGS.get(word)
 
 
 def splits_of(paths: Iterable[str]) -> dict[str, str]:

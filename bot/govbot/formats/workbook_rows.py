@@ -1,6 +1,7 @@
 """Reads `.xlsx` and `.ods`. Each sheet becomes CSV records, so a table saved as a workbook is no change."""
 
 import datetime
+import re
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from itertools import chain, compress, count
@@ -16,11 +17,19 @@ from govbot.formats.csv_header import Header, header_among
 from govbot.formats.csv_rows import codec_for
 from govbot.formats.documents import in_batches
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
-from govbot.formats.row_lists import MANY_ROWS, key_of, list_part
+from govbot.formats.row_lists import INPUTS, MANY_ROWS, default_id, key_of, list_part
 from govbot.formats.streams import raw_chunks, whole
 from govbot.formats.values import canonical
 from govbot.formats.workbook_checks import checked_parts
 from govbot.formats.workbook_styles import restyled
+from govbot_rules.core.text import field_key
+
+_HELPER_ROWS = 100
+_HELPER_NAME = re.compile(
+    r"(\w+_)?(summary|total|count|stat|statistic|pivot(_?table)?|overview|legend|key|codebook|dictionary|glossary|list"
+    r"|lookup|drop_?down|option|read_?me|about|note|instruction|guideline|changelog)s?_?\d*"
+)
+_UNNAMED = re.compile(r"Sheet ?\d*")
 
 
 def _number(value: float) -> str:
@@ -69,7 +78,7 @@ def read_workbook(file: Input, stream: BinaryIO, options: ReadOptions) -> Readin
         if (header := header_among(cells, options.header))
         and any(map(str.strip, chain.from_iterable(cells[header.end :])))
     ]
-    notes = [sheet for sheet in sheets if _is_notes(sheet, sheets)]
+    notes = [sheet for sheet in sheets if _is_notes(sheet, sheets) or _is_helper(sheet, sheets)]
     sheets = [sheet for sheet in sheets if sheet not in notes]
     structure = Structure(
         metadata=canonical({sheet.key: [sheet.header.cells, *sheet.rows] for sheet in notes}),
@@ -86,6 +95,27 @@ def _is_notes(sheet: _Sheet, sheets: Sequence[_Sheet]) -> bool:
     if len(sheet.header.cells) > 1 or not wider or any(sheet.header.cells[0] in names for names in wider):
         return False
     return sum(bool(row[0].strip()) for row in sheet.rows) <= MANY_ROWS
+
+
+def _is_helper(sheet: _Sheet, sheets: Sequence[_Sheet]) -> bool:
+    """Whether the sheet is a small summary, legend or list of choices, beside a larger table of examples.
+
+    It has no column that could hold an example. Its name must say what it is, or else it must be a narrow sheet that
+    nobody has named, with no column of that table: a small benchmark of another shape is still rows.
+    """
+    main = max(sheets, key=lambda other: len(other.rows))
+    if len(sheet.rows) > min(_HELPER_ROWS, len(main.rows) // 2):
+        return False
+    names = set(map(field_key, filter(None, sheet.header.cells)))
+    shared = [at for at, name in enumerate(main.header.cells) if field_key(name) in names]
+    if (
+        default_id(names)
+        or names & INPUTS
+        or any(2 * len({row[at] for row in main.rows}) > len(main.rows) for at in shared)
+    ):
+        return False
+    is_aside = sheet is not sheets[0] and not shared and len(names) <= 2 and _UNNAMED.fullmatch(sheet.key)
+    return bool(is_aside or _HELPER_NAME.fullmatch(field_key(sheet.key)))
 
 
 def _cells_by_sheet(file: Input, stream: BinaryIO) -> Iterator[tuple[str, list[Sequence[str]], int]]:

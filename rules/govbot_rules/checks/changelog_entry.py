@@ -11,6 +11,8 @@ def check(case: Case) -> Iterator[Finding]:
     bump, number = case.bump, case.facts.pull_request
     if bump.required == "none" and bump.declared in (None, "none"):
         return
+    if case.facts.head and case.facts.head.has_unreadable_card:
+        return
     version = case.card and case.card.version
     complete = [entry for entry in case.new_entries if _is_dated(entry) and says_something(entry.summary)]
     if not complete:

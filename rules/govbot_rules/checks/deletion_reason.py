@@ -12,6 +12,8 @@ _BROKEN_RECORDS = 10  # a repair may drop so many records that did not parse
 
 
 def check(case: Case) -> Iterator[Finding]:
+    if case.facts.head and case.facts.head.has_unreadable_card:
+        return
     lost = losses(case.facts)
     if lost and not any(is_reason(entry.reason) for entry in case.new_entries):
         place = case.new_entries[0].place if case.new_entries else None
@@ -20,6 +22,9 @@ def check(case: Case) -> Iterator[Finding]:
         if placeholder := next(filter(None, (entry.reason.strip() for entry in case.new_entries)), None):
             message += f" {code(placeholder)} is only a placeholder."
             fix = "Replace it with your own words, or give those to `govbot fix --reason`."
+        elif case.card and case.base_card and case.card.renumbered_entries(case.base_card):
+            message += " Its entry is a released one with a new number, so that reason is for an earlier change."
+            fix = 'Run `govbot fix --reason "why"`, which puts the released entry back and starts a new one.'
         yield RULE.finding(
             "error", message, fix, path=place.path if place else case.card_path, line=place.line if place else None
         )

@@ -9,6 +9,8 @@ from govbot_rules.core.versions import bumped, precedence, release_of, step
 
 
 def check(case: Case) -> Iterator[Finding]:
+    if case.facts.head and case.facts.head.has_unreadable_card:
+        return
     stated = case.card.versions if case.card else ()
     base, head = case.base_card.baseline if case.base_card else None, case.card.version if case.card else None
     calendar = any(card.has_calendar_version for card in (case.base_card, case.card) if card)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from govbot_rules.core.dates import day_in
 from govbot_rules.core.places import Place
 from govbot_rules.core.text import words
-from govbot_rules.core.versions import is_calendar, names_month_of
+from govbot_rules.core.versions import is_above, is_calendar, names_month_of
 
 # Each field and section under its English name, then its Turkish one, then any other spelling.
 FIELDS = {
@@ -129,13 +129,32 @@ class Card(Struct, frozen=True, kw_only=True):
     def entries_since(self, base: "Card | None") -> list[Entry]:
         """The changelog entries that are new or reworded since the base's card.
 
-        A reason that waited under the base's Unreleased is left out, since it explains an earlier change.
+        A reason that explains an earlier change is left out: one that waited under the base's Unreleased, or that of
+        a released entry which was only renumbered.
         """
         known = {(entry.version, entry.summary) for entry in base.entries} if base else set()
         entries = [entry for entry in self.entries if (entry.version, entry.summary) not in known]
+        renumbered = self.renumbered_entries(base) if base else []
+        entries = [replace(entry, reason="") if entry in renumbered else entry for entry in entries]
         for reason in base.waiting_reasons if base else ():
             entries = [replace(entry, reason=entry.reason.replace(reason, "", 1)) for entry in entries]
         return entries
+
+    def renumbered_entries(self, base: "Card") -> list[Entry]:
+        """The entries that are a released one with a reason, under a new version. A copy leaves the original there."""
+        had, has = ({entry.version for entry in card.entries} for card in (base, self))
+        lost = [
+            old
+            for old in base.entries
+            if old.reason and old.version not in has and not old.is_unreleased
+            if not (base.version and is_above(old.version, base.version))
+        ]
+        return [
+            entry
+            for entry in self.entries
+            if entry.version not in had
+            if any(entry.summary in (old.summary, old.summary.replace(old.version, entry.version)) for old in lost)
+        ]
 
 
 def says_something(text: str) -> bool:

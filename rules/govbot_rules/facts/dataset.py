@@ -232,6 +232,7 @@ class Version(Struct, frozen=True, kw_only=True):
 
     folder: str
     manifest: Manifest  # the one that it was read with
+    has_unreadable_card: bool = False
     has_manifest: bool
     card: Card | None
     profile: Profile | None

@@ -38,8 +38,13 @@ def restore_changelog_file(draft: Draft, base: Folder, head: Folder) -> Folder:
 
 
 def restore_entries(editor: CardEditor, base: Folder) -> Iterator[str]:
-    """Puts each lost entry back word for word, next to its old neighbour. Yields their versions."""
+    """Puts each lost entry back word for word, next to its old neighbour. Yields their versions.
+
+    An entry that was only renumbered gives way to its original, so that the change gets an entry of its own.
+    """
     base_card = base.readable_card
+    for entry in reversed(editor.card.renumbered_entries(base_card)) if base_card else ():
+        editor.documents[entry.place.path].remove(entry.lines)
     for name, target in zip(base.card_names, (editor.main, editor.changelog), strict=True):
         if not (base_card and name):
             continue
