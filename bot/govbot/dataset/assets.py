@@ -9,7 +9,7 @@ from posixpath import basename
 
 from govbot.base import limits
 from govbot.base.errors import Unreadable
-from govbot.dataset.unread import changed_record_files, changes_inside_row_files
+from govbot.dataset.unread import changed_record_files, changes_inside_row_files, cut_side_files
 from govbot.formats.filenames import is_dvc_pointer, is_media_name
 from govbot.repo.blobs import blob_id
 from govbot.repo.dvc import md5_of
@@ -76,7 +76,7 @@ def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetC
         removed=tuple(removed),
         wiped=wiped,
         wiped_media=tuple(filter(is_media_name, wiped)),
-        unread=(*changes, *changes_inside_row_files(base, head)),
+        unread=(*changes, *changes_inside_row_files(base, head), *cut_side_files(base, head, {*unread, *wiped})),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from glob import escape
 from itertools import count, islice
-from posixpath import basename, dirname
+from posixpath import basename, commonprefix, dirname
 
 from govbot.base.errors import Unreadable
 from govbot.dataset.folder import Folder
@@ -19,6 +19,7 @@ from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
 from govbot.formats.row_lists import INPUTS, MANY_ROWS, collections_in, default_id
 from govbot.formats.values import Row, canonical, has_value
+from govbot.row_engine.diff.case_lists import is_settings
 from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields, renames_metadata
@@ -56,7 +57,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     ]
     if reading.base and reading.head and reading.comparison:
         finders = [_wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts, _ids_of_new_files]
-        finders += [_dropped_fields] if is_guessed else []
+        finders += [_dropped_fields, _listed_groups] if is_guessed else []
         searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
     for search in searches:
         with suppress(Unreadable):
@@ -69,10 +70,10 @@ def _source_with(folder: Folder, **keys: object) -> Source:
     return folder.source(folder.manifest.model_copy(update=keys))
 
 
-def _gone_and_added(base: Folder, head: Folder) -> tuple[set[str], list[str]]:
+def _gone_and_added(base: Folder, head: Folder, *, prose: bool = False) -> tuple[set[str], list[str]]:
     """The names of the removed files, and of the new ones that are in a format of rows."""
     old, new = set(base.names), set(head.names)
-    return old - new, sorted(filter(format_of, new - old))
+    return old - new, sorted(name for name in new - old if format_of(name, prose=prose))
 
 
 def _file_patterns(manifest: Manifest) -> Iterator[tuple[tuple[str, ...], Sequence[str]]]:
@@ -94,7 +95,7 @@ def _renamed_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
 
 def _moved_out_of_glob(base: Folder, head: Folder, *, is_guessed: bool) -> Iterator[ManifestEdit]:
     """For files that left a glob with their content or their names. Unless it is guessed, all must have left it."""
-    gone, added = _gone_and_added(base, head)
+    gone, added = _gone_and_added(base, head, prose=True)
     for key, globs in _file_patterns(head.manifest) if gone and added else ():
         for glob in (glob for glob in globs if not glob.startswith("!")):
             still_matches = any(selects([glob], name) for name in head.names)
@@ -114,10 +115,19 @@ def _moved_out_of_glob(base: Folder, head: Folder, *, is_guessed: bool) -> Itera
             if moves:
                 cause = f"{code(moves[0][0])} is now {code(moves[0][1])}"
                 names = sorted({escape(new) for _, new in moves})
+                if (followed := _in_new_folder(glob, *moves[0])) and all(selects([followed], new) for _, new in moves):
+                    names = [followed]
                 if not still_matches:
                     yield ManifestEdit(cause, key, "replace", names.pop(0), glob)
                 if names:
                     yield ManifestEdit(cause, key, "add", names)
+
+
+def _in_new_folder(glob: str, old: str, new: str) -> str | None:
+    """The glob for a renamed folder, which also covers the files that come later. None if it names no such folder."""
+    shared = len(commonprefix([old.split("/")[::-1], new.split("/")[::-1]]))
+    was, now = (escape("/".join(name.split("/")[: -shared or None])) for name in (old, new))
+    return now + glob.removeprefix(was) if shared and was and now and glob.startswith(f"{was}/") else None
 
 
 def _unused_keys(base: Folder, head: Folder, reading: DatasetRows, *, is_guessed: bool) -> Iterator[ManifestEdit]:
@@ -309,7 +319,7 @@ def _is_names(header: Header) -> bool:
 
 
 def _new_side_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
-    """For a new file beside tables that is one object unlike any row, such as an ontology or a list of splits.
+    """For a new file that is one object unlike any row, such as an ontology or a list of splits.
 
     Many files with the same keys in one folder are rows of another kind, which must not go ungoverned.
     """
@@ -319,10 +329,13 @@ def _new_side_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     old, source = base.source(), head.source()
     objects = {name: row for name in new if name in source.layout.rows and (row := _lone_object(source, name))}
     firsts = [batch for name in old.layout.rows for batch in islice(old.read(name), 1)] if objects else []
-    if not firsts or any(old.structure(name).is_one_row for name in old.layout.rows):
+    if not firsts:
         return
-    named = (*old.id, *old.manifest.required) or old.manifest.text or ()
-    fields = {name.partition(".")[0] for name in named} or set().union(*(batch.table.fields for batch in firsts))
+    fields = set[str]().union(*(batch.table.fields for batch in firsts))
+    if any(old.structure(name).is_one_row for name in old.layout.rows):
+        objects = {name: row for name, row in objects.items() if len(firsts) > MANY_ROWS and is_settings(row, fields)}
+    elif named := (*old.id, *old.manifest.required) or old.manifest.text:
+        fields = {name.partition(".")[0] for name in named}
     known = set(map(field_key, fields))
     sharing = Counter((dirname(name), key) for name, row in objects.items() for key in row)
     if strangers := [
@@ -445,6 +458,13 @@ def _dropped_fields(old: Source, new: Source, comparison: Comparison) -> Iterato
             yield ManifestEdit(cause, ("axes", name), "remove")
             for other in (other for other, axis in axes.items() if name in axis.pairwise.without):
                 yield ManifestEdit(cause, ("axes", other, "pairwise", "except"), "remove", old=name)
+
+
+def _listed_groups(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For a guessed axis whose field now lists several groups."""
+    for name in new.manifest.guessed_axes:
+        if ("two-values", name, "") in comparison.head.profile.faults:
+            yield ManifestEdit(f"rows now have several groups of {code(name)}", ("axes", name, "multi"), "add", True)
 
 
 def _implied_fields(old: Source, new: Source, renamed: Mapping[str, str]) -> dict[tuple[str, ...], list[str]]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from posixpath import splitext
@@ -34,6 +34,7 @@ from govbot.formats.streams import raw_chunks
 from govbot.formats.values import Row, canonical, canonicals
 from govbot.repo import dvc
 from govbot.repo.moves import file_size
+from govbot.row_engine.diff.case_lists import count_cases, count_values
 from govbot.row_engine.diff.schema import value_at
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
@@ -135,9 +136,37 @@ def _holds_records(source: Source, name: str) -> bool:
     lists = list(collections_in(rows[0]).values()) if len(rows) == 1 else [rows]
     if any(len(items) > MANY_VALUES for items in lists) or (len(rows) == 1 and is_keyed_rows(rows[0])):
         return True
+    if len(rows) == 1 and count_cases(rows[0]) > MANY_VALUES:
+        return True
     required = {field_key(field.partition(".")[0]) for field in source.manifest.required}
     records = (item for items in lists for item in items if isinstance(item, dict))
     return bool(required) and sum(required <= set(map(field_key, record)) for record in records) > 1
+
+
+def cut_side_files(base: Source, head: Source, unread: Collection[str]) -> Iterator[UnreadChange]:
+    """The data files that `files` leaves out, and that lose values. Too few to be `unread`, they may still be cases.
+
+    Where a person chose the files, and no guess did, only cases count.
+    """
+    count = count_values if base.manifest.guessed else count_cases
+    for name in sorted(set(base.layout.unclaimed).intersection(head.layout.unclaimed).difference(unread)):
+        if (
+            rank_of(name) is not Rank.USUAL
+            or head.has_same(name, base)
+            or is_tool_metadata(name, head.layout.unclaimed)
+        ):
+            continue
+        if _total(count, head, name) < _total(count, base, name):
+            old, new = (file_size(side.tree, side.path(name)) for side in (base, head))
+            yield UnreadChange(name, "shrunk", (old, new))
+
+
+def _total(count: Callable[[Row], int], source: Source, name: str) -> int:
+    """The sum of `count` over a file's rows. 0 if it cannot be read."""
+    file, options = Input.in_tree(source.tree, source.path(name)), ReadOptions(encoding=source.manifest.encoding)
+    with suppress(Unreadable):
+        return sum(map(count, rows_of(read_batches(file, options))))
+    return 0
 
 
 def changes_inside_row_files(base: Source, head: Source) -> Iterator[UnreadChange]:

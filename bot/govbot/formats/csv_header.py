@@ -20,6 +20,7 @@ _IDENTIFIER = re.compile(r"[a-z][a-z\d_]*")
 _TABS_BETWEEN_QUOTES = re.compile(r'("[,;|])\t+(?=")')  # they align cells, and are no separators
 _OLD_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_0__")
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]+%?")
+_NAME = re.compile(r"[^\W\d][\w.-]*( \w+)?")
 
 
 class Header(NamedTuple):
@@ -93,7 +94,14 @@ def header_among(cells: Sequence[Sequence[str]], names: Sequence[str] | None) ->
 
 
 def _given_header(names: Sequence[str], separator: str, rows: list[_Row], start: int) -> Header:
-    """The header that the manifest gives. A first row that has those names, in any order, is the header itself."""
+    """The header that the manifest gives. A first row that has those names, in any order, is the header itself.
+
+    So is a row of names above a regular table with more columns, which `names` could not describe.
+    """
+    if rows and len(rows[0].cells) > len(names) and all(_NAME.fullmatch(cell.strip()) for cell in rows[0].cells):
+        header = _header_at(0, rows, separator)
+        if header.is_data is False and header.fit == 1 and rows[1:]:
+            return header._replace(spaced=_is_spaced(rows))
     if rows and sorted(map(field_key, rows[0].texts)) == sorted(map(field_key, names)):
         return _header_at(0, rows, separator)._replace(spaced=_is_spaced(rows), is_data=False)
     return Header(separator, list(names), start, spaced=_is_spaced(rows))

@@ -26,6 +26,7 @@ from govbot_rules.core.text import field_key, fold
 EVERY_LIST = "*"  # the value of `rows_at` that takes every list of rows
 BY_KEY = "$keys"  # the value of `rows_at` for objects whose values are the rows
 KEY_FIELD = "$key"  # the field in which such a row has its key
+TEXT_FIELD = "text"  # the field of a row that is only a text
 _BATCH_ROWS = 1000
 
 
@@ -109,11 +110,17 @@ def is_keyed(document: Row, options: ReadOptions) -> bool:
     if options.rows_at != BY_KEY:
         return False
     others = [value for value in document.values() if not isinstance(value, dict)]
-    return 2 * len(others) <= len(document) and not any(map(holds_objects, others))
+    return are_texts(document) or (2 * len(others) <= len(document) and not any(map(holds_objects, others)))
+
+
+def are_texts(document: Row) -> bool:
+    return all(isinstance(value, str) for value in document.values())
 
 
 def keyed_rows(document: Row, lines: Mapping[str, int], file: RowFile) -> Reading:
-    """The objects among the document's values, each with its key. `lines` has the line of each key."""
+    """The objects among the document's values, or else its texts, each with its key. `lines` has each key's line."""
+    if are_texts(document):
+        document = {key: {TEXT_FIELD: text} for key, text in document.items()}
     rows = {key: row | {KEY_FIELD: key} for key, row in document.items() if isinstance(row, dict)}
     records, starts = list(map(canonical, rows.values())), [lines.get(key, 0) for key in rows]
     metadata = canonical({key: value for key, value in document.items() if key not in rows})

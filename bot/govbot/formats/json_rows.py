@@ -15,6 +15,7 @@ from govbot.base import limits
 from govbot.base.errors import NotAnObject, Unreadable
 from govbot.formats.batches import BadRecord, Batch, Codec, RowFile, Table
 from govbot.formats.causes import json_remedy
+from govbot.formats.documents import TEXT_FIELD as TEXT_FIELD
 from govbot.formats.documents import in_batches, is_keyed, keyed_rows, locate_rows, row_files_of
 from govbot.formats.reading import Input, Reading, ReadOptions, Structure
 from govbot.formats.row_lists import RowList, Steps, without_rows
@@ -25,7 +26,6 @@ from govbot.formats.values import Row, canonical, is_too_deep
 TOO_DEEP = f"Values are nested over the limit of {limits.NESTING} levels.", "Flatten them."
 TOO_MANY_DIGITS = f"A number is over the limit of {limits.INTEGER_DIGITS:,} digits.", "Write it as text."
 
-TEXT_FIELD = "text"  # the field of a row that is only a text
 
 _decode_row = msgspec.json.Decoder(dict[str, Any]).decode
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for bad content

@@ -1,12 +1,14 @@
 """Tells the lists of rows in a JSON or YAML object from its other lists, such as `authors` or `metrics`."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from hashlib import sha256
 from itertools import chain
 from typing import Any, NamedTuple
 
 from govbot.formats.values import Row
+from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, is_private
 
 Steps = tuple[str | int, ...]  # the keys and indices that lead from an object to a value inside it
@@ -15,10 +17,11 @@ OTHER_PART = "other"  # the part of the files that no named part claims
 MANY_ROWS = 5  # a longer list holds rows, even if they are unlike the other lists'
 MANY_VALUES = 20  # a longer list of plain values is more than a list of classes or tags
 _MOST_ALIKE = 0.8
+_NUMBER = re.compile(r"\d+")
 INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
-_SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
+SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
 SPLIT_NAMES = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
 
 
@@ -77,7 +80,7 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
     found = {steps: list(_with_groups(key_of(steps), steps, items, has_id)) for steps, items in _lists_in(document, ())}
     rows = {steps: [row for row_list in lists for row in row_list.rows] for steps, lists in found.items()}
     names = {steps: field_key(str(steps[-1])) for steps in found}
-    candidates = [steps for steps in found if names[steps] not in _SETTINGS | CONVERSATIONS]
+    candidates = [steps for steps in found if names[steps] not in SETTINGS | CONVERSATIONS]
     fields = {steps: set(map(field_key, set().union(*rows[steps]))) for steps in found}
     main = main or max(candidates, key=lambda steps: len(rows[steps]), default=())
     return [
@@ -99,7 +102,7 @@ def collections_in(mapping: Row, steps: Steps = ()) -> dict[str, Any]:
     """
     found = {}
     for key, value in mapping.items():
-        if field_key(key) in _SETTINGS | CONVERSATIONS:
+        if field_key(key) in SETTINGS | CONVERSATIONS:
             continue
         if isinstance(value, list) or is_keyed_rows(value):
             found[key_of((*steps, key))] = value
@@ -120,6 +123,17 @@ def is_keyed_rows(value: object, many: int = MANY_VALUES) -> bool:
         return False
     usual = {field for field, n in Counter(chain(*rows)).items() if 2 * n > len(rows)}
     return sum(_are_alike(row.keys(), usual) for row in rows) >= _MOST_ALIKE * len(value)
+
+
+def is_numbered(keys: Iterable[str]) -> bool:
+    """Whether keys differ only in their numbers, as `q1` and `q2` do."""
+    return len({_NUMBER.sub("0", key) for key in keys}) == 1
+
+
+def serial_keys(keys: Collection[str]) -> set[str]:
+    """Those of an object's keys that many others match but for their numbers. They name entries, and are no fields."""
+    series = Counter(_NUMBER.sub("0", key) for key in keys)
+    return {key for key in keys if series[_NUMBER.sub("0", key)] > FEW_ROWS}
 
 
 def large_collections(mapping: Row) -> dict[str, Any]:

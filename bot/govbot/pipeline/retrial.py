@@ -89,6 +89,8 @@ def run_retrial(
             name: _adapted_axis(name, axis, base_axes.get(fold_name(name), axis), readers[name], renamed)
             for name, axis in axes.items()
         }
+        for name in adapted.keys() & strict.manifest.guessed_axes:  # `init` only saw that no row had several groups
+            adapted[name] = adapted[name].model_copy(update={"multi": axes[name].multi or readers[name].multi})
         checks = checks.model_copy(update={"axes": adapted})
     trust_without_additions = replace(
         _trust_under(_SourceWithout(head, added), checks, policy),

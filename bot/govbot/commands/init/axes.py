@@ -111,7 +111,7 @@ def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str
     """A manifest's `axes` for the fields, other than those `taken`, that have a few short, repeated values."""
     candidates = []
     for name, column in survey.columns.items():
-        if name in taken or is_tags_field(name) or 2 * column.filled < survey.rows:
+        if name in taken or is_tags_field(name) or _is_lettered(name, survey) or 2 * column.filled < survey.rows:
             continue
         groups, multi = _groups(column)
         known = groups - _MISSING
@@ -134,6 +134,13 @@ def axes_in_fields(survey: Survey, taken: Collection[str]) -> dict[str, dict[str
         if fold(name) not in map(fold, axes):
             axes[leaf if short else name] = {"field": name, **keys}
     return axes
+
+
+def _is_lettered(name: str, survey: Survey) -> bool:
+    """Whether the field is one of a series of choices, such as `A`, `B` and `C`, or `options.a` and `options.b`."""
+    stem, letter = name[:-1], name[-1:]
+    series = {stem + first for first in ("AB" if letter.isupper() else "ab")}
+    return letter.lower() in "abcdefghij" and not stem[-1:].isalnum() and series <= survey.columns.keys()
 
 
 def _is_numbered(column: Column) -> bool:

@@ -25,6 +25,7 @@ _SHARED = re.compile(
 )
 _UNIQUE_BY_DESIGN = 100  # rows
 _NEARLY_ALL = 0.9
+_FEWEST_FILES = 3
 
 
 def id_candidates(columns: Collection[Column]) -> list[str]:
@@ -66,6 +67,7 @@ class IdCandidates:
             scope = f"{batch.file.key}\0" if len(source.structure(batch.file.name).list_keys) > 1 else ""
             for name, by_file in self.values.items():
                 by_file[batch.file.name].update(scope + row_id for row_id in batch.ids([name]) if row_id)
+        self.are_objects = all(source.structure(name).is_one_row for name in self.rows)
 
     def values_in(self, name: str, files: Iterable[str]) -> set[str]:
         return set().union(*(self.values[name][file] for file in files))
@@ -117,6 +119,8 @@ def _id_and_parts(
     if len(files) > 1 and not one_row_per_file and (fields_differ or (within_file and not found)):
         return {"parts": PATH, "id": within_file or []}
     path_is_unique = len(files) > 1 and not ids.has_lists and all(ids.rows[name] == 1 for name in files)
+    if found and ids.are_objects and len(files) < _FEWEST_FILES:  # too few to show that the next file will have it
+        return {"id": PATH}
     return {"id": found or (PATH if path_is_unique else [])}
 
 

@@ -13,7 +13,7 @@ from govbot.dataset.folder import Folder
 from govbot.formats import Input, ReadOptions, open_rows, read_batches
 from govbot.formats.batches import rows_of
 from govbot.formats.csv_header import field_names
-from govbot.formats.documents import BY_KEY, EVERY_LIST
+from govbot.formats.documents import BY_KEY, EVERY_LIST, are_texts
 from govbot.formats.filenames import is_markdown, may_hold_rows
 from govbot.formats.json_rows import LIST_ITEMS, TEXT_FIELD, TEXT_ITEMS
 from govbot.formats.registry import COMPRESSIONS, Rank, first_ranked, is_document, rank_of
@@ -24,10 +24,12 @@ from govbot.formats.row_lists import (
     MANY_VALUES,
     has_default_id,
     is_keyed_rows,
+    is_numbered,
     row_lists,
     without_rows,
 )
 from govbot.formats.values import Row, words_in
+from govbot.row_engine.diff.case_lists import is_settings
 from govbot.row_engine.names import answer_fields
 from govbot.row_engine.source import Source
 from govbot_rules.core.globs import selects
@@ -40,6 +42,7 @@ _PHRASE_WORDS = 3
 _SIBLING_FOLDERS = 3  # where so many folders hold rows, the next one will too
 _LISTS_OF_CASES = {"prompts", "payloads", "questions", "queries", "utterances", "inputs", "cases"}
 _TITLE_WORDS = 8
+_NEARLY_ALL = 0.8
 _NOT_A_CASE = re.compile(r"(?i)(^|/)(_template\.\w+|(system[_-]?prompt|rubric|template)\.txt)$")
 
 
@@ -82,7 +85,7 @@ def propose_files(folder: Folder) -> dict[str, Any]:
     not_rows = [name for name in objects if name not in holders]
     # Many single-object files are one row each. A few of them beside real tables are settings or notes.
     if len(not_rows) == len(names) or len(not_rows) > max(MANY_ROWS, len(names) - len(not_rows)):
-        not_rows = [name for name in not_rows if not objects[name]]
+        not_rows = _settings_among({name: objects[name] for name in not_rows})
     rows = [name for name in names if name not in not_rows]
     if len(rows) <= MANY_ROWS and not holders and all(name in objects for name in rows):
         # No table so far: the rows may be a list of texts under a key, or in a format that ranks lower.
@@ -101,21 +104,41 @@ def propose_files(folder: Folder) -> dict[str, Any]:
 
 
 def _keyed_files(folder: Folder, names: Sequence[str], objects: Mapping[str, Row], holders: Sequence[str]) -> list[str]:
-    """The files of rows keyed by id, if no other file holds rows. Raises for a table that is stored by column."""
+    """The files of rows keyed by id, if no other file holds rows. Raises if they are all tables stored by column."""
     is_alone = len(_candidates(folder.names)) == 1 and not holders  # else a small object may well be settings
-    keyed = [name for name, row in objects.items() if is_keyed_rows(row, MANY_ROWS if is_alone else MANY_VALUES)]
-    if len(objects) < len(names) or set(holders) - set(keyed) or len(names) > MANY_ROWS:
-        return []
-    for name in keyed:
-        members = [member for member in objects[name].values() if isinstance(member, dict)]
-        if len(members[0]) > max(len(members), MANY_VALUES) or all(map(str.isdigit, members[0] or "-")):
-            raise Unreadable(
-                "The file looks like a table that is stored by column, and govbot does not read rows in that layout.",
-                f'Save the rows as a list of objects; in pandas, use `to_json(orient="records")`. If each value '
-                f'is a row, write `rows_at: "{BY_KEY}"` in `{MANIFEST_FILE}`.',
-                folder.at(name),
+
+    def has_keyed_rows(document: Row, few: int) -> bool:
+        if are_texts(document):
+            return len(document) > (MANY_ROWS if is_numbered(document) else MANY_VALUES) and (
+                len(names) <= MANY_ROWS or is_numbered(document)
             )
-    return keyed
+        return is_keyed_rows(document, MANY_ROWS if is_numbered(document) else few)
+
+    def is_by_column(document: Row) -> bool:
+        members = [member for member in document.values() if isinstance(member, dict)]
+        first = members[0] if members else {}
+        has_texts = not any(isinstance(value, dict) for value in first.values())
+        return has_texts and (len(first) > max(len(members), MANY_VALUES) or all(map(str.isdigit, first or "-")))
+
+    keyed = [name for name, row in objects.items() if has_keyed_rows(row, MANY_ROWS if is_alone else MANY_VALUES)]
+    if len(objects) < len(names) or set(holders) - set(keyed) or len(names) > max(MANY_ROWS, 2 * len(keyed)):
+        return []
+    by_row = [name for name in keyed if not is_by_column(objects[name])]
+    if keyed and not by_row:
+        raise Unreadable(
+            "The file looks like a table that is stored by column, and govbot does not read rows in that layout.",
+            f'Save the rows as a list of objects; in pandas, use `to_json(orient="records")`. If each value '
+            f'is a row, write `rows_at: "{BY_KEY}"` in `{MANIFEST_FILE}`.',
+            folder.at(keyed[0]),
+        )
+    return by_row
+
+
+def _settings_among(objects: Mapping[str, Row]) -> list[str]:
+    """Among many files of one row each, those that list no cases and have none of the keys that nearly all have."""
+    keys = Counter(key for row in objects.values() for key in row)
+    usual = {key for key, files in keys.items() if files >= max(MANY_ROWS, _NEARLY_ALL * len(objects))}
+    return [name for name, row in objects.items() if not row or (usual and is_settings(row, usual))]
 
 
 def _lists_of_rows(source: Source, objects: Mapping[str, Row]) -> tuple[str | None, list[str]]:

@@ -96,7 +96,8 @@ def propose_manifest(folder: Folder) -> Proposal:
     keys |= {key: value for key, value in found.items() if value}
     # Tags and the keys that a person wrote are no guess, and partitions are one table.
     is_chosen = (tagged and not any("field" in axis for axis in axes.values())) or "required" in given
-    if not is_chosen and (keys.get("id") or required or axes) and not any("=" in name for name in ids.rows):
+    has_guess = any(map(keys.get, ("id", "required", "axes", "parts", "files")))
+    if not is_chosen and has_guess and not any("=" in name for name in ids.rows):
         keys["guessed"] = True
     notes = (*doubted_headers(rows), *left_out_notes(folder, source()), *label_folder_hints(source(), survey.rows))
     return Proposal({key: keys[key] for key in _COMMENTS if key in keys and key not in given}, profile, notes)

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from govbot.formats.batches import Batch
+from govbot.formats.row_lists import serial_keys
 from govbot.formats.values import KINDS, Row, as_texts, has_value, words_in
 from govbot.row_engine.count import rows_without_value
 from govbot_rules.core.text import is_private
@@ -67,11 +68,15 @@ class Survey:
 
 
 def _field_paths(rows: Sequence[Row], depth: int) -> Iterator[str]:
-    for name in dict.fromkeys(chain(*rows)):
+    names = dict.fromkeys(chain(*rows))
+    entries = serial_keys(names)
+    for name in names:
         if is_private(name) or not name.strip():
             continue
         values = [row[name] for row in rows if name in row]
         objects = [value for value in values if isinstance(value, dict)] if depth > 1 else []
+        if name in entries and (objects or depth < _DEPTH):
+            continue
         if len(objects) < len(values):
             yield name
         yield from (f"{name}.{inner}" for inner in _field_paths(objects, depth - 1))

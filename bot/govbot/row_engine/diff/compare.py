@@ -153,7 +153,7 @@ def compare(
     emptied = {diff.name for diff in diffs if diff.name and diff.base and not diff.head}
     content = [*labels, *regrouping.fields, *(base.manifest.text or ())]
     copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
-    cases = grouped_cases(changes, base, head)
+    cases = grouped_cases(changes, leftovers, base, head)
     moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
     damage = damaged_values(judged, [*edited, *regrouping.fields], sample)
     overwritten = (found.rows for found in damage if found.harm == "wiped" and found.rows > FEW_ROWS)

@@ -5,30 +5,22 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from govbot.formats.batches import RowRef, old_and_new, rebatch, rows_of
-from govbot.formats.row_lists import CONVERSATIONS, INPUTS, default_id, has_default_id
+from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch, rows_of
+from govbot.formats.documents import KEY_FIELD
+from govbot.formats.row_lists import INPUTS, default_id, has_default_id
 from govbot.formats.values import Row, as_text, canonical
-from govbot.row_engine.diff.part_diff import RowChanges, added_in, edits_in, removed_in
+from govbot.row_engine.diff.cancel import Leftovers
+from govbot.row_engine.diff.case_lists import CASES, Case, cases_in, places_of_cases
+from govbot.row_engine.diff.part_diff import RowChanges, added_in, removed_in
+from govbot.row_engine.diff.schema import FieldPath
 from govbot.row_engine.names import SPLIT_NAME, is_answer_name, is_retirement
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.core.bump_table import FEW_ROWS
-from govbot_rules.core.text import field_key, is_private, words
+from govbot_rules.core.text import field_key, is_private
 from govbot_rules.facts.dataset import RowMove
 
-_Case = Row | str | list[object]
-
-# Keys of lists that hold cases. Those that `_ITEMS` adds are vaguer, and count only in a bare group.
-_TESTS = {"cases", "tests", "test_cases", "testcases"}
-CASES = _TESTS | {"qas", "questions", "samples", "sentences"}
-_ITEMS = CASES | {"examples", "items", "prompts", "queries", "utterances", "rows", "records", "entries", "tasks"}
-_ITEMS |= {"problems", "scenarios", "evals", "data"}
-_CHATS = {"conversations", "dialogues", "dialogs", "chats"}  # whole chats, or the turns of one
-# The last words of the fields that describe a group.
-_GROUP_FIELDS = {"id", "name", "title", "description", "category", "topic", "group", "suite", "section", "intent"}
-_GROUP_FIELDS |= {"subject", "domain", "type", "level", "difficulty", "language", "lang", "version", "comment", "tags"}
-_GROUP_FIELDS |= {"categories", "topics"}
-_INTENT_FIELDS = {"response", "responses", "slots", "entities", "metadata"}  # true of all sentences of an intent
+_SAMPLE = 500  # edited rows; if so many, spread evenly, group no cases, then the others are not searched
 
 
 class CaseChanges(NamedTuple):
@@ -45,19 +37,16 @@ class _Group(NamedTuple):
     intent: str
 
 
-def grouped_cases(changes: Sequence[RowChanges], base: Source, head: Source) -> CaseChanges:
-    """The changes to the cases of rows that group some. A case that moves to another row is neither added nor removed.
-
-    A row with an id is one example, unless what it lists has ids.
-    """
-    listing = _ITEMS | _CHATS
-    grouping = [rows for rows in changes if listing & {field_key(key) for path in rows.edited_paths for key in path}]
-    groups_of = partial(_groups, id_fields={field for rows in grouping for field in rows.id})
-    old_refs, new_refs = old_and_new(edits_in(grouping))
-    edits = list(zip(groups_of(old_refs, base), groups_of(new_refs, head), strict=True))
-    added = groups_of(added_in(grouping), head)
+def grouped_cases(changes: Sequence[RowChanges], leftovers: Leftovers, base: Source, head: Source) -> CaseChanges:
+    """The changes to the cases of rows that group some. One that moves to another row is neither added nor removed."""
+    id_fields = {field for rows in changes for field in rows.id}
+    edits = [edit for rows in changes for edit in _edited_groups(rows, leftovers, base, head)]
+    added, removed = (
+        _groups(refs, source, id_fields) if edits else []
+        for refs, source in ((added_in(changes), head), (removed_in(changes), base))
+    )
     before, after = Counter[bytes](), Counter[bytes]()
-    for group in (*(old for old, _ in edits), *groups_of(removed_in(grouping), base)):
+    for group in (*(old for old, _ in edits), *removed):
         before.update(group.cases)
     for group in (*(new for _, new in edits), *added):
         after.update(group.cases)
@@ -68,6 +57,25 @@ def grouped_cases(changes: Sequence[RowChanges], base: Source, head: Source) -> 
         -sum(n for n in growth if n < 0),
         _moves(edits, added),
     )
+
+
+def _edited_groups(rows: RowChanges, leftovers: Leftovers, base: Source, head: Source) -> list[tuple[_Group, _Group]]:
+    """Both versions of a part's edited rows that group cases. A key that comes or goes may be a case, or hold some."""
+
+    def groups(pairs: Sequence[Edit]) -> Iterator[tuple[_Group, _Group]]:
+        for refs, versions in zip(pairs, edited_rows(pairs), strict=True):
+            old, new = _versions_of_group(list(zip(refs, versions, (base, head), strict=True)), rows.id)
+            if old.cases or new.cases:
+                yield old, new
+
+    pairs = rows.modified
+    if rows.ignored:
+        pairs = [(leftovers.base[rows.part][i], leftovers.head[rows.part][j]) for i, j in rows.paired]
+    is_named = any(field_key(key) in CASES for path in rows.edited_paths for key in path)
+    if len(pairs) > _SAMPLE and not is_named and not any(groups(pairs[:: len(pairs) // _SAMPLE + 1])):
+        files = {name for name in {old.file.name for old, _ in pairs} if base.structure(name).is_one_row}
+        pairs = [pair for pair in pairs if pair[0].file.name in files]
+    return list(groups(pairs))
 
 
 def _moves(edits: Sequence[tuple[_Group, _Group]], added: Sequence[_Group]) -> list[RowMove]:
@@ -111,51 +119,36 @@ def _cases_of_new_groups(changes: Sequence[RowChanges], base: Source, head: Sour
 
 
 def _groups(refs: Sequence[RowRef], source: Source, id_fields: Collection[str]) -> list[_Group]:
-    """Each row's cases. Where rows have an id, only cases with an id too, or in a list named like the rows'."""
+    rows = zip(refs, rows_of(rebatch(refs)), strict=True)
+    return [group for ref, row in rows for group in _versions_of_group([(ref, row, source)], id_fields)]
+
+
+def _versions_of_group(versions: Sequence[tuple[RowRef, Row, Source]], id_fields: Collection[str]) -> list[_Group]:
+    """The cases in each version of a row. What holds cases in one holds them in all, however few are left.
+
+    A row with an id is one example, unless it is mostly many cases, they have ids too, or their list is named like
+    that of the rows.
+    """
     ids = set(id_fields) - {PATH}
 
-    def has_id(case: _Case) -> bool:
+    def places(few: int) -> set[FieldPath]:
+        return set[FieldPath]().union(
+            *(
+                places_of_cases(row, is_file=source.structure(ref.file.name).is_one_row, few=few)
+                for ref, row, source in versions
+            )
+        )
+
+    def has_id(case: Case) -> bool:
         return isinstance(case, dict) and (has_default_id(case) or ids <= case.keys())
 
-    found = []
-    for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True):
+    of_any = places(0)
+    of_many = places(0 if ids == {KEY_FIELD} else FEW_ROWS) if ids and of_any else set()
+    groups = []
+    for ref, row, _ in versions:
         lacks_id = not ids or (bool(default_id(ids)) and len(ids) == 1 and not has_default_id(row))  # another part's
-        is_group = lacks_id or (ref.file.key or "").rpartition(".")[2] in row or ids == {"intent"}
-        listed = _cases_in(row, ids, is_file=source.structure(ref.file.name).is_one_row)
-        cases = Counter(canonical(case) for case in listed if is_group or has_id(case))
-        found.append(_Group(cases, ref.file.name, as_text(row.get("intent", ""))))
-    return found
-
-
-def _cases_in(row: Row, ids: Collection[str], is_file: bool = False) -> Iterator[_Case]:
-    """The innermost items of lists that are named like cases, at any depth.
-
-    Texts, and lists with a vaguer name, are cases only in an object that has nothing else but a name and the like.
-    Inner lists are cases there only if the object `is_file`, since in one row of many they are its turns or its table.
-    """
-    listed = _ITEMS | _CHATS | (_INTENT_FIELDS if "intent" in row else set())
-    others = (key for key in row if key not in ids and field_key(key) not in listed)
-    is_bare = all(_GROUP_FIELDS.intersection(words(key.replace("_", " "))[-1:]) for key in others)
-    for key, value in row.items():
-        name = field_key(key)
-        if is_bare and name in _ITEMS and isinstance(value, str):
-            yield from _bullets(value)
-        holds_cases = isinstance(value, list) and name in (_ITEMS if is_bare else CASES)
-        holds_chats = isinstance(value, list) and is_bare and name in _CHATS
-        holds_lists = name in _TESTS or (is_file and is_bare and (holds_cases or holds_chats))
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, dict):
-                yield from list(_cases_in(item, ids)) or [item] * (holds_cases or (holds_chats and _is_chat(item)))
-            elif (holds_cases and is_bare and isinstance(item, str)) or (holds_lists and isinstance(item, list)):
-                yield item
-
-
-def _bullets(text: str) -> list[str]:
-    """The items of a text that is nothing but a list, as Rasa writes an intent's examples. `#` switches one off."""
-    lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
-    return [line[1:].strip() for line in lines] if all(line.startswith("-") for line in lines) else []
-
-
-def _is_chat(item: Row) -> bool:
-    """Whether an object lists turns, and so is no turn itself."""
-    return any(field_key(key) in CONVERSATIONS and isinstance(value, list) for key, value in item.items())
+        cases = cases_in(row, of_any, named=True)
+        if not (of_many or lacks_id or (ref.file.key or "").rpartition(".")[2] in row or ids == {"intent"}):
+            cases = filter(has_id, cases)
+        groups.append(_Group(Counter(map(canonical, cases)), ref.file.name, as_text(row.get("intent", ""))))
+    return groups

@@ -4,7 +4,7 @@ A lost part that is taken for a moved one needs no major bump, so a file that ma
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from posixpath import basename, dirname
 
 from govbot.formats.batches import RowRef, rebatch, rows_of
@@ -13,7 +13,7 @@ from govbot.repo.moves import new_paths
 from govbot.row_engine.diff.corrections import is_touched_up
 from govbot.row_engine.diff.pairing import pair_by_key
 from govbot.row_engine.media import MediaFiles
-from govbot.row_engine.names import is_retirement, purpose_of, sense_of
+from govbot.row_engine.names import Sense, is_retirement, purpose_of, sense_of
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.core.bump_table import FEW_ROWS
@@ -52,6 +52,30 @@ def moved_files(base: Source, head: Source) -> dict[str, str]:
             moved[old] = name
             taken.add(name)
     return moved
+
+
+def resharded_files(base: Source, head: Source, settled: Collection[str]) -> dict[str, str]:
+    """The part of each file that a guessed manifest takes for one, but whose rows were only cut into other shards.
+
+    The names differ only as those of shards do, and a file that is gone leaves its rows in the others. Files that
+    are `settled`, as unchanged or moved ones are, keep their parts.
+    """
+    if not all(_can_follow_files(side) and side.manifest.guessed for side in (base, head)):
+        return {}
+    shards = defaultdict[Sense, tuple[list[str], list[str]]](lambda: ([], []))
+    for index, side in enumerate((base, head)):
+        for name in sorted(set(side.layout.rows).difference(settled)):
+            shards[sense_of(name)][index].append(name)
+    parts: dict[str, str] = {}
+    for old, new in shards.values():
+        if new and (gone := set(old).difference(new)) and len(set(map(frozenset, map(purpose_of, old + new)))) == 1:
+            before = {name: Counter(map(_digest, _rows(base, name))) for name in old}
+            lost = Counter(digest for digests in before.values() for digest in digests.elements())
+            lost.subtract(_digest(row) for name in new for row in _rows(head, name))
+            lost = +lost
+            if all((before[name] - lost).total() >= _KEPT_SHARE * before[name].total() for name in gone):
+                parts |= dict.fromkeys(old + new, new[0])
+    return parts
 
 
 def moved_rows(

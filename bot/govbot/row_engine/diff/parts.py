@@ -7,6 +7,7 @@ from posixpath import basename
 from govbot.formats.batches import Batch, RowFile
 from govbot.formats.row_lists import OTHER_PART, list_part
 from govbot.formats.splits import split_named
+from govbot.row_engine.diff.moved_files import resharded_files
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.layout import parts_of
 from govbot.row_engine.names import is_retirement, purpose_of
@@ -31,8 +32,10 @@ def compared_parts(
     if not (had_parts or head.layout.parts or with_several_lists):
         return _as_one_part(base, head)
 
+    renamed = {**moved, **resharded_files(base, head, {*identical, *moved, *moved.values(), *with_several_lists})}
+
     def parts_in(side: Source, list_keys: Mapping[str, Sequence[str]]) -> Parts:
-        parts = {name: moved.get(name, part) for name, part in parts_of(side.layout.rows, side.manifest).items()}
+        parts = {name: renamed.get(name, part) for name, part in parts_of(side.layout.rows, side.manifest).items()}
         return {
             (name, key): list_part(part, key) if key and moved.get(name, name) in with_several_lists else part
             for name, part in parts.items()

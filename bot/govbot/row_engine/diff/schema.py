@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+from govbot.formats.row_lists import serial_keys
 from govbot.formats.values import KINDS, Row, has_value
 from govbot.row_engine.count import rows_without_value
 from govbot_rules.core.bump_table import FEW_ROWS
@@ -83,8 +84,14 @@ class Shape:
 
     @property
     def always(self) -> set[FieldPath]:
-        """The paths that have a value in every row."""
-        return {path for path, n in self.valued.items() if n == self.rows}
+        """The paths that have a value in every row, but for those through a numbered entry, such as `bank.q17`."""
+        keys = defaultdict[FieldPath, list[str]](list)
+        for path in self.valued:
+            if path[1:] or "object" in self.kinds[path[0]]:
+                keys[path[:-1]].append(path[-1])
+        entries = {(*parent, key) for parent, names in keys.items() for key in serial_keys(names)}
+        full = (path for path, n in self.valued.items() if n == self.rows)
+        return {path for path in full if not any(path[: end + 1] in entries for end in range(len(path)))}
 
     def required_beyond(self, other: "Shape") -> list[FieldPath]:
         """The outermost paths that have a value in every row here, and are in no row of `other`.
