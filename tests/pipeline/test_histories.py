@@ -705,3 +705,35 @@ def test_a_second_table_of_another_kind_needs_no_guessed_field(project, columns,
     new = [{name: prose(f"{name}{i}") for name in columns} for i in range(9)]
     report = replay(project, {"pairs.jsonl": questions(30)}, {"prompts.jsonl": new})
     assert (report.required, not errors(report)) == ("minor", passes)
+
+
+@pytest.mark.parametrize(("rows", "expected"), [([], "none"), (questions(1, 70), "major")])
+def test_an_empty_file_is_no_part_to_lose(project, rows, expected):
+    put(project, {"train.jsonl": questions(9), "dev.jsonl": questions(9, 20), "test.jsonl": rows}).commit()
+    project.run("init", FOLDER, "--owner", "@acme/data")
+    project.commit().switch("-c", "change").git("rm", f"{FOLDER}/test.jsonl")
+    assert project.check().required == expected
+
+
+@pytest.mark.parametrize(("start", "kind"), [(20, "part-renamed"), (50, "part-removed")])
+def test_a_renamed_file_may_gain_a_field(project, start, kind):
+    put(project, {"it.jsonl": questions(9), "qu.jsonl": questions(9, 20), "dataset.yml": 'parts: "$path"\n'}).commit()
+    project.run("init", FOLDER, "--owner", "@acme/data")
+    project.commit().switch("-c", "change").git("rm", f"{FOLDER}/qu.jsonl")
+    rows = [row | ({"changed": True} if i % 3 else {}) for i, row in enumerate(questions(9, start))]
+    assert kinds(put(project, {"quz.jsonl": rows}).check()) & {"part-renamed", "part-removed"} == {kind}
+
+
+@pytest.mark.parametrize("day", ["2025-08-{}", "2025-08-{}T10:00:00Z", "{}/08/2025"])
+def test_a_row_with_a_new_date_starts_no_group(project, day):
+    rows = [row | {"created_at": day.format(11 + i // 10)} for i, row in enumerate(questions(31))]
+    assert replay(project, {"a.jsonl": rows[:30]}, {"a.jsonl": rows}).required == "patch"
+
+
+@pytest.mark.parametrize(("moved", "passes"), [(("question", "answer"), True), (("question",), False)])
+def test_guessed_fields_are_followed_into_a_list_of_turns(project, moved, passes):
+    rows = numbered(questions(24))
+    after = [{"id": row["id"], "turns": [{name: row[name] for name in moved}]} for row in rows]
+    report = replay(project, {"a.jsonl": rows}, {"a.jsonl": after})
+    assert (report.required, "error" not in report.levels("row-schema")) == ("major", passes)
+    assert "turns" in project.read(f"{FOLDER}/dataset.yml")

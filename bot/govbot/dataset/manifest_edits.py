@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 from glob import escape
 from itertools import count, islice
 from posixpath import basename, commonprefix, dirname
@@ -21,6 +22,7 @@ from govbot.formats.row_lists import INPUTS, MANY_ROWS, collections_in, default_
 from govbot.formats.values import Row, canonical, has_value
 from govbot.row_engine.diff.case_lists import is_settings
 from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.diff.schema import EACH, values_at
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields, renames_metadata
 from govbot.row_engine.names import is_answer_name, is_retirement
@@ -57,7 +59,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
     ]
     if reading.base and reading.head and reading.comparison:
         finders = [_wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts, _ids_of_new_files]
-        finders += [_dropped_fields, _listed_groups] if is_guessed else []
+        finders += [_fields_moved_into_lists, _dropped_fields, _listed_groups] if is_guessed else []
         searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
     for search in searches:
         with suppress(Unreadable):
@@ -432,6 +434,23 @@ def _renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterato
     for key, fields in _implied_fields(old, new, renamed).items():
         if (names := [new_name(field, renamed) for field in fields]) != fields:
             yield ManifestEdit(_cause(fields, renamed), key, "add", names if names[1:] else names[0])
+
+
+def _fields_moved_into_lists(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For a guessed `required` field that every row now has in a list, such as its turns. The list takes its place."""
+    removed = {field_key(name) for part in comparison.diff.parts for name in part.required_removed}
+    required = list(new.manifest.required)
+    for field in [field for field in required if field_key(field) in removed]:
+        homes = (_lists_with(row, field.rpartition(".")[2]) for row in rows_of(new.batches()))
+        if (shared := reduce(set.intersection, homes, next(homes, set()))) and not is_private(home := min(shared)):
+            cause = f"{code(field)} is now inside {code(home)}"
+            yield ManifestEdit(cause, ("required",), "remove" if home in required else "replace", home, field)
+            required.append(home)
+
+
+def _lists_with(row: Row, field: str) -> set[str]:
+    """The names of a row's lists in which some object has a value in this field."""
+    return {name for name in row if any(map(has_value, values_at(row, (name, EACH, field))))}
 
 
 def _dropped_fields(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:

@@ -34,6 +34,7 @@ _MEASURES = {
 }
 _REMARK = re.compile(r"(note|comment|remark|hint|todo)s?")
 _ADDRESS = re.compile(r"(\w+:/|\.{0,2})/\S+")
+_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?([t ][\d:.+z-]+)?|\d\d?[-/.]\d\d?[-/.]\d{4}")
 _FULL_BY_DESIGN = 20  # rows; in fewer, an optional field may well have a value in each
 _FEWEST_ROWS = 3  # fewer do not show even that every row must have an input
 _MAX_AXES = 8
@@ -149,14 +150,15 @@ def _is_numbered(column: Column) -> bool:
 
 
 def _groups(column: Column) -> tuple[set[str], bool]:
-    """The column's groups, and whether a row can have several. None of personal or structured values, or URLs."""
+    """The column's groups, and whether a row can have several. None of personal or structured values, URLs or dates."""
     whole = set(map(fold, column.values or ()))
     reader = TagReader({"axis": Axis.parse({"multi": True})})
     split = {fold(group) for value in column.values or () for _, group in reader.of_axis("axis", value)}
     multi = "list" in column.kinds or len(split) < len(whole) or all(value.startswith("[") for value in whole)
     groups = split if multi else whole
     unfit = any(is_private(group) or group.startswith(("[", "{")) for group in groups)
-    return set() if unfit or all(map(_ADDRESS.fullmatch, whole)) else groups, multi
+    unfit |= any(all(map(form.fullmatch, whole)) for form in (_ADDRESS, _DATE))
+    return set() if unfit else groups, multi
 
 
 def targets_in_card(card: Card | None, axis: AxisFacts) -> dict[str, Any]:

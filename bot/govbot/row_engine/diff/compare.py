@@ -161,7 +161,7 @@ def compare(
         parts=diffs,
         parts_added=tuple(sorted(new_names - old_names)),
         parts_removed=(
-            *sorted(old_names - new_names | emptied),
+            *sorted({name for name in old_names - new_names if base_sizes[name]} | emptied),
             *emptied_splits(base, head, changes, census.all_fields),
         ),
         parts_renamed={

@@ -28,8 +28,14 @@ def moved_files(base: Source, head: Source) -> dict[str, str]:
     gone, new = (sorted(set(a.layout.rows).difference(b.layout.rows)) for a, b in ((base, head), (head, base)))
     if not (gone and new):
         return {}
+    known = set[str]().union(*(batch.table.fields for batch in base.batches(gone)))
+
+    def new_rows(name: str) -> Iterator[Row]:
+        """A new file's rows, less the fields that they gained on the way."""
+        return ({field: row[field] for field in row if field in known} for row in _rows(head, name))
+
     before = {name: Counter(map(_digest, _rows(base, name))) for name in gone}
-    after = {name: Counter(map(_digest, _rows(head, name))) for name in new}
+    after = {name: Counter(map(_digest, new_rows(name))) for name in new}
     holders = defaultdict[int, list[str]](list)
     for name, digests in after.items():
         for digest in digests:
@@ -46,7 +52,7 @@ def moved_files(base: Source, head: Source) -> dict[str, str]:
         equal = before[old] & after[name]
         kept, least = equal.total(), _KEPT_SHARE * before[old].total()
         if kept < least <= 2 * kept:
-            others = _without(equal, _rows(base, old)), _without(equal, _rows(head, name))
+            others = _without(equal, _rows(base, old)), _without(equal, new_rows(name))
             kept += sum(map(is_touched_up, *others))
         if kept >= least and 2 * kept > after[name].total():
             moved[old] = name
