@@ -65,7 +65,7 @@ class Case:
     def copies_caveat(self) -> tuple[str, ...]:
         """The sentence that ends a message about a gap, if added copies were left out of its figures."""
         copies = sum(self.profile.copies.values()) if self.profile else 0
-        caveat = f"Added copies of other rows do not count, whatever their label or group ({copies:,} here)."
+        caveat = f"Added copies, whatever their label or group, and placeholders do not count ({copies:,} here)."
         return (caveat,) if copies else ()
 
     @cached_property

@@ -227,6 +227,8 @@ def book_of(**sheets):
         ("Dropdown lists", [["label"], *([name] for name in "abcdefgh")], 40),
         ("Sheet2", [["column", "meaning"], ["id", "the row"], ["text", "the question"]], 40),
         ("Summary", [["prompt", "summary"], ["A long story", "Short"]], 41),
+        ("Summary", [["article", "gist"], ["A long story. " * 10, "Short"]], 41),
+        ("Word list", [["word", "meaning"], ["ev", "house"]], 41),
         ("Lists", [["text", "label"], ["Name three fruits", "other"]], 41),
         ("Idioms", [["english", "turkish"], ["Break a leg", "Bol şans"]], 41),
     ],
@@ -236,3 +238,36 @@ def test_a_helper_sheet_holds_no_rows_but_a_small_benchmark_does(project, name, 
     report = project.change(book_of(**cases), book_of(**cases, **{name: content})).check()
     assert report.dataset["rows"]["head"] == rows
     assert (report.kinds == {"other-file-changed"}) == (rows == 40)
+
+
+@pytest.mark.parametrize(
+    ("names", "removed"),
+    [(("Cases", "Sheet1"), 10), (("Cases", "to check"), 10), (("Good", "Bad"), 10), (("train", "test"), 0)],
+)
+def test_rows_that_leave_a_lone_sheet_are_removed_unless_it_is_cut_into_splits(project, names, removed):
+    rows = sound_rows(40)
+    head = book_of(**{names[0]: cells(rows[10:]), names[1]: cells(rows[:10])})
+    report = project.change(book_of(Cases=cells(rows)), head).check()
+    assert (report.diff[1], bool(report.of("deletion-reason"))) == (removed, bool(removed))
+    assert report.required != "major"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "start", "required"),
+    [
+        ("test", "Test set", 20, "none"),
+        ("Billing", "Invoices", 20, "none"),
+        ("Billing", "Invoices", 35, "major"),
+        ("test", "archive", 20, "major"),
+    ],
+)
+def test_a_sheet_may_be_renamed_if_it_keeps_its_rows_and_purpose(project, old, new, start, required):
+    rows = sound_rows(40)
+    base, head = (book_of(train=cells(rows[:20]), **{name: cells(rows[at:])}) for name, at in ((old, 20), (new, start)))
+    assert project.change(base, head).check().required == required
+
+
+def test_a_fault_names_its_sheet(project):
+    rows = sound_rows(8)
+    report = project.change(None, book_of(A=cells(rows), B=cells([*rows, rows[0]]))).check()
+    assert "on the sheet `B`" in report.says("row-ids")

@@ -7,7 +7,7 @@ from pytest import approx
 from scipy.stats import binomtest
 
 import govbot
-from builders import FOLDER, MANIFEST, SOUND, dropping, edited, jsonl, table
+from builders import FOLDER, MANIFEST, SOUND, dropping, edited, jsonl, sentence, table
 from govbot_rules.analysis.stats import sign_flip
 from govbot_rules.facts.scores import Sums
 
@@ -429,3 +429,27 @@ def test_a_flag_that_only_added_rows_clear_is_named(project, failing, diluted):
     report = project.change(base, scored(release(rows, base), marks(failing, rows))).check()
     assert report.subjects("diluted-flag") == diluted
     assert (FLAG in report.subjects("disparate-impact")) == ("n0" in failing)
+
+
+@pytest.mark.parametrize(
+    ("edit", "level"),
+    [
+        (lambda row: {"skip": True}, "error"),
+        (lambda row: {"text": "TODO"}, "error"),
+        (lambda row: {"text": sentence(row["id"])}, "error"),
+        (lambda row: {"text": row["text"].replace("about", "on my") + ", please"}, "warning"),
+    ],
+    ids=["switched off", "wiped", "replaced", "reworded"],
+)
+def test_failures_that_are_switched_off_or_overwritten_count_as_removed(project, edit, level):
+    base = scored(SOUND, marks(UNEVEN))
+    rows = [row | edit(row) if row["id"] in UNEVEN else row for row in ROWS]
+    report = project.change(base, release(rows, base)).check()
+    assert report.levels("score-inflation") == {level}
+    assert (FLAG in report.subjects("score-inflation")) == (level == "error")
+
+
+def test_switching_off_ordinary_rows_is_no_inflation(project):
+    base = scored(SOUND, marks(UNEVEN))
+    rows = [row | {"skip": row["id"] in IDS[100:120]} for row in ROWS]
+    assert not project.change(base, release(rows, base)).check().of("score-inflation")

@@ -102,6 +102,7 @@ class RowFile(NamedTuple):
     name: str = ""  # its path inside the dataset's folder
     part: str = ""
     key: str = ""  # in a file that is one object, the key of the list that holds these rows
+    sheet: str = ""  # that key, if it names one of a workbook's several sheets
 
 
 class Batch:
@@ -151,7 +152,7 @@ class Batch:
         return Batch(self.file, (), self.lines, self._files)
 
     def place(self, index: int) -> Place:
-        return Place(self.file_at(index).path, self.lines[index] or None)
+        return Place(self.file_at(index).path, self.lines[index] or None, self.file_at(index).sheet)
 
     def column(self, name: str) -> Sequence[Any] | None:
         """As `Table.column`, but it also knows the pseudo-fields for the file's path and part."""
@@ -181,7 +182,7 @@ class RowRef(Struct, frozen=True, gc=False):
 
     @property
     def place(self) -> Place:
-        return Place(self.file.path, self.line or None)
+        return Place(self.file.path, self.line or None, self.file.sheet)
 
 
 Edit = tuple[RowRef, RowRef]  # one row's record in the base, and in the head

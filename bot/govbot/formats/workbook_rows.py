@@ -25,9 +25,10 @@ from govbot.formats.workbook_styles import restyled
 from govbot_rules.core.text import field_key
 
 _HELPER_ROWS = 100
+_HELPER_CELL = 120  # characters; longer texts are examples, such as the articles on a sheet named `Summary`
 _HELPER_NAME = re.compile(
-    r"(\w+_)?(summary|total|count|stat|statistic|pivot(_?table)?|overview|legend|key|codebook|dictionary|glossary|list"
-    r"|lookup|drop_?down|option|read_?me|about|note|instruction|guideline|changelog)s?_?\d*"
+    r"((data|label|column|field|lookup|drop_?down)_)?(summary|total|count|stat|statistic|pivot(_?table)?|overview|legend|key|codebook|dictionary|glossary|list"
+    r"|lookup|drop_?down|option|read_?me|about|changelog)s?_?\d*"
 )
 _UNNAMED = re.compile(r"Sheet ?\d*")
 
@@ -106,6 +107,8 @@ def _is_helper(sheet: _Sheet, sheets: Sequence[_Sheet]) -> bool:
     main = max(sheets, key=lambda other: len(other.rows))
     if len(sheet.rows) > min(_HELPER_ROWS, len(main.rows) // 2):
         return False
+    if 2 * sum(max(map(len, row)) > _HELPER_CELL for row in sheet.rows) > len(sheet.rows):
+        return False
     names = set(map(field_key, filter(None, sheet.header.cells)))
     shared = [at for at, name in enumerate(main.header.cells) if field_key(name) in names]
     if (
@@ -145,8 +148,8 @@ def _cells_by_sheet(file: Input, stream: BinaryIO) -> Iterator[tuple[str, list[S
 def _batches(file: Input, sheets: Sequence[_Sheet], options: ReadOptions) -> Iterator[Batch]:
     """The rows that are not blank, each with its number in its sheet. Of several sheets, each is a part."""
     for sheet in sheets:
-        part = list_part(file.part, sheet.key) if len(sheets) > 1 else file.part
-        row_file = file.row_file(codec_for(sheet.header, file, options))._replace(key=sheet.key, part=part)
+        part, name = (list_part(file.part, sheet.key), sheet.key) if len(sheets) > 1 else (file.part, "")
+        row_file = file.row_file(codec_for(sheet.header, file, options))._replace(key=sheet.key, part=part, sheet=name)
         filled = list(map(str.strip, map("".join, sheet.rows)))
         columns = map(_quoted, zip(*compress(sheet.rows, filled), strict=True))
         records = [f"{line}\n".encode() for line in map(",".join, zip(*columns, strict=True))]

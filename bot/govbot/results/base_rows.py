@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
-from itertools import accumulate, chain, compress, count
+from itertools import accumulate, chain, compress, count, filterfalse
 from typing import NamedTuple
 
 from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch, rows_of
@@ -14,6 +14,7 @@ from govbot.results.grouping import Grouping, MetricFields, places_of
 from govbot.results.parse import BLANK
 from govbot.row_engine.count import Counted, count_rows
 from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.diff.content_loss import overwritten
 from govbot.row_engine.diff.pairing import pair_by_key
 from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.observers import Observers, observe_all
@@ -43,6 +44,7 @@ class BaseRows(NamedTuple):
     removed: Sequence[int]  # positions in the base
     added: Sequence[int]  # positions in the head
     edited: Sequence[PlacedEdit]
+    discarded: int = 0  # how many of the `removed` rows are still there, but switched off or overwritten
 
     def carried(self, scores: Sequence[float]) -> "array[float]":
         """The base's `scores`, on the head's rows. Those of added rows are blank."""
@@ -56,6 +58,8 @@ class BaseRows(NamedTuple):
 def base_rows(base: Source, head: Grouping, comparison: Comparison, metrics: Iterable[Metric]) -> BaseRows:
     """Derives the base's rows from the head's and the diff. It reads them only where that would not be exact."""
     removed, added, edited = removed_in(comparison.changes), added_in(comparison.changes), edits_in(comparison.changes)
+    if comparison.switched_off:  # a switch that is a new field edits no row in the diff
+        edited += filterfalse(set(edited).__contains__, comparison.switched_off)
     old, new = base.manifest, head.source.manifest
     read_alike = (old.axes, base.id) == (new.axes, head.source.id) and not any(map(new.uses, (PATH, PART)))
     ignored = {field for rows in comparison.changes for field in rows.ignored}
@@ -103,6 +107,23 @@ def through_new_ids(rows: BaseRows, comparison: Comparison) -> BaseRows:
         removed=sorted({*rows.removed, *old} - pairs.keys()),
         added=sorted({*rows.added, *new}.difference(pairs.values())),
         edited=[PlacedEdit(before, after, (old[before], new[after])) for before, after in sorted(pairs.items())],
+    )
+
+
+def without_discarded(rows: BaseRows, comparison: Comparison, head: Source) -> BaseRows:
+    """`rows`, in which a row that is switched off, or keeps its id but not its text, is removed and another added."""
+    lost = overwritten([edit.records for edit in rows.edited], comparison.changes, head)
+    off = {new for _, new in comparison.switched_off}
+    gone = {edit.base: edit.head for at, edit in enumerate(rows.edited) if at in lost or edit.records[1] in off}
+    if not gone:
+        return rows
+    return BaseRows(
+        rows.grouping,
+        runs=[run for run in rows.runs if run[0] not in gone],
+        removed=[*rows.removed, *gone],
+        added=[*rows.added, *gone.values()],
+        edited=[edit for edit in rows.edited if edit.base not in gone],
+        discarded=len(gone),
     )
 
 

@@ -38,20 +38,21 @@ def gather_baseline(
     base, comparison = reading.base, reading.comparison
     if not (base and comparison and facts.base and facts.head):
         return None, [f"{_NOT_COMPARED}, whose rows cannot be read."] if after else []
-    if not (after or facts.results.deleted or comparison.diff.removed or comparison.diff.modified):
+    is_touched = comparison.diff.removed or comparison.diff.modified or comparison.switched_off
+    if not (after or facts.results.deleted or is_touched):
         return None, []
     origin = "its results"
     try:
         selected = select_results(supplied(), base)
         if selected is None:
             return None, [_NO_RESULTS] if after else []
-        from govbot.results.base_rows import base_rows, through_new_ids
+        from govbot.results.base_rows import base_rows, through_new_ids, without_discarded
         from govbot.results.comparison import compare_scores
 
         origin = selected.files.origin
         rows = base_rows(base, head, comparison, policy.metrics.values())
         before = score_version(rows.grouping, facts.base.number, selected.files, policy)
-        followed = through_new_ids(rows, comparison)
+        followed = without_discarded(through_new_ids(rows, comparison), comparison, head.source)
         axis_names = renamed_axes(facts.head, facts.base, comparison.diff.fields_renamed)
         compared = compare_scores(rows, followed, before, head, after, policy, axis_names, stale=facts.results.stale)
         baseline = replace(compared, origin=origin)

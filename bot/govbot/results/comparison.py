@@ -43,7 +43,8 @@ def compare_scores(
     """
     successors, moved, renamed = _follow_groups(followed, head, axis_names)
     edited = [edit.base for edit in followed.edited if edit.base not in renamed]
-    kinds = {"removed": followed.removed, "edited": edited, "moved": moved}
+    removed = "removed, switched-off or overwritten" if followed.discarded else "removed"
+    kinds = {removed: followed.removed, "edited": edited, "moved": moved}
     effects = {name: _effects(rows, name, before, after) for name in before.inputs if after and name in after.inputs}
     paired, touched = {}, {}
     unscored: dict[str, list[int]] = {}  # by metric, the base's rows whose missing scores stand out

@@ -68,6 +68,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     ) -> Finding:
         """A finding that reads "3 rows with DEFECT (IDS)", placed at the first of those rows."""
         message = f"{count(fault.rows, 'row')} with {defect}{examples(fault.ids, fault.rows)}."
+        if fault.first.sheet:
+            message += f" {'The first' if fault.rows > 1 else 'It'} is on the sheet {code(fault.first.sheet)}."
         data = FindingData(caveats=(EXISTING,) if existing else ())
         path, line = fault.first.path, fault.first.line
         return self.finding(level, message, fix, subject=subject, path=path, line=line, lowered=existing, data=data)

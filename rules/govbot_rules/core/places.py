@@ -13,6 +13,7 @@ class Place(Struct, frozen=True, order=True):
 
     path: str
     line: int | None = None
+    sheet: str = ""  # in a workbook that has several
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path

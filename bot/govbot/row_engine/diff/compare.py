@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from govbot.formats.batches import Batch, Edit, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.values import Row
 from govbot.row_engine.count import Census, Counted, count_rows
+from govbot.row_engine.diff.added_rows import AddedRows, judge_added
 from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
 from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
 from govbot.row_engine.diff.content_loss import dropped_records, lines_cut, wiped_rows
@@ -31,7 +32,6 @@ from govbot.row_engine.diff.spared import spared_faults
 from govbot.row_engine.diff.word_counts import Surroundings
 from govbot.row_engine.faults import EXAMPLES, Faults
 from govbot.row_engine.media import MediaFiles
-from govbot.row_engine.names import answer_fields
 from govbot.row_engine.observers import ObserverFactory, Observers, after_observing, no_observers
 from govbot.row_engine.profile import Masks
 from govbot.row_engine.source import Source
@@ -41,8 +41,6 @@ from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import Diff, PartDiff, Profile
 from govbot_rules.facts.faults import Fault
 
-_MOST_SEQUELS = 2  # so few rows that only gain a mark may be `Toy Story 2`, and are not called copies
-
 
 class Comparison(Struct, frozen=True):
     """The counts of both versions, their difference, and the rows behind it."""
@@ -51,7 +49,8 @@ class Comparison(Struct, frozen=True):
     head: Counted
     diff: Diff
     changes: tuple[RowChanges, ...]
-    copies: Sequence[RowRef] = ()  # the added rows that copy another, also under another label or group
+    copies: Sequence[RowRef] = ()  # the added placeholders and copies, also under another label or group
+    switched_off: Sequence[Edit] = ()  # the rows that a field such as `skip` takes out of use
 
     @property
     def written(self) -> list[RowRef]:
@@ -152,7 +151,10 @@ def compare(
     )
     emptied = {diff.name for diff in diffs if diff.name and diff.base and not diff.head}
     content = [*labels, *regrouping.fields, *(base.manifest.text or ())]
-    copies, uncounted = ([], []) if earlier else _added_copies(finder, head, changes, labels, census.all_fields)
+    added = AddedRows()
+    if not earlier:
+        added = judge_added(finder, head, changes, labels, census.all_fields, sample, counted.profile.rows)
+    switches, disused = switched_off(base, head, leftovers, changes, content)
     cases = grouped_cases(changes, leftovers, base, head)
     moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
     damage = damaged_values(judged, [*edited, *regrouping.fields], sample)
@@ -176,32 +178,14 @@ def compare(
         lines_cut=lines_cut(changes),
         cases_added=cases.added,
         moves=(*moves, *cases.moves, *retired_by_field(changes)),
-        switched_off=switched_off(base, head, leftovers, changes, content),
+        switched_off=switches,
         media=media_changes,
         revealed=revealed_answers(judged, head, labels, sample),
         damage=damage,
-        copies=_as_fault(copies, head.id) if copies else None,
+        copies=_as_fault(added.copies, head.id),
     )
-    profile = replace(counted.profile, copies=Counter(census.combinations_of(uncounted)))
-    return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, uncounted)
-
-
-def _added_copies(
-    finder: CopyFinder, head: Source, changes: Sequence[RowChanges], labels: Collection[str], fields: Collection[str]
-) -> tuple[list[RowRef], list[RowRef]]:
-    """The added rows that copy another; and those together with the ones that do so under another label or group.
-
-    A field that only one version has and that `text` leaves out, such as a new `note`, makes no copy a new example.
-    """
-    text = {field_key(name.partition(".")[0]) for name in head.manifest.text or ()}
-    remarks = {name for rows in changes for name in rows.ignored if text and field_key(name) not in text}
-    added, removed, answers = added_in(changes), removed_in(changes), [*labels, *answer_fields(fields), *remarks]
-    marked = finder.marked_copies(head, added, removed, answers, regrouped=True)
-    alike = {*finder.copies(head, added, removed, remarks)}
-    if len(marked) > _MOST_SEQUELS:
-        alike.update(finder.marked_copies(head, marked, removed, remarks, regrouped=False))
-    copies = list(filter(alike.__contains__, added)) if alike else []
-    return copies, list(dict.fromkeys([*copies, *marked, *finder.relabelled_copies(head, added, answers)]))
+    profile = replace(counted.profile, copies=Counter(census.combinations_of(added.uncounted)))
+    return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, added.uncounted, disused)
 
 
 def _without_known_types(
@@ -248,10 +232,10 @@ def _without_edits(diff: PartDiff, rows: RowChanges, followed: Collection[Edit])
     return replace(diff, repointed=len(rows.modified) - len(others)), replace(rows, modified=others)
 
 
-def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault:
+def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault | None:
     examples = rebatch(refs[:EXAMPLES])
     shown = (batch.shown(index, batch.ids(id_fields)) for batch in examples for index in range(len(batch)))
-    return Fault(len(refs), refs[0].place, tuple(shown))
+    return Fault(len(refs), refs[0].place, tuple(shown)) if refs else None
 
 
 def _file_context(base: Source, head: Source) -> Callable[[RowFile], Hashable]:

@@ -3,7 +3,7 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
@@ -12,7 +12,7 @@ from typing import Any
 
 from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
 from govbot.formats.json_skim import skim
-from govbot.formats.values import Row, canonical, has_value, scalars
+from govbot.formats.values import Row, as_texts, canonical, has_value, scalars
 from govbot.row_engine.count import Census
 from govbot.row_engine.row_ids import repeats_in
 from govbot.row_engine.source import Source
@@ -22,7 +22,7 @@ from govbot_rules.core.text import field_key, fold, fold_names
 _Content = tuple[int, Hashable]  # a row's combination of groups, and a digest of its other fields but the id
 _NO_TEXT = hash("")
 _SAMPLE = 200  # rows
-_BY_DESIGN = 0.05  # where this share of the rows repeat a text, as in a counterfactual set, another repeat is no copy
+BY_DESIGN = 0.05  # where this share of the rows repeat a text, as in a counterfactual set, another repeat is no copy
 
 _STOPS = " .!?…。"
 # What people and programs add to tell a copy from its original: `(1)`, `#2`, `v2`, `_2`, `- copy`, `[variant b]`.
@@ -110,7 +110,7 @@ class CopyFinder:
             return []
         kept = Counter(map(self._hashes.__getitem__, positions)) - fresh
         kept_repeats = sum(value not in fresh for value in repeats_in(self._hashes)) + kept.total() - len(kept)
-        if kept_repeats >= _BY_DESIGN * (len(self._hashes) - len(added)):
+        if kept_repeats >= BY_DESIGN * (len(self._hashes) - len(added)):
             return []
         suspects = [ref for ref, value in zip(added, hashes, strict=True) if value in kept]
         alike = self._contents_at(head, [at for at in positions if self._hashes[at] in kept], labels)
@@ -119,6 +119,22 @@ class CopyFinder:
         )
         originals = Counter(in_head) - Counter(contents)
         return [ref for ref, content in zip(suspects, contents, strict=True) if content and content in originals]
+
+    def conflicting(
+        self, head: Source, suspects: Sequence[RowRef], labels: Collection[str], ignored: Collection[str]
+    ) -> list[RowRef]:
+        """Those `relabelled_copies` whose `labels` differ from an equal row's, and not only their groups."""
+        if not (suspects and labels):
+            return []
+        hashes = set(self._hashes_for(suspects))
+        positions = list(compress(count(), map(hashes.__contains__, self._hashes)))
+        alike = list(chain.from_iterable(_rows_at(head, positions)))
+        columns = (zip(*(as_texts(batch.values(name)) for name in labels), strict=True) for batch in rebatch(alike))
+        given = defaultdict[Hashable, set[tuple[str, ...]]](set)
+        for content, values in zip(self._contents(alike, ignored), chain.from_iterable(columns), strict=True):
+            given[content and content[1]].add(values)
+        contents = zip(suspects, self._contents(suspects, ignored), strict=True)
+        return [ref for ref, content in contents if content and len(given[content[1]]) > 1]
 
     def marked_copies(
         self,

@@ -21,11 +21,16 @@ _UNSPOKEN = re.compile(
     r'[\u0300-\u036f\xad\u200b-\u200f\ufeff"\u201c-\u201e«»]'
     r"|(?<=[^\W\d])(?:['\u2019]|[-\u2010-\u2014](?=[^\W\d]{2}))(?=[^\W\d])"
 )
+_CONTRACTIONS = {"cannot": "cant", "can not": "cant", "will not": "wont", "not": "nt", "am": "m", "are": "re"}
+_CONTRACTIONS |= {"is": "s", "has": "s", "have": "ve", "will": "ll", "would": "d", "had": "d"}
+_CONTRACTIONS |= {f"{word}n": f"{short}n" for word, short in _CONTRACTIONS.items() if " " not in word}  # as in `isn't`
+_CLIPPED = {"t", "m", "re", "s", "ve", "ll", "d"}  # the words that follow an apostrophe
+_CONTRACTIBLE = re.compile(rf"\b(?:{'|'.join(_CONTRACTIONS)})\b")
 _FEWEST_BEFORE_CUT = 3  # words that must stand before a cut-off one for its completion to be a correction
 
 
 def is_touched_up(old: Row, new: Row) -> bool:
-    """Whether one field changed, and it only gained words or had a typo or its spacing corrected."""
+    """Whether one field changed, and it only gained words or had a typo, its spacing or contractions changed."""
     changed = [name for name in old | new if differ(old.get(name), new.get(name))]
     if len(changed) != 1:
         return not changed
@@ -33,6 +38,8 @@ def is_touched_up(old: Row, new: Row) -> bool:
     if not was:
         return len(old | new) > 1
     if "".join(was) == "".join(now):
+        return True
+    if not _CLIPPED.isdisjoint(chain(was, now)) and _contracted(was) == _contracted(now):
         return True
     same = _equal_start(was, now)
     if same == len(was) or same == len(now):
@@ -44,6 +51,11 @@ def is_touched_up(old: Row, new: Row) -> bool:
         )
         return was_cut_off or all(word in rest for word in was[same:])
     return was[same + 1 :] == now[same + 1 :] and is_typo(was[same], now[same])
+
+
+def _contracted(words: Sequence[str]) -> str:
+    """The words as one, in which `has not` equals `hasn't`, and `I am` equals `I'm`."""
+    return _CONTRACTIBLE.sub(lambda found: _CONTRACTIONS[found[0]], " ".join(words)).replace(" ", "")
 
 
 def only_grew(old: object, new: object) -> bool:

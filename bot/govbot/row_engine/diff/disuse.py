@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
-from govbot.formats.batches import edited_rows, rebatch, rows_of
+from govbot.formats.batches import Edit, edited_rows, rebatch, rows_of
 from govbot.formats.json_skim import skim
 from govbot.formats.splits import split_named
 from govbot.formats.values import Row, as_text, as_texts
@@ -35,8 +35,8 @@ _USUAL_SHARE = 0.8  # of the rows, which have a switch in the same position
 
 def switched_off(
     base: Source, head: Source, leftovers: Leftovers, changes: Sequence[RowChanges], content: Collection[str]
-) -> dict[str, int]:
-    """How many rows, or cases that rows list, each field switches off. A field that is `content` switches none."""
+) -> tuple[dict[str, int], list[Edit]]:
+    """How many rows, or cases that rows list, each field switches off; and those rows. `content` switches none."""
     content = set(map(field_key, content))
 
     @cache
@@ -46,16 +46,19 @@ def switched_off(
     def switches(cases: list[list[FieldPath]]) -> list[FieldPath]:
         return [path for paths in cases if (path := next(filter(is_switch, paths), None))]
 
-    counts = Counter[str]()
+    counts, found = Counter[str](), list[Edit]()
     for rows in changes:
         if any(is_switch_name(name) or field_key(name) in _HOLDERS for name in rows.edited | rows.ignored):
             old, new = leftovers.base[rows.part], leftovers.head[rows.part]
-            for pair in edited_rows([(old[i], new[j]) for i, j in rows.paired]):
+            edits = [(old[i], new[j]) for i, j in rows.paired]
+            for edit, pair in zip(edits, edited_rows(edits), strict=True):
                 was, now = map(_saying_off, pair)
                 if was != now and (off := switches(now)):
                     added = max(0, len(now) - len(was))  # a new case may start switched off
                     counts[dotted(off[0])] += max(0, len(off) - len(switches(was)) - added)
-    return dict((+counts).most_common())
+                    if switches(now[:1]) and not switches(was[:1]):
+                        found.append(edit)
+    return dict((+counts).most_common()), found
 
 
 def _saying_off(row: Row, at: FieldPath = ()) -> list[list[FieldPath]]:

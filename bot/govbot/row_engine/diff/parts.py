@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import product
 from posixpath import basename
 
-from govbot.formats.batches import Batch, RowFile
+from govbot.formats.batches import Batch, Record, RowFile
+from govbot.formats.registry import format_of
 from govbot.formats.row_lists import OTHER_PART, list_part
 from govbot.formats.splits import split_named
 from govbot.row_engine.diff.moved_files import resharded_files
@@ -45,11 +48,20 @@ def compared_parts(
     old, new = parts_in(base, base_keys), parts_in(head, head_keys)
     if not had_parts:
         may_have_moved = base.manifest.parts == head.manifest.parts and set(base.layout.rows).difference(identical)
-        return (old, new) if may_have_moved and _gains_other_purpose(old, new) else _as_one_part(base, head)
+        if may_have_moved and _gains_other_purpose(old, new):
+            return old, new
+        if may_have_moved and (sheets := _further_sheets(base, head)):
+            return dict.fromkeys(old, ""), {**dict.fromkeys(new, ""), **sheets}
+        return _as_one_part(base, head)
     redefined = base.manifest.parts != head.manifest.parts and set(old.values()).isdisjoint(new.values())
     if redefined:
         return _as_one_part(base, head)
-    return old, {**new, **_moved_lists(old, new), **_respelled_splits(old, new)}
+    return old, {
+        **new,
+        **_moved_lists(old, new),
+        **_renamed_sheets(base, head, old, new),
+        **_respelled_splits(old, new),
+    }
 
 
 def _moved_lists(old: Parts, new: Parts) -> Parts:
@@ -80,6 +92,41 @@ def _respelled_splits(old: Parts, new: Parts) -> Parts:
         and (found := lost.get(split(part, name)))
         and not is_retirement(found[1], f"{key}/{name}")
     }
+
+
+def _renamed_sheets(base: Source, head: Source, old: Parts, new: Parts) -> Parts:
+    """The new sheets that are a lost one of their workbook by another name: most rows stay, and their purpose."""
+    before, after = set(old.values()), set(new.values())
+    lost = [sheet for sheet, part in old.items() if part not in after and _is_workbook(sheet[0])]
+    fresh = [sheet for sheet, part in new.items() if part not in before and _is_workbook(sheet[0])]
+
+    @cache
+    def records(source: Source, name: str, key: str) -> set[Record]:
+        return {record for batch in source.read(name) if batch.file.key == key for record in batch.records}
+
+    return {
+        (name, key): old[file, was]
+        for (file, was), (name, key) in product(lost, fresh)
+        if file == name and purpose_of(was) == purpose_of(key) and not is_retirement(was, key)
+        if 2 * len(records(base, name, was) & records(head, name, key)) > len(records(base, name, was))
+    }
+
+
+def _is_workbook(name: str) -> bool:
+    return bool((found := format_of(name)) and found.sheets)
+
+
+def _further_sheets(base: Source, head: Source) -> Parts:
+    """The sheets that a workbook gains beside its only one, unless they are splits or take in another file's rows.
+
+    A loader reads one sheet, so rows that go there are as good as removed. That one keeps its name, or is the first.
+    """
+    found: dict[tuple[str, str], str] = {}
+    for name in base.layout.rows if set(base.layout.rows) <= set(head.layout.rows) else ():
+        if _is_workbook(name) and len(keys := head.list_keys(name)) > 1 and len(had := base.list_keys(name)) == 1:
+            kept = had[0] if had[0] in keys else keys[0]
+            found |= {(name, key): key for key in keys if key != kept and not split_named(key)}
+    return found
 
 
 def _gains_other_purpose(old: Parts, new: Parts) -> bool:
