@@ -132,6 +132,7 @@ EXAMPLES = {
     "steps": lambda seeds: {"name": seeds[0], "steps": objects(seeds)},
     "tools": lambda seeds: {"ask": prose(seeds[0]), "tools": objects(seeds)},
     "settings": lambda seeds: {"description": prose(seeds[0]), "backends": [{"db": seed} for seed in seeds[::2]]},
+    "synonyms": lambda seeds: {"synonym": seeds[0], "examples": lines(seeds[::2], "- ")},
     "tokens": lambda seeds: {"words": seeds, "ner": ["O"] * len(seeds)},
     "a table": lambda seeds: {"question": prose(seeds[0]), "cells": pairs(seeds)},
     "a grid": lambda seeds: {"name": seeds[0], "maze": [[n, 1, 0] for n in range(len(seeds))]},

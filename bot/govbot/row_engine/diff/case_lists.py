@@ -39,7 +39,7 @@ _INPUT = re.compile(
 _PART_OF_EXAMPLE = re.compile(
     "|".join([*CONVERSATIONS, *CHOICES])
     + r"|history|chat|tokens|steps|actions|calls|trajectory|table|grid|matrix|board|header|columns|transcript"
-    r"|summary|chosen|rejected|distractors|refs|assert(ion)?s?|checks|criteria|rubrics?"
+    r"|summary|chosen|rejected|distractors|refs|assert(ion)?s?|checks|criteria|rubrics?|synonym|lookup|regex"
 )
 _ABOUT = re.compile(
     "|".join(SETTINGS)
