@@ -297,7 +297,7 @@ def test_regrouped_copies_fill_no_cell(project, twins, change, fills):
     more = [row | {"text": f"Frage {row['id']}"} if "text" in change else row for row in more]
     report = project.change(SOUND.but(rows=base), SOUND.but(rows=base + more)).check()
     assert (report.of("pairwise-minimum") == []) == fills
-    assert ("whatever their label or group (25 here)" in report.says("pairwise-minimum")) != fills
+    assert ("do not count (25 here)" in report.says("pairwise-minimum")) != fills
 
 
 def splits(train, test):
