@@ -168,7 +168,11 @@ def test_openai_evals(project, shell):
     project.commit()
     shell(adopt)
     assert not project.check().of("representation")
-    assert yaml.safe_load(project.read(f"{folder}/dataset.yml")) == {"required": ["input"], "text": ["input"]}
+    assert yaml.safe_load(project.read(f"{folder}/dataset.yml")) == {
+        "guessed": True,
+        "required": ["input"],
+        "text": ["input"],
+    }
     project.write({f"{folder}/dataset.yml": blocks("openai/evals", "yaml")[0]}).commit().switch("-c", "change")
     results = [{"input": row["input"], "label_accuracy": n < 10} for n, row in enumerate(samples("refunds"))]
     project.write({grader: "prompt: Is it true, and complete?\n", "results.jsonl": jsonl(results[::-1])})

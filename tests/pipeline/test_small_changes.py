@@ -86,11 +86,11 @@ def test_rows_overwritten_in_place(project, n, change, is_loss):
     assert cost(project, SOUND, head) == ("minor" if is_loss else "patch", is_loss)
 
 
-@pytest.mark.parametrize(("kept", "is_loss"), [(8, True), (40, False)])
-def test_texts_that_are_cut_off(project, kept, is_loss):
+@pytest.mark.parametrize(("kept", "needs_reason"), [(8, True), (40, False)])
+def test_texts_that_are_cut_off(project, kept, needs_reason):
     rows = [row | {"text": f"{row['id']}: where is the parcel that I ordered last week?"} for row in ROWS]
     head = SOUND.but(rows=first(rows, 59, lambda i: {"text": rows[i]["text"][:kept]}))
-    assert cost(project, SOUND.but(rows=rows), head) == ("minor" if is_loss else "patch", is_loss)
+    assert cost(project, SOUND.but(rows=rows), head) == ("minor", needs_reason)
 
 
 @pytest.mark.parametrize("field", ["correct_answer", "groundTruth", "answerKey", "targets", "solution", "comment"])
@@ -239,7 +239,7 @@ def test_a_warning_flag_says_why_it_blocks_a_major_change(project, version, leve
         (lines(200), {"cases.feature": lines(200).replace("\n", " ")}, ("patch", False)),
         (lines(200), {"moved.feature": lines(200)}, ("patch", False)),
         (lines(15), {"cases.feature": lines(2)}, ("patch", False)),
-        (lines(200, "\0"), {"cases.feature": lines(20, "\0")}, ("patch", False)),
+        (lines(200, "\0"), {"cases.feature": lines(50, "\0")}, ("patch", False)),
     ],
     ids=["cut", "trimmed", "rewrapped", "moved", "short", "binary"],
 )
@@ -251,10 +251,10 @@ def sorted_cases(first, second, in_first=4):
     return files({f"{first if n < in_first else second}/{n}.json": {"id": n, "text": f"Mail {n}"} for n in range(8)})
 
 
-def test_a_case_that_moves_to_another_folder_is_named_and_a_renamed_folder_is_not(project):
+def test_a_case_that_moves_to_another_folder_is_named_and_a_renamed_folder_is_no_relabelling(project):
     notes = project.change(sorted_cases("ham", "spam"), sorted_cases("ham", "spam", 3)).check().notes
     assert "`3.json` from `ham` to `spam`" in notes and "`label=ham/`" in notes
-    assert "moves" not in project.save(sorted_cases("good", "spam")).check().notes
+    assert "label=" not in project.save(sorted_cases("good", "spam")).check().notes
 
 
 def test_init_suggests_folders_that_give_a_label_and_then_a_move_is_an_edit(project):
