@@ -737,3 +737,11 @@ def test_guessed_fields_are_followed_into_a_list_of_turns(project, moved, passes
     report = replay(project, {"a.jsonl": rows}, {"a.jsonl": after})
     assert (report.required, "error" not in report.levels("row-schema")) == ("major", passes)
     assert "turns" in project.read(f"{FOLDER}/dataset.yml")
+
+
+@pytest.mark.parametrize(("name", "expected"), [("task.json", "minor"), ("settings.json", "patch")])
+def test_a_new_file_with_the_name_of_all_others_holds_rows(project, name, expected):
+    before = {f"{word}/task.json": numbered(questions(9, 10 * i)) for i, word in enumerate(WORDS[:2])}
+    manifest = {"dataset.yml": 'guessed: true\nparts: "$path"\n'}
+    report = replay(project, before | manifest, {f"anvil/{name}": {"bundle": "anvil", "arms": ["cold", "warm"]}})
+    assert (report.required, errors(report)) == (expected, [])

@@ -323,12 +323,16 @@ def _is_names(header: Header) -> bool:
 def _new_side_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
     """For a new file that is one object unlike any row, such as an ontology or a list of splits.
 
-    Many files with the same keys in one folder are rows of another kind, which must not go ungoverned.
+    Many files with the same keys in one folder are rows of another kind, which must not go ungoverned. So is
+    a file with the name that all files of rows have, such as `task.yaml`.
     """
     new = list(filter(is_document, _gone_and_added(base, head)[1]))
     if not new:
         return
     old, source = base.source(), head.source()
+    usual, *others = set(map(basename, old.layout.rows)) or {""}
+    if old.layout.rows[1:] and not (others or head.manifest.rows_at):
+        new = [name for name in new if basename(name) != usual]
     objects = {name: row for name in new if name in source.layout.rows and (row := _lone_object(source, name))}
     firsts = [batch for name in old.layout.rows for batch in islice(old.read(name), 1)] if objects else []
     if not firsts:
