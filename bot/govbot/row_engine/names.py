@@ -11,6 +11,7 @@ from govbot.formats.splits import FILLERS
 from govbot_rules.core.text import field_key
 
 CHOICES = "choices", "options", "endings", "candidates"
+ASSERTIONS = "assert", "asserts", "assertions"
 SPLIT_NAME = re.compile(r"[\w -]{1,32}")  # a report shows it, so it must not be free text
 _SPLIT_FIELDS = "split", "data_split", "dataset_split", "partition", "subset", "set"
 # Matched against a name without its separators, so that `groundTruth` and `ground_truth` are alike.

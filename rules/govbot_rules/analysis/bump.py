@@ -30,12 +30,16 @@ _PLAIN_HARMS: dict[Harm, str] = {
     "scrambled": "has its words in another order, or twice,",
     "miscalculated": "has other numbers, while the answer stays,",
     "unasked": "lost its question",
+    "unopposed": "has only blanks or one filler for its wrong choices",
+    "serialised": "holds its old text inside JSON, a Python value or a code fence",
 }
 # An intended edit may do these too, so they only warn.
 _POSSIBLE_HARMS: dict[Harm, str] = {
     "shortened": "lost words or lines that are no boilerplate",
     "respelled": "has words spelt as in no other row",
     "numbers": "lost or changed its numbers",
+    "affixed": "gained a start or an end that no other row has",
+    "reshaped": "became a kind of value that it never held, such as a date for a number,",
     "thinned": "lost items",
     "emptied": "lost its value",
     "pasted": "gained the whole text of another field",

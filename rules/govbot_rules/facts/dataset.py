@@ -155,6 +155,10 @@ Harm = Literal[
     "miscalculated",
     "numbers",
     "unasked",
+    "unopposed",
+    "serialised",
+    "affixed",
+    "reshaped",
 ]
 
 

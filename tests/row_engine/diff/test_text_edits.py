@@ -1,5 +1,6 @@
 """What a correction of many texts keeps: edits that break each property, and honest ones that come close."""
 
+import json
 import random
 import re
 
@@ -57,6 +58,10 @@ def asserting(values):
     return lambda row: {"assert": [check | {"value": values.get(check["value"], "loan")} for check in row["assert"]]}
 
 
+def speaking(role):
+    return lambda row: {"messages": [row["messages"][0], row["messages"][1] | {"role": role}]}
+
+
 DAMAGE = {
     "the shell eats $1": (replacing("question", r"\$\d", ""), "other numbers"),
     "numbers are generated anew": (replacing("question", r"\$", "$2"), "other numbers"),
@@ -72,7 +77,11 @@ DAMAGE = {
     "a prefix shifts the spans": (replacing("passage", "^", "Note - "), "no longer points"),
     "offsets count from one": (lambda row: shifted(row, 1), "no longer points"),
     "assertions are commented out": (replacing("test", "assert", "# assert"), "commented out"),
-    "expected values are exchanged": (asserting({"refund": "card", "card": "refund"}), "another row's"),
+    "a text becomes JSON": (lambda row: {"question": json.dumps({"text": row["question"]})}, "inside JSON"),
+    "a text becomes a tuple": (lambda row: {"question": str((row["question"],))}, "inside JSON"),
+    "a text is fenced": (lambda row: {"source": f"```text\n{row['source']}\n```"}, "inside JSON"),
+    "the first letter is lost": (replacing("source", "^.", ""), "cut off"),
+    "the user's turn becomes the assistant's": (speaking("assistant"), "lost its question"),
 }
 
 
@@ -107,6 +116,11 @@ def test_sentences_that_give_way_to_a_filler_are_removed_content(edited, project
     [
         (replacing("question", "^(\\w+ ){6}", ""), "lost words"),
         (replacing("passage", r"(\w{5})\w$", r"\1"), "spelt as in no other row"),
+        (replacing("question", "^", "Sure! Here is the corrected text: "), "a start or an end"),
+        (replacing("source", "^", "[DELETED] "), "a start or an end"),
+        (replacing("source", "$", "nan"), "a start or an end"),
+        (replacing("source", r"^(\w+) \w+", r"\1"), "lost words"),
+        (speaking("human"), "wholly different"),
         (lambda _: {"note": "done"}, "one value"),
     ],
 )
@@ -126,10 +140,12 @@ CORRECTIONS = {
     "a mask like a tag": replacing("question", r"\d+\.5", "<AMOUNT>"),
     "a question becomes an order": replacing("question", r"What is (.*)\?", r"\1."),
     "one number everywhere": replacing("question", "< 0", "< 1"),
-    "an instruction": replacing("question", "^", "Answer in 2 words. "),
+    "a first word": replacing("question", "^", "Please "),
+    "a remark at the end": replacing("question", "$", " (edited)"),
+    "another assertion": lambda row: {"assert": [{"type": "is-json"}, *row["assert"]]},
     "line breaks": replacing("question", "\n", " "),
     "a suffix that leaves the spans": replacing("passage", "$", " Thanks."),
-    "a prefix with new spans": lambda row: {"passage": f"Note - {row['passage']}"} | shifted(row, 7),
+    "a prefix with new spans": lambda row: {"passage": f"Please {row['passage']}"} | shifted(row, 7),
     "one line of code": replacing("test", "print", "# print"),
     "a long answer's punctuation": replacing("solution", "minus the fee", "Minus the fee:"),
     "an expected value's typo": asserting({"refund": "refunds", "card": "cards"}),
@@ -160,6 +176,96 @@ def test_cleaning_texts_is_a_quiet_patch(edited, name):
     dirty = [row | {"question": BLEMISHES[name](row["question"], n)} for n, row in enumerate(ROWS[:EDITED])]
     report = edited(lambda row: ROWS[int(row["id"][1:])], dirty + ROWS[EDITED:])
     assert (report.required, report.of("damaged-values")) == ("patch", [])
+
+
+@pytest.mark.parametrize("template", ["Answer in 2 words. {}", "```\n{}\n```", '{{"text": "{}"}}'])
+def test_a_wrapping_that_the_other_rows_have_is_a_quiet_patch(edited, template):
+    wrapped = [row | {"source": template.format(row["source"])} for row in ROWS]
+    report = edited(lambda row: wrapped[int(row["id"][1:])], ROWS[:EDITED] + wrapped[EDITED:])
+    assert (report.required, report.of("damaged-values")) == ("patch", [])
+
+
+def test_an_instruction_for_nearly_every_row_is_no_damage(edited):
+    assert edited(replacing("question", "^", "Answer in 2 words. "), ROWS[: EDITED + 5]).of("damaged-values") == []
+
+
+@pytest.mark.parametrize(("word", "warnings"), [("not", 1), ("just", 0)])
+def test_losing_one_word_warns_if_it_is_a_negation(edited, word, warnings):
+    before = [{"id": n, "question": f"I do {word} {prose(n)}"} for n in range(120)]
+    report = edited(replacing("question", f" {word}", ""), before)
+    assert (report.required, len(report.of("damaged-values"))) == ("patch", warnings)
+
+
+def test_a_chat_may_come_to_end_as_the_others_do(edited):
+    turns = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}, {"role": "user"}]
+    before = [{"id": n, "question": prose(n), "messages": turns[: 2 + (n < EDITED)]} for n in range(120)]
+    assert edited(lambda _: {"messages": turns[:2]}, before).required == "patch"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        asserting({"refund": "card", "card": "refund"}),
+        lambda row: {"assert": [row["assert"][0] | {"type": "not-equals"}]},
+    ],
+    ids=["value", "type"],
+)
+def test_what_assertions_repeat_is_a_label(edited, edit):
+    assert edited(edit).kinds == {"many-labels-changed", "rows-modified"}
+
+
+def appending(pieces, by):
+    return lambda row: {"question": f"{row['question']}{pieces[row[by] % len(pieces)]}"}
+
+
+HINTS = {
+    "the answer's letter": (appending([" It is A.", " It is B.", " It is C."], "answer"), True),
+    "a code": (appending([" #", " ##", " ~"], "answer"), True),
+    "a turn": (lambda row: {"chat": [*row["chat"], {"role": "assistant", "content": "XYZ"[row["answer"]]}]}, True),
+    "a language's hint": (appending([" In English.", " In German."], "language"), False),
+    "unrelated remarks": (appending([" Be brief.", " Be exact.", " Be kind.", " Think.", " Go."], "id"), False),
+    "punctuation": (appending([".", "?", "!"], "answer"), False),
+}
+
+
+@pytest.mark.parametrize(("edit", "is_revealed"), HINTS.values(), ids=HINTS)
+def test_an_addition_that_the_answer_decides_reveals_it(edited, edit, is_revealed):
+    before = [
+        {"id": n, "question": prose(n), "chat": [{"role": "user", "content": prose(-n)}]}
+        | {"answer": n % 3, "language": int(n % 3 == 0)}
+        for n in range(120)
+    ]
+    assert ("answers-revealed" in edited(edit, before).kinds) == is_revealed
+
+
+def test_an_instruction_for_a_kind_of_answer_reveals_nothing(edited):
+    before = [{"id": n, "question": prose(n), "answer": ("yes", "no", "7", "12")[n % 4]} for n in range(120)]
+    assert edited(appending(2 * [" Is it so?"] + 2 * [" Give a number."], "id"), before).required == "patch"
+
+
+@pytest.mark.parametrize(
+    ("choices", "bump"),
+    [(["N/A", "N/A"], "minor"), (["", ""], "minor"), (["neither", "both"], "patch")],
+)
+def test_wrong_choices_must_stay_real_ones(edited, choices, bump):
+    before = [{"id": n, "question": prose(n), "choices": prose(-n, 3).split(), "answer": 0} for n in range(120)]
+    assert edited(lambda row: {"choices": [row["choices"][0], *choices]}, before).required == bump
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warnings"),
+    [
+        ("3/8", "2027-03-08", 1),
+        ("412.5", "1901-02-15 12:00:00", 1),
+        ("412.5", "ERROR", 1),
+        ("3/8", "0.375", 0),
+        ("412.5", "412.5 kg", 0),
+    ],
+)
+def test_one_value_of_a_new_shape_warns(edited, old, new, warnings):
+    before = [{"id": n, "question": prose(n), "answer": str(7 * n) if n else old} for n in range(120)]
+    report = edited(lambda row: {} if row["id"] else {"answer": new}, before)
+    assert (report.required, len(report.of("damaged-values"))) == ("patch", warnings)
 
 
 def test_rewriting_texts_by_hand_is_a_patch(edited):

@@ -14,7 +14,7 @@ from urllib.parse import quote, quote_plus
 from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch, rows_of
 from govbot.formats.values import Row, as_text, canonical, has_value
 from govbot.row_engine.diff.content_loss import SHORTEST_TEXT
-from govbot.row_engine.diff.corrections import is_respelled, is_typo, ungarbled
+from govbot.row_engine.diff.corrections import is_typo, ungarbled
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
 from govbot.row_engine.diff.references import broken_references
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, values_at
@@ -43,8 +43,14 @@ _RETYPED = re.compile(
 _DEBRIS = "\ufffd", "dtype: object", "[object Object]", " object at 0x"  # printed in place of a value
 _FORMULA_ERROR = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!|N/A)")
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
-_ASSERTIONS = {"assert", "asserts", "assertions"}
-_ALWAYS_WRONG: set[Harm] = {"garbled", "cut", "wiped", "renumbered"}  # even in few rows, or in labels
+_SHAPE = re.compile(
+    r"""(?P<date> \d{1,4}[-/.]\d\d?[-/.]\d{1,4}([\ T].*)? | \d\d?-[A-Z][a-z]{2} | [A-Z][a-z]{2}-\d\d? | \d+(:\d\d){2} )
+    | (?P<number> [-+]?[$€£]?[\d.,]*\d([Ee][-+]?\d+)?%? )
+    | (?P<fraction> -?(\d+\ )?\d+/\d+ )""",
+    re.VERBOSE,
+)
+_EXPLAINING: tuple[Harm, ...] = "garbled", "cut", "moved", "swapped"  # an edit with such a harm needs no other
+_ALWAYS_WRONG: set[Harm] = {"garbled", "cut", "wiped", "renumbered", "reshaped"}  # even in few rows, or in labels
 
 
 class _Difference(NamedTuple):
@@ -151,9 +157,12 @@ def _damage_in(
             break
     for path, edits in by_path.items():
         _judge_together(path, edits, harmed, is_label=is_label(path))
+        explained = (harmed[path, harm] for harm in (*_EXPLAINING, "wiped", "flattened"))
+        harmed[path, "reshaped"] = _reshaped(path, edits, unedited).difference(*explained)
+        harmed[path, "replaced"] -= harmed[path, "reshaped"]
         if len(edits) > FEW_ROWS and not is_label(path):
             _judge_texts(path, edits, harmed, rows, cache(partial(_texts_at, path, unedited)))
-    harmed.update({(path, harm): indices for path, harm, indices in broken_references(rows)})
+    harmed.update({(path, harm): indices for path, harm, indices in broken_references(rows, unedited)})
     return [
         Damage(
             harm,
@@ -164,7 +173,7 @@ def _damage_in(
         )
         for (path, harm), indices in harmed.items()
         if len(indices) > (0 if harm in _ALWAYS_WRONG else FEW_ROWS)
-        if harm in _ALWAYS_WRONG or harm in ("thinned", "misanswered", "displaced") or not is_label(path)
+        if harm in _ALWAYS_WRONG or harm in ("thinned", "misanswered", "displaced", "unopposed") or not is_label(path)
     ]
 
 
@@ -176,7 +185,7 @@ def _judge_together(
     is_label: bool,
 ) -> None:
     """Corrects `harmed` by what only all the edits of one field show, such as a shift or a shared filler."""
-    if moved := _moved(edits) or (_exchanged(edits) if field_key(path[0]) in _ASSERTIONS else None):
+    if moved := _moved(edits):
         for harm in [harm for at, harm in harmed if at == path]:
             harmed[path, harm] -= moved
         harmed[path, "moved"] = moved
@@ -195,14 +204,14 @@ def _judge_texts(
     unedited: Callable[[], list[Text]],
 ) -> None:
     """Adds to `harmed` the properties of a correction that one field's texts break, in place of vaguer signs."""
-    explained = set[int]().union(*(harmed[path, harm] for harm in ("garbled", "cut", "moved", "swapped")))
+    explained = set[int]().union(*(harmed[path, harm] for harm in _EXPLAINING))
     texts = [
         TextEdit(index, old, new, rows[index][1], _result(*rows[index]))
         for index, (_, old, new, _) in edits
         if index not in explained and isinstance(old, str) and isinstance(new, str) and ungarbled(old) == old
     ]
     for harm, indices in broken_properties(texts, unedited, is_remark=any(map(is_remark_name, path))):
-        for vaguer in "replaced", "flattened", "emptied":
+        for vaguer in "replaced", "flattened", "emptied", "reshaped":
             harmed[path, vaguer] -= indices
         harmed[path, harm] |= indices
 
@@ -257,11 +266,24 @@ def _moved(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
     return {index for (index, _), new in zip(edits, news, strict=True) if new in dealt and index not in holders[new]}
 
 
-def _exchanged(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
-    """The rows that get a value which other edited rows give up, however few values the field has."""
-    olds = {edit.old for _, edit in edits if isinstance(edit.old, str)}
-    texts = ((index, as_text(edit.old), as_text(edit.new)) for index, edit in edits)
-    return {index for index, old, new in texts if new in olds and not is_respelled(old, new)}
+def _reshaped(path: FieldPath, edits: Sequence[tuple[int, _Difference]], unedited: Callable[[], list[Row]]) -> set[int]:
+    """The rows whose number, fraction, date or words become one of those that no other row has in the field."""
+    texts = [(index, as_text(edit.old), as_text(edit.new)) for index, edit in edits]
+    changed = [(index, old, new) for index, old, new in texts if new and _shape(old) != _shape(new)]
+    others = [as_text(value) for row in unedited() for value in values_at(row, path)] if changed else []
+    if sum(map(bool, others)) <= FEW_ROWS:
+        return set()
+    known = {_shape(text) for text in (*others, *(old for _, old, _ in texts)) if text}
+    # A value that keeps its digits has only gained a unit, or is written in another way.
+    return {index for index, old, new in changed if _shape(new) not in known and _digits(old) != _digits(new)}
+
+
+def _shape(text: str) -> str | None:
+    return found.lastgroup if (found := _SHAPE.fullmatch(text)) else "words"
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdecimal, text))
 
 
 def _flattened(edits: Sequence[tuple[int, _Difference]]) -> set[int]:

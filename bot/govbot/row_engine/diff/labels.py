@@ -8,16 +8,25 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch
+from govbot.formats.batches import Batch, Edit, RowRef, edited_rows, old_and_new, rebatch, rows_of
 from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.json_skim import bare_ids, bare_values, skim
-from govbot.formats.values import as_text, as_texts, has_value, id_text, may_show_ids, shown_id, without_zero_fraction
+from govbot.formats.values import (
+    Row,
+    as_text,
+    as_texts,
+    has_value,
+    id_text,
+    may_show_ids,
+    shown_id,
+    without_zero_fraction,
+)
 from govbot.row_engine.diff.corrections import is_respelled
 from govbot.row_engine.diff.labels_in_text import MOST_CLASSES, relabelled_texts
 from govbot.row_engine.diff.part_diff import RowChanges
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, outermost, values_at
-from govbot.row_engine.names import is_answer_name
+from govbot.row_engine.names import ASSERTIONS, is_answer_name, is_remark_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS, most_label_changes
 from govbot_rules.core.text import LONGEST_NAME, field_key, fold, is_private, words
@@ -103,6 +112,8 @@ def with_label_changes(
         for index, name, old, new in _replaced_labels(rows.modified, _unnamed_answers(rows, sample, labels))
         if not is_respelled(old or "", new or "")
     )
+    for name in rows.edited.intersection(ASSERTIONS).difference(labels):
+        replacements += _replaced_assertions(rows.modified, name, sample)
     has_text = TEXT_FIELD in rows.edited and TEXT_FIELD not in labels
     inside = Counter(relabelled_texts(rows.modified, sample, base) if has_text else ())
     replacements += ((index, TEXT_FIELD, None, None) for index in inside)
@@ -143,6 +154,18 @@ def named_labels(declared: Iterable[str], paths: Iterable[FieldPath]) -> list[st
     return list({field_key(name): name for name in (*declared, *map(dotted, outermost(answers)))}.values())
 
 
+def leaves(value: Any) -> dict[FieldPath, str]:
+    """Every text, number and boolean inside a value, as text, by a path in which a list's items are numbered."""
+    found, pending = {}, [(FieldPath(), value)]
+    for path, item in pending:
+        if isinstance(item, dict | list):
+            inner = item.items() if isinstance(item, dict) else enumerate(item)
+            pending += (((*path, str(step)), value) for step, value in inner)
+        elif text := as_text(item):
+            found[path] = text
+    return found
+
+
 def with_few_values(fields: Collection[str], batches: Iterable[Batch]) -> list[str]:
     """Those of the fields that hold at most 20 short values."""
     return list(_short_values(fields, batches, MOST_CLASSES))
@@ -171,6 +194,35 @@ def _replaced_labels(pairs: Sequence[Edit], labels: Sequence[str]) -> Iterator[R
                 is_text and is_quick and _is_proofread(old, new)
             ):
                 yield index, name, as_text(old), as_text(new)
+
+
+def _replaced_assertions(pairs: Sequence[Edit], name: str, sample: Sequence[RowRef]) -> Iterator[Replacement]:
+    """The edits that replace a value which assertions repeat, such as a `type`. A long one may be reworded.
+
+    The assertions that both versions have are set aside first, so that adding or sorting them replaces nothing.
+    """
+
+    def assertions(row: Row) -> list[dict[FieldPath, str]]:
+        return list(map(leaves, value if isinstance(value := row.get(name), list) else [value]))
+
+    edits = [(assertions(old), assertions(new)) for old, new in edited_rows(pairs)]
+    known = [*map(assertions, rows_of(rebatch(sample))), *(old for old, _ in edits)]
+    uses = Counter(leaf for row in known for assertion in row for leaf in assertion.items())
+    for index, (before, after) in enumerate(edits):
+        gone, came = [one for one in before if one not in after], [one for one in after if one not in before]
+        for was in gone:
+            now = max(came, key=lambda one: len(one.items() & was.items()), default={})
+            for path, old in was.items():
+                new = now.get(path, "")
+                is_class = uses[path, old] > 1 and (len(old) <= LONGEST_NAME or uses[path, new])
+                is_scored = not any(is_remark_name(step) or step == "metric" for step in path)
+                if (
+                    is_class
+                    and is_scored
+                    and _is_text_replaced(old, new)
+                    and not is_respelled(*(text.replace("_", " ") for text in (old, new)))
+                ):
+                    yield index, dotted((name, EACH, *path)), old, new
 
 
 def _is_proofread(old: str, new: str) -> bool:

@@ -1,8 +1,8 @@
-"""Finds the edits after which an answer no longer points at its choice, or an offset at its word."""
+"""Finds the edits after which a row's fields no longer fit: answer and choices, offset and word, or a chat's turns."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
 from govbot.formats.values import Row, as_text, has_value
@@ -14,17 +14,25 @@ from govbot_rules.facts.dataset import Harm
 _CHOICE_FIELD = re.compile(r"(?i)(ans(wer)?|choice|opt(ion)?|ending|sol)[-_ ]?[a-h\d]|[a-h]")
 _OFFSET = re.compile(r"(?i)(.*[-_ ])?(start|begin|offset)s?([-_ ]?(char|idx|index|pos|offset))?")
 _WORD_START = re.compile(r"(?<![a-zA-Z0-9])\S\w*")
+_ASKING, _REPLYING = ("user", "human"), ("assistant", "system", "model", "gpt", "bot", "ai")
 _PROBED = 20  # rows, whose fields stand for those of all
 _POINTING = 0.9  # the share of rows whose numbers must be at a word's start to be offsets, and not times or tokens
 
 
-def broken_references(rows: Sequence[tuple[Row, Row]]) -> Iterator[tuple[FieldPath, Harm, set[int]]]:
+def broken_references(
+    rows: Sequence[tuple[Row, Row]], unedited: Callable[[], list[Row]]
+) -> Iterator[tuple[FieldPath, Harm, set[int]]]:
     """Each such field, with the indices of the edited rows in which it misses."""
     probed = [old for old, _ in rows[:: len(rows) // _PROBED + 1]]
     names = sorted({name for row in probed for name in row})
-    if any(field_key(name) in CHOICES or _CHOICE_FIELD.fullmatch(name) for name in names):
+    if choices := [name for name in names if field_key(name) in CHOICES or _CHOICE_FIELD.fullmatch(name)]:
         for answer in filter(is_answer_name, names):
             yield (answer,), "misanswered", set(_misanswered(rows, answer))
+            yield (choices[0],), "unopposed", {n for n, (old, new) in enumerate(rows) if _is_unopposed(old, new)}
+    for chat in (name for name in names if any(_last_role(row, name) in _ASKING for row in probed)):
+        ended = {n for n, (old, new) in enumerate(rows) if _loses_its_question(old, new, chat)}
+        if ended and 2 * sum(_last_role(row, chat) in _REPLYING for row in unedited()) <= len(unedited()):
+            yield (chat,), "unasked", ended
     for path in {path for row in probed for path in _offset_paths(row, ())}:
         yield path, "displaced", _displaced(rows, path, names)
 
@@ -43,6 +51,22 @@ def _misanswered(rows: Sequence[tuple[Row, Row]], answer: str) -> Iterator[int]:
             is_gone = at >= len(now) or not has_value(now[at])
             if is_gone or any(text == was[at] and was[n : n + 1] != [text] for n, text in enumerate(now)):
                 yield index
+
+
+def _is_unopposed(old: Row, new: Row) -> bool:
+    """Whether all of a row's choices but one become blank, or one and the same filler."""
+    was, now = ([text for text in map(as_text, _choices(row)) if text] for row in (old, new))
+    return 0 < len(set(now)) < len(set(was)) and len(set(now)) <= 1 + (len(now) > 2)
+
+
+def _last_role(row: Row, chat: str) -> str:
+    turn = turns[-1] if isinstance(turns := row.get(chat), list) and turns else None
+    return as_text(turn.get("role", turn.get("from"))).lower() if isinstance(turn, dict) else ""
+
+
+def _loses_its_question(old: Row, new: Row, chat: str) -> bool:
+    """Whether a chat no longer ends with the user's turn, because that is gone or has become another's."""
+    return _last_role(old, chat) in _ASKING and _last_role(new, chat) in _REPLYING and len(new[chat]) <= len(old[chat])
 
 
 def _has_new_mark(old: Row, new: Row) -> bool:

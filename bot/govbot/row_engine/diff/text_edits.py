@@ -5,17 +5,20 @@ footer, a tag or a term, and taking it out is a correction.
 """
 
 import html
+import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from math import isclose
 from operator import lt
 
 from govbot.formats.values import Row, words_in
+from govbot.row_engine.diff.cancel import SAMPLE
+from govbot.row_engine.diff.corrections import is_respelled
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import words
 from govbot_rules.facts.dataset import Harm
@@ -35,6 +38,10 @@ _NUMBER = re.compile(r"\d+(?:[, ]\d{3}(?!\d))*(?:[.,]\d+)?")
 _COMMENTED_CODE = re.compile(r"(?m)^[ \t]*(?:#|//|--) ?(.*(?:\w\(|=|;$).*)$")
 _DIGITS = re.compile(r"\d+")
 _FOR_A_NUMBER = re.compile(r"[*#]{3}|<[a-zA-Z_]+>|%")  # a mask, or another scale
+_NEGATIONS = {"not", "no", "never"}
+_CONTAINER = re.compile(r"(?s)[\[({].*[\])}]")
+# What a person adds: a word before a text, or words and punctuation after it, which are not stuck to it.
+_PLAIN_START, _PLAIN_END = re.compile(r"(\w[a-z]*,? |[\s¿¡]*)"), re.compile(r"(?![a-zA-Z<])[^|{}\\]*")
 _QUESTION_MARK = re.compile("[?\u061f]")
 
 
@@ -89,8 +96,11 @@ def broken_properties(
     An edit counts for its first harm only. A remark, such as a note, is not evaluated, so it may be overwritten.
     """
     seen = set[int]()
-    tests = [_commented(edits), _mangled(edits, unedited), _scrambled(edits), _renumbered(edits)]
-    for test in *(() if is_remark else (_wiped(edits, unedited), *tests)), _shortened(edits, unedited):
+    common = cache(lambda: {word for text in unedited() for word in text.words})
+    tests = [_wiped(edits, unedited), _commented(edits), _wrapped(edits, unedited), _clipped(edits, common)]
+    tests += _mangled(edits, common), _scrambled(edits), _renumbered(edits), _shortened(edits, unedited)
+    tests.append(_thinned(edits, common))
+    for test in [_shortened(edits, unedited)] if is_remark else tests:
         for harm, found in test:
             if len(rows := {edit.index for edit in found} - seen) > FEW_ROWS:
                 seen |= rows
@@ -121,7 +131,52 @@ def _commented(edits: Sequence[TextEdit]) -> _Found:
         yield "commented", list(lines)
 
 
-def _mangled(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) -> _Found:
+def _wrapped(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) -> _Found:
+    """A correction makes rows more like the others. Here some gain one start or end, which the others lack."""
+    by_affix = defaultdict[tuple[Harm, str], list[TextEdit]](list)
+    for edit in edits:
+        old, new = edit.old.raw.strip(), edit.new.raw.strip()
+        start, kept, end = new.partition(old)
+        quoted = (json.dumps(old), json.dumps(old, ensure_ascii=False), repr(old)) if new[:1] in "[({`" else ()
+        is_fenced = new.startswith("```") and new.endswith("```")
+        if (is_fenced and kept) or ((is_fenced or _CONTAINER.fullmatch(new)) and any(text in new for text in quoted)):
+            by_affix["serialised", new[0]].append(edit)
+        elif kept and not _PLAIN_START.fullmatch(start):
+            by_affix["affixed", start.strip()].append(edit)
+        elif kept and edit.old.is_sentence and not _PLAIN_END.fullmatch(end):
+            by_affix["affixed", end.strip()].append(edit)
+    for (harm, affix), alike in by_affix.items():
+        if len(alike) > FEW_ROWS:
+            others = [text.raw.strip() for text in unedited() if text.raw]
+            is_unlike = not any(text.startswith(affix) or text.endswith(affix) for text in others)
+            # An instruction or a fence may be meant for nearly every row. A text is not meant to become an object.
+            if is_unlike and (len(others) >= min(len(alike), SAMPLE) or (harm == "serialised" and affix != "`")):
+                yield harm, alike
+
+
+def _clipped(edits: Sequence[TextEdit], common: Callable[[], set[str]]) -> _Found:
+    """A text may lose a stray letter. Here it loses the start of a word that other rows use, and leaves no word."""
+    clipped = [
+        edit
+        for edit in edits
+        if len(edit.lost) == 1 and edit.old.raw.endswith(edit.new.raw) and edit.old.is_sentence
+        if edit.lost[0] in common() and not common().issuperset(edit.gained)
+    ]
+    yield "cut", clipped if len({edit.lost[0] for edit in clipped}) >= SEVERAL else []
+
+
+def _thinned(edits: Sequence[TextEdit], common: Callable[[], set[str]]) -> _Found:
+    """Texts may lose one needless word. Here they lose several that other rows use, or a negation."""
+    losing = (edit for edit in edits if edit.lost and not edit.gained and edit.old.is_sentence)
+    thinned = [
+        edit for edit in losing if common().issuperset(edit.lost) and not is_respelled(edit.old.raw, edit.new.raw)
+    ]
+    thinned = [edit for edit in thinned if len(edit.lost) < SEVERAL or not set(edit.lost) <= set(words_in(edit.row))]
+    is_varied = len({frozenset(edit.lost) for edit in thinned}) >= SEVERAL
+    yield "shortened", [edit for edit in thinned if is_varied or _NEGATIONS.issuperset(edit.lost)]
+
+
+def _mangled(edits: Sequence[TextEdit], common_words: Callable[[], set[str]]) -> _Found:
     """A correction respells a few words, or turns rare ones into common ones.
 
     Here many words that other rows use become words that no row had: misspellings of them, or nothing but such words.
@@ -129,7 +184,7 @@ def _mangled(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) 
     respelled = [edit for edit in edits if edit.lost and edit.gained and edit.old.is_sentence]
     if len({word for edit in respelled for word in edit.lost}) <= FEW_ROWS:
         return
-    common = {word for text in unedited() for word in text.words}
+    common = common_words()
     known = common.union(*(edit.old.words for edit in edits))
     mangled = [
         edit for edit in respelled if _most(word in common for word in edit.lost) and not known.issuperset(edit.gained)
