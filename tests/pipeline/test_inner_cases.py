@@ -81,6 +81,7 @@ LAYOUTS = {
     "files with an id": each_file(lambda name, seeds: {"id": name, "probes": objects(seeds)}),
     "files of keyed rows": each_file(lambda name, seeds: keyed(seeds)),
     "files of chats": each_file(lambda name, seeds: {"name": name, "sessions": chats(seeds)}),
+    "files of exchanges, one mistyped": each_file(lambda name, seeds: {"conversations": [prose(name), *pairs(seeds)]}),
     "files of blocks": each_file(
         lambda name, seeds: {"name": name, "quiz": "\n".join(f"Q: {q}\nA: {a}\n" for q, a in pairs(seeds))}
     ),

@@ -146,7 +146,8 @@ def _roles(row: Row, is_file: bool) -> dict[str, str | None]:
 
     def role(key: str, value: Any) -> str | None:
         items = value if isinstance(value, list) else []
-        if field_key(key) in _CHATS and items and all(_is_chat(i) or (is_file and isinstance(i, list)) for i in items):
+        chats = (_is_chat(item) or (is_file and isinstance(item, list)) for item in items)
+        if field_key(key) in _CHATS and 2 * sum(chats) > len(items):
             return None
         if _are_turns(items):
             return "part"
