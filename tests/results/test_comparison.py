@@ -188,7 +188,7 @@ def test_harmless_edits_do_not_hide_removed_failures(project):
     "ids, change, found",
     [
         (TURKISH[:15], {"language": "en"}, {FLAG: "error"}),
-        (TURKISH[:15], {"text": "Easier"}, {"label_accuracy": "warning"}),
+        (TURKISH[:15], {"text": "Question about an order"}, {"label_accuracy": "warning"}),
         (TURKISH, {"language": "turkish"}, {}),
         (TURKISH[15:20], {"language": "en"}, {}),
     ],

@@ -9,8 +9,8 @@ from govbot_rules.core.text import code, count
 
 
 def check(case: Case) -> Iterator[Finding]:
-    trust, added = case.trust, case.facts.diff.copies if case.facts.diff else None
-    leaks = trust.split_leaks
+    trust, diff = case.trust, case.facts.diff
+    added, leaks = diff.copies if diff else None, trust.split_leaks
     for (part, other), rows in leaks.items():
         fix = "Keep each text in one split."
         found = RULE.fault_finding("warning", rows, f"the same text in {code(part)} as a row in {code(other)}", fix)
@@ -19,6 +19,13 @@ def check(case: Case) -> Iterator[Finding]:
         fix = "Remove each copy, or rewrite it as a new example. A copy counts towards no minimum, cell or target."
         defect = "the same content as another row, apart from the id or a mark such as `(1)`"
         yield RULE.fault_finding("warning", added, defect, fix)
+    if diff and diff.placeholders:
+        fix = "Write a real example in each, or remove it. A placeholder counts towards no minimum, cell or target."
+        yield RULE.fault_finding("warning", diff.placeholders, "a placeholder such as `TODO` for a text", fix)
+    if diff and diff.conflicting and not trust.conflicts:
+        fix = "If a merge kept both versions of a row, make them one row with the right label."
+        defect = "the same text as another row, or nearly, under another label"
+        yield RULE.fault_finding("warning", diff.conflicting, defect, fix)
     reported = max(added.rows if added else 0, sum(rows.rows for rows in leaks.values()))
     if trust.copies and (trust.copies.rows > reported or trust.conflicts):
         found = RULE.fault_finding("warning", trust.copies, "the text of an earlier row", RULE.remedy)
@@ -38,6 +45,8 @@ RULE = Rule(
         ("rows share a `text`; says so when their labels conflict", "warning"),
         ("a `text` is both in a training part and in another: a leak between splits", "warning"),
         ("an added row copies another but for its id, with or without `text`; it closes no gap", "warning"),
+        ("an added row's text is a placeholder, such as `TODO 3` or lorem ipsum; it closes no gap", "warning"),
+        ("an added row has another's text under another label", "warning"),
     ),
     example="“Where is my card?” is labelled `card_arrival` in one row, and “where is my card” `lost_card` in another.",
     remedy="Keep one row for each text, with the right label. If the rows differ in a field that matters, add it "

@@ -189,6 +189,8 @@ class Diff(Struct, frozen=True, kw_only=True):
     faults: Mapping[FaultKey, Fault] = {}  # those that only a comparison shows
     emptied: tuple[EmptiedGroup, ...] = ()
     copies: Fault | None = None  # the added rows that copy another but for its id
+    placeholders: Fault | None = None  # the added rows with a text such as `TODO`
+    conflicting: Fault | None = None  # the added rows with another's text under another label
     wiped: int = 0  # the edited rows whose text became a blank, a comment, a filler or another row's; 0 if they are few
     records_dropped: int = 0  # the objects that left lists inside edited rows: any case, or many others
     lines_cut: int = 0  # from Markdown bodies; 0 if they are few

@@ -183,6 +183,8 @@ def compare(
         revealed=revealed_answers(judged, head, labels, sample),
         damage=damage,
         copies=_as_fault(added.copies, head.id),
+        placeholders=_as_fault(added.placeholders, head.id),
+        conflicting=_as_fault(added.conflicting, head.id),
     )
     profile = replace(counted.profile, copies=Counter(census.combinations_of(added.uncounted)))
     return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, added.uncounted, disused)
