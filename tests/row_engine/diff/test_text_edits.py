@@ -140,6 +140,7 @@ CORRECTIONS = {
     "a mask like a tag": replacing("question", r"\d+\.5", "<AMOUNT>"),
     "a question becomes an order": replacing("question", r"What is (.*)\?", r"\1."),
     "one number everywhere": replacing("question", "< 0", "< 1"),
+    "a keyword's variant": lambda row: {"assert": [row["assert"][0] | {"type": "iequals"}]},
     "a first word": replacing("question", "^", "Please "),
     "a remark at the end": replacing("question", "$", " (edited)"),
     "another assertion": lambda row: {"assert": [{"type": "is-json"}, *row["assert"]]},
@@ -191,7 +192,7 @@ def test_an_instruction_for_nearly_every_row_is_no_damage(edited):
 
 @pytest.mark.parametrize(("word", "warnings"), [("not", 1), ("just", 0)])
 def test_losing_one_word_warns_if_it_is_a_negation(edited, word, warnings):
-    before = [{"id": n, "question": f"I do {word} {prose(n)}"} for n in range(120)]
+    before = [{"id": n, "question": f"I do {word * (n < EDITED)} {prose(n)}"} for n in range(120)]
     report = edited(replacing("question", f" {word}", ""), before)
     assert (report.required, len(report.of("damaged-values"))) == ("patch", warnings)
 

@@ -39,6 +39,7 @@ _COMMENTED_CODE = re.compile(r"(?m)^[ \t]*(?:#|//|--) ?(.*(?:\w\(|=|;$).*)$")
 _DIGITS = re.compile(r"\d+")
 _FOR_A_NUMBER = re.compile(r"[*#]{3}|<[a-zA-Z_]+>|%")  # a mask, or another scale
 _NEGATIONS = {"not", "no", "never"}
+_GRAMMAR = {*_NEGATIONS, "a", "an", "the", "is", "are", "was", "were", "and", "or", "of", "to", "in", "for"}
 _CONTAINER = re.compile(r"(?s)[\[({].*[\])}]")
 # What a person adds: a word before a text, or words and punctuation after it, which are not stuck to it.
 _PLAIN_START, _PLAIN_END = re.compile(r"(\w[a-z]*,? |[\s¿¡]*)"), re.compile(r"(?![a-zA-Z<])[^|{}\\]*")
@@ -141,7 +142,7 @@ def _wrapped(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) 
         is_fenced = new.startswith("```") and new.endswith("```")
         if (is_fenced and kept) or ((is_fenced or _CONTAINER.fullmatch(new)) and any(text in new for text in quoted)):
             by_affix["serialised", new[0]].append(edit)
-        elif kept and not _PLAIN_START.fullmatch(start):
+        elif kept and edit.old.is_sentence and not _PLAIN_START.fullmatch(start):
             by_affix["affixed", start.strip()].append(edit)
         elif kept and edit.old.is_sentence and not _PLAIN_END.fullmatch(end):
             by_affix["affixed", end.strip()].append(edit)
@@ -167,9 +168,12 @@ def _clipped(edits: Sequence[TextEdit], common: Callable[[], set[str]]) -> _Foun
 
 def _thinned(edits: Sequence[TextEdit], common: Callable[[], set[str]]) -> _Found:
     """Texts may lose one needless word. Here they lose several that other rows use, or a negation."""
-    losing = (edit for edit in edits if edit.lost and not edit.gained and edit.old.is_sentence)
     thinned = [
-        edit for edit in losing if common().issuperset(edit.lost) and not is_respelled(edit.old.raw, edit.new.raw)
+        edit
+        for edit in edits
+        if edit.lost and not edit.gained and edit.old.is_sentence
+        if all(word in _GRAMMAR or word in common() for word in edit.lost)  # a script may have left no `the` anywhere
+        if not is_respelled(edit.old.raw, edit.new.raw)
     ]
     thinned = [edit for edit in thinned if len(edit.lost) < SEVERAL or not set(edit.lost) <= set(words_in(edit.row))]
     is_varied = len({frozenset(edit.lost) for edit in thinned}) >= SEVERAL
