@@ -14,7 +14,6 @@ from govbot.results.grouping import Grouping, MetricFields, places_of
 from govbot.results.parse import BLANK
 from govbot.row_engine.count import Counted, count_rows
 from govbot.row_engine.diff.compare import Comparison
-from govbot.row_engine.diff.content_loss import overwritten
 from govbot.row_engine.diff.pairing import pair_by_key
 from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.observers import Observers, observe_all
@@ -44,7 +43,7 @@ class BaseRows(NamedTuple):
     removed: Sequence[int]  # positions in the base
     added: Sequence[int]  # positions in the head
     edited: Sequence[PlacedEdit]
-    discarded: int = 0  # how many of the `removed` rows are still there, but switched off or overwritten
+    switched_off: int = 0  # how many of the `removed` rows are still there, but not evaluated
 
     def carried(self, scores: Sequence[float]) -> "array[float]":
         """The base's `scores`, on the head's rows. Those of added rows are blank."""
@@ -110,11 +109,10 @@ def through_new_ids(rows: BaseRows, comparison: Comparison) -> BaseRows:
     )
 
 
-def without_discarded(rows: BaseRows, comparison: Comparison, head: Source) -> BaseRows:
-    """`rows`, in which a row that is switched off, or keeps its id but not its text, is removed and another added."""
-    lost = overwritten([edit.records for edit in rows.edited], comparison.changes, head)
+def without_switched_off(rows: BaseRows, comparison: Comparison) -> BaseRows:
+    """`rows`, in which a row that is switched off counts as removed, and what is left of it as added."""
     off = {new for _, new in comparison.switched_off}
-    gone = {edit.base: edit.head for at, edit in enumerate(rows.edited) if at in lost or edit.records[1] in off}
+    gone = {edit.base: edit.head for edit in rows.edited if edit.records[1] in off}
     if not gone:
         return rows
     return BaseRows(
@@ -123,7 +121,7 @@ def without_discarded(rows: BaseRows, comparison: Comparison, head: Source) -> B
         removed=[*rows.removed, *gone],
         added=[*rows.added, *gone.values()],
         edited=[edit for edit in rows.edited if edit.base not in gone],
-        discarded=len(gone),
+        switched_off=len(gone),
     )
 
 

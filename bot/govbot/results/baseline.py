@@ -46,13 +46,13 @@ def gather_baseline(
         selected = select_results(supplied(), base)
         if selected is None:
             return None, [_NO_RESULTS] if after else []
-        from govbot.results.base_rows import base_rows, through_new_ids, without_discarded
+        from govbot.results.base_rows import base_rows, through_new_ids, without_switched_off
         from govbot.results.comparison import compare_scores
 
         origin = selected.files.origin
         rows = base_rows(base, head, comparison, policy.metrics.values())
         before = score_version(rows.grouping, facts.base.number, selected.files, policy)
-        followed = without_discarded(through_new_ids(rows, comparison), comparison, head.source)
+        followed = without_switched_off(through_new_ids(rows, comparison), comparison)
         axis_names = renamed_axes(facts.head, facts.base, comparison.diff.fields_renamed)
         compared = compare_scores(rows, followed, before, head, after, policy, axis_names, stale=facts.results.stale)
         baseline = replace(compared, origin=origin)

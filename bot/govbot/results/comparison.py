@@ -43,7 +43,7 @@ def compare_scores(
     """
     successors, moved, renamed = _follow_groups(followed, head, axis_names)
     edited = [edit.base for edit in followed.edited if edit.base not in renamed]
-    removed = "removed, switched-off or overwritten" if followed.discarded else "removed"
+    removed = "removed or switched-off" if followed.switched_off else "removed"
     kinds = {removed: followed.removed, "edited": edited, "moved": moved}
     effects = {name: _effects(rows, name, before, after) for name in before.inputs if after and name in after.inputs}
     paired, touched = {}, {}

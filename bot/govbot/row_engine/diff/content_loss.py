@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import filterfalse
 
 from govbot.formats.batches import Edit, RowRef, edited_rows, old_and_new, rebatch, rows_of
 from govbot.formats.json_rows import TEXT_FIELD
@@ -20,7 +19,6 @@ from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.corrections import is_respelled, reworded
 from govbot.row_engine.diff.part_diff import RowChanges, added_in, edits_in
 from govbot.row_engine.diff.schema import EACH
-from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, words
@@ -103,24 +101,6 @@ def text_fields(source: Source, sample: Sequence[RowRef]) -> Sequence[str]:
     for row in rows_of(rebatch(sample[:FEW_ROWS])):
         lengths.update({name: len(as_text(value)) for name, value in row.items() if field_key(name) not in ids})
     return sorted(lengths, key=lengths.__getitem__)[-1:]
-
-
-def overwritten(pairs: Sequence[Edit], changes: Sequence[RowChanges], head: Source) -> set[int]:
-    """The indices of the edits that leave another example, or none: a text keeps hardly any of its words."""
-    edited, found = {field_key(name) for rows in changes for name in rows.edited}, set[int]()
-    fields = text_fields(head, old_and_new(pairs)[0])
-    for field in list(filterfalse(is_answer_name, fields)) or fields:
-        if field_key(field) in edited or field_key(field.partition(".")[0]) in edited:
-            texts = zip(*(_texts(refs, field) for refs in old_and_new(pairs)), strict=True)
-            found.update(index for index, (old, new) in enumerate(texts) if _is_another_text(old, new))
-    return found
-
-
-def _is_another_text(old: str, new: str) -> bool:
-    if old == new or len(old) < SHORTEST_TEXT:
-        return False
-    was, now = set(words(old)), set(words(new))
-    return len(was & now) < min(len(was) / 2, _STUB_SHARE * len(was | now)) and not is_respelled(old, new)
 
 
 def _texts(refs: Sequence[RowRef], field: str) -> list[str]:
