@@ -39,7 +39,7 @@ _INPUT = re.compile(
 _PART_OF_EXAMPLE = re.compile(
     "|".join([*CONVERSATIONS, *CHOICES])
     + r"|history|chat|tokens|steps|actions|calls|trajectory|table|grid|matrix|board|header|columns|transcript"
-    r"|summary|chosen|rejected|distractors|refs|assert(ion)?s?|checks|criteria|rubrics?|synonym|lookup|regex"
+    r"|summary|chosen|rejected|sql|distractors|refs|assert(ion)?s?|checks|criteria|rubrics?|synonym|lookup|regex"
 )
 _ABOUT = re.compile(
     "|".join(SETTINGS)
@@ -60,7 +60,7 @@ def role_of(field: str) -> Literal["input", "answer", "part", "about"] | None:
     """What a name says that its value is to an example. None if it says nothing, so that the value may hold cases."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", field)
     last = "".join(words(spaced)[-1:])
-    if is_answer_name(field):
+    if is_answer_name(field) or field_key(field).startswith("expect_"):
         return "answer"
     if is_remark_name(field) or _ABOUT.fullmatch(last) or field.startswith("$"):
         return "about"

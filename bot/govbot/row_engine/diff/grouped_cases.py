@@ -1,5 +1,6 @@
 """Follows the cases that a row groups, as in `{"topic": "a", "tests": [...]}`: those that come, go and move."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -20,6 +21,7 @@ from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, is_private
 from govbot_rules.facts.dataset import RowMove
 
+_ANSWERS_FOLDER = re.compile(r"(^|/)((possible|reference|expected)_)?answers?/")  # its lists are one example's answers
 _SAMPLE = 500  # edited rows; if so many, spread evenly, group no cases, then the others are not searched
 
 
@@ -136,6 +138,7 @@ def _versions_of_group(versions: Sequence[tuple[RowRef, Row, Source]], id_fields
             *(
                 places_of_cases(row, is_file=source.structure(ref.file.name).is_one_row, few=few)
                 for ref, row, source in versions
+                if not _ANSWERS_FOLDER.search(ref.file.name)
             )
         )
 
