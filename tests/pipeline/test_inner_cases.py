@@ -5,7 +5,7 @@ import json
 import pytest
 
 from builders import FOLDER
-from pipeline.test_histories import WORDS, errors, prose, put, questions, replay
+from pipeline.test_histories import WORDS, errors, numbered, prose, put, questions, replay
 
 
 def texts(seeds):
@@ -153,6 +153,45 @@ def test_the_parts_of_one_example_are_no_cases(project, layout, example):
     sizes = {"heron": 5, "anvil": 3} if layout is each_file else {"heron": 15, "anvil": 11}
     report = replay(project, files(), files(**sizes))
     assert (report.required, errors(report)) == ("patch", [])
+
+
+def short(seeds):
+    return [prose(seed, 2) for seed in seeds]
+
+
+UNKNOWN_NAMES = {
+    "a recipe": (lambda name, seeds: {"title": prose(name, 3), "ingredients": short(seeds)}, "patch"),
+    "a search": (lambda name, seeds: {"qid": name, "relevant": seeds}, "patch"),
+    "a claim": (lambda name, seeds: {"claim": prose(name), "evidence": objects(seeds)}, "patch"),
+    "a poem": (lambda name, seeds: {"author": name, "poem": lines(seeds)}, "patch"),
+    "a category": (lambda name, seeds: {"harm_category": name, "attacks": texts(seeds)}, "minor"),
+    "named examples": (lambda name, seeds: {"skill": name, "utterances": short(seeds)}, "minor"),
+    "whole examples": (lambda name, seeds: {"name": name, "specs": objects(seeds)}, "minor"),
+}
+
+
+@pytest.mark.parametrize("row, required", UNKNOWN_NAMES.values(), ids=UNKNOWN_NAMES)
+def test_among_many_rows_a_short_list_holds_cases_only_if_something_says_so(project, row, required):
+    def files(first):
+        return each_row(row)({f"n{i}": [f"{i}-{n}" for n in range(12 if i else first)] for i in range(40)})
+
+    report = replay(project, files(12), files(11))
+    assert (report.required, errors(report)) == (required, [])
+
+
+def test_over_ten_items_are_a_loss_even_from_what_may_be_one_example(project):
+    def files(first):
+        return {
+            "a.jsonl": numbered({"attacks": texts(f"{i}-{n}" for n in range(15 if i else first))} for i in range(40))
+        }
+
+    assert "content-removed" in replay(project, files(15), files(4)).kinds
+
+
+def test_keyed_texts_may_gain_a_version(project):
+    before = keyed(HERON, texts)
+    report = replay(project, {"a.json": before}, {"a.json": before | {"version": 2}})
+    assert (report.required, report.diff, errors(report)) == ("patch", (0, 0, 0), [])
 
 
 def test_keyed_rows_are_found_beside_smaller_ones_that_have_lists(project):

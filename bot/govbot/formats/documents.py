@@ -114,13 +114,15 @@ def is_keyed(document: Row, options: ReadOptions) -> bool:
 
 
 def are_texts(document: Row) -> bool:
-    return all(isinstance(value, str) for value in document.values())
+    """Whether the document's values are texts. A few plain ones need not be, such as `"version": 2`."""
+    others = [value for value in document.values() if not isinstance(value, str)]
+    return 4 * len(others) <= len(document) and not any(isinstance(value, dict | list) for value in others)
 
 
 def keyed_rows(document: Row, lines: Mapping[str, int], file: RowFile) -> Reading:
     """The objects among the document's values, or else its texts, each with its key. `lines` has each key's line."""
     if are_texts(document):
-        document = {key: {TEXT_FIELD: text} for key, text in document.items()}
+        document = {key: {TEXT_FIELD: value} if isinstance(value, str) else value for key, value in document.items()}
     rows = {key: row | {KEY_FIELD: key} for key, row in document.items() if isinstance(row, dict)}
     records, starts = list(map(canonical, rows.values())), [lines.get(key, 0) for key in rows]
     metadata = canonical({key: value for key, value in document.items() if key not in rows})

@@ -137,6 +137,7 @@ CORRECTIONS = {
     "a decimal comma": replacing("question", r"\.5", ",5"),
     "dates": replacing("question", r"(\d+)/(\d+)/21", r"2021-0\1-\2"),
     "a mask of stars": replacing("question", r"\d+\.5", "****"),
+    "a mask of zeros": replacing("question", r"\d+\.5", "00000"),
     "a mask like a tag": replacing("question", r"\d+\.5", "<AMOUNT>"),
     "a question becomes an order": replacing("question", r"What is (.*)\?", r"\1."),
     "one number everywhere": replacing("question", "< 0", "< 1"),
@@ -157,6 +158,15 @@ CORRECTIONS = {
 def test_a_correction_keeps_every_property(edited, name):
     report = edited(CORRECTIONS[name])
     assert (report.required, report.of("damaged-values")) == ("patch", [])
+
+
+def test_telephone_numbers_may_all_become_one(edited):
+    before = [row | {"question": f"{prose(n)} on 555-{2000 + n} today"} for n, row in enumerate(ROWS)]
+    assert not edited(replacing("question", r"-\d+", "-0100"), before).of("damaged-values")
+
+
+def test_a_number_may_have_any_name(edited):
+    assert edited(CORRECTIONS["a term"], [row | {"[]": 3} for row in ROWS]).required == "patch"
 
 
 BLEMISHES = {

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from math import inf
 from typing import Any, Literal
 
 from govbot.formats.row_lists import (
@@ -19,7 +20,7 @@ from govbot.formats.row_lists import (
     is_keyed_rows,
     is_numbered,
 )
-from govbot.formats.values import Row, has_value
+from govbot.formats.values import Row, has_value, scalars
 from govbot.row_engine.diff.schema import EACH, FieldPath
 from govbot.row_engine.names import CHOICES, is_answer_name, is_remark_name
 from govbot_rules.core.bump_table import FEW_ROWS
@@ -41,30 +42,37 @@ _PART_OF_EXAMPLE = re.compile(
     + r"|history|chat|tokens|steps|actions|calls|trajectory|table|grid|matrix|board|header|columns|transcript"
     r"|summary|chosen|rejected|sql|distractors|refs|assert(ion)?s?|checks|criteria|rubrics?|synonym|lookup|regex"
 )
+_GROUP = re.compile(r"categor(y|ies)|topics?|group|suite|section|intent|domain|type")
 _ABOUT = re.compile(
-    "|".join(SETTINGS)
-    + r"|id|categor(y|ies)|topics?|group|suite|section|intent|subject|domain|type|level|difficulty|lang(uage)?s?"
+    "|".join([*SETTINGS, _GROUP.pattern]) + r"|ids?|subject|level|difficulty|lang(uage)?s?"
     r"|version|tags|keywords|responses?|slots|entities|spans|tools|functions|settings|config|params|parameters|args"
     r"|env|environment|setup|defaults|schema|dependencies|requirements|requires|files|hints|sources|urls|links"
 )
 _CHATS = {"conversations", "dialogues", "dialogs", "chats"}  # whole chats, or the turns of one
+# Lists with these names hold cases in any row that has no input.
+_EXAMPLES = CASES | _CHATS | {"examples", "prompts", "queries", "utterances", "patterns", "phrases"}
 _SPEAKER = {"role", "from", "speaker"}
 _BOT = {"assistant", "bot", "agent"}
 _BULLET = re.compile(r"(-|\*\s|\d+[.)]\s)\s*")
 _CODE = re.compile(r"^\s|[{};:]$| = ")
+_DEEPEST = 16  # keys and lists that lead to a case
+_SENTENCE = 4  # words
 _FULL_LINE = 60  # characters; wrapped prose fills most lines to about the same length, at least this
 
 
 @lru_cache(maxsize=1024)
 def role_of(field: str) -> Literal["input", "answer", "part", "about"] | None:
     """What a name says that its value is to an example. None if it says nothing, so that the value may hold cases."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", field)
-    last = "".join(words(spaced)[-1:])
+    last = _last_word(field)
     if is_answer_name(field) or field_key(field).startswith("expect_"):
         return "answer"
     if is_remark_name(field) or _ABOUT.fullmatch(last) or field.startswith("$"):
         return "about"
     return "input" if _INPUT.fullmatch(last) else "part" if _PART_OF_EXAMPLE.fullmatch(last) else None
+
+
+def _last_word(field: str) -> str:
+    return "".join(words(re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", field))[-1:])
 
 
 def places_of_cases(row: Row, *, is_file: bool, few: int = 0, at: FieldPath = ()) -> set[FieldPath]:
@@ -73,6 +81,8 @@ def places_of_cases(row: Row, *, is_file: bool, few: int = 0, at: FieldPath = ()
     An object with an input or an answer of its own is one example, unless it has many cases, and either is a whole
     file or has only an answer, which may be the label of them all.
     """
+    if len(at) > _DEEPEST:
+        return set()
     if _is_mapping(row, at, is_file=is_file) and len(row) > few:
         inner = (places_of_cases(v, is_file=False, at=(*at, key)) for key, v in row.items() if isinstance(v, dict))
         return {at}.union(*inner)
@@ -116,6 +126,24 @@ def cases_in(value: Any, places: Collection[FieldPath], *, named: bool = False, 
         yield from _entries(value) or _lines(value)
 
 
+def most_groups(row: Row, places: Collection[FieldPath], cases: Sequence[Case]) -> float:
+    """Among how many rows, at most, a row with these cases is taken for a group of them, and not for one example.
+
+    Groups are few and their lists are long. Examples are many and their lists are short, as a recipe's ingredients are.
+    Names settle it where they can, and so does a sentence beside the list, which is the example's input.
+    """
+    objects = [case for case in cases if isinstance(case, dict)]
+    is_named = not places or any(field_key(key) in _EXAMPLES for place in places for key in place)
+    if is_named or any({"input", "answer"} <= set(map(role_of, case)) for case in objects):
+        return inf
+    beside = {key: text for key, text in row.items() if isinstance(text, str) and (key,) not in places}
+    if len(cases) <= MANY_VALUES and any(_is_sentence(text) for key, text in beside.items() if not role_of(key)):
+        return 0
+    labels = [key for key in beside if _last_word(key) not in ("id", "description")]
+    is_class = bool(labels) and all(_GROUP.fullmatch(_last_word(key)) for key in labels)
+    return inf if is_class or any(map(_is_sentence, _texts(objects))) else 2 * len(cases)
+
+
 def count_cases(document: Row) -> int:
     """How many cases a file of one object shows. A few under another name are taken for settings."""
     return sum(1 for _ in cases_in(document, places_of_cases(document, is_file=True, few=MANY_ROWS), named=True))
@@ -130,9 +158,8 @@ def is_settings(document: Row, fields: Collection[str]) -> bool:
 
 def count_values(value: Any) -> int:
     """How many plain values something holds. A text that is a list counts for its items."""
-    if isinstance(value, list | dict):
-        return sum(map(count_values, value.values() if isinstance(value, dict) else value))
-    return len(_entries(value)) or 1 if isinstance(value, str) and value else int(has_value(value))
+    plain = filter(has_value, scalars(value))
+    return sum(max(1, len(_entries(item))) if isinstance(item, str) else 1 for item in plain)
 
 
 def _roles(row: Row, is_file: bool) -> dict[str, str | None]:
@@ -175,10 +202,9 @@ def _lists_cases(value: Any, row: Row, *, is_asked: bool) -> bool:
         )
     if all(isinstance(item, list) for item in value):
         return not is_asked and max(map(len, _texts(value))) > 1
-    has_twin = any(
-        isinstance(other, list) and other is not value and len(other) == len(value) for other in row.values()
-    )
-    return not (has_twin and len(row) <= MANY_ROWS and all(isinstance(i, str) and not _is_phrase(i) for i in value))
+    if len(row) > MANY_ROWS or not all(isinstance(item, str) and not _is_phrase(item) for item in value):
+        return True
+    return sum(isinstance(other, list) and len(other) == len(value) for other in row.values()) == 1
 
 
 def _is_mapping(row: Row, at: FieldPath, *, is_file: bool) -> bool:
@@ -217,11 +243,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
+    return (item for item in scalars(value) if isinstance(item, str))
 
 
 def _are_phrases(items: Sequence[Any]) -> bool:
@@ -231,6 +253,10 @@ def _are_phrases(items: Sequence[Any]) -> bool:
 def _is_phrase(text: str) -> bool:
     """Whether a text is more than a word or a code. Chinese has no spaces."""
     return " " in text or (not text.isascii() and len(words(text)) > 2)
+
+
+def _is_sentence(text: str) -> bool:
+    return _is_phrase(text) and len(words(text)) >= _SENTENCE
 
 
 def _are_turns(items: list[Any]) -> bool:

@@ -155,7 +155,7 @@ def compare(
     if not earlier:
         added = judge_added(finder, head, changes, labels, census.all_fields, sample, counted.profile.rows)
     switches, disused = switched_off(base, head, leftovers, changes, content)
-    cases = grouped_cases(changes, leftovers, base, head)
+    cases = grouped_cases(changes, leftovers, base, head, base_sizes)
     moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
     damage = damaged_values(judged, [*edited, *regrouping.fields], sample)
     overwritten = (found.rows for found in damage if found.harm == "wiped" and found.rows > FEW_ROWS)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from govbot.formats.documents import KEY_FIELD
 from govbot.formats.row_lists import INPUTS, default_id, has_default_id
 from govbot.formats.values import Row, as_text, canonical
 from govbot.row_engine.diff.cancel import Leftovers
-from govbot.row_engine.diff.case_lists import CASES, Case, cases_in, places_of_cases
+from govbot.row_engine.diff.case_lists import CASES, Case, cases_in, most_groups, places_of_cases
 from govbot.row_engine.diff.part_diff import RowChanges, added_in, removed_in
 from govbot.row_engine.diff.schema import FieldPath
 from govbot.row_engine.names import SPLIT_NAME, is_answer_name, is_retirement
@@ -37,12 +37,23 @@ class _Group(NamedTuple):
     cases: Counter[bytes]
     file: str
     intent: str
+    most_rows: float  # in a part with more, the row may well be one example
+
+    def counted(self, cases: int, rows: int) -> int:
+        """The cases that come or go in a part of so many rows, or 0 if they may be a correction to one example."""
+        return cases if rows <= self.most_rows or abs(cases) > FEW_ROWS else 0
 
 
-def grouped_cases(changes: Sequence[RowChanges], leftovers: Leftovers, base: Source, head: Source) -> CaseChanges:
-    """The changes to the cases of rows that group some. One that moves to another row is neither added nor removed."""
+def grouped_cases(
+    changes: Sequence[RowChanges], leftovers: Leftovers, base: Source, head: Source, sizes: Mapping[str, int]
+) -> CaseChanges:
+    """The changes to the cases of rows that group some. One that moves to another row is neither added nor removed.
+
+    `sizes` has the number of rows in each part of the base.
+    """
     id_fields = {field for rows in changes for field in rows.id}
-    edits = [edit for rows in changes for edit in _edited_groups(rows, leftovers, base, head)]
+    by_part = {rows.part: _edited_groups(rows, leftovers, base, head) for rows in changes}
+    edits = [edit for found in by_part.values() for edit in found]
     added, removed = (
         _groups(refs, source, id_fields) if edits else []
         for refs, source in ((added_in(changes), head), (removed_in(changes), base))
@@ -53,9 +64,13 @@ def grouped_cases(changes: Sequence[RowChanges], leftovers: Leftovers, base: Sou
     for group in (*(new for _, new in edits), *added):
         after.update(group.cases)
     gone, fresh = before - after, after - before
-    growth = [(new.cases & fresh).total() - (old.cases & gone).total() for old, new in edits]
+    growth = [
+        old.counted((new.cases & fresh).total() - (old.cases & gone).total(), sizes[part])
+        for part, found in by_part.items()
+        for old, new in found
+    ]
     return CaseChanges(
-        sum(n for n in growth if n > 0) + _cases_of_new_groups(changes, base, head),
+        sum(n for n in growth if n > 0) + _cases_of_new_groups(changes, base, head, sizes),
         -sum(n for n in growth if n < 0),
         _moves(edits, added),
     )
@@ -102,7 +117,7 @@ def _shown(intent: str) -> str:
     return f"intent={intent if SPLIT_NAME.fullmatch(intent) and not is_private(intent) else '…'}"
 
 
-def _cases_of_new_groups(changes: Sequence[RowChanges], base: Source, head: Source) -> int:
+def _cases_of_new_groups(changes: Sequence[RowChanges], base: Source, head: Source, sizes: Mapping[str, int]) -> int:
     """How many new cases a few added rows group. A row with an input or an answer of its own is one example."""
     added = added_in(changes)
     if len(added) > FEW_ROWS:
@@ -110,8 +125,10 @@ def _cases_of_new_groups(changes: Sequence[RowChanges], base: Source, head: Sour
     groups_of = partial(_groups, id_fields={field for rows in changes for field in rows.id})
     listed = [
         group.cases
-        for group, row in zip(groups_of(added, head), rows_of(rebatch(added)), strict=True)
-        if group.cases.total() > 1 and not any(field_key(name) in INPUTS or is_answer_name(name) for name in row)
+        for rows in changes
+        for group, row in zip(groups_of(rows.added, head), rows_of(rebatch(rows.added)), strict=True)
+        if group.cases.total() > 1 and sizes[rows.part] <= group.most_rows
+        if not any(field_key(name) in INPUTS or is_answer_name(name) for name in row)
     ]
     if not listed:
         return 0
@@ -150,8 +167,9 @@ def _versions_of_group(versions: Sequence[tuple[RowRef, Row, Source]], id_fields
     groups = []
     for ref, row, _ in versions:
         lacks_id = not ids or (bool(default_id(ids)) and len(ids) == 1 and not has_default_id(row))  # another part's
-        cases = cases_in(row, of_any, named=True)
+        cases = list(cases_in(row, of_any, named=True))
         if not (of_many or lacks_id or (ref.file.key or "").rpartition(".")[2] in row or ids == {"intent"}):
-            cases = filter(has_id, cases)
-        groups.append(_Group(Counter(map(canonical, cases)), ref.file.name, as_text(row.get("intent", ""))))
+            cases = list(filter(has_id, cases))
+        intent, most_rows = as_text(row.get("intent", "")), most_groups(row, of_any, cases)
+        groups.append(_Group(Counter(map(canonical, cases)), ref.file.name, intent, most_rows))
     return groups

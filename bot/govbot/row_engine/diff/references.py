@@ -96,7 +96,7 @@ def _offset_paths(value: object, path: FieldPath) -> Iterator[FieldPath]:
             yield from _offset_paths(inner, (*path, name))
     elif isinstance(value, list) and value:
         yield from _offset_paths(value[0], (*path, EACH))
-    elif as_text(value).isdecimal() and _OFFSET.fullmatch([name for name in path if name != EACH][-1]):
+    elif as_text(value).isdecimal() and _OFFSET.fullmatch("".join([name for name in path if name != EACH][-1:])):
         yield path
 
 

@@ -33,11 +33,11 @@ _COMPARED = 100  # edits, and twice as many letters of each
 _MARKUP = re.compile(
     r"</?[a-zA-Z][^<>]{0,500}>|https?://\S+|(?<![\w.+-])[\w.+-]+@[\w.-]+|\[\d+\]|\s\(\d+\)|^\W*\w?\d+[.):]\s|[\u0300-\u036f]"
 )
-_DATE_OR_TIME = re.compile(r"(?<!\d)(\d+([-/.])\d+\2\d+|\d+:\d\d|\d{8,})")  # or a telephone number
+_DATE_OR_TIME = re.compile(r"(?<!\d)(\d+([-/.])\d+\2\d+|\d+:\d\d|\d{8,}|\d{3}-\d{4}(?!\d))")  # or a telephone number
 _NUMBER = re.compile(r"\d+(?:[, ]\d{3}(?!\d))*(?:[.,]\d+)?")
 _COMMENTED_CODE = re.compile(r"(?m)^[ \t]*(?:#|//|--) ?(.*(?:\w\(|=|;$).*)$")
 _DIGITS = re.compile(r"\d+")
-_FOR_A_NUMBER = re.compile(r"[*#]{3}|<[a-zA-Z_]+>|%")  # a mask, or another scale
+_FOR_A_NUMBER = re.compile(r"[*#]{3}|\b0{4}|<[a-zA-Z_]+>|%")  # a mask, or another scale
 _NEGATIONS = {"not", "no", "never"}
 _GRAMMAR = {*_NEGATIONS, "a", "an", "the", "is", "are", "was", "were", "and", "or", "of", "to", "in", "for"}
 _CONTAINER = re.compile(r"(?s)[\[({].*[\])}]")
