@@ -209,6 +209,14 @@ def test_a_file_that_is_left_out_loses_nothing_in_a_patch(project, after, requir
     assert (report.required, errors(report)) == (required, [])
 
 
+@pytest.mark.parametrize("gone, required", [("seed", "patch"), ("model", "patch"), ("test", "minor"), ("key", "minor")])
+def test_a_file_that_is_left_out_may_lose_a_setting(project, gone, required):
+    before = {"seed": 1, "model": {"name": "large"}, "test": ["r1", "r2"], "key": {"r1": "A", "r2": "B"}}
+    after = {key: value for key, value in before.items() if key != gone}
+    report = replay(project, {"a.jsonl": questions(30), "b.json": before}, {"b.json": after})
+    assert (report.required, errors(report)) == (required, [])
+
+
 def test_the_second_case_file_needs_no_id(project):
     assert not errors(replay(project, {"a.json": {"id": "a", "input": prose(1)}}, {"b.json": {"input": prose(2)}}))
 

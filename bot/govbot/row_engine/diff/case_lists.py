@@ -156,10 +156,18 @@ def is_settings(document: Row, fields: Collection[str]) -> bool:
     return is_stranger and not is_example and count_cases(document) <= MANY_ROWS
 
 
-def count_values(value: Any) -> int:
-    """How many plain values something holds. A text that is a list counts for its items."""
-    plain = filter(has_value, scalars(value))
-    return sum(max(1, len(_entries(item))) if isinstance(item, str) else 1 for item in plain)
+def count_values(row: Row) -> int:
+    """How much of a row may be cases: itself, its phrases and what it lists. A lone number or word is a setting."""
+    total, pending = 1, [row]
+    for mapping in pending:
+        is_keyed = len(mapping) > 1 and is_numbered(mapping)
+        for value in mapping.values():
+            if isinstance(value, dict) and not is_keyed:
+                pending.append(value)
+            elif is_keyed or isinstance(value, list) or (isinstance(value, str) and _is_phrase(value)):
+                plain = filter(has_value, scalars(value))
+                total += sum(max(1, len(_entries(item))) if isinstance(item, str) else 1 for item in plain)
+    return total
 
 
 def _roles(row: Row, is_file: bool) -> dict[str, str | None]:
