@@ -169,6 +169,12 @@ def test_a_number_may_have_any_name(edited):
     assert edited(CORRECTIONS["a term"], [row | {"[]": 3} for row in ROWS]).required == "patch"
 
 
+@pytest.mark.parametrize("after", [["3", "1", "2", ""], ["1", "2", "3"]], ids=["shuffled", "a blank goes"])
+def test_choices_may_change_around_an_answer_that_is_their_text(edited, after):
+    before = [row | {"choices": ["1", "2", "3", ""], "answer": n % 3 + 1} for n, row in enumerate(ROWS)]
+    assert not edited(lambda row: {"choices": after}, before).of("damaged-values")
+
+
 BLEMISHES = {
     "typos": lambda text, n: text[1:],
     "tags": lambda text, n: f'<p class="{prose(-n, 4)}">{text}</p>',

@@ -333,7 +333,8 @@ def _harm_to_list(old: list[Any], new: list[Any]) -> Harm | None:
         return "garbled"
     if is_chat and len(was) == len(now):
         return "reordered"
-    return "thinned" if len(now) < len(was) and sorted(set(was)) != sorted(now) else None
+    was, now = ([canonical(item) for item in items if has_value(item)] for items in (old, new))
+    return "thinned" if len(new) < len(old) and len(now) < len(was) and sorted(set(was)) != sorted(now) else None
 
 
 def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:

@@ -47,7 +47,7 @@ def _misanswered(rows: Sequence[tuple[Row, Row]], answer: str) -> Iterator[int]:
         if len(mark) != 1 or _has_new_mark(old, new) or (was := _choices(old)) == (now := _choices(new)):
             continue
         at = int(mark) - counts_from_one if mark.isdecimal() else ord(mark) - ord("a")
-        if 0 <= at < len(was) and now and has_value(was[at]) and old[answer] not in was:
+        if 0 <= at < len(was) and now and has_value(was[at]) and as_text(old[answer]) not in map(as_text, was):
             is_gone = at >= len(now) or not has_value(now[at])
             if is_gone or any(text == was[at] and was[n : n + 1] != [text] for n, text in enumerate(now)):
                 yield index
@@ -56,7 +56,8 @@ def _misanswered(rows: Sequence[tuple[Row, Row]], answer: str) -> Iterator[int]:
 def _is_unopposed(old: Row, new: Row) -> bool:
     """Whether all of a row's choices but one become blank, or one and the same filler."""
     was, now = ([text for text in map(as_text, _choices(row)) if text] for row in (old, new))
-    return 0 < len(set(now)) < len(set(was)) and len(set(now)) <= 1 + (len(now) > 2)
+    is_one_left = len(set(now)) == 1 or (len(set(now)) == 2 < len(now) and len(set(was).difference(now)) > 1)
+    return is_one_left and len(set(now)) < len(set(was))
 
 
 def _last_role(row: Row, chat: str) -> str:
