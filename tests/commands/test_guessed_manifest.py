@@ -234,3 +234,64 @@ def test_tables_of_one_round_size_do_not_line_up(project, name, rows, bump):
     menus = [{"app": row["question"], "module": row["answer"], "page": row["rationale"]} for row in cases("m", rows)]
     adopt(project, {"facts.jsonl": without(cases("f", rows), "id"), f"{name}.jsonl": menus})
     assert change(project, {f"{name}.jsonl": menus[::-1]}).required == bump
+
+
+def test_benchmarks_that_each_count_from_one_are_not_joined(project):
+    sums, dates = (cases(topic, 12) for topic in ("sums", "dates"))
+    dates = [
+        row | {"id": f"sums{i}", "zone": "z", "era": "e", "day": "d", "week": "w", "year": "y", "month": "m"}
+        for i, row in enumerate(dates)
+    ]
+    adopt(project, {"sums.jsonl": sums, "more/dates.jsonl": dates})
+    assert ("join" in manifest(project), manifest(project)["parts"]) == (False, "$path")
+
+
+@pytest.mark.parametrize("name", ["a", "b", "c"])
+def test_an_edit_of_any_conflicting_joined_value_is_seen(project, name):
+    joined = {f"{it}/x.jsonl": [{"id": "sums0", "answer": it}] for it in "abc"}
+    adopt(project, {"a.jsonl": SUMS, "dataset.yml": "id: id\njoin: ['*/x.jsonl']\n", **joined})
+    assert change(project, {f"{name}/x.jsonl": [{"id": "sums0", "answer": "other"}]}).required == "patch"
+
+
+@pytest.mark.parametrize(("lacking", "errors"), [(1, {"error"}), (7, set())])
+def test_an_id_that_many_rows_lack_is_not_asked_of_new_ones(project, lacking, errors):
+    rows = cases("sums", 90)
+    rows[:lacking] = without(rows[:lacking], "id")
+    report = change(adopt(project, {"a.jsonl": rows}), {"a.jsonl": rows + without(cases("new", 1), "id")})
+    assert report.levels("row-ids") == errors
+
+
+@pytest.mark.parametrize(("lacking", "outcome"), [(1, ("major", {"error"})), (7, ("minor", set()))])
+def test_an_id_that_only_some_rows_gain_does_not_become_the_id(project, lacking, outcome):
+    bare = without(SUMS, "id")
+    report = change(adopt(project, {"a.jsonl": bare}), {"a.jsonl": bare[:lacking] + SUMS[lacking:]})
+    assert (report.required, report.levels("row-ids")) == outcome
+
+
+def test_a_file_that_lists_one_row_may_list_a_second(project):
+    rows = without(SUMS, "id")
+    adopt(project, {f"{i}.json": json.dumps([row]) for i, row in enumerate(rows[1:])})
+    assert messages(change(project, {"0.json": json.dumps(rows[:2])})) == []
+
+
+def suite(title, tests):
+    return {"title": title, "resources": [{"kind": f"kind {i}"} for i in range(3)], "tests": tests}
+
+
+def test_a_few_tests_beside_a_longer_list_are_rows(project):
+    adopt(project, {"a.json": suite("a", SUMS), "b.json": suite("b", DATES[:2])})
+    assert "rows-removed" in change(project, {"b.json": suite("b", DATES[:1])}).kinds
+
+
+def test_new_keys_beside_rows_are_not_blamed_on_another_file(project):
+    adopt(project, {"a.json": suite("a", SUMS), "b.json": suite("b", DATES)})
+    report = change(project, {"c.json": suite("c", cases("new", 8))})
+    (reason,) = (it for it in report.json["datasets"][0]["bump"]["reasons"] if it["kind"] == "other-file-changed")
+    assert reason["names"] == ["c.json"]
+
+
+@pytest.mark.parametrize(("dropped", "required"), [(["answer"], "minor"), ([], "patch")])
+def test_a_result_is_a_label_unless_the_rows_have_an_answer(project, dropped, required):
+    rows = [row | {"result": [i, i + 1]} for i, row in enumerate(without(SUMS, *dropped))]
+    after = [row | {"result": [i, i + 2]} for i, row in enumerate(rows[:12])] + rows[12:]
+    assert change(adopt(project, {"a.jsonl": rows}), {"a.jsonl": after}).required == required

@@ -293,9 +293,9 @@ def test_a_new_file_with_ids_does_not_make_the_old_rows_lack_theirs(project, nam
     assert (report.required, report.diff, errors(report)) == ("minor", (8, 0, 0), [])
 
 
-def test_ids_on_only_some_of_the_old_rows_stay_an_error(project):
+def test_ids_on_all_but_a_few_of_the_old_rows_stay_an_error(project):
     rows = questions(30)
-    report = replay(project, {"rows.jsonl": rows}, {"rows.jsonl": numbered(rows[:8]) + rows[8:]})
+    report = replay(project, {"rows.jsonl": rows}, {"rows.jsonl": numbered(rows[:27]) + rows[27:]})
     assert "error" in report.levels("row-ids")
 
 

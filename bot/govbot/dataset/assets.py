@@ -44,9 +44,14 @@ def changed_assets(base: Source, head: Source, also: Collection[str] = ()) -> It
     ]
     yield from edited
     if not edited and base.file_metadata != head.file_metadata:
-        for source in head, base:
-            with_lists = [path for path, structure in source.structures.items() if structure.list_keys]
-            yield from (path.removeprefix(source.path("")) for path in with_lists[:1])
+        shared = {b"{}", *set(base.file_metadata).intersection(head.file_metadata)}
+        listing = [
+            (name, source.structure(name).metadata not in shared)
+            for source in (head, base)
+            for name in source.layout.rows
+            if source.structure(name).list_keys
+        ]
+        yield from [name for name, differs in listing if differs] or [name for name, _ in listing[:1]]
 
 
 def asset_changes(base: Source, head: Source, unread: Collection[str]) -> AssetChanges:

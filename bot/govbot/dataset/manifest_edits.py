@@ -26,6 +26,7 @@ from govbot.row_engine.diff.schema import EACH, values_at
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.media import media_fields, renames_metadata
 from govbot.row_engine.names import is_answer_name, is_retirement
+from govbot.row_engine.row_ids import is_optional_id
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import TAGS_FIELD
 from govbot_rules.config.manifest import DEFAULT_MEDIA, PATH, Manifest
@@ -58,7 +59,7 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
         _second_answers(head, reading) if is_guessed else (),
     ]
     if reading.base and reading.head and reading.comparison:
-        finders = [_wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts, _ids_of_new_files]
+        finders = [_wrapped_lists, _mixed_formats, _renamed_metadata, _renamed_fields, _new_parts, _partial_ids]
         finders += [_fields_moved_into_lists, _dropped_fields, _listed_groups] if is_guessed else []
         searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
     for search in searches:
@@ -565,12 +566,15 @@ def _new_parts(old: Source, new: Source, comparison: Comparison) -> Iterator[Man
         yield ManifestEdit(cause, ("parts", name), "add", [escape(name)])
 
 
-def _ids_of_new_files(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
-    """For new files whose `id` would become the default id of a dataset whose other rows have none."""
+def _partial_ids(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For an `id` that would become the default id, though only new files have it or, if guessed, many rows lack it."""
     if new.manifest.id is not None or old.id or not new.id:
         return
     kept = set(old.layout.rows).intersection(new.layout.rows)
     fields = comparison.head.census.fields
     others = set[str]().union(*(fields.get(name, ()) for name in kept))
+    lacking = comparison.head.profile.faults.get(("missing-id", "", ""))
     if others and not default_id(others):
         yield ManifestEdit(f"only the new files have {code(new.id[0])}", ("id",), "add", [])
+    elif old.manifest.guessed and lacking and is_optional_id(lacking.rows, comparison.head.profile.rows):
+        yield ManifestEdit(f"only some rows have {code(new.id[0])}", ("id",), "add", [])

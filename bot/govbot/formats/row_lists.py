@@ -22,6 +22,7 @@ INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
 SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
+_CASES = {"tests", "cases", "test_cases", "testcases"}
 SPLIT_NAMES = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
 
 
@@ -75,7 +76,7 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
     """The object's lists of rows.
 
     These are the `main` list of objects (by default the longest), those with similar fields or the same input field,
-    and any that is long or is named like a split.
+    and any that is long, or is named like a split or a list of test cases.
     """
     found = {steps: list(_with_groups(key_of(steps), steps, items, has_id)) for steps, items in _lists_in(document, ())}
     rows = {steps: [row for row_list in lists for row in row_list.rows] for steps, lists in found.items()}
@@ -89,6 +90,7 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
         if steps == main
         or len(rows[steps]) > MANY_ROWS
         or names[steps] in SPLIT_NAMES
+        or names[steps] in _CASES
         or _are_alike(fields[steps], fields.get(main, set()))
         or INPUTS & fields[steps] & fields.get(main, set())
         for row_list in found[steps]

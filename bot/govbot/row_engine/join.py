@@ -13,7 +13,7 @@ from govbot.row_engine.faults import Faults
 from govbot_rules.core.globs import matches
 from govbot_rules.core.text import field_key, is_private
 
-CONFLICT_SUFFIX = " (joined)"  # after a field's name, for the second of two values that conflict
+CONFLICT_SUFFIX = " (joined)"  # after a field's name, once more for each further value that conflicts
 _NO_RECORD = b"{}"
 
 
@@ -38,8 +38,7 @@ class JoinedTable(Table):
         extra = [{name: row[name] for name in row if name in self._extra_fields} for row in self._extra.rows]
         for name, indices in self.conflicts.items():
             for index in indices:
-                # Both values stay in the row, so that an edit of either is seen.
-                extra[index][name + CONFLICT_SUFFIX] = extra[index][name]
+                _keep_beside(extra[index], name, extra[index][name])
         return list(map(dict.__or__, extra, self._main.rows))
 
     @cached_property
@@ -56,6 +55,13 @@ def _conflicts_on(name: str, row: Row, joined: Row) -> bool:
     """Whether both have the field, with different values. A table's "1" and JSON's 1 are not different."""
     both = name in row and name in joined
     return both and differ(row[name], joined[name]) and as_text(row[name]) != as_text(joined[name])
+
+
+def _keep_beside(row: Row, name: str, value: object) -> None:
+    """Adds a value that conflicts with the field's, under a name of its own, so that an edit of any of them is seen."""
+    while name in row:
+        name += CONFLICT_SUFFIX
+    row[name] = value
 
 
 class JoinedCodec(NamedTuple):
@@ -106,7 +112,7 @@ class Join:
                 for name in second:
                     if field_key(name) not in self._keys and _conflicts_on(name, first, second):
                         self._record_conflict(name, batch, [index], ids)
-                        first[name + CONFLICT_SUFFIX] = second[name]
+                        _keep_beside(first, name, second[name])
                 self._records[part][row_id] = canonical(second | first)
 
     def _record_conflict(self, name: str, batch: Batch, indices: list[int], ids: list[str]) -> None:

@@ -11,10 +11,12 @@ from struct import pack
 from typing import Any, NamedTuple, TypeVar
 
 from govbot.formats.batches import Batch
+from govbot.formats.row_lists import MANY_ROWS
 from govbot.row_engine.faults import Faults
 from govbot_rules.core.places import Place
 
 _WORTH_NUMPY = 500_000  # hashes; with fewer, importing NumPy takes longer than it saves
+_FORGOTTEN_SHARE = 0.02
 
 _Column = TypeVar("_Column", list[Any], "array[int]")
 
@@ -33,6 +35,11 @@ class PackedIds(NamedTuple):
     def unpacked(self) -> list[str]:
         ids: list[str] = marshal.loads(self.content)
         return ids
+
+
+def is_optional_id(lacking: int, rows: int) -> bool:
+    """Whether so many rows lack an id field that their authors do not ask for it. A few only forgot it."""
+    return lacking > max(MANY_ROWS, _FORGOTTEN_SHARE * rows)
 
 
 def hashes_of(ids: list[str]) -> "array[int]":

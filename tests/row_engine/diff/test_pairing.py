@@ -39,7 +39,23 @@ def queries(slot, last="from {0}0 to {0}1"):
 
 
 SLOTS, STILL_USED = queries("var"), [{"q": "Where is var0"}]
+SIGNS = {"yaml": "- |+ ~~~"}
 CHANGES = {
+    "blanks filled in while rows are reordered": (
+        [QUESTIONS[0] | {"review": prose("first")}, *TASKS[:1], *QUESTIONS[1:]],
+        [QUESTIONS[0] | {"review": prose("first")}, *TASKS[:1]]
+        + [row | {"review": prose(i, 40)} for i, row in enumerate(QUESTIONS[:0:-1])],
+        (0, 0, 39),
+    ),
+    "a row without words gains a field": ([*QUESTIONS, SIGNS], [*QUESTIONS, SIGNS | {"answer": prose(1)}], EDIT),
+    "a row without words loses a field": ([*QUESTIONS, SIGNS | {"answer": prose(1)}], [*QUESTIONS, SIGNS], EDIT),
+    "a row without words is swapped": ([*QUESTIONS, SIGNS], [*QUESTIONS, {"yaml": "? [] ::", "answer": "x"}], SWAP),
+    "a reworded heading": ([{"section": "if-constructs"}, *QUESTIONS], [{"section": "branches"}, *QUESTIONS], EDIT),
+    "a swap among rows that are only titles": (
+        [{"title": prose(i)} for i in range(20)],
+        [{"title": prose(i or "new")} for i in range(20)],
+        SWAP,
+    ),
     "a placeholder renamed in every row": (SLOTS + QUESTIONS, queries("city") + QUESTIONS, (0, 0, 9)),
     "a swap beside a renamed placeholder": (
         SLOTS + QUESTIONS,

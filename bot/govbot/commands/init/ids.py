@@ -1,7 +1,7 @@
 """Guesses which field is the rows' id, and by it, which files are parts and which add fields to the same rows."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from posixpath import dirname
 from typing import Any
@@ -9,9 +9,11 @@ from typing import Any
 from govbot.commands.init.layout import escape_glob, globs_for
 from govbot.commands.init.survey import Column
 from govbot.formats.json_skim import skim
+from govbot.formats.registry import is_document
 from govbot.formats.row_lists import default_id
 from govbot.formats.values import as_text
 from govbot.row_engine.names import is_answer_name
+from govbot.row_engine.row_ids import is_optional_id
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import is_private
@@ -58,15 +60,20 @@ class IdCandidates:
         self.rows: dict[str, int] = defaultdict(int)
         self.values: dict[str, dict[str, set[str]]] = {name: defaultdict(set) for name in candidates}
         self.fields: dict[str, set[str]] = defaultdict(set)
-        self.has_lists = False  # whether any file keeps its rows under a key, where more may follow
+        self._blanks = Counter[tuple[str, str]]()  # by candidate and file
+        self.has_lists = False  # whether any file keeps its rows in a list, where more may follow
         for batch in map(skim, source.batches()):
-            self.has_lists |= bool(batch.file.key)
+            self.has_lists |= bool(batch.file.key) or (
+                is_document(batch.file.name) and not source.structure(batch.file.name).is_one_row
+            )
             self.rows[batch.file.name] += len(batch)
             self.fields[batch.file.name].update(batch.table.fields)
             # Each of a file's several lists is a part, with ids of its own.
             scope = f"{batch.file.key}\0" if len(source.structure(batch.file.name).list_keys) > 1 else ""
             for name, by_file in self.values.items():
-                by_file[batch.file.name].update(scope + row_id for row_id in batch.ids([name]) if row_id)
+                filled = [scope + row_id for row_id in batch.ids([name]) if row_id]
+                by_file[batch.file.name].update(filled)
+                self._blanks[name, batch.file.name] += len(batch) - len(filled) if filled else 0
         self.are_objects = all(source.structure(name).is_one_row for name in self.rows)
 
     def values_in(self, name: str, files: Iterable[str]) -> set[str]:
@@ -80,7 +87,9 @@ class IdCandidates:
         rows = sum(self.rows[file] for pool in pools for file in pool)
         for name in self.values:
             distinct = sum(len(self.values_in(name, pool)) for pool in pools)
-            if distinct == rows or (default_id([name]) and distinct >= _NEARLY_ALL * rows):
+            blanks = sum(self._blanks[name, file] for pool in pools for file in pool)
+            is_nearly = distinct >= _NEARLY_ALL * rows and not is_optional_id(blanks, rows)
+            if distinct == rows or (default_id([name]) and is_nearly):
                 return name
         return None
 
@@ -92,19 +101,27 @@ class IdCandidates:
         return bool(ids) and 2 * len(fields - main_fields) > len(fields) and known >= _NEARLY_ALL * len(ids)
 
 
-def propose_id_and_parts(ids: IdCandidates, parts: dict[str, str]) -> dict[str, Any]:
+def propose_id_and_parts(ids: IdCandidates, parts: dict[str, str], *, may_join: bool = True) -> dict[str, Any]:
     """The manifest's `id`, `join` and `parts`. The argument `parts` has each file's default part."""
     files = list(ids.rows)
     by_fields = defaultdict(list)
     for name in files:
         by_fields[frozenset(ids.fields[name])].append(name)
     one_row_per_file = sum(ids.rows.values()) < 2 * len(files)
-    if len(by_fields) > 1 and not one_row_per_file and (joined := _files_to_join(ids, list(by_fields.values()))):
+    may_join &= len(by_fields) > 1 and not one_row_per_file
+    if may_join and (joined := _files_to_join(ids, list(by_fields.values()))):
         main = [name for name in files if name not in joined]
         if (keys := _id_and_parts(ids, main, parts, one_row_per_file=False))["id"]:
             apart = set(map(dirname, joined)).isdisjoint(map(dirname, main))
             return keys | {"join": globs_for(joined, main) if apart else list(map(escape_glob, joined))}
     return _id_and_parts(ids, files, parts, one_row_per_file=one_row_per_file)
+
+
+def joins_other_rows(source: Source) -> bool:
+    """Whether many joined records contradict their rows, as those of benchmarks that each count their ids from 1 do."""
+    rows = sum(map(len, source.batches()))
+    conflicts = (fault.rows for (kind, _, _), fault in source.join_faults.items() if kind == "join-conflict")
+    return max(conflicts, default=0) > max(1, (1 - _NEARLY_ALL) * rows)
 
 
 def _id_and_parts(

@@ -14,7 +14,7 @@ from govbot.commands.init.axes import (
     text_fields,
     without_impossible_cells,
 )
-from govbot.commands.init.ids import IdCandidates, id_candidates, propose_id_and_parts
+from govbot.commands.init.ids import IdCandidates, id_candidates, joins_other_rows, propose_id_and_parts
 from govbot.commands.init.layout import left_out_notes, propose_files, propose_header
 from govbot.commands.init.survey import Survey
 from govbot.dataset.folder import Folder
@@ -76,6 +76,8 @@ def propose_manifest(folder: Folder) -> Proposal:
         return Proposal({key: value for key, value in keys.items() if key not in given})
     ids = IdCandidates(rows, id_candidates(survey.columns.values()))
     identity = propose_id_and_parts(ids, dict(rows.layout.parts))
+    if "join" in identity and not has_configs and joins_other_rows(source(**identity)):
+        identity = propose_id_and_parts(ids, dict(rows.layout.parts), may_join=False)
     keys |= {"id": []} if has_configs and identity.keys() & {"parts", "join"} else identity
     if "join" in keys:
         survey = Survey(source().batches())

@@ -58,10 +58,14 @@ def edited_labels(
     paths = {path for _, rows in parts for path in rows.edited_paths}
     edited = {field_key(path[0]): path[0] for path in sorted(paths)}
     declared = [name for name in declared if {field_key(name), field_key(name.partition(".")[0])} & edited.keys()]
+    known = sample + [old for _, rows in parts for old, _ in rows.modified]
+    # In a suite of tests, `result` is what is expected. Beside an answer, it is what some run gave.
+    if results := [name for key, name in edited.items() if key in ("result", "results")]:
+        fields = (name for batch in rebatch(known[:_QUICK_TO_READ]) for name in batch.table.fields)
+        declared += () if any(map(is_answer_name, fields)) else results
     named = [name for name in named_labels(declared, paths) if field_key(name) not in group_fields]
     settled = {*map(field_key, named), *group_fields}
-    known = rebatch(sample + [old for _, rows in parts for old, _ in rows.modified])
-    categorical = with_few_values([name for key, name in edited.items() if key not in settled], known)
+    categorical = with_few_values([name for key, name in edited.items() if key not in settled], rebatch(known))
     sizes = [(diff.modified, diff.base) for diff, _ in parts]
     all_edits, all_rows = sum(edits for edits, _ in sizes), sum(rows for _, rows in sizes)
     may_raise_bump = any(edits > most_label_changes(rows) for edits, rows in (*sizes, (all_edits, all_rows)))

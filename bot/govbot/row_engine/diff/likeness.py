@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, product
 
 from govbot.formats.row_lists import INPUTS, holds_objects
-from govbot.formats.values import Row, as_text, canonical, differ, words_in
+from govbot.formats.values import Row, as_text, canonical, differ, has_value, words_in
 from govbot.row_engine.diff.corrections import is_touched_up, only_grew
 from govbot.row_engine.diff.word_counts import (
     CROWDED,
@@ -36,6 +36,7 @@ _TWIN_SHARE = 0.9
 _SIBLING_SHARE = 0.45  # of their words, that rows from one template have in common
 _FEW_LEFT = 50  # unpaired rows, up to which each is compared with all others; more are a new batch, and no corrections
 _REMARKS = {"name", "title", "description", "desc", "comment", "comments", "note", "notes"}
+_HEADINGS = _REMARKS | {"section", "heading"}
 _NAMES = {"name", "intent", "story", "rule", "test_case", "test_name"}
 _SLOT = re.compile(r"\{\w+\}")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
@@ -65,10 +66,13 @@ def edited_pairs(before: Sequence[Row], after: Sequence[Row], around: Surroundin
     evidence = _Evidence(before, after, list(new), around, least)
     candidates = set(evidence.look_up(list(old), list(new)))
     take(likely := evidence.best_first(candidates), evidence.are_alike)
+    take(likely, lambda i, j: evidence.is_filled_in(before[i], after[j]))
     in_place = evidence.best_first(set(_in_place(old, new, candidates)))
     take(in_place, evidence.are_alike)
     take(in_place, lambda i, j: only_touched_up(i, j) or evidence.keeps_what_sets_it_apart(i, j))
     take(in_place, lambda i, j: _only_gained_words(before[i], after[j]) or evidence.keeps_its_name(before[i], after[j]))
+    take(in_place, lambda i, j: evidence.is_filled_in(after[j], before[i]))
+    take(in_place, lambda i, j: evidence.are_headings(before[i], after[j]))
     take(in_place, lambda i, j: evidence.is_described_anew(before[i], after[j], only_grew))
     take(likely, lambda i, j: evidence.is_described_anew(before[i], after[j], lambda was, now: not differ(was, now)))
     subjects = _Subjects(before, around)
@@ -251,6 +255,21 @@ class _Evidence:
         return not lost or (
             any(self._counts.frequency[word] == 1 for word in old & new) and lost <= self._counts.template(i)
         )
+
+    def is_filled_in(self, sparse: Row, full: Row) -> bool:
+        """Whether `full` has every value of `sparse` in the same field, and one of those is more than a label."""
+        if any(has_value(value) and differ(value, full.get(name)) for name, value in sparse.items()):
+            return False
+        return any(len(value) > RARE_BY_CHANCE and self._holders[value] < SEVERAL for value in values_of(sparse))
+
+    def are_headings(self, old: Row, new: Row) -> bool:
+        """Whether both are one remark, such as a `section`, among rows that hold more. Such a row is no example."""
+        is_remark = len(old) == 1 and old.keys() == new.keys() and _fields(old, _HEADINGS)
+        return bool(is_remark) and len(values_of(old)) == 1 and self._most_rows_hold_more
+
+    @cached_property
+    def _most_rows_hold_more(self) -> bool:
+        return 2 * sum(len(values) > 1 for values in self._counts.sample) > len(self._counts.sample)
 
     def keeps_its_name(self, old: Row, new: Row) -> bool:
         """Whether a name stays that no other row has, and some words. A twin may have it too, if the input stays."""
