@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from posixpath import basename, dirname
 
-from govbot.dataset.manifest_edits import displaced_files
+from govbot.dataset.manifest_edits.files import displaced_files
 from govbot.formats.batches import rows_of
 from govbot.formats.documents import EVERY_LIST
 from govbot.formats.filenames import is_data

@@ -213,10 +213,12 @@ def _replaced_assertions(pairs: Sequence[Edit], name: str, sample: Sequence[RowR
     known = [*map(assertions, rows_of(rebatch(sample))), *(old for old, _ in edits)]
     uses = Counter(leaf for row in known for assertion in row for leaf in assertion.items())
     for index, (before, after) in enumerate(edits):
-        gone, came = [one for one in before if one not in after], [one for one in after if one not in before]
-        for was in gone:
-            now = max(came, key=lambda one: len(one.items() & was.items()), default={})
-            for path, old in was.items():
+        olds, news = ({frozenset(one.items()): one for one in side} for side in (before, after))
+        came = [key for key in news if key not in olds]
+        for at, was in enumerate(key for key in olds if key not in news):
+            nearby = came[max(0, at - FEW_ROWS) : at + FEW_ROWS] or came[-FEW_ROWS:]
+            now = dict(max(nearby, key=lambda one: len(one & was), default=()))
+            for path, old in olds[was].items():
                 new = now.get(path, "")
                 is_class = uses[path, old] > 1 and (len(old) <= LONGEST_NAME or uses[path, new])
                 is_scored = not any(is_remark_name(step) or step == "metric" for step in path)
