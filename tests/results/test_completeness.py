@@ -95,22 +95,10 @@ def test_dropping_a_slices_failures_blocks_until_they_are_back(project):
 
 
 @pytest.mark.parametrize("form", [list, answered], ids=["blank", "left out"])
-@pytest.mark.parametrize(
-    "gaps, failures, verdict",
-    [
-        ({"tr": 10}, 14, "fail"),
-        ({"tr": 13}, 14, "fail"),
-        ({"tr": 4}, 6, "pass"),
-        ({"tr": 25}, 26, "pass"),
-        ({"tr": 10, "de": 9, "en": 21}, 12, "pass"),
-    ],
-    ids=["most failures", "all but one", "under five", "just half", "as in the other slices"],
-)
-def test_leaving_some_failures_in_does_not_excuse_a_slices_missing_scores(project, form, gaps, failures, verdict):
-    pairs = zip(lacking(**gaps), scores(tr=failures), strict=True)
+def test_a_run_that_gives_up_on_some_of_a_slice_only_warns(project, form):
+    pairs = zip(lacking(tr=10), scores(tr=14), strict=True)
     results = [blank if blank["label_accuracy"] is None else blank | failed for blank, failed in pairs]
-    report = project.change(SOUND, PATCH).check(results=form(results))
-    assert (report.verdict, report.subjects("results").get(TR)) == (verdict, "error" if verdict == "fail" else None)
+    assert project.change(SOUND, PATCH).check(results=form(results)).levels("results") == {"warning"}
 
 
 @pytest.mark.parametrize("metric", [{"fail_gap": 20}, {"warn_gap": 5}])

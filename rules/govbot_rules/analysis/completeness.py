@@ -86,9 +86,9 @@ def thinned_out(scores: MetricScores, metric: Metric, unscored: int, min_n: int)
         shortfall = rows * others_scored / others - scored if others else 0
         if shortfall <= 0 or found.key in scores.omitted:
             continue
-        # A run may give up on some of a slice's rows, or take every other one. Nothing then suggests lost failures.
+        # A run may give up on some of a slice's rows. Dropping failures shows in that none is left.
         model_is_perfect = overall.value == best and unscored == found.lacking
-        if (2 * found.lacking <= rows and model_is_perfect) or (2 * found.lacking == rows and value != best):
+        if 2 * found.lacking <= rows and (value != best or model_is_perfect):
             continue
         shown = value if value is not None and scored >= min_n else overall.value
         if is_failing(metric, shown, overall.value):

@@ -46,7 +46,7 @@ RULE = Rule(
         ("a `text` is both in a training part and in another: a leak between splits", "warning"),
         ("an added row copies another but for its id, with or without `text`; it closes no gap", "warning"),
         ("an added row's text is a placeholder, such as `TODO 3` or lorem ipsum; it closes no gap", "warning"),
-        ("an added row has another's text under another label", "warning"),
+        ("an added row without an id has nearly its neighbour's text under another label", "warning"),
     ),
     example="“Where is my card?” is labelled `card_arrival` in one row, and “where is my card” `lost_card` in another.",
     remedy="Keep one row for each text, with the right label. If the rows differ in a field that matters, add it "

@@ -35,7 +35,7 @@ class AddedRows(NamedTuple):
 
     copies: Sequence[RowRef] = ()
     placeholders: Sequence[RowRef] = ()
-    conflicting: Sequence[RowRef] = ()  # they have another row's text under another label
+    conflicting: Sequence[RowRef] = ()  # without an id, they have nearly a neighbour's text under another label
     uncounted: Sequence[RowRef] = ()  # they close no gap
 
 
@@ -64,9 +64,8 @@ def judge_added(
     if len(marked) > _MOST_SEQUELS:
         alike.update(finder.marked_copies(head, marked, removed, remarks, regrouped=False))
     relabelled = finder.relabelled_copies(head, added, answers)
-    conflicting = finder.conflicting(head, [ref for ref in relabelled if ref not in alike], labels, answers)
-    if labels and not head.id and len(added) <= FEW_ROWS and head_rows <= _MOST_REREAD:
-        conflicting += _second_versions(head, [ref for ref in added if ref not in relabelled], labels)
+    may_be_merged = labels and not head.id and len(added) <= FEW_ROWS and head_rows <= _MOST_REREAD
+    conflicting = _second_versions(head, added, labels, relabelled) if may_be_merged else []
     edited = [old for rows in changes for old, _ in rows.modified[:_SAMPLE]]
     placeholders = _placeholders(head, added, [*unchanged[:_SAMPLE], *removed[:_SAMPLE], *edited])
     alike.difference_update(placeholders)
@@ -98,10 +97,13 @@ def _placeholders(head: Source, added: Sequence[RowRef], old: Sequence[RowRef]) 
     return [ref for ref, row in found.items() if all(text in known or _PLACEHOLDER.match(text) for text in row)]
 
 
-def _second_versions(head: Source, added: Sequence[RowRef], labels: Collection[str]) -> list[RowRef]:
+def _second_versions(
+    head: Source, added: Sequence[RowRef], labels: Collection[str], relabelled: Collection[RowRef]
+) -> list[RowRef]:
     """The added rows that are an old row close by, but for its label and a touch to its text.
 
-    That is what a merge leaves if it keeps both sides of a conflict, where no id shows the two to be one row.
+    That is what a merge leaves if it keeps both sides of a conflict, where no id shows the two to be one row. An equal
+    text counts only in the `relabelled` copies, since a counterfactual set repeats texts by design.
     """
     beside: dict[Edit, None] = {}
     for batch in head.batches(sorted({ref.file.name for ref in added}), parsed=False):
@@ -115,7 +117,11 @@ def _second_versions(head: Source, added: Sequence[RowRef], labels: Collection[s
     for (_, ref), (old, new) in zip(beside, edited_rows(list(beside)), strict=True):
         was, now = ({name: row[name] for name in row if field_key(name) not in keys} for row in (old, new))
         words = [words_in(row) for row in (was, now)]
-        if was == now or len(words[0]) < _SENTENCE or _NEGATIONS & ({*words[0]} ^ {*words[1]}):
+        if (
+            (was == now and ref not in relabelled)
+            or len(words[0]) < _SENTENCE
+            or _NEGATIONS & ({*words[0]} ^ {*words[1]})
+        ):
             continue
         if (is_touched_up(was, now) or is_touched_up(now, was)) and changed_fields(old, new, {*was, *now}):
             found.append(ref)

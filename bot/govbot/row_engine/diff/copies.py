@@ -3,7 +3,7 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import blake2b
@@ -12,7 +12,7 @@ from typing import Any
 
 from govbot.formats.batches import Batch, RowRef, rebatch, rows_of
 from govbot.formats.json_skim import skim
-from govbot.formats.values import Row, as_texts, canonical, has_value, scalars
+from govbot.formats.values import Row, canonical, has_value, scalars
 from govbot.row_engine.count import Census
 from govbot.row_engine.row_ids import repeats_in
 from govbot.row_engine.source import Source
@@ -119,22 +119,6 @@ class CopyFinder:
         )
         originals = Counter(in_head) - Counter(contents)
         return [ref for ref, content in zip(suspects, contents, strict=True) if content and content in originals]
-
-    def conflicting(
-        self, head: Source, suspects: Sequence[RowRef], labels: Collection[str], ignored: Collection[str]
-    ) -> list[RowRef]:
-        """Those `relabelled_copies` whose `labels` differ from an equal row's, and not only their groups."""
-        if not (suspects and labels):
-            return []
-        hashes = set(self._hashes_for(suspects))
-        positions = list(compress(count(), map(hashes.__contains__, self._hashes)))
-        alike = list(chain.from_iterable(_rows_at(head, positions)))
-        columns = (zip(*(as_texts(batch.values(name)) for name in labels), strict=True) for batch in rebatch(alike))
-        given = defaultdict[Hashable, set[tuple[str, ...]]](set)
-        for content, values in zip(self._contents(alike, ignored), chain.from_iterable(columns), strict=True):
-            given[content and content[1]].add(values)
-        contents = zip(suspects, self._contents(suspects, ignored), strict=True)
-        return [ref for ref, content in contents if content and len(given[content[1]]) > 1]
 
     def marked_copies(
         self,
