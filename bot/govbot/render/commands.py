@@ -101,7 +101,11 @@ def fix_lines(result: FixResult) -> Iterator[str]:
         if dataset.edits:
             outcome = f"set {', '.join(dataset.edits)}."
         else:
-            outcome = "up to date." if dataset.has_card else "not fixed."
+            outcome = (
+                "no edit to make. Run `govbot check` for what `fix` does not mend."
+                if dataset.has_card
+                else "not fixed."
+            )
         yield from wrapped(outcome, f"{paint(plain(dataset.name), bold=True)}: ", "  ")
         for finding in dataset.remaining:
             yield from wrapped(f"{finding.message} {finding.fix}", f"  {paint('left:', 'yellow')} ")

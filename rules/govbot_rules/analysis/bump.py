@@ -24,7 +24,13 @@ _PLAIN_HARMS: dict[Harm, str] = {
     "swapped": "has another field's value",
     "reordered": "has its turns in another order",
     "misanswered": "stays, although the choice that it names is gone or in another place,",
-    "displaced": "no longer points at its word",
+    "displaced": "no longer points at its word in",
+    "unaligned": "no longer has as many items as",
+    "unlisted": "is no longer among the values of",
+    "unquoted": "no longer occurs in",
+    "unflagged": "no longer has exactly one right choice",
+    "gathered": "has its right choice moved to one and the same position",
+    "doubled": "has all its turns or items twice",
     "commented": "has lines of code commented out",
     "mangled": "has common words broken into ones that no row had",
     "scrambled": "has its words in another order, or twice,",
@@ -333,7 +339,8 @@ def _changes_inside_rows(diff: Diff, policy: BumpPolicy) -> Iterator[Change]:
         )
     for damage in diff.damage:
         if damage.harm in _PLAIN_HARMS and damage.rows > FEW_ROWS:
-            yield Change("values-damaged", describe_damage(damage), [damage.field])
+            kind = "answers-revealed" if damage.harm == "gathered" else "values-damaged"
+            yield Change(kind, describe_damage(damage), [damage.field])
 
 
 def describe_exchange(files: Sequence[str]) -> str:
@@ -343,7 +350,8 @@ def describe_exchange(files: Sequence[str]) -> str:
 def describe_damage(damage: Damage) -> str:
     """What happened to the field, as a clause that starts with its name."""
     rows = f"{'at least ' if damage.is_sampled else ''}{count(damage.rows, 'row')}"
-    return f"{code(damage.field)} {(_PLAIN_HARMS | _POSSIBLE_HARMS)[damage.harm]} in {rows}"
+    others = f" {some(map(code, damage.others))}" if damage.others else ""
+    return f"{code(damage.field)} {(_PLAIN_HARMS | _POSSIBLE_HARMS)[damage.harm]}{others} in {rows}"
 
 
 def _part_changes(part: PartDiff, policy: BumpPolicy) -> Iterator[Change]:

@@ -159,6 +159,12 @@ Harm = Literal[
     "serialised",
     "affixed",
     "reshaped",
+    "doubled",
+    "unaligned",
+    "unlisted",
+    "unquoted",
+    "unflagged",
+    "gathered",
 ]
 
 
@@ -170,6 +176,7 @@ class Damage(Struct, frozen=True):
     rows: int
     place: str  # of the first such row
     is_sampled: bool = False  # the edit is very large, and more rows may be damaged
+    others: tuple[str, ...] = ()  # the fields that it no longer fits
 
 
 class MediaChanges(Struct, frozen=True, kw_only=True):

@@ -65,7 +65,7 @@ MOJIBAKE = changing("question", lambda text: text.encode().decode("cp1252"))
         (changing("passage", lambda text: f"{text[:80]}..."), "cut off"),
         (changing("passage", lambda text: str([text])), "garbled"),
         (changing("question", lambda text: text.replace("ñ", "\\u00f1")), "garbled"),
-        (changing("turns", lambda turns: turns + turns), "garbled"),
+        (changing("turns", lambda turns: turns + turns), "turns or items twice"),
         (changing("account", lambda text: f"{text[:15]}0"), "garbled"),
         (changing("choices", lambda choices: ["none of these", *choices]), "another place"),
         (changing("passage", lambda text: f"0 {text}\nName: passage, dtype: object"), "garbled"),

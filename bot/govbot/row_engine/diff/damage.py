@@ -13,10 +13,11 @@ from urllib.parse import quote, quote_plus
 
 from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch, rows_of
 from govbot.formats.values import Row, as_text, canonical, has_value
+from govbot.row_engine.diff.answer_keys import broken_keys
 from govbot.row_engine.diff.content_loss import SHORTEST_TEXT
 from govbot.row_engine.diff.corrections import is_typo, ungarbled
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
-from govbot.row_engine.diff.references import broken_references
+from govbot.row_engine.diff.references import broken_references, follows_its_text, unasked_chats
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, values_at
 from govbot.row_engine.diff.text_edits import KEPT_WORDS, SEVERAL, Text, TextEdit, broken_properties
 from govbot.row_engine.names import answer_fields, is_remark_name
@@ -49,8 +50,21 @@ _SHAPE = re.compile(
     | (?P<fraction> -?(\d+\ )?\d+/\d+ )""",
     re.VERBOSE,
 )
-_EXPLAINING: tuple[Harm, ...] = "garbled", "cut", "moved", "swapped"  # an edit with such a harm needs no other
-_ALWAYS_WRONG: set[Harm] = {"garbled", "cut", "wiped", "renumbered", "reshaped"}  # even in few rows, or in labels
+_EXPLAINING: tuple[Harm, ...] = (
+    "garbled",
+    "doubled",
+    "cut",
+    "moved",
+    "swapped",
+)  # an edit with such a harm needs no other
+_ALWAYS_WRONG: set[Harm] = {
+    "garbled",
+    "doubled",
+    "cut",
+    "wiped",
+    "renumbered",
+    "reshaped",
+}  # even in few rows, or in labels
 
 
 class _Difference(NamedTuple):
@@ -71,11 +85,12 @@ def damaged_values(
     """
     pairs = edits_in(changes)
     ignored = {name for rows in changes for name in rows.ignored}
+    ids = {name for rows in changes for name in rows.id}
     label_keys = {field_key(name) for name in labels}
     other_rows = cache(lambda: list(rows_of(rebatch(unedited[:_PROBED]))))
-    found = _damage_in(pairs, _PROBED, ignored, label_keys, other_rows)
+    found = _damage_in(pairs, _PROBED, ignored, ids, label_keys, other_rows)
     if found and len(pairs) > _PROBED:
-        found = _damage_in(pairs, _MOST_EXAMINED, ignored, label_keys, other_rows)
+        found = _damage_in(pairs, _MOST_EXAMINED, ignored, ids, label_keys, other_rows)
     found += _renumbered(changes) if len(pairs) <= 2 * FEW_ROWS else ()
     found += _swallowed(changes)
     return tuple(sorted(found, key=lambda damage: (-damage.rows, damage.field, damage.harm)))
@@ -133,6 +148,7 @@ def _damage_in(
     all_pairs: list[Edit],
     most: int,
     ignored: Collection[str],
+    ids: Collection[str],
     labels: Collection[str],
     unedited: Callable[[], list[Row]],
 ) -> list[Damage]:
@@ -148,6 +164,8 @@ def _damage_in(
     for index, (old, new) in enumerate(edited_rows(pairs)):
         rows.append((old, new))
         differences = [found for found in _differences(old, new) if found.path[0] not in ignored]
+        followed = {name for name in {found.path[0] for found in differences} if follows_its_text(old, new, name)}
+        differences = [found for found in differences if found.path[0] not in followed]
         only_numbers = all(_NUMBER.fullmatch(as_text(found.old)) for found in differences)
         for difference in differences:
             by_path[difference.path].append((index, difference))
@@ -162,19 +180,30 @@ def _damage_in(
         harmed[path, "replaced"] -= harmed[path, "reshaped"]
         if len(edits) > FEW_ROWS and not is_label(path):
             _judge_texts(path, edits, harmed, rows, cache(partial(_texts_at, path, unedited)))
-    harmed.update({(path, harm): indices for path, harm, indices in broken_references(rows, unedited)})
+    broken = [
+        *broken_references(rows, unedited, {*ignored, *ids}),
+        *broken_keys(rows, unedited),
+        *unasked_chats(rows, unedited),
+    ]
+    harmed.update({(found.path, found.harm): found.rows for found in broken})
+    partners = {(found.path, found.harm): found.others for found in broken}
     return [
         Damage(
             harm,
-            HIDDEN_FIELD if any(map(is_private, path)) else dotted(path),
+            _shown(path),
             len(indices),
             str(pairs[min(indices)][1].place),
             is_sampled=len(pairs) < len(all_pairs) or examined > _MOST_VALUES,
+            others=tuple(map(_shown, partners.get((path, harm), ()))),
         )
         for (path, harm), indices in harmed.items()
         if len(indices) > (0 if harm in _ALWAYS_WRONG else FEW_ROWS)
-        if harm in _ALWAYS_WRONG or harm in ("thinned", "misanswered", "displaced", "unopposed") or not is_label(path)
+        if harm in _ALWAYS_WRONG or harm == "thinned" or (path, harm) in partners or not is_label(path)
     ]
+
+
+def _shown(path: FieldPath) -> str:
+    return HIDDEN_FIELD if any(map(is_private, path)) else dotted(path)
 
 
 def _judge_together(
@@ -221,9 +250,9 @@ def _texts_at(path: FieldPath, rows: Callable[[], list[Row]]) -> list[Text]:
 
 
 def _result(old: Row, new: Row) -> str | None:
-    """A row's answer, if it is a number that the edit leaves."""
+    """A row's answer, if it is a number, or ends in one as in `#### 42`, and the edit leaves it."""
     answers = (as_text(old[name]) for name in _result_fields(tuple(old)) if old[name] == new.get(name))
-    return next(filter(_NUMBER.fullmatch, answers), None)
+    return next(filter(_NUMBER.fullmatch, (text.rpartition("####")[2].strip() for text in answers)), None)
 
 
 @lru_cache(maxsize=64)
@@ -296,12 +325,17 @@ def _flattened(edits: Sequence[tuple[int, _Difference]]) -> set[int]:
 
 
 def _wiped(edits: Sequence[tuple[int, _Difference]], replaced: Collection[int]) -> set[int]:
-    """A few rows whose different long values become one other text, such as an error message, or an empty list."""
-    fillers = defaultdict[str, dict[str, int]](dict)
+    """A few rows whose long lists are emptied, or whose different long values become one text, such as an error."""
+    fillers = defaultdict[str, dict[int, str]](dict)
     for index, edit in edits:
         if (edit.new == [] or index in replaced) and len(was := as_text(edit.old)) >= SHORTEST_TEXT:
-            fillers[as_text(edit.new)][was] = index
-    return {index for rows in fillers.values() if SEVERAL <= len(rows) <= FEW_ROWS for index in rows.values()}
+            fillers[as_text(edit.new)][index] = was
+    return {
+        index
+        for filler, rows in fillers.items()
+        if len(rows) <= FEW_ROWS and len(rows if filler == "[]" else set(rows.values())) >= SEVERAL
+        for index in rows
+    }
 
 
 def _harm(edit: _Difference, only_numbers: bool) -> Harm | None:
@@ -330,7 +364,7 @@ def _harm_to_list(old: list[Any], new: list[Any]) -> Harm | None:
     was, now = list(map(canonical, old)), list(map(canonical, new))
     is_chat = all(isinstance(item, dict) and "role" in item for item in old)
     if len(was) > 1 and now == 2 * was:
-        return "garbled"
+        return "doubled"
     if is_chat and len(was) == len(now):
         return "reordered"
     was, now = ([canonical(item) for item in items if has_value(item)] for items in (old, new))
@@ -349,7 +383,11 @@ def _harm_to_text(old: str, new: str, beside: Row) -> Harm | None:
         return None
     if " " not in old and " " not in new:  # a keyword, or else a date, a hash or a text without spaces
         is_keyword = old.isascii() and not any(map(str.isdigit, old)) and len(old) < SHORTEST_TEXT
-        return "replaced" if is_keyword and old.lower() != new.lower() and not is_typo(old, new) else None
+        return (
+            "replaced"
+            if is_keyword and old.lower().rstrip(".") != new.lower().rstrip(".") and not is_typo(old, new)
+            else None
+        )
     was, now = set(words(old)), set(words(new))
     if len(was & now) >= KEPT_WORDS * len(was | now) or old in new or ungarbled(old) != old:
         return None

@@ -14,6 +14,7 @@ from govbot.row_engine.diff.corrections import is_misspelt
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in, removed_in
 from govbot.row_engine.diff.schema import EACH, FieldPath, dotted, values_at
 from govbot.row_engine.names import (
+    ASSERTIONS,
     SPLIT_NAME,
     is_retirement,
     is_switch_name,
@@ -29,7 +30,7 @@ from govbot_rules.core.text import field_key, fold
 from govbot_rules.facts.dataset import RowMove
 
 _ABOUT_THE_ROW = "meta", "metadata"  # a switch in any other object is part of an input or an answer
-_HOLDERS = *_ABOUT_THE_ROW, *CASES
+_HOLDERS = *_ABOUT_THE_ROW, *CASES, *ASSERTIONS
 _USUAL_SHARE = 0.8  # of the rows, which have a switch in the same position
 
 
@@ -37,7 +38,7 @@ def switched_off(
     base: Source, head: Source, leftovers: Leftovers, changes: Sequence[RowChanges], content: Collection[str]
 ) -> tuple[dict[str, int], list[Edit]]:
     """How many rows, or cases that rows list, each field switches off; and those rows. `content` switches none."""
-    content = set(map(field_key, content))
+    content = set(map(field_key, content)).difference(ASSERTIONS)
 
     @cache
     def is_switch(path: FieldPath) -> bool:
@@ -67,6 +68,9 @@ def _saying_off(row: Row, at: FieldPath = ()) -> list[list[FieldPath]]:
     for name, value in row.items():
         if isinstance(value, dict):
             fields += _saying_off(value, (*at, name))[0] if field_key(name) in _ABOUT_THE_ROW else ()
+        elif isinstance(value, list) and name in ASSERTIONS:
+            weights = [says_off("weight", as_text(weight)) for weight in values_at(value, (EACH, "weight"))]
+            fields += [(*at, name, EACH, "weight")] if 0 < sum(weights) == len(value) else ()
         elif isinstance(value, list):
             for case in value if field_key(name) in CASES else ():
                 cases += _saying_off(case, (*at, name, EACH)) if isinstance(case, dict) else ()

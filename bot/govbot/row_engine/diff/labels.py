@@ -21,9 +21,11 @@ from govbot.formats.values import (
     shown_id,
     without_zero_fraction,
 )
+from govbot.row_engine.diff.answer_keys import rekeyed
 from govbot.row_engine.diff.corrections import is_respelled
 from govbot.row_engine.diff.labels_in_text import MOST_CLASSES, relabelled_texts
 from govbot.row_engine.diff.part_diff import RowChanges
+from govbot.row_engine.diff.references import follows_its_text
 from govbot.row_engine.diff.regrouping import Regrouping, Replacement
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, outermost, values_at
 from govbot.row_engine.names import ASSERTIONS, is_answer_name, is_remark_name
@@ -38,6 +40,7 @@ _WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_]\d*$(?<!Z)")  # which a number, a date 
 _CLASS_NAME = re.compile(r"(?i)intent|class|categor|topic|label")
 _PROSE, _SENTENCE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\w)"), 3  # words
 _UNNAMED = re.compile(r"column_\d+")
+_DECIMAL = re.compile(r"-?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
 _SIGN = re.compile(r"[*()]|\s-\s|(?<=\d)!")
 
 
@@ -118,6 +121,7 @@ def with_label_changes(
     )
     for name in rows.edited.intersection(ASSERTIONS).difference(labels):
         replacements += _replaced_assertions(rows.modified, name, sample)
+    replacements = _with_nested_edits(replacements, rows, [*labels, *ASSERTIONS])
     has_text = TEXT_FIELD in rows.edited and TEXT_FIELD not in labels
     inside = Counter(relabelled_texts(rows.modified, sample, base) if has_text else ())
     replacements += ((index, TEXT_FIELD, None, None) for index in inside)
@@ -127,6 +131,23 @@ def with_label_changes(
         relabelled=len({index for index, _, _, _ in replacements}) + inside.total() - len(inside),
         label_changes=_label_changes(replacements, edited, rows.id, axes),
     )
+
+
+def _with_nested_edits(found: list[Replacement], rows: RowChanges, settled: Collection[str]) -> list[Replacement]:
+    """The replacements, less offsets that follow their text, and with those of answer keys in lists and mappings."""
+    first = list(edited_rows(rows.modified[:FEW_ROWS]))
+    nested = [name for name in sorted(rows.edited) if any(isinstance(old.get(name), dict | list) for old, _ in first)]
+    if not nested:
+        return found
+    pairs = list(edited_rows(rows.modified[:_QUICK_TO_READ]))
+    found = [
+        (index, name, old, new)
+        for index, name, old, new in found
+        if not (name in nested and index < len(pairs) and follows_its_text(*pairs[index], name))
+    ]
+    counted = {(index, name) for index, name, _, _ in found}
+    keys = ((index, name) for name in nested if name not in settled for index in rekeyed(pairs, name))
+    return found + [(index, name, None, None) for index, name in keys if (index, name) not in counted]
 
 
 def _unnamed_answers(rows: RowChanges, sample: Sequence[RowRef], settled: Collection[str]) -> list[str]:
@@ -249,7 +270,7 @@ def _values_in_lists(batch: Batch, name: str) -> list[dict[str, Any]]:
 
 
 def _is_replaced(old: Any, new: Any) -> bool:
-    """Whether an edit replaces an answer. Filling in a blank does not, nor does respelling `1` as `1.0`."""
+    """Whether an edit replaces an answer. Filling in a blank does not, nor does respelling `1000` as `1,000.0`."""
     pending = [(old, new)]
     while pending:
         old, new = pending.pop()
@@ -266,7 +287,9 @@ _is_text_replaced = lru_cache(maxsize=1024)(_is_replaced)  # most labels have fe
 
 
 def _normalised(value: object) -> str:
-    return fold(without_zero_fraction(as_text(value)))
+    if not _DECIMAL.fullmatch(text := as_text(value)):
+        return fold(without_zero_fraction(text))
+    return (text.rstrip("0").rstrip(".") if "." in text else text).replace(",", "")
 
 
 def _label_changes(

@@ -275,11 +275,16 @@ def _shortened(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]
     else:
         needed = {lost for lost in losses if _most(set(lost).issubset(text.words) for text in unedited())}
         cut = [edit for edit in cut if not edit.gained and tuple(edit.lost) in needed]
-    cut = [edit for edit in cut if not set(edit.lost).issubset(words_in(edit.row))]  # else another field has them
+    cut = [edit for edit in cut if not _is_still_there(edit)]
     unasked = list(filter(_is_unasked, cut))
     if unasked and _most(map(_asks, unedited())):
         yield "unasked", unasked
     yield "shortened", cut
+
+
+def _is_still_there(edit: TextEdit) -> bool:
+    """Whether another field has the lost words, or the text only said them twice."""
+    return not _surplus(edit.lost, words_in(edit.row)) or set(edit.old.words) == set(edit.new.words)
 
 
 def _loses_much(edit: TextEdit) -> bool:
