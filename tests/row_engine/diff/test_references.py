@@ -167,6 +167,11 @@ def test_a_changed_answer_key_needs_a_minor_bump(edited, example, edit, kind):
         (flagged, lambda row: {"options": [one | {"text": f"{one['text']}."} for one in row["options"]]}, 30),
         (quoted, lambda row: {"passage": f"{row['passage'][:-1].title()}."}, 30),
         (asserted, weighted(2, 0), 30),
+        (
+            lambda n: {"question": sentence(n), "options": choices(n), "original": choices(n)},
+            lambda row: {"options": [f"{text}." for text in row["options"]]},
+            30,
+        ),
         (priced, lambda row: {"answer": f"{row['answer']}0"}, 30),
         (priced, lambda row: {"answer": f"{float(row['answer']):,}"}, 30),
         (
@@ -199,3 +204,10 @@ def test_what_only_the_edited_rows_had_in_common_may_be_corrected(edited):
 )
 def test_lost_assertions_warn(edited, example, edit, rows, says):
     assert says in edited(example, edit, rows).says("damaged-values")
+
+
+def test_flags_that_every_row_has_are_no_choices(edited):
+    def checked(n):
+        return {"question": sentence(n), "checks": {f"step {k}": k == n % 30 for k in range(31)}}
+
+    assert edited(checked, lambda row: {"checks": row["checks"] | {"step 30": True}}).required == "patch"

@@ -74,14 +74,16 @@ def _tagged_field(rows: list[Row], name: str) -> str | None:
 
 
 def _flagged_edits(rows: Pairs, name: str) -> dict[int, tuple[_Key, _Key]]:
-    """A field's flagged choices before and after each edit. If the same few are always right, they are settings."""
+    """A field's flagged choices before and after each edit. Names that every row flags are settings."""
     keys = {
         index: (was, now)
         for index, (old, new) in enumerate(rows)
         if (was := _flagged(old.get(name))) and 0 < len(was.right) < len(was.choices)
         if (now := _flagged(new.get(name)))
     }
-    is_key = len({tuple(was.answers) for was, _ in keys.values()}) >= SEVERAL and not is_remark_name(name)
+    choices = {frozenset(was.choices) for was, _ in keys.values()}
+    is_lettered = all(len(text) == 1 for texts in choices for text in texts)
+    is_key = (len(choices) >= SEVERAL or is_lettered) and not is_remark_name(name)
     return keys if is_key and 2 * len(keys) > len(rows) else {}
 
 

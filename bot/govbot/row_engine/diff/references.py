@@ -101,7 +101,7 @@ def _paths(value: object, path: FieldPath) -> Iterator[FieldPath]:
     if isinstance(value, dict) and len(path) < _DEEPEST:
         for name, inner in value.items():
             yield from _paths(inner, (*path, name))
-    elif path:
+    elif path and not (path[-1] == EACH and isinstance(value, float)):  # as in an embedding
         yield path
         for item in value[:3] if isinstance(value, list) and len(path) < _DEEPEST else ():
             yield from _paths(item, (*path, EACH))
@@ -132,7 +132,8 @@ def _are_equally_long(ours: list[Any], theirs: list[Any]) -> bool | None:
 
 def _are_listed(values: list[Any], items: list[Any]) -> bool | None:
     texts = {fold(text) for text in as_texts(values) if text}
-    return texts.issubset(map(fold, as_texts(items))) if texts else None
+    is_copy = len(values) > 1 and values == items  # such as the original of a list, which a correction leaves
+    return texts.issubset(map(fold, as_texts(items))) if texts and not is_copy else None
 
 
 def _is_quoted(inner: list[Any], outer: list[Any]) -> bool | None:
