@@ -5,7 +5,6 @@ from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from contextlib import suppress
 from hashlib import blake2b
 from itertools import chain, compress, count, islice, repeat
 from typing import Any
@@ -17,7 +16,7 @@ from govbot.row_engine.count import Census
 from govbot.row_engine.row_ids import repeats_in
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import Tag
-from govbot_rules.core.text import field_key, fold, fold_names
+from govbot_rules.core.text import field_key, fold_names
 
 _Content = tuple[int, Hashable]  # a row's combination of groups, and a digest of its other fields but the id
 _NO_TEXT = hash("")
@@ -68,9 +67,6 @@ class CopyFinder:
 
     def _texts_of(self, batch: Batch) -> list[str]:
         column = batch.values(self._field) if self._field else [""] * len(batch)
-        with suppress(TypeError):
-            if all(map(str.isascii, column)):  # the same as below, but quicker
-                return list(map(str.rstrip, map(str.strip, map(str.lower, column)), repeat(_STOPS)))
         return [_plain(value) if type(value) is str else "" for value in column]
 
     def copies(
@@ -232,7 +228,7 @@ def _without(row: Row, fields: frozenset[str]) -> Row:
 
 def _plain(text: str) -> str:
     """The text without its letter case, the spaces around it and its closing punctuation."""
-    return fold(text).rstrip(_STOPS)
+    return text.lower().strip().rstrip(_STOPS)
 
 
 def _unmarked(text: str) -> list[str]:
