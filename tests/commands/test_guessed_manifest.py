@@ -295,3 +295,30 @@ def test_a_result_is_a_label_unless_the_rows_have_an_answer(project, dropped, re
     rows = [row | {"result": [i, i + 1]} for i, row in enumerate(without(SUMS, *dropped))]
     after = [row | {"result": [i, i + 2]} for i, row in enumerate(rows[:12])] + rows[12:]
     assert change(adopt(project, {"a.jsonl": rows}), {"a.jsonl": after}).required == required
+
+
+def case_files(folder, rows):
+    return {f"{folder}/case{i}.json": row for i, row in enumerate(without(rows, "id"))}
+
+
+@pytest.mark.parametrize(
+    ("after", "required"),
+    [
+        ({"sums/case99.json": without(cases("new", 1), "id")[0]}, "patch"),
+        ({"sums/case0.json": None}, "minor"),
+        ({"more.json": json.dumps([{"sum": row["question"]} for row in SUMS[1:]])}, "minor"),
+    ],
+)
+def test_case_files_beside_a_list_with_other_fields_are_no_parts(project, after, required):
+    listed = json.dumps([{"sum": row["question"]} for row in SUMS])
+    report = change(adopt(project, case_files("sums", DATES) | {"more.json": listed}), after)
+    assert (report.required, messages(report)) == (required, [])
+
+
+@pytest.mark.parametrize(("folder", "required"), [("sorted", "patch"), ("archive", "minor"), ("dates", "minor")])
+def test_renaming_the_folder_of_most_case_files_is_a_patch(project, folder, required):
+    others = {f"dates/day{i}.json": row for i, row in enumerate(without(DATES, "id"))}
+    adopt(project, case_files("inbox", SUMS) | others)
+    assert manifest(project)["id"] == "$path"
+    report = change(project, dict.fromkeys(case_files("inbox", SUMS)) | case_files(folder, SUMS))
+    assert (report.required, messages(report)) == (required, [])

@@ -117,7 +117,7 @@ class PartDiff(Struct, frozen=True, kw_only=True):
     required_removed: tuple[str, ...] = ()
     retyped: Mapping[str, tuple[tuple[Kind, ...], tuple[Kind, ...]]] = {}  # the base's kinds, and the new ones
     removed_ids: tuple[str, ...] = ()  # a few, safe to show
-    repointed: int = 0  # the edited rows that only follow a media file to its new path
+    repointed: int = 0  # the edited rows that only follow their own file, or a media file, to its new path
     relabelled: int = 0  # the edited rows in which a label or a group was replaced; once for each answer inside a text
     label_changes: tuple[LabelChange, ...] = ()
 

@@ -10,7 +10,7 @@ from govbot.commands.init.layout import escape_glob, globs_for
 from govbot.commands.init.survey import Column
 from govbot.formats.json_skim import skim
 from govbot.formats.registry import is_document
-from govbot.formats.row_lists import default_id
+from govbot.formats.row_lists import MANY_ROWS, default_id
 from govbot.formats.values import as_text
 from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.row_ids import is_optional_id
@@ -132,7 +132,9 @@ def _id_and_parts(
         by_part[parts.get(name, "")].append(name)
     found, within_file = ids.best(list(by_part.values())), ids.best([[name] for name in files])
     shapes = [ids.fields[name] for name in files]
-    fields_differ = not parts and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
+    # Where most files are one case, a file that lists several is no benchmark of its own, whatever fields it has.
+    are_cases = sum(ids.rows[name] == 1 for name in files) > max(MANY_ROWS, len(files) / 2)
+    fields_differ = not (parts or are_cases) and 2 * len(set.intersection(*shapes)) <= len(set.union(*shapes))
     if len(files) > 1 and not one_row_per_file and (fields_differ or (within_file and not found)):
         return {"parts": PATH, "id": within_file or []}
     path_is_unique = len(files) > 1 and not ids.has_lists and all(ids.rows[name] == 1 for name in files)

@@ -231,7 +231,8 @@ def _with_media_edits(
 def _without_edits(diff: PartDiff, rows: RowChanges, followed: Collection[Edit]) -> tuple[PartDiff, RowChanges]:
     """A part's changes, without the edits that only `followed` a file to its new path."""
     others = [edit for edit in rows.modified if edit not in followed] if followed else rows.modified
-    return replace(diff, repointed=len(rows.modified) - len(others)), replace(rows, modified=others)
+    repointed = len(rows.modified) - len(others) + (sum(map(rows.is_moved, others)) if PATH in rows.id else 0)
+    return replace(diff, repointed=repointed), replace(rows, modified=others)
 
 
 def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault | None:
