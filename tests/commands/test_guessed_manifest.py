@@ -322,3 +322,17 @@ def test_renaming_the_folder_of_most_case_files_is_a_patch(project, folder, requ
     assert manifest(project)["id"] == "$path"
     report = change(project, dict.fromkeys(case_files("inbox", SUMS)) | case_files(folder, SUMS))
     assert (report.required, messages(report)) == (required, [])
+
+
+@pytest.mark.parametrize(("guessed", "errors"), [(True, set()), (False, {"error"})])
+def test_a_guessed_path_id_goes_once_a_file_lists_several_rows(project, guessed, errors):
+    adopt(project, case_files("sums", SUMS) | {"dataset.yml": f"guessed: {guessed}\nid: $path\n"})
+    report = change(project, {"more.json": json.dumps(without(DATES, "id")), "sums/case0.json": None})
+    assert (report.required, report.diff, report.levels("row-ids")) == ("minor", (12, 1, 0), errors)
+    assert ("id" in manifest(project), bool(messages(report))) == (not guessed, not guessed)
+
+
+@pytest.mark.parametrize(("guessed", "required"), [(True, "minor"), (False, "major")])
+def test_dropping_a_path_id_is_major_unless_it_was_guessed(project, guessed, required):
+    adopt(project, case_files("sums", SUMS) | {"dataset.yml": f"guessed: {guessed}\nid: $path\naxes: {{}}\n"})
+    assert change(project, {"dataset.yml": f"guessed: {guessed}\naxes: {{}}\n"}).required == required

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from govbot_rules.config.manifest import PATH
 from govbot_rules.config.policy import BumpPolicy, Policy
 from govbot_rules.config.settings import KeyChange
 from govbot_rules.core.bump_table import BUMPS, FEW_ROWS, KINDS, Bump, highest, most_label_changes
@@ -185,7 +186,9 @@ def _structure_changes(base: Version, head: Version, old: Profile, new: Profile)
                 yield Change(kind, f"the axis {code(name)} {verb}", [name])
     # A side without rows has no field from which to take a default id.
     known = all(profile.rows or version.manifest.id is not None for version, profile in ((base, old), (head, new)))
-    if known:
+    # A guessed `$path` is no field of the rows. It must go once a file lists several, which is `manifest-changed`.
+    outgrew_paths = base.manifest.guessed and tuple(old.id) == (PATH,) and not new.id
+    if known and not outgrew_paths:
         yield from _id_change(old.id, new.id)
     if gained := _absent_from(base.manifest.required, head.manifest.required):
         yield Change("required-field-added", f"`required` gained {_names(gained)}", gained)

@@ -37,7 +37,13 @@ def manifest_edits(base: Folder | None, head: Folder | None, reading: DatasetRow
             files.new_parts,
             fields.partial_ids,
         ]
-        finders += [fields.fields_moved_into_lists, fields.dropped_fields, fields.listed_groups] if is_guessed else []
+        if is_guessed:
+            finders += [
+                fields.fields_moved_into_lists,
+                fields.dropped_fields,
+                fields.listed_groups,
+                fields.listed_cases,
+            ]
         searches += (find(reading.base, reading.head, reading.comparison) for find in finders)
     for search in searches:
         with suppress(Unreadable):

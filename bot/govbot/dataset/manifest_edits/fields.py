@@ -13,7 +13,7 @@ from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.row_ids import is_optional_id
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import TAGS_FIELD
-from govbot_rules.config.manifest import DEFAULT_MEDIA, Manifest
+from govbot_rules.config.manifest import DEFAULT_MEDIA, PATH, Manifest
 from govbot_rules.core.text import code, field_key, is_private, new_name, some
 from govbot_rules.facts.dataset import Diff, ManifestEdit
 
@@ -91,6 +91,12 @@ def listed_groups(old: Source, new: Source, comparison: Comparison) -> Iterator[
     for name in new.manifest.guessed_axes:
         if ("two-values", name, "") in comparison.head.profile.faults:
             yield ManifestEdit(f"rows now have several groups of {code(name)}", ("axes", name, "multi"), "add", True)
+
+
+def listed_cases(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
+    """For a guessed id that is the file's path, once a file lists several rows."""
+    if old.id == new.id == (PATH,) and ("repeated-id", "", "") in comparison.head.profile.faults:
+        yield ManifestEdit("a file now holds several rows", ("id",), "remove")
 
 
 def _implied_fields(old: Source, new: Source, renamed: Mapping[str, str]) -> dict[tuple[str, ...], list[str]]:
