@@ -391,6 +391,12 @@ def test_deleted_results_still_name_their_failing_slices(project, manifest, fail
     assert "language=tr" not in project.check(results=marks(EVEN)).says("results")
 
 
+@pytest.mark.parametrize("failing, named", [(UNEVEN, True), (EVEN, False)])
+def test_results_cut_to_a_few_lines_still_name_their_failing_slices(project, failing, named):
+    report = project.start(scored(SOUND, marks(failing))).check(results=marks(failing)[:4])
+    assert (report.levels("results"), "fails for `language=tr`" in report.says("results")) == ({"warning"}, named)
+
+
 @pytest.mark.parametrize(
     "failing, version, levels", [(UNEVEN, "2.0.0", {"error"}), (UNEVEN, "1.0.1", {"warning"}), (EVEN, "2.0.0", set())]
 )

@@ -112,10 +112,22 @@ def _failing(scores: Scores, profile: Profile, policy: Policy) -> Mapping[tuple[
 
 
 def unanswered_flags(baseline: Baseline, base: Profile, scores: Scores | None, policy: Policy) -> list[Flag]:
-    """The base's failing flags on metrics of which the head has no score at all."""
-    gone = baseline.scores.metrics.keys() - (scores.metrics if scores else ())
-    failing = _failing(baseline.scores, base, policy) if gone else {}
-    return [flag for (key, metric), flag in failing.items() if metric in gone and key in baseline.successors]
+    """The base's failing flags for which the head lacks the metric, or has too few of the slice's scores to judge."""
+
+    def is_unanswered(metric: str, key: SliceKey) -> bool:
+        if not scores or metric not in scores.metrics:
+            return True
+        score = scores.metrics[metric].slices.get(key)
+        return score is not None and score.scored < policy.slices.min_n <= score.eligible
+
+    unanswered = {
+        (key, metric)
+        for metric in baseline.scores.metrics
+        for key, successor in baseline.successors.items()
+        if is_unanswered(metric, successor)
+    }
+    failing = _failing(baseline.scores, base, policy) if unanswered else {}
+    return [flag for key, flag in failing.items() if key in unanswered]
 
 
 def existing_flags(

@@ -54,8 +54,12 @@ def check(case: Case) -> Iterator[Finding]:
         yield RULE.finding("warning", message, _SUPPLY, subject=gone, path=gone)
     incomplete: Level = "error" if needed else "warning"
     for name, flags in standing.items() if results.scores and not results.stale else ():
-        message = f"The results have no score for {code(name)}.{flags}"
-        yield RULE.finding(incomplete, message, _KEEP_METRIC, subject=name, path=results.path)
+        if results.scores and name in results.scores.metrics:
+            message = f"The results have too few scores to judge a slice that failed.{flags}"
+            yield RULE.finding("warning", message, "Evaluate every row.", subject=name, path=results.path)
+        else:
+            message = f"The results have no score for {code(name)}.{flags}"
+            yield RULE.finding(incomplete, message, _KEEP_METRIC, subject=name, path=results.path)
     if results.problem and case.rows_are_unread:
         is_only_check = case.bump.required == "none" and not results.paths  # they were supplied to be judged
         message = f"The results from {results.origin} were not scored, since govbot cannot read the dataset's rows."
@@ -77,7 +81,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 
 def _standing_flags(case: Case) -> dict[str, str]:
-    """For each metric that has lost all its scores, a sentence that names the slices that failed it in the base."""
+    """For each metric, a sentence that names the slices that failed it in the base and now lack its scores."""
     baseline, base, standing = case.facts.baseline, case.base_profile, dict[str, list[str]]()
     for flag in unanswered_flags(baseline, base, case.facts.results.scores, case.policy) if baseline and base else ():
         standing.setdefault(flag.metric, []).append(code(f"{flag.axis}={flag.value}"))

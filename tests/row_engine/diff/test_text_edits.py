@@ -79,6 +79,11 @@ DAMAGE = {
     "assertions are commented out": (replacing("test", "assert", "# assert"), "commented out"),
     "a text becomes JSON": (lambda row: {"question": json.dumps({"text": row["question"]})}, "inside JSON"),
     "a text becomes a tuple": (lambda row: {"question": str((row["question"],))}, "inside JSON"),
+    "a text becomes its tokens": (lambda row: {"source": str(row["source"].split())}, "inside JSON"),
+    "a text becomes its tokens in JSON": (lambda row: {"source": json.dumps(row["source"].split())}, "inside JSON"),
+    "spaces become underscores": (replacing("source", " ", "_"), "common words broken"),
+    "spaces become plus signs": (replacing("source", " ", "+"), "common words broken"),
+    "the last turn is doubled": (lambda row: {"messages": [*row["messages"], row["messages"][-1]]}, "twice"),
     "a text is fenced": (lambda row: {"source": f"```text\n{row['source']}\n```"}, "inside JSON"),
     "the first letter is lost": (replacing("source", "^.", ""), "cut off"),
     "the user's turn becomes the assistant's": (speaking("assistant"), "lost its question"),
@@ -158,6 +163,69 @@ CORRECTIONS = {
 def test_a_correction_keeps_every_property(edited, name):
     report = edited(CORRECTIONS[name])
     assert (report.required, report.of("damaged-values")) == ("patch", [])
+
+
+def task(n):
+    product = (100 + n) * (n + 2)
+    turns = ("user", prose(f"u{n}")), ("assistant", "Tell me more."), ("user", prose(f"v{n}"))
+    return {
+        "id": n,
+        "question": f"{prose(n)}. What is {100 + n} * {n + 2} on 3/{n % 28 + 1}?",
+        "answer": f"We start with {100 + n} pens, so {100 + n}*{n + 2}={product}.\n#### {product}",
+        "prompt": f'def f{n}(x):\n    """{prose(f"d{n}")}"""\n',
+        "body": f"    return x + {n}\n",
+        "padded": f" {prose(f'x{n}')}",
+        "description": f"case {n}",
+        "keywords": ", ".join(prose(f"k{n}", 5).split()),
+        "file": f"{prose(f'f{n}', 5)}.doc",
+        "messages": [{"role": role, "content": content} for role, content in turns],
+    }
+
+
+TASK_EDITS = {
+    "all numbers become N": (replacing("question", r"\d+", "N"), "values-damaged"),
+    "one number becomes N": (replacing("question", r"is \d+", "is N"), None),
+    "an operator goes": (replacing("question", r" \* ", " "), "values-damaged"),
+    "an operator becomes ?": (replacing("question", r"\*", "?"), "values-damaged"),
+    "an operator becomes a word": (replacing("question", r"\*", "times"), None),
+    "an operator is typeset": (replacing("question", r"\*", "\xd7"), None),
+    "a date loses its slash": (replacing("question", "/", " "), None),
+    "a worked answer is reworded": (replacing("answer", "We start", "We begin"), None),
+    "a worked answer is respaced": (replacing("answer", "[*=]", r" \g<0> "), None),
+    "a worked answer gets another operator": (replacing("answer", r"\*", "+"), "many-labels-changed"),
+    "a worked answer gets another result": (replacing("answer", "#### ", "#### -"), "many-labels-changed"),
+    "a body is stripped": (lambda row: {"body": row["body"].strip()}, "values-damaged"),
+    "a body gets tabs": (replacing("body", "    ", "\t"), None),
+    "a text is stripped": (lambda row: {"padded": row["padded"].strip()}, None),
+    "a remark is rewritten": (lambda row: {"description": f"Asks about {prose(-row['id'], 5)}"}, None),
+    "keywords become a list": (lambda row: {"keywords": json.dumps(row["keywords"].split(", "))}, None),
+    "a file's name loses its spaces": (replacing("file", " ", "_"), None),
+    "a chat stops at an earlier question": (lambda row: {"messages": row["messages"][:1]}, "values-damaged"),
+}
+
+
+@pytest.mark.parametrize(("edit", "kind"), TASK_EDITS.values(), ids=TASK_EDITS)
+def test_edits_of_sums_code_and_chats(edited, edit, kind):
+    report = edited(edit, list(map(task, range(120))))
+    assert report.kinds == {"rows-modified", kind} - {None}
+    assert kind or not report.of("damaged-values")
+
+
+def test_chats_may_lose_the_same_closing_words(edited):
+    closing = [{"role": "assistant", "content": "Done."}, {"role": "user", "content": "Thanks!"}]
+    before = [row | {"messages": row["messages"] + closing * (n < EDITED)} for n, row in enumerate(ROWS)]
+    assert edited(lambda row: {"messages": row["messages"][:2]}, before).required == "patch"
+
+
+@pytest.mark.parametrize("is_only_the_right_one", [True, False])
+def test_capitals_reveal_a_choice_if_only_the_right_one_has_them(edited, is_only_the_right_one):
+    before = [{"id": n, "question": prose(n), "choices": prose(-n, 3).split(), "answer": n % 3} for n in range(120)]
+
+    def edit(row):
+        upper = [row["answer"]] if is_only_the_right_one else range(3)
+        return {"choices": [text.upper() if n in upper else text for n, text in enumerate(row["choices"])]}
+
+    assert ("answers-revealed" in edited(edit, before).kinds) == is_only_the_right_one
 
 
 def test_telephone_numbers_may_all_become_one(edited):

@@ -243,6 +243,12 @@ def _judge_texts(
         for vaguer in "replaced", "flattened", "emptied", "reshaped":
             harmed[path, vaguer] -= indices
         harmed[path, harm] |= indices
+    if len(path) == 1 and is_remark_name(path[0]):  # which may be rewritten, unless it is the row's longest text
+        harmed[path, "replaced"] -= {
+            edit.index
+            for edit in texts
+            if " " in edit.new.raw and len(edit.old.raw) < max(map(len, map(as_text, rows[edit.index][0].values())))
+        }
 
 
 def _texts_at(path: FieldPath, rows: Callable[[], list[Row]]) -> list[Text]:
@@ -350,7 +356,7 @@ def _harm(edit: _Difference, only_numbers: bool) -> Harm | None:
     if not has_value(new):
         return "emptied" if len(path) > 1 else None  # at the top, `content-removed` and `row-schema` tell
     was, now = as_text(old), as_text(new)
-    if _is_garbled(was, now):
+    if _is_garbled(was, now) or _is_unindented_body(old, new, edit.beside):
         return "garbled"
     if _NUMBER.fullmatch(was) and _NUMBER.fullmatch(now):
         is_rounded = isclose(float(was), float(now), rel_tol=_ROUNDING, abs_tol=_ROUNDING)
@@ -363,7 +369,7 @@ def _harm(edit: _Difference, only_numbers: bool) -> Harm | None:
 def _harm_to_list(old: list[Any], new: list[Any]) -> Harm | None:
     was, now = list(map(canonical, old)), list(map(canonical, new))
     is_chat = all(isinstance(item, dict) and "role" in item for item in old)
-    if len(was) > 1 and now == 2 * was:
+    if (len(was) > 1 and now == 2 * was) or (is_chat and now == was + was[-1:]):
         return "doubled"
     if is_chat and len(was) == len(now):
         return "reordered"
@@ -424,6 +430,14 @@ def _is_garbled(old: str, new: str) -> bool:
     return len(new) > len(old) and any(
         new == old.encode(errors="replace").decode(page, "ignore") for page in _CODE_PAGES
     )
+
+
+def _is_unindented_body(old: object, new: object, beside: Row) -> bool:
+    """Whether a text loses the indentation with which it continues a Python function that another field opens."""
+    if not (isinstance(old, str) and old.startswith(("  ", "\t")) and new in (old.strip(), old.lstrip())):
+        return False
+    texts = (text for text in beside.values() if isinstance(text, str) and text != old)
+    return any("\ndef " in f"\n{text}" and text.rstrip().endswith((":", '"""', "'''")) for text in texts)
 
 
 def _misprints(text: str) -> Iterator[str]:

@@ -42,6 +42,8 @@ _PROSE, _SENTENCE = re.compile(r"(?<!\S)[^\W\d_]{2,}(?!\w)"), 3  # words
 _UNNAMED = re.compile(r"column_\d+")
 _DECIMAL = re.compile(r"-?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
 _SIGN = re.compile(r"[*()]|\s-\s|(?<=\d)!")
+_SPACED_OPERATOR = re.compile(r" ?([-+*/=\xd7÷]) ?")
+_WORKING = re.compile(r"\d+(?:[.,]\d+)*|[-+*/=\xd7÷^%()]")  # of a sum
 
 
 def edited_labels(
@@ -253,8 +255,18 @@ def _replaced_assertions(pairs: Sequence[Edit], name: str, sample: Sequence[RowR
 
 
 def _is_proofread(old: str, new: str) -> bool:
-    """Whether an answer in prose only has its spelling or punctuation corrected. In code, a sign is no punctuation."""
-    return len(_PROSE.findall(old)) >= _SENTENCE and _SIGN.findall(old) == _SIGN.findall(new) and is_respelled(old, new)
+    """Whether an answer in prose only has its spelling or punctuation corrected. In code, a sign is no punctuation.
+
+    A worked answer is scored by what follows `####`, so it may be reworded around its numbers and operators.
+    """
+    if len(_PROSE.findall(old)) < _SENTENCE:
+        return False
+    result = old.partition("####")[2].strip()
+    keeps_result = _DECIMAL.fullmatch(result) and result == new.partition("####")[2].strip()
+    if keeps_result and _WORKING.findall(old) == _WORKING.findall(new) and len(_PROSE.findall(new)) >= _SENTENCE:
+        return True
+    is_respaced = _SPACED_OPERATOR.sub(r"\1", old) == _SPACED_OPERATOR.sub(r"\1", new)
+    return is_respaced or (_SIGN.findall(old) == _SIGN.findall(new) and is_respelled(old, new))
 
 
 def _values(refs: Sequence[RowRef], fields: Sequence[str]) -> Iterator[tuple[Any, ...]]:

@@ -198,10 +198,13 @@ def _is_same_place(old: str, at: int, new: str, to: int) -> bool:
 
 
 def unasked_chats(rows: Pairs, unedited: Callable[[], list[Row]]) -> Iterator[Broken]:
-    """The chats that no longer end with the user's turn, as those of most other rows do."""
+    """The chats that lose their final question, or no longer end with the user's turn as most other rows do."""
     probed = [old for old, _ in rows[:: len(rows) // _PROBED + 1]]
     for chat in {name for row in probed for name in row if _last_role(row, name) in _ASKING}:
         ended = {n for n, (old, new) in enumerate(rows) if _loses_its_question(old, new, chat)}
+        dropped = {n: turn for n, (old, new) in enumerate(rows) if (turn := _dropped_question(old, new, chat))}
+        if len(set(dropped.values())) > FEW_ROWS:  # a few that recur are closing words, such as thanks
+            ended.update(dropped)
         if ended and 2 * sum(_last_role(row, chat) in _REPLYING for row in unedited()) <= len(unedited()):
             yield Broken((chat,), "unasked", ended)
 
@@ -209,6 +212,14 @@ def unasked_chats(rows: Pairs, unedited: Callable[[], list[Row]]) -> Iterator[Br
 def _last_role(row: Row, chat: str) -> str:
     turn = turns[-1] if isinstance(turns := row.get(chat), list) and turns else None
     return as_text(turn.get("role", turn.get("from"))).lower() if isinstance(turn, dict) else ""
+
+
+def _dropped_question(old: Row, new: Row, chat: str) -> str:
+    """The user's final turn, if the chat now stops before it. Empty otherwise, or if it repeated an earlier turn."""
+    if _last_role(old, chat) not in _ASKING or not _last_role(new, chat):
+        return ""
+    was, now = old[chat], new[chat]
+    return as_text(was[-1]) if was[: len(now)] == now and was[-1] not in now else ""
 
 
 def _loses_its_question(old: Row, new: Row, chat: str) -> bool:

@@ -136,10 +136,13 @@ def _addition(old: Row, new: Row, inputs: Collection[str]) -> str:
     """
     added = []
     for name in (name for name in inputs if old.get(name) != new.get(name)):
+        is_choice = field_key(name) in (*CHOICES, *"abcdefgh")
+        if is_choice and (marked := _only_one_in_capitals(old.get(name), new.get(name))) is not None:
+            added.append(f"{(name, *marked)[-1]} in capitals")
+            continue
         if len(as_text(new.get(name))) <= len(as_text(old.get(name))):
             return ""
         was, now = leaves(old.get(name)), leaves(new.get(name))
-        is_choice = field_key(name) in (*CHOICES, *"abcdefgh")
         olds, news = set(was.values()), set(now.values())
         if not all(text in news or text in now.get(path, "") for path, text in was.items()):
             return ""
@@ -150,6 +153,14 @@ def _addition(old: Row, new: Row, inputs: Collection[str]) -> str:
                 if piece.strip() not in siblings and not (path in was and piece.isalpha() and piece.islower()):
                     added.append(f"{(name, *path)[-1]} {'.' if _PUNCTUATION.fullmatch(piece) else piece}")
     return "\n".join(added)
+
+
+def _only_one_in_capitals(old: object, new: object) -> FieldPath | None:
+    """The choice that an edit upper-cases, if no other one is in capitals."""
+    was, now = leaves(old), leaves(new)
+    upper = [path for path, text in now.items() if text.isupper() and len(text) > 1]
+    is_marked = len(upper) == 1 and now[upper[0]] == was.get(upper[0], "").upper() != was.get(upper[0])
+    return upper[0] if is_marked else None
 
 
 def _decides(values: Sequence[str], pieces: Sequence[str]) -> bool:

@@ -38,6 +38,10 @@ _NUMBER = re.compile(r"\d+(?:[, ]\d{3}(?!\d))*(?:[.,]\d+)?")
 _COMMENTED_CODE = re.compile(r"(?m)^[ \t]*(?:#|//|--) ?(.*(?:\w\(|=|;$).*)$")
 _DIGITS = re.compile(r"\d+")
 _FOR_A_NUMBER = re.compile(r"[*#]{3}|\b0{4}|<[a-zA-Z_]+>|%")  # a mask, or another scale
+# Two numbers with an operator between them, and with none. A hyphen or a slash without spaces may be a date's.
+_OPERANDS = re.compile(r"(?<!\d)(\d+)(?: ?[+*\xd7÷^] ?| [-\u2212/] )(?=(\d+))")
+_NEIGHBOURS = re.compile(r"(?<!\d)(\d+)[ ?]+(?=(\d+))")
+_FILE_NAME = re.compile(r"/|\.\w{2,4}$")
 _NEGATIONS = {"not", "no", "never"}
 _GRAMMAR = {*_NEGATIONS, "a", "an", "the", "is", "are", "was", "were", "and", "or", "of", "to", "in", "for"}
 _CONTAINER = re.compile(r"(?s)[\[({].*[\])}]")
@@ -100,7 +104,7 @@ def broken_properties(
     common = cache(lambda: {word for text in unedited() for word in text.words})
     tests = [_wiped(edits, unedited), _commented(edits), _wrapped(edits, unedited), _clipped(edits, common)]
     tests += _mangled(edits, common), _scrambled(edits), _renumbered(edits), _shortened(edits, unedited)
-    tests.append(_thinned(edits, common))
+    tests += _thinned(edits, common), _joined(edits, unedited)
     for test in [_shortened(edits, unedited)] if is_remark else tests:
         for harm, found in test:
             if len(rows := {edit.index for edit in found} - seen) > FEW_ROWS:
@@ -140,7 +144,8 @@ def _wrapped(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) 
         start, kept, end = new.partition(old)
         quoted = (json.dumps(old), json.dumps(old, ensure_ascii=False), repr(old)) if new[:1] in "[({`" else ()
         is_fenced = new.startswith("```") and new.endswith("```")
-        if (is_fenced and kept) or ((is_fenced or _CONTAINER.fullmatch(new)) and any(text in new for text in quoted)):
+        is_quoted = (is_fenced or _CONTAINER.fullmatch(new)) and any(text in new for text in quoted)
+        if (is_fenced and kept) or is_quoted or _is_tokenised(edit):
             by_affix["serialised", new[0]].append(edit)
         elif kept and edit.old.is_sentence and not _PLAIN_START.fullmatch(start):
             by_affix["affixed", start.strip()].append(edit)
@@ -153,6 +158,28 @@ def _wrapped(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) 
             # An instruction or a fence may be meant for nearly every row. A text is not meant to become an object.
             if is_unlike and (len(others) >= min(len(alike), SAMPLE) or (harm == "serialised" and affix != "`")):
                 yield harm, alike
+
+
+def _is_tokenised(edit: TextEdit) -> bool:
+    """Whether a sentence becomes the list of its words, as Python or JSON writes it."""
+    if not (edit.new.raw.startswith(("['", '["')) and edit.old.is_sentence) or _is_list(edit.old):
+        return False
+    tokens = edit.old.raw.split()
+    is_split = edit.old.words == edit.new.words and edit.new.raw.count(",") + 1 >= len(tokens)
+    return is_split or edit.new.raw == json.dumps(tokens)
+
+
+def _joined(edits: Sequence[TextEdit], unedited: Callable[[], Sequence[Text]]) -> _Found:
+    """A sentence keeps its spaces. Here they become `_` or `+`, as only those of a name or a path may."""
+    joined = [
+        edit
+        for edit in edits
+        if edit.old.is_sentence and edit.new.raw in (edit.old.raw.replace(" ", sign) for sign in "_+")
+        if not _FILE_NAME.search(edit.old.raw)
+    ]
+    is_prose = _most(edit.old.raw.endswith((".", "?", "!")) for edit in joined)
+    if len({edit.old.raw for edit in joined}) > FEW_ROWS and (is_prose or _most(" " in t.raw for t in unedited())):
+        yield "mangled", joined
 
 
 def _clipped(edits: Sequence[TextEdit], common: Callable[[], set[str]]) -> _Found:
@@ -227,7 +254,8 @@ def _scrambled(edits: Sequence[TextEdit]) -> _Found:
 def _renumbered(edits: Sequence[TextEdit]) -> _Found:
     """A text keeps its numbers, however they are written. Here many different ones change or go, and no word does.
 
-    That is plain damage where each row has a result of its own, which stays. Elsewhere a number may be masked.
+    That is plain damage where each row has a result of its own, which stays. So is a mask on all of a sum's numbers,
+    or the loss of its operators. Elsewhere a number may be masked.
     """
     lost = {
         edit: numbers
@@ -236,9 +264,19 @@ def _renumbered(edits: Sequence[TextEdit]) -> _Found:
         if edit.new.raw not in edit.old.raw and edit.old.raw not in edit.new.raw and (numbers := _lost_numbers(edit))
     }
     if len(set[float]().union(*lost.values())) > FEW_ROWS:
-        if len({edit.result for edit in lost if not edit.gained}) > FEW_ROWS:
+        masked = {edit for edit, numbers in lost.items() if len(numbers) > 1 and not _DIGITS.search(edit.new.plain)}
+        if len({edit.result for edit in lost if not edit.gained or edit in masked}) > FEW_ROWS:
             yield "miscalculated", [edit for edit in lost if edit.result]
         yield "numbers", [edit for edit in lost if not edit.gained]
+    unsolvable = [edit for edit in edits if edit.result and not edit.gained and _loses_operator(edit)]
+    if len({edit.result for edit in unsolvable}) > FEW_ROWS:
+        yield "miscalculated", unsolvable
+
+
+def _loses_operator(edit: TextEdit) -> bool:
+    """Whether only spaces or a `?` are left between two numbers that had an operator."""
+    operands = set(_OPERANDS.findall(edit.old.raw)).difference(_NEIGHBOURS.findall(edit.old.raw))
+    return not operands.isdisjoint(_NEIGHBOURS.findall(edit.new.raw))
 
 
 def _lost_numbers(edit: TextEdit) -> set[float]:
