@@ -336,3 +336,20 @@ def test_a_guessed_path_id_goes_once_a_file_lists_several_rows(project, guessed,
 def test_dropping_a_path_id_is_major_unless_it_was_guessed(project, guessed, required):
     adopt(project, case_files("sums", SUMS) | {"dataset.yml": f"guessed: {guessed}\nid: $path\naxes: {{}}\n"})
     assert change(project, {"dataset.yml": f"guessed: {guessed}\naxes: {{}}\n"}).required == required
+
+
+@pytest.mark.parametrize(("size", "required"), [(2, "patch"), (12, "minor")])
+def test_the_fixtures_of_tests_are_no_rows_and_yet_are_versioned(project, size, required):
+    fixtures = [{f"user{i}": {"age": i}} for i in range(size)]
+    adopt(project, {"a.json": {"fixtures": fixtures, "test_cases": SUMS[:2]}})
+    report = change(project, {"a.json": {"fixtures": fixtures[1:], "test_cases": SUMS[:2]}})
+    assert (report.required, report.diff, messages(report)) == (required, (0, 0, 0), [])
+
+
+def test_a_second_file_that_gains_fixtures_removes_no_part(project):
+    tests = [{"test_case": row["question"], "steps": [{"user": row["answer"]}]} for row in DATES]
+    fixtures = {"fixtures": [{"adult": True}, {"child": True}]}
+    files = {f"{i}.json": {"test_cases": [test]} for i, test in enumerate(tests[2:])}
+    adopt(project, files | {"vote.json": fixtures | {"test_cases": tests[:2]}})
+    report = change(project, {"0.json": fixtures | files["0.json"]})
+    assert ("part-removed" in report.kinds, messages(report)) == (False, [])

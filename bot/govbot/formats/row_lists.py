@@ -76,12 +76,14 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
     """The object's lists of rows.
 
     These are the `main` list of objects (by default the longest), those with similar fields or the same input field,
-    and any that is long, or is named like a split or a list of test cases.
+    and any that is long, or is named like a split or a list of test cases. The `fixtures` of test cases are none.
     """
     found = {steps: list(_with_groups(key_of(steps), steps, items, has_id)) for steps, items in _lists_in(document, ())}
     rows = {steps: [row for row_list in lists for row in row_list.rows] for steps, lists in found.items()}
     names = {steps: field_key(str(steps[-1])) for steps in found}
     candidates = [steps for steps in found if names[steps] not in SETTINGS | CONVERSATIONS]
+    if not _CASES.isdisjoint(names.values()):
+        candidates = [steps for steps in candidates if names[steps] != "fixtures" or steps == main]
     fields = {steps: set(map(field_key, set().union(*rows[steps]))) for steps in found}
     main = main or max(candidates, key=lambda steps: len(rows[steps]), default=())
     return [
