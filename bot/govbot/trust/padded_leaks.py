@@ -68,7 +68,8 @@ def padded_leaks(comparison: Comparison, fields: Sequence[str], head: Source) ->
 
     def kept(side: str, step: int = 1) -> list[_Text]:
         """Every `step`th of the rows on this side whose text the base has too."""
-        batches = (batch for batch in head.batches() if side_of(batch.file.part) in (side, None))
+        names = [name for name in head.layout.rows if side_of(head.layout.parts.get(name, "")) in (side, None)]
+        batches = (batch for batch in head.batches(names) if side_of(batch.file.part) in (side, None))
         texts = _texts((batch.only(range(0, len(batch), step)) if step > 1 else batch for batch in batches), fields)
         return [text for text in texts if _side_of(text.split) == side and text not in fresh]
 
