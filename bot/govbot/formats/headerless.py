@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise, starmap
 
 from govbot.formats.row_lists import default_id
+from govbot_rules.core.text import SENTENCE_WORDS
 
 _NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d[\d.,:/ TZ+-]*(?:[eE][-+]?\d+)?%?")
 _NAME = re.compile(r"[^\W\d][\w.-]*(?: [\w.()-]+)?")
-_SENTENCE_WORDS = 4
 _SENTENCE_IN_ONE_WORD = 12  # characters, in a script without spaces
 _USUAL_NAMES = {
     *("text", "label", "question", "answer", "prompt", "input", "output", "query", "sentence", "category", "name"),
@@ -70,4 +70,4 @@ def _shape(text: str) -> str:
 
 
 def _is_sentence(text: str) -> bool:
-    return len(text.split()) >= _SENTENCE_WORDS or (len(text) >= _SENTENCE_IN_ONE_WORD and max(text) >= "\u3000")
+    return len(text.split()) >= SENTENCE_WORDS or (len(text) >= _SENTENCE_IN_ONE_WORD and max(text) >= "\u3000")

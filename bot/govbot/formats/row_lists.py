@@ -22,7 +22,7 @@ INPUTS = {"input", "inputs", "prompt", "question", "query", "template"}
 # Lists that belong to one row, or that describe a dataset or its run.
 CONVERSATIONS = {"messages", "turns", "conversation", "conversations", "dialog", "dialogue", "choices", "options"}
 SETTINGS = {"assert", "authors", "contributors", "creators", "licenses", "maintainers", "metrics", "providers"}
-_CASES = {"tests", "cases", "test_cases", "testcases"}
+TEST_LISTS = {"tests", "cases", "test_cases", "testcases"}  # the keys of lists of test cases
 SPLIT_NAMES = {"train": "train", "validation": "validation", "val": "validation", "dev": "validation", "test": "test"}
 
 
@@ -82,7 +82,7 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
     rows = {steps: [row for row_list in lists for row in row_list.rows] for steps, lists in found.items()}
     names = {steps: field_key(str(steps[-1])) for steps in found}
     candidates = [steps for steps in found if names[steps] not in SETTINGS | CONVERSATIONS]
-    if not _CASES.isdisjoint(names.values()):
+    if not TEST_LISTS.isdisjoint(names.values()):
         candidates = [steps for steps in candidates if names[steps] != "fixtures" or steps == main]
     fields = {steps: set(map(field_key, set().union(*rows[steps]))) for steps in found}
     main = main or max(candidates, key=lambda steps: len(rows[steps]), default=())
@@ -92,7 +92,7 @@ def row_lists(document: Row, has_id: Callable[[Row], bool], main: Steps = ()) ->
         if steps == main
         or len(rows[steps]) > MANY_ROWS
         or names[steps] in SPLIT_NAMES
-        or names[steps] in _CASES
+        or names[steps] in TEST_LISTS
         or _are_alike(fields[steps], fields.get(main, set()))
         or INPUTS & fields[steps] & fields.get(main, set())
         for row_list in found[steps]

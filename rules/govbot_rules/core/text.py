@@ -16,6 +16,7 @@ _UNSPACED = (
 )
 _MAYBE_IRREGULAR = re.compile(r"[^\w\x00-\xff\u2000-\u206f]|[^\x00-\u0dff\u1e00-\u206f]")  # a mark, or such a script
 _OTHER_WIDTH = re.compile(r"[\uff01-\uffee]+")
+SENTENCE_WORDS = 4  # a text of fewer is a name or a label
 _EMAIL_ADDRESS = re.compile(r"[^\s@]@[\w-]+\.[^\W\d_]|[^\s@]@[\w-]+\.[\w.-]*\.[^\W\d_]")
 
 

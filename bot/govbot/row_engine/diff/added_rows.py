@@ -14,12 +14,11 @@ from govbot.row_engine.diff.part_diff import RowChanges, added_in, changed_field
 from govbot.row_engine.names import answer_fields
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS
-from govbot_rules.core.text import field_key
+from govbot_rules.core.text import SENTENCE_WORDS, field_key
 
 _MOST_SEQUELS = 2  # so few rows that only gain a mark may be `Toy Story 2`, and are not called copies
 _SAMPLE = 200  # rows
 _MOST_REREAD = 20_000  # rows
-_SENTENCE = 4  # words
 _NEGATIONS = {"no", "not", "never", "t"}  # the last is what `n't` leaves
 
 _MARKER = r"(?:todo|tbd|tbc|fixme|placeholder|xxx+)"
@@ -119,7 +118,7 @@ def _second_versions(
         words = [words_in(row) for row in (was, now)]
         if (
             (was == now and ref not in relabelled)
-            or len(words[0]) < _SENTENCE
+            or len(words[0]) < SENTENCE_WORDS
             or _NEGATIONS & ({*words[0]} ^ {*words[1]})
         ):
             continue

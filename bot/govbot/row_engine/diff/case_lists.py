@@ -16,6 +16,7 @@ from govbot.formats.row_lists import (
     MANY_ROWS,
     MANY_VALUES,
     SETTINGS,
+    TEST_LISTS,
     holds_objects,
     is_keyed_rows,
     is_numbered,
@@ -24,13 +25,12 @@ from govbot.formats.values import Row, has_value, scalars
 from govbot.row_engine.diff.schema import EACH, FieldPath
 from govbot.row_engine.names import CHOICES, is_answer_name, is_remark_name
 from govbot_rules.core.bump_table import FEW_ROWS
-from govbot_rules.core.text import field_key, words
+from govbot_rules.core.text import SENTENCE_WORDS, field_key, words
 
 Case = Row | str | list[Any]
 
 # Lists with these names hold cases even beside an input, as the questions about a passage do.
-_TESTS = {"cases", "tests", "test_cases", "testcases"}
-CASES = _TESTS | {"qas", "questions", "samples", "sentences"}
+CASES = TEST_LISTS | {"qas", "questions", "samples", "sentences"}
 
 # Each pattern is for the last word of a name.
 _INPUT = re.compile(
@@ -56,7 +56,6 @@ _BOT = {"assistant", "bot", "agent"}
 _BULLET = re.compile(r"(-|\*\s|\d+[.)]\s)\s*")
 _CODE = re.compile(r"^\s|[{};:]$| = ")
 _DEEPEST = 16  # keys and lists that lead to a case
-_SENTENCE = 4  # words
 _FULL_LINE = 60  # characters; wrapped prose fills most lines to about the same length, at least this
 
 
@@ -120,7 +119,7 @@ def cases_in(value: Any, places: Collection[FieldPath], *, named: bool = False, 
             if isinstance(item, dict):
                 found = list(cases_in(item, places, named=named, at=(*at, EACH)))
                 yield from found or [item] * (at in places or name in CASES)
-            elif isinstance(item, str | list) and (at in places or (isinstance(item, list) and name in _TESTS)):
+            elif isinstance(item, str | list) and (at in places or (isinstance(item, list) and name in TEST_LISTS)):
                 yield item
     elif isinstance(value, str) and at in places:
         yield from _entries(value) or _lines(value)
@@ -264,7 +263,7 @@ def _is_phrase(text: str) -> bool:
 
 
 def _is_sentence(text: str) -> bool:
-    return _is_phrase(text) and len(words(text)) >= _SENTENCE
+    return _is_phrase(text) and len(words(text)) >= SENTENCE_WORDS
 
 
 def _are_turns(items: list[Any]) -> bool:

@@ -16,7 +16,7 @@ from govbot.row_engine.count import Census
 from govbot.row_engine.row_ids import repeats_in
 from govbot.row_engine.source import Source
 from govbot.row_engine.tags import Tag
-from govbot_rules.core.text import field_key, fold_names
+from govbot_rules.core.text import SENTENCE_WORDS, field_key, fold_names
 
 _Content = tuple[int, Hashable]  # a row's combination of groups, and a digest of its other fields but the id
 _NO_TEXT = hash("")
@@ -31,7 +31,6 @@ _SUFFIX = re.compile(rf"(?:{_TAG}|(?:(?<=_)|(?<=\D[ -]))\d{{1,3}})$")
 _PREFIX = re.compile(rf"(?:copy of |{_TAG}|\d{{1,3}}[.)] )[ :_-]*")
 _LONGEST_MARK = 20  # characters
 _MOST_MARKS = 3  # on one text
-_SENTENCE = 4  # words; after fewer, a bare number is part of a name, as in `Apollo 11`
 _MOST_ORIGINALS = 16  # that are tried for one row
 
 
@@ -232,11 +231,13 @@ def _plain(text: str) -> str:
 
 
 def _unmarked(text: str) -> list[str]:
-    """What is left of a plain text as each mark of a copy is taken off."""
+    """What is left of a plain text as each mark of a copy is taken off. A short name keeps its number: `Apollo 11`."""
     found: list[str] = []
     while len(found) < _MOST_MARKS:
         suffix = _SUFFIX.search(text, max(len(text) - _LONGEST_MARK, 0))
-        if suffix and not (suffix[0].isdigit() and text[suffix.start() - 1] == " " and text.count(" ") < _SENTENCE):
+        if suffix and not (
+            suffix[0].isdigit() and text[suffix.start() - 1] == " " and text.count(" ") < SENTENCE_WORDS
+        ):
             text = text[: suffix.start()].rstrip(f"{_STOPS}_-")
         elif prefix := _PREFIX.match(text):
             text = text[prefix.end() :]

@@ -20,12 +20,11 @@ from govbot.formats.values import Row, words_in
 from govbot.row_engine.diff.cancel import SAMPLE
 from govbot.row_engine.diff.corrections import is_respelled
 from govbot_rules.core.bump_table import FEW_ROWS
-from govbot_rules.core.text import words
+from govbot_rules.core.text import SENTENCE_WORDS, words
 from govbot_rules.facts.dataset import Harm
 
 SEVERAL = 3  # no correction gives so many rows the same text, or takes so many words from one
 KEPT_WORDS = 0.25  # a text that keeps a smaller share of its words is another text
-_SENTENCE = 4  # words
 _LOST_WORDS = 0.2  # the share of a text that a correction may take out
 _BROKEN_WORDS = 0.15  # the share of all words beyond which no change of spelling goes
 _COMPARED = 100  # edits, and twice as many letters of each
@@ -66,7 +65,7 @@ class Text:
     @property
     def is_sentence(self) -> bool:
         """Whether it has several words, and is no path or slug."""
-        return len(self.wording) >= _SENTENCE and (" " in self.raw or not self.raw.isascii())
+        return len(self.wording) >= SENTENCE_WORDS and (" " in self.raw or not self.raw.isascii())
 
 
 class TextEdit:
@@ -242,7 +241,7 @@ def _scrambled(edits: Sequence[TextEdit]) -> _Found:
     def is_scrambled(old: Sequence[str], new: Sequence[str]) -> bool:
         pairs = set(pairwise(old))
         is_shuffled = len(pairs.intersection(pairwise(new))) < KEPT_WORDS * len(pairs)
-        return len(pairs) > _SENTENCE and (is_shuffled or len(new) >= 2 * len(old))
+        return len(pairs) > SENTENCE_WORDS and (is_shuffled or len(new) >= 2 * len(old))
 
     same_words = (edit for edit in edits if not edit.lost and set(edit.gained).issubset(edit.old.words))
     yield (
