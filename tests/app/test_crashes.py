@@ -63,7 +63,16 @@ def test_200_deliveries_and_three_kills_on_postgresql_where_one_worker_never_com
         victim.start() if nth < 2 else workers.remove(victim)
 
     storm(hub, workers, kill)
-    assert workers[0].request("GET", "/healthz")[1]["workers"] == 1
+    # If the victim's checks all ended just before the kill, nothing has waited for its lease to run out.
+    until(lambda: workers[0].request("GET", "/healthz")[1]["workers"] == 1, 30)
+
+
+def test_healthz_counts_the_workers_that_are_alive_when_it_is_asked(serve):
+    app = serve()
+    other = lease.Lease(open_database(make_url(f"sqlite:///{app.folder}/govbot.sqlite")), app.folder)
+    for change, workers in [(other.renew, 2), (other.release, 1)] * 3:
+        change()
+        assert app.request("GET", "/healthz")[1]["workers"] == workers
 
 
 def test_a_kill_between_the_comment_and_the_status_leaves_one_comment(hub, repo, serve):

@@ -27,7 +27,6 @@ class Lease:
         self.worker = uuid4().hex
         self._lock_file = (folder / f"{self.worker}.worker").open("w")
         fcntl.flock(self._lock_file, fcntl.LOCK_EX)
-        self.workers: set[str] = set()  # alive at the last renewal
         self._term = 0  # goes up each time that the lease is acquired anew
         self._until = 0.0  # by `time.monotonic`, which all processes of a machine share
 
@@ -51,7 +50,6 @@ class Lease:
         if not self.held:
             self._term += 1
         self._until = started + _LEASE_SECONDS
-        self.workers = self.alive()
 
     def alive(self) -> set[str]:
         """The ids of the workers whose leases have not expired."""

@@ -41,11 +41,13 @@ def web_app(secret: bytes, queue: TaskQueue, lease: Lease) -> Starlette:
             return JSONResponse({"error": refusal.reason}, refusal.status)
         return JSONResponse({"queued": stored}, 202 if stored else 200)
 
+    def health() -> dict[str, object]:
+        return {"status": "ok", "workers": len(lease.alive()), "queue": queue.counts()}
+
     async def healthz(_: Request) -> JSONResponse:
         with suppress(TimeoutError, SQLAlchemyError):
             if lease.held:
-                counts = await asyncio.wait_for(asyncio.to_thread(queue.counts), _DATABASE_SECONDS)
-                return JSONResponse({"status": "ok", "workers": len(lease.workers), "queue": counts})
+                return JSONResponse(await asyncio.wait_for(asyncio.to_thread(health), _DATABASE_SECONDS))
         return JSONResponse({"status": "no database"}, 503)
 
     return Starlette(routes=[Route("/webhook", webhook, methods=["POST"]), Route("/healthz", healthz)])
