@@ -10,7 +10,7 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.releases import version_at_top
 from govbot.row_engine.fingerprint import RunningFingerprint, fingerprint_of
 from govbot.row_engine.observers import observe_all
-from row_engine.diff.test_laws import Files
+from row_engine.test_laws import Files
 
 CARD_LINES = [
     *("# Dataset Card — golden v3.0.0", "# Golden", "# Changelog", "# 4.0.0", "## Changelog", "## 5.0.0", "## Notes"),

@@ -15,7 +15,7 @@ from govbot.formats.streams import text_chunks
 from govbot.pipeline.facts import Subject, gather
 from govbot.row_engine import observers
 from govbot_rules.config.policy import Policy
-from row_engine.diff.test_laws import Files
+from row_engine.test_laws import Files
 
 TEXTS = ["the night porter never came", "write to ayse@example.org", "walk down all nine floors", ""]
 FIELDS = {

@@ -34,8 +34,8 @@ from govbot.formats.streams import raw_chunks
 from govbot.formats.values import Row, canonical, canonicals
 from govbot.repo import dvc
 from govbot.repo.moves import file_size
-from govbot.row_engine.diff.case_lists import count_cases, count_values
 from govbot.row_engine.diff.schema import value_at
+from govbot.row_engine.harms.case_lists import count_cases, count_values
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH
 from govbot_rules.core.text import code, field_key, some

@@ -11,11 +11,11 @@ from govbot.dataset.dvc_changes import comparable_base
 from govbot.dataset.folder import Folder
 from govbot.dataset.unread import unread_files
 from govbot.repo.trees import link_error
+from govbot.row_engine.carried import Earlier
+from govbot.row_engine.compare import Comparison, compare
 from govbot.row_engine.count import Counted, count_rows
-from govbot.row_engine.diff.carried import Earlier
-from govbot.row_engine.diff.compare import Comparison, compare
-from govbot.row_engine.diff.salvage import compare_readable
 from govbot.row_engine.observers import ObserverFactory, no_observers
+from govbot.row_engine.salvage import compare_readable
 from govbot.row_engine.source import Source
 from govbot_rules.core.places import Problem
 from govbot_rules.facts.dataset import Profile, Version

@@ -32,7 +32,7 @@ from govbot.results.files import ResultFiles, reading_ahead
 from govbot.results.grouping import Grouping, MetricFields
 from govbot.results.scoring import scores_without
 from govbot.results.select import gather_results
-from govbot.row_engine.diff.carried import Earlier
+from govbot.row_engine.carried import Earlier
 from govbot.row_engine.fingerprint import Fingerprint
 from govbot.row_engine.observers import Observer
 from govbot.row_engine.source import Source

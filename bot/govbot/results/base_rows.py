@@ -12,8 +12,8 @@ from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch, ro
 from govbot.formats.values import canonical
 from govbot.results.grouping import Grouping, MetricFields, places_of
 from govbot.results.parse import BLANK
+from govbot.row_engine.compare import Comparison
 from govbot.row_engine.count import Counted, count_rows
-from govbot.row_engine.diff.compare import Comparison
 from govbot.row_engine.diff.pairing import pair_by_key
 from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.observers import Observers, observe_all

@@ -16,7 +16,7 @@ from govbot.dataset.folder import Folder
 from govbot.dataset.versions import DatasetRows
 from govbot.formats.batches import rebatch
 from govbot.repo.trees import Tree
-from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.compare import Comparison
 from govbot.row_engine.names import split_field
 from govbot.row_engine.observers import Observer, observe_all
 from govbot.row_engine.source import Source

@@ -11,7 +11,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch
-from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.compare import Comparison
 from govbot.row_engine.diff.corrections import reworded
 from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.faults import Faults

@@ -7,7 +7,7 @@ from itertools import chain
 
 from govbot.formats.batches import Batch, old_and_new, rebatch
 from govbot.formats.values import as_texts, words_in
-from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.compare import Comparison
 from govbot.row_engine.diff.corrections import reworded
 from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.faults import Faults

@@ -7,7 +7,7 @@ from itertools import combinations, product
 from typing import Any
 
 from govbot.commands.init.survey import Column, Survey
-from govbot.row_engine.diff.labels_in_text import MOST_CLASSES
+from govbot.row_engine.harms.labels_in_text import MOST_CLASSES
 from govbot.row_engine.media import MediaFiles, media_fields
 from govbot.row_engine.names import is_answer_name
 from govbot.row_engine.source import Source

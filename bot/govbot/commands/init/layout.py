@@ -29,7 +29,7 @@ from govbot.formats.row_lists import (
     without_rows,
 )
 from govbot.formats.values import Row, words_in
-from govbot.row_engine.diff.case_lists import is_settings
+from govbot.row_engine.harms.case_lists import is_settings
 from govbot.row_engine.names import answer_fields
 from govbot.row_engine.source import Source
 from govbot_rules.core.globs import selects

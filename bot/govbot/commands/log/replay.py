@@ -17,7 +17,7 @@ from govbot.formats.batches import RowRef, rebatch, rows_of
 from govbot.formats.filenames import is_versioned
 from govbot.formats.values import id_text
 from govbot.pipeline.facts import Subject, gather
-from govbot.row_engine.diff.carried import Earlier
+from govbot.row_engine.carried import Earlier
 from govbot.row_engine.diff.part_diff import changed_fields
 from govbot.row_engine.media import media_fields
 from govbot.scope.change import Scope

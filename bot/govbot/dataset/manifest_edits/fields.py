@@ -6,7 +6,7 @@ from functools import reduce
 from govbot.formats.batches import rows_of
 from govbot.formats.row_lists import INPUTS, default_id
 from govbot.formats.values import Row, has_value
-from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.compare import Comparison
 from govbot.row_engine.diff.schema import EACH, values_at
 from govbot.row_engine.media import media_fields, renames_metadata
 from govbot.row_engine.names import is_answer_name

@@ -15,8 +15,8 @@ from govbot.formats.json_rows import TEXT_FIELD
 from govbot.formats.registry import Rank, format_of, is_document, rank_of, suffix_of
 from govbot.formats.row_lists import MANY_ROWS, collections_in
 from govbot.formats.values import Row, canonical
-from govbot.row_engine.diff.case_lists import is_settings
-from govbot.row_engine.diff.compare import Comparison
+from govbot.row_engine.compare import Comparison
+from govbot.row_engine.harms.case_lists import is_settings
 from govbot.row_engine.id_runs import files_with_own_ids
 from govbot.row_engine.names import is_retirement
 from govbot.row_engine.source import Source

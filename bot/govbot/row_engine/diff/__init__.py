@@ -1,1 +1,1 @@
-"""Compares the rows of two versions."""
+"""Finds the rows that differ between two versions, pairs them, and compares their fields."""

@@ -9,10 +9,10 @@ from govbot.formats.json_skim import skim
 from govbot.formats.splits import split_named
 from govbot.formats.values import Row, as_text, as_texts
 from govbot.row_engine.diff.cancel import Leftovers
-from govbot.row_engine.diff.case_lists import CASES
 from govbot.row_engine.diff.corrections import is_misspelt
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in, removed_in
 from govbot.row_engine.diff.schema import EACH, FieldPath, dotted, values_at
+from govbot.row_engine.harms.case_lists import CASES
 from govbot.row_engine.names import (
     ASSERTIONS,
     SPLIT_NAME,

@@ -21,13 +21,13 @@ from govbot.formats.values import (
     shown_id,
     without_zero_fraction,
 )
-from govbot.row_engine.diff.answer_keys import rekeyed
 from govbot.row_engine.diff.corrections import is_respelled
-from govbot.row_engine.diff.labels_in_text import MOST_CLASSES, relabelled_texts
 from govbot.row_engine.diff.part_diff import RowChanges
-from govbot.row_engine.diff.references import follows_its_text
-from govbot.row_engine.diff.regrouping import Regrouping, Replacement
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, outermost, values_at
+from govbot.row_engine.harms.answer_keys import rekeyed
+from govbot.row_engine.harms.labels_in_text import MOST_CLASSES, relabelled_texts
+from govbot.row_engine.harms.references import follows_its_text
+from govbot.row_engine.harms.regrouping import Regrouping, Replacement
 from govbot.row_engine.names import ASSERTIONS, is_answer_name, is_remark_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS, most_label_changes

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch
 from govbot.formats.json_skim import bare_values
 from govbot.formats.values import scalars, words_in
-from govbot.row_engine.diff.content_loss import text_fields
-from govbot.row_engine.diff.copies import BY_DESIGN, CopyFinder
 from govbot.row_engine.diff.corrections import is_touched_up
 from govbot.row_engine.diff.part_diff import RowChanges, added_in, changed_fields, removed_in
+from govbot.row_engine.harms.content_loss import text_fields
+from govbot.row_engine.harms.copies import BY_DESIGN, CopyFinder
 from govbot.row_engine.names import answer_fields
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS

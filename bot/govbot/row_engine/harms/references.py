@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from govbot.formats.values import Row, as_text, as_texts, scalars
 from govbot.row_engine.diff.schema import EACH, FieldPath, values_at
-from govbot.row_engine.diff.text_edits import Text
+from govbot.row_engine.harms.text_edits import Text
 from govbot.row_engine.names import is_remark_name
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import fold

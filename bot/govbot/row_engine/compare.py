@@ -10,27 +10,19 @@ from msgspec.structs import replace
 
 from govbot.formats.batches import Batch, Edit, RowFile, RowRef, rebatch, rows_of
 from govbot.formats.values import Row
+from govbot.row_engine.carried import Earlier, LateCopyFinder
 from govbot.row_engine.count import Census, Counted, count_rows
-from govbot.row_engine.diff.added_rows import AddedRows, judge_added
 from govbot.row_engine.diff.cancel import Leftovers, cancel, run_ahead
-from govbot.row_engine.diff.carried import Earlier, LateCopyFinder
-from govbot.row_engine.diff.content_loss import dropped_records, lines_cut, wiped_rows
-from govbot.row_engine.diff.copies import CopyFinder
-from govbot.row_engine.diff.damage import damaged_values
-from govbot.row_engine.diff.disuse import emptied_splits, retired_by_field, switched_off
-from govbot.row_engine.diff.grouped_cases import grouped_cases
-from govbot.row_engine.diff.labels import edited_labels, edited_vocabularies, with_label_changes
-from govbot.row_engine.diff.media_edits import media_edits
 from govbot.row_engine.diff.moved_files import moved_files, moved_rows
 from govbot.row_engine.diff.part_diff import RowChanges, Side, added_in, diff_part, removed_in, sides_of
 from govbot.row_engine.diff.parts import Parts, batches_in, compared_parts, part_of, with_parts
-from govbot.row_engine.diff.regrouping import Regrouping, holds_groups
-from govbot.row_engine.diff.revealed import revealed_answers
-from govbot.row_engine.diff.routes import Routes, names_may_matter
 from govbot.row_engine.diff.schema import Shape
-from govbot.row_engine.diff.spared import spared_faults
 from govbot.row_engine.diff.word_counts import Surroundings
-from govbot.row_engine.faults import EXAMPLES, Faults
+from govbot.row_engine.faults import Faults
+from govbot.row_engine.harms.copies import CopyFinder
+from govbot.row_engine.harms.regrouping import holds_groups
+from govbot.row_engine.harms.routes import names_may_matter
+from govbot.row_engine.harms.search import find_harms
 from govbot.row_engine.media import MediaFiles
 from govbot.row_engine.observers import ObserverFactory, Observers, after_observing, no_observers
 from govbot.row_engine.profile import Masks
@@ -39,7 +31,6 @@ from govbot_rules.config.manifest import PART, PATH
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key
 from govbot_rules.facts.dataset import Diff, PartDiff, Profile
-from govbot_rules.facts.faults import Fault
 
 
 class Comparison(Struct, frozen=True):
@@ -121,7 +112,6 @@ def compare(
     old_names, new_names = set(base_parts.values()), set(head_parts.values())
     find_moved = partial(moved_rows, base, head, id_fields)
     compared = []
-    labels = [*labels, *base.manifest.labels, *head.manifest.labels]
     for part in sorted(old_names | new_names) or [""]:
         refs = leftovers.base[part], leftovers.head[part]
         old, new = sides_of(refs, (base_sizes[part], head_sizes[part]), id_fields)
@@ -138,56 +128,24 @@ def compare(
     compared = _without_known_types(compared, base, base_parts)
     changes = tuple(rows for _, rows in compared)
     base_counted = base_counted or Counted(census, _derived_profile(census, counted.profile, leftovers, changes, masks))
-    regrouping = Regrouping(base_counted, counted)
-    sample = [ref for refs in leftovers.shared.values() for ref in refs]
-    followed, media_changes = media_edits(base, head, changes)
-    compared = [_without_edits(diff, rows, followed) for diff, rows in compared]
-    judged = [rows for _, rows in compared]
-    edited = edited_labels(base, compared, labels, sample, regrouping.fields)
-    vocabularies = edited_vocabularies(base, [diff for diff, _ in compared], [*edited, *regrouping.fields])
-    diffs = tuple(
-        with_label_changes(diff, rows, edited, vocabularies, regrouping, base, leftovers.shared[rows.part])
-        for diff, rows in compared
-    )
-    emptied = {diff.name for diff in diffs if diff.name and diff.base and not diff.head}
-    content = [*labels, *regrouping.fields, *(base.manifest.text or ())]
-    added = AddedRows()
-    if not earlier:
-        added = judge_added(finder, head, changes, labels, census.all_fields, sample, counted.profile.rows)
-    switches, disused = switched_off(base, head, leftovers, changes, content)
-    cases = grouped_cases(changes, leftovers, base, head, base_sizes)
-    moves = Routes(base, head, counted, leftovers, changes).found() if follows_rows else ()
-    damage = damaged_values(judged, [*edited, *regrouping.fields], sample)
-    overwritten = (found.rows for found in damage if found.harm == "wiped" and found.rows > FEW_ROWS)
+    emptied = {part.name for part, _ in compared if part.name and part.base and not part.head}
     diff = Diff(
-        parts=diffs,
+        parts=tuple(part for part, _ in compared),
         parts_added=tuple(sorted(new_names - old_names)),
-        parts_removed=(
-            *sorted({name for name in old_names - new_names if base_sizes[name]} | emptied),
-            *emptied_splits(base, head, changes, census.all_fields),
-        ),
+        parts_removed=tuple(sorted({name for name in old_names - new_names if base_sizes[name]} | emptied)),
         parts_renamed={
             moved_part.replace(moved[name], name, 1): moved_part
             for (name, _), moved_part in base_parts.items()
             if name in moved and moved_part in new_names
         },
-        faults=faults | spared_faults(census, leftovers, changes),
-        emptied=tuple(regrouping.emptied(removed_in(changes))),
-        wiped=max([wiped_rows(judged, head, finder), *overwritten]),
-        records_dropped=max(dropped_records(changes), cases.removed),
-        lines_cut=lines_cut(changes),
-        cases_added=cases.added,
-        moves=(*moves, *cases.moves, *retired_by_field(changes)),
-        switched_off=switches,
-        media=media_changes,
-        revealed=revealed_answers(judged, head, labels, sample),
-        damage=damage,
-        copies=_as_fault(added.copies, head.id),
-        placeholders=_as_fault(added.placeholders, head.id),
-        conflicting=_as_fault(added.conflicting, head.id),
+        faults=faults,
     )
-    profile = replace(counted.profile, copies=Counter(census.combinations_of(added.uncounted)))
-    return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, added.uncounted, disused)
+    counts = base_counted, counted
+    diff, copies, switched_off = find_harms(
+        diff, changes, leftovers, (base, head), counts, labels=labels, finder=finder, judges_added_rows=not earlier
+    )
+    profile = replace(counted.profile, copies=Counter(census.combinations_of(copies)))
+    return Comparison(base_counted.profile, replace(counted, profile=profile), diff, changes, copies, switched_off)
 
 
 def _without_known_types(
@@ -226,19 +184,6 @@ def _with_media_edits(
         replace(diff, modified=diff.modified + len(pairs), fields_modified=dict(fields.most_common())),
         replace(rows, modified=[*rows.modified, *pairs], replaced_media=replaced),
     )
-
-
-def _without_edits(diff: PartDiff, rows: RowChanges, followed: Collection[Edit]) -> tuple[PartDiff, RowChanges]:
-    """A part's changes, without the edits that only `followed` a file to its new path."""
-    others = [edit for edit in rows.modified if edit not in followed] if followed else rows.modified
-    repointed = len(rows.modified) - len(others) + (sum(map(rows.is_moved, others)) if PATH in rows.id else 0)
-    return replace(diff, repointed=repointed), replace(rows, modified=others)
-
-
-def _as_fault(refs: Sequence[RowRef], id_fields: Sequence[str]) -> Fault | None:
-    examples = rebatch(refs[:EXAMPLES])
-    shown = (batch.shown(index, batch.ids(id_fields)) for batch in examples for index in range(len(batch)))
-    return Fault(len(refs), refs[0].place, tuple(shown)) if refs else None
 
 
 def _file_context(base: Source, head: Source) -> Callable[[RowFile], Hashable]:

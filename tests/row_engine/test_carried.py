@@ -5,7 +5,7 @@ import random
 import pytest
 
 from builders import FOLDER, jsonl, table
-from govbot.row_engine.diff.carried import Earlier
+from govbot.row_engine.carried import Earlier
 
 GROUPS = ["p", "p", "P", "q", "q", "r", None]
 MANIFESTS = [

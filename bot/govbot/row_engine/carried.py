@@ -13,7 +13,7 @@ from govbot.formats.json_skim import skim
 from govbot.formats.row_lists import default_id
 from govbot.row_engine.count import Counted
 from govbot.row_engine.diff.cancel import Leftovers
-from govbot.row_engine.diff.copies import CopyFinder
+from govbot.row_engine.harms.copies import CopyFinder
 from govbot.row_engine.media import media_fields
 from govbot.row_engine.observers import Observers, observe_all
 from govbot.row_engine.profile import Masks

@@ -158,5 +158,5 @@ def test_a_shift_is_counted_in_full_beyond_the_first_sample(edited):
 
 
 def test_a_count_from_a_sample_says_so(edited, monkeypatch):
-    monkeypatch.setattr("govbot.row_engine.diff.damage._MOST_VALUES", 14)
+    monkeypatch.setattr("govbot.row_engine.harms.damage._MOST_VALUES", 14)
     assert "in at least 15 rows" in edited(MOJIBAKE).says("damaged-values")

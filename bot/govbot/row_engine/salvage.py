@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from govbot.base.errors import Unreadable
 from govbot.formats.batches import BadRecord, Batch
-from govbot.row_engine.diff.compare import Comparison, compare
+from govbot.row_engine.compare import Comparison, compare
 from govbot.row_engine.source import Source
 
 

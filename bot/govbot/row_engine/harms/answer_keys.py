@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from govbot.formats.values import Row, as_text, as_texts, has_value
-from govbot.row_engine.diff.references import NEARLY_ALL, Broken, Pairs
-from govbot.row_engine.diff.text_edits import SEVERAL
+from govbot.row_engine.harms.references import NEARLY_ALL, Broken, Pairs
+from govbot.row_engine.harms.text_edits import SEVERAL
 from govbot.row_engine.names import CHOICES, is_answer_name, is_remark_name
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, fold

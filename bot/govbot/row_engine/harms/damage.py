@@ -13,13 +13,13 @@ from urllib.parse import quote, quote_plus
 
 from govbot.formats.batches import Edit, RowRef, edited_rows, rebatch, rows_of
 from govbot.formats.values import Row, as_text, canonical, has_value
-from govbot.row_engine.diff.answer_keys import broken_keys
-from govbot.row_engine.diff.content_loss import SHORTEST_TEXT
 from govbot.row_engine.diff.corrections import is_typo, ungarbled
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
-from govbot.row_engine.diff.references import broken_references, follows_its_text, unasked_chats
 from govbot.row_engine.diff.schema import EACH, HIDDEN_FIELD, FieldPath, dotted, values_at
-from govbot.row_engine.diff.text_edits import KEPT_WORDS, SEVERAL, Text, TextEdit, broken_properties
+from govbot.row_engine.harms.answer_keys import broken_keys
+from govbot.row_engine.harms.content_loss import SHORTEST_TEXT
+from govbot.row_engine.harms.references import broken_references, follows_its_text, unasked_chats
+from govbot.row_engine.harms.text_edits import KEPT_WORDS, SEVERAL, Text, TextEdit, broken_properties
 from govbot.row_engine.names import answer_fields, is_remark_name
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, is_private, words

@@ -11,9 +11,9 @@ from govbot.formats.documents import KEY_FIELD
 from govbot.formats.row_lists import INPUTS, default_id, has_default_id
 from govbot.formats.values import Row, as_text, canonical
 from govbot.row_engine.diff.cancel import Leftovers
-from govbot.row_engine.diff.case_lists import CASES, Case, cases_in, most_groups, places_of_cases
 from govbot.row_engine.diff.part_diff import RowChanges, added_in, removed_in
 from govbot.row_engine.diff.schema import FieldPath
+from govbot.row_engine.harms.case_lists import CASES, Case, cases_in, most_groups, places_of_cases
 from govbot.row_engine.names import SPLIT_NAME, is_answer_name, is_retirement
 from govbot.row_engine.source import Source
 from govbot_rules.config.manifest import PATH

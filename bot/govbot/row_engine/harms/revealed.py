@@ -9,10 +9,10 @@ from math import log2
 from govbot.formats.batches import Edit, RowRef, edited_rows, old_and_new, rebatch, rows_of
 from govbot.formats.values import Row, as_text, as_texts
 from govbot.row_engine.diff.corrections import is_misspelt, is_respelled
-from govbot.row_engine.diff.labels import leaves, named_labels, with_few_values
-from govbot.row_engine.diff.labels_in_text import MOST_CLASSES, spread, texts_of
 from govbot.row_engine.diff.part_diff import RowChanges, edits_in
 from govbot.row_engine.diff.schema import EACH, FieldPath, Shape, values_at
+from govbot.row_engine.harms.labels import leaves, named_labels, with_few_values
+from govbot.row_engine.harms.labels_in_text import MOST_CLASSES, spread, texts_of
 from govbot.row_engine.names import ASSERTIONS, CHOICES, is_answer_name, is_remark_name
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS

@@ -15,10 +15,10 @@ from govbot.formats.row_lists import (
     large_collections,
 )
 from govbot.formats.values import as_text, has_value
-from govbot.row_engine.diff.copies import CopyFinder
 from govbot.row_engine.diff.corrections import is_respelled, reworded
 from govbot.row_engine.diff.part_diff import RowChanges, added_in, edits_in
 from govbot.row_engine.diff.schema import EACH
+from govbot.row_engine.harms.copies import CopyFinder
 from govbot.row_engine.source import Source
 from govbot_rules.core.bump_table import FEW_ROWS
 from govbot_rules.core.text import field_key, words
