@@ -31,7 +31,7 @@ def renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterator
     renamed = {
         was: now
         for was, now in (dict(_new_answers(comparison.diff)) | dict(comparison.diff.fields_renamed)).items()
-        if not any(any(map(has_value, batch.values(was))) for batch in new.batches())
+        if not _some_row_has(was, new)
     }
     if not renamed:
         return
@@ -45,8 +45,7 @@ def renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterator
 
 def fields_moved_into_lists(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
     """For a guessed `required` field that every row now has in a list, such as its turns. The list takes its place."""
-    removed = {field_key(name) for part in comparison.diff.parts for name in part.required_removed}
-    required = list(new.manifest.required)
+    removed, required = _no_longer_required(comparison.diff), list(new.manifest.required)
     for field in [field for field in required if field_key(field) in removed]:
         homes = (_lists_with(row, field.rpartition(".")[2]) for row in rows_of(new.batches()))
         if (shared := reduce(set.intersection, homes, next(homes, set()))) and not is_private(home := min(shared)):
@@ -62,14 +61,13 @@ def _lists_with(row: Row, field: str) -> set[str]:
 
 def dropped_fields(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
     """For a guessed id, `required` field or axis that left every row, which is major. Inputs and answers stay."""
-    manifest = new.manifest
-    removed = {field_key(name) for part in comparison.diff.parts for name in part.required_removed}
+    manifest, removed = new.manifest, _no_longer_required(comparison.diff)
 
     def is_dropped(field: str) -> bool:
         leaf = field.rpartition(".")[2]
         if field_key(field) not in removed or is_answer_name(leaf) or field_key(leaf) in INPUTS:
             return False
-        return not any(any(map(has_value, batch.values(field))) for batch in new.batches())
+        return not _some_row_has(field, new)
 
     if manifest.id and not manifest.join and all(map(is_dropped, manifest.id)):
         yield ManifestEdit(f"no row has {some(map(code, manifest.id))} any more", ("id",), "remove")
@@ -97,6 +95,15 @@ def listed_cases(old: Source, new: Source, comparison: Comparison) -> Iterator[M
     """For a guessed id that is the file's path, once a file lists several rows."""
     if old.id == new.id == (PATH,) and ("repeated-id", "", "") in comparison.head.profile.faults:
         yield ManifestEdit("a file now holds several rows", ("id",), "remove")
+
+
+def _some_row_has(field: str, source: Source) -> bool:
+    return any(any(map(has_value, batch.values(field))) for batch in source.batches())
+
+
+def _no_longer_required(diff: Diff) -> set[str]:
+    """The keys of the fields that every row of some part had, and that now some or all lack."""
+    return {field_key(name) for part in diff.parts for name in part.required_removed}
 
 
 def _implied_fields(old: Source, new: Source, renamed: Mapping[str, str]) -> dict[tuple[str, ...], list[str]]:

@@ -19,7 +19,6 @@ from govbot.formats.values import (
     id_text,
     may_show_ids,
     shown_id,
-    without_zero_fraction,
 )
 from govbot.row_engine.diff.corrections import is_respelled
 from govbot.row_engine.diff.part_diff import RowChanges
@@ -114,7 +113,7 @@ def with_label_changes(
     replacements += (
         (index, name, old, new)
         for index, name, old, new in _replaced_labels(rows.modified, list(vocabularies))
-        if old and new and new in vocabularies[name] and not is_respelled(old.replace("_", " "), new.replace("_", " "))
+        if old and new and new in vocabularies[name] and not _is_class_respelled(old, new)
     )
     replacements += (
         (index, name, None, None)
@@ -245,13 +244,13 @@ def _replaced_assertions(pairs: Sequence[Edit], name: str, sample: Sequence[RowR
                 new = now.get(path, "")
                 is_class = uses[path, old] > 1 and (len(old) <= LONGEST_NAME or uses[path, new])
                 is_scored = not any(is_remark_name(step) or step == "metric" for step in path)
-                if (
-                    is_class
-                    and is_scored
-                    and _is_text_replaced(old, new)
-                    and not is_respelled(*(text.replace("_", " ") for text in (old, new)))
-                ):
+                if is_class and is_scored and _is_text_replaced(old, new) and not _is_class_respelled(old, new):
                     yield index, dotted((name, EACH, *path)), old, new
+
+
+def _is_class_respelled(old: str, new: str) -> bool:
+    """Whether a class's name, such as `card_arival`, only has its spelling corrected."""
+    return is_respelled(old.replace("_", " "), new.replace("_", " "))
 
 
 def _is_proofread(old: str, new: str) -> bool:
@@ -300,7 +299,7 @@ _is_text_replaced = lru_cache(maxsize=1024)(_is_replaced)  # most labels have fe
 
 def _normalised(value: object) -> str:
     if not _DECIMAL.fullmatch(text := as_text(value)):
-        return fold(without_zero_fraction(text))
+        return fold(text)
     return (text.rstrip("0").rstrip(".") if "." in text else text).replace(",", "")
 
 
