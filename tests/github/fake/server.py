@@ -35,11 +35,17 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def _read(self, size):
+        """As any real server, it drops a request whose client was killed before it had sent all of it."""
+        if len(content := self.rfile.read(size)) < size:
+            raise ConnectionAbortedError
+        return content
+
     def _body(self):
         if self.headers.get("Transfer-Encoding") != "chunked":
-            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            return self._read(int(self.headers.get("Content-Length", 0)))
         body = b""
-        while chunk := self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2]:
+        while chunk := self._read(int(self.rfile.readline(), 16) + 2)[:-2]:
             body += chunk
         return body
 
