@@ -45,7 +45,7 @@ def renamed_fields(old: Source, new: Source, comparison: Comparison) -> Iterator
 
 def fields_moved_into_lists(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
     """For a guessed `required` field that every row now has in a list, such as its turns. The list takes its place."""
-    removed, required = _no_longer_required(comparison.diff), list(new.manifest.required)
+    removed, required = _lost_fields(comparison.diff), list(new.manifest.required)
     for field in [field for field in required if field_key(field) in removed]:
         homes = (_lists_with(row, field.rpartition(".")[2]) for row in rows_of(new.batches()))
         if (shared := reduce(set.intersection, homes, next(homes, set()))) and not is_private(home := min(shared)):
@@ -61,7 +61,7 @@ def _lists_with(row: Row, field: str) -> set[str]:
 
 def dropped_fields(old: Source, new: Source, comparison: Comparison) -> Iterator[ManifestEdit]:
     """For a guessed id, `required` field or axis that left every row, which is major. Inputs and answers stay."""
-    manifest, removed = new.manifest, _no_longer_required(comparison.diff)
+    manifest, removed = new.manifest, _lost_fields(comparison.diff)
 
     def is_dropped(field: str) -> bool:
         leaf = field.rpartition(".")[2]
@@ -101,8 +101,8 @@ def _some_row_has(field: str, source: Source) -> bool:
     return any(any(map(has_value, batch.values(field))) for batch in source.batches())
 
 
-def _no_longer_required(diff: Diff) -> set[str]:
-    """The keys of the fields that every row of some part had, and that now some or all lack."""
+def _lost_fields(diff: Diff) -> set[str]:
+    """The keys of the fields that every row of some part had, and that none of its rows has now."""
     return {field_key(name) for part in diff.parts for name in part.required_removed}
 
 
