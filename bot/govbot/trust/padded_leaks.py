@@ -6,17 +6,18 @@ Honest splits have such rows too, so only a share far above that of the split's 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
-from os.path import commonprefix
+from itertools import chain
 from typing import NamedTuple
 
 from govbot.formats.batches import Batch, Edit, RowRef, old_and_new, rebatch
+from govbot.formats.json_skim import skim
 from govbot.row_engine.compare import Comparison
 from govbot.row_engine.diff.corrections import reworded
 from govbot.row_engine.diff.part_diff import added_in, edits_in, removed_in
 from govbot.row_engine.faults import Faults
 from govbot.row_engine.names import side_of
 from govbot.row_engine.source import Source
+from govbot.trust.padded_sources import Text, possible_sources
 from govbot.trust.split_leaks import splits_in
 from govbot.trust.texts import SHORTEST_ASKED, asked_texts, normalised_fields, row_text
 from govbot_rules.analysis.stats import fisher
@@ -31,18 +32,9 @@ _LARGE = 20_000  # rows; in a larger dataset, `FEW_ROWS` new ones are not worth 
 _SAMPLE = 1000  # rows that show the usual share
 # A batch on one topic may have several times the usual share. Without rows to show that share, it is 1 in `_PRIOR`.
 _MARGIN, _PRIOR, _ALPHA = 2, 20, 1e-4
-_PER_INSERTION = 6  # words of a text, for each place inside it at which more may stand
 _AT_ONCE = 2000  # texts that are looked up together
 _KEY: FaultKey = ("split-leak", "", "")
 _side_of = lru_cache(side_of)  # it is asked for each row
-
-
-class _Text(NamedTuple):
-    """One row's normalised text."""
-
-    whole: bytes
-    asked: bytes  # without a chat's system prompt and replies
-    split: str
 
 
 class _Match(NamedTuple):
@@ -61,50 +53,44 @@ def padded_leaks(comparison: Comparison, fields: Sequence[str], head: Source) ->
     fewest = FEW_ROWS + 1 if comparison.head.profile.rows > _LARGE else _FEWEST
     if len(refs) < fewest:
         return
-    gone = list(_texts(rebatch([*removed_in(comparison.changes), *before]), fields))
+    gone = _texts([*removed_in(comparison.changes), *before], fields)
     known = {text.whole for text in gone}
-    new = {ref: text for ref, text in zip(refs, _texts(rebatch(refs), fields), strict=True) if text.whole not in known}
+    new = {ref: text for ref, text in zip(refs, _texts(refs, fields), strict=True) if text.whole not in known}
     fresh = set(new.values())
 
-    def kept(side: str, step: int = 1) -> list[_Text]:
-        """Every `step`th of the rows on this side whose text the base has too."""
+    def kept(side: str, step: int = 1) -> Iterator[list[Text]]:
+        """Every `step`th of the rows on this side whose text the base has too, a batch at a time."""
         names = [name for name in head.layout.rows if side_of(head.layout.parts.get(name, "")) in (side, None)]
-        batches = (batch for batch in head.batches(names) if side_of(batch.file.part) in (side, None))
-        texts = _texts((batch.only(range(0, len(batch), step)) if step > 1 else batch for batch in batches), fields)
-        return [text for text in texts if _side_of(text.split) == side and text not in fresh]
+        for batch in head.batches(names):
+            if side_of(batch.file.part) in (side, None):
+                texts = _texts_of(batch.only(range(0, len(batch), step)) if step > 1 else batch, fields)
+                yield [text for text in texts if _side_of(text.split) == side and text not in fresh]
+
+    def sources(side: str, texts: Sequence[Text]) -> list[Text]:
+        """The texts on this side that these may hold."""
+        was_rewritten = any(_side_of(text.split) == side for text in gone)  # then a new text may be an old one
+        added = [] if was_rewritten else [text for text in new.values() if _side_of(text.split) == side]
+        return possible_sources(chain(kept(side), [added]), texts)
 
     for side, other_side in ("training", "evaluation"), ("evaluation", "training"):
         written = [ref for ref, text in new.items() if _side_of(text.split) == side]
         if len(written) < fewest:
             continue
-        others, replaced = kept(other_side), [text for text in gone if _side_of(text.split) == side]
-        if not any(_side_of(text.split) == other_side for text in gone):  # else its new texts may be rewritten ones
-            others += [text for text in new.values() if _side_of(text.split) == other_side]
-        others = _without_template(others)
-        found = {written[at]: match for at, match in _matches([new[ref] for ref in written], others, replaced).items()}
+        texts, replaced = [new[ref] for ref in written], [text for text in gone if _side_of(text.split) == side]
+        if len(others := sources(other_side, texts)) < _FEWEST:
+            continue
+        found = {written[at]: match for at, match in _matches(texts, others, replaced).items()}
         if len(found := _without_corrections(found, edits, fields)) < _FEWEST:
             continue
         on_side = sum(rows for part, rows in comparison.head.census.rows.items() if side_of(part) in (side, None))
-        sample = kept(side, max(on_side // max(_SAMPLE, len(written)), 1))
-        usual = list(_matches(sample, others).values())
+        sample = list(chain(*kept(side, max(on_side // max(_SAMPLE, len(written)), 1))))
+        usual = list(_matches(sample, sources(other_side, sample)).values())
         if leaked := _beyond_chance(found, len(written), usual, len(sample)):
             faults = Faults()
             for batch in rebatch(leaked):
                 faults.add_rows(_KEY, batch, range(len(batch)), batch.ids(head.id))
             split, other = new[leaked[0]].split, found[leaked[0]].split
             yield PaddedLeak(split=split, other=other, rows=faults[_KEY], new_rows=len(written))
-
-
-def _without_template(texts: list[_Text]) -> list[_Text]:
-    """The texts without the words that all of them start and end with, which a leak need not take along.
-
-    Texts that differ only by numbers stay whole, since another template may be filled with the same numbers.
-    """
-    if all(a == b for a, b in pairwise(text.asked.translate(None, b"0123456789") for text in texts)):
-        return texts
-    shared = (commonprefix([text.asked[::step] for text in texts]) or b"" for step in (1, -1))  # noqa: RUF071
-    start, end = (words.rfind(b" ") + 1 for words in shared)
-    return [text._replace(asked=text.asked[start : -end or None]) for text in texts] if start or end else texts
 
 
 def _without_corrections(
@@ -134,18 +120,17 @@ def _beyond_chance(found: dict[RowRef, _Match], new_rows: int, usual: Sequence[_
     return []
 
 
-def _matches(texts: Sequence[_Text], others: Sequence[_Text], earlier: Sequence[_Text] = ()) -> dict[int, _Match]:
+def _matches(texts: Sequence[Text], others: Sequence[Text], earlier: Sequence[Text] = ()) -> dict[int, _Match]:
     """The texts that hold one of the `others`, by their index. Equal texts are judged in `split_leaks.py`.
 
     Each of the `others` is found only once, and not at all if an `earlier` text holds it, since that leak is old.
     """
-    sought = _within_reach(others, texts)
-    splits = {other.asked: other.split for other in sought if other.asked.count(b" ") >= SHORTEST_ASKED - 1}
+    splits = {other.asked: other.split for other in others if other.asked.count(b" ") >= SHORTEST_ASKED - 1}
     if not splits:
         return {}
     from govbot.trust.near import NearIndex, is_padded_copy
 
-    numbered, equal, found = list(splits), {other.whole for other in sought}, dict[int, _Match]()
+    numbered, equal, found = list(splits), {other.whole for other in others}, dict[int, _Match]()
     index, stream = NearIndex(numbered, is_padded_copy, SHORTEST_ASKED), [*earlier, *texts]
     for start in range(0, len(stream), _AT_ONCE):
         for at, number in index.matches([text.asked for text in stream[start : start + _AT_ONCE]]):
@@ -163,19 +148,10 @@ def _extends_a_formula(text: bytes, padding: Iterable[bytes]) -> bool:
     return numbers > 1 and 3 * numbers >= len(words) and any(map(bytes.isdigit, padding))
 
 
-def _within_reach(others: Sequence[_Text], texts: Sequence[_Text]) -> list[_Text]:
-    """The `others` whose words, and nearly all of whose pairs of words, are in the texts. An index of all is slow."""
-    wordings = [text.asked.split() for text in texts]
-    words, pairs = set(chain(*wordings)), set(chain(*map(pairwise, wordings)))
-    return [
-        other
-        for other in others
-        if words.issuperset(wording := other.asked.split())
-        and len(set(pairwise(wording)) - pairs) <= len(wording) // _PER_INSERTION
-    ]
+def _texts(refs: Sequence[RowRef], fields: Sequence[str]) -> list[Text]:
+    return [text for batch in rebatch(refs) for text in _texts_of(batch, fields)]
 
 
-def _texts(batches: Iterable[Batch], fields: Sequence[str]) -> Iterator[_Text]:
-    for batch in batches:
-        whole = list(map(row_text, normalised_fields(batch, fields)))
-        yield from map(_Text, whole, asked_texts(batch, fields) or whole, splits_in(batch))
+def _texts_of(batch: Batch, fields: Sequence[str]) -> Iterator[Text]:
+    whole = list(map(row_text, normalised_fields(skim(batch), fields)))
+    return map(Text, whole, asked_texts(batch, fields) or whole, splits_in(batch))
