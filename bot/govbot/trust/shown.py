@@ -1,7 +1,7 @@
 """The little row content that a report may show: common values of labels, and the rows that the policy asks for."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from govbot.dataset.versions import DatasetRows
@@ -25,9 +25,12 @@ def label_moves(reading: DatasetRows) -> tuple[LabelMove, ...]:
         values.setdefault(change.field, set()).update(filter(None, (change.old, change.new)))
     all_axes = reading.counted.profile.axes
     axes = {change.field: all_axes[change.field] for change in changes if change.is_axis and change.field in all_axes}
-    written = reading.comparison.written  # if these are all the rows, git need not give them again
-    batches = rebatch(written) if len(written) == reading.counted.profile.rows else reading.head.batches(parsed=False)
-    common = _common_values(batches, {name: found for name, found in values.items() if name not in axes})
+    # The written rows are at hand, and often settle a value. For the others git must give the files again.
+    written = reading.comparison.written
+    wanted = {(name, value) for name, found in values.items() if name not in axes for value in found}
+    common = _common_values(rebatch(written), wanted)
+    if len(written) < reading.counted.profile.rows:
+        common |= _common_values(reading.head.batches(parsed=False), wanted - common)
     for name, axis in axes.items():
         for value in values[name]:
             if all(axis.counts.get(group, 0) >= _COMMON for group in (value.split(", ") if axis.multi else [value])):
@@ -52,9 +55,11 @@ def grouped_moves(changes: Iterable[tuple[str, str | None, str | None, Iterable[
     return tuple(sorted(moves, key=lambda move: -move.n))
 
 
-def _common_values(batches: Iterable[Batch], wanted: Mapping[str, Collection[str]]) -> set[tuple[str, str]]:
+def _common_values(batches: Iterable[Batch], wanted: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
     """The fields and values, of those wanted, that enough rows hold. Reading stops once all are settled."""
-    pending = {name: set(values) for name, values in wanted.items() if values}
+    pending = defaultdict[str, set[str]](set)
+    for name, value in wanted:
+        pending[name].add(value)
     counts = {name: Counter[str]() for name in pending}
     for batch in batches if pending else ():
         for name, values in pending.items():
