@@ -39,14 +39,15 @@ def check(case: Case) -> Iterator[Finding]:
     fix = _FIX_AFTER_LOSS if diff and (diff.removed or diff.modified) else _FIX
     new_gap, old_gap = FindingData(limit=least, caveats=caveats), FindingData(limit=least, caveats=(*caveats, EXISTING))
     for cell in case.cells:
-        subject, existing = cell_name(cell.groups), bool(before) and before.get(_key(cell), least) <= cell.n
+        subject, thin_size = cell_name(cell.groups), before.get(_key(cell)) if before else None
+        existing = thin_size is not None and thin_size <= cell.n
         message = f"{code(subject)} has {count(cell.n, 'row')}; the minimum is {least:,}."
         data = old_gap if existing else new_gap
         had = full.get(subject, 0)
         if is_emptied := may_empty and had > 0 and not cell.n:
             data = replace(data, caveats=(*data.caveats, f"It had {had:,}, and even a patch may not empty it."))
         # Nobody asked for the cells of a guessed axis to be filled. The removal of a part is major by itself.
-        is_thinned = (had or before.get(_key(cell), 0)) > cell.n and not (diff and diff.parts_removed)
+        is_thinned = (had or thin_size or 0) > cell.n and not (diff and diff.parts_removed)
         is_spared = not (is_thinned or guessed.isdisjoint(cell.groups))
         yield RULE.finding(
             "error" if is_emptied else "warning" if is_spared else level,
