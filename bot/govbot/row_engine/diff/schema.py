@@ -25,6 +25,8 @@ class Shape:
         self.kinds: dict[str, set[Kind]] = defaultdict(set)  # by top-level field
         self.nested_kinds: dict[FieldPath, set[Kind]] = defaultdict(set)
         self.valued: Counter[FieldPath] = Counter()  # by path, the rows with a value there; 0 if it is always blank
+        self.item_kinds: dict[FieldPath, set[Kind]] = defaultdict(set)  # by paths that end in `EACH`
+        self.with_items: Counter[FieldPath] = Counter()  # by such a path, the rows whose list is not empty
 
     def add(self, rows: Sequence[Row]) -> None:
         self.rows += len(rows)
@@ -49,9 +51,19 @@ class Shape:
         nested = [value for value in column if type(value) is dict] if dict in types else []
         if list in types:
             lists = [value for value in column if type(value) is list]
-            if dict in set(map(type, chain.from_iterable(lists))):
+            if dict in self._add_items((*path, EACH), lists):
                 nested += [{EACH: _merged(items)} for items in lists if dict in map(type, items)]
         return nested
+
+    def _add_items(self, path: FieldPath, lists: list[list[Any]]) -> set[type]:
+        """Counts the items of one list for each row, and of the lists inside those. Returns the outer items' types."""
+        types = set(map(type, chain.from_iterable(lists))) - {type(None)}
+        self.item_kinds[path].update(KINDS[item_type] for item_type in types)
+        self.with_items[path] += sum(map(bool, lists))
+        if list in types:
+            inner = [list(chain.from_iterable(item for item in items if type(item) is list)) for items in lists]
+            self._add_items((*path, EACH), inner)
+        return types
 
     def __add__(self, other: "Shape") -> "Shape":
         both = Shape()
@@ -62,13 +74,16 @@ class Shape:
                 both.kinds[name] |= kinds
             for path, kinds in shape.nested_kinds.items():
                 both.nested_kinds[path] |= kinds
+            both.with_items.update(shape.with_items)
+            for path, kinds in shape.item_kinds.items():
+                both.item_kinds[path] |= kinds
         return both
 
     def retyped_in(self, head: "Shape") -> dict[FieldPath, tuple[set[Kind], set[Kind]]]:
         """The fields that hold a new kind of value in `head`, each with its kinds here and the new ones.
 
         Nested objects are often free-form. So a nested field counts only if it had one kind in every row, or if it is
-        common and none of its values keeps its kind.
+        common and none of its values keeps its kind. The items of a list count only in the second way.
         """
         found: dict[FieldPath, tuple[set[Kind], set[Kind]]] = {
             (name,): (kinds, gained)
@@ -80,6 +95,10 @@ class Shape:
             was_uniform = len(kinds) == 1 and self.valued[path] == self.rows and EACH not in path
             if kinds and now - kinds and (was_uniform or (self.valued[path] > FEW_ROWS and now.isdisjoint(kinds))):
                 found[path] = kinds, now - kinds
+        for path, kinds in self.item_kinds.items():
+            now = head.item_kinds.get(path, kinds)
+            if kinds and now and now.isdisjoint(kinds) and self.with_items[path] > FEW_ROWS:
+                found[path] = kinds, now
         return found
 
     @property
