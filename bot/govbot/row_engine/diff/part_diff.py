@@ -251,7 +251,7 @@ class _ShownNames(dict[FieldPath, str]):
             for ref, row in zip(refs, rows_of(rebatch(refs)), strict=True):
                 shape = Shape()
                 shape.add([row])
-                for column, path in enumerate(shape.valued, 1):
+                for column, path in enumerate([*shape.valued, *shape.items], 1):
                     if any(map(is_private, path)):
                         self._places.setdefault(path, f"(field {column} of {ref.place})")
                 yield True

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 from govbot.formats.row_lists import serial_keys
@@ -13,7 +14,7 @@ from govbot_rules.facts.dataset import Kind
 
 FieldPath = tuple[str, ...]
 
-EACH = "[]"  # the step of a path that stands for every object of a list
+EACH = "[]"  # the step of a path that stands for every item of a list
 HIDDEN_FIELD = "(a field whose name is not shown)"  # stands for a name that may be row content
 
 
@@ -25,8 +26,7 @@ class Shape:
         self.kinds: dict[str, set[Kind]] = defaultdict(set)  # by top-level field
         self.nested_kinds: dict[FieldPath, set[Kind]] = defaultdict(set)
         self.valued: Counter[FieldPath] = Counter()  # by path, the rows with a value there; 0 if it is always blank
-        self.item_kinds: dict[FieldPath, set[Kind]] = defaultdict(set)  # by paths that end in `EACH`
-        self.with_items: Counter[FieldPath] = Counter()  # by such a path, the rows whose list is not empty
+        self.items: dict[FieldPath, _Items] = defaultdict(_Items)  # by paths that end in `EACH`
 
     def add(self, rows: Sequence[Row]) -> None:
         self.rows += len(rows)
@@ -57,9 +57,7 @@ class Shape:
 
     def _add_items(self, path: FieldPath, lists: list[list[Any]]) -> set[type]:
         """Counts the items of one list for each row, and of the lists inside those. Returns the outer items' types."""
-        types = set(map(type, chain.from_iterable(lists))) - {type(None)}
-        self.item_kinds[path].update(KINDS[item_type] for item_type in types)
-        self.with_items[path] += sum(map(bool, lists))
+        types = self.items[path].add(lists)
         if list in types:
             inner = [list(chain.from_iterable(item for item in items if type(item) is list)) for items in lists]
             self._add_items((*path, EACH), inner)
@@ -74,16 +72,15 @@ class Shape:
                 both.kinds[name] |= kinds
             for path, kinds in shape.nested_kinds.items():
                 both.nested_kinds[path] |= kinds
-            both.with_items.update(shape.with_items)
-            for path, kinds in shape.item_kinds.items():
-                both.item_kinds[path] |= kinds
+            for path, items in shape.items.items():
+                both.items[path].update(items)
         return both
 
     def retyped_in(self, head: "Shape") -> dict[FieldPath, tuple[set[Kind], set[Kind]]]:
         """The fields that hold a new kind of value in `head`, each with its kinds here and the new ones.
 
         Nested objects are often free-form. So a nested field counts only if it had one kind in every row, or if it is
-        common and none of its values keeps its kind. The items of a list count only in the second way.
+        common and none of its values keeps its kind.
         """
         found: dict[FieldPath, tuple[set[Kind], set[Kind]]] = {
             (name,): (kinds, gained)
@@ -95,10 +92,9 @@ class Shape:
             was_uniform = len(kinds) == 1 and self.valued[path] == self.rows and EACH not in path
             if kinds and now - kinds and (was_uniform or (self.valued[path] > FEW_ROWS and now.isdisjoint(kinds))):
                 found[path] = kinds, now - kinds
-        for path, kinds in self.item_kinds.items():
-            now = head.item_kinds.get(path, kinds)
-            if kinds and now and now.isdisjoint(kinds) and self.with_items[path] > FEW_ROWS:
-                found[path] = kinds, now
+        for path, items in self.items.items():
+            if path in head.items and (change := items.retyped_in(head.items[path])):
+                found[path] = change
         return found
 
     @property
@@ -124,6 +120,46 @@ class Shape:
                 if n == self.valued[objects] and objects in other.valued:
                     required.add(path)
         return outermost(required - other.valued.keys())
+
+
+class _Items:
+    """The items of one field's lists, less the blank ones."""
+
+    def __init__(self) -> None:
+        self._rows = 0  # that have some
+        self._rows_with = Counter[Kind]()
+        self._items_of = Counter[Kind]()
+
+    def add(self, lists: Sequence[list[Any]]) -> set[type]:
+        """Counts one list for each row, and returns the types of their items."""
+        types = Counter(map(type, chain.from_iterable(lists)))
+        if NoneType in types or (str in types and "" in chain.from_iterable(lists)):
+            return self.add([[item for item in items if item not in (None, "")] for items in lists])
+        rows = sum(map(bool, lists))
+        self._rows += rows
+        for item_type, n in types.items():
+            self._items_of[KINDS[item_type]] += n
+        if len(kinds := {KINDS[item_type] for item_type in types}) == 1:
+            self._rows_with[kinds.pop()] += rows
+        else:
+            self._rows_with.update(kind for items in lists for kind in {KINDS[type(item)] for item in items})
+        return set(types)
+
+    def update(self, other: "_Items") -> None:
+        self._rows += other._rows
+        self._rows_with.update(other._rows_with)
+        self._items_of.update(other._items_of)
+
+    def retyped_in(self, head: "_Items") -> tuple[set[Kind], set[Kind]] | None:
+        """The kinds of item that most rows have lost in `head`, and those that took their place.
+
+        A few rows may be brought in line with the others, and deleting items or rows changes no type.
+        """
+        lost = {kind for kind, n in (self._rows_with - head._rows_with).items() if n > max(FEW_ROWS, self._rows / 2)}
+        gone, came = self._items_of - head._items_of, head._items_of - self._items_of
+        in_their_place = {kind: n for kind, n in came.items() if kind not in lost}
+        is_replaced = 2 * sum(in_their_place.values()) >= min(sum(gone[kind] for kind in lost), self._rows)
+        return (lost, set(in_their_place)) if lost and in_their_place and is_replaced else None
 
 
 def _merged(items: Sequence[Any]) -> Row:

@@ -52,6 +52,7 @@ def find_harms(
     """The harms in `changes`, which has the rows behind each part of `diff`.
 
     `sources` and `counts` each hold the base's, then the head's. `labels` names label fields besides the manifests'.
+    `finder` has the hashes of the head's texts. A history turns `judges_added_rows` off, since copies raise no bump.
     """
     (base, head), (_, counted) = sources, counts
     labels, fields = [*labels, *base.manifest.labels, *head.manifest.labels], counted.census.all_fields
