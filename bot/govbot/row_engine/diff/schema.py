@@ -132,18 +132,15 @@ class _Items:
 
     def add(self, lists: Sequence[list[Any]]) -> set[type]:
         """Counts one list for each row, and returns the types of their items."""
-        types = Counter(map(type, chain.from_iterable(lists)))
+        types = set(map(type, chain.from_iterable(lists)))
         if NoneType in types or (str in types and "" in chain.from_iterable(lists)):
             return self.add([[item for item in items if item not in (None, "")] for items in lists])
-        rows = sum(map(bool, lists))
-        self._rows += rows
-        for item_type, n in types.items():
-            self._items_of[KINDS[item_type]] += n
-        if len(kinds := {KINDS[item_type] for item_type in types}) == 1:
-            self._rows_with[kinds.pop()] += rows
-        else:
-            self._rows_with.update(kind for items in lists for kind in {KINDS[type(item)] for item in items})
-        return set(types)
+        self._rows += sum(map(bool, lists))
+        for kind in (kinds := {KINDS[item_type] for item_type in types}):
+            of_kind = [[i for i in items if KINDS[type(i)] == kind] for items in lists] if len(kinds) > 1 else lists
+            self._rows_with[kind] += sum(map(bool, of_kind))
+            self._items_of[kind] += sum(map(len, of_kind))
+        return types
 
     def update(self, other: "_Items") -> None:
         self._rows += other._rows
