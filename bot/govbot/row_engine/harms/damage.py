@@ -416,7 +416,7 @@ def _is_garbled(old: str, new: str) -> bool:
         return True
     if _CONTROL.search(new) and not _CONTROL.search(old):
         return True
-    if len(new) > len(old) and new in _misprints(old):
+    if len(new) > len(old) and (new in _misprints(old) or _is_percent_encoded(old, new)):
         return True
     if _BLOCK.search(old) and not _BLOCK.search(new) and old.split() == new.split():
         return True
@@ -440,10 +440,14 @@ def _is_unindented_body(old: object, new: object, beside: Row) -> bool:
     return any("\ndef " in f"\n{text}" and text.rstrip().endswith((":", '"""', "'''")) for text in texts)
 
 
+def _is_percent_encoded(old: str, new: str) -> bool:
+    return " " in old and " " not in new and new in (quote(old), quote_plus(old))
+
+
 def _misprints(text: str) -> Iterator[str]:
     """What a script writes that encodes a text once too often, or joins it to itself or to a missing value."""
     yield from (repr(text.encode(errors="replace")), repr([text]), f"{text} nan", f"nan {text}")
     if " " in text:
-        yield from (2 * text, html.escape(text), quote(text), quote_plus(text))
+        yield from (2 * text, html.escape(text))
     if "\n" in text or not text.isascii():
         yield from (json.dumps(text)[1:-1], text.replace("\n", "\\n"))
