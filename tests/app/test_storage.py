@@ -4,9 +4,12 @@ import json
 import os
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+import pytest
 
 from govbot.app.cache import RepoCache, size_of, trim
 from tests.app.rig import SECRET, comments, state, until
@@ -113,11 +116,15 @@ def test_the_cache_drops_what_was_used_longest_ago_and_is_not_in_use(tmp_path):
     assert (size_of(tmp_path), foreign.exists()) == (0, True)
 
 
-def test_a_check_that_outgrows_the_cache_is_ended_and_its_files_are_dropped(hub, repo, serve):
+@pytest.mark.parametrize("trimmed_meanwhile", [False, True])
+def test_a_check_that_outgrows_the_cache_is_ended_and_its_files_are_dropped(hub, repo, serve, trimmed_meanwhile):
     app = serve(GOVBOT_CACHE_MIB=1)
     pull = repo.open_pull({sample.ROWS_FILE: sample.jsonl([{"id": 1, "text": os.urandom(2**21).hex()}])})
-    with hub.stalled("/pulls/1/reviews"):
-        app.tell(pull).settle()
+    with hub.stalled("/pulls/1/reviews"), ThreadPoolExecutor(1) as thread:
+        settled = thread.submit(app.tell(pull).settle)
+        while trimmed_meanwhile and not settled.done():  # also between the check's end and its error
+            trim(app.folder / "govbot-cache", 2**20)
+        settled.result()
     assert state(pull) == "error" and "1 MiB of disk" in comments(pull)[0]
     until(lambda: size_of(app.folder / "govbot-cache") < 2**20)
 

@@ -12,7 +12,7 @@ _MAX_PACKS = 200  # every fetch adds one, and git slows down with their number
 
 
 class RepoCache:
-    """One repository's folder in the cache: a lock file, the partial clone and temporary files."""
+    """One repository's folder in the cache: lock files, the partial clone and temporary files."""
 
     def __init__(self, cache: Path, repository_key: str) -> None:
         self.folder = cache / repository_key
@@ -26,6 +26,17 @@ class RepoCache:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            yield
+
+    @contextmanager
+    def reserved(self, *, alone: bool = False) -> Iterator[None]:
+        """Keeps `trim` away for a whole task, whose error is published by a second process after a check is killed.
+
+        With `alone`, it raises `BlockingIOError` if a task has the folder.
+        """
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.folder / "reservation").open("w") as reservation:
+            fcntl.flock(reservation, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
             yield
 
     def prepare(self, limit: int) -> None:
@@ -77,6 +88,6 @@ def trim(cache: Path, limit: int) -> None:
     for _, size, repo_cache in sorted(used, key=lambda entry: entry[0]):
         if total <= limit:
             return
-        with suppress(BlockingIOError), repo_cache.locked(wait=False):
+        with suppress(BlockingIOError), repo_cache.reserved(alone=True), repo_cache.locked(wait=False):
             repo_cache.clear()
             total -= size

@@ -42,7 +42,10 @@ class Worker:
             self._queue.add(task, _with_jitter(wait))
             return
         try:
-            result = self._attempt(task, self._lease.current_deadline())
+            with RepoCache(self._settings.cache, task.repository_key).reserved():
+                result = self._attempt(task, self._lease.current_deadline())
+        except OSError as error:
+            result = Failure.of(error)
         except LeaseLost:
             _log("interrupted", task, logging.WARNING)
             self._queue.add(task, _BACKOFF[0])
