@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 _MAX_PACKS = 200  # every fetch adds one, and git slows down with their number
@@ -20,23 +20,22 @@ class RepoCache:
         self.git = self.contents / "git"
         self._size_file = self.contents / "size"  # exists only if the last check ended cleanly
 
-    @contextmanager
-    def locked(self, wait: bool = True) -> Iterator[None]:
+    def locked(self, wait: bool = True) -> AbstractContextManager[None]:
         """Holds the folder's lock. The system releases it if the process dies."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            yield
+        return self._flock("lock", fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
 
-    @contextmanager
-    def reserved(self, *, alone: bool = False) -> Iterator[None]:
+    def reserved(self, *, alone: bool = False) -> AbstractContextManager[None]:
         """Keeps `trim` away for a whole task, whose error is published by a second process after a check is killed.
 
         With `alone`, it raises `BlockingIOError` if a task has the folder.
         """
+        return self._flock("reservation", fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+
+    @contextmanager
+    def _flock(self, name: str, operation: int) -> Iterator[None]:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.folder / "reservation").open("w") as reservation:
-            fcntl.flock(reservation, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+        with (self.folder / name).open("w") as file:
+            fcntl.flock(file, operation)
             yield
 
     def prepare(self, limit: int) -> None:
