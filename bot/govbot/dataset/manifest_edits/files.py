@@ -70,10 +70,18 @@ def moved_out_of_glob(base: Folder, head: Folder, *, is_guessed: bool) -> Iterat
                 names = sorted({escape(new) for _, new in moves})
                 if (followed := _in_new_folder(glob, *moves[0])) and all(selects([followed], new) for _, new in moves):
                     names = [followed]
-                if not still_matches:
-                    yield ManifestEdit(cause, key, "replace", names.pop(0), glob)
-                if names:
-                    yield ManifestEdit(cause, key, "add", names)
+                yield from _with_patterns(cause, key, names, replacing=None if still_matches else glob)
+
+
+def _with_patterns(
+    cause: str, key: tuple[str, ...], patterns: list[str], *, replacing: str | None
+) -> Iterator[ManifestEdit]:
+    """The edits that put these patterns under `key`, the first in the place of a glob that matches nothing now."""
+    if replacing is not None:
+        first, *patterns = patterns
+        yield ManifestEdit(cause, key, "replace", first, replacing)
+    if patterns:
+        yield ManifestEdit(cause, key, "add", patterns)
 
 
 def _moves(base: Folder, head: Folder, gone: Sequence[str], added: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -125,10 +133,8 @@ def converted_files(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
             renewed = [glob.removesuffix(suffix_of(lost[0])) + suffix_of(converted[lost[0]])]
             if {name for name in head.names if selects(renewed, name)} != names:
                 renewed = sorted(map(escape, names))
-            if not any(selects([glob], name) for name in head.names):
-                yield ManifestEdit(cause, key, "replace", renewed.pop(0), glob)
-            if renewed:
-                yield ManifestEdit(cause, key, "add", renewed)
+            still_matches = any(selects([glob], name) for name in head.names)
+            yield from _with_patterns(cause, key, renewed, replacing=None if still_matches else glob)
 
 
 def renamed_list(base: Folder, head: Folder) -> Iterator[ManifestEdit]:
