@@ -1,6 +1,5 @@
 """Runs every search for harm on one change, and writes what they find into its diff."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -72,7 +71,7 @@ def find_harms(
         added = judge_added(finder, head, changes, labels, fields, sample, counted.profile.rows)
     content = [*labels, *regrouping.fields, *(base.manifest.text or ())]
     switches, disused = switched_off(base, head, leftovers, changes, content)
-    cases = grouped_cases(changes, leftovers, base, head, Counter({part.name: part.base for part in parts}))
+    cases = grouped_cases(changes, leftovers, base, head, {part.name: part.base for part in parts})
     moves = Routes(base, head, counted, leftovers, changes).found() if leftovers.follows_rows else ()
     damage = damaged_values(judged, [*edited, *regrouping.fields], sample)
     overwritten = (found.rows for found in damage if found.harm == "wiped" and found.rows > FEW_ROWS)
